@@ -1,0 +1,85 @@
+# make                             build/cnet
+# make test                        every test but the slow ones (scripts/test)
+# make bench                       the benchmark beside its peers (scripts/bench)
+# make man                         man pages in build/man
+# make SANITIZE=address,undefined  an instrumented build/address-undefined/cnet; also SANITIZE=thread
+# make WERROR=1                    warnings are errors
+
+comma := ,
+BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+PACKAGES := yaml-0.1 openblas libprotobuf-c zlib libdeflate libpng libjpeg jansson libxxhash
+
+PREPROCESS := -std=c11 -D_GNU_SOURCE -Isrc -isystem $(BUILD)/generated \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))) $(CPPFLAGS)
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	$(if $(WERROR),-Werror)
+INSTRUMENT := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) -pthread -fno-math-errno $(INSTRUMENT) $(CFLAGS) -MMD -MP
+LINK = $(CC) -pthread $(INSTRUMENT) $(CFLAGS) $(LDFLAGS)
+LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm $(LDLIBS)
+
+# Each instruction set's folder adds its sources and flags if the target has it.
+MACHINE := $(shell $(CC) -dumpmachine)
+SOURCES := $(filter-out src/cli/main.c,$(wildcard src/*/*.c src/ops/*/*.c))
+include $(wildcard src/kernels/*/build.mk)
+
+PROTOS := $(wildcard src/*/*.proto)
+GENERATED := $(PROTOS:src/%.proto=$(BUILD)/generated/%.pb-c.c)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(GENERATED:.c=.o)
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))
+MAN_PAGES := $(patsubst %.md,$(BUILD)/%,$(wildcard man/*.[1-8].md))
+
+.PHONY: all unit-tests test bench man tidy clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/cnet
+unit-tests: $(UNIT_TESTS)
+man: $(MAN_PAGES)
+
+test:
+	scripts/test
+
+bench: all
+	scripts/bench
+
+clean:
+	rm -rf $(BUILD)
+
+$(BUILD)/cnet: $(BUILD)/src/cli/main.o $(BUILD)/libcnet.a
+	$(LINK) -o $@ $^ $(LIBS)
+
+$(BUILD)/libcnet.a: $(OBJECTS)
+	@rm -f $@
+	@$(AR) qcsT $@ $^
+
+$(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/libcnet.a
+	$(LINK) -o $@ $^ $(LIBS) -lcmocka
+
+$(BUILD)/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(COMPILE) $(ISA_FLAGS) -c -o $@ $<
+
+$(BUILD)/generated/%.o: $(BUILD)/generated/%.c | $(GENERATED)
+	$(COMPILE) -c -o $@ $<
+
+$(BUILD)/generated/%.pb-c.c: src/%.proto
+	@mkdir -p $(@D)
+	protoc-c --proto_path=src --c_out=$(BUILD)/generated $<
+
+$(BUILD)/man/%: man/%.md
+	@mkdir -p $(@D)
+	lowdown -s -Tman -M title=$(basename $*) -M section=$(subst .,,$(suffix $*)) -o $@ $<
+
+# A stamp a file, after its object, so that clang-tidy sees again only what was compiled again.
+TIDY_SOURCES := $(SOURCES) $(wildcard src/cli/main.c tests/unit/*.c tests/unit/support/*.c)
+tidy: $(TIDY_SOURCES:%.c=$(BUILD)/%.tidy)
+
+$(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
+	clang-tidy --quiet $< -- $(PREPROCESS) $(ISA_FLAGS)
+	@touch $@
+
+-include $(TIDY_SOURCES:%.c=$(BUILD)/%.d)

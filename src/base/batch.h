@@ -1,0 +1,42 @@
+/* Samples on their way from the data to a plan. They stay in their compact type until the thread
+ * that needs them converts them. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* In the machine's byte order. Readers turn any other type into DTYPE_F32. */
+typedef enum Dtype { DTYPE_F32, DTYPE_U8 } Dtype;
+
+static inline size_t dtype_size(Dtype dtype)
+{
+    return dtype == DTYPE_U8 ? 1 : sizeof(float);
+}
+
+/* The values of one input or target: rows of `size` elements, one after another. */
+typedef struct Column {
+    const void *data;
+    Dtype dtype;
+    size_t size;
+} Column;
+
+typedef struct Batch {
+    size_t rows;
+    const Column *columns; /* the model's inputs, then its targets if there are any */
+    const uint32_t *index; /* sample i is row index[i] of every column */
+    size_t position;       /* how many samples came before this batch in its pass over the data */
+} Batch;
+
+static inline const void *batch_sample(const Batch *batch, size_t column, size_t sample)
+{
+    const Column *source = &batch->columns[column];
+    size_t row = batch->index[sample];
+    return (const char *)source->data + row * source->size * dtype_size(source->dtype);
+}
+
+static inline float batch_element(const Batch *batch, size_t column, size_t sample, size_t element)
+{
+    const void *row = batch_sample(batch, column, sample);
+    return batch->columns[column].dtype == DTYPE_U8 ? (float)((const uint8_t *)row)[element]
+                                                    : ((const float *)row)[element];
+}

@@ -1,0 +1,191 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+char *path_join(Pool *pool, const char *folder, const char *path)
+{
+    if (path[0] == '/' || !folder[0] || text_equal(folder, "."))
+        return pool_text(pool, path);
+    if (text_equal(path, "."))
+        return pool_text(pool, folder);
+    return pool_printf(pool, "%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", path);
+}
+
+char *path_folder(Pool *pool, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return pool_text(pool, ".");
+    return pool_printf(pool, "%.*s", slash == path ? 1 : (int)(slash - path), path);
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_absolute(Pool *pool, const char *path)
+{
+    char resolved[PATH_MAX];
+    if (realpath(path, resolved))
+        return pool_text(pool, resolved);
+    return path_join(pool, getcwd(resolved, sizeof resolved) ? resolved : ".", path);
+}
+
+bool path_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+bool path_is_folder(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+bool folder_make(const char *path, Error *error)
+{
+    Pool pool = {0};
+    const char *parent = path_folder(&pool, path);
+    bool ok = path_exists(parent) || text_equal(parent, path) || folder_make(parent, error);
+    pool_free(&pool);
+    if (!ok || mkdir(path, 0777) == 0)
+        return ok;
+    int cause = errno;
+    return path_is_folder(path) ||
+           fail(error, STATUS_RESOURCE, "%s: cannot make this directory: %s", path,
+                strerror(cause));
+}
+
+static int by_bytes(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+bool folder_list(Pool *pool, const char *path, Status status, char ***names, size_t *count,
+                 Error *error)
+{
+    *names = NULL;
+    *count = 0;
+    DIR *folder = opendir(path);
+    if (!folder)
+        return fail(error, errno == ENOMEM ? STATUS_RESOURCE : status,
+                    "%s: cannot list this directory: %s", path, strerror(errno));
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            POOL_PUSH(pool, *names, *count, pool_text(pool, entry->d_name));
+    closedir(folder);
+    if (*count)
+        qsort(*names, *count, sizeof **names, by_bytes);
+    return true;
+}
+
+/* Reads until `capacity` bytes or the end; -1 on failure. */
+static ssize_t read_fully(int descriptor, char *bytes, size_t capacity)
+{
+    size_t size = 0;
+    while (size < capacity) {
+        ssize_t got = read(descriptor, bytes + size, capacity - size);
+        if (got == 0)
+            break;
+        if (got < 0 && errno != EINTR)
+            return -1;
+        size += got > 0 ? (size_t)got : 0;
+    }
+    return (ssize_t)size;
+}
+
+static bool read_open(Pool *pool, int descriptor, const char *path, size_t limit, Status status,
+                      Bytes *content, Error *error)
+{
+    struct stat info;
+    bool sized = fstat(descriptor, &info) == 0 && S_ISREG(info.st_mode);
+    size_t expected = sized ? (size_t)info.st_size : 0;
+    *content = (Bytes){"", 0};
+    while (expected <= limit) {
+        size_t capacity = size_max(expected + 1, 2 * content->size + 64);
+        char *bytes = pool_alloc_large(pool, capacity, path, error);
+        if (!bytes)
+            return false;
+        memcpy(bytes, content->data, content->size);
+        ssize_t got = read_fully(descriptor, bytes + content->size, capacity - content->size);
+        if (got < 0)
+            return fail(error, status, "%s: cannot read: %s", path, strerror(errno));
+        *content = (Bytes){bytes, content->size + (size_t)got};
+        expected = content->size;
+        if (content->size < capacity && content->size <= limit)
+            return true;
+    }
+    return fail(error, status, "%s: is larger than the limit of %s bytes", path,
+                brief_count(limit).text);
+}
+
+bool file_read(Pool *pool, const char *path, size_t limit, Status status, Bytes *content,
+               Error *error)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail(error, status, "%s: cannot open: %s", path, strerror(errno));
+    bool ok = read_open(pool, descriptor, path, limit, status, content, error);
+    close(descriptor);
+    return ok;
+}
+
+static bool cannot_write(const char *path, Error *error)
+{
+    return fail(error, STATUS_RESOURCE, "%s: cannot write: %s", path, strerror(errno));
+}
+
+bool file_put(int descriptor, const char *path, Bytes content, Error *error)
+{
+    for (size_t done = 0; done < content.size;) {
+        ssize_t put = write(descriptor, (const char *)content.data + done, content.size - done);
+        if (put < 0 && errno != EINTR)
+            return cannot_write(path, error);
+        done += put > 0 ? (size_t)put : 0;
+    }
+    return true;
+}
+
+static bool write_parts(const char *path, const char *shown, const Bytes *parts, size_t count,
+                        bool sync, Error *error)
+{
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return cannot_write(shown, error);
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = file_put(descriptor, shown, parts[i], error);
+    if (ok && sync && fsync(descriptor) != 0)
+        ok = cannot_write(shown, error);
+    if (close(descriptor) != 0 && ok)
+        ok = cannot_write(shown, error);
+    return ok;
+}
+
+bool file_write(const char *path, Bytes content, Error *error)
+{
+    return write_parts(path, path, &content, 1, false, error);
+}
+
+bool file_replace(const char *path, const Bytes *parts, size_t count, Error *error)
+{
+    Pool pool = {0};
+    const char *partial = pool_printf(&pool, "%s.partial", path);
+    bool ok = write_parts(partial, path, parts, count, true, error) &&
+              (rename(partial, path) == 0 || cannot_write(path, error));
+    if (!ok)
+        unlink(partial);
+    pool_free(&pool);
+    return ok;
+}

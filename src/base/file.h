@@ -1,0 +1,46 @@
+/* Paths and whole files. Failures to write are STATUS_RESOURCE. */
+#pragma once
+
+#include "base/memory.h"
+
+/* `path` if it is absolute or `folder` is ".", or else the two with a slash between. */
+char *path_join(Pool *pool, const char *folder, const char *path);
+
+/* "a/b" for "a/b/c.txt", and "." for "c.txt". */
+char *path_folder(Pool *pool, const char *path);
+
+/* "c.txt" for "a/b/c.txt"; points into `path`. */
+const char *path_name(const char *path);
+
+/* From the root, with links resolved if the path exists. */
+char *path_absolute(Pool *pool, const char *path);
+
+bool path_exists(const char *path);
+bool path_is_folder(const char *path);
+
+/* Like mkdir -p. */
+bool folder_make(const char *path, Error *error);
+
+/* The names in a folder but "." and "..", sorted by their bytes. Fails with `status`. */
+bool folder_list(Pool *pool, const char *path, Status status, char ***names, size_t *count,
+                 Error *error);
+
+typedef struct Bytes {
+    const void *data;
+    size_t size;
+} Bytes;
+
+/* Reads a file or a pipe, and puts a zero after it. Fails with `status` if that cannot be done or
+ * there are more than `limit` bytes. */
+bool file_read(Pool *pool, const char *path, size_t limit, Status status, Bytes *content,
+               Error *error);
+
+/* Writes all of `content` to an open file, which `path` names in a message. */
+bool file_put(int descriptor, const char *path, Bytes content, Error *error);
+
+/* Creates or truncates `path`, which may also be a device or a pipe. */
+bool file_write(const char *path, Bytes content, Error *error);
+
+/* Writes `parts` beside `path`, syncs, and renames: whatever happens, `path` is the old file or the
+ * new one, whole. */
+bool file_replace(const char *path, const Bytes *parts, size_t count, Error *error);

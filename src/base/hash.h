@@ -1,0 +1,13 @@
+/* Checksums and content keys (XXH3). They guard against accidents, not against forgery. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/text.h"
+
+/* To hash several pieces, pass each result as the next one's seed. */
+uint64_t hash_bytes(const void *bytes, size_t size, uint64_t seed);
+uint64_t hash_text(const char *text, uint64_t seed);
+
+/* Sixteen hexadecimal digits. */
+Brief hash_digits(uint64_t hash);

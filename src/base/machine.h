@@ -1,0 +1,21 @@
+/* What this process may use of the machine, and its clocks. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/text.h"
+
+/* The CPUs in the affinity mask, or the control group's CPU quota rounded up if that is less. */
+size_t machine_cpus(void);
+
+/* Bytes that could be allocated now: the least of free memory, the control group's limit and the
+ * address-space limit. */
+size_t machine_memory(void);
+
+Brief machine_cpu_name(void);
+
+/* Seconds since some fixed moment, for durations. */
+double clock_seconds(void);
+
+/* Seconds since 1970. */
+double clock_wall(void);

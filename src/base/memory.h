@@ -1,0 +1,91 @@
+/* Allocation.
+ *
+ * Memory whose size the user's input decides (data, weights, arenas) is checked against what the
+ * machine has and fails with an Error that says what it was for. Everything else is small, and
+ * never returns null: if even that runs out, the handler that main installed ends the process.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define NEVER_NULL __attribute__((returns_nonnull))
+
+enum { CACHE_LINE = 64 };
+
+/* Both saturate at SIZE_MAX, which no allocation and no limit accepts. */
+static inline size_t size_mul(size_t a, size_t b)
+{
+    size_t product;
+    return __builtin_mul_overflow(a, b, &product) ? SIZE_MAX : product;
+}
+
+static inline size_t size_add(size_t a, size_t b)
+{
+    return a > SIZE_MAX - b ? SIZE_MAX : a + b;
+}
+
+static inline size_t size_min(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t size_max(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline size_t divide_up(size_t a, size_t b)
+{
+    return a / b + (a % b != 0);
+}
+
+static inline size_t round_up(size_t a, size_t multiple)
+{
+    return size_mul(divide_up(a, multiple), multiple);
+}
+
+/* `handler` must not return. Without one, exhaustion aborts. */
+void memory_on_exhaustion(void (*handler)(void));
+_Noreturn void memory_exhausted(void);
+
+/* Small allocations, released with free(). memory_new zeroes. */
+void *memory_new(size_t count, size_t size) NEVER_NULL;
+void *memory_resize(void *memory, size_t count, size_t size) NEVER_NULL;
+
+/* Fails with STATUS_RESOURCE if `bytes` for `what` ("the model's weights") cannot fit. */
+bool memory_check(size_t bytes, const char *what, Error *error);
+
+/* A pool owns many allocations and frees them together. Zero is an empty pool. One thread at a
+ * time may use it. */
+typedef struct Pool {
+    struct PoolBlock *blocks;
+} Pool;
+
+void pool_free(Pool *pool);
+
+/* Zeroed. */
+void *pool_alloc(Pool *pool, size_t count, size_t size) NEVER_NULL;
+void *pool_copy(Pool *pool, const void *memory, size_t bytes) NEVER_NULL;
+char *pool_text(Pool *pool, const char *text) NEVER_NULL;
+char *pool_printf(Pool *pool, const char *format, ...) PRINTF_LIKE(2) NEVER_NULL;
+
+/* Zeroed and aligned to a cache line; null after a failed memory_check or allocation. */
+void *pool_alloc_large(Pool *pool, size_t bytes, const char *what, Error *error);
+
+/* Returns `array`, or a copy of it, with room for element `count`. Only for arrays that began as
+ * null and grew through this function. */
+void *pool_grow(Pool *pool, void *array, size_t count, size_t size) NEVER_NULL;
+
+#define POOL_NEW(pool, Type) ((Type *)pool_alloc(pool, 1, sizeof(Type)))
+
+/* Appends to a growing array: POOL_PUSH(pool, list->items, list->count, item). */
+#define POOL_PUSH(pool, array, count, ...)                        \
+    do {                                                          \
+        (array) = pool_grow(pool, array, count, sizeof *(array)); \
+        (array)[count] = (__VA_ARGS__);                           \
+        (count)++;                                                \
+    } while (0)

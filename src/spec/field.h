@@ -1,0 +1,119 @@
+/* Tables that say what a spec may hold. One table gives a struct its parser, its defaults, its
+ * error messages and its form in a run's spec.yaml. */
+#pragma once
+
+#include <math.h>
+#include <stddef.h>
+
+#include "base/shape.h"
+#include "spec/tree.h"
+
+typedef struct Field Field;
+
+/* A map with fixed keys, read into a struct of `size` bytes. */
+typedef struct Record {
+    size_t size;
+    const Field *fields;   /* up to one with no name; may be null */
+    const char *shorthand; /* if set, a lone value stands for {shorthand: value} */
+    /* Optional: refuses combinations of fields, and may derive members from them. `written` is the
+     * map as the spec has it. */
+    bool (*check)(void *record, const Tree *written, Error *error);
+} Record;
+
+/* The first member of every layer, loss, optimizer, ... descriptor. */
+typedef struct ComponentType {
+    const char *name;
+    const char *aliases; /* Keras's short names, separated by spaces; may be null */
+    const char *help;
+    Record options;
+} ComponentType;
+
+/* The components that may stand in one place. */
+typedef struct Family {
+    const char *noun;                  /* "layer" */
+    const ComponentType *const *types; /* up to a null */
+    Record common;                     /* options that every member takes besides its own */
+    const ComponentType *number;       /* if set, a number stands for this type's shorthand */
+} Family;
+
+/* `Name` or `{type: Name, option: value}`. */
+typedef struct Component {
+    const ComponentType *type; /* null for None */
+    const void *options;
+    const void *common;
+    const char *spelling; /* of the type, as written */
+    const Tree *written;  /* for the places of its options */
+    Tree *resolved;       /* with every default filled in */
+} Component;
+
+typedef struct List {
+    const void *items; /* an array of the item field's C type */
+    size_t count;
+    const char *const *keys; /* of a map; null for a list, or for one value that stands alone */
+    const Place *places;     /* of each key, or else of each item */
+} List;
+
+#define LIST_AT(list, Type, index) (((Type const *)(list).items)[index])
+
+typedef enum FieldKind {
+    /*                  C type          when null */
+    FIELD_BOOL,      /* bool            false */
+    FIELD_INT,       /* long            FIELD_NO_INT */
+    FIELD_NUMBER,    /* double          NaN */
+    FIELD_TEXT,      /* const char *    null */
+    FIELD_CHOICE,    /* an enum         0; the index into `choices` */
+    FIELD_SHAPE,     /* Shape           rank 0 */
+    FIELD_PAIR,      /* size_t[2]       zeros; one number stands for both */
+    FIELD_RECORD,    /* the struct      zeros */
+    FIELD_COMPONENT, /* Component       no type */
+    FIELD_LIST,      /* List of `item`  empty; one value stands for a list of one */
+    FIELD_MAP,       /* List of `item`  empty; the keys are the user's */
+    FIELD_EACH,      /* List of `item`  empty; a map by name, or one value for all (no keys) */
+    FIELD_TREE,      /* const Tree *    null; left for its owner to read */
+} FieldKind;
+
+#define FIELD_NO_INT (-__LONG_MAX__ - 1)
+
+/* Zero allows any finite number. */
+typedef struct Range {
+    bool bounded, above_min, below_max;
+    double min, max;
+} Range;
+
+/* clang-format off */
+#define AT_LEAST(low) {true, false, false, low, INFINITY}
+#define ABOVE(low) {true, true, false, low, INFINITY}
+#define BETWEEN(low, high) {true, false, false, low, high}
+#define FROM_UP_TO(low, high) {true, false, true, low, high}
+/* clang-format on */
+
+struct Field {
+    const char *name;
+    size_t offset;
+    FieldKind kind;
+    const char *fallback; /* the default, as YAML; "null" also allows null; null if required */
+    const char *help;
+    Range range;                /* INT, NUMBER, PAIR */
+    const char *const *choices; /* CHOICE, up to a null */
+    const Record *record;       /* RECORD */
+    const Family *family;       /* COMPONENT */
+    const Field *item;          /* LIST, MAP, EACH: its name and offset are unused */
+};
+
+/* The start of a table's row: {FIELD(Dense, units, INT), .range = AT_LEAST(1), .help = "..."}. */
+#define FIELD(Struct, member, KIND) \
+    .name = #member, .offset = offsetof(Struct, member), .kind = FIELD_##KIND
+
+/* Reads `tree` into the zeroed struct `out`. Returns the tree as it was understood, with every
+ * default filled in, or null. `what` names the record in errors ("the spec"). */
+Tree *record_read(Pool *pool, const Record *record, const char *what, const Tree *tree, void *out,
+                  Error *error);
+
+/* The same for one value, read into `out` itself rather than at the field's offset. */
+const Tree *field_read(Pool *pool, const Field *field, const Tree *tree, void *out, Error *error);
+
+/* The item of a FIELD_MAP or FIELD_EACH that applies to `key`, as an index; -1 if none does. */
+long list_find(const List *list, const char *key);
+
+/* Numbers as specs spell them: 0.5, 1e-07, 1/255, 60_000, .inf. */
+bool number_parse(const char *text, double *number);
