@@ -9,16 +9,16 @@ comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
-PACKAGES := yaml-0.1 openblas libprotobuf-c zlib libdeflate libpng libjpeg jansson libxxhash
+PACKAGES := yaml-0.1 libprotobuf-c zlib libdeflate libpng libjpeg jansson libxxhash
 
 PREPROCESS := -std=c11 -D_GNU_SOURCE -Isrc -isystem $(BUILD)/generated \
-	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))) $(CPPFLAGS)
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) openblas)) $(CPPFLAGS)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	$(if $(WERROR),-Werror)
 INSTRUMENT := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) -pthread -fno-math-errno $(INSTRUMENT) $(CFLAGS) -MMD -MP
 LINK = $(CC) -pthread $(INSTRUMENT) $(CFLAGS) $(LDFLAGS)
-LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm $(LDLIBS)
+LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -ldl $(LDLIBS)
 
 # Each instruction set's folder adds its sources and flags if the target has it.
 MACHINE := $(shell $(CC) -dumpmachine)

@@ -34,6 +34,7 @@ typedef struct Family {
     const ComponentType *const *types; /* up to a null */
     Record common;                     /* options that every member takes besides its own */
     const ComponentType *number;       /* if set, a number stands for this type's shorthand */
+    const ComponentType *implied;      /* if set, the type of a map that names none */
 } Family;
 
 /* `Name` or `{type: Name, option: value}`. */
@@ -92,8 +93,9 @@ struct Field {
     size_t offset;
     FieldKind kind;
     const char *fallback; /* the default, as YAML; "null" also allows null; null if required */
-    const char *help;
-    Range range;                /* INT, NUMBER, PAIR */
+    bool null_is_default; /* as where Keras's signature says None but means a value */
+    const char *help;     /* a phrase in lower case, with no full stop */
+    Range range;          /* INT, NUMBER, PAIR */
     const char *const *choices; /* CHOICE, up to a null */
     const Record *record;       /* RECORD */
     const Family *family;       /* COMPONENT */

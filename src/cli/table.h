@@ -1,0 +1,18 @@
+/* Aligned columns for a terminal. */
+#pragma once
+
+#include "base/text.h"
+
+/* Table table = {.pool = pool, .align = "llr"}: a letter a column, for left or right. */
+typedef struct Table {
+    Pool *pool;
+    const char *align;
+    const char **cells;
+    size_t count;
+} Table;
+
+/* Fills the next cell, row by row. Control characters become '?'. */
+void table_add(Table *table, const char *format, ...) PRINTF_LIKE(2);
+
+void table_write(const Table *table, Text *text);
+void table_print(const Table *table);

@@ -1,0 +1,283 @@
+#include "spec/field.h"
+
+#include <assert.h>
+#include <ctype.h>
+
+#include "spec/scalar.h"
+
+static const Tree *read_value(Pool *pool, const Field *field, const char *name, const Tree *tree,
+                              void *out, Error *error);
+
+static size_t size_of(const Field *field)
+{
+    static const size_t sizes[] = {
+        [FIELD_BOOL] = sizeof(bool),      [FIELD_INT] = sizeof(long),
+        [FIELD_NUMBER] = sizeof(double),  [FIELD_TEXT] = sizeof(char *),
+        [FIELD_CHOICE] = sizeof(int),     [FIELD_SHAPE] = sizeof(Shape),
+        [FIELD_PAIR] = sizeof(size_t[2]), [FIELD_COMPONENT] = sizeof(Component),
+        [FIELD_LIST] = sizeof(List),      [FIELD_MAP] = sizeof(List),
+        [FIELD_EACH] = sizeof(List),      [FIELD_TREE] = sizeof(Tree *),
+    };
+    return field->kind == FIELD_RECORD ? field->record->size : sizes[field->kind];
+}
+
+static bool has_field(const Record *record, const char *name)
+{
+    for (const Field *field = record->fields; field && field->name; field++)
+        if (text_equal(field->name, name))
+            return true;
+    return false;
+}
+
+static void offer_fields(Hint *hint, const Record *record)
+{
+    for (const Field *field = record->fields; field && field->name; field++)
+        hint_offer(hint, field->name);
+}
+
+static bool unknown_key(const TreeEntry *entry, const Record *record, const Record *common,
+                        const char *what, Error *error)
+{
+    error_set_at(error, entry->place, "%s has no key '%s'", what, entry->key);
+    bool valueless = entry->value->kind == TREE_NULL;
+    if (valueless && isdigit((unsigned char)*entry->key)) {
+        error_append(error, "; a comma ends a value here, so write numbers with a decimal point, "
+                            "and several of them as [a, b]");
+    } else if (valueless && strpbrk(entry->key, ":=")) {
+        error_append(error, "; write 'key: value', with a colon and a space");
+    } else {
+        Hint hint = {.given = entry->key};
+        offer_fields(&hint, record);
+        if (common)
+            offer_fields(&hint, common);
+        hint_explain(&hint, error);
+    }
+    return false;
+}
+
+/* `common` is set for a component, which also has a `type`. */
+static bool check_keys(const Tree *map, const Record *record, const Record *common,
+                       const char *what, Error *error)
+{
+    for (size_t i = 0; i < map->count; i++) {
+        const char *key = map->entries[i].key;
+        if (!has_field(record, key) &&
+            !(common && (text_equal(key, "type") || has_field(common, key))))
+            return unknown_key(&map->entries[i], record, common, what, error);
+    }
+    return true;
+}
+
+static void move_to(const Tree *fresh, Place place)
+{
+    ((Tree *)fresh)->place = place;
+    for (size_t i = 0; i < fresh->count; i++) {
+        fresh->entries[i].place = place;
+        move_to(fresh->entries[i].value, place);
+    }
+}
+
+/* A default is blamed on the map that left it out. */
+static const Tree *fallback_of(Pool *pool, const Field *field, Place place)
+{
+    Error error;
+    const Tree *tree =
+        tree_parse(pool, (Bytes){field->fallback, strlen(field->fallback)}, "default", &error);
+    assert(tree);
+    move_to(tree, place);
+    return tree;
+}
+
+static bool read_fields(Pool *pool, const Record *record, const char *what, const Tree *map,
+                        void *out, Tree *resolved, Error *error)
+{
+    for (const Field *field = record->fields; field && field->name; field++) {
+        const Tree *value = tree_get(map, field->name);
+        if (!value && !field->fallback)
+            return fail_at(error, map->place, "%s needs '%s'%s%s", what, field->name,
+                           field->help ? ": " : "", field->help ? field->help : "");
+        if (!value || (value->kind == TREE_NULL && field->null_is_default))
+            value = fallback_of(pool, field, map->place);
+        value = read_value(pool, field, field->name, value, (char *)out + field->offset, error);
+        if (!value)
+            return false;
+        tree_add(pool, resolved, field->name, value);
+    }
+    return !record->check || record->check(out, map, error);
+}
+
+static const Tree *wrapped(Pool *pool, const char *key, const Tree *value)
+{
+    Tree *parent = tree_new(pool, key ? TREE_MAP : TREE_LIST, value->place);
+    tree_add(pool, parent, key, value);
+    return parent;
+}
+
+Tree *record_read(Pool *pool, const Record *record, const char *what, const Tree *tree, void *out,
+                  Error *error)
+{
+    if (tree->kind == TREE_NULL)
+        tree = tree_new(pool, TREE_MAP, tree->place);
+    if (tree->kind != TREE_MAP && !record->shorthand)
+        return wrong_value(what, "a map of 'key: value' pairs", tree, error);
+    if (tree->kind != TREE_MAP)
+        tree = wrapped(pool, record->shorthand, tree);
+    Tree *resolved = tree_new(pool, TREE_MAP, tree->place);
+    bool ok = check_keys(tree, record, NULL, what, error) &&
+              read_fields(pool, record, what, tree, out, resolved, error);
+    return ok ? resolved : NULL;
+}
+
+static const char *next_alias(Pool *pool, const char **aliases)
+{
+    if (!*aliases || !**aliases)
+        return NULL;
+    size_t length = strcspn(*aliases, " ");
+    const char *alias = pool_printf(pool, "%.*s", (int)length, *aliases);
+    *aliases += length + ((*aliases)[length] == ' ');
+    return alias;
+}
+
+static const ComponentType *find_type(Pool *pool, const Family *family, const Tree *name,
+                                      Error *error)
+{
+    Hint hint = {.given = name->text};
+    for (const ComponentType *const *type = family->types; *type; type++) {
+        const char *aliases = (*type)->aliases;
+        for (const char *known = (*type)->name; known; known = next_alias(pool, &aliases)) {
+            if (text_equal(known, name->text)) {
+                text_free(&hint.all);
+                return *type;
+            }
+            hint_offer(&hint, known);
+        }
+    }
+    error_set_at(error, name->place, "there is no %s '%s'", family->noun, name->text);
+    if (text_equal(name->text, "None"))
+        error_append(error, "; Python's None is null in a spec");
+    hint_explain(&hint, error);
+    return NULL;
+}
+
+static const Tree *read_component(Pool *pool, const Family *family, const char *name,
+                                  const Tree *tree, Component *out, Error *error)
+{
+    double number;
+    if (family->number && tree->kind == TREE_SCALAR && number_parse(tree->text, &number))
+        tree = tree_with(pool, wrapped(pool, family->number->options.shorthand, tree), "type",
+                         tree_text(pool, family->number->name, tree->place));
+    if (tree->kind == TREE_SCALAR)
+        tree = wrapped(pool, "type", tree);
+    if (tree->kind != TREE_MAP)
+        return wrong_value(name, "a name or {type: Name, ...}", tree, error);
+    const Tree *spelling = tree_get(tree, "type");
+    if (!spelling && family->implied)
+        spelling = tree_text(pool, family->implied->name, tree->place);
+    if (!spelling || spelling->kind != TREE_SCALAR) {
+        error_set_at(error, tree->place, "this %s has no type; write {type: %s, ...}", family->noun,
+                     family->types[0]->name);
+        return NULL;
+    }
+    const ComponentType *type = find_type(pool, family, spelling, error);
+    if (!type || !check_keys(tree, &type->options, &family->common, type->name, error))
+        return NULL;
+
+    void *options = pool_alloc(pool, 1, type->options.size);
+    void *common = pool_alloc(pool, 1, family->common.size);
+    Tree *resolved = tree_new(pool, TREE_MAP, tree->place);
+    tree_add(pool, resolved, "type", tree_text(pool, spelling->text, spelling->place));
+    *out = (Component){type, options, common, spelling->text, tree, resolved};
+    if (!read_fields(pool, &type->options, type->name, tree, options, resolved, error) ||
+        !read_fields(pool, &family->common, type->name, tree, common, resolved, error))
+        return NULL;
+    return type == family->number ? tree_get(resolved, type->options.shorthand) : resolved;
+}
+
+static const Tree *read_items(Pool *pool, const Field *item, const char *name, const Tree *tree,
+                              List *out, Error *error)
+{
+    char *items = pool_alloc(pool, tree->count, size_of(item));
+    const char **keys = pool_alloc(pool, tree->count, sizeof *keys);
+    Place *places = pool_alloc(pool, tree->count, sizeof *places);
+    *out = (List){items, tree->count, tree->kind == TREE_MAP ? keys : NULL, places};
+    Tree *resolved = tree_new(pool, tree->kind, tree->place);
+    for (size_t i = 0; i < tree->count; i++) {
+        const TreeEntry *entry = &tree->entries[i];
+        keys[i] = entry->key;
+        places[i] = entry->place;
+        const char *label = entry->key ? pool_printf(pool, "%s.%s", name, entry->key) : name;
+        const Tree *value =
+            read_value(pool, item, label, entry->value, items + i * size_of(item), error);
+        if (!value)
+            return NULL;
+        tree_add(pool, resolved, entry->key, value);
+    }
+    return resolved;
+}
+
+/* Whether a map is one component or record, rather than one for each name. */
+static bool is_one_item(const Field *item, const Tree *map)
+{
+    const char *shorthand = item->record ? item->record->shorthand : NULL;
+    return tree_get(map, "type") || (shorthand && tree_get(map, shorthand));
+}
+
+static const Tree *read_each(Pool *pool, const Field *item, const char *name, const Tree *tree,
+                             List *out, Error *error)
+{
+    if (tree->kind == TREE_MAP && !is_one_item(item, tree))
+        return read_items(pool, item, name, tree, out, error);
+    const Tree *list = read_items(pool, item, name, wrapped(pool, NULL, tree), out, error);
+    return list && list->count ? list->entries[0].value : NULL;
+}
+
+static const Tree *read_none(Pool *pool, const Field *field, const Tree *tree, void *out)
+{
+    if (field->kind == FIELD_INT)
+        *(long *)out = FIELD_NO_INT;
+    if (field->kind == FIELD_NUMBER)
+        *(double *)out = NAN;
+    return field->kind == FIELD_CHOICE ? tree_text(pool, field->choices[0], tree->place) : tree;
+}
+
+static const Tree *read_value(Pool *pool, const Field *field, const char *name, const Tree *tree,
+                              void *out, Error *error)
+{
+    bool optional = field->fallback && text_equal(field->fallback, "null");
+    bool collection = field->kind == FIELD_LIST || field->kind == FIELD_MAP;
+    if (tree->kind == TREE_NULL && (optional || (collection && field->fallback)))
+        return read_none(pool, field, tree, out);
+
+    switch (field->kind) {
+    case FIELD_TREE:
+        return *(const Tree **)out = tree;
+    case FIELD_RECORD:
+        return record_read(pool, field->record, name, tree, out, error);
+    case FIELD_COMPONENT:
+        return read_component(pool, field->family, name, tree, out, error);
+    case FIELD_LIST:
+        tree = tree->kind == TREE_LIST ? tree : wrapped(pool, NULL, tree);
+        return read_items(pool, field->item, name, tree, out, error);
+    case FIELD_MAP:
+        if (tree->kind != TREE_MAP)
+            return wrong_value(name, "a map of 'name: value' pairs", tree, error);
+        return read_items(pool, field->item, name, tree, out, error);
+    case FIELD_EACH:
+        return read_each(pool, field->item, name, tree, out, error);
+    default:
+        return scalar_read(pool, field, name, tree, out, error);
+    }
+}
+
+const Tree *field_read(Pool *pool, const Field *field, const Tree *tree, void *out, Error *error)
+{
+    return read_value(pool, field, field->name, tree, out, error);
+}
+
+long list_find(const List *list, const char *key)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (!list->keys || text_equal(list->keys[i], key))
+            return (long)i;
+    return -1;
+}

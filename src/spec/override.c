@@ -1,0 +1,110 @@
+/* --set KEY=VALUE. The path to the key is copied and the rest of the tree shared. */
+#include "spec/tree.h"
+
+#include <stdlib.h>
+
+typedef struct Override {
+    Pool *pool;
+    const char *path;
+    const Tree *value;
+    Error *error;
+} Override;
+
+static const Tree *set_below(const Override *override, const Tree *tree, const char *rest);
+
+static bool is_index(const char *key)
+{
+    return strspn(key, "0123456789") == strlen(key);
+}
+
+/* An index equal to the list's length appends. */
+static const Tree *set_item(const Override *override, const Tree *list, const char *key,
+                            const char *rest)
+{
+    size_t index = strtoul(key, NULL, 10);
+    if (!is_index(key) || index > list->count || (index == list->count && rest)) {
+        error_set_at(override->error, override->value->place,
+                     "'%s' is no position in a list of %zu; lists count from 0", key, list->count);
+        return NULL;
+    }
+    Tree *copy = tree_new(override->pool, TREE_LIST, list->place);
+    for (size_t i = 0; i < list->count; i++)
+        POOL_PUSH(override->pool, copy->entries, copy->count, list->entries[i]);
+    if (index == list->count)
+        tree_add(override->pool, copy, NULL, override->value);
+    copy->entries[index].value = set_below(override, copy->entries[index].value, rest);
+    return copy->entries[index].value ? copy : NULL;
+}
+
+/* What `tree` stands for, in a form that can be indexed by `key`. */
+static const Tree *opened(const Override *override, const Tree *tree, const char *key,
+                          const char *rest)
+{
+    if (!tree || tree->kind == TREE_NULL)
+        return tree_new(override->pool, TREE_MAP, override->value->place);
+    bool list_of_one = text_equal(key, "0") && rest && tree->kind != TREE_LIST;
+    if (!list_of_one && tree->kind != TREE_SCALAR)
+        return tree;
+    Tree *wrapper = tree_new(override->pool, list_of_one ? TREE_LIST : TREE_MAP, tree->place);
+    tree_add(override->pool, wrapper, list_of_one ? NULL : "type", tree);
+    return wrapper;
+}
+
+static const Tree *set_below(const Override *override, const Tree *tree, const char *rest)
+{
+    if (!rest)
+        return override->value;
+    size_t length = strcspn(rest, ".");
+    const char *key = pool_printf(override->pool, "%.*s", (int)length, rest);
+    rest = rest[length] ? rest + length + 1 : NULL;
+    if (!length) {
+        error_set_at(override->error, override->value->place,
+                     "'%s' has an empty key; write a path such as optimizer.learning_rate",
+                     override->path);
+        return NULL;
+    }
+    tree = opened(override, tree, key, rest);
+    if (tree->kind == TREE_LIST)
+        return set_item(override, tree, key, rest);
+    const Tree *child = set_below(override, tree_get(tree, key), rest);
+    return child ? tree_with(override->pool, tree, key, child) : NULL;
+}
+
+const Tree *tree_set(Pool *pool, const Tree *root, const char *path, const Tree *value,
+                     Error *error)
+{
+    size_t depth = 1;
+    for (const char *at = path; *at; at++)
+        depth += *at == '.';
+    if (depth <= TREE_MAX_DEPTH)
+        return set_below(&(Override){pool, path, value, error}, root, path);
+    error_set_at(error, value->place, "nested deeper than the limit of %d levels", TREE_MAX_DEPTH);
+    return NULL;
+}
+
+/* Lines and columns within an option's value would only confuse. */
+static void forget_lines(const Tree *fresh)
+{
+    ((Tree *)fresh)->place.line = 0;
+    for (size_t i = 0; i < fresh->count; i++) {
+        fresh->entries[i].place.line = 0;
+        forget_lines(fresh->entries[i].value);
+    }
+}
+
+const Tree *tree_assign(Pool *pool, const Tree *root, const char *assignment, Error *error)
+{
+    const char *equals = strchr(assignment, '=');
+    if (!equals) {
+        error_set(error, STATUS_USAGE, "--set %s: expected KEY=VALUE, as in fit.batch_size=64",
+                  assignment);
+        return NULL;
+    }
+    const char *path = pool_printf(pool, "%.*s", (int)(equals - assignment), assignment);
+    const Tree *value = tree_parse(pool, (Bytes){equals + 1, strlen(equals + 1)},
+                                   pool_printf(pool, "--set %.200s", path), error);
+    if (!value)
+        return NULL;
+    forget_lines(value);
+    return tree_set(pool, root, path, value, error);
+}

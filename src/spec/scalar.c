@@ -1,0 +1,192 @@
+#include "spec/scalar.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#define LARGEST_INT 0x1p53 /* whole numbers are read through a double */
+
+static bool parse_decimal(const char *text, size_t length, double *number)
+{
+    char digits[64] = "";
+    size_t count = 0;
+    for (size_t i = 0; i < length; i++) {
+        bool separator = text[i] == '_' && i && isdigit((unsigned char)text[i - 1]);
+        if (count + 1 == sizeof digits || (!separator && !strchr("0123456789+-.eE ", text[i])))
+            return false;
+        if (!separator)
+            digits[count++] = text[i];
+    }
+    char *end;
+    *number = strtod(digits, &end);
+    return end != digits && !end[strspn(end, " ")];
+}
+
+bool number_parse(const char *text, double *number)
+{
+    const char *magnitude = text + (*text == '-' || *text == '+');
+    if (strcasecmp(magnitude + (*magnitude == '.'), "inf") == 0) {
+        *number = *text == '-' ? -INFINITY : INFINITY;
+        return true;
+    }
+    size_t length = strcspn(text, "/");
+    double divisor = 1;
+    if (!parse_decimal(text, length, number))
+        return false;
+    if (text[length] && !parse_decimal(text + length + 1, strlen(text + length + 1), &divisor))
+        return false;
+    if (divisor == 0)
+        return false;
+    *number /= divisor;
+    return !isnan(*number);
+}
+
+Tree *wrong_value(const char *name, const char *expected, const Tree *tree, Error *error)
+{
+    static const char *const kinds[] = {
+        [TREE_NULL] = "null", [TREE_LIST] = "a list", [TREE_MAP] = "a map"};
+    bool scalar = tree->kind == TREE_SCALAR;
+    error_set_at(error, tree->place, "%s must be %s, not %s", name, expected,
+                 scalar ? brief_printf("'%.80s'", tree->text).text : kinds[tree->kind]);
+    if (scalar && text_equal(tree->text, "None"))
+        error_append(error, "; Python's None is null in a spec");
+    return NULL;
+}
+
+static bool in_range(Range range, double number)
+{
+    if (!range.bounded)
+        return isfinite(number);
+    return (range.above_min ? number > range.min : number >= range.min) &&
+           (range.below_max ? number < range.max : number <= range.max);
+}
+
+static Brief describe(Range range, const char *noun)
+{
+    if (!range.bounded)
+        return brief_printf("%s", noun);
+    Brief low = brief_printf("%s %s %s", noun, range.above_min ? "above" : "of at least",
+                             brief_number(range.min).text);
+    if (isinf(range.max))
+        return low;
+    return brief_printf("%s and %s %s", low.text, range.below_max ? "below" : "at most",
+                        brief_number(range.max).text);
+}
+
+/* YAML 1.1 readers take 1e-07 for text, so it is written 1.0e-07. */
+static Brief spell(double number)
+{
+    if (isinf(number))
+        return brief_printf("%s.inf", number < 0 ? "-" : "");
+    Brief brief = brief_number(number);
+    int mantissa = (int)strcspn(brief.text, "e");
+    if (!brief.text[mantissa] || strchr(brief.text, '.'))
+        return brief;
+    return brief_printf("%.*s.0%s", mantissa, brief.text, brief.text + mantissa);
+}
+
+static const Tree *read_number(Pool *pool, Range range, bool whole, const char *name,
+                               const Tree *tree, double *number, Error *error)
+{
+    bool parsed = tree->kind == TREE_SCALAR && number_parse(tree->text, number);
+    if (parsed && in_range(range, *number) &&
+        (!whole || (*number == floor(*number) && fabs(*number) < LARGEST_INT)))
+        return tree_scalar(pool, (whole ? brief_printf("%.0f", *number) : spell(*number)).text,
+                           tree->place);
+    wrong_value(name, describe(range, whole ? "a whole number" : "a number").text, tree, error);
+    if (parsed && whole && fabs(*number) >= LARGEST_INT)
+        error_append(error, ", which is too large");
+    if (!parsed && tree->kind == TREE_SCALAR && strchr(tree->text, ','))
+        error_append(error, "; write numbers with a decimal point and no commas");
+    return NULL;
+}
+
+static const Tree *read_bool(Pool *pool, const char *name, const Tree *tree, bool *out,
+                             Error *error)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
+    for (size_t i = 0; tree->kind == TREE_SCALAR && i < COUNT_OF(words); i++) {
+        if (strcasecmp(tree->text, words[i]) == 0) {
+            *out = i % 2;
+            return tree_scalar(pool, words[i % 2], tree->place);
+        }
+    }
+    return wrong_value(name, "true or false", tree, error);
+}
+
+static const Tree *read_choice(Pool *pool, const char *const *choices, const char *name,
+                               const Tree *tree, int *out, Error *error)
+{
+    if (tree->kind != TREE_SCALAR)
+        return wrong_value(name, brief_printf("a name such as %s", choices[0]).text, tree, error);
+    for (*out = 0; choices[*out]; ++*out)
+        if (text_equal(choices[*out], tree->text))
+            return tree_text(pool, tree->text, tree->place);
+    Hint hint = {.given = tree->text};
+    for (size_t i = 0; choices[i]; i++)
+        hint_offer(&hint, choices[i]);
+    error_set_at(error, tree->place, "%s cannot be '%s'", name, tree->text);
+    hint_explain(&hint, error);
+    return NULL;
+}
+
+/* A list of up to `most` whole numbers, or a single one. */
+static const Tree *read_extents(Pool *pool, Range range, size_t most, const char *name,
+                                const Tree *tree, Shape *shape, Error *error)
+{
+    bool list = tree->kind == TREE_LIST;
+    shape->rank = list ? tree->count : 1;
+    if (shape->rank < 1 || shape->rank > most) {
+        error_set_at(error, tree->place, "%s takes 1 to %zu numbers, not %zu", name, most,
+                     shape->rank);
+        return NULL;
+    }
+    Tree *resolved = tree_new(pool, TREE_LIST, tree->place);
+    for (size_t i = 0; i < shape->rank; i++) {
+        const Tree *written = list ? tree->entries[i].value : tree;
+        double extent;
+        const Tree *item = read_number(pool, range, true, name, written, &extent, error);
+        if (!item) {
+            if (written->kind == TREE_SCALAR && strchr(written->text, '('))
+                error_append(error, "; a tuple is a list in a spec, as in [28, 28]");
+            if (written->kind == TREE_NULL)
+                error_append(error, "; give every extent, and leave out the batch axis");
+            return NULL;
+        }
+        shape->dims[i] = (size_t)extent;
+        tree_add(pool, resolved, NULL, item);
+    }
+    return resolved;
+}
+
+const Tree *scalar_read(Pool *pool, const Field *field, const char *name, const Tree *tree,
+                        void *out, Error *error)
+{
+    Range extents = field->range.bounded ? field->range : (Range)BETWEEN(1, INT32_MAX);
+    const Tree *resolved;
+    double number;
+    Shape pair;
+    switch (field->kind) {
+    case FIELD_BOOL:
+        return read_bool(pool, name, tree, out, error);
+    case FIELD_NUMBER:
+        return read_number(pool, field->range, false, name, tree, out, error);
+    case FIELD_INT:
+        if ((resolved = read_number(pool, field->range, true, name, tree, &number, error)))
+            *(long *)out = (long)number;
+        return resolved;
+    case FIELD_CHOICE:
+        return read_choice(pool, field->choices, name, tree, out, error);
+    case FIELD_SHAPE:
+        return read_extents(pool, extents, MAX_RANK, name, tree, out, error);
+    case FIELD_PAIR:
+        if ((resolved = read_extents(pool, extents, 2, name, tree, &pair, error)))
+            memcpy(out, (size_t[]){pair.dims[0], pair.dims[pair.rank - 1]}, sizeof(size_t[2]));
+        return resolved;
+    default:
+        if (tree->kind != TREE_SCALAR)
+            return wrong_value(name, "text", tree, error);
+        *(const char **)out = tree->text;
+        return tree_text(pool, tree->text, tree->place);
+    }
+}

@@ -1,0 +1,109 @@
+/* A tree to YAML, through libyaml's emitter. Given valid events it fails only for lack of memory.
+ */
+#include "spec/tree.h"
+
+#include <ctype.h>
+#include <strings.h>
+#include <yaml.h>
+
+#include "base/json.h"
+
+enum { FLOW_ENTRIES = 4 }; /* a map of this many plain values goes on one line */
+
+static int collect(void *text, unsigned char *bytes, size_t size)
+{
+    text_write(text, bytes, size);
+    return 1;
+}
+
+static void emit(yaml_emitter_t *emitter, int initialized, yaml_event_t *event)
+{
+    if (!initialized || !yaml_emitter_emit(emitter, event))
+        memory_exhausted();
+}
+
+/* Whether a YAML reader could take `text`, unquoted, for something else. */
+static bool needs_quotes(const char *text)
+{
+    static const char *const words[] = {"null", "true", "false", "yes", "no", "on", "off"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasecmp(text, words[i]) == 0)
+            return true;
+    return !isalpha((unsigned char)*text) && *text != '/' && *text != '_';
+}
+
+static void emit_scalar(yaml_emitter_t *emitter, const char *text, bool is_text)
+{
+    json_t *valid = json_text(text); /* a file's name need not be UTF-8 */
+    yaml_scalar_style_t style =
+        is_text && needs_quotes(text) ? YAML_DOUBLE_QUOTED_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE;
+    yaml_event_t event;
+    emit(emitter,
+         yaml_scalar_event_initialize(&event, NULL, NULL, (yaml_char_t *)json_string_value(valid),
+                                      -1, 1, 1, style),
+         &event);
+    json_decref(valid);
+}
+
+static bool is_small(const Tree *tree)
+{
+    for (size_t i = 0; i < tree->count; i++)
+        if (tree->entries[i].value->count)
+            return false;
+    return tree->kind == TREE_LIST || tree->count <= FLOW_ENTRIES;
+}
+
+static void emit_tree(yaml_emitter_t *emitter, const Tree *tree, bool flow)
+{
+    if (tree->kind == TREE_NULL || tree->kind == TREE_SCALAR) {
+        emit_scalar(emitter, tree->kind == TREE_NULL ? "null" : tree->text, tree->is_text);
+        return;
+    }
+    bool map = tree->kind == TREE_MAP;
+    flow = flow || is_small(tree);
+    yaml_event_t event;
+    emit(emitter,
+         map ? yaml_mapping_start_event_initialize(
+                   &event, NULL, NULL, 1, flow ? YAML_FLOW_MAPPING_STYLE : YAML_ANY_MAPPING_STYLE)
+             : yaml_sequence_start_event_initialize(&event, NULL, NULL, 1,
+                                                    flow ? YAML_FLOW_SEQUENCE_STYLE
+                                                         : YAML_ANY_SEQUENCE_STYLE),
+         &event);
+    for (size_t i = 0; i < tree->count; i++) {
+        if (map)
+            emit_scalar(emitter, tree->entries[i].key, true);
+        emit_tree(emitter, tree->entries[i].value, flow);
+    }
+    emit(emitter,
+         map ? yaml_mapping_end_event_initialize(&event)
+             : yaml_sequence_end_event_initialize(&event),
+         &event);
+}
+
+static void write_document(Text *text, const Tree *tree, bool flow)
+{
+    yaml_emitter_t emitter;
+    yaml_event_t event;
+    if (!yaml_emitter_initialize(&emitter))
+        memory_exhausted();
+    yaml_emitter_set_output(&emitter, collect, text);
+    yaml_emitter_set_unicode(&emitter, 1);
+    yaml_emitter_set_width(&emitter, -1);
+    emit(&emitter, yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING), &event);
+    emit(&emitter, yaml_document_start_event_initialize(&event, NULL, NULL, NULL, 1), &event);
+    emit_tree(&emitter, tree, flow);
+    emit(&emitter, yaml_document_end_event_initialize(&event, 1), &event);
+    yaml_emitter_delete(&emitter);
+}
+
+void tree_write(Text *text, const Tree *tree)
+{
+    write_document(text, tree, false);
+}
+
+void tree_write_line(Text *text, const Tree *tree)
+{
+    write_document(text, tree, true);
+    if (text_ends_with(text_get(text), "\n"))
+        text->bytes[--text->length] = '\0';
+}
