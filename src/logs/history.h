@@ -1,0 +1,38 @@
+/* What a run measured: named series with one value an epoch, in the order of their first use. */
+#pragma once
+
+#include "base/json.h"
+
+typedef struct Series {
+    const char *name;
+    double *values; /* [epochs]; NaN where none was set */
+} Series;
+
+/* Zero is an empty history. */
+typedef struct History {
+    Pool pool;
+    Series *series;
+    size_t count, epochs;
+} History;
+
+void history_free(History *history);
+
+void history_add_epoch(History *history);
+
+/* Sets a value of the latest epoch. `name` is copied. */
+void history_set(History *history, const char *name, double value);
+
+/* Null if there is no such series. Valid until the next epoch is added. */
+const double *history_find(const History *history, const char *name);
+
+/* New references: {name: [value, ...]}, and {name: value} for the latest epoch. A value that is not
+ * finite is null, and reads back as NaN. */
+json_t *history_to_json(const History *history);
+json_t *history_scores(const History *history);
+
+/* Fills an empty history. STATUS_DATA, naming `source`, unless history_to_json could have made it.
+ */
+bool history_from_json(History *history, const json_t *json, const char *source, Error *error);
+
+/* Adds history.csv. Its first column, `epoch`, counts from 0 as Keras's CSVLogger does. */
+void history_write_csv(const History *history, Text *text);

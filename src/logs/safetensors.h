@@ -1,0 +1,55 @@
+/* safetensors files: named tensors and text metadata, with a checksum over both. */
+#pragma once
+
+#include "base/file.h"
+#include "base/shape.h"
+
+typedef struct NamedTensor {
+    const char *name;
+    Shape shape;
+    float *data;          /* row-major; null if `unusable` */
+    const char *unusable; /* set by reading: why it gave no floats ("is of type I64") */
+} NamedTensor;
+
+typedef struct Metadatum {
+    const char *key, *value;
+} Metadatum;
+
+/* Names and keys are unique. The checksum is kept under a key of its own, which is not listed. */
+typedef struct Safetensors {
+    NamedTensor *tensors;
+    size_t tensor_count;
+    Metadatum *metadata;
+    size_t metadata_count;
+    bool verified; /* set by reading: the file had a checksum */
+} Safetensors;
+
+/* Null if there is none. */
+const NamedTensor *safetensors_tensor(const Safetensors *content, const char *name);
+const char *safetensors_metadatum(const Safetensors *content, const char *key);
+
+/* F64, F16 and BF16 become floats. All of `content` belongs to `pool`. Whatever is wrong with the
+ * file is a STATUS_DATA error that names it. */
+bool safetensors_read(Pool *pool, const char *path, Safetensors *content, Error *error);
+bool safetensors_decode(Pool *pool, Bytes file, const char *path, Safetensors *content,
+                        Error *error);
+
+/* A file in the making. Zero is an empty one, and its memory is reused from one file to the next:
+ *
+ *     safetensors_lay_out(&buffer, &content, error);
+ *     ... fill each content.tensors[i].data ...
+ *     safetensors_seal(&buffer);    and buffer.file is ready
+ */
+typedef struct SafetensorsBuffer {
+    Bytes file;
+    struct SafetensorsLayout *layout;
+} SafetensorsBuffer;
+
+/* Writes the header and points each tensor's `data` at its place in the file. A tensor whose `data`
+ * was not null is copied there. The buffer keeps no pointer into `content`. */
+bool safetensors_lay_out(SafetensorsBuffer *buffer, Safetensors *content, Error *error);
+
+/* Fills in the checksum of a SafetensorsBuffer, on any thread. It fits WriteJob.prepare. */
+void safetensors_seal(void *buffer);
+
+void safetensors_buffer_free(SafetensorsBuffer *buffer);
