@@ -1,0 +1,11 @@
+# One-hot cross-entropy of a linear output.
+data: {train: {x: x.idx, y: y.idx}, validation_split: 0.2}
+model:
+  input_shape: [7]
+  layers:
+    - {type: Dense, units: 9, activation: tanh}
+    - {type: Dense, units: 3}
+loss: {type: CategoricalCrossentropy, from_logits: true}
+metrics: [accuracy]
+optimizer: {type: SGD, learning_rate: 0.1, momentum: 0.5}
+fit: {epochs: 3, batch_size: 16, shuffle: false}
