@@ -49,6 +49,14 @@ need_build_packages() {
         libxxhash-dev "$@"
 }
 
+# install_requirements FOLDER REQUIREMENTS: with the packages of any "# without dependencies:" line.
+install_requirements() {
+    local pip=("$1/bin/pip" install --quiet --disable-pip-version-check) alone
+    mapfile -t alone < <(sed -n 's/^# without dependencies: //p' "$2")
+    "${pip[@]}" -r "$2" >&2 || return
+    ((${#alone[@]} == 0)) || "${pip[@]}" --no-deps "${alone[@]}" >&2
+}
+
 # need_venv FOLDER REQUIREMENTS: a Python environment with exactly those requirements. It keeps a copy
 # of the file, written last, and is made anew when the two differ.
 need_venv() {
@@ -61,9 +69,7 @@ need_venv() {
         fi
         need_packages python3-venv
         say "installing the Python packages of ${requirements#"$REPO"/} in $folder"
-        python3 -m venv --clear "$folder" &&
-            "$folder/bin/pip" install --quiet --disable-pip-version-check --no-compile \
-                -r "$requirements" >&2 &&
+        python3 -m venv --clear "$folder" && install_requirements "$folder" "$requirements" &&
             cp "$requirements" "$folder/requirements.txt"
     ) 9>"$folder.lock" || die "could not make the Python environment $folder"
 }

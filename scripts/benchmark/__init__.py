@@ -1,0 +1,1 @@
+"""The parts of scripts/bench. Only the peers need more than the standard library."""
