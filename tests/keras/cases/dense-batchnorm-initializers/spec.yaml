@@ -10,6 +10,7 @@ model:
       gamma_initializer: {type: Constant, value: 1.5}
       moving_mean_initializer: ones
       moving_variance_initializer: {type: Constant, value: 4}
+    - {type: Dense, units: 4, activation: tanh, kernel_initializer: {type: Constant, value: 0.1}}
     - {type: BatchNormalization, momentum: 0.5, beta_initializer: ones, moving_variance_initializer: zeros}
     - {type: Dense, units: 3, activation: softmax, kernel_initializer: zeros}
 loss: sparse_categorical_crossentropy
