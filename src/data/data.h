@@ -10,10 +10,19 @@ typedef struct SplitSpec {
     List x, y; /* a split that is absent has no x */
 } SplitSpec;
 
+typedef struct PipelineSpec {
+    bool stream, stream_is_set;                       /* if not set, memory decides */
+    long threads, shuffle_buffer, capacity, prefetch; /* automatic unless positive */
+    const char *cache;                                /* "memory", a path, or null */
+    bool skip_corrupt;
+} PipelineSpec;
+
 typedef struct DataSpec {
     const char *dir; /* the caller makes it absolute before opening anything */
     SplitSpec train, validation, test;
     double validation_split;
+    bool stratify;
+    PipelineSpec pipeline;
 } DataSpec;
 
 extern const Record data_record;
@@ -50,6 +59,7 @@ typedef struct DataRequest {
     Notices *notices;
 } DataRequest;
 
+/* The spec that opened it must outlive it; the request need not. For one thread at a time. */
 typedef struct Dataset Dataset;
 
 /* Opens the training split and the validation split, or sets *validation to null. */
@@ -60,7 +70,8 @@ bool data_open_training(const DataSpec *spec, const DataRequest *request, Datase
 Dataset *data_open(const DataSpec *spec, SplitName split, const DataRequest *request, Error *error);
 
 /* Opens the values of --x and --y: each PATH, or NAME=PATH if the model has several inputs or
- * outputs. With no `y`, targets come from `x` if it carries them and the request has any. */
+ * outputs, where PATH may also be a source with options, "{path: ..., columns: ...}". With no `y`,
+ * targets come from `x` if it carries them and the request has any. */
 Dataset *data_open_files(const char *const *x, size_t x_count, const char *const *y, size_t y_count,
                          const DataRequest *request, Error *error);
 
@@ -78,13 +89,41 @@ typedef struct Pass {
     bool shuffle; /* in an order that depends only on the seed and `epoch` */
     size_t epoch;
     size_t skip; /* samples of this pass that were already seen, on resume */
+    /* Of each batch of n samples, yield only [n * part / parts, n * (part + 1) / parts). Zero parts
+     * are one. `batch_size` and `skip` count the samples of all parts. */
+    size_t part, parts;
 } Pass;
 
 /* Abandons any pass under way. */
 bool dataset_begin(Dataset *dataset, Pass pass, Error *error);
 
-/* The batch is valid until the next call, and has no rows at the end of the pass. */
+/* The batch is valid until the next call, and has no rows at the end of the pass. One part of a
+ * batch may have none earlier: then ask dataset_batch_rows. */
 bool dataset_next(Dataset *dataset, Batch *batch, Error *error);
+
+/* The rows of the latest batch in all its parts together; 0 at the end of the pass. */
+size_t dataset_batch_rows(const Dataset *dataset);
+
+/* Which samples the latest batch holds, as rows of their files: numbers below dataset_id_limit that
+ * never change and that the two sides of a validation_split do not share. Unless the dataset
+ * streams, this is Batch.index. */
+const uint32_t *dataset_batch_ids(const Dataset *dataset);
+size_t dataset_id_limit(const Dataset *dataset);
+
+/* The file that a sample came from, if the first input has a file a sample; or else null. */
+const char *dataset_sample_name(const Dataset *dataset, uint32_t id);
+
+typedef struct DataStats {
+    bool streams;          /* what a run's spec should record as data.pipeline.stream */
+    size_t skipped;        /* corrupt samples left out; a validation_split counts none again */
+    double fraction_full;  /* of the queue, when the latest batch was asked for; 1 in memory */
+    double seconds_waited; /* in dataset_next, over all passes */
+} DataStats;
+
+DataStats dataset_stats(const Dataset *dataset);
+
+/* Which setting to change if training waits for this dataset: "set data.pipeline.cache ...". */
+const char *dataset_advice(const Dataset *dataset);
 
 /* The name of class `index` of output `port`, or null if the labels were numbers. */
 const char *data_class_name(const json_t *decoding, const char *port, size_t index);

@@ -1,0 +1,297 @@
+/* Passes over a selection of a store's rows. */
+#include <assert.h>
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "base/machine.h"
+#include "data/feed.h"
+#include "data/store.h"
+
+enum { DEFAULT_PREFETCH = 8, MIN_AHEAD = 256, QUEUE_BYTES = 32 << 20 };
+
+struct Dataset {
+    Pool pool;
+    Pool arguments; /* the sources that --x and --y gave, which the store refers to */
+    Store *store;
+    DataStats stats;
+    Order order;
+    size_t position, batch_rows;
+    const uint32_t *ids;
+    uint32_t *index; /* in memory: the rows of this pass, in order */
+    QueuePlan plan;  /* or else */
+    Queue *queue;
+};
+
+static Dataset *dataset_new(Store *store, Selection rows, size_t skipped)
+{
+    Dataset *dataset = memory_new(1, sizeof *dataset);
+    *dataset = (Dataset){.store = store, .stats = {store->streams, skipped, 1, 0}};
+    dataset->order.rows = rows;
+    dataset->position = rows.count;
+    store->users++;
+    if (store->columns) {
+        dataset->index = pool_alloc(&dataset->pool, rows.count, sizeof *dataset->index);
+        return dataset;
+    }
+    bool *wanted = pool_alloc(&dataset->pool, store->feed_count, sizeof *wanted);
+    for (size_t i = 0; i < store->feed_count; i++)
+        wanted[i] = true;
+    dataset->plan = store_plan(store, wanted);
+    return dataset;
+}
+
+void dataset_close(Dataset *dataset)
+{
+    if (!dataset)
+        return;
+    queue_stop(dataset->queue);
+    store_release(dataset->store);
+    pool_free(&dataset->pool);
+    pool_free(&dataset->arguments);
+    free(dataset);
+}
+
+static Dataset *open_whole(const StoreRequest *request, Error *error)
+{
+    Store *store = store_open(request, error);
+    if (!store)
+        return NULL;
+    Dataset *dataset = dataset_new(store, store->sound, store->rows - store->sound.count);
+    store_release(store);
+    return dataset;
+}
+
+static StoreRequest request_split(const DataSpec *spec, SplitName split, const DataRequest *request)
+{
+    const SplitSpec *files[] = {&spec->train, &spec->validation, &spec->test};
+    return (StoreRequest){.data = request,
+                          .files = files[split],
+                          .split = split,
+                          .dir = spec->dir ? spec->dir : ".",
+                          .pipeline = spec->pipeline,
+                          .stratify = spec->stratify && split == SPLIT_TRAIN};
+}
+
+static bool open_both_sides(const DataSpec *spec, const DataRequest *request, Notices *notices,
+                            Dataset **train, Dataset **validation, Error *error)
+{
+    StoreRequest files = request_split(spec, SPLIT_TRAIN, request);
+    Store *store = store_open(&files, error);
+    if (!store)
+        return false;
+    Selection kept, held;
+    bool ok = store_split(store, spec, notices, &kept, &held, error);
+    if (ok) {
+        *train = dataset_new(store, kept, store->rows - store->sound.count);
+        *validation = dataset_new(store, held, 0);
+    }
+    store_release(store);
+    return ok;
+}
+
+static bool check_has(const DataSpec *spec, SplitName split, Error *error)
+{
+    static const char *const names[] = {"train", "validation", "test"};
+    return data_has(spec, split) ||
+           fail(error, STATUS_USAGE, "the spec has no %s data; add data.%s: {x: FILE, y: FILE}",
+                names[split], names[split]);
+}
+
+Dataset *data_open(const DataSpec *spec, SplitName split, const DataRequest *request, Error *error)
+{
+    if (!check_has(spec, split, error))
+        return NULL;
+    if (split == SPLIT_TEST || spec->validation_split == 0) {
+        StoreRequest files = request_split(spec, split, request);
+        return open_whole(&files, error);
+    }
+    Dataset *train, *validation;
+    if (!open_both_sides(spec, request, NULL, &train, &validation, error))
+        return NULL;
+    dataset_close(split == SPLIT_TRAIN ? validation : train);
+    return split == SPLIT_TRAIN ? train : validation;
+}
+
+bool data_open_training(const DataSpec *spec, const DataRequest *request, Dataset **train,
+                        Dataset **validation, Error *error)
+{
+    *train = *validation = NULL;
+    if (!check_has(spec, SPLIT_TRAIN, error))
+        return false;
+    if (spec->validation_split > 0)
+        open_both_sides(spec, request, request->notices, train, validation, error);
+    else
+        *train = data_open(spec, SPLIT_TRAIN, request, error);
+    if (!*train)
+        return false;
+    store_warn_of_small_window((*train)->store, dataset_count(*train), request->notices);
+    if (!spec->validation.x.count ||
+        (*validation = data_open(spec, SPLIT_VALIDATION, request, error)))
+        return true;
+    dataset_close(*train);
+    *train = NULL;
+    return false;
+}
+
+Dataset *data_open_files(const char *const *x, size_t x_count, const char *const *y, size_t y_count,
+                         const DataRequest *request, Error *error)
+{
+    Pool pool = {0};
+    SplitSpec files;
+    StoreRequest store = {.data = request,
+                          .files = &files,
+                          .split = SPLIT_TEST,
+                          .dir = ".",
+                          .from_command_line = true};
+    Dataset *dataset = NULL;
+    if (!x_count)
+        error_set(error, STATUS_USAGE, "the inputs are missing; add --x FILE");
+    else if (sources_from_arguments(&pool, "--x", x, x_count, &files.x, error) &&
+             sources_from_arguments(&pool, "--y", y, y_count, &files.y, error))
+        dataset = open_whole(&store, error);
+    if (dataset)
+        dataset->arguments = pool;
+    else
+        pool_free(&pool);
+    return dataset;
+}
+
+size_t dataset_count(const Dataset *dataset)
+{
+    return dataset->order.rows.count;
+}
+
+uint64_t dataset_hash(Dataset *dataset)
+{
+    const Selection *rows = &dataset->order.rows;
+    uint64_t range[] = {rows->first, rows->end};
+    uint64_t hash = hash_bytes(range, sizeof range, store_hash(dataset->store));
+    return rows->bits ? hash_bytes(rows->bits, divide_up(rows->end, 8), hash) : hash;
+}
+
+static void arrange_rows(const Order *order, uint32_t *index)
+{
+    for (size_t row = order->rows.first, count = 0; row < order->rows.end; row++)
+        if (selection_has(&order->rows, row))
+            index[count++] = (uint32_t)row;
+    for (size_t i = 0; order->window > 1 && i < order->rows.count; i++) {
+        size_t other = order_draw(order, i);
+        uint32_t row = index[other];
+        index[other] = index[i];
+        index[i] = row;
+    }
+}
+
+static size_t samples_ahead(const Store *store, size_t batch)
+{
+    const PipelineSpec *pipeline = &store->pipeline;
+    if (pipeline->capacity > 0 || pipeline->prefetch > 0)
+        return size_min(pipeline->capacity > 0 ? (size_t)pipeline->capacity : SIZE_MAX,
+                        pipeline->prefetch > 0 ? size_mul((size_t)pipeline->prefetch, batch)
+                                               : SIZE_MAX);
+    size_t ample = size_max(size_mul(DEFAULT_PREFETCH, batch), MIN_AHEAD);
+    return size_max(size_min(ample, QUEUE_BYTES / store_sample_bytes(store)), batch);
+}
+
+bool dataset_begin(Dataset *dataset, Pass pass, Error *error)
+{
+    const Store *store = dataset->store;
+    Order *order = &dataset->order;
+    pass.parts = size_max(pass.parts, 1);
+    pass.skip = size_min(pass.skip, order->rows.count);
+    assert(pass.batch_size > 0 && pass.part < pass.parts);
+    queue_stop(dataset->queue);
+    dataset->queue = NULL;
+    order->pass = pass;
+    order->window = pass.shuffle ? size_min(store->window, order->rows.count) : 1;
+    order->key = random_at(random_key(store->seed, "shuffle"), pass.epoch);
+    dataset->position = pass.skip;
+    if (store->columns) {
+        arrange_rows(order, dataset->index);
+        return true;
+    }
+    dataset->plan.order = *order;
+    dataset->plan.ahead = samples_ahead(store, divide_up(pass.batch_size, pass.parts));
+    dataset->queue = queue_start(&dataset->plan, error);
+    return dataset->queue;
+}
+
+static bool take_from_queue(Dataset *dataset, size_t rows, Batch *batch, Error *error)
+{
+    double start = clock_seconds();
+    Delivery delivery = queue_take(dataset->queue, rows);
+    dataset->stats.seconds_waited += clock_seconds() - start;
+    dataset->stats.fraction_full = delivery.fraction_full;
+    dataset->ids = delivery.ids;
+    *batch = delivery.batch;
+    for (size_t i = 0; i < rows; i++) {
+        const Fault *fault = queue_fault(dataset->queue, i);
+        if (fault) {
+            *error = fault->error;
+            return false;
+        }
+    }
+    return true;
+}
+
+bool dataset_next(Dataset *dataset, Batch *batch, Error *error)
+{
+    if (dataset->position == dataset_count(dataset)) {
+        queue_stop(dataset->queue);
+        dataset->queue = NULL;
+        dataset->batch_rows = 0;
+        *batch = (Batch){.position = dataset->position};
+        return true;
+    }
+    Share share = order_share(&dataset->order, dataset->position);
+    dataset->position += share.rows;
+    dataset->batch_rows = share.rows;
+    if (!dataset->queue) {
+        dataset->ids = dataset->index + share.first;
+        *batch = (Batch){share.end - share.first, dataset->store->columns, dataset->ids, 0};
+    } else if (!take_from_queue(dataset, share.end - share.first, batch, error)) {
+        return false;
+    }
+    batch->position = share.first;
+    return true;
+}
+
+size_t dataset_batch_rows(const Dataset *dataset)
+{
+    return dataset->batch_rows;
+}
+
+const uint32_t *dataset_batch_ids(const Dataset *dataset)
+{
+    return dataset->ids;
+}
+
+size_t dataset_id_limit(const Dataset *dataset)
+{
+    return dataset->store->rows;
+}
+
+const char *dataset_sample_name(const Dataset *dataset, uint32_t id)
+{
+    return dataset->store->names ? dataset->store->names[id] : NULL;
+}
+
+DataStats dataset_stats(const Dataset *dataset)
+{
+    return dataset->stats;
+}
+
+const char *dataset_advice(const Dataset *dataset)
+{
+    const Store *store = dataset->store;
+    if (dataset->plan.ahead <
+        divide_up(dataset->order.pass.batch_size, size_max(dataset->order.pass.parts, 1)))
+        return "raise data.pipeline.capacity, which is less than a batch";
+    if ((size_t)store->pipeline.threads < machine_cpus())
+        return "raise data.pipeline.threads";
+    if (size_mul(store->rows, store_sample_bytes(store)) < machine_memory() / 2)
+        return "set data.pipeline.cache to memory, where the decoded samples would fit";
+    if (!store->cached)
+        return "set data.pipeline.cache to a path, so that each sample is decoded only once";
+    return "move data.pipeline.cache to a faster disk, or raise data.pipeline.prefetch";
+}

@@ -1,0 +1,107 @@
+/* A first reading of a source, for what its header cannot say: the rows, and the class names. */
+#include <stdlib.h>
+
+#include "data/feed.h"
+#include "data/store.h"
+
+enum { MAX_CLASSES = 1 << 20 };
+
+typedef struct Census {
+    json_t *names; /* a set */
+    size_t numbers, words;
+} Census;
+
+static void census_add(Census *census, Value value, Pool *scratch)
+{
+    if (!value.bytes.size)
+        return;
+    *(isnan(value.number) ? &census->words : &census->numbers) += 1;
+    char *name =
+        memcpy(pool_alloc(scratch, value.bytes.size + 1, 1), value.bytes.data, value.bytes.size);
+    if (json_object_size(census->names) <= MAX_CLASSES && !json_object_get(census->names, name))
+        json_object_set_new_nocheck(census->names, name, json_null());
+}
+
+static int by_bytes(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool check_classes(const Feed *feed, Error *error)
+{
+    const Port *port = &feed->port;
+    size_t expected = port->kind == PORT_BINARY    ? 2
+                      : port->kind == PORT_ONE_HOT ? shape_last(port->shape)
+                                                   : port->classes;
+    if (feed->class_count == expected || (feed->class_count < expected && !port->is_target))
+        return true;
+    error_set(error, STATUS_DATA, "%s has %zu classes (", feed->source->path, feed->class_count);
+    for (size_t i = 0; i < size_min(feed->class_count, 12); i++)
+        error_append(error, "%s'%.60s'", i ? ", " : "", feed->classes[i]);
+    error_append(error, "%s), but %s has %zu; correct the labels, or give it %zu units",
+                 feed->class_count > 12 ? ", ..." : "", port_brief(port).text, expected,
+                 feed->class_count);
+    if (feed->class_count > expected)
+        return false;
+    notice_warn(feed->source->notices, "%s", error->message);
+    return true;
+}
+
+/* A few words among numbers are bad cells, which are named when they are decoded. */
+static bool adopt_names(Feed *feed, const Census *census, Error *error)
+{
+    if (!json_object_size(census->names) || (!feed->only_names && census->numbers > census->words))
+        return true;
+    Pool *pool = feed->source->pool;
+    const char *name;
+    json_t *unused;
+    json_object_foreach (census->names, name, unused)
+        POOL_PUSH(pool, feed->classes, feed->class_count, pool_text(pool, name));
+    qsort(feed->classes, feed->class_count, sizeof *feed->classes, by_bytes);
+    return check_classes(feed, error);
+}
+
+static void count_labels(const Source *source, const RawRecord *record, const bool *wanted,
+                         Value *values, Census *censuses)
+{
+    Pool scratch = {0};
+    Error ignored; /* it is reported, or the sample skipped, when the record is decoded */
+    if (source->format->pick(source, record, wanted, &scratch, values, &ignored))
+        for (size_t i = 0; i < source->feed_count; i++)
+            if (censuses[i].names)
+                census_add(&censuses[i], values[source->feeds[i]->column], &scratch);
+    pool_free(&scratch);
+}
+
+bool source_scan(Source *source, size_t column_count, bool learn, Error *error)
+{
+    Pool pool = {0};
+    bool *wanted = pool_alloc(&pool, column_count, sizeof *wanted), has_labels = false;
+    Value *values = pool_alloc(&pool, column_count, sizeof *values);
+    Census *censuses = pool_alloc(&pool, source->feed_count, sizeof *censuses);
+    for (size_t i = 0; learn && i < source->feed_count; i++) {
+        if (source->feeds[i]->content == CONTENT_LABEL) {
+            wanted[source->feeds[i]->column] = has_labels = true;
+            censuses[i].names = json_object();
+        }
+    }
+    bool ok = true;
+    if (has_labels || !source->rows) {
+        Cursor cursor = {0};
+        RawRecord record;
+        source->bytes = 0;
+        while ((ok = source_next(source, &cursor, &record, error)) && !cursor.ended) {
+            source->bytes += record.bytes.size;
+            if (has_labels)
+                count_labels(source, &record, wanted, values, censuses);
+        }
+        stream_close(cursor.stream);
+        source->rows = cursor.row;
+    }
+    for (size_t i = 0; i < source->feed_count; i++) {
+        ok = ok && (!censuses[i].names || adopt_names(source->feeds[i], &censuses[i], error));
+        json_decref(censuses[i].names);
+    }
+    pool_free(&pool);
+    return ok && (source->rows || fail(error, STATUS_DATA, "%s has no samples", source->path));
+}

@@ -1,0 +1,83 @@
+/* The samples of one split's files, checked, and either held in memory or ready to stream. The two
+ * sides of a validation_split share one store. */
+#pragma once
+
+#include "data/order.h"
+#include "data/queue.h"
+
+/* What is known of the classes of the first target that has any. */
+typedef struct Labels {
+    const Feed *feed; /* null if there is none */
+    size_t class_count;
+    size_t *sizes; /* of each class */
+    size_t runs;   /* of equal neighbours */
+    uint32_t latest;
+    uint32_t *of_row; /* only for a stratified split */
+} Labels;
+
+typedef struct Store {
+    Pool pool;
+    size_t users;
+    PipelineSpec pipeline; /* with its threads decided */
+    uint64_t seed;
+    Feed *feeds; /* one a column */
+    size_t feed_count;
+    Source **sources;
+    size_t source_count;
+    const char **names; /* of each row, or null */
+
+    size_t rows;
+    Selection sound; /* all but the corrupt rows */
+    Labels labels;
+    bool streams;
+    size_t window;   /* of a shuffled pass */
+    Column *columns; /* null unless the samples are in memory */
+    bool cached;     /* the only source is now a file of decoded samples */
+    bool hashed;
+    uint64_t hash;
+} Store;
+
+typedef struct StoreRequest {
+    const DataRequest *data;
+    const SplitSpec *files;
+    SplitName split;
+    const char *dir;
+    PipelineSpec pipeline;
+    bool from_command_line;
+    bool stratify;
+} StoreRequest;
+
+/* Null on failure. The store has one user, and is freed with its last. */
+Store *store_open(const StoreRequest *request, Error *error);
+void store_release(Store *store);
+
+/* A plan to decode the `wanted` columns of every row, in the order of the files. */
+QueuePlan store_plan(Store *store, const bool *wanted);
+
+size_t store_sample_bytes(const Store *store);
+
+/* Of all its samples. Computed once, on demand. */
+uint64_t store_hash(Store *store);
+
+/* The steps of store_open. */
+
+/* bind.c: gives each port a feed, and each feed a source. */
+bool store_bind(Store *store, const StoreRequest *request, Error *error);
+
+/* decoding.c: what a feed takes over from training, and what training leaves for it. */
+void decoding_inherit(Pool *pool, const StoreRequest *request, Feed *feed);
+void decoding_save(json_t *decoding, const Feed *feed);
+
+/* scan.c: counts the records of a source, and gathers class names if `learn` is set. */
+bool source_scan(Source *source, size_t column_count, bool learn, Error *error);
+
+/* load.c: reads the samples into memory, or checks those that will stream. */
+bool store_load(Store *store, Notices *notices, Error *error);
+bool store_survey(Store *store, Notices *notices, Error *error);
+
+/* split.c */
+void labels_begin(Store *store, bool stratify);
+void labels_add(Labels *labels, size_t row, const void *sample);
+bool store_split(Store *store, const DataSpec *spec, Notices *notices, Selection *train,
+                 Selection *validation, Error *error);
+void store_warn_of_small_window(const Store *store, size_t rows, Notices *notices);

@@ -1,0 +1,118 @@
+#include "data/window.h"
+
+#include <stdlib.h>
+
+struct Window {
+    Pool pool;
+    Source *const *sources;
+    size_t source_count;
+    Order order;
+    const atomic_bool *stop;
+    Cursor *cursors;
+    RawRecord *records;
+    RawSample **ring; /* position p is at p % order.window */
+    size_t row;       /* the next one of the files */
+    size_t read, drawn;
+    Error failure;
+};
+
+Window *window_open(Source *const *sources, size_t source_count, const Order *order,
+                    const atomic_bool *stop, Error *error)
+{
+    size_t bytes = sizeof(RawSample);
+    for (size_t i = 0; i < source_count; i++)
+        bytes += sizeof(RawRecord) + sources[i]->bytes / sources[i]->rows;
+    if (!memory_check(size_mul(bytes, order->window), "the shuffle buffer", error)) {
+        error_append(error, "; lower data.pipeline.shuffle_buffer");
+        return NULL;
+    }
+    Window *window = memory_new(1, sizeof *window);
+    *window =
+        (Window){.sources = sources, .source_count = source_count, .order = *order, .stop = stop};
+    window->cursors = pool_alloc(&window->pool, source_count, sizeof(Cursor));
+    window->records = pool_alloc(&window->pool, source_count, sizeof(RawRecord));
+    window->ring = pool_alloc(&window->pool, order->window, sizeof *window->ring);
+    return window;
+}
+
+void window_close(Window *window)
+{
+    for (size_t i = 0; i < window->order.window; i++)
+        free(window->ring[i]);
+    for (size_t i = 0; i < window->source_count; i++)
+        stream_close(window->cursors[i].stream);
+    pool_free(&window->pool);
+    free(window);
+}
+
+static bool read_row(Window *window, Error *error)
+{
+    if (atomic_load_explicit(window->stop, memory_order_relaxed))
+        return fail(error, STATUS_DATA, "the pass was abandoned");
+    for (size_t i = 0; i < window->source_count; i++) {
+        const Source *source = window->sources[i];
+        if (!source_next(source, &window->cursors[i], &window->records[i], error))
+            return false;
+        if (window->cursors[i].ended)
+            return fail(error, STATUS_DATA, "%s changed while in use: it has %zu samples, not %zu",
+                        source->path, window->row, source->rows);
+    }
+    window->row++;
+    return true;
+}
+
+static RawSample *copy_row(const Window *window)
+{
+    size_t head = sizeof(RawSample) + window->source_count * sizeof(RawRecord), size = head;
+    for (size_t i = 0; i < window->source_count; i++)
+        size += window->records[i].bytes.size;
+    RawSample *sample = memory_resize(NULL, size, 1);
+    sample->row = window->row - 1;
+    char *bytes = (char *)sample + head;
+    for (size_t i = 0; i < window->source_count; i++) {
+        const RawRecord *record = &window->records[i];
+        sample->records[i] = *record;
+        sample->records[i].bytes.data = memcpy(bytes, record->bytes.data, record->bytes.size);
+        bytes += record->bytes.size;
+    }
+    return sample;
+}
+
+static bool fill(Window *window, Error *error)
+{
+    const Order *order = &window->order;
+    while (window->read < size_min(window->drawn + order->window, order->rows.count)) {
+        if (!read_row(window, error))
+            return false;
+        if (selection_has(&order->rows, window->row - 1))
+            window->ring[window->read++ % order->window] = copy_row(window);
+    }
+    return true;
+}
+
+static bool is_wanted(const Order *order, size_t position)
+{
+    const Pass *pass = &order->pass;
+    if (position < pass->skip)
+        return false;
+    Share share = order_share(order, position - (position - pass->skip) % pass->batch_size);
+    return position >= share.first && position < share.end;
+}
+
+RawSample *window_draw(Window *window, Error *error)
+{
+    const Order *order = &window->order;
+    while (!window->failure.status && fill(window, &window->failure)) {
+        size_t position = window->drawn++;
+        RawSample **front = &window->ring[position % order->window];
+        RawSample **chosen = &window->ring[order_draw(order, position) % order->window];
+        RawSample *sample = *chosen;
+        *chosen = *front;
+        *front = NULL;
+        if (is_wanted(order, position))
+            return sample;
+        free(sample);
+    }
+    *error = window->failure;
+    return NULL;
+}

@@ -1,0 +1,26 @@
+/* Reads sources side by side, and yields their records in the order of a pass. The window holds
+ * samples as they are stored, so those that a resume skips or another part takes are never decoded.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "data/order.h"
+#include "data/source.h"
+
+/* One allocation, released with free(). */
+typedef struct RawSample {
+    size_t row;
+    RawRecord records[]; /* one a source */
+} RawSample;
+
+typedef struct Window Window;
+
+/* Once `*stop` is true, draws fail soon. Null on failure. */
+Window *window_open(Source *const *sources, size_t source_count, const Order *order,
+                    const atomic_bool *stop, Error *error);
+void window_close(Window *window);
+
+/* The next sample of this part of the pass, which must have one left. Null on failure, and from
+ * then on. */
+RawSample *window_draw(Window *window, Error *error);
