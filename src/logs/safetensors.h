@@ -46,7 +46,8 @@ typedef struct SafetensorsBuffer {
 } SafetensorsBuffer;
 
 /* Writes the header and points each tensor's `data` at its place in the file. A tensor whose `data`
- * was not null is copied there. The buffer keeps no pointer into `content`. */
+ * was not null is copied there, and must lie outside the buffer. The buffer keeps no pointer into
+ * `content`. */
 bool safetensors_lay_out(SafetensorsBuffer *buffer, Safetensors *content, Error *error);
 
 /* Fills in the checksum of a SafetensorsBuffer, on any thread. It fits WriteJob.prepare. */
