@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/table.h"
+#include "logs/history.h"
 #include "logs/run.h"
 #include "logs/settings.h"
 
@@ -129,16 +130,18 @@ static void add_row(Table *table, json_t *row, json_t *score_names)
 static void print_table(Pool *pool, json_t *rows)
 {
     static const char *const headings[] = {"run", "status", "started", "time", "epochs"};
-    static const char *const not_scores[] = {"lr", "penalty", "seconds"};
-    json_t *scores = all_keys(rows, "scores"), *settings = all_keys(rows, "settings"), *value;
-    for (size_t i = 0; i < COUNT_OF(not_scores); i++)
-        json_object_del(scores, not_scores[i]);
+    json_t *series = all_keys(rows, "scores"), *settings = all_keys(rows, "settings"), *value;
+    json_t *scores = json_object();
+    const char *name;
+    json_object_foreach (series, name, value)
+        if (history_is_score(name))
+            json_object_set(scores, name, value);
+    json_decref(series);
     Table table = {.pool = pool};
     Text align = {0};
     text_add(&align, "lllrr");
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         table_add(&table, "%s", headings[i]);
-    const char *name;
     json_object_foreach (scores, name, value) {
         table_add(&table, "%s", name);
         text_add(&align, "r");

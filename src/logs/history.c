@@ -54,6 +54,11 @@ const double *history_find(const History *history, const char *name)
     return series ? series->values : NULL;
 }
 
+bool history_is_score(const char *name)
+{
+    return !text_equal(name, "lr") && !text_equal(name, "penalty") && !text_equal(name, "seconds");
+}
+
 json_t *history_to_json(const History *history)
 {
     json_t *object = json_object();

@@ -25,6 +25,9 @@ void history_set(History *history, const char *name, double value);
 /* Null if there is no such series. Valid until the next epoch is added. */
 const double *history_find(const History *history, const char *name);
 
+/* Whether a series says how good the model is, as `lr`, `penalty` and `seconds` do not. */
+bool history_is_score(const char *name);
+
 /* New references: {name: [value, ...]}, and {name: value} for the latest epoch. A value that is not
  * finite is null, and reads back as NaN. */
 json_t *history_to_json(const History *history);

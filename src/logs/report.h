@@ -1,0 +1,28 @@
+/* report.html: one page about a run, with no script and nothing to fetch. */
+#pragma once
+
+#include "logs/classification.h"
+#include "logs/diagram.h"
+#include "logs/history.h"
+
+typedef struct ReportFact {
+    const char *label, *value; /* "started", "2026-12-25 05:14 UTC" */
+} ReportFact;
+
+/* Any text may hold any characters. What is null or empty is left out, but for the title. */
+typedef struct Report {
+    const char *title;
+    const char *status; /* as run_status_name gives it */
+    const ReportFact *facts;
+    size_t fact_count;
+    const History *history; /* `val_x` is drawn together with `x` */
+    Diagram diagram;
+    const Classification *classification;
+    const char *classified; /* the split that it is of: "validation" */
+    const char *spec;
+} Report;
+
+void report_render(const Report *report, Text *html);
+
+/* Renders it and replaces `path`. */
+bool report_write(const Report *report, const char *path, Error *error);
