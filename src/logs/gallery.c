@@ -98,7 +98,8 @@ static Picture draw_grid(Pool *pool, const Plane *planes, size_t count, size_t c
         size_t across = tile.width + GAP, down = tile.height + GAP;
         if (i == 0) {
             grid = picture_new(pool, columns * across + GAP, rows * down + GAP);
-            picture_fill(grid, 0, 0, grid.width, grid.height, COLOR_FAINT);
+            picture_fill(grid, 0, 0, grid.width, grid.height,
+                         color_blend(COLOR_PAPER, COLOR_INK, 0.55));
         }
         picture_paste(grid, GAP + i % columns * across, GAP + i / columns * down, tile);
         pool_free(&scratch);

@@ -27,7 +27,7 @@ static const char *const style[] = {
     ".scores dd{font-size:26px;font-weight:600}",
     ".charts,.pair{display:grid;gap:12px;align-items:start;"
     "grid-template-columns:repeat(auto-fill,minmax(min(420px,100%),1fr))}",
-    ".pair>section{min-width:0}",
+    ".pair>section{min-width:0}@media(min-width:900px){.pair{grid-template-columns:2fr 3fr}}",
     ".legend{float:right;font-size:13px}.legend b{margin-left:14px}",
     "svg{display:block;margin:auto;max-width:100%;height:auto}",
     "svg text{fill:var(--soft);font-size:12px}",
@@ -41,10 +41,11 @@ static const char *const style[] = {
     "pre{margin:0;font:13px/1.5 ui-monospace,monospace;white-space:pre-wrap}",
     "table{margin:auto;border-collapse:collapse;font-size:13px;white-space:nowrap;"
     "font-variant-numeric:tabular-nums}",
-    "th,td{padding:6px 9px;text-align:center}th{font-weight:600}tbody th{text-align:right}",
+    "th,td{padding:6px 9px;text-align:center}th{font-weight:600;vertical-align:bottom}tbody "
+    "th{text-align:right;vertical-align:middle}",
     "td{min-width:52px;border:1px solid var(--line)}td.plain{border:0}td.deep{color:#fff}",
     ".dense td,.dense th{min-width:26px;padding:3px;font-size:11px}",
-    ".upward{vertical-align:bottom}.upward span{writing-mode:vertical-rl;rotate:180deg}",
+    ".upward span{writing-mode:vertical-rl;rotate:180deg}",
     ".mistakes{display:grid;gap:16px;grid-template-columns:repeat(auto-fill,minmax(118px,1fr))}",
     "figure{margin:0;font-size:13px}.said{color:var(--bad)}",
     "img{display:block;width:100%;margin-bottom:5px;border-radius:6px;image-rendering:pixelated}",

@@ -3,7 +3,7 @@
 
 #include "logs/report_parts.h"
 
-enum { WIDTH = 520, HEIGHT = 250, LEFT = 58, RIGHT = WIDTH - 14, TOP = 16, BOTTOM = HEIGHT - 26 };
+enum { WIDTH = 520, HEIGHT = 250, LEFT = 66, RIGHT = WIDTH - 14, TOP = 16, BOTTOM = HEIGHT - 26 };
 enum { MAX_DOTTED_EPOCHS = 20 };
 
 /* `low`, `high` and `step` are exponents of ten on a logarithmic axis. */
@@ -37,7 +37,7 @@ static bool fit_axes(Axes *axes, const double *const series[2])
     }
     if (low > high)
         return false;
-    axes->logarithmic = low > 0 && high > 50 * low;
+    axes->logarithmic = low > 1e-100 && high > 50 * low;
     if (axes->logarithmic) {
         low = log10(low);
         high = log10(high);
