@@ -75,9 +75,9 @@ Picture confusion_picture(Pool *pool, const Classification *classification)
     size_t labels = widest_label(all, matrix.classes, count), largest = 0;
     for (size_t i = 0; i < count; i++)
         largest = size_max(largest, all->counts[matrix.classes[i]].samples);
-    matrix.cell_width =
-        size_max(width_of(brief_printf("%zu", largest).text) + 10, 240 / count + 16);
-    matrix.cell_height = size_min(matrix.cell_width, 240 / count + 20);
+    size_t roomy = 240 / size_max(count, 1) + 16; /* few classes get large cells */
+    matrix.cell_width = size_max(width_of(brief_printf("%zu", largest).text) + 10, roomy);
+    matrix.cell_height = size_min(matrix.cell_width, roomy + 4);
     bool upward = labels > matrix.cell_width - 6;
     matrix.left = 3 * MARGIN + LETTER_HEIGHT + labels;
     matrix.top = 3 * MARGIN + LETTER_HEIGHT + (upward ? labels : LETTER_HEIGHT);

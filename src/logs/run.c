@@ -50,7 +50,6 @@ static const char *make_folder(Pool *pool, const char *log_dir, const char *name
 {
     struct tm parts;
     Brief stamp;
-    tzset();
     strftime(stamp.text, sizeof stamp.text, "%Y%m%d-%H%M%S", localtime_r(&now, &parts));
     const char *leaf = pool_printf(pool, "%s%s%s", stamp.text, *name ? "-" : "", name);
     const char *first = path_join(pool, log_dir, leaf), *path = first;

@@ -60,7 +60,7 @@ static bool remove_entry(int parent, const char *name, const char *path, dev_t d
     return unlinkat(parent, name, is_folder ? AT_REMOVEDIR : 0) == 0 || cannot_remove(path, error);
 }
 
-/* Whether the locked folder is still the run that was listed: another cleaner may have removed it,
+/* Whether the open folder is still the run that was listed: another cleaner may have removed it,
  * and a new run may have taken its name. */
 static bool is_unchanged(Pool *pool, const RunInfo *run, const struct stat *opened)
 {
@@ -85,7 +85,12 @@ static Removal removal_failed(const char *path, Error *error)
 static Removal empty_run(Pool *pool, const RunInfo *run, int folder, Error *error)
 {
     struct stat opened;
-    int lock = fstat(folder, &opened) == 0 ? run_lock_take(folder, RUN_LOCK) : RUN_LOCK_FAILED;
+    if (fstat(folder, &opened) != 0)
+        return removal_failed(run->path, error);
+    /* Before locking too, or this could take the lock of a run that is just starting. */
+    if (!is_unchanged(pool, run, &opened))
+        return REMOVAL_GONE;
+    int lock = run_lock_take(folder, RUN_LOCK);
     if (lock < 0)
         return lock == RUN_LOCK_BUSY ? REMOVAL_LIVE : removal_failed(run->path, error);
     Removal removal = REMOVAL_DONE;

@@ -58,7 +58,7 @@ static json_t *describe_tensor(Shape shape, Extent extent)
     for (size_t i = 0; i < shape.rank; i++)
         json_array_append_new(dims, json_integer((json_int_t)shape.dims[i]));
     return json_pack("{ss so s[II]}", "dtype", "F32", "shape", dims, "data_offsets",
-                     (json_int_t)extent.offset, (json_int_t)(extent.offset + extent.size));
+                     (json_int_t)extent.offset, (json_int_t)size_add(extent.offset, extent.size));
 }
 
 /* Adds the header to `text`, fills the layout's extents, and gives the size of the data. */
