@@ -72,9 +72,6 @@ static bool choose_columns(Source *source, ArrayReader *reader, Error *error)
 
 bool array_open(Source *source, const Array *array, Error *error)
 {
-    if (source->file_count > 1)
-        return fail(error, STATUS_DATA, "%s matches %zu files, but %s data must be in one",
-                    source->path, source->file_count, source->format->name);
     ArrayReader *reader = source->state = POOL_NEW(source->pool, ArrayReader);
     reader->array = *array;
     reader->sample.rank = array->rank - 1;

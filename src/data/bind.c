@@ -69,7 +69,9 @@ static Source *find_source(Store *store, const StoreRequest *request, size_t col
     }
     Source *source = POOL_NEW(&store->pool, Source);
     *source = (Source){.path = path_join(&store->pool, request->dir, path),
+                       .dir = request->dir,
                        .split = request->split,
+                       .learns = !json_object_size(request->data->decoding),
                        .pool = &store->pool,
                        .notices = request->data->notices};
     POOL_PUSH(&store->pool, store->sources, store->source_count, source);
@@ -94,12 +96,14 @@ static bool bind_port(Store *store, const StoreRequest *request, size_t column, 
     *feed = (Feed){.port = request->data->ports[column], .column = column};
     const Port *port = &feed->port;
     feed->port.name = pool_text(&store->pool, port->name);
+    feed->is_alone = count_ports(request->data, port->is_target) == 1;
     const List *list = port->is_target ? &request->files->y : &request->files->x;
     long found = list_find(list, port->name);
     if (found >= 0) {
         feed->options = LIST_AT(*list, SourceSpec, found);
     } else if (port->is_target && !list->count && store->feeds[0].source->format->has_targets) {
         const SourceSpec *input = &store->feeds[0].options;
+        feed->is_implied = true;
         feed->options = (SourceSpec){.path = input->path, .scale = NAN, .offset = NAN};
         feed->options.written = tree_new(&store->pool, TREE_MAP, input->written->place);
     } else {
@@ -109,7 +113,7 @@ static bool bind_port(Store *store, const StoreRequest *request, size_t column, 
     if (!source)
         return false;
     /* One source for several ports must have something for each. */
-    if (!list->keys && count_ports(request->data, port->is_target) > 1 &&
+    if (!list->keys && !feed->is_alone &&
         (!source->format->has_targets || feed->options.columns.count || feed->options.key))
         return lacks_source(request, port, error);
     POOL_PUSH(&store->pool, source->feeds, source->feed_count, feed);

@@ -29,14 +29,10 @@ static Dataset *dataset_new(Store *store, Selection rows, size_t skipped)
     dataset->order.rows = rows;
     dataset->position = rows.count;
     store->users++;
-    if (store->columns) {
+    if (store->columns)
         dataset->index = pool_alloc(&dataset->pool, rows.count, sizeof *dataset->index);
-        return dataset;
-    }
-    bool *wanted = pool_alloc(&dataset->pool, store->feed_count, sizeof *wanted);
-    for (size_t i = 0; i < store->feed_count; i++)
-        wanted[i] = true;
-    dataset->plan = store_plan(store, wanted);
+    else
+        dataset->plan = store_plan(store, NULL);
     return dataset;
 }
 

@@ -3,6 +3,8 @@
 #include <float.h>
 #include <stdlib.h>
 
+#include "data/image.h"
+
 Brief port_brief(const Port *port)
 {
     return brief_printf("%s '%s'", port->is_target ? "output" : "input", port->name);
@@ -70,6 +72,22 @@ static bool misplaced(const Feed *feed, const char *option, const char *needs, E
                    option, needs, feed->source->path);
 }
 
+/* Inputs have 8 bits, as in Keras, unless they ask for more; targets have what their files have. */
+static ImageRequest image_request(const Feed *feed)
+{
+    const Port *port = &feed->port;
+    const size_t *resize = feed->options.resize;
+    size_t values = shape_size(port->shape), depth = source_dtype(&feed->options).size;
+    size_t channels = port->shape.rank >= 3 ? shape_last(port->shape)
+                      : resize[0]           ? values / (resize[0] * resize[1])
+                                            : 0;
+    return (ImageRequest){.channels =
+                              channels == 1 || channels == 3 || channels == 4 ? channels : 0,
+                          .values = resize[0] ? 0 : values,
+                          .keeps_depth = depth ? depth > 1 : port->is_target,
+                          .keeps_indices = port->kind == PORT_INDICES};
+}
+
 bool feed_prepare(Feed *feed, Error *error)
 {
     SourceSpec *options = &feed->options;
@@ -77,10 +95,16 @@ bool feed_prepare(Feed *feed, Error *error)
         options->transpose = false; /* an image is upright, however the training arrays lay */
     if (!feed_has_images(feed) && source_sets(options, "resize"))
         return misplaced(feed, "resize", "PNG or JPEG images", error);
+    if (source_sets(options, "label_offset") && feed->classes)
+        return misplaced(feed, "label_offset", "labels that are numbers", error);
     if (options->transpose && feed->stored.rank < 2 && feed->port.shape.rank < 2)
         return misplaced(feed, "transpose", "samples with two axes", error);
     if (feed->content == CONTENT_NUMBERS && !check_shape(feed, error))
         return false;
+    if (feed_has_images(feed))
+        feed->is_bytes = !options->resize[0] && !image_request(feed).keeps_depth;
+    if (feed->content != CONTENT_LABEL || !port_takes_label(&feed->port))
+        feed->classes = NULL; /* class numbers may stand in for the names of training */
     feed->dtype = feed->is_bytes && !changes_values(feed) ? DTYPE_U8 : DTYPE_F32;
     return true;
 }
@@ -175,6 +199,15 @@ static bool convert_numbers(const Feed *feed, Value value, void *out, Error *err
     return true;
 }
 
+bool label_is_missing(Bytes label)
+{
+    static const char *const marks[] = {"", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "?"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (label.size == strlen(marks[i]) && bytes_start_with(label, marks[i]))
+            return true;
+    return false;
+}
+
 static int by_name(const void *name, const void *class)
 {
     return strcmp(name, *(const char *const *)class);
@@ -183,17 +216,24 @@ static int by_name(const void *name, const void *class)
 static bool convert_label(const Feed *feed, Value value, Pool *scratch, float *out, Error *error)
 {
     size_t size = shape_size(feed->port.shape);
-    char *name =
-        memcpy(pool_alloc(scratch, value.bytes.size + 1, 1), value.bytes.data, value.bytes.size);
-    if (!*name)
-        return fail(error, STATUS_DATA, "the label is empty; remove the row or fill it in");
+    const char *name = text_to_utf8(scratch, value.bytes);
+    const char **found =
+        feed->classes ? bsearch(name, feed->classes, feed->class_count, sizeof *found, by_name)
+                      : NULL;
+    if (!found && label_is_missing(value.bytes))
+        return fail(error, STATUS_DATA, "the label is missing ('%s'); remove the row or fill it in",
+                    name);
+    if (!feed->classes && size > 1 && !isnan(value.number))
+        return fail(error, STATUS_DATA,
+                    "the label is a class number, but %s needs one-hot rows of %zu; use the loss "
+                    "sparse_categorical_crossentropy",
+                    port_brief(&feed->port).text, size);
     if (!feed->classes) {
         *out = (float)value.number;
         return !isnan(value.number) ||
                fail(error, STATUS_DATA, "the label '%.80s' is not a number, as those of %s are",
                     name, port_brief(&feed->port).text);
     }
-    const char **found = bsearch(name, feed->classes, feed->class_count, sizeof *found, by_name);
     if (!found) {
         error_set(error, STATUS_DATA, "'%.80s' is not a class of the training data", name);
         Hint hint = {.given = name};
@@ -206,6 +246,64 @@ static bool convert_label(const Feed *feed, Value value, Pool *scratch, float *o
     for (size_t i = 0; i < size; i++)
         out[i] = size == 1 ? (float)class : (float)(i == class);
     return true;
+}
+
+static bool check_image(const Feed *feed, Shape shape, Error *error)
+{
+    Shape wanted = feed->port.shape;
+    if (shape_fits(feed->options.transpose ? transposed(shape) : shape, wanted))
+        return true;
+    error_set(error, STATUS_DATA, "the image %s shape %s, but %s needs %s",
+              feed->options.resize[0] ? "is resized to" : "has", shape_brief(shape).text,
+              port_brief(&feed->port).text, shape_brief(wanted).text);
+    if (wanted.rank == 2 || (wanted.rank == 3 && shape_last(wanted) == shape.dims[2]))
+        error_append(error, "; write the source as {path: ..., resize: [%zu, %zu]}", wanted.dims[0],
+                     wanted.dims[1]);
+    return false;
+}
+
+static bool convert_image(const Feed *feed, Bytes encoded, Pool *scratch, void *out, Error *error)
+{
+    Image image;
+    if (!image_decode(scratch, encoded, image_request(feed), &image, error))
+        return false;
+    const size_t *resize = feed->options.resize;
+    size_t height = resize[0] ? resize[0] : image.height,
+           width = resize[0] ? resize[1] : image.width;
+    if (!check_image(feed, SHAPE(height, width, image.channels), error))
+        return false;
+    if (height != image.height || width != image.width) {
+        image_resize(&image, height, width, feed->port.kind == PORT_INDICES, out);
+        return true;
+    }
+    Element element = {ELEMENT_UNSIGNED, image.is_deep ? 2 : 1, false};
+    Bytes pixels = {image.pixels, height * width * image.channels * element.size};
+    return convert_numbers(feed, (Value){pixels, element, NAN}, out, error);
+}
+
+static bool convert_file(const Feed *feed, const char *path, Pool *scratch, void *out, Error *error)
+{
+    Bytes encoded;
+    if (!image_read(scratch, path, &encoded, error))
+        return false;
+    if (convert_image(feed, encoded, scratch, out, error))
+        return true;
+    error_prepend(error, "%s: ", path);
+    return false;
+}
+
+static bool convert(const Feed *feed, Value value, Pool *scratch, void *out, Error *error)
+{
+    switch (feed->content) {
+    case CONTENT_LABEL:
+        return convert_label(feed, value, scratch, out, error);
+    case CONTENT_IMAGE:
+        return convert_image(feed, value.bytes, scratch, out, error);
+    case CONTENT_IMAGE_PATH:
+        return convert_file(feed, value.bytes.data, scratch, out, error);
+    default:
+        return convert_numbers(feed, value, out, error);
+    }
 }
 
 static void transpose(const Feed *feed, Pool *scratch, char *sample)
@@ -230,9 +328,7 @@ static void change_values(const Feed *feed, float *values)
 
 bool feed_convert(const Feed *feed, Value value, Pool *scratch, void *out, Error *error)
 {
-    bool ok = feed->content == CONTENT_NUMBERS ? convert_numbers(feed, value, out, error)
-                                               : convert_label(feed, value, scratch, out, error);
-    if (!ok)
+    if (!convert(feed, value, scratch, out, error))
         return false;
     if (feed->options.transpose)
         transpose(feed, scratch, out);

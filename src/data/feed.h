@@ -9,6 +9,9 @@ Brief port_brief(const Port *port);
 /* Whether a sample of the port stands for one class, so that a name can give it. */
 bool port_takes_label(const Port *port);
 
+/* Empty, or one of the ways in which tables say so. */
+bool label_is_missing(Bytes label);
+
 static inline size_t feed_sample_bytes(const Feed *feed)
 {
     return size_mul(shape_size(feed->port.shape), dtype_size(feed->dtype));

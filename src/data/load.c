@@ -2,10 +2,6 @@
 #include "data/feed.h"
 #include "data/store.h"
 
-/* Takes one sound sample of a delivery. */
-typedef bool Visitor(Store *store, void *context, const Batch *batch, size_t sample, size_t row,
-                     Error *error);
-
 static bool skip_or_fail(Store *store, size_t row, const Fault *fault, Notices *notices,
                          Error *error)
 {
@@ -24,8 +20,8 @@ static bool skip_or_fail(Store *store, size_t row, const Fault *fault, Notices *
     return fail(error, STATUS_DATA, "every sample is corrupt, such as %s", fault->error.message);
 }
 
-static bool sweep(Store *store, const bool *wanted, Visitor *visit, void *context, Notices *notices,
-                  Error *error)
+bool store_sweep(Store *store, const bool *wanted, Visitor *visit, void *context, Notices *notices,
+                 Error *error)
 {
     QueuePlan plan = store_plan(store, wanted);
     if (!plan.source_count)
@@ -134,7 +130,7 @@ bool store_load(Store *store, Notices *notices, Error *error)
         if (!column->data)
             return false;
     }
-    if (!sweep(store, wanted, keep_sample, wanted, notices, error))
+    if (!store_sweep(store, wanted, keep_sample, wanted, notices, error))
         return false;
     for (size_t i = 0; i < store->feed_count; i++)
         store->feeds[i].dtype = store->columns[i].dtype;
@@ -161,5 +157,5 @@ bool store_survey(Store *store, Notices *notices, Error *error)
     bool *wanted = pool_alloc(&store->pool, store->feed_count, sizeof *wanted);
     for (size_t i = 0; i < store->feed_count; i++)
         wanted[i] = store->pipeline.skip_corrupt || !feed_has_images(&store->feeds[i]);
-    return sweep(store, wanted, note_label, NULL, notices, error);
+    return store_sweep(store, wanted, note_label, NULL, notices, error);
 }

@@ -13,11 +13,10 @@ typedef struct Census {
 
 static void census_add(Census *census, Value value, Pool *scratch)
 {
-    if (!value.bytes.size)
+    if (label_is_missing(value.bytes))
         return;
     *(isnan(value.number) ? &census->words : &census->numbers) += 1;
-    char *name =
-        memcpy(pool_alloc(scratch, value.bytes.size + 1, 1), value.bytes.data, value.bytes.size);
+    const char *name = text_to_utf8(scratch, value.bytes);
     if (json_object_size(census->names) <= MAX_CLASSES && !json_object_get(census->names, name))
         json_object_set_new_nocheck(census->names, name, json_null());
 }
@@ -33,7 +32,8 @@ static bool check_classes(const Feed *feed, Error *error)
     size_t expected = port->kind == PORT_BINARY    ? 2
                       : port->kind == PORT_ONE_HOT ? shape_last(port->shape)
                                                    : port->classes;
-    if (feed->class_count == expected || (feed->class_count < expected && !port->is_target))
+    if (feed->class_count == expected ||
+        (feed->class_count < expected && !(port->is_target && feed->source->learns)))
         return true;
     error_set(error, STATUS_DATA, "%s has %zu classes (", feed->source->path, feed->class_count);
     for (size_t i = 0; i < size_min(feed->class_count, 12); i++)
@@ -48,17 +48,16 @@ static bool check_classes(const Feed *feed, Error *error)
 }
 
 /* A few words among numbers are bad cells, which are named when they are decoded. */
-static bool adopt_names(Feed *feed, const Census *census, Error *error)
+static void adopt_names(Feed *feed, const Census *census)
 {
-    if (!json_object_size(census->names) || (!feed->only_names && census->numbers > census->words))
-        return true;
+    if (!census->words ||
+        (census->numbers && (census->words < 3 || 10 * census->words < census->numbers)))
+        return;
     Pool *pool = feed->source->pool;
     const char *name;
     json_t *unused;
     json_object_foreach (census->names, name, unused)
         POOL_PUSH(pool, feed->classes, feed->class_count, pool_text(pool, name));
-    qsort(feed->classes, feed->class_count, sizeof *feed->classes, by_bytes);
-    return check_classes(feed, error);
 }
 
 static void count_labels(const Source *source, const RawRecord *record, const bool *wanted,
@@ -73,15 +72,16 @@ static void count_labels(const Source *source, const RawRecord *record, const bo
     pool_free(&scratch);
 }
 
-bool source_scan(Source *source, size_t column_count, bool learn, Error *error)
+bool source_scan(Source *source, size_t column_count, Error *error)
 {
     Pool pool = {0};
     bool *wanted = pool_alloc(&pool, column_count, sizeof *wanted), has_labels = false;
     Value *values = pool_alloc(&pool, column_count, sizeof *values);
     Census *censuses = pool_alloc(&pool, source->feed_count, sizeof *censuses);
-    for (size_t i = 0; learn && i < source->feed_count; i++) {
-        if (source->feeds[i]->content == CONTENT_LABEL) {
-            wanted[source->feeds[i]->column] = has_labels = true;
+    for (size_t i = 0; source->learns && i < source->feed_count; i++) {
+        const Feed *feed = source->feeds[i];
+        if (feed->content == CONTENT_LABEL && port_takes_label(&feed->port) && !feed->classes) {
+            wanted[feed->column] = has_labels = true;
             censuses[i].names = json_object();
         }
     }
@@ -99,7 +99,12 @@ bool source_scan(Source *source, size_t column_count, bool learn, Error *error)
         source->rows = cursor.row;
     }
     for (size_t i = 0; i < source->feed_count; i++) {
-        ok = ok && (!censuses[i].names || adopt_names(source->feeds[i], &censuses[i], error));
+        Feed *feed = source->feeds[i];
+        adopt_names(feed, &censuses[i]);
+        if (feed->classes) {
+            qsort(feed->classes, feed->class_count, sizeof *feed->classes, by_bytes);
+            ok = ok && check_classes(feed, error);
+        }
         json_decref(censuses[i].names);
     }
     pool_free(&pool);

@@ -1,52 +1,19 @@
 /* Which files a path means, and what they hold. */
 #include "data/source.h"
 
-#include <ctype.h>
 #include <glob.h>
-#include <strings.h>
 
 enum { HEAD_SIZE = 512 };
 
 /* In the order in which they are tried: the vaguest last. */
 static const Format *const formats[] = {
-    &idx_format,
-};
-
-/* Files that often stand where data should be. */
-static const struct {
-    const char *start, *explanation;
-} impostors[] = {
-    {"<!doctype html", "an HTML page, probably a server's error message; download the data again"},
-    {"<html", "an HTML page, probably a server's error message; download the data again"},
-    {"<head", "an HTML page, probably a server's error message; download the data again"},
-    {"<!--", "an HTML page, probably a server's error message; download the data again"},
-    {"<?xml", "an XML page, probably a server's error message; download the data again"},
-    {"version https://git-lfs", "a Git LFS pointer, not the data itself; run git lfs pull"},
-    {"\xfd"
-     "7zXZ",
-     "compressed with xz; unpack it, or use gzip"},
-    {"BZh9", "compressed with bzip2; unpack it, or use gzip"},
-    {"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"},
-    {"\x89HDF", "an HDF5 file; save its arrays with numpy.savez"},
-    {"PAR1", "a Parquet file; save it as CSV"},
-    {"\xd0\xcf\x11\xe0", "an Excel workbook; save it as CSV"},
-    {"GIF8", "a GIF image; convert it to PNG or JPEG"},
+    &tfrecord_format, &npy_format, &npz_format, &folder_format, &idx_format, &csv_format,
 };
 
 static bool refuse_impostor(const char *path, Bytes head, Error *error)
 {
-    const char *text = head.data, *end = text + head.size;
-    if (!head.size)
-        return fail(error, STATUS_DATA, "%s is empty; download or write it again", path);
-    text += bytes_start_with(head, "\xef\xbb\xbf") ? 3 : 0;
-    while (text < end && isspace((unsigned char)*text))
-        text++;
-    for (size_t i = 0; i < COUNT_OF(impostors); i++) {
-        size_t length = strlen(impostors[i].start);
-        if ((size_t)(end - text) >= length && strncasecmp(text, impostors[i].start, length) == 0)
-            return fail(error, STATUS_DATA, "%s is %s", path, impostors[i].explanation);
-    }
-    return true;
+    const char *impostor = head.size ? bytes_impostor(head) : "empty; download or write it again";
+    return !impostor || fail(error, STATUS_DATA, "%s is %s", path, impostor);
 }
 
 static bool choose_format(Source *source, Bytes head, Error *error)
@@ -54,7 +21,9 @@ static bool choose_format(Source *source, Bytes head, Error *error)
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         if (formats[i]->recognise(head)) {
             source->format = formats[i];
-            return true;
+            return source->file_count == 1 || formats[i]->has_shards ||
+                   fail(error, STATUS_DATA, "%s matches %zu files, but %s data must be in one",
+                        source->path, source->file_count, formats[i]->name);
         }
     }
     error_set(error, STATUS_DATA, "%s is in no format that cnet reads (", source->files[0]);

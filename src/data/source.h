@@ -61,13 +61,14 @@ typedef struct Feed {
     size_t column; /* of a batch */
     SourceSpec options;
     bool inherits_columns, inherits_key; /* from training: to be dropped if the file lacks them */
+    bool is_alone;                       /* the only input, or the only target */
+    bool is_implied;                     /* a target that is looked for in x, as no y was given */
     struct Source *source;
 
     /* Set by the format, which also writes the columns and key that it chose to `options`. */
     Content content;
-    Shape stored;    /* of CONTENT_NUMBERS */
-    bool is_bytes;   /* the numbers are unsigned bytes */
-    bool only_names; /* a label is a name even if it spells a number */
+    Shape stored;  /* of CONTENT_NUMBERS */
+    bool is_bytes; /* the numbers are unsigned bytes */
 
     Dtype dtype;          /* of the samples that it delivers */
     const char **classes; /* sorted by their bytes; null if labels are numbers */
@@ -95,6 +96,7 @@ typedef struct Format {
     const char *options; /* those of key, header, delimiter, decimal and columns that it takes */
     bool has_fields;     /* one source serves every feed that names its path */
     bool has_targets;    /* it may hold y as well as x */
+    bool has_shards;     /* a pattern may match several files */
 
     /* `head` is the start of the first file, and is empty for a folder. */
     bool (*recognise)(Bytes head);
@@ -115,6 +117,9 @@ typedef struct Format {
 
     /* Optional: all rows of the only feed in one step, or null where that cannot be done. */
     bool (*load)(const Source *source, Column *column, Error *error);
+
+    /* Optional: releases what the source's pool does not own. */
+    void (*close)(Source *source);
 } Format;
 
 struct Source {
@@ -124,7 +129,9 @@ struct Source {
     size_t file_count;
     Feed **feeds;
     size_t feed_count;
+    const char *dir; /* the data's */
     SplitName split;
+    bool learns;      /* it is training data, which decides the classes */
     Pool *pool;       /* lives as long as the source */
     Notices *notices; /* only while it is being opened */
 
@@ -133,7 +140,7 @@ struct Source {
     const char **names; /* of each row, if each is a file */
 };
 
-extern const Format idx_format;
+extern const Format csv_format, folder_format, idx_format, npy_format, npz_format, tfrecord_format;
 
 /* Finds the files that source->path means, and their format. */
 bool source_identify(Source *source, Error *error);

@@ -122,7 +122,7 @@ static const Field pipeline_fields[] = {
     {FIELD(PipelineSpec, prefetch, INT), .range = AT_LEAST(1), .fallback = "null",
      .help = "the most batches that are decoded ahead"},
     {FIELD(PipelineSpec, cache, TEXT), .fallback = "null",
-     .help = "where decoded samples are kept: memory, or the path with which cache files begin"},
+     .help = "where decoded samples are kept: memory, or a file"},
     {FIELD(PipelineSpec, skip_corrupt, BOOL), .fallback = "false",
      .help = "leave out samples that cannot be read, and count them"},
     {0},

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/machine.h"
 #include "data/feed.h"
+#include "data/image.h"
 
 enum {
     WINDOW_BYTES = 32 << 20, /* for a shuffle buffer whose size the spec leaves open */
@@ -22,6 +23,9 @@ size_t store_sample_bytes(const Store *store)
 
 QueuePlan store_plan(Store *store, const bool *wanted)
 {
+    if (!wanted)
+        wanted = memset(pool_alloc(&store->pool, store->feed_count, sizeof *wanted), true,
+                        store->feed_count * sizeof *wanted);
     size_t threads = (size_t)store->pipeline.threads;
     size_t batch =
         size_max(size_min(SWEEP_BYTES / size_max(store_sample_bytes(store), 1), 1024), threads);
@@ -52,7 +56,7 @@ static bool look_swapped(const Store *store)
            shape_fits(y->stored, x->port.shape);
 }
 
-static bool open_sources(Store *store, bool learn, Error *error)
+static bool open_sources(Store *store, Error *error)
 {
     for (size_t i = 0; i < store->source_count; i++)
         if (!store->sources[i]->format->open(store->sources[i], error))
@@ -67,7 +71,7 @@ static bool open_sources(Store *store, bool learn, Error *error)
             return false;
     for (size_t i = 0; i < store->source_count; i++) {
         Source *source = store->sources[i], *first = store->sources[0];
-        if (!source_scan(source, store->feed_count, learn, error))
+        if (!source_scan(source, store->feed_count, error))
             return false;
         if (source->rows != first->rows)
             return fail(error, STATUS_DATA,
@@ -88,8 +92,10 @@ static void choose_to_stream(Store *store, Notices *notices)
 {
     const PipelineSpec *pipeline = &store->pipeline;
     size_t bytes = size_mul(store->rows, store_sample_bytes(store)), record_bytes = 0;
-    store->streams = pipeline->stream_is_set ? pipeline->stream : bytes > machine_memory() / 2;
-    if (store->streams && !pipeline->stream_is_set)
+    bool is_large = bytes > machine_memory() / 2;
+    bool has_file = pipeline->cache && !text_equal(pipeline->cache, "memory");
+    store->streams = pipeline->stream_is_set ? pipeline->stream : is_large || has_file;
+    if (is_large && !pipeline->stream_is_set)
         notice_note(notices, "streaming %s, whose %s would take over half of the free memory",
                     store->sources[0]->path, brief_bytes(bytes).text);
     for (size_t i = 0; i < store->source_count; i++)
@@ -103,14 +109,21 @@ static bool read_samples(Store *store, const StoreRequest *request, Error *error
 {
     Notices *notices = request->data->notices;
     const char *cache = store->pipeline.cache;
+    bool caches_in_memory = cache && text_equal(cache, "memory");
+    const Feed *feeds = store->feeds;
+    bool learns = store->sources[0]->learns && request->split == SPLIT_TRAIN;
     choose_to_stream(store, notices);
+    if (cache && !caches_in_memory && !store_use_cache(store, request, error))
+        return false;
     labels_begin(store, request->stratify);
-    bool in_memory = !store->streams || (cache && text_equal(cache, "memory"));
+    bool in_memory = !store->streams || caches_in_memory;
     if (!(in_memory ? store_load : store_survey)(store, notices, error))
         return false;
     if (store->sound.count < store->rows)
         notice_warn(notices, "skipped %zu corrupt of the %zu samples in %s",
-                    store->rows - store->sound.count, store->rows, store->sources[0]->path);
+                    store->rows - store->sound.count, store->rows, feeds[0].source->path);
+    for (size_t i = 0; learns && request->data->decoding && i < store->feed_count; i++)
+        decoding_save(request->data->decoding, &feeds[i]);
     return true;
 }
 
@@ -120,23 +133,20 @@ Store *store_open(const StoreRequest *request, Error *error)
     *store = (Store){.users = 1, .pipeline = request->pipeline, .seed = request->data->seed};
     if (store->pipeline.threads <= 0)
         store->pipeline.threads = (long)size_max(request->data->threads, 1);
-    json_t *decoding = request->data->decoding;
-    bool learn = !json_object_size(decoding);
-    if (!store_bind(store, request, error) || !open_sources(store, learn, error) ||
-        !read_samples(store, request, error)) {
-        store_release(store);
-        return NULL;
-    }
-    for (size_t i = 0; decoding && learn && request->split == SPLIT_TRAIN && i < store->feed_count;
-         i++)
-        decoding_save(decoding, &store->feeds[i]);
-    return store;
+    if (store_bind(store, request, error) && open_sources(store, error) &&
+        read_samples(store, request, error))
+        return store;
+    store_release(store);
+    return NULL;
 }
 
 void store_release(Store *store)
 {
     if (--store->users)
         return;
+    for (size_t i = 0; i < store->source_count; i++)
+        if (store->sources[i]->format && store->sources[i]->format->close)
+            store->sources[i]->format->close(store->sources[i]);
     pool_free(&store->pool);
     free(store);
 }
@@ -162,9 +172,8 @@ static uint64_t hash_source(const Source *source, size_t column_count, uint64_t 
         for (size_t i = 0; picked && i < source->feed_count; i++) {
             const Feed *feed = source->feeds[i];
             Bytes bytes = values[feed->column].bytes;
-            if (wanted[feed->column] &&
-                (feed->content != CONTENT_IMAGE_PATH ||
-                 file_read(&scratch, bytes.data, MAX_RECORD_BYTES, STATUS_DATA, &bytes, &ignored)))
+            if (wanted[feed->column] && (feed->content != CONTENT_IMAGE_PATH ||
+                                         image_read(&scratch, bytes.data, &bytes, &ignored)))
                 hash = hash_bytes(bytes.data, bytes.size, hash);
         }
         pool_free(&scratch);

@@ -51,7 +51,7 @@ typedef struct StoreRequest {
 Store *store_open(const StoreRequest *request, Error *error);
 void store_release(Store *store);
 
-/* A plan to decode the `wanted` columns of every row, in the order of the files. */
+/* A plan to decode the `wanted` columns (null: all) of every row, in the order of the files. */
 QueuePlan store_plan(Store *store, const bool *wanted);
 
 size_t store_sample_bytes(const Store *store);
@@ -68,12 +68,24 @@ bool store_bind(Store *store, const StoreRequest *request, Error *error);
 void decoding_inherit(Pool *pool, const StoreRequest *request, Feed *feed);
 void decoding_save(json_t *decoding, const Feed *feed);
 
-/* scan.c: counts the records of a source, and gathers class names if `learn` is set. */
-bool source_scan(Source *source, size_t column_count, bool learn, Error *error);
+/* scan.c: counts the records of a source, and gathers its class names if it learns them. */
+bool source_scan(Source *source, size_t column_count, Error *error);
 
 /* load.c: reads the samples into memory, or checks those that will stream. */
 bool store_load(Store *store, Notices *notices, Error *error);
 bool store_survey(Store *store, Notices *notices, Error *error);
+
+/* Takes one sound sample of a delivery. */
+typedef bool Visitor(Store *store, void *context, const Batch *batch, size_t sample, size_t row,
+                     Error *error);
+
+/* Decodes the `wanted` columns of every row. A corrupt one fails, or leaves store->sound. */
+bool store_sweep(Store *store, const bool *wanted, Visitor *visit, void *context, Notices *notices,
+                 Error *error);
+
+/* cache.c: replaces the sources and feeds with a file of decoded samples, which it writes unless an
+ * earlier run did. */
+bool store_use_cache(Store *store, const StoreRequest *request, Error *error);
 
 /* split.c */
 void labels_begin(Store *store, bool stratify);

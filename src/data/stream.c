@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <libdeflate.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -14,30 +15,30 @@
 
 enum {
     BUFFER_SIZE = 64 << 10,
+    MAX_CHARACTER = 4, /* bytes, in UTF-8 and in UTF-16 */
     MAX_GZIP_LAYERS = 4,
     MAX_DEFLATE_RATIO = 1032,
     GZIP_WINDOW = 16 + MAX_WBITS,
     BARE_WINDOW = -MAX_WBITS,
 };
 
-/* A stream is a stack of layers: a part of a file at the bottom, and inflaters above it. */
+/* A stream is a stack of layers: a part of a file at the bottom, and converters above it. */
+typedef bool Producer(Stream *stream, void *out, size_t room, size_t *got, Error *error);
+
 struct Stream {
     const char *path;
+    Producer *produce;
     Stream *inner;
     int descriptor;
     size_t offset, end; /* what is left of the file */
     z_stream inflater;
+    iconv_t converter;
     bool is_gzip, finished;
     bool has_crc;
     uint32_t crc, expected_crc;
     char *buffer;
     size_t capacity, start, filled;
 };
-
-bool bytes_start_with(Bytes bytes, const char *prefix)
-{
-    return bytes.size >= strlen(prefix) && memcmp(bytes.data, prefix, strlen(prefix)) == 0;
-}
 
 static bool damaged(const Stream *stream, const char *how, Error *error)
 {
@@ -96,11 +97,25 @@ static bool produce_inflated(Stream *stream, void *out, size_t room, size_t *got
     return true;
 }
 
+static bool produce_utf8(Stream *stream, void *out, size_t room, size_t *got, Error *error)
+{
+    Bytes wide;
+    if (!stream_peek(stream->inner, MAX_CHARACTER, &wide, error))
+        return false;
+    char *from = (char *)wide.data, *to = out;
+    size_t left = wide.size;
+    iconv(stream->converter, &from, &left, &to, &room);
+    stream_consume(stream->inner, wide.size - left);
+    *got = (size_t)(to - (char *)out);
+    return *got || !left ||
+           fail(error, STATUS_DATA, "%s is not valid UTF-16; save it as UTF-8", stream->path);
+}
+
 /* Some more of the content; none only at its end. */
 static bool produce(Stream *stream, void *out, size_t room, size_t *got, Error *error)
 {
     *got = 0;
-    if (!(stream->inner ? produce_inflated : produce_from_file)(stream, out, room, got, error))
+    if (!stream->produce(stream, out, room, got, error))
         return false;
     if (!stream->has_crc)
         return true;
@@ -123,7 +138,7 @@ static void make_room(Stream *stream)
 bool stream_peek(Stream *stream, size_t wanted, Bytes *ahead, Error *error)
 {
     for (size_t got = 1; got && stream->filled - stream->start < wanted; stream->filled += got) {
-        if (stream->filled == stream->capacity)
+        if (stream->capacity - stream->filled < MAX_CHARACTER)
             make_room(stream);
         if (!produce(stream, stream->buffer + stream->filled, stream->capacity - stream->filled,
                      &got, error))
@@ -155,17 +170,18 @@ bool stream_read(Stream *stream, void *out, size_t size, size_t *got, Error *err
     return true;
 }
 
-static Stream *new_layer(const char *path)
+static Stream *new_layer(const char *path, Producer *producer)
 {
     Stream *stream = memory_new(1, sizeof *stream);
-    *stream = (Stream){.path = path, .descriptor = -1, .capacity = BUFFER_SIZE};
+    *stream =
+        (Stream){.path = path, .produce = producer, .descriptor = -1, .capacity = BUFFER_SIZE};
     stream->buffer = memory_resize(NULL, stream->capacity, 1);
     return stream;
 }
 
 static Stream *inflating(Stream *inner, int window)
 {
-    Stream *stream = new_layer(inner->path);
+    Stream *stream = new_layer(inner->path, produce_inflated);
     stream->inner = inner;
     stream->is_gzip = window == GZIP_WINDOW;
     if (inflateInit2(&stream->inflater, window) != Z_OK)
@@ -175,7 +191,7 @@ static Stream *inflating(Stream *inner, int window)
 
 static Stream *open_file(const char *path, Error *error)
 {
-    Stream *stream = new_layer(path);
+    Stream *stream = new_layer(path, produce_from_file);
     struct stat info;
     stream->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (stream->descriptor < 0 || fstat(stream->descriptor, &info) != 0) {
@@ -202,9 +218,10 @@ static Stream *narrow_to(Stream *stream, const Member *member)
     return stream;
 }
 
+/* A TFRecord whose first record has 559,903 bytes begins like gzip. */
 static bool is_gzip(Bytes head)
 {
-    return bytes_start_with(head, "\x1f\x8b\x08");
+    return bytes_start_with(head, "\x1f\x8b\x08") && !bytes_start_record(head);
 }
 
 Stream *stream_open(const char *path, const Member *member, Error *error)
@@ -227,12 +244,34 @@ Stream *stream_open(const char *path, const Member *member, Error *error)
     return NULL;
 }
 
+bool stream_expect_text(Stream **stream, Error *error)
+{
+    Bytes head;
+    if (!stream_peek(*stream, 4, &head, error))
+        return false;
+    const char *encoding = bytes_utf16(head);
+    bool has_mark = bytes_start_with(head, "\xff\xfe") || bytes_start_with(head, "\xfe\xff");
+    stream_consume(*stream, has_mark ? 2 : bytes_start_with(head, "\xef\xbb\xbf") ? 3 : 0);
+    if (!encoding)
+        return true;
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return fail(error, STATUS_DATA, "%s is UTF-16; save it as UTF-8", (*stream)->path);
+    Stream *text = new_layer((*stream)->path, produce_utf8);
+    text->converter = converter;
+    text->inner = *stream;
+    *stream = text;
+    return true;
+}
+
 void stream_close(Stream *stream)
 {
     if (!stream)
         return;
-    if (stream->inner)
+    if (stream->produce == produce_inflated)
         inflateEnd(&stream->inflater);
+    if (stream->produce == produce_utf8)
+        iconv_close(stream->converter);
     if (stream->descriptor >= 0)
         close(stream->descriptor);
     stream_close(stream->inner);

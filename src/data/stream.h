@@ -2,7 +2,7 @@
  * module owns zlib and libdeflate. Failures are STATUS_DATA and name the file. */
 #pragma once
 
-#include "base/file.h"
+#include "data/bytes.h"
 
 typedef struct Stream Stream;
 
@@ -18,6 +18,9 @@ Stream *stream_open(const char *path, const Member *member, Error *error);
 
 /* Accepts null. */
 void stream_close(Stream *stream);
+
+/* From here on, yields UTF-8 without a byte-order mark, also from UTF-16. May replace *stream. */
+bool stream_expect_text(Stream **stream, Error *error);
 
 /* Shows the next bytes: at least `wanted`, unless the content ends first. They are valid until the
  * next peek. Memory grows with what is found, never with what is wanted. */
@@ -36,22 +39,3 @@ bool stream_measure(const char *path, const Member *member, size_t expected, siz
 
 /* Reads all of the content, which must be `size` bytes, to `out`. */
 bool stream_load(const char *path, const Member *member, void *out, size_t size, Error *error);
-
-/* The unsigned integer in `size` bytes, least or most significant first. */
-static inline uint64_t little_endian(const void *bytes, size_t size)
-{
-    uint64_t number = 0;
-    for (size_t i = size; i-- > 0;)
-        number = number << 8 | ((const uint8_t *)bytes)[i];
-    return number;
-}
-
-static inline uint64_t big_endian(const void *bytes, size_t size)
-{
-    uint64_t number = 0;
-    for (size_t i = 0; i < size; i++)
-        number = number << 8 | ((const uint8_t *)bytes)[i];
-    return number;
-}
-
-bool bytes_start_with(Bytes bytes, const char *prefix);

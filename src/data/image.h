@@ -1,0 +1,40 @@
+/* PNG and JPEG, decoded to the pixels that TensorFlow gives. Any thread may use these. Failures do
+ * not name the file. */
+#pragma once
+
+#include "base/file.h"
+
+enum { MAX_IMAGE_PIXELS = 1 << 26, MAX_IMAGE_BYTES = 256 << 20 };
+
+typedef struct ImageRequest {
+    size_t channels; /* 1, 3 or 4; or 0 for as many as give `values` in all */
+    size_t values;
+    bool keeps_depth;   /* 16 bits stay 16 */
+    bool keeps_indices; /* a mask's palette is not looked up */
+} ImageRequest;
+
+typedef struct Image {
+    size_t height, width, channels;
+    bool is_deep; /* uint16_t rather than uint8_t */
+    void *pixels;
+} Image;
+
+bool image_recognise(Bytes encoded);
+
+/* Whether a file name ends as that of a PNG or a JPEG, in any case. */
+bool image_has_suffix(Bytes name);
+
+/* The content of an image file. A failure names it. */
+bool image_read(Pool *pool, const char *path, Bytes *encoded, Error *error);
+
+/* The pixels are in `pool`. */
+bool image_decode(Pool *pool, Bytes encoded, ImageRequest request, Image *image, Error *error);
+
+/* tf.image.resize, without antialiasing: bilinear, or else from the nearest pixel. */
+void image_resize(const Image *image, size_t height, size_t width, bool nearest, float *out);
+
+/* The decoders. image_allocate takes an image with its height, width and depth, refuses it if it is
+ * too large, and gives it its channels and memory. */
+bool image_allocate(Pool *pool, ImageRequest request, Image *image, Error *error);
+bool image_decode_png(Pool *pool, Bytes encoded, ImageRequest request, Image *image, Error *error);
+bool image_decode_jpeg(Pool *pool, Bytes encoded, ImageRequest request, Image *image, Error *error);
