@@ -22,7 +22,7 @@ LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -ldl $(LDLIBS)
 
 # Each instruction set's folder adds its sources and flags if the target has it.
 MACHINE := $(shell $(CC) -dumpmachine)
-SOURCES := $(filter-out src/cli/main.c,$(wildcard src/*/*.c src/ops/*/*.c))
+SOURCES := $(filter-out src/cli/main.c,$(wildcard src/*/*.c src/ops/*/*.c src/train/*/*.c))
 include $(wildcard src/kernels/*/build.mk)
 
 PROTOS := $(wildcard src/*/*.proto)

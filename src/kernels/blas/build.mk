@@ -1,0 +1,1 @@
+SOURCES += $(wildcard src/kernels/blas/*.c)

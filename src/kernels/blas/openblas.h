@@ -1,0 +1,6 @@
+#pragma once
+
+#include "kernels/sets.h"
+
+/* B and C must be row-major. */
+void blas_product(const Product *product);

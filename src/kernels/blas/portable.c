@@ -1,0 +1,33 @@
+/* The set for any CPU: OpenBLAS's product, and the other kernels in the compiler's own vectors. */
+#include <math.h>
+
+#include "kernels/blas/openblas.h"
+#include "kernels/simd/four_lanes.h"
+
+static inline Vec vec_fma(Vec a, Vec b, Vec c)
+{
+    return a * b + c;
+}
+
+static inline Vec vec_sqrt(Vec x)
+{
+    return (Vec){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
+}
+
+static inline Vec vec_max(Vec a, Vec b)
+{
+    for (size_t i = 0; i < LANES; i++)
+        b[i] = a[i] > b[i] ? a[i] : b[i];
+    return b;
+}
+
+static inline Vec vec_min(Vec a, Vec b)
+{
+    for (size_t i = 0; i < LANES; i++)
+        b[i] = a[i] < b[i] ? a[i] : b[i];
+    return b;
+}
+
+#include "kernels/simd/all.h"
+
+const Kernels kernels_blas = {.name = "blas", .product = blas_product, SIMD_KERNELS};

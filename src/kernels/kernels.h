@@ -1,0 +1,160 @@
+/* The arithmetic. A kernel sees pointers and sizes, runs on the calling thread and allocates
+ * nothing. Every set computes the same functions; reference.c is their plainest statement.
+ *
+ * Nothing needs to be aligned, and nothing outside a stated extent is read or written. An output
+ * may be one of the inputs only where the kernel works element by element.
+ */
+#pragma once
+
+#include "base/text.h"
+
+/* Matrices on the right of a product are read a panel, of this many columns, at a time. */
+enum { PANEL = 16 };
+
+/* Element (i, j) is data[i * stride + j]. */
+typedef struct Block {
+    float *data;
+    size_t rows, columns, stride;
+} Block;
+
+static inline float *block_row(Block block, size_t row)
+{
+    return block.data + row * block.stride;
+}
+
+/* Where the steps along an axis lie: evenly spaced, or as a table says. Tables let a product read
+ * the patches of an image, or scatter into them, where they are. */
+typedef struct Axis {
+    size_t stride;
+    const uint32_t *offsets;
+} Axis;
+
+static inline size_t axis_at(Axis axis, size_t index)
+{
+    return axis.offsets ? axis.offsets[index] : index * axis.stride;
+}
+
+/* How far column `column` is from the start of its row, when panels are `panel` floats apart.
+ * A row-major matrix has panel == PANEL. */
+static inline size_t panel_at(size_t panel, size_t column)
+{
+    return column / PANEL * panel + column % PANEL;
+}
+
+/* C = A B, then the optional steps in the order below.
+ *
+ *   A(i, k) = a[axis_at(a_rows, i) + axis_at(a_depth, k)]
+ *   B(k, j) = b[k * b_stride + panel_at(b_panel, j)]
+ *   C(i, j) = c[axis_at(c_rows, i) + panel_at(c_panel, j)]
+ */
+typedef struct Product {
+    size_t rows, columns, depth; /* any may be 0 */
+    const float *a;
+    Axis a_rows, a_depth;
+    const float *b;
+    size_t b_stride, b_panel;
+    float *c;
+    Axis c_rows;
+    size_t c_panel;
+    const float *bias; /* [columns], added to each row */
+    bool accumulate;   /* add to C; its rows may then overlap */
+    bool relu;
+} Product;
+
+typedef enum Curve {
+    CURVE_RELU,
+    CURVE_SIGMOID,
+    CURVE_TANH,
+    CURVE_ELU,
+    CURVE_GELU,
+    CURVE_SWISH,
+} Curve;
+
+/* Whether a curve's slope follows from its output; if not, it needs its input. */
+static inline bool curve_slope_from_output(Curve curve)
+{
+    return curve != CURVE_GELU && curve != CURVE_SWISH;
+}
+
+/* A block with `center` [columns], if that is not null, taken from each row. */
+typedef struct Centered {
+    Block block;
+    const float *center;
+} Centered;
+
+typedef enum Rule { RULE_SGD, RULE_ADAM, RULE_RMSPROP } Rule;
+
+enum { MAX_SLOTS = 3 };
+
+/* One optimizer step. The gradient g first becomes
+ *
+ *   clamp((g + l1 sign(w) + 2 l2 w) * scale, -limit, limit)
+ *
+ * and the weight w becomes w - w * shrink; then the rule applies. */
+typedef struct Update {
+    float l1, l2, scale;
+    float limit; /* 0 for none */
+    float shrink;
+    Rule rule;
+    float rate;           /* for Adam, with the bias correction in it */
+    float gain_1, gain_2; /* 1 - beta, for the averages of g and of its square */
+    float epsilon, momentum;
+    bool nesterov;
+} Update;
+
+/* Parallel arrays. A slot is null if the rule's variant has no use for it:
+ *
+ *   SGD      momentum
+ *   Adam     mean of g,    mean of g * g,  its maximum (amsgrad)
+ *   RMSprop  momentum,     mean of g * g,  mean of g (centered)
+ */
+typedef struct Slice {
+    float *weights;
+    const float *gradient;
+    float *slots[MAX_SLOTS];
+    size_t count;
+} Slice;
+
+typedef struct Kernels {
+    const char *name;
+    bool packs; /* wants matrices of weights stored panel by panel */
+
+    void (*product)(const Product *product);
+    void (*transpose)(Block out, Block x);
+
+    void (*widen)(float *out, const uint8_t *x, size_t count);
+    void (*rescale)(Block out, Block x, float scale, float offset);
+    void (*add)(Block out, Block a, Block b);
+    void (*multiply)(Block out, Block a, Block b);
+    void (*curve)(Curve curve, Block y, Block x);
+    /* `at` is the curve's output or its input: see curve_slope_from_output. */
+    void (*curve_gradient)(Curve curve, Block dx, Block dy, Block at);
+
+    /* out = x * scale + shift + extra * extra_scale, with a factor for each column. `shift` and
+     * extra.data may be null. */
+    void (*affine)(Block out, Centered x, const float *scale, const float *shift, Block extra,
+                   const float *extra_scale);
+    /* sums[j] = scale * the sum over i of a(i, j) * b(i, j), or of a(i, j) if b has no data. */
+    void (*column_sums)(float *sums, Centered a, Centered b, float scale, bool accumulate);
+
+    float (*dot)(const float *a, const float *b, size_t count);
+    float (*sum_magnitudes)(const float *x, size_t count);
+    /* The sum of (g + l1 sign(w) + 2 l2 w) squared. */
+    float (*gradient_squares)(const float *g, const float *w, size_t count, float l1, float l2);
+    /* Returns whether `limit` changed any element. */
+    bool (*update)(const Update *update, Slice slice);
+} Kernels;
+
+/* The set called `name`, or with null or "" the fastest that this machine can run. */
+const Kernels *kernels_choose(const char *name, Error *error);
+
+/* The name of the index'th set that this CPU can run, fastest first; null past the last. */
+const char *kernels_available(size_t index);
+
+/* The general matrix library's own description, or why it cannot be loaded. */
+Brief kernels_blas_name(void);
+
+/* Makes the calling thread treat denormal numbers as zero, and returns the mode to go back to.
+ * Weight decay drives unused weights into them, where arithmetic is many times slower. */
+uint64_t denormals_flush(void);
+void denormals_restore(uint64_t mode);

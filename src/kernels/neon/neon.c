@@ -1,0 +1,31 @@
+/* NEON on AArch64: 32 registers of 4 floats. */
+#include <arm_neon.h>
+
+#include "kernels/simd/four_lanes.h"
+
+enum { TILE_VECTORS = 4, TILE_SUMS = 24, FREE_MASKS = 0 };
+
+static inline Vec vec_fma(Vec a, Vec b, Vec c)
+{
+    return vfmaq_f32(c, a, b);
+}
+
+static inline Vec vec_sqrt(Vec x)
+{
+    return vsqrtq_f32(x);
+}
+
+static inline Vec vec_max(Vec a, Vec b)
+{
+    return vmaxq_f32(a, b);
+}
+
+static inline Vec vec_min(Vec a, Vec b)
+{
+    return vminq_f32(a, b);
+}
+
+#include "kernels/simd/all.h"
+#include "kernels/simd/product.h"
+
+const Kernels kernels_neon = {.name = "neon", .packs = true, .product = product, SIMD_KERNELS};

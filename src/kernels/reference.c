@@ -1,0 +1,236 @@
+/* Each kernel as its formula, with sums in double precision. The others are tested against these.
+ */
+#include <math.h>
+
+#include "kernels/sets.h"
+
+static void product(const Product *p)
+{
+    for (size_t i = 0; i < p->rows; i++) {
+        for (size_t j = 0; j < p->columns; j++) {
+            const float *a = p->a + axis_at(p->a_rows, i), *b = p->b + panel_at(p->b_panel, j);
+            float *c = p->c + axis_at(p->c_rows, i) + panel_at(p->c_panel, j);
+            double sum = (p->bias ? p->bias[j] : 0.0) + (p->accumulate ? *c : 0.0);
+            for (size_t k = 0; k < p->depth; k++)
+                sum += (double)a[axis_at(p->a_depth, k)] * b[k * p->b_stride];
+            *c = p->relu && sum < 0 ? 0 : (float)sum;
+        }
+    }
+}
+
+static void transpose(Block out, Block x)
+{
+    for (size_t i = 0; i < x.rows; i++)
+        for (size_t j = 0; j < x.columns; j++)
+            block_row(out, j)[i] = block_row(x, i)[j];
+}
+
+static void widen(float *out, const uint8_t *x, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] = x[i];
+}
+
+static void rescale(Block out, Block x, float scale, float offset)
+{
+    for (size_t i = 0; i < out.rows; i++)
+        for (size_t j = 0; j < out.columns; j++)
+            block_row(out, i)[j] = block_row(x, i)[j] * scale + offset;
+}
+
+static void add(Block out, Block a, Block b)
+{
+    for (size_t i = 0; i < out.rows; i++)
+        for (size_t j = 0; j < out.columns; j++)
+            block_row(out, i)[j] = block_row(a, i)[j] + block_row(b, i)[j];
+}
+
+static void multiply(Block out, Block a, Block b)
+{
+    for (size_t i = 0; i < out.rows; i++)
+        for (size_t j = 0; j < out.columns; j++)
+            block_row(out, i)[j] = block_row(a, i)[j] * block_row(b, i)[j];
+}
+
+static double sigmoid(double x)
+{
+    return 1 / (1 + exp(-x));
+}
+
+static double normal_cdf(double x)
+{
+    return erfc(-x / M_SQRT2) / 2;
+}
+
+static double height(Curve curve, double x)
+{
+    switch (curve) {
+    case CURVE_RELU:
+        return x < 0 ? 0 : x;
+    case CURVE_SIGMOID:
+        return sigmoid(x);
+    case CURVE_TANH:
+        return tanh(x);
+    case CURVE_ELU:
+        return x < 0 ? expm1(x) : x;
+    case CURVE_GELU:
+        return x * normal_cdf(x);
+    default:
+        return x * sigmoid(x);
+    }
+}
+
+static double slope(Curve curve, double at)
+{
+    switch (curve) {
+    case CURVE_RELU:
+        return at > 0;
+    case CURVE_SIGMOID:
+        return at * (1 - at);
+    case CURVE_TANH:
+        return 1 - at * at;
+    case CURVE_ELU:
+        return at < 0 ? at + 1 : 1;
+    case CURVE_GELU:
+        return normal_cdf(at) + at * exp(-at * at / 2) / sqrt(2 * M_PI);
+    default:
+        return sigmoid(at) * (1 + at * (1 - sigmoid(at)));
+    }
+}
+
+static void curve(Curve kind, Block y, Block x)
+{
+    for (size_t i = 0; i < y.rows; i++)
+        for (size_t j = 0; j < y.columns; j++)
+            block_row(y, i)[j] = (float)height(kind, block_row(x, i)[j]);
+}
+
+static void curve_gradient(Curve kind, Block dx, Block dy, Block at)
+{
+    for (size_t i = 0; i < dx.rows; i++)
+        for (size_t j = 0; j < dx.columns; j++)
+            block_row(dx, i)[j] = (float)(block_row(dy, i)[j] * slope(kind, block_row(at, i)[j]));
+}
+
+static double centered_at(Centered x, size_t i, size_t j)
+{
+    return (double)block_row(x.block, i)[j] - (x.center ? x.center[j] : 0);
+}
+
+static void affine(Block out, Centered x, const float *scale, const float *shift, Block extra,
+                   const float *extra_scale)
+{
+    for (size_t i = 0; i < out.rows; i++)
+        for (size_t j = 0; j < out.columns; j++)
+            block_row(out, i)[j] =
+                (float)(centered_at(x, i, j) * scale[j] + (shift ? shift[j] : 0) +
+                        (extra.data ? block_row(extra, i)[j] * extra_scale[j] : 0));
+}
+
+static void column_sums(float *sums, Centered a, Centered b, float scale, bool accumulate)
+{
+    for (size_t j = 0; j < a.block.columns; j++) {
+        double sum = 0;
+        for (size_t i = 0; i < a.block.rows; i++)
+            sum += centered_at(a, i, j) * (b.block.data ? centered_at(b, i, j) : 1);
+        sums[j] = (float)(sum * scale + (accumulate ? sums[j] : 0));
+    }
+}
+
+static float dot(const float *a, const float *b, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += (double)a[i] * b[i];
+    return (float)sum;
+}
+
+static float sum_magnitudes(const float *x, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += fabsf(x[i]);
+    return (float)sum;
+}
+
+static float penalized(float g, float w, float l1, float l2)
+{
+    return g + l1 * (float)((w > 0) - (w < 0)) + 2 * l2 * w;
+}
+
+static float gradient_squares(const float *g, const float *w, size_t count, float l1, float l2)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        double total = penalized(g[i], w[i], l1, l2);
+        sum += total * total;
+    }
+    return (float)sum;
+}
+
+/* Each rule returns how far weight `i` moves. */
+static float sgd(const Update *u, float *const *slots, size_t i, float g)
+{
+    if (!slots[0])
+        return -u->rate * g;
+    slots[0][i] = u->momentum * slots[0][i] - u->rate * g;
+    return u->nesterov ? u->momentum * slots[0][i] - u->rate * g : slots[0][i];
+}
+
+static float adam(const Update *u, float *const *slots, size_t i, float g)
+{
+    float mean = slots[0][i] += (g - slots[0][i]) * u->gain_1;
+    float square = slots[1][i] += (g * g - slots[1][i]) * u->gain_2;
+    if (slots[2])
+        square = slots[2][i] = fmaxf(slots[2][i], square);
+    return -mean * u->rate / (sqrtf(square) + u->epsilon);
+}
+
+static float rmsprop(const Update *u, float *const *slots, size_t i, float g)
+{
+    float square = slots[1][i] += (g * g - slots[1][i]) * u->gain_2;
+    if (slots[2]) {
+        slots[2][i] += (g - slots[2][i]) * u->gain_2;
+        square -= slots[2][i] * slots[2][i];
+    }
+    float step = u->rate * g / sqrtf(square + u->epsilon);
+    if (slots[0])
+        step = slots[0][i] = u->momentum * slots[0][i] + step;
+    return -step;
+}
+
+static bool update(const Update *u, Slice slice)
+{
+    bool clamped = false;
+    for (size_t i = 0; i < slice.count; i++) {
+        float w = slice.weights[i];
+        float g = penalized(slice.gradient[i], w, u->l1, u->l2) * u->scale;
+        if (u->limit > 0 && fabsf(g) > u->limit) {
+            g = copysignf(u->limit, g);
+            clamped = true;
+        }
+        w -= w * u->shrink;
+        slice.weights[i] = w + (u->rule == RULE_SGD    ? sgd(u, slice.slots, i, g)
+                                : u->rule == RULE_ADAM ? adam(u, slice.slots, i, g)
+                                                       : rmsprop(u, slice.slots, i, g));
+    }
+    return clamped;
+}
+
+const Kernels kernels_reference = {
+    .name = "reference",
+    .product = product,
+    .transpose = transpose,
+    .widen = widen,
+    .rescale = rescale,
+    .add = add,
+    .multiply = multiply,
+    .curve = curve,
+    .curve_gradient = curve_gradient,
+    .affine = affine,
+    .column_sums = column_sums,
+    .dot = dot,
+    .sum_magnitudes = sum_magnitudes,
+    .gradient_squares = gradient_squares,
+    .update = update,
+};

@@ -1,0 +1,9 @@
+/* Private to kernels/: the tables that dispatch.c chooses from. */
+#pragma once
+
+#include "kernels/kernels.h"
+
+extern const Kernels kernels_reference, kernels_blas, kernels_avx2, kernels_avx512, kernels_neon;
+
+/* Must succeed before kernels_blas is used. */
+bool blas_load(Error *error);

@@ -1,0 +1,13 @@
+/* Every vector kernel but the product, which a set takes from product.h or from elsewhere. */
+#pragma once
+
+#include "kernels/simd/columns.h"
+#include "kernels/simd/curves.h"
+#include "kernels/simd/elementwise.h"
+#include "kernels/simd/weights.h"
+
+#define SIMD_KERNELS                                                                              \
+    .transpose = transpose, .widen = widen, .rescale = rescale, .add = add, .multiply = multiply, \
+    .curve = curve, .curve_gradient = curve_gradient, .affine = affine,                           \
+    .column_sums = column_sums, .dot = dot, .sum_magnitudes = sum_magnitudes,                     \
+    .gradient_squares = gradient_squares, .update = update

@@ -1,0 +1,58 @@
+/* Kernels with one factor or one sum for each column. They walk down a vector of columns at a
+ * time, with its factors in registers, through bands of rows short enough to stay in L1. */
+#pragma once
+
+#include "kernels/simd/elementwise.h"
+
+enum { BAND = 32 };
+
+SPECIALIZED Vec factors(const float *vector, size_t j, size_t columns)
+{
+    return vector ? vec_get(vector + j, columns - j) : vec_zero();
+}
+
+static void affine(Block out, Centered x, const float *scale, const float *shift, Block extra,
+                   const float *extra_scale)
+{
+    for (size_t band = 0; band < out.rows; band += BAND) {
+        size_t end = size_min(band + BAND, out.rows);
+        for (size_t j = 0; j < out.columns; j += LANES) {
+            Vec center = factors(x.center, j, out.columns), gain = factors(scale, j, out.columns);
+            Vec offset = factors(shift, j, out.columns);
+            Vec extra_gain = factors(extra_scale, j, out.columns);
+            for (size_t i = band; i < end; i++) {
+                Vec value = vec_fma(block_get(x.block, i, j) - center, gain, offset);
+                if (extra.data)
+                    value = vec_fma(block_get(extra, i, j), extra_gain, value);
+                block_put(out, i, j, value);
+            }
+        }
+    }
+}
+
+SPECIALIZED Vec add_term(Vec sum, Block a, Vec a_center, Block b, Vec b_center, size_t i, size_t j)
+{
+    Vec left = block_get(a, i, j) - a_center;
+    return b.data ? vec_fma(left, block_get(b, i, j) - b_center, sum) : sum + left;
+}
+
+static void column_sums(float *sums, Centered a, Centered b, float scale, bool accumulate)
+{
+    const size_t rows = a.block.rows, columns = a.block.columns;
+    if (!accumulate)
+        memset(sums, 0, columns * sizeof *sums);
+    for (size_t band = 0; band < rows; band += BAND) {
+        size_t end = size_min(band + BAND, rows);
+        for (size_t j = 0; j < columns; j += LANES) {
+            Vec a_center = factors(a.center, j, columns), b_center = factors(b.center, j, columns);
+            Vec even = vec_zero(), odd = vec_zero();
+            for (size_t i = band; i < end; i += 2) {
+                even = add_term(even, a.block, a_center, b.block, b_center, i, j);
+                if (i + 1 < end)
+                    odd = add_term(odd, a.block, a_center, b.block, b_center, i + 1, j);
+            }
+            Vec total = vec_fma(even + odd, vec_splat(scale), factors(sums, j, columns));
+            vec_put(sums + j, total, columns - j);
+        }
+    }
+}

@@ -1,0 +1,111 @@
+/* Activation functions, to within a few roundings of float32. */
+#pragma once
+
+#include <math.h>
+
+#include "kernels/simd/elementwise.h"
+
+/* With x = n ln 2 + r, returns e^r - 1 by its Taylor series and sets *power to 2^n. */
+SPECIALIZED Vec exponential_parts(Vec x, Vec *power)
+{
+    const float rounder = 0x1.8p23F; /* adding it leaves a whole number in the low bits */
+    const float ln2_high = 0x1.62e4p-1F, ln2_low = (float)(M_LN2 - 0x1.62e4p-1);
+    x = vec_clamp(x, -87, 88);
+    Vec shifted = vec_fma(x, vec_splat((float)M_LOG2E), vec_splat(rounder)), n = shifted - rounder;
+    Vec r = vec_fma(n, vec_splat(-ln2_low), vec_fma(n, vec_splat(-ln2_high), x));
+    *power = (Vec)((((VecInt)shifted + 127) & 0xFF) << 23);
+
+    static const float terms[] = {1.F / 720, 1.F / 120, 1.F / 24, 1.F / 6, 1.F / 2};
+    Vec series = vec_splat(1.F / 5040);
+    UNROLL
+    for (size_t i = 0; i < COUNT_OF(terms); i++)
+        series = vec_fma(series, r, vec_splat(terms[i]));
+    return vec_fma(series, r * r, r);
+}
+
+SPECIALIZED Vec vec_exp(Vec x)
+{
+    Vec power, rest = exponential_parts(x, &power);
+    return vec_fma(power, rest, power);
+}
+
+SPECIALIZED Vec vec_expm1(Vec x)
+{
+    Vec power, rest = exponential_parts(x, &power);
+    return vec_fma(power, rest, power - 1);
+}
+
+SPECIALIZED Vec vec_sigmoid(Vec x)
+{
+    return 1 / (1 + vec_exp(-x));
+}
+
+/* The standard normal distribution function, given bell = exp(-x^2 / 2). Abramowitz and Stegun
+ * 7.1.26: the error is below 1e-7. */
+SPECIALIZED Vec normal_cdf(Vec x, Vec bell)
+{
+    static const float terms[] = {-1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F};
+    Vec t = 1 / vec_fma(vec_abs(x), vec_splat((float)(0.3275911 / M_SQRT2)), vec_splat(1));
+    Vec series = vec_splat(1.061405429F);
+    UNROLL
+    for (size_t i = 0; i < COUNT_OF(terms); i++)
+        series = vec_fma(series, t, vec_splat(terms[i]));
+    Vec tail = series * t * bell * 0.5F;
+    return vec_select(x < 0, tail, 1 - tail);
+}
+
+SPECIALIZED Vec curve_at(Curve kind, Vec x)
+{
+    switch (kind) {
+    case CURVE_RELU:
+        return vec_max(vec_zero(), x);
+    case CURVE_SIGMOID:
+        return vec_sigmoid(x);
+    case CURVE_TANH: {
+        Vec grown = vec_expm1(2 * vec_clamp(x, -20, 20));
+        return grown / (grown + 2);
+    }
+    case CURVE_ELU:
+        return vec_select(x < 0, vec_expm1(x), x);
+    case CURVE_GELU:
+        return x * normal_cdf(x, vec_exp(x * x * -0.5F));
+    default:
+        return x * vec_sigmoid(x);
+    }
+}
+
+SPECIALIZED Vec chain(Curve kind, Vec dy, Vec at)
+{
+    switch (kind) {
+    case CURVE_RELU:
+        return vec_select(at > 0, dy, vec_zero());
+    case CURVE_SIGMOID:
+        return dy * at * (1 - at);
+    case CURVE_TANH:
+        return dy * (1 - at * at);
+    case CURVE_ELU:
+        return vec_select(at < 0, dy * (at + 1), dy);
+    case CURVE_GELU: {
+        Vec bell = vec_exp(at * at * -0.5F);
+        return dy * (normal_cdf(at, bell) + at * bell * (float)(M_2_SQRTPI / M_SQRT2 / 2));
+    }
+    default: {
+        Vec gate = vec_sigmoid(at);
+        return dy * gate * (1 + at * (1 - gate));
+    }
+    }
+}
+
+static void curve(Curve kind, Block y, Block x)
+{
+    for (size_t i = 0; i < y.rows; i++)
+        for (size_t j = 0; j < y.columns; j += LANES)
+            block_put(y, i, j, curve_at(kind, block_get(x, i, j)));
+}
+
+static void curve_gradient(Curve kind, Block dx, Block dy, Block at)
+{
+    for (size_t i = 0; i < dx.rows; i++)
+        for (size_t j = 0; j < dx.columns; j += LANES)
+            block_put(dx, i, j, chain(kind, block_get(dy, i, j), block_get(at, i, j)));
+}

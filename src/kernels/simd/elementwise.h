@@ -1,0 +1,82 @@
+/* Kernels that move or combine elements one for one. */
+#pragma once
+
+#include "kernels/simd/vector.h"
+
+/* Zipping the two halves of the rows, log2(LANES) times over, transposes a square. */
+SPECIALIZED void transpose_square(Block out, Block x, size_t rows, size_t columns)
+{
+    Vec lines[LANES], zipped[LANES];
+    UNROLL
+    for (size_t i = 0; i < LANES; i++)
+        lines[i] = i < rows ? vec_get(block_row(x, i), columns) : vec_zero();
+    UNROLL
+    for (size_t round = 1; round < LANES; round *= 2) {
+        UNROLL
+        for (size_t i = 0; i < LANES / 2; i++) {
+            zipped[2 * i] = vec_zip_low(lines[i], lines[i + LANES / 2]);
+            zipped[2 * i + 1] = vec_zip_high(lines[i], lines[i + LANES / 2]);
+        }
+        UNROLL
+        for (size_t i = 0; i < LANES; i++)
+            lines[i] = zipped[i];
+    }
+    UNROLL
+    for (size_t j = 0; j < LANES; j++)
+        if (j < columns)
+            vec_put(block_row(out, j), lines[j], rows);
+}
+
+static void transpose(Block out, Block x)
+{
+    for (size_t i = 0; i < x.rows; i += LANES) {
+        for (size_t j = 0; j < x.columns; j += LANES) {
+            Block to = {.data = block_row(out, j) + i, .stride = out.stride};
+            Block from = {.data = block_row(x, i) + j, .stride = x.stride};
+            if (x.rows - i >= LANES && x.columns - j >= LANES)
+                transpose_square(to, from, LANES, LANES);
+            else
+                transpose_square(to, from, x.rows - i, x.columns - j);
+        }
+    }
+}
+
+static void widen(float *out, const uint8_t *x, size_t count)
+{
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        vec_store(out + i, vec_load_bytes(x + i));
+    for (; i < count; i++)
+        out[i] = x[i];
+}
+
+SPECIALIZED Vec block_get(Block block, size_t i, size_t j)
+{
+    return vec_get(block_row(block, i) + j, block.columns - j);
+}
+
+SPECIALIZED void block_put(Block block, size_t i, size_t j, Vec value)
+{
+    vec_put(block_row(block, i) + j, value, block.columns - j);
+}
+
+static void rescale(Block out, Block x, float scale, float offset)
+{
+    for (size_t i = 0; i < out.rows; i++)
+        for (size_t j = 0; j < out.columns; j += LANES)
+            block_put(out, i, j, block_get(x, i, j) * scale + offset);
+}
+
+static void add(Block out, Block a, Block b)
+{
+    for (size_t i = 0; i < out.rows; i++)
+        for (size_t j = 0; j < out.columns; j += LANES)
+            block_put(out, i, j, block_get(a, i, j) + block_get(b, i, j));
+}
+
+static void multiply(Block out, Block a, Block b)
+{
+    for (size_t i = 0; i < out.rows; i++)
+        for (size_t j = 0; j < out.columns; j += LANES)
+            block_put(out, i, j, block_get(a, i, j) * block_get(b, i, j));
+}

@@ -1,0 +1,64 @@
+/* The vector kernels are written once, in this folder, and compiled once for each instruction set.
+ * The set's source file defines the following, includes simd/all.h and fills its table from
+ * SIMD_KERNELS. Arithmetic operators on Vec are the compiler's own.
+ *
+ *   Vec, LANES                    the type, and how many floats it holds
+ *   vec_splat, vec_load, vec_store
+ *   vec_load_part, vec_store_part the first n lanes, 0 < n <= LANES; the others load as zero
+ *   vec_load_bytes                LANES bytes as floats
+ *   vec_fma, vec_sqrt
+ *   vec_max, vec_min              the second operand if that is NaN
+ *   vec_zip_low, vec_zip_high     a0 b0 a1 b1 ..., from the lower or the upper halves
+ */
+#pragma once
+
+#include "kernels/sets.h"
+
+/* For functions whose constant arguments choose a variant at compile time. */
+#define SPECIALIZED static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 16")
+
+typedef int32_t VecInt __attribute__((vector_size(sizeof(Vec))));
+
+/* The vector at `at`, of which `left` floats exist. */
+SPECIALIZED Vec vec_get(const float *at, size_t left)
+{
+    return left >= LANES ? vec_load(at) : vec_load_part(at, left);
+}
+
+SPECIALIZED void vec_put(float *at, Vec value, size_t left)
+{
+    if (left >= LANES)
+        vec_store(at, value);
+    else
+        vec_store_part(at, value, left);
+}
+
+SPECIALIZED Vec vec_zero(void)
+{
+    return vec_splat(0);
+}
+
+/* `where` is the result of a comparison. */
+SPECIALIZED Vec vec_select(VecInt where, Vec then, Vec otherwise)
+{
+    return (Vec)((where & (VecInt)then) | (~where & (VecInt)otherwise));
+}
+
+SPECIALIZED Vec vec_abs(Vec x)
+{
+    return (Vec)((VecInt)x & INT32_MAX);
+}
+
+SPECIALIZED Vec vec_clamp(Vec x, float low, float high)
+{
+    return vec_min(vec_splat(high), vec_max(vec_splat(low), x));
+}
+
+SPECIALIZED float vec_sum(Vec x)
+{
+    UNROLL
+    for (size_t width = LANES; width > 1; width /= 2)
+        x = vec_zip_low(x, x) + vec_zip_high(x, x);
+    return x[0];
+}

@@ -1,0 +1,144 @@
+/* Kernels over whole arrays of weights: norms, and the optimizers' rules. */
+#pragma once
+
+#include "kernels/simd/vector.h"
+
+SPECIALIZED Vec penalized(Vec g, Vec w, float l1, float l2)
+{
+    if (l1 != 0)
+        g += vec_select(w > 0, vec_splat(l1), vec_select(w < 0, vec_splat(-l1), vec_zero()));
+    return vec_fma(w, vec_splat(2 * l2), g);
+}
+
+typedef enum Summand { SUM_PRODUCTS, SUM_MAGNITUDES, SUM_GRADIENT_SQUARES } Summand;
+
+SPECIALIZED Vec add_summand(Summand what, Vec sum, Vec a, Vec b, float l1, float l2)
+{
+    if (what == SUM_GRADIENT_SQUARES)
+        a = b = penalized(a, b, l1, l2);
+    return what == SUM_MAGNITUDES ? sum + vec_abs(a) : vec_fma(a, b, sum);
+}
+
+/* Several running sums hide the latency of addition, and starting afresh on each stretch keeps
+ * the rounding error of millions of terms small. */
+SPECIALIZED float reduce(Summand what, const float *a, const float *b, size_t count, float l1,
+                         float l2)
+{
+    enum { WAYS = 4, STRETCH = 256 * WAYS * LANES };
+    double total = 0;
+    for (size_t i = 0; i < count;) {
+        size_t end = size_min(i + STRETCH, count);
+        Vec sums[WAYS] = {0};
+        for (; i + WAYS * LANES <= end; i += WAYS * LANES) {
+            UNROLL
+            for (size_t way = 0; way < WAYS; way++)
+                sums[way] = add_summand(what, sums[way], vec_load(a + i + way * LANES),
+                                        vec_load(b + i + way * LANES), l1, l2);
+        }
+        for (; i < end; i += LANES)
+            sums[0] = add_summand(what, sums[0], vec_get(a + i, end - i), vec_get(b + i, end - i),
+                                  l1, l2);
+        total += vec_sum(sums[0] + sums[1] + sums[2] + sums[3]);
+    }
+    return (float)total;
+}
+
+static float dot(const float *a, const float *b, size_t count)
+{
+    return reduce(SUM_PRODUCTS, a, b, count, 0, 0);
+}
+
+static float sum_magnitudes(const float *x, size_t count)
+{
+    return reduce(SUM_MAGNITUDES, x, x, count, 0, 0);
+}
+
+static float gradient_squares(const float *g, const float *w, size_t count, float l1, float l2)
+{
+    return reduce(SUM_GRADIENT_SQUARES, g, w, count, l1, l2);
+}
+
+/* Moves the running mean at `slot` towards `sample`, and returns it. */
+SPECIALIZED Vec average(float *slot, Vec sample, float gain, size_t left)
+{
+    Vec mean = vec_get(slot, left);
+    mean = vec_fma(sample - mean, vec_splat(gain), mean);
+    vec_put(slot, mean, left);
+    return mean;
+}
+
+/* Adds `step` to what is left of the momentum at `slot`, and returns it. */
+SPECIALIZED Vec coast(float *slot, Vec step, float momentum, size_t left)
+{
+    Vec velocity = vec_fma(vec_get(slot, left), vec_splat(momentum), step);
+    vec_put(slot, velocity, left);
+    return velocity;
+}
+
+SPECIALIZED Vec sgd(const Update *u, float *const *slots, size_t i, size_t left, Vec w, Vec g)
+{
+    Vec step = g * -u->rate;
+    if (!slots[0])
+        return w + step;
+    Vec velocity = coast(slots[0] + i, step, u->momentum, left);
+    return w + (u->nesterov ? vec_fma(velocity, vec_splat(u->momentum), step) : velocity);
+}
+
+SPECIALIZED Vec adam(const Update *u, float *const *slots, size_t i, size_t left, Vec w, Vec g)
+{
+    Vec mean = average(slots[0] + i, g, u->gain_1, left);
+    Vec square = average(slots[1] + i, g * g, u->gain_2, left);
+    if (slots[2]) {
+        square = vec_max(vec_get(slots[2] + i, left), square);
+        vec_put(slots[2] + i, square, left);
+    }
+    return vec_fma(mean / (vec_sqrt(square) + u->epsilon), vec_splat(-u->rate), w);
+}
+
+SPECIALIZED Vec rmsprop(const Update *u, float *const *slots, size_t i, size_t left, Vec w, Vec g)
+{
+    Vec square = average(slots[1] + i, g * g, u->gain_2, left);
+    if (slots[2]) {
+        Vec mean = average(slots[2] + i, g, u->gain_2, left);
+        square -= mean * mean;
+    }
+    Vec step = g * u->rate / vec_sqrt(square + u->epsilon);
+    return w - (slots[0] ? coast(slots[0] + i, step, u->momentum, left) : step);
+}
+
+/* Updates one vector of weights, and marks in `clamped` the lanes that met the limit. */
+SPECIALIZED void update_vector(Rule rule, const Update *u, const Slice *slice, size_t i,
+                               size_t left, VecInt *clamped)
+{
+    Vec w = vec_get(slice->weights + i, left);
+    Vec g = penalized(vec_get(slice->gradient + i, left), w, u->l1, u->l2) * u->scale;
+    if (u->limit > 0) {
+        *clamped |= vec_abs(g) > u->limit;
+        g = vec_clamp(g, -u->limit, u->limit);
+    }
+    if (u->shrink != 0)
+        w = vec_fma(w, vec_splat(-u->shrink), w);
+    w = rule == RULE_SGD    ? sgd(u, slice->slots, i, left, w, g)
+        : rule == RULE_ADAM ? adam(u, slice->slots, i, left, w, g)
+                            : rmsprop(u, slice->slots, i, left, w, g);
+    vec_put(slice->weights + i, w, left);
+}
+
+/* `u` is a copy, so that the compiler need not fear that storing a weight changes it. */
+SPECIALIZED bool update_by(Rule rule, Update u, Slice slice)
+{
+    VecInt clamped = {0};
+    size_t i = 0;
+    for (; i + LANES <= slice.count; i += LANES)
+        update_vector(rule, &u, &slice, i, LANES, &clamped);
+    if (i < slice.count)
+        update_vector(rule, &u, &slice, i, slice.count - i, &clamped);
+    return u.limit > 0 && vec_sum(vec_select(clamped, vec_splat(1), vec_zero())) > 0;
+}
+
+static bool update(const Update *u, Slice slice)
+{
+    return u->rule == RULE_SGD    ? update_by(RULE_SGD, *u, slice)
+           : u->rule == RULE_ADAM ? update_by(RULE_ADAM, *u, slice)
+                                  : update_by(RULE_RMSPROP, *u, slice);
+}
