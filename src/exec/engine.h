@@ -1,0 +1,21 @@
+/* What plans are compiled for and run on. Its kernels and shards fix the bits of every result. */
+#pragma once
+
+#include "exec/team.h"
+#include "kernels/kernels.h"
+
+enum { ENGINE_MAX_SHARDS = 256 };
+
+typedef struct Engine {
+    const Kernels *kernels;
+    bool fuse;
+    size_t threads, shards;
+    Team *team;
+} Engine;
+
+/* Obeys CNET_KERNELS and CNET_FUSE. With `threads` below 1 there is one for each CPU that the
+ * process may use, and with `shards` 0 one for each thread. */
+bool engine_start(Engine *engine, long threads, size_t shards, Error *error);
+
+/* Accepts a zeroed engine. */
+void engine_stop(Engine *engine);

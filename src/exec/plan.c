@@ -1,0 +1,98 @@
+#include "exec/plan.h"
+
+#include "base/machine.h"
+#include "exec/arena.h"
+
+struct Plan {
+    Graph *graph;
+    const Engine *engine;
+    const Stage *stages;
+    size_t stage_count;
+    Arena arena;
+    float *memory;
+    const Step *step;
+    bool profiling;
+    double *seconds; /* [shard][node] */
+};
+
+Plan *plan_new(Graph *graph, const Engine *engine)
+{
+    Plan *plan = POOL_NEW(graph->pool, Plan);
+    plan->graph = graph;
+    plan->engine = engine;
+    plan->stages = schedule(graph, &plan->stage_count);
+    plan->arena = arena_plan(graph, plan->stages, plan->stage_count);
+    plan->seconds = pool_alloc(graph->pool, graph->shards * graph->node_count, sizeof(double));
+    return plan;
+}
+
+size_t plan_bytes(const Plan *plan)
+{
+    return arena_bytes(&plan->arena, plan->graph->shards);
+}
+
+bool plan_allocate(Plan *plan, Error *error)
+{
+    Brief what = brief_printf("a batch of %zu samples", plan->graph->batch_size);
+    plan->memory = pool_alloc_large(plan->graph->pool, plan_bytes(plan), what.text, error);
+    if (!plan->memory) {
+        error_append(error, "; lower fit.batch_size, or make the layers smaller");
+        return false;
+    }
+    arena_bind(&plan->arena, plan->graph, plan->memory);
+    return true;
+}
+
+static void run_nodes(const Plan *plan, Node *const *nodes, size_t count, Task task)
+{
+    const Graph *graph = plan->graph;
+    double *seconds = plan->seconds + task.shard * graph->node_count + (nodes - graph->nodes);
+    for (size_t n = 0; n < count; n++) {
+        double start = plan->profiling ? clock_seconds() : 0;
+        task.node = nodes[n];
+        task.node->op->run(&task);
+        if (plan->profiling)
+            seconds[n] += clock_seconds() - start;
+    }
+}
+
+static void run_stage(void *context, size_t index, size_t shard)
+{
+    const Plan *plan = context;
+    const Stage *stage = &plan->stages[index];
+    Task task = {.step = plan->step,
+                 .kernels = plan->engine->kernels,
+                 .shard = shard,
+                 .shards = plan->graph->shards,
+                 .samples = {0, plan->step->batch.rows},
+                 .scratch = arena_scratch(&plan->arena, plan->memory, shard)};
+    run_nodes(plan, stage->nodes, stage->by_features, task);
+
+    Span own = span_share(task.samples.count, 1, shard, task.shards);
+    size_t tiles = size_max(divide_up(own.count, stage->tile), 1);
+    for (size_t tile = 0; tile < tiles; tile++) {
+        task.samples = span_share(own.count, 1, tile, tiles);
+        task.samples.first += own.first;
+        task.accumulate = tile > 0;
+        run_nodes(plan, stage->nodes + stage->by_features, stage->count - stage->by_features, task);
+    }
+}
+
+void plan_run(Plan *plan, const Step *step)
+{
+    plan->step = step;
+    team_run(plan->engine->team, run_stage, plan, plan->stage_count);
+}
+
+void plan_profile(Plan *plan, bool on)
+{
+    plan->profiling = on;
+}
+
+double plan_node_seconds(const Plan *plan, size_t n)
+{
+    double total = 0;
+    for (size_t shard = 0; shard < plan->graph->shards; shard++)
+        total += plan->seconds[shard * plan->graph->node_count + n];
+    return total;
+}

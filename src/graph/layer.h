@@ -1,0 +1,82 @@
+/* Layers and weights: the model as the user wrote it, with shapes. */
+#pragma once
+
+#include "graph/layout.h"
+#include "spec/field.h"
+
+typedef struct Graph Graph;
+typedef struct Layer Layer;
+typedef struct Value Value;
+
+/* The three components that a spec can attach to a weight. Only the first must have a type. */
+typedef struct WeightOptions {
+    Component initializer, regularizer, constraint;
+} WeightOptions;
+
+typedef struct Weight {
+    const char *role; /* "kernel" */
+    Shape shape;
+    WeightOptions options;
+    bool is_state;  /* kept up by the layer itself, not by the optimizer */
+    bool is_matrix; /* the right side of a product, so the kernels may want it packed */
+    /* If set, the weight starts as this function of what its initializer draws. */
+    float (*start)(float drawn);
+
+    /* The rest is filled in by the model. */
+    const Layer *layer;
+    const char *name; /* "dense/kernel" */
+    size_t index;     /* among the model's weights */
+    bool trainable;
+    float l1, l2;
+    Layout layout;
+    float *data;
+    float *slots[MAX_SLOTS]; /* the optimizer's, in the same layout */
+} Weight;
+
+/* Everything about one kind of layer. */
+typedef struct LayerType {
+    ComponentType component;
+    const char *prefix; /* of the names that Keras makes up: "dense", "dense_1" */
+    bool merges;        /* takes two or more inputs rather than one */
+    /* Sets the shape, which starts as that of the first input, and adds the weights; or says why
+     * it cannot. May be null. */
+    bool (*build)(Layer *layer, Error *error);
+    /* Adds the ops that compute the layer to a graph, and returns their result. */
+    Value *(*lower)(Graph *graph, const Layer *layer, Value *const *inputs);
+} LayerType;
+
+struct Layer {
+    Pool *pool;
+    const LayerType *type; /* null for an input of the model */
+    const char *name;
+    size_t index; /* in the model, where every layer comes after its inputs */
+    Component spec;
+    Place place;
+    bool trainable;
+    bool used; /* some output depends on it */
+    Layer **inputs;
+    size_t input_count;
+
+    /* Set by `build`. */
+    Shape shape;
+    Weight **weights;
+    size_t weight_count;
+    bool varies; /* in training, a sample's output also depends on the step or on its batch */
+    double state_momentum; /* how much of its moving statistics a step keeps, if it has any */
+};
+
+/* Adds a weight, of which the first group of members is given. */
+void layer_add_weight(Layer *layer, Weight weight);
+
+/* Null if the layer has no such weight. */
+Weight *layer_weight(const Layer *layer, const char *role);
+
+size_t layer_parameters(const Layer *layer);
+
+/* "Dense", or "Input". */
+const char *layer_type_name(const Layer *layer);
+
+/* Sets a spec error about `layer`, at its option `key` if that is not null and was written. */
+void layer_error(Error *error, const Layer *layer, const char *key, const char *format, ...)
+    PRINTF_LIKE(4);
+#define fail_layer(error, layer, key, ...) (layer_error(error, layer, key, __VA_ARGS__), false)

@@ -1,0 +1,61 @@
+#include "graph/layout.h"
+
+Layout layout_plain(Shape shape)
+{
+    size_t columns = shape_last(shape), rows = shape_size(shape_without_last(shape));
+    return (Layout){rows, columns, columns, PANEL, size_mul(rows, columns), false};
+}
+
+Layout layout_packed(Shape shape)
+{
+    Layout layout = layout_plain(shape);
+    layout.stride = PANEL;
+    layout.panel = size_mul(layout.rows, PANEL);
+    layout.size = size_mul(layout.rows, round_up(layout.columns, PANEL));
+    layout.packed = true;
+    return layout;
+}
+
+Layout layout_sample(Shape shape)
+{
+    Layout layout = layout_plain(shape);
+    if (shape.rank == 1 && layout.columns > PANEL) {
+        layout.stride = round_up(layout.columns, PANEL);
+        /* Rows a large power of two apart would all fall in the same few sets of the cache. */
+        layout.stride += layout.stride % 128 == 0 ? PANEL : 0;
+        layout.size = layout.stride;
+    }
+    return layout;
+}
+
+static void copy(const Layout *to_layout, float *to, const Layout *from_layout, const float *from)
+{
+    for (size_t row = 0; row < to_layout->rows; row++) {
+        for (size_t column = 0; column < to_layout->columns; column += PANEL) {
+            float *out = to + layout_at(to_layout, row, column);
+            const float *in = from + layout_at(from_layout, row, column);
+            if (to_layout->columns - column >= PANEL)
+                memcpy(out, in, PANEL * sizeof *in);
+            else
+                memcpy(out, in, (to_layout->columns - column) * sizeof *in);
+        }
+    }
+}
+
+void layout_export(const Layout *layout, const float *stored, float *plain)
+{
+    Layout rows = layout_plain(SHAPE(layout->rows, layout->columns));
+    copy(&rows, plain, layout, stored);
+}
+
+void layout_import(const Layout *layout, float *stored, const float *plain)
+{
+    Layout rows = layout_plain(SHAPE(layout->rows, layout->columns));
+    copy(layout, stored, &rows, plain);
+}
+
+Span layout_share(const Layout *layout, size_t shard, size_t shards)
+{
+    bool by_panels = layout->packed && layout->size >= shards * layout->panel;
+    return span_share(layout->size, by_panels ? layout->panel : PANEL, shard, shards);
+}

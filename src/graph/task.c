@@ -1,0 +1,66 @@
+#include "graph/task.h"
+
+#include "base/random.h"
+
+double value_total(const Value *value, size_t element, size_t shards)
+{
+    double total = 0;
+    for (size_t shard = 0; shard < (value->storage == STORAGE_SHARDS ? shards : 1); shard++)
+        total += value_copy(value, shard)[element];
+    return total;
+}
+
+static Block part_of(const Task *task, const Value *value, bool whole, bool flat)
+{
+    if (!value)
+        return (Block){0};
+    const Layout *layout = &value->layout;
+    Block block = {value_copy(value, task->shard), layout->rows, layout->columns, layout->stride};
+    if (flat)
+        block = (Block){block.data, 1, layout->rows * layout->columns, layout->size};
+    if (value->storage == STORAGE_BATCH) {
+        block.data += value->tiled ? 0 : task->samples.first * layout->size;
+        block.rows *= task->samples.count;
+    }
+    if (!whole && value->storage != STORAGE_SHARDS) {
+        Span own = task_columns(task, block.columns);
+        block.data += own.first;
+        block.columns = own.count;
+    }
+    return block;
+}
+
+static Block operand(const Task *task, bool output, size_t index, bool flat)
+{
+    const Node *node = task->node;
+    unsigned whole = output ? node->op->whole_out : node->op->whole_in;
+    const Value *value = output ? node->out[index] : node->in[index];
+    return part_of(task, value, whole & OPERAND(size_min(index, 31)), flat);
+}
+
+Block task_in(const Task *task, size_t index)
+{
+    return operand(task, false, index, false);
+}
+
+Block task_out(const Task *task, size_t index)
+{
+    return operand(task, true, index, false);
+}
+
+Block task_flat_in(const Task *task, size_t index)
+{
+    return operand(task, false, index, true);
+}
+
+Block task_flat_out(const Task *task, size_t index)
+{
+    return operand(task, true, index, true);
+}
+
+uint64_t task_random_key(const Task *task, size_t sample)
+{
+    const Step *step = task->step;
+    uint64_t key = random_at(random_key(step->seed, task->node->layer->name), step->iteration);
+    return random_at(key, step->batch.position + task->samples.first + sample);
+}
