@@ -185,7 +185,8 @@ static const Tree *read_component(Pool *pool, const Family *family, const char *
     void *options = pool_alloc(pool, 1, type->options.size);
     void *common = pool_alloc(pool, 1, family->common.size);
     Tree *resolved = tree_new(pool, TREE_MAP, tree->place);
-    tree_add(pool, resolved, "type", tree_text(pool, spelling->text, spelling->place));
+    if (type != family->implied)
+        tree_add(pool, resolved, "type", tree_text(pool, spelling->text, spelling->place));
     *out = (Component){type, options, common, spelling->text, tree, resolved};
     if (!read_fields(pool, &type->options, type->name, tree, options, resolved, error) ||
         !read_fields(pool, &family->common, type->name, tree, common, resolved, error))

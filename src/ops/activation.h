@@ -1,0 +1,32 @@
+/* The functions that a layer's `activation` can name. */
+#pragma once
+
+#include "graph/passes.h"
+
+typedef enum Activation {
+    ACTIVATION_LINEAR,
+    ACTIVATION_RELU,
+    ACTIVATION_SIGMOID,
+    ACTIVATION_TANH,
+    ACTIVATION_SOFTMAX,
+    ACTIVATION_ELU,
+    ACTIVATION_GELU,
+    ACTIVATION_SWISH,
+    ACTIVATION_SILU,
+} Activation;
+
+extern const char *const activation_names[];
+
+#define ACTIVATION_FIELD(Struct)                                                            \
+    {                                                                                       \
+        FIELD(Struct, activation, CHOICE), .fallback = "null", .choices = activation_names, \
+                                           .help = "the function applied to the result"     \
+    }
+
+Value *emit_activation(Graph *graph, Activation activation, Value *x);
+
+/* Writes the softmax of `z` to `out`, unless that is null, and returns log(sum(exp(z))). */
+float softmax_row(float *out, const float *z, size_t count);
+
+/* Moves a ReLU into the op before it, which applies it while the result is in registers. */
+extern const Fusion fuse_relu;

@@ -1,0 +1,22 @@
+/* Batch normalization over the last axis, with Keras's renorm, for the graph's current layer. */
+#pragma once
+
+#include "graph/graph.h"
+
+typedef struct RenormClipping {
+    double rmin, rmax, dmax; /* NaN for no bound */
+} RenormClipping;
+
+typedef struct BatchNorm {
+    double momentum, epsilon;
+    bool renorm;
+    RenormClipping renorm_clipping;
+    double renorm_momentum;
+    bool fused; /* on images, the moving variance follows the unbiased estimate */
+} BatchNorm;
+
+/* With the batch's own statistics, which also feed the moving ones if the graph is updating. */
+Value *emit_batch_norm(Graph *graph, const BatchNorm *options, Value *x);
+
+/* With the moving statistics, as at inference. */
+Value *emit_frozen_batch_norm(Graph *graph, const BatchNorm *options, Value *x);

@@ -1,0 +1,23 @@
+#include "ops/copy.h"
+
+typedef struct Options {
+    double scale, offset;
+} Options;
+
+static const Field fields[] = {
+    {FIELD(Options, scale, NUMBER), .help = "the factor, such as 1/255"},
+    {FIELD(Options, offset, NUMBER), .fallback = "0", .help = "added afterwards"},
+    {0},
+};
+
+static Value *lower(Graph *graph, const Layer *layer, Value *const *inputs)
+{
+    const Options *options = layer->spec.options;
+    return emit_rescale(graph, inputs[0], (float)options->scale, (float)options->offset);
+}
+
+const LayerType layer_rescaling = {
+    .component = {"Rescaling", NULL, "x * scale + offset.", {sizeof(Options), .fields = fields}},
+    .prefix = "rescaling",
+    .lower = lower,
+};

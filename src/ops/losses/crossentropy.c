@@ -1,0 +1,107 @@
+/* Cross-entropy over classes, with one-hot or numbered targets. */
+#include "ops/activation.h"
+#include "ops/score.h"
+
+#define CLIP 1e-7F /* Keras keeps probabilities this far from 0 and 1 */
+
+typedef struct Options {
+    bool from_logits;
+    double label_smoothing;
+} Options;
+
+static float clipped(float p)
+{
+    return p < CLIP ? CLIP : p > 1 - CLIP ? 1 - CLIP : p;
+}
+
+static bool has_logits(const Row *row)
+{
+    return row->logits || ((const Options *)row->options)->from_logits;
+}
+
+static float sparse(const Row *row)
+{
+    const float *p = row->prediction;
+    size_t label = (size_t)*row->target;
+    if (has_logits(row)) {
+        float loss = softmax_row(row->gradient, p, row->width) - p[label];
+        if (row->gradient)
+            row->gradient[label] -= 1;
+        return loss;
+    }
+    /* Keras takes the logarithms of the clipped values for logits. */
+    float sum = 0;
+    for (size_t i = 0; i < row->width; i++)
+        sum += clipped(p[i]);
+    for (size_t i = 0; row->gradient && i < row->width; i++)
+        row->gradient[i] = clipped(p[i]) != p[i] ? 0 : 1 / sum - (i == label ? 1 / p[i] : 0);
+    return logf(sum / clipped(p[label]));
+}
+
+static float smoothed(const Row *row, size_t i)
+{
+    float smoothing = (float)((const Options *)row->options)->label_smoothing;
+    return row->target[i] * (1 - smoothing) + smoothing / (float)row->width;
+}
+
+static float one_hot(const Row *row)
+{
+    const float *p = row->prediction;
+    float loss = 0;
+    if (has_logits(row)) {
+        float normalizer = softmax_row(row->gradient, p, row->width);
+        for (size_t i = 0; i < row->width; i++) {
+            loss += smoothed(row, i) * (normalizer - p[i]);
+            if (row->gradient)
+                row->gradient[i] -= smoothed(row, i);
+        }
+        return loss;
+    }
+    /* Keras divides by the sum, then clips; a clipped share passes no gradient. */
+    float sum = 0, passed = 0;
+    for (size_t i = 0; i < row->width; i++)
+        sum += p[i];
+    for (size_t i = 0; i < row->width; i++) {
+        float share = p[i] / sum, y = clipped(share) == share ? smoothed(row, i) : 0;
+        loss -= smoothed(row, i) * logf(clipped(share));
+        passed += y;
+        if (row->gradient)
+            row->gradient[i] = y != 0 ? -y / p[i] : 0;
+    }
+    for (size_t i = 0; row->gradient && i < row->width; i++)
+        row->gradient[i] += passed / sum;
+    return loss;
+}
+
+#define FROM_LOGITS_FIELD                                                                      \
+    {                                                                                          \
+        FIELD(Options, from_logits, BOOL), .fallback = "false",                                \
+                                           .help = "the output has not been through a softmax" \
+    }
+
+const LossType loss_sparse_categorical_crossentropy = {
+    .component = {"SparseCategoricalCrossentropy",
+                  "sparse_categorical_crossentropy",
+                  "Cross-entropy with class numbers as targets.",
+                  {sizeof(Options), .fields = (const Field[]){FROM_LOGITS_FIELD, {0}}}},
+    .target = TARGET_CLASS,
+    .takes_logits = true,
+    .measure = sparse,
+};
+
+static const Field one_hot_fields[] = {
+    FROM_LOGITS_FIELD,
+    {FIELD(Options, label_smoothing, NUMBER), .fallback = "0", .range = BETWEEN(0, 1),
+     .help = "the share of each target that is spread over all classes"},
+    {0},
+};
+
+const LossType loss_categorical_crossentropy = {
+    .component = {"CategoricalCrossentropy",
+                  "categorical_crossentropy",
+                  "Cross-entropy with one-hot targets.",
+                  {sizeof(Options), .fields = one_hot_fields}},
+    .target = TARGET_ONE_HOT,
+    .takes_logits = true,
+    .measure = one_hot,
+};

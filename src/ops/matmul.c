@@ -1,0 +1,152 @@
+#include "ops/matmul.h"
+
+#include "ops/columns.h"
+
+enum { CHUNK = 64 }; /* samples that the input gradient transposes at a time */
+
+void product_read_matrix(Product *product, const Task *task, const Value *matrix)
+{
+    const Layout *layout = &matrix->layout;
+    Span own = task_columns(task, layout->columns);
+    product->columns = own.count;
+    product->b = matrix->data + (own.count ? layout_at(layout, 0, own.first) : 0);
+    product->b_stride = layout->stride;
+    product->b_panel = layout->panel;
+}
+
+void product_write_matrix(Product *product, const Task *task, const Value *matrix)
+{
+    const Layout *layout = &matrix->layout;
+    Span own = task_columns(task, layout->columns);
+    float *data = value_copy(matrix, task->shard);
+    product->rows = layout->rows;
+    product->columns = own.count;
+    product->c = data + (own.count ? layout_at(layout, 0, own.first) : 0);
+    product->c_rows = (Axis){.stride = layout->stride};
+    product->c_panel = layout->panel;
+    product->accumulate = task->accumulate;
+    if (layout->packed && own.count % PANEL && !task->accumulate) /* padding must read as zero */
+        memset(data + layout->size - layout->panel, 0, layout->panel * sizeof *data);
+}
+
+static void matmul(const Task *task)
+{
+    Block x = task_in(task, 0), y = task_out(task, 0);
+    Product product = {.rows = x.rows,
+                       .depth = x.columns,
+                       .a = x.data,
+                       .a_rows = {.stride = x.stride},
+                       .a_depth = {.stride = 1},
+                       .c = y.data,
+                       .c_rows = {.stride = y.stride},
+                       .c_panel = PANEL,
+                       .bias = task_in(task, 2).data,
+                       .relu = task->node->relu};
+    product_read_matrix(&product, task, task->node->in[1]);
+    task->kernels->product(&product);
+}
+
+static void kernel_gradient(const Task *task)
+{
+    Block x = task_in(task, 0), dy = task_in(task, 1);
+    Product product = {.depth = x.rows,
+                       .a = x.data,
+                       .a_rows = {.stride = 1},
+                       .a_depth = {.stride = x.stride},
+                       .b = dy.data,
+                       .b_stride = dy.stride,
+                       .b_panel = PANEL};
+    product_write_matrix(&product, task, task->node->out[0]);
+    task->kernels->product(&product);
+}
+
+const Op op_matmul_kernel_gradient = {.name = "matmul_kernel_gradient",
+                                      .run = kernel_gradient,
+                                      .whole_in = OPERAND(0),
+                                      .whole_out = OPERAND(0)};
+
+/* dx' = W dy', where ' transposes. With the samples along the vectors, W is read as it lies. */
+static void input_gradient(const Task *task)
+{
+    const Value *kernel = task->node->in[1];
+    Block dy = task_in(task, 0), dx = task_out(task, 0);
+    size_t first = task_columns(task, kernel->layout.rows).first;
+    for (size_t row = 0; row < dy.rows && dx.columns; row += CHUNK) {
+        size_t rows = size_min(CHUNK, dy.rows - row), stride = round_up(rows, PANEL);
+        Block dy_t = {task->scratch, dy.columns, rows, stride};
+        Block dx_t = {block_row(dy_t, dy_t.rows), dx.columns, rows, stride};
+        task->kernels->transpose(dy_t, (Block){block_row(dy, row), rows, dy.columns, dy.stride});
+        task->kernels->product(&(Product){.rows = dx_t.rows,
+                                          .columns = rows,
+                                          .depth = dy_t.rows,
+                                          .a = kernel->data + first * kernel->layout.stride,
+                                          .a_rows = {.stride = kernel->layout.stride},
+                                          .a_depth = {.stride = 1, .offsets = task->node->params},
+                                          .b = dy_t.data,
+                                          .b_stride = stride,
+                                          .b_panel = PANEL,
+                                          .c = dx_t.data,
+                                          .c_rows = {.stride = stride},
+                                          .c_panel = PANEL});
+        task->kernels->transpose((Block){block_row(dx, row), rows, dx.columns, dx.stride}, dx_t);
+    }
+}
+
+static const Op op_input_gradient = {
+    .name = "matmul_input_gradient", .run = input_gradient, .whole_in = ALL_OPERANDS};
+
+/* Where each column begins in a packed matrix; null for a plain one. */
+static const uint32_t *column_offsets(Pool *pool, const Layout *layout)
+{
+    uint32_t *offsets = layout->packed ? pool_alloc(pool, layout->columns, sizeof *offsets) : NULL;
+    for (size_t column = 0; offsets && column < layout->columns; column++)
+        offsets[column] = (uint32_t)layout_at(layout, 0, column);
+    return offsets;
+}
+
+static void derive_matmul(Graph *graph, const Node *node, Value *dy)
+{
+    Value *x = node->in[0], *kernel = node->in[1], *bias = node->in[2];
+    const Layout *layout = &kernel->layout;
+
+    Node *back = graph_node(graph, &op_input_gradient, node->split,
+                            column_offsets(graph->pool, layout), VALUES(dy, kernel));
+    back->scratch = (layout->rows + layout->columns) * CHUNK;
+    back->flops = node->flops;
+    graph_add_gradient(graph, x, node_batch_output(graph, back, x->shape));
+
+    Node *outer = graph_node(graph, &op_matmul_kernel_gradient, node->split, node, VALUES(x, dy));
+    outer->flops = node->flops;
+    graph_add_gradient(graph, kernel, node_batch_sum(graph, outer, kernel->shape, *layout));
+    graph_add_gradient(graph, bias,
+                       emit_column_sum(graph, node->split, (Term){dy, NULL}, (Term){0}));
+}
+
+static const Op op_matmul = {.name = "matmul",
+                             .run = matmul,
+                             .derive = derive_matmul,
+                             .whole_in = OPERAND(0) | OPERAND(1),
+                             .takes_relu = true};
+
+/* Something must move between cores. If shards own samples, it is the weights, their gradients and
+ * the optimizer's slots; if they own units, it is the activations, which can then not be tiled.
+ * Without updates the weights stay put in every cache, unless there are too few samples to share.
+ */
+static Split choose_split(const Graph *graph, const Value *x, const Layout *kernel)
+{
+    if (x->shape.rank != 1 || kernel->columns < 2 * PANEL)
+        return BY_SAMPLES;
+    if (!graph->training)
+        return graph->batch_size < graph->shards ? BY_FEATURES : BY_SAMPLES;
+    size_t activations = size_mul(graph->activations, graph->batch_size);
+    return size_mul(kernel->size, 16) > activations ? BY_FEATURES : BY_SAMPLES;
+}
+
+Value *emit_matmul(Graph *graph, Value *x, Value *kernel, Value *bias)
+{
+    const Layout *layout = &kernel->layout;
+    Node *node = graph_node(graph, &op_matmul, choose_split(graph, x, layout), NULL,
+                            VALUES(x, kernel, bias));
+    node->flops = 2.0 * graph->batch_size * x->layout.rows * layout->rows * layout->columns;
+    return node_batch_output(graph, node, shape_with_last(x->shape, layout->columns));
+}

@@ -1,0 +1,51 @@
+#include "ops/registry.h"
+
+#include "ops/score.h"
+
+/* clang-format off */
+#define LAYERS(X) \
+    X(layer_dense) \
+    X(layer_batch_normalization) \
+    X(layer_flatten) \
+    X(layer_rescaling)
+
+#define LOSSES(X) \
+    X(loss_sparse_categorical_crossentropy) \
+    X(loss_categorical_crossentropy)
+
+#define METRICS(X) \
+    X(metric_accuracy) \
+    X(metric_sparse_categorical_accuracy) \
+    X(metric_categorical_accuracy)
+
+#define DECLARE_LAYER(name) extern const LayerType name;
+#define DECLARE_LOSS(name) extern const LossType name;
+#define DECLARE_METRIC(name) extern const MetricType name;
+#define COMPONENT_OF(name) &(name).component,
+
+LAYERS(DECLARE_LAYER)
+LOSSES(DECLARE_LOSS)
+METRICS(DECLARE_METRIC)
+
+static const ComponentType *const layers[] = {LAYERS(COMPONENT_OF) NULL};
+static const ComponentType *const losses[] = {LOSSES(COMPONENT_OF) NULL};
+static const ComponentType *const metrics[] = {METRICS(COMPONENT_OF) NULL};
+/* clang-format on */
+
+static const Field layer_common_fields[] = {
+    {FIELD(LayerCommon, name, TEXT), .fallback = "null",
+     .help = "what weights, logs and other layers call it; by default, Keras's name"},
+    {FIELD(LayerCommon, from, LIST), .fallback = "null", .item = &(const Field){.kind = FIELD_TEXT},
+     .help = "the layers or inputs that it reads; by default, the one before"},
+    {FIELD(LayerCommon, trainable, BOOL), .fallback = "true", .help = "let its weights change"},
+    {FIELD(LayerCommon, input_shape, SHAPE), .fallback = "null",
+     .help = "on the first layer, in place of the model's"},
+    {0},
+};
+
+const Family layer_family = {"layer", layers,
+                             .common = {sizeof(LayerCommon), .fields = layer_common_fields}};
+const Family loss_family = {"loss", losses,
+                            .common = {sizeof(LossCommon), .fields = loss_common_fields}};
+const Family metric_family = {"metric", metrics,
+                              .common = {sizeof(MetricCommon), .fields = metric_common_fields}};

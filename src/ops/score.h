@@ -1,0 +1,65 @@
+/* Losses and metrics. Each is a function of one row (the last axis) of an output and of its target;
+ * one op runs any of them over a batch, and leaves one number a sample. */
+#pragma once
+
+#include "graph/graph.h"
+
+typedef struct Row {
+    const void *options;
+    const float *prediction, *target;
+    size_t width, target_width;
+    bool logits;     /* `prediction` is what the output's softmax or sigmoid was given */
+    float *gradient; /* if not null, a loss writes its derivative by `prediction` here */
+} Row;
+
+typedef enum TargetKind {
+    TARGET_VALUES,  /* shaped like the output */
+    TARGET_CLASS,   /* one class number a row */
+    TARGET_ONE_HOT, /* a distribution over the classes */
+    TARGET_BINARY,  /* shaped like the output, between 0 and 1 */
+} TargetKind;
+
+typedef struct LossType {
+    ComponentType component;
+    TargetKind target;
+    bool takes_logits; /* like Keras, look behind a final softmax or sigmoid */
+    float (*measure)(const Row *row);
+} LossType;
+
+typedef enum Reduction { REDUCTION_AUTO, REDUCTION_MEAN, REDUCTION_SUM } Reduction;
+
+/* What every loss takes. */
+typedef struct LossCommon {
+    Reduction reduction;
+    const char *name;
+} LossCommon;
+
+extern const Field loss_common_fields[];
+
+/* Whether a batch's loss is the sum of its samples' rather than their mean. */
+bool loss_is_summed(const Component *loss);
+
+/* Each sample's loss. In a training graph, this also seeds the gradient of `weight` times the
+ * batch's loss. */
+Value *emit_loss(Graph *graph, const Component *loss, double weight, Value *output, Value *target);
+
+typedef struct MetricType {
+    ComponentType component; /* its first alias is the name that Keras reports it under */
+    float (*measure)(const Row *row);
+} MetricType;
+
+/* What every metric takes. */
+typedef struct MetricCommon {
+    const char *name;
+} MetricCommon;
+
+extern const Field metric_common_fields[];
+
+/* Each sample's mean over its rows. */
+Value *emit_metric(Graph *graph, const Component *metric, Value *output, Value *target);
+
+/* The first of the largest. */
+size_t row_argmax(const float *values, size_t count);
+
+/* The class that a row's target names, be it a number or one-hot. */
+size_t row_class(const Row *row);
