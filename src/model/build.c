@@ -1,0 +1,280 @@
+/* From the spec's list of layers to a graph: names, connections, order, shapes and weights. */
+#include "model/model.h"
+
+#include "ops/constraint.h"
+#include "ops/registry.h"
+#include "ops/regularizer.h"
+
+static const LayerCommon *common_of(const Component *layer)
+{
+    return layer->common;
+}
+
+static bool check_model(void *record, const Tree *written, Error *error)
+{
+    ModelSpec *spec = record;
+    if (!spec->layers.count || spec->layers.count > MODEL_MAX_LAYERS)
+        return fail_at(error, tree_place(written, "layers"),
+                       "a model has from 1 to %d layers, not %zu", MODEL_MAX_LAYERS,
+                       spec->layers.count);
+    if (spec->inputs.count > MODEL_MAX_LAYERS)
+        return fail_at(error, tree_place(written, "inputs"), "a model has at most %d inputs",
+                       MODEL_MAX_LAYERS);
+    if (spec->input_shape.rank && spec->inputs.count)
+        return fail_at(error, tree_place(written, "inputs"),
+                       "give either input_shape or inputs, not both");
+    for (size_t i = 0; i < spec->layers.count; i++) {
+        const Component *layer = &LIST_AT(spec->layers, Component, i);
+        Shape shape = common_of(layer)->input_shape;
+        if (!shape.rank)
+            continue;
+        if (i > 0 || spec->input_shape.rank || spec->inputs.count)
+            return fail_at(error, tree_place(layer->written, "input_shape"),
+                           "give input_shape once, on the model or on its first layer");
+        spec->input_shape = shape;
+    }
+    return spec->input_shape.rank || spec->inputs.count ||
+           fail_at(error, written->place,
+                   "model needs 'input_shape', the shape of one sample, such as [28, 28]");
+}
+
+const Record model_record = {
+    sizeof(ModelSpec),
+    (const Field[]){
+        {FIELD(ModelSpec, input_shape, SHAPE), .fallback = "null",
+         .help = "the shape of one sample, for a model with one input"},
+        {FIELD(ModelSpec, inputs, MAP), .fallback = "null",
+         .item = &(const Field){.kind = FIELD_SHAPE}, .help = "the name and shape of each input"},
+        {FIELD(ModelSpec, layers, LIST),
+         .item = &(const Field){.kind = FIELD_COMPONENT, .family = &layer_family},
+         .help = "the layers, each of which reads the one before unless it says otherwise"},
+        {FIELD(ModelSpec, outputs, LIST), .fallback = "null",
+         .item = &(const Field){.kind = FIELD_TEXT},
+         .help = "the layers that losses apply to; by default, the last"},
+        {0},
+    },
+    .check = check_model,
+};
+
+static Layer *find_named(const Model *model, const char *name)
+{
+    for (size_t i = 0; i < model->layer_count; i++)
+        if (text_equal(model->layers[i]->name, name))
+            return model->layers[i];
+    return NULL;
+}
+
+Layer *model_find(const Model *model, const char *name, Place place, Error *error)
+{
+    Layer *layer = find_named(model, name);
+    if (layer)
+        return layer;
+    Hint hint = {.given = name};
+    for (size_t i = 0; i < model->layer_count; i++)
+        hint_offer(&hint, model->layers[i]->name);
+    error_set_at(error, place, "there is no layer '%s'", name);
+    hint_explain(&hint, error);
+    return NULL;
+}
+
+static bool add_layer(Pool *pool, Model *model, Layer layer, Error *error)
+{
+    if (!*layer.name || strlen(layer.name) > 200)
+        return fail_at(error, layer.place, "a name has from 1 to 200 bytes");
+    const Layer *twin = find_named(model, layer.name);
+    if (twin)
+        return fail_at(error, layer.place,
+                       "the name '%s' is already taken, at %s; give each layer its own", layer.name,
+                       place_text(pool, twin->place));
+    layer.pool = pool;
+    layer.index = model->layer_count;
+    POOL_PUSH(pool, model->layers, model->layer_count, pool_copy(pool, &layer, sizeof layer));
+    return true;
+}
+
+/* As Keras does, this counts only the unnamed layers of the same kind. */
+static const char *automatic_name(Pool *pool, const List *layers, size_t index)
+{
+    const Component *all = layers->items;
+    size_t before = 0;
+    for (size_t i = 0; i < index; i++)
+        before += all[i].type == all[index].type && !common_of(&all[i])->name;
+    const char *prefix = ((const LayerType *)all[index].type)->prefix;
+    return before ? pool_printf(pool, "%s_%zu", prefix, before) : prefix;
+}
+
+static bool name_layers(Pool *pool, const ModelSpec *spec, Model *model, Error *error)
+{
+    Layer only = {.name = "input", .shape = spec->input_shape, .place = spec->layers.places[0]};
+    if (!spec->inputs.count && !add_layer(pool, model, only, error))
+        return false;
+    for (size_t i = 0; i < spec->inputs.count; i++) {
+        Layer input = {.name = spec->inputs.keys[i],
+                       .shape = LIST_AT(spec->inputs, Shape, i),
+                       .place = spec->inputs.places[i]};
+        if (!add_layer(pool, model, input, error))
+            return false;
+    }
+    model->input_count = model->layer_count;
+    for (size_t i = 0; i < spec->layers.count; i++) {
+        Component component = LIST_AT(spec->layers, Component, i);
+        const LayerCommon *common = common_of(&component);
+        Layer layer = {.type = (const LayerType *)component.type,
+                       .name = common->name ? common->name : automatic_name(pool, &spec->layers, i),
+                       .spec = component,
+                       .place = spec->layers.places[i],
+                       .trainable = common->trainable};
+        *component.resolved =
+            *tree_with(pool, component.resolved, "name", tree_text(pool, layer.name, layer.place));
+        if (!add_layer(pool, model, layer, error))
+            return false;
+    }
+    return true;
+}
+
+static bool connect(const Model *model, Layer *layer, Error *error)
+{
+    const List *from = &common_of(&layer->spec)->from;
+    if (!from->count && layer->index == model->input_count && model->input_count > 1)
+        return fail_layer(error, layer, NULL,
+                          "the model has several inputs, so say which it reads with 'from'");
+    layer->input_count = size_max(from->count, 1);
+    layer->inputs = pool_alloc(layer->pool, layer->input_count, sizeof *layer->inputs);
+    layer->inputs[0] = model->layers[layer->index - 1];
+    for (size_t i = 0; i < from->count; i++)
+        if (!(layer->inputs[i] =
+                  model_find(model, LIST_AT(*from, char *, i), from->places[i], error)))
+            return false;
+    if (layer->type->merges && layer->input_count < 2)
+        return fail_layer(error, layer, "from", "%s takes two or more inputs; write from: [a, b]",
+                          layer_type_name(layer));
+    if (!layer->type->merges && layer->input_count > 1)
+        return fail_layer(error, layer, "from", "%s takes one input; merge these first",
+                          layer_type_name(layer));
+    return true;
+}
+
+typedef struct Sorting {
+    enum { UNSEEN, OPEN, PLACED } * marks;
+    Layer **sorted;
+    size_t count;
+    const Layer *cycle; /* where the cycle that is being reported began */
+} Sorting;
+
+/* Places a layer after all that it reads, so a spec that is already in order stays so. */
+static bool sort_from(Sorting *sorting, Layer *layer, Error *error)
+{
+    if (sorting->marks[layer->index] == OPEN) {
+        sorting->cycle = layer;
+        return fail_layer(error, layer, "from", "its output goes round in a cycle: %s",
+                          layer->name);
+    }
+    if (sorting->marks[layer->index] == PLACED)
+        return true;
+    sorting->marks[layer->index] = OPEN;
+    for (size_t i = 0; i < layer->input_count; i++) {
+        if (sort_from(sorting, layer->inputs[i], error))
+            continue;
+        if (sorting->cycle)
+            error_append(error, " -> %s%s", layer->name,
+                         layer == sorting->cycle ? "; change a 'from' to break it" : "");
+        sorting->cycle = layer == sorting->cycle ? NULL : sorting->cycle;
+        return false;
+    }
+    sorting->marks[layer->index] = PLACED;
+    sorting->sorted[sorting->count++] = layer;
+    return true;
+}
+
+static bool sort_layers(Pool *pool, Model *model, Error *error)
+{
+    Sorting sorting = {pool_alloc(pool, model->layer_count, sizeof *sorting.marks),
+                       .sorted = pool_alloc(pool, model->layer_count, sizeof(Layer *))};
+    for (size_t i = 0; i < model->layer_count; i++)
+        if (!sort_from(&sorting, model->layers[i], error))
+            return false;
+    model->layers = sorting.sorted;
+    for (size_t i = 0; i < sorting.count; i++)
+        model->layers[i]->index = i;
+    return true;
+}
+
+static bool choose_outputs(Pool *pool, const List *names, Model *model, Error *error)
+{
+    for (size_t i = 0; i < size_max(names->count, 1); i++) {
+        Layer *layer = model->layers[model->layer_count - 1];
+        Place place = names->count ? names->places[i] : layer->place;
+        if (names->count && !(layer = model_find(model, LIST_AT(*names, char *, i), place, error)))
+            return false;
+        if (layer->used || !layer->type)
+            return fail_at(error, place, "'%s' is %s", layer->name,
+                           layer->used ? "an output twice" : "an input; an output must be a layer");
+        if (text_equal(layer->name, "type") || text_equal(layer->name, "path"))
+            return fail_at(error, place, "an output cannot be called '%s'; rename the layer",
+                           layer->name);
+        layer->used = true;
+        POOL_PUSH(pool, model->outputs, model->output_count, layer);
+    }
+    return true;
+}
+
+static bool within_limit(const Layer *layer, const char *what, Shape shape, size_t size,
+                         Error *error)
+{
+    if (size <= MODEL_MAX_ELEMENTS)
+        return true;
+    layer_error(error, layer, NULL,
+                "its %s of shape %s would take %s of memory, past the limit of %s elements", what,
+                shape_brief(shape).text, brief_bytes(size_mul(size, sizeof(float))).text,
+                brief_count(MODEL_MAX_ELEMENTS).text);
+    error->status = STATUS_RESOURCE;
+    return false;
+}
+
+static bool adopt_weight(Model *model, const Layer *layer, Weight *weight, bool packed,
+                         Error *error)
+{
+    const Regularizer *penalty = weight->options.regularizer.options;
+    weight->layer = layer;
+    weight->name = pool_printf(layer->pool, "%s/%s", layer->name, weight->role);
+    weight->index = model->weight_count;
+    weight->trainable = layer->trainable && !weight->is_state;
+    weight->l1 = penalty ? (float)penalty->l1 : 0;
+    weight->l2 = penalty ? (float)penalty->l2 : 0;
+    weight->layout = (packed && weight->is_matrix ? layout_packed : layout_plain)(weight->shape);
+    POOL_PUSH(layer->pool, model->weights, model->weight_count, weight);
+    return within_limit(layer, weight->role, weight->shape, weight->layout.size, error) &&
+           constraint_check(weight, error);
+}
+
+static bool shape_layer(Model *model, Layer *layer, bool packed, Error *error)
+{
+    if (layer->type) {
+        layer->shape = layer->inputs[0]->shape;
+        if (layer->type->build && !layer->type->build(layer, error))
+            return false;
+    }
+    for (size_t i = 0; i < layer->weight_count; i++)
+        if (!adopt_weight(model, layer, layer->weights[i], packed, error))
+            return false;
+    return within_limit(layer, "output", layer->shape, shape_size(layer->shape), error);
+}
+
+bool model_build(Pool *pool, const ModelSpec *spec, bool packed, Model *model, Error *error)
+{
+    *model = (Model){0};
+    if (!name_layers(pool, spec, model, error))
+        return false;
+    for (size_t i = model->input_count; i < model->layer_count; i++)
+        if (!connect(model, model->layers[i], error))
+            return false;
+    if (!choose_outputs(pool, &spec->outputs, model, error) || !sort_layers(pool, model, error))
+        return false;
+    for (size_t i = model->layer_count; i-- > 0;)
+        for (size_t j = 0; j < model->layers[i]->input_count; j++)
+            model->layers[i]->inputs[j]->used |= model->layers[i]->used;
+    for (size_t i = 0; i < model->layer_count; i++)
+        if (!shape_layer(model, model->layers[i], packed, error))
+            return false;
+    return true;
+}

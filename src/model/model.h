@@ -1,0 +1,53 @@
+/* A spec's `model` section as a graph of layers with shapes, and the memory of their weights. */
+#pragma once
+
+#include "graph/layer.h"
+
+enum {
+    MODEL_MAX_LAYERS = 2000,
+    MODEL_MAX_ELEMENTS = INT32_MAX, /* of a weight, or of one sample's output from a layer */
+};
+
+typedef struct ModelSpec {
+    Shape input_shape;
+    List inputs;  /* of Shape, by name */
+    List layers;  /* of Component */
+    List outputs; /* of names */
+} ModelSpec;
+
+extern const Record model_record;
+
+typedef struct Model {
+    Layer **layers; /* the inputs first, and each layer after those that it reads */
+    size_t layer_count, input_count;
+    Layer **outputs;
+    size_t output_count;
+    Weight **weights;
+    size_t weight_count;
+} Model;
+
+/* Weights get their layouts, packed if the kernels want that, but no memory. */
+bool model_build(Pool *pool, const ModelSpec *spec, bool packed, Model *model, Error *error);
+
+/* Null if there is none, with a spec error at `place` that suggests the nearest name. */
+Layer *model_find(const Model *model, const char *name, Place place, Error *error);
+
+/* Whether the optimizer changes this weight. */
+static inline bool weight_is_trained(const Weight *weight)
+{
+    return weight->trainable && weight->layer->used;
+}
+
+/* `slots` has a bit for each of the optimizer's slots that trained weights need. */
+size_t model_bytes(const Model *model, unsigned slots);
+
+/* Gives every weight, and those slots, zeroed memory. */
+bool model_allocate(Pool *pool, Model *model, unsigned slots, Error *error);
+
+void model_initialize(const Model *model, uint64_t seed);
+
+/* The penalty on the weights as they are: on all, or only on those that are not trained. */
+double model_penalty(const Model *model, const Kernels *kernels, bool only_fixed);
+
+/* The first weight with an element that is not finite, or null. */
+const Weight *model_find_non_finite(const Model *model, const Kernels *kernels);

@@ -1,0 +1,53 @@
+/* What a model is judged by: a loss and some metrics for each output, and their running totals. */
+#pragma once
+
+#include "data/data.h"
+#include "graph/graph.h"
+#include "model/model.h"
+
+/* Each is one for all outputs, or a map by output name. */
+typedef struct ObjectiveSpec {
+    List loss;         /* of Component */
+    List loss_weights; /* of double */
+    List metrics;      /* of List of Component */
+} ObjectiveSpec;
+
+/* One number that is measured for every sample. */
+typedef struct Score {
+    const char *name; /* as Keras reports it; null for the loss of a lone output */
+    size_t output;
+    const Component *spec;
+    bool is_loss;
+    double weight; /* of a loss within the total */
+} Score;
+
+typedef struct Objective {
+    Score *scores; /* the loss of each output, in the model's order, then the metrics */
+    size_t score_count;
+    Port *ports; /* the inputs, then a target for each output */
+    size_t port_count;
+} Objective;
+
+bool objective_build(Pool *pool, const ObjectiveSpec *spec, const Model *model,
+                     Objective *objective, Error *error);
+
+/* Sums over the samples of a pass. Each batch's loss counts once for each of its samples, as in
+ * Keras. */
+typedef struct Tally {
+    const Objective *objective;
+    double samples, penalty;
+    double *sums; /* one a score */
+} Tally;
+
+Tally tally_new(Pool *pool, const Objective *objective);
+void tally_clear(Tally *tally);
+
+/* Adds some rows of the values that hold the scores. They are of one batch of `batch_rows`. */
+void tally_add(Tally *tally, Value *const *scores, Span rows, size_t batch_rows, double penalty);
+
+/* Results are numbered from 0, which is "loss": the weighted losses and the penalty together. */
+size_t objective_results(const Objective *objective);
+const char *objective_result_name(const Objective *objective, size_t result);
+double tally_result(const Tally *tally, size_t result);
+
+double tally_penalty(const Tally *tally);

@@ -1,0 +1,69 @@
+/* The compiler's driver: a model, and what is wanted of it, become a plan.
+ *
+ *     lower the layers -> add the scores -> differentiate -> add updates -> prune -> fuse -> plan
+ *
+ * Any number of programs share one model's weights.
+ */
+#pragma once
+
+#include "exec/plan.h"
+#include "model/objective.h"
+#include "ops/update.h"
+
+typedef enum Mode {
+    MODE_PREDICT, /* only the fetches, as at inference */
+    MODE_SCORE,   /* also each sample's losses and metrics */
+    MODE_PROBE,   /* a training step that keeps its gradients and changes nothing */
+    MODE_TRAIN,
+} Mode;
+
+typedef struct Layers {
+    Layer *const *items;
+    size_t count;
+} Layers;
+
+typedef struct Request {
+    Mode mode;
+    size_t batch_size;
+    /* The layers whose outputs a batch's first columns hold, before its targets. They must cut off
+     * all that is needed from the model's other inputs. If there are none: the model's inputs. */
+    Layers fed;
+    Layers fetches;
+    const Clipping *clipping; /* for MODE_TRAIN */
+} Request;
+
+/* The values listed here hold their results after plan_run, and any may be null. */
+typedef struct Program {
+    const Model *model;
+    const Engine *engine;
+    Graph graph;
+    Plan *plan;
+    Value **fetched; /* as in the request */
+    Value **scores;  /* as in the objective */
+    /* By Weight.index. */
+    Value **gradients; /* MODE_PROBE: of the losses, without the penalty; in the weight's layout */
+    Value **sizes;     /* see emit_sizes */
+    Value **clipped;   /* see emit_updates */
+    bool *computes;    /* by Layer.index */
+} Program;
+
+/* Takes no memory for values, so the weights need none yet either. `objective` may be null for
+ * MODE_PREDICT. */
+Program *program_compile(Pool *pool, const Model *model, const Objective *objective,
+                         const Engine *engine, Request request);
+
+/* Compiles and allocates; null on failure. */
+Program *program_new(Pool *pool, const Model *model, const Objective *objective,
+                     const Engine *engine, Request request, Error *error);
+
+/* The penalty on the trained weights as they were before the latest step. */
+double program_penalty(const Program *program);
+
+/* Whether the latest step clipped any gradient. */
+bool program_clipped(const Program *program);
+
+/* One sample of a value with STORAGE_BATCH, in row-major order. */
+static inline const float *value_sample(const Value *value, size_t sample)
+{
+    return value->data + sample * value->layout.size;
+}

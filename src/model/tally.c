@@ -1,0 +1,59 @@
+#include "model/objective.h"
+
+#include "ops/score.h"
+
+Tally tally_new(Pool *pool, const Objective *objective)
+{
+    return (Tally){objective, .sums = pool_alloc(pool, objective->score_count, sizeof(double))};
+}
+
+void tally_clear(Tally *tally)
+{
+    tally->samples = tally->penalty = 0;
+    memset(tally->sums, 0, tally->objective->score_count * sizeof *tally->sums);
+}
+
+void tally_add(Tally *tally, Value *const *scores, Span rows, size_t batch_rows, double penalty)
+{
+    for (size_t s = 0; s < tally->objective->score_count; s++) {
+        const Score *score = &tally->objective->scores[s];
+        double sum = 0;
+        for (size_t i = 0; i < rows.count; i++)
+            sum += scores[s]->data[rows.first + i];
+        tally->sums[s] += score->is_loss && loss_is_summed(score->spec) ? sum * batch_rows : sum;
+    }
+    tally->samples += (double)rows.count;
+    tally->penalty += penalty * (double)rows.count;
+}
+
+/* The loss of a lone output is not reported apart from the total. */
+static size_t hidden_scores(const Objective *objective)
+{
+    return !objective->scores[0].name;
+}
+
+size_t objective_results(const Objective *objective)
+{
+    return 1 + objective->score_count - hidden_scores(objective);
+}
+
+const char *objective_result_name(const Objective *objective, size_t result)
+{
+    return result ? objective->scores[result - 1 + hidden_scores(objective)].name : "loss";
+}
+
+double tally_result(const Tally *tally, size_t result)
+{
+    const Objective *objective = tally->objective;
+    if (result)
+        return tally->sums[result - 1 + hidden_scores(objective)] / tally->samples;
+    double total = tally->penalty;
+    for (size_t s = 0; s < objective->score_count && objective->scores[s].is_loss; s++)
+        total += objective->scores[s].weight * tally->sums[s];
+    return total / tally->samples;
+}
+
+double tally_penalty(const Tally *tally)
+{
+    return tally->penalty / tally->samples;
+}
