@@ -17,6 +17,7 @@ char *path_absolute(Pool *pool, const char *path);
 
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
+bool path_is_regular(const char *path);
 
 /* Like mkdir -p. */
 bool folder_make(const char *path, Error *error);

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-enum { MAX_THREADS = 256 };
+#include "exec/engine.h"
 
 static const Option everywhere[] = {
     {OPTION("json", Invocation, json, FLAG), .help = "print one JSON object and nothing else"},
@@ -122,9 +122,9 @@ static bool settle_threads(Invocation *call, Error *error)
     if (call->threads < 0 && variable && *variable &&
         !read_count("CNET_THREADS", variable, 1, &call->threads, error))
         return false;
-    return call->threads <= MAX_THREADS ||
+    return call->threads <= ENGINE_MAX_SHARDS ||
            fail(error, STATUS_USAGE, "%ld threads are past the limit of %d", call->threads,
-                MAX_THREADS);
+                ENGINE_MAX_SHARDS);
 }
 
 void *command_parse(const Command *command, Invocation *call, Error *error)

@@ -1,10 +1,17 @@
 /* The commands, in the order of the help. */
 #include "cli/command.h"
 
-extern const Command clean_command, runs_command;
+/* clang-format off */
+#define COMMANDS(X) \
+    X(train_command) \
+    X(eval_command) \
+    X(graph_command) \
+    X(runs_command) \
+    X(clean_command)
 
-const Command *const commands[] = {
-    &runs_command,
-    &clean_command,
-    NULL,
-};
+#define DECLARE(name) extern const Command name;
+#define ADDRESS_OF(name) &(name),
+
+COMMANDS(DECLARE)
+const Command *const commands[] = {COMMANDS(ADDRESS_OF) NULL};
+/* clang-format on */

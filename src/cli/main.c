@@ -2,10 +2,12 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/version.h"
 #include "cli/command.h"
+#include "kernels/kernels.h"
 
 static bool has_option(int argc, char **argv, const char *option)
 {
@@ -41,7 +43,12 @@ static void show_overview(FILE *stream)
 
 static void show_version(void)
 {
-    printf("cnet %s\n", CNET_VERSION);
+    Error error;
+    const Kernels *kernels = kernels_choose(getenv("CNET_KERNELS"), &error);
+    printf("cnet %s\nkernels: %s (available:", CNET_VERSION, kernels ? kernels->name : "none");
+    for (size_t i = 0; kernels_available(i); i++)
+        printf(" %s", kernels_available(i));
+    printf(")\nblas: %s\n", kernels_blas_name().text);
 }
 
 static void show_help(const Command *command)

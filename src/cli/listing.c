@@ -1,0 +1,87 @@
+#include "cli/listing.h"
+
+#include "cli/table.h"
+#include "model/describe.h"
+
+static void add_headings(Table *table, const char *const *headings)
+{
+    for (size_t i = 0; table->align[i]; i++)
+        table_add(table, "%s", headings[i]);
+}
+
+static json_t *shape_to_json(Shape shape)
+{
+    json_t *dims = json_array();
+    for (size_t i = 0; i < shape.rank; i++)
+        json_array_append_new(dims, json_integer((json_int_t)shape.dims[i]));
+    return dims;
+}
+
+static json_t *list_layer(Table *table, const Layer *layer)
+{
+    Text sources = {0};
+    json_t *from = json_array();
+    for (size_t i = 0; i < layer->input_count; i++) {
+        text_printf(&sources, "%s%s", i ? ", " : "", layer->inputs[i]->name);
+        json_array_append_new(from, json_text(layer->inputs[i]->name));
+    }
+    size_t parameters = layer_parameters(layer);
+    table_add(table, "%s", layer->name);
+    table_add(table, "%s%s", layer_type_name(layer),
+              parameters && !layer->trainable ? " (frozen)" : "");
+    table_add(table, "%s", shape_brief(layer->shape).text);
+    table_add(table, "%s", brief_count(parameters).text);
+    table_add(table, "%s", text_get(&sources));
+    text_free(&sources);
+    return json_pack("{so ss so sI so}", "name", json_text(layer->name), "type",
+                     layer_type_name(layer), "shape", shape_to_json(layer->shape), "parameters",
+                     (json_int_t)parameters, "from", from);
+}
+
+void list_layers(Pool *pool, const Model *model, Text *text, json_t *json)
+{
+    Table table = {pool, .align = "lllrl"};
+    add_headings(&table, (const char *[]){"layer", "type", "output", "parameters", "from"});
+    json_t *layers = json_array();
+    for (size_t i = 0; i < model->layer_count; i++)
+        json_array_append_new(layers, list_layer(&table, model->layers[i]));
+    size_t all = 0, trained = 0;
+    for (size_t i = 0; i < model->weight_count; i++) {
+        all += shape_size(model->weights[i]->shape);
+        trained += weight_is_trained(model->weights[i]) ? shape_size(model->weights[i]->shape) : 0;
+    }
+    table_write(&table, text);
+    text_printf(text, "\n%s parameters, of which %s are trainable\n", brief_count(all).text,
+                brief_count(trained).text);
+    json_object_set_new(json, "layers", layers);
+    json_object_set_new(json, "parameters", json_integer((json_int_t)all));
+    json_object_set_new(json, "trainable_parameters", json_integer((json_int_t)trained));
+}
+
+void list_ops(Pool *pool, const Program *program, Text *text, json_t *json)
+{
+    const Graph *graph = &program->graph;
+    Table table = {pool, .align = "rlllll"};
+    add_headings(&table, (const char *[]){"stage", "phase", "op", "of", "output", "split by"});
+    json_t *ops = json_array();
+    for (size_t n = 0; n < graph->node_count; n++) {
+        const Node *node = graph->nodes[n];
+        const char *split = node->split == BY_SAMPLES ? "samples" : "features";
+        table_add(&table, "%zu", node->stage);
+        table_add(&table, "%s", phase_name(node->phase));
+        table_add(&table, "%s", node_title(node).text);
+        table_add(&table, "%s", node_subject(node));
+        table_add(&table, "%s", shape_brief(node->out[0]->shape).text);
+        table_add(&table, "%s", split);
+        json_array_append_new(ops, json_pack("{sI ss ss so so ss}", "stage",
+                                             (json_int_t)node->stage, "phase",
+                                             phase_name(node->phase), "op", node_title(node).text,
+                                             "of", json_text(node_subject(node)), "shape",
+                                             shape_to_json(node->out[0]->shape), "split", split));
+    }
+    table_write(&table, text);
+    text_printf(text, "\n%zu ops for a batch of %zu in %zu shards, with %s of working memory\n",
+                graph->node_count, graph->batch_size, graph->shards,
+                brief_bytes(plan_bytes(program->plan)).text);
+    json_object_set_new(json, "ops", ops);
+}

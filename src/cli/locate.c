@@ -1,0 +1,96 @@
+#include "cli/locate.h"
+
+#include "logs/run.h"
+#include "train/checkpoint.h"
+
+static const char *operand_of(const Invocation *call)
+{
+    return call->operand ? call->operand : RUN_DEFAULT_LOG_DIR;
+}
+
+static bool names_spec(const char *path)
+{
+    if (!path_exists(path))
+        return text_ends_with(path, ".yaml") || text_ends_with(path, ".yml");
+    return !path_is_folder(path) && !checkpoint_recognize(path);
+}
+
+static bool names_checkpoint(const char *path)
+{
+    return !path_is_folder(path) && checkpoint_recognize(path);
+}
+
+static bool find_run(Invocation *call, RunInfo *run, Error *error)
+{
+    const char *path = operand_of(call);
+    if (call->operand && !path_exists(path) && !names_spec(path))
+        return fail(error, STATUS_DATA,
+                    "%s: there is no such checkpoint, run, log directory or spec", path);
+    if (run_has_record(path))
+        return run_inspect(call->pool, path, run, error);
+    if (!names_spec(path))
+        return run_newest(call->pool, path, NULL, run, error);
+    Spec spec;
+    return spec_load(call->pool, path, NO_OVERRIDES, &spec, error) &&
+           run_newest(call->pool, spec.logs.dir, spec.name, run, error);
+}
+
+static const char *find_checkpoint(Invocation *call, Error *error)
+{
+    if (names_checkpoint(operand_of(call)))
+        return call->operand;
+    RunInfo run;
+    if (!find_run(call, &run, error))
+        return NULL;
+    const char *path = path_join(call->pool, run.path, CHECKPOINT_LAST);
+    const char *status = run.killed ? "killed" : run_status_name(run.status);
+    if (run.status == RUN_FINISHED)
+        return path;
+    if (!run_has_record(operand_of(call))) {
+        error_set(error, STATUS_DATA,
+                  "%s: the newest run did not finish (%s); resume it, train again, or name the run "
+                  "or checkpoint that you mean",
+                  run.path, status);
+        return NULL;
+    }
+    notice_warn(&call->notices, "%s did not finish (%s); using its last checkpoint", run.path,
+                status);
+    return path;
+}
+
+bool locate_trained(Invocation *call, Overrides overrides, Network *network, Error *error)
+{
+    const char *path = find_checkpoint(call, error);
+    if (!path)
+        return false;
+    if (path != call->operand && !run_has_record(operand_of(call)))
+        notice_note(&call->notices, "using %s", path);
+    json_object_set_new(call->result, "checkpoint", json_text(path));
+    return checkpoint_load_network(path, overrides, call->threads, network, error);
+}
+
+static bool find_spec(Invocation *call, Overrides overrides, Network *network, Error *error)
+{
+    const char *path = operand_of(call);
+    if (names_checkpoint(path)) {
+        Checkpoint checkpoint = {0};
+        bool ok =
+            checkpoint_open(&checkpoint, path, error) &&
+            checkpoint_read_spec(&checkpoint, &network->pool, overrides, &network->spec, error);
+        checkpoint_close(&checkpoint);
+        return ok;
+    }
+    if (!names_spec(path)) {
+        RunInfo run;
+        if (!find_run(call, &run, error))
+            return false;
+        path = path_join(call->pool, run.path, RUN_SPEC);
+    }
+    return spec_load(&network->pool, path, overrides, &network->spec, error);
+}
+
+bool locate_untrained(Invocation *call, Overrides overrides, Network *network, Error *error)
+{
+    return find_spec(call, overrides, network, error) &&
+           network_build(network, call->threads, 0, error);
+}

@@ -1,0 +1,18 @@
+/* What a MODEL operand means: a checkpoint, a run directory, a log directory (its newest run) or a
+ * spec (the newest run of its name). Left out, it is the default log directory. */
+#pragma once
+
+#include "cli/command.h"
+#include "train/network.h"
+
+#define MODEL_HELP                                                                              \
+    "MODEL is a checkpoint, a run directory, a log directory (its newest run) or a spec (the\n" \
+    "newest run of that name). By default it is logs/fit."
+
+/* Fills a zeroed network with the trained model, and sets `checkpoint` in the result. A newest run
+ * that did not finish is refused, so that no gate passes on an older one. */
+bool locate_trained(Invocation *call, Overrides overrides, Network *network, Error *error);
+
+/* Builds the network without weights. Here a spec means itself, and a run need not have finished.
+ */
+bool locate_untrained(Invocation *call, Overrides overrides, Network *network, Error *error);

@@ -1,0 +1,161 @@
+/* cnet train */
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "cli/table.h"
+#include "train/interrupt.h"
+#include "train/trainer.h"
+
+typedef struct Arguments {
+    Texts set;
+    long epochs, seed, keep;
+    const char *data_dir, *log_dir, *init_weights, *resume;
+    bool skip_mismatch, clean_logs, dry_run;
+} Arguments;
+
+static const Option options[] = {
+    {OPTION("set", Arguments, set, TEXTS), "KEY=VALUE",
+     .help = "change one value of the spec; may be repeated"},
+    {OPTION("epochs", Arguments, epochs, COUNT), "N", .least = 1,
+     .help = "epochs in all, also on resume"},
+    {OPTION("seed", Arguments, seed, COUNT), "N", .help = "the seed of every random number"},
+    {OPTION("data-dir", Arguments, data_dir, TEXT), "DIR",
+     .help = "where the data files are (default: CNET_DATA_DIR, or the spec's)"},
+    {OPTION("log-dir", Arguments, log_dir, TEXT), "DIR",
+     .help = "where the run gets its directory"},
+    {OPTION("init-weights", Arguments, init_weights, TEXT), "FILE",
+     .help = "start from the weights of a checkpoint or a run"},
+    {OPTION("skip-mismatch", Arguments, skip_mismatch, FLAG),
+     .help = "load only the layers that match by name and shape"},
+    {OPTION("resume", Arguments, resume, TEXT), "RUN",
+     .help = "continue a run, in place of a SPEC"},
+    {OPTION("clean-logs", Arguments, clean_logs, FLAG),
+     .help = "first remove the earlier runs in the log directory"},
+    {OPTION("keep", Arguments, keep, COUNT), "N", .help = "but spare the newest N (default: 0)"},
+    {OPTION("dry-run", Arguments, dry_run, FLAG),
+     .help = "list what would go, and neither remove nor train"},
+    {0},
+};
+
+static bool check_usage(const Invocation *call, const Arguments *given, Error *error)
+{
+    const char *problem = NULL;
+    if (!call->operand == !given->resume)
+        problem = "give either a SPEC or --resume RUN";
+    else if (given->resume &&
+             (given->set.count || given->seed >= 0 || given->log_dir || given->init_weights))
+        problem =
+            "a resumed run keeps its spec and weights: only --epochs and --data-dir can change";
+    else if (!given->clean_logs && (given->keep >= 0 || given->dry_run))
+        problem = "--keep and --dry-run go with --clean-logs";
+    else if (given->skip_mismatch && !given->init_weights)
+        problem = "--skip-mismatch goes with --init-weights";
+    return !problem || fail(error, STATUS_USAGE, "%s; see cnet train --help", problem);
+}
+
+static bool prepare(Invocation *call, const Arguments *given, Trainer *trainer, Error *error)
+{
+    Overrides overrides = {given->set.items, given->set.count, given->epochs,
+                           given->seed,      given->data_dir,  given->log_dir};
+    if (given->resume)
+        return trainer_reopen(trainer, given->resume, overrides, call->threads, error);
+    Network *network = &trainer->network;
+    InitialWeights initial = {given->init_weights, given->skip_mismatch};
+    if (initial.path && run_has_record(initial.path))
+        initial.path = path_join(call->pool, initial.path, CHECKPOINT_LAST);
+    if (run_has_record(call->operand))
+        return fail(error, STATUS_USAGE, "%s: is a run, not a spec; continue it with --resume",
+                    call->operand);
+    if (!spec_load(&network->pool, call->operand, overrides, &network->spec, error) ||
+        !trainer_prepare(trainer, initial, call->threads, error))
+        return false;
+    json_t *command = json_array();
+    for (int i = 0; i < call->argc; i++)
+        json_array_append_new(command, json_text(call->argv[i]));
+    json_object_set_new(trainer->record, "command", command);
+    return true;
+}
+
+static bool clean_logs(Invocation *call, const Arguments *given, const Spec *spec, Error *error)
+{
+    const char *in_use[] = {given->resume, given->init_weights, call->operand, spec->data.dir};
+    CleanRequest request = {spec->logs.dir, given->keep > 0 ? (size_t)given->keep : 0,
+                            given->dry_run, in_use, COUNT_OF(in_use)};
+    if (given->resume)
+        request.log_dir = path_folder(call->pool, path_absolute(call->pool, given->resume));
+    CleanResult result;
+    bool ok = run_clean(call->pool, request, &result, error);
+    run_clean_to_json(&result, given->dry_run, call->result);
+    Text text = {0};
+    run_clean_describe(&result, given->dry_run, &text);
+    /* It is the result of a dry run, and otherwise something to know on the way. */
+    if (given->dry_run && !call->json)
+        fputs(text_get(&text), stdout);
+    else if (!given->dry_run && !call->notices.quiet)
+        fputs(text_get(&text), stderr);
+    text_free(&text);
+    return ok;
+}
+
+static void report(Invocation *call, const Trainer *trainer, bool ok)
+{
+    const History *history = &trainer->state.history;
+    json_object_set_new(call->result, "run_dir", json_text(trainer->journal.run.path));
+    json_object_set_new(call->result, "status", json_string(run_status_name(trainer->status)));
+    json_object_set_new(call->result, "history", history_to_json(history));
+    if (call->json || !ok)
+        return;
+    Table table = {call->pool, .align = "ll"};
+    table_add(&table, "run_dir");
+    table_add(&table, "%s", trainer->journal.run.path);
+    table_add(&table, "epochs");
+    table_add(&table, "%zu", history->epochs);
+    for (const Series *series = history->series; series < history->series + history->count;
+         series++) {
+        if (history_is_score(series->name)) {
+            table_add(&table, "%s", series->name);
+            table_add(&table, "%.6g", series->values[history->epochs - 1]);
+        }
+    }
+    table_print(&table);
+}
+
+static bool fit(Invocation *call, Trainer *trainer, Error *error)
+{
+    if (trainer->state.stopped)
+        notice_warn(&call->notices,
+                    "this run stopped early, after epoch %zu, and stays as it is; "
+                    "to train further, start a new run from it with --init-weights",
+                    trainer->state.epoch);
+    else if (!trainer_has_work(trainer))
+        notice_note(&call->notices,
+                    "this run has already finished its %zu epochs; --epochs extends it",
+                    trainer->state.epoch);
+    interrupt_catch();
+    bool ok = trainer_fit(trainer, error);
+    report(call, trainer, ok);
+    return ok;
+}
+
+static bool train(Invocation *call, const void *parsed, Error *error)
+{
+    const Arguments *given = parsed;
+    Trainer trainer = {.notices = &call->notices};
+    bool ok = check_usage(call, given, error) && prepare(call, given, &trainer, error) &&
+              (!given->clean_logs || clean_logs(call, given, &trainer.network.spec, error)) &&
+              (given->dry_run || fit(call, &trainer, error));
+    trainer_close(&trainer);
+    return ok;
+}
+
+const Command train_command = {
+    .name = "train",
+    .operand = "[SPEC]",
+    .summary = "train the model that a spec describes",
+    .details = "Each run gets a directory of its own, with its spec, history, checkpoints and the\n"
+               "event files that TensorBoard reads.",
+    .options = options,
+    .size = sizeof(Arguments),
+    .computes = true,
+    .run = train,
+};

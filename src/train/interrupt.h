@@ -1,0 +1,10 @@
+/* SIGINT and SIGTERM ask training to stop after the step under way. Another, a second or
+ * more later, ends the process at once. */
+#pragma once
+
+#include "base/error.h"
+
+void interrupt_catch(void);
+
+/* STATUS_SIGINT or STATUS_SIGTERM once one has come, and STATUS_OK before. */
+Status interrupt_pending(void);

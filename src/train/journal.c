@@ -1,0 +1,160 @@
+#include "train/journal.h"
+
+#include "model/describe.h"
+
+static bool submit_text(Journal *journal, const char *name, const char *text, Error *error)
+{
+    Pool pool = {0};
+    bool ok = writer_submit_copy(journal->writer, path_join(&pool, journal->run.path, name),
+                                 (Bytes){text, strlen(text)}, error);
+    pool_free(&pool);
+    return ok;
+}
+
+static bool submit_history(Journal *journal, const TrainState *state, Error *error)
+{
+    const History *history = &state->history;
+    const double *seconds = history_find(history, "seconds");
+    double total = state->seconds;
+    for (size_t epoch = 0; seconds && epoch < history->epochs; epoch++)
+        total += seconds[epoch];
+    json_t *record = journal->run.record;
+    json_object_set_new(record, "epochs", json_integer((json_int_t)state->epoch));
+    json_object_set_new(record, "seconds", json_float(total));
+    json_object_set_new(record, "scores", history_scores(history));
+
+    Text csv = {0};
+    history_write_csv(history, &csv);
+    bool ok = submit_text(journal, "history.csv", text_get(&csv), error);
+    text_free(&csv);
+    return ok;
+}
+
+static Events *open_events(Pool *pool, const Journal *journal, const char *folder, size_t epoch,
+                           Error *error)
+{
+    return events_open(path_join(pool, journal->run.path, folder), (int64_t)epoch, error);
+}
+
+bool journal_begin(Journal *journal, Network *network, const TrainState *state, Error *error)
+{
+    Pool *pool = &network->pool;
+    json_object_del(journal->run.record, "error");
+    if (!(journal->writer = writer_start(error)) ||
+        !run_save(&journal->run, RUN_RUNNING, journal->writer, error) ||
+        !submit_text(journal, RUN_SPEC, spec_text(pool, &network->spec), error) ||
+        !submit_history(journal, state, error) ||
+        !(journal->train = open_events(pool, journal, "train", state->epoch, error)))
+        return false;
+    if (data_has(&network->spec.data, SPLIT_VALIDATION) &&
+        !(journal->validation = open_events(pool, journal, "validation", state->epoch, error)))
+        return false;
+    if (!state->epoch)
+        events_graph(journal->train, model_diagram(pool, &network->model));
+    return events_flush(journal->train, error);
+}
+
+static bool log_tally(Events *events, const Tally *tally, int64_t step, Error *error)
+{
+    Pool pool = {0};
+    for (size_t i = 0; i < objective_results(tally->objective); i++)
+        events_scalar(events,
+                      pool_printf(&pool, "epoch_%s", objective_result_name(tally->objective, i)),
+                      step, tally_result(tally, i));
+    events_scalar(events, "epoch_penalty", step, tally_penalty(tally));
+    pool_free(&pool);
+    return events_flush(events, error);
+}
+
+bool journal_epoch(Journal *journal, const TrainState *state, const Tally *validation, Error *error)
+{
+    size_t epoch = state->history.epochs - 1;
+    events_scalar(journal->train, "epoch_learning_rate", (int64_t)epoch,
+                  history_find(&state->history, "lr")[epoch]);
+    return log_tally(journal->train, &state->tally, (int64_t)epoch, error) &&
+           (!validation || log_tally(journal->validation, validation, (int64_t)epoch, error));
+}
+
+static bool submit_checkpoint(Journal *journal, SafetensorsBuffer *buffer, const Network *network,
+                              const TrainState *state, const char *const *names, size_t count,
+                              Error *error)
+{
+    Pool pool = {0};
+    const char **paths = pool_alloc(&pool, count, sizeof *paths);
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        paths[i] = path_join(&pool, journal->run.path, names[i]);
+        ok = !strchr(names[i], '/') || folder_make(path_folder(&pool, paths[i]), error);
+    }
+    ok = ok && writer_reclaim(journal->writer, buffer->file, error) &&
+         checkpoint_encode(buffer, network, state, error) &&
+         writer_submit(journal->writer,
+                       (WriteJob){paths, count, buffer->file, safetensors_seal, buffer}, error);
+    pool_free(&pool);
+    return ok;
+}
+
+bool journal_save_weights(Journal *journal, const Network *network, const char *const *paths,
+                          size_t count, Error *error)
+{
+    return submit_checkpoint(journal, &journal->weights, network, NULL, paths, count, error);
+}
+
+bool journal_save_state(Journal *journal, const Network *network, const TrainState *state,
+                        Error *error)
+{
+    const char *name = CHECKPOINT_LAST;
+    return submit_history(journal, state, error) &&
+           submit_checkpoint(journal, &journal->last, network, state, &name, 1, error) &&
+           run_save(&journal->run, RUN_RUNNING, journal->writer, error);
+}
+
+static bool close_events(Events **events, Error *error)
+{
+    bool ok = events_close(*events, error);
+    *events = NULL;
+    return ok;
+}
+
+static RunStatus status_for(Status cause)
+{
+    if (cause == STATUS_SIGINT || cause == STATUS_SIGTERM)
+        return RUN_INTERRUPTED;
+    return cause == STATUS_DIVERGED ? RUN_DIVERGED : RUN_FAILED;
+}
+
+bool journal_end(Journal *journal, bool ok, RunStatus *status, Error *error)
+{
+    json_t *record = journal->run.record;
+    Error late;
+    bool written = close_events(&journal->train, &late);
+    written &= close_events(&journal->validation, &late);
+    if (journal->writer) {
+        written &= writer_wait(journal->writer, &late);
+        json_object_set_new(record, "disk_seconds", json_float(writer_seconds(journal->writer)));
+    }
+    /* An interrupted run promises a checkpoint, so a failure to write one is the news. */
+    if (!written && (ok || status_for(error->status) == RUN_INTERRUPTED)) {
+        *error = late;
+        ok = false;
+    }
+    *status = ok ? RUN_FINISHED : status_for(error->status);
+    if (!ok)
+        json_object_set_new(record, "error", json_text(error->message));
+    if (run_save(&journal->run, *status, NULL, ok ? error : &late) || !ok)
+        return ok;
+    *status = RUN_FAILED;
+    return false;
+}
+
+void journal_close(Journal *journal)
+{
+    Error ignored; /* journal_end is where failures are reported */
+    close_events(&journal->train, &ignored);
+    close_events(&journal->validation, &ignored);
+    writer_stop(journal->writer);
+    safetensors_buffer_free(&journal->last);
+    safetensors_buffer_free(&journal->weights);
+    run_close(&journal->run);
+    *journal = (Journal){0};
+}

@@ -1,0 +1,47 @@
+/* One training run, from a spec or from where an earlier one stopped:
+ *
+ *     trainer_prepare or trainer_reopen     everything is read and checked, and nothing written
+ *     trainer_fit                           makes or continues the run's directory
+ *     trainer_close
+ */
+#pragma once
+
+#include "train/evaluate.h"
+#include "train/journal.h"
+#include "train/progress.h"
+
+/* Start from zero but for `notices`, and do not move it. */
+typedef struct Trainer {
+    Notices *notices;
+    Network network;
+    Dataset *train, *validation; /* the second may be null */
+    Program *program;
+    Evaluation evaluation;
+    List callbacks;
+    TrainState state;
+    Journal journal;
+    Progress progress;
+    json_t *record;   /* what this sitting adds to run.json */
+    RunStatus status; /* after trainer_fit */
+} Trainer;
+
+/* Where the weights start: from their initializers, and then from this file if there is one. */
+typedef struct InitialWeights {
+    const char *path;
+    bool only_matching;
+} InitialWeights;
+
+/* Given trainer->network.spec, read into the network's pool. */
+bool trainer_prepare(Trainer *trainer, InitialWeights initial, long threads, Error *error);
+
+/* Takes over the run at `path`. Of the overrides, the epochs and the data's directory apply. */
+bool trainer_reopen(Trainer *trainer, const char *path, Overrides overrides, long threads,
+                    Error *error);
+
+/* Whether there are epochs left to train. */
+bool trainer_has_work(const Trainer *trainer);
+
+/* Fails with STATUS_SIGINT or STATUS_SIGTERM if it was interrupted, after saving. */
+bool trainer_fit(Trainer *trainer, Error *error);
+
+void trainer_close(Trainer *trainer);
