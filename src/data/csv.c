@@ -22,13 +22,14 @@ typedef struct Csv {
     size_t run_count;
 } Csv;
 
+/* Text, though a cell may hold a stray control character. */
 static bool csv_recognise(Bytes head)
 {
     const uint8_t *bytes = head.data;
-    for (size_t i = 0; !bytes_utf16(head) && i < head.size; i++)
-        if (bytes[i] < ' ' && !(bytes[i] && strchr("\t\n\r\f\x1a", bytes[i])))
-            return false;
-    return true;
+    size_t controls = 0;
+    for (size_t i = 0; i < head.size; i++)
+        controls += bytes[i] < ' ' && bytes[i] != '\t' && bytes[i] != '\n' && bytes[i] != '\r';
+    return bytes_utf16(head) || controls <= head.size / 32;
 }
 
 static bool open_text(const Source *source, Stream **stream, Error *error)
@@ -231,9 +232,9 @@ static bool read_number(const Layout *layout, size_t column, Bytes cell, float *
 static bool read_numbers(const Layout *layout, Cells *cells, Run run, Pool *scratch, float *numbers,
                          Error *error)
 {
-    char decimal = layout->dialect.decimal ? layout->dialect.decimal : '.';
+
     for (size_t i = run.first, end = i + run.count; i < end; i++) {
-        i += csv_plain_cells(cells, decimal, numbers + i, end - i);
+        i += csv_plain_cells(cells, layout->dialect.decimal, numbers + i, end - i);
         if (i < end &&
             !read_number(layout, i, cells->at ? csv_cell(cells, scratch) : (Bytes){"", 0},
                          &numbers[i], error))

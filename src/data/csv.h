@@ -7,7 +7,7 @@
 typedef struct Dialect {
     char newline;        /* '\n', or '\r' in a file that has no other */
     char delimiter;      /* a space stands for any run of blanks */
-    char decimal;        /* 0 if nothing tells */
+    char decimal;        /* 0 while it is not known */
     bool trusts_decimal; /* enough to take the other mark for a separator of thousands */
 } Dialect;
 

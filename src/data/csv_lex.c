@@ -99,20 +99,32 @@ Bytes csv_cell(Cells *cells, Pool *pool)
     return trimmed(start, stop);
 }
 
+/* With no quote ahead, it is enough to count delimiters. The compiler vectorises a block. */
+static size_t skip_unquoted(Cells *cells, size_t count)
+{
+    enum { BLOCK = 32 };
+    const char *at = cells->at;
+    size_t skipped = 0;
+    for (; cells->end - at >= BLOCK; at += BLOCK) {
+        uint8_t found = 0;
+        for (size_t i = 0; i < BLOCK; i++)
+            found += at[i] == cells->delimiter;
+        if (skipped + found >= count)
+            break;
+        skipped += found;
+    }
+    while (skipped < count && at < cells->end)
+        skipped += *at++ == cells->delimiter;
+    cells->at = skipped < count ? NULL : at;
+    return skipped + !cells->at;
+}
+
 size_t csv_skip(Cells *cells, size_t count, Pool *pool)
 {
-    enum { BLOCK = 64 };
+    if (count > 1 && cells->at && cells->delimiter != ' ' &&
+        !memchr(cells->at, '"', (size_t)(cells->end - cells->at)))
+        return skip_unquoted(cells, count);
     size_t skipped = 0;
-    /* Without quotes it is enough to count delimiters, which the compiler vectorises. */
-    if (count > BLOCK && cells->at && cells->delimiter != ' ' &&
-        !memchr(cells->at, '"', (size_t)(cells->end - cells->at))) {
-        for (; count - skipped > BLOCK && cells->end - cells->at >= BLOCK; cells->at += BLOCK) {
-            uint8_t found = 0;
-            for (size_t i = 0; i < BLOCK; i++)
-                found += cells->at[i] == cells->delimiter;
-            skipped += found;
-        }
-    }
     for (; skipped < count && cells->at; skipped++)
         csv_cell(cells, pool);
     return skipped;

@@ -92,10 +92,14 @@ static char find_delimiter(Pool *pool, Bytes text, Dialect dialect, Sample *samp
     return best;
 }
 
-/* Returns a set of the decimal marks that the line proves: 1 for a point, 2 for a comma. */
-static unsigned classify(Pool *pool, const Dialect *dialect, Line *line)
+/* What the numbers of the sample prove. */
+typedef struct Evidence {
+    size_t points, commas; /* as decimal marks */
+    bool has_groups;       /* a number with both */
+} Evidence;
+
+static void classify(Pool *pool, const Dialect *dialect, Line *line, Evidence *evidence)
 {
-    unsigned marks = 0;
     size_t count = 0, kind_count = 0;
     for (Cells cells = csv_cells(dialect, line->text); cells.at && count <= MAX_COLUMNS;) {
         Bytes cell = csv_cell(&cells, pool);
@@ -105,14 +109,15 @@ static unsigned classify(Pool *pool, const Dialect *dialect, Line *line)
                         : csv_number(dialect, cell, &number, &mark) != SPELLS_TEXT ? CELL_NUMBER
                         : image_has_suffix(cell)                                   ? CELL_IMAGE
                                                                                    : CELL_TEXT;
-        if (kind == CELL_NUMBER && mark)
-            marks |= mark == '.' ? 1 : 2;
+        if (kind == CELL_NUMBER && mark) {
+            *(mark == '.' ? &evidence->points : &evidence->commas) += 1;
+            evidence->has_groups |= memchr(cell.data, mark == '.' ? ',' : '.', cell.size) != NULL;
+        }
         POOL_PUSH(pool, line->cells, count, cell);
         POOL_PUSH(pool, line->kinds, kind_count, kind);
         line->filled += kind != CELL_EMPTY;
         line->width = kind != CELL_EMPTY ? count : line->width;
     }
-    return marks;
 }
 
 static CellKind kind_at(const Line *line, size_t column)
@@ -260,14 +265,17 @@ static size_t usual_width(const Sample *sample)
 
 static void find_decimal(Pool *pool, Sample *sample, Dialect *dialect)
 {
-    size_t points = 0, commas = 0;
-    for (size_t i = 0; i < sample->count; i++) {
-        unsigned marks = classify(pool, dialect, &sample->lines[i]);
-        points += marks & 1;
-        commas += marks >> 1;
-    }
-    if (!dialect->decimal && (points || commas))
-        dialect->decimal = commas > points ? ',' : '.';
+    Evidence evidence = {0};
+    for (size_t i = 0; i < sample->count; i++)
+        classify(pool, dialect, &sample->lines[i], &evidence);
+    if (dialect->decimal)
+        return;
+    /* Spreadsheets use semicolons where the comma is taken, and there 1.000 may be a thousand. */
+    if (evidence.commas > evidence.points || (!evidence.points && dialect->delimiter == ';'))
+        dialect->decimal = ',';
+    else
+        dialect->decimal = '.';
+    dialect->trusts_decimal = evidence.has_groups && !(evidence.points && evidence.commas);
 }
 
 bool csv_sniff(Pool *pool, Bytes start, bool is_whole, const SourceSpec *options, Layout *layout,

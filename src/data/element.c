@@ -1,8 +1,10 @@
 #include "data/element.h"
 
+#include <float.h>
 #include <math.h>
-#include <stdint.h>
 #include <string.h>
+
+enum { BLOCK = 16 }; /* at -O2, only loops of a known length are vectorised */
 
 typedef union Number {
     uint8_t bytes[sizeof(long double)];
@@ -71,4 +73,44 @@ void elements_to_floats(Element element, const void *stored, size_t count, float
         convert(element, 8, stored, count, out);
     else
         convert(element, element.size, stored, count, out);
+}
+
+static inline unsigned count_finite(const float *values, size_t count)
+{
+    unsigned finite = 0;
+    for (size_t i = 0; i < count; i++)
+        finite += fabsf(values[i]) <= FLT_MAX;
+    return finite;
+}
+
+bool floats_are_finite(const float *values, size_t count)
+{
+    size_t finite = 0, done = 0;
+    for (; done + BLOCK <= count; done += BLOCK)
+        finite += count_finite(values + done, BLOCK);
+    return finite + count_finite(values + done, count - done) == count;
+}
+
+/* Adding 2^23 leaves a small whole number in a float's last bits. Unlike a cast, that is defined
+ * for any value. */
+static inline unsigned count_narrowed(const float *restrict values, size_t count,
+                                      uint8_t *restrict out)
+{
+    unsigned exact = 0;
+    for (size_t i = 0; i < count; i++) {
+        float shifted = values[i] + 0x1p23F;
+        int32_t bits;
+        memcpy(&bits, &shifted, sizeof bits);
+        out[i] = (uint8_t)bits;
+        exact += (float)(bits & 0xFF) == values[i];
+    }
+    return exact;
+}
+
+bool floats_to_bytes(const float *restrict values, size_t count, uint8_t *restrict out)
+{
+    size_t exact = 0, done = 0;
+    for (; done + BLOCK <= count; done += BLOCK)
+        exact += count_narrowed(values + done, BLOCK, out + done);
+    return exact + count_narrowed(values + done, count - done, out + done) == count;
 }

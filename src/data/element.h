@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 typedef enum ElementKind { ELEMENT_UNSIGNED, ELEMENT_SIGNED, ELEMENT_FLOAT } ElementKind;
 
@@ -28,3 +29,8 @@ static inline bool element_is_float(Element element)
 
 /* `stored` needs no alignment. What is too large for a float becomes infinite. */
 void elements_to_floats(Element element, const void *stored, size_t count, float *out);
+
+bool floats_are_finite(const float *values, size_t count);
+
+/* False, with `out` undefined, unless each is a whole number from 0 to 255. */
+bool floats_to_bytes(const float *restrict values, size_t count, uint8_t *restrict out);

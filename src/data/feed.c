@@ -1,6 +1,5 @@
 #include "data/feed.h"
 
-#include <float.h>
 #include <stdlib.h>
 
 #include "data/image.h"
@@ -156,18 +155,11 @@ static bool check_value(const Feed *feed, float value, size_t index, Error *erro
                                                 : "");
 }
 
-static bool all_finite(const float *values, size_t count)
-{
-    bool finite = true;
-    for (size_t i = 0; i < count; i++)
-        finite &= fabsf(values[i]) <= FLT_MAX;
-    return finite;
-}
-
 bool feed_check(const Feed *feed, const void *sample, Error *error)
 {
     size_t size = shape_size(feed->port.shape);
-    if (feed->port.kind == PORT_VALUES && (feed->dtype == DTYPE_U8 || all_finite(sample, size)))
+    if (feed->port.kind == PORT_VALUES &&
+        (feed->dtype == DTYPE_U8 || floats_are_finite(sample, size)))
         return true;
     for (size_t i = 0; i < size; i++)
         if (!check_value(feed, value_at(feed, sample, i), i, error))

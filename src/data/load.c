@@ -65,17 +65,6 @@ static bool load_whole(Store *store, const Feed *feed, Notices *notices, Error *
     return true;
 }
 
-/* Whether all the values are bytes. */
-static bool narrow(const float *values, size_t count, uint8_t *out)
-{
-    bool exact = true;
-    for (size_t i = 0; i < count; i++) {
-        out[i] = (uint8_t)(values[i] > 0 && values[i] < 256 ? values[i] : 0);
-        exact &= (float)out[i] == values[i];
-    }
-    return exact;
-}
-
 /* Backwards, so that no byte is overwritten before it is read. */
 static void widen(Column *column, size_t rows)
 {
@@ -97,7 +86,7 @@ static bool keep_sample(Store *store, void *wanted, const Batch *batch, size_t s
         Column *column = &store->columns[i];
         const void *values = batch_sample(batch, i, sample);
         if (column->dtype != store->feeds[i].dtype) {
-            if (narrow(values, column->size, row_of(column, row)))
+            if (floats_to_bytes(values, column->size, row_of(column, row)))
                 continue;
             widen(column, row);
         }

@@ -29,14 +29,19 @@ void labels_add(Labels *labels, size_t row, const void *sample)
         labels->of_row[row] = class;
 }
 
-/* Whether each class is one run of rows, and not by chance. */
+/* Whether each class is one run of rows, or classes change far more rarely than by chance, as they
+ * do in shards that are each sorted. */
 static bool is_sorted(const Store *store)
 {
     const Labels *labels = &store->labels;
     size_t present = 0;
-    for (size_t i = 0; i < labels->class_count; i++)
+    double rows = (double)store->sound.count, changes_by_chance = rows;
+    for (size_t i = 0; i < labels->class_count; i++) {
         present += labels->sizes[i] > 0;
-    return present > 1 && labels->runs == present && store->sound.count >= 2 * present;
+        changes_by_chance -= (double)labels->sizes[i] * (double)labels->sizes[i] / rows;
+    }
+    return present > 1 && ((labels->runs == present && store->sound.count >= 2 * present) ||
+                           20 * (double)labels->runs < changes_by_chance);
 }
 
 void store_warn_of_small_window(const Store *store, size_t rows, Notices *notices)
