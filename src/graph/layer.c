@@ -6,6 +6,19 @@ void layer_add_weight(Layer *layer, Weight weight)
               pool_copy(layer->pool, &weight, sizeof weight));
 }
 
+void layer_ends_with(Layer *layer, Activation activation)
+{
+    layer->activation = activation;
+    layer->affine = activation == ACTIVATION_LINEAR;
+}
+
+bool layer_build_affine(Layer *layer, Error *error)
+{
+    (void)error;
+    layer->affine = true;
+    return true;
+}
+
 Weight *layer_weight(const Layer *layer, const char *role)
 {
     for (size_t i = 0; i < layer->weight_count; i++)

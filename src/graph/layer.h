@@ -8,6 +8,18 @@ typedef struct Graph Graph;
 typedef struct Layer Layer;
 typedef struct Value Value;
 
+typedef enum Activation {
+    ACTIVATION_LINEAR,
+    ACTIVATION_RELU,
+    ACTIVATION_SIGMOID,
+    ACTIVATION_TANH,
+    ACTIVATION_SOFTMAX,
+    ACTIVATION_ELU,
+    ACTIVATION_GELU,
+    ACTIVATION_SWISH,
+    ACTIVATION_SILU,
+} Activation;
+
 /* The three components that a spec can attach to a weight. Only the first must have a type. */
 typedef struct WeightOptions {
     Component initializer, regularizer, constraint;
@@ -63,10 +75,19 @@ struct Layer {
     size_t weight_count;
     bool varies; /* in training, a sample's output also depends on the step or on its batch */
     double state_momentum; /* how much of its moving statistics a step keeps, if it has any */
+    bool affine;           /* at inference, its output is an affine function of its inputs */
+    bool projects;         /* it multiplies by a kernel, as Dense and the convolutions do */
+    Activation activation; /* the one that it ends with; linear if none of these */
 };
 
 /* Adds a weight, of which the first group of members is given. */
 void layer_add_weight(Layer *layer, Weight weight);
+
+/* Sets the traits of a layer that is an affine function followed by `activation`. */
+void layer_ends_with(Layer *layer, Activation activation);
+
+/* The `build` of an affine layer that keeps its input's shape and has no weights. */
+bool layer_build_affine(Layer *layer, Error *error);
 
 /* Null if the layer has no such weight. */
 Weight *layer_weight(const Layer *layer, const char *role);

@@ -3,18 +3,6 @@
 
 #include "graph/passes.h"
 
-typedef enum Activation {
-    ACTIVATION_LINEAR,
-    ACTIVATION_RELU,
-    ACTIVATION_SIGMOID,
-    ACTIVATION_TANH,
-    ACTIVATION_SOFTMAX,
-    ACTIVATION_ELU,
-    ACTIVATION_GELU,
-    ACTIVATION_SWISH,
-    ACTIVATION_SILU,
-} Activation;
-
 extern const char *const activation_names[];
 
 #define ACTIVATION_FIELD(Struct)                                                            \

@@ -48,6 +48,8 @@ static const Field spec_fields[] = {
      .help = "what happens after each epoch, in order"},
     {FIELD(Spec, logs, RECORD), .fallback = "{}", .record = &logs_record,
      .help = "what is logged, and where"},
+    {FIELD(Spec, sweep, TREE), .fallback = "null",
+     .help = "for cnet sweep: a map from a dotted path to a list or range of values"},
     {0},
 };
 
@@ -112,6 +114,7 @@ bool spec_read(Pool *pool, const Tree *tree, const char *path, Overrides overrid
         spec->resolved = record_read(pool, &spec_record, "the spec", spec->written, spec, error);
     if (!spec->resolved)
         return false;
+    spec->resolved = tree_with(pool, spec->resolved, "sweep", NULL);
     if (!spec->name)
         spec->name = stem_of(pool, path);
     const char *dir = spec->data.dir ? spec->data.dir : ".";

@@ -19,6 +19,7 @@ typedef struct Spec {
     FitSpec fit;
     List callbacks; /* of Component */
     LogsSpec logs;
+    const Tree *sweep; /* for `cnet sweep` to read, or null; not part of `resolved` */
 
     const Tree *written;
     const Tree *resolved; /* defaults filled in and data.dir absolute: it replays the run */

@@ -62,6 +62,7 @@ static void add_state(Layer *layer, const char *role, WeightOptions options, flo
 static bool build(Layer *layer, Error *error)
 {
     const Options *options = layer->spec.options;
+    layer->affine = true;
     layer->varies = layer->trainable;
     long axis = options->axis.count == 1 ? LIST_AT(options->axis, long, 0) : 0;
     if (axis != -1 && axis != (long)layer->shape.rank)

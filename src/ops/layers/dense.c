@@ -25,6 +25,8 @@ static bool build(Layer *layer, Error *error)
     Shape in = layer->inputs[0]->shape;
     size_t units = (size_t)options->units;
     layer->shape = shape_with_last(in, units);
+    layer->projects = true;
+    layer_ends_with(layer, options->activation);
     layer_add_weight(layer, (Weight){"kernel", SHAPE(shape_last(in), units), options->kernel,
                                      .is_matrix = true});
     if (options->use_bias)

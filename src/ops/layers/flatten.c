@@ -4,6 +4,7 @@ static bool build(Layer *layer, Error *error)
 {
     (void)error;
     layer->shape = SHAPE(shape_size(layer->inputs[0]->shape));
+    layer->affine = true;
     return true;
 }
 

@@ -19,5 +19,6 @@ static Value *lower(Graph *graph, const Layer *layer, Value *const *inputs)
 const LayerType layer_rescaling = {
     .component = {"Rescaling", NULL, "x * scale + offset.", {sizeof(Options), .fields = fields}},
     .prefix = "rescaling",
+    .build = layer_build_affine,
     .lower = lower,
 };
