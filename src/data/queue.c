@@ -156,7 +156,7 @@ static size_t count_samples(Queue *queue)
 static bool make_slots(Queue *queue, Error *error)
 {
     const QueuePlan *plan = &queue->plan;
-    size_t batch = count_samples(queue), sample_bytes = 1;
+    size_t batch = count_samples(queue), sample_bytes = 0;
     queue->capacity = size_max(size_min(size_add(batch, plan->ahead), queue->total), 1);
     queue->columns = pool_alloc(&queue->pool, plan->column_count, sizeof(Column));
     for (size_t s = 0; s < plan->source_count; s++) {
@@ -177,7 +177,8 @@ static bool make_slots(Queue *queue, Error *error)
     queue->index = pool_alloc(&queue->pool, batch, sizeof *queue->index);
     queue->ids = pool_alloc(&queue->pool, batch, sizeof *queue->ids);
     /* Large enough to make the locks cheap, and small enough to leave every thread some work. */
-    size_t chunk = size_min(CHUNK_BYTES / sample_bytes, queue->capacity / (2 * plan->threads));
+    size_t chunk =
+        size_min(CHUNK_BYTES / size_max(sample_bytes, 1), queue->capacity / (2 * plan->threads));
     queue->chunk = size_max(size_min(chunk, MAX_CHUNK), 1);
     return true;
 }

@@ -187,7 +187,7 @@ static bool describe_feed(const Example__Features *features, Feed *feed, Error *
     SourceSpec *options = &feed->options;
     if (!options->key || (feed->inherits_key && !find_feature(features, options->key)))
         options->key = guess_key(features, feed);
-    Value value;
+    Value value = {0};
     if (!pick_feature(features, feed, &value, error))
         return false;
     Element raw = source_dtype(options);
