@@ -87,6 +87,23 @@ static ImageRequest image_request(const Feed *feed)
                           .keeps_indices = port->kind == PORT_INDICES};
 }
 
+/* Class numbers may stand in for the names of training. Beware of names that are other numbers. */
+static void forget_classes(Feed *feed)
+{
+    for (size_t i = 0; i < feed->class_count; i++) {
+        const char *name = feed->classes[i];
+        if (name[strspn(name, "0123456789")] || strtoul(name, NULL, 10) == i)
+            continue;
+        notice_warn(feed->source->notices,
+                    "the labels of %s are taken as class numbers, but in training class %zu was "
+                    "the one named '%s'; renumber them, or give names in a CSV file",
+                    feed->source->path, i, name);
+        break;
+    }
+    feed->classes = NULL;
+    feed->class_count = 0;
+}
+
 bool feed_prepare(Feed *feed, Error *error)
 {
     SourceSpec *options = &feed->options;
@@ -103,7 +120,7 @@ bool feed_prepare(Feed *feed, Error *error)
     if (feed_has_images(feed))
         feed->is_bytes = !options->resize[0] && !image_request(feed).keeps_depth;
     if (feed->content != CONTENT_LABEL || !port_takes_label(&feed->port))
-        feed->classes = NULL; /* class numbers may stand in for the names of training */
+        forget_classes(feed);
     feed->dtype = feed->is_bytes && !changes_values(feed) ? DTYPE_U8 : DTYPE_F32;
     return true;
 }

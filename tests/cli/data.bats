@@ -1,0 +1,119 @@
+#!/usr/bin/env bats
+# Tables, arrays, images and TFRecords. tests/data/write_fixtures.py describes the files.
+
+load helpers
+
+setup() {
+    enter_test_folder
+    cp -r "$REPO"/tests/data/rows/* .
+    cat >spec.yaml <<'YAML'
+data: {train: {x: x.npy, y: y.npy}}
+model:
+  input_shape: [4, 5, 3]
+  layers: [{type: Rescaling, scale: 1/128}, Flatten, {type: Dense, units: 3, activation: softmax}]
+loss: sparse_categorical_crossentropy
+metrics: [accuracy]
+optimizer: Adam
+fit: {epochs: 2, batch_size: 5, shuffle: false}
+YAML
+}
+
+# losses TRAIN [ARGUMENT...]: trains on that split, and leaves each epoch's loss in $losses.
+losses() {
+    succeeds train spec.yaml --json --set "data.train=$1" "${@:2}"
+    json_holds '.history.loss | length == 2 and all(. > 0)'
+    losses=$(json -c .history.loss)
+}
+
+@test "the same rows give the same loss in every lossless format, streamed or not" {
+    { idx_header 8 12 4 5 3 && tail -c 720 x.npy; } >x.idx
+    gzip -k kaggle.csv
+    losses '{x: x.npy, y: y.npy}'
+    local expected=$losses
+    for split in '{x: x.idx, y: y.npy}' '{x: fortran.npy, y: y.npy}' keras.npz kaggle.csv \
+        kaggle.csv.gz '{x: plain.tsv, y: {path: plain.tsv, columns: 60}}' classes \
+        '{x: paths.csv, y: {path: paths.csv, columns: kind}}' 'shard-*' \
+        '{x: {path: shard-*, key: floats}}'; do
+        for stream in false true; do
+            losses "$split" --set "data.pipeline.stream=$stream"
+            equal "$split $losses" "$split $expected"
+        done
+    done
+}
+
+@test "a shuffled stream trains alike with any readers, queue or cache" {
+    local common=(--set fit.shuffle=true --set data.pipeline.shuffle_buffer=8)
+    losses classes
+    local in_order=$losses
+    losses classes "${common[@]}"
+    local expected=$losses
+    [[ $expected != "$in_order" ]]
+    for setting in threads=1 threads=5 capacity=1 prefetch=2 cache=memory cache=decoded; do
+        losses classes "${common[@]}" --set data.pipeline.stream=true --set "data.pipeline.$setting"
+        equal "$losses" "$expected"
+    done
+    [[ -s decoded ]]
+}
+
+@test "a European spreadsheet is the same as the clean table" {
+    losses kaggle.csv
+    local expected=$losses
+    {
+        printf '\xef\xbb\xbfDigits\r\n\r\n'
+        sed -E 's/,/;/g; 2,$s/;([0-9]+)/;\1,0/g; s/$/\r/' kaggle.csv
+        printf ';;;\r\n'
+    } >saved.csv
+    losses saved.csv
+    equal "$losses" "$expected"
+    sed -i '6s/;[^;]*/;oops/2' saved.csv
+    refuses 3 "saved.csv: row 6, column 3 ('pixel1')" oops -- train spec.yaml --set data.train=saved.csv
+}
+
+@test "class folders keep Keras's order, and hidden files stay out" {
+    losses classes
+    local expected=$losses
+    mkdir classes/.ipynb_checkpoints
+    cp classes/2/04.png classes/.ipynb_checkpoints
+    touch classes/.DS_Store classes/2/._04.png
+    mv classes/2/04.png classes/2/04.JPG
+    losses classes
+    equal "$losses" "$expected"
+
+    # A folder with one class still gets that class's number.
+    mkdir some
+    cp -r classes/cat some
+    succeeds eval --x some --json
+    local loss
+    loss=$(json .loss)
+    { echo file,label && tail -4 paths.csv; } >last.csv
+    succeeds eval --x last.csv --json
+    json_holds ".samples == 4 and .loss == $loss"
+    succeeds eval --x x.npy --y y.npy
+    stderr_has warning "class 0 was the one named '10'"
+}
+
+@test "a corrupt image is named, or skipped and counted on request" {
+    head -c 60 classes/2/05.png >classes/2/05b.png
+    for stream in false true; do
+        refuses 3 classes/2/05b.png truncated -- \
+            train spec.yaml --set data.train=classes --set "data.pipeline.stream=$stream"
+    done
+    losses classes --set 'data.pipeline={stream: true, skip_corrupt: true}'
+    stderr_has "skipped 1 corrupt" 05b.png
+    local skipping=$losses
+    rm classes/2/05b.png
+    losses classes
+    equal "$skipping" "$losses"
+}
+
+@test "a corrupt record is named by its shard" {
+    truncate -s -9 shard-0.tfrecord
+    refuses 3 "shard-0.tfrecord: record 7" truncated -- train spec.yaml --set 'data.train=shard-*'
+}
+
+@test "the example specs learn their synthetic data" {
+    skip_if_sanitized
+    "$REPO/scripts/make-example-data" made
+    succeeds train "$REPO/specs/flowers-table.yaml" --data-dir made/flowers
+    succeeds eval --min accuracy=0.9
+}
