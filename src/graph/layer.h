@@ -6,6 +6,8 @@
 
 typedef struct Graph Graph;
 typedef struct Layer Layer;
+typedef struct Onnx Onnx;
+typedef struct OnnxValue OnnxValue;
 typedef struct Value Value;
 
 typedef enum Activation {
@@ -55,6 +57,8 @@ typedef struct LayerType {
     bool (*build)(Layer *layer, Error *error);
     /* Adds the ops that compute the layer to a graph, and returns their result. */
     Value *(*lower)(Graph *graph, const Layer *layer, Value *const *inputs);
+    /* The same for an ONNX model, as at inference: see onnx/builder.h. */
+    OnnxValue *(*onnx)(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs);
 } LayerType;
 
 struct Layer {

@@ -1,6 +1,7 @@
 #include "ops/activation.h"
 
 #include "graph/task.h"
+#include "onnx/builder.h"
 
 const char *const activation_names[] = {
     [ACTIVATION_LINEAR] = "linear",   [ACTIVATION_RELU] = "relu",
@@ -116,6 +117,40 @@ Value *emit_activation(Graph *graph, Activation activation, Value *x)
     if (activation == ACTIVATION_SOFTMAX || activation == ACTIVATION_SIGMOID)
         y->logits = x;
     return y;
+}
+
+/* x (1 + erf(x / sqrt 2)) / 2 */
+static OnnxValue *gelu_to_onnx(Onnx *onnx, OnnxValue *x)
+{
+    OnnxValue *y = ONNX_OP(onnx, "Div", x, onnx_scalar(onnx, M_SQRT2));
+    y = ONNX_OP(onnx, "Erf", y);
+    y = ONNX_OP(onnx, "Add", y, onnx_scalar(onnx, 1));
+    y = ONNX_OP(onnx, "Mul", x, y);
+    return ONNX_OP(onnx, "Mul", y, onnx_scalar(onnx, 0.5));
+}
+
+OnnxValue *activation_to_onnx(Onnx *onnx, Activation activation, OnnxValue *x)
+{
+    switch (activation) {
+    case ACTIVATION_LINEAR:
+        break;
+    case ACTIVATION_RELU:
+        return ONNX_OP(onnx, "Relu", x);
+    case ACTIVATION_SIGMOID:
+        return ONNX_OP(onnx, "Sigmoid", x);
+    case ACTIVATION_TANH:
+        return ONNX_OP(onnx, "Tanh", x);
+    case ACTIVATION_SOFTMAX:
+        return ONNX_OP(onnx, "Softmax", onnx_channels_last(onnx, x));
+    case ACTIVATION_ELU:
+        return ONNX_OP(onnx, "Elu", x);
+    case ACTIVATION_GELU:
+        return gelu_to_onnx(onnx, x);
+    case ACTIVATION_SWISH:
+    case ACTIVATION_SILU:
+        return ONNX_OP(onnx, "Mul", x, ONNX_OP(onnx, "Sigmoid", x));
+    }
+    return x;
 }
 
 static void absorb_relu(Graph *graph, Node *relu)

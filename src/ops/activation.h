@@ -12,6 +12,7 @@ extern const char *const activation_names[];
     }
 
 Value *emit_activation(Graph *graph, Activation activation, Value *x);
+OnnxValue *activation_to_onnx(Onnx *onnx, Activation activation, OnnxValue *x);
 
 /* Writes the softmax of `z` to `out`, unless that is null, and returns log(sum(exp(z))). */
 float softmax_row(float *out, const float *z, size_t count);

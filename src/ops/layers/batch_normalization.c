@@ -1,3 +1,4 @@
+#include "onnx/builder.h"
 #include "ops/batch_norm.h"
 #include "ops/weight_fields.h"
 
@@ -92,6 +93,20 @@ static Value *lower(Graph *graph, const Layer *layer, Value *const *inputs)
     return emit_frozen_batch_norm(graph, &options->norm, inputs[0]);
 }
 
+static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
+{
+    const Options *options = layer->spec.options;
+    Shape features = SHAPE(shape_last(layer->shape));
+    OnnxValue *x = onnx_channels_first(onnx, inputs[0]);
+    OnnxValue *gamma = onnx_weight_or(onnx, "gamma", features, 1);
+    OnnxValue *beta = onnx_weight_or(onnx, "beta", features, 0);
+    OnnxValue *mean = onnx_weight(onnx, "moving_mean");
+    OnnxValue *variance = onnx_weight(onnx, "moving_variance");
+    OnnxValue *y = ONNX_OP(onnx, "BatchNormalization", x, gamma, beta, mean, variance);
+    onnx_set_float(onnx, "epsilon", options->norm.epsilon);
+    return y;
+}
+
 const LayerType layer_batch_normalization = {
     .component = {"BatchNormalization",
                   NULL,
@@ -101,4 +116,5 @@ const LayerType layer_batch_normalization = {
     .prefix = "batch_normalization",
     .build = build,
     .lower = lower,
+    .onnx = to_onnx,
 };

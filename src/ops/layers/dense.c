@@ -1,3 +1,4 @@
+#include "onnx/builder.h"
 #include "ops/activation.h"
 #include "ops/matmul.h"
 #include "ops/weight_fields.h"
@@ -42,6 +43,16 @@ static Value *lower(Graph *graph, const Layer *layer, Value *const *inputs)
     return emit_activation(graph, options->activation, sum);
 }
 
+static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
+{
+    const Options *options = layer->spec.options;
+    OnnxValue *y = onnx_channels_last(onnx, inputs[0]);
+    y = ONNX_OP(onnx, "MatMul", y, onnx_weight(onnx, "kernel"));
+    if (options->use_bias)
+        y = ONNX_OP(onnx, "Add", y, onnx_weight(onnx, "bias"));
+    return activation_to_onnx(onnx, options->activation, y);
+}
+
 const LayerType layer_dense = {
     .component = {"Dense",
                   NULL,
@@ -50,4 +61,5 @@ const LayerType layer_dense = {
     .prefix = "dense",
     .build = build,
     .lower = lower,
+    .onnx = to_onnx,
 };

@@ -1,3 +1,4 @@
+#include "onnx/builder.h"
 #include "ops/copy.h"
 
 static bool build(Layer *layer, Error *error)
@@ -13,9 +14,15 @@ static Value *lower(Graph *graph, const Layer *layer, Value *const *inputs)
     return emit_reshape(graph, inputs[0], layer->shape);
 }
 
+static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
+{
+    return onnx_reshape(onnx, inputs[0], layer->shape);
+}
+
 const LayerType layer_flatten = {
     .component = {"Flatten", .help = "Makes each sample one row, in row-major order."},
     .prefix = "flatten",
     .build = build,
     .lower = lower,
+    .onnx = to_onnx,
 };

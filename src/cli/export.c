@@ -1,0 +1,82 @@
+/* cnet export */
+#include "model/export.h"
+
+#include <stdio.h>
+
+#include "cli/locate.h"
+
+typedef struct Arguments {
+    const char *onnx;
+} Arguments;
+
+static const Option options[] = {
+    {OPTION("onnx", Arguments, onnx, TEXT), "FILE", .help = "the ONNX file to write"},
+    {0},
+};
+
+/* A checkpoint cannot be had again, and is easily named here by a slip. */
+static bool check_destination(const char *path, Error *error)
+{
+    if (!path)
+        return fail(error, STATUS_USAGE, "say where to write, as in --onnx model.onnx");
+    return !text_ends_with(path, ".safetensors") ||
+           fail(error, STATUS_USAGE,
+                "--onnx %s: that is a checkpoint's name; give the file to write, as in "
+                "cnet export %s --onnx model.onnx",
+                path, path);
+}
+
+static bool save(const char *path, Bytes file, Error *error)
+{
+    if (path_exists(path) && !path_is_regular(path))
+        return file_write(path, file, error);
+    return file_replace(path, &file, 1, error);
+}
+
+static json_t *describe(Layer *const *layers, size_t count)
+{
+    json_t *ports = json_object();
+    for (size_t i = 0; i < count; i++) {
+        if (!layers[i]->used)
+            continue;
+        json_t *dims = json_pack("[n]");
+        for (size_t axis = 0; axis < layers[i]->shape.rank; axis++)
+            json_array_append_new(dims, json_integer((json_int_t)layers[i]->shape.dims[axis]));
+        json_object_set_new(ports, layers[i]->name, dims);
+    }
+    return ports;
+}
+
+static void report(Invocation *call, const Model *model, const char *path, size_t bytes)
+{
+    json_object_set_new(call->result, "onnx", json_text(path));
+    json_object_set_new(call->result, "inputs", describe(model->layers, model->input_count));
+    json_object_set_new(call->result, "outputs", describe(model->outputs, model->output_count));
+    if (!call->json && !call->notices.quiet)
+        fprintf(stderr, "wrote %s (%s)\n", path, brief_bytes(bytes).text);
+}
+
+static bool export(Invocation *call, const void *parsed, Error *error)
+{
+    const Arguments *given = parsed;
+    Network network = {0};
+    Bytes file;
+    bool ok = check_destination(given->onnx, error) &&
+              locate_trained(call, NO_OVERRIDES, &network, error) &&
+              model_to_onnx(&network.pool, &network.model, network.spec.name, &file, error) &&
+              save(given->onnx, file, error);
+    if (ok)
+        report(call, &network.model, given->onnx, file.size);
+    network_close(&network);
+    return ok;
+}
+
+const Command export_command = {
+    .name = "export",
+    .operand = "[MODEL]",
+    .summary = "write a trained model as ONNX",
+    .details = MODEL_HELP,
+    .options = options,
+    .size = sizeof(Arguments),
+    .run = export,
+};
