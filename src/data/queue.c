@@ -114,8 +114,7 @@ static size_t draw_chunk(Queue *queue, RawSample **samples, size_t *first)
         Slot *slot = &queue->slots[(*first + i) % queue->capacity];
         free(slot->fault);
         slot->fault = NULL;
-        samples[i] = window_draw(queue->window, &error);
-        if (!samples[i])
+        if (!window_draw(queue->window, &samples[i], &error))
             set_fault(slot, &error, false);
     }
     pthread_mutex_unlock(&queue->window_lock);
@@ -126,15 +125,17 @@ static void *read_samples(void *argument)
 {
     Queue *queue = argument;
     Value *values = memory_new(queue->plan.column_count, sizeof *values);
-    RawSample *samples[MAX_CHUNK];
+    RawSample *samples[MAX_CHUNK] = {0};
     for (size_t first, count; (count = draw_chunk(queue, samples, &first));) {
         for (size_t i = 0; i < count; i++) {
-            if (samples[i])
-                decode(queue, samples[i], (first + i) % queue->capacity, values);
-            free(samples[i]);
+            size_t slot = (first + i) % queue->capacity;
+            if (!queue->slots[slot].fault)
+                decode(queue, samples[i], slot, values);
         }
         publish(queue, first, count);
     }
+    for (size_t i = 0; i < MAX_CHUNK; i++)
+        free(samples[i]);
     free(values);
     return NULL;
 }

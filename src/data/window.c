@@ -1,5 +1,6 @@
 #include "data/window.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 struct Window {
@@ -42,6 +43,10 @@ void window_close(Window *window)
     for (size_t i = 0; i < window->source_count; i++)
         stream_close(window->cursors[i].stream);
     pool_free(&window->pool);
+#ifdef __GLIBC__
+    if (window->order.window > 1)
+        malloc_trim(0); /* the next pass may fill its window from another arena */
+#endif
     free(window);
 }
 
@@ -61,12 +66,14 @@ static bool read_row(Window *window, Error *error)
     return true;
 }
 
-static RawSample *copy_row(const Window *window)
+/* Reusing the memory of an earlier sample keeps it in one of malloc's arenas. Otherwise each reader
+ * thread's arena would come to hold much of the window. */
+static void copy_row(const Window *window, RawSample **slot)
 {
     size_t head = sizeof(RawSample) + window->source_count * sizeof(RawRecord), size = head;
     for (size_t i = 0; i < window->source_count; i++)
         size += window->records[i].bytes.size;
-    RawSample *sample = memory_resize(NULL, size, 1);
+    RawSample *sample = *slot = memory_resize(*slot, size, 1);
     sample->row = window->row - 1;
     char *bytes = (char *)sample + head;
     for (size_t i = 0; i < window->source_count; i++) {
@@ -75,7 +82,6 @@ static RawSample *copy_row(const Window *window)
         sample->records[i].bytes.data = memcpy(bytes, record->bytes.data, record->bytes.size);
         bytes += record->bytes.size;
     }
-    return sample;
 }
 
 static bool fill(Window *window, Error *error)
@@ -85,7 +91,7 @@ static bool fill(Window *window, Error *error)
         if (!read_row(window, error))
             return false;
         if (selection_has(&order->rows, window->row - 1))
-            window->ring[window->read++ % order->window] = copy_row(window);
+            copy_row(window, &window->ring[window->read++ % order->window]);
     }
     return true;
 }
@@ -99,20 +105,25 @@ static bool is_wanted(const Order *order, size_t position)
     return position >= share.first && position < share.end;
 }
 
-RawSample *window_draw(Window *window, Error *error)
+static void exchange(RawSample **a, RawSample **b)
+{
+    RawSample *held = *a;
+    *a = *b;
+    *b = held;
+}
+
+bool window_draw(Window *window, RawSample **sample, Error *error)
 {
     const Order *order = &window->order;
     while (!window->failure.status && fill(window, &window->failure)) {
         size_t position = window->drawn++;
         RawSample **front = &window->ring[position % order->window];
-        RawSample **chosen = &window->ring[order_draw(order, position) % order->window];
-        RawSample *sample = *chosen;
-        *chosen = *front;
-        *front = NULL;
-        if (is_wanted(order, position))
-            return sample;
-        free(sample);
+        exchange(front, &window->ring[order_draw(order, position) % order->window]);
+        if (is_wanted(order, position)) {
+            exchange(front, sample);
+            return true;
+        }
     }
     *error = window->failure;
-    return NULL;
+    return false;
 }

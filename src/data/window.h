@@ -21,6 +21,6 @@ Window *window_open(Source *const *sources, size_t source_count, const Order *or
                     const atomic_bool *stop, Error *error);
 void window_close(Window *window);
 
-/* The next sample of this part of the pass, which must have one left. Null on failure, and from
- * then on. */
-RawSample *window_draw(Window *window, Error *error);
+/* Exchanges *sample, which is used up or null, for the next one of this part of the pass, which
+ * must have one left. Once it has failed, it always does. */
+bool window_draw(Window *window, RawSample **sample, Error *error);

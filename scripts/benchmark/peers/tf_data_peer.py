@@ -23,7 +23,7 @@ def example(noise: np.random.Generator) -> bytes:
     message = tf.train.Example()
     features = message.features.feature
     features["image"].bytes_list.value.append(tf.io.encode_jpeg(frame, quality=90).numpy())
-    features["label"].float_list.value.append(noise.uniform(-1, 1))
+    features["label"].int64_list.value.append(int(noise.integers(2)))
     return bytes(message.SerializeToString())
 
 
@@ -37,7 +37,7 @@ def write(folder: Path, frames: int) -> None:
 
 
 def decode(record: Any) -> tuple[Any, Any]:
-    kinds = {"image": tf.string, "label": tf.float32}
+    kinds = {"image": tf.string, "label": tf.int64}
     features = {name: tf.io.FixedLenFeature([], kind) for name, kind in kinds.items()}
     parsed = tf.io.parse_single_example(record, features)
     return tf.io.decode_jpeg(parsed["image"], 3), parsed["label"]
@@ -50,7 +50,7 @@ def read(folder: Path, epochs: int, batch: int, shuffle_buffer: int) -> None:
     seconds, total = [], 0.0
     for _ in range(epochs):
         start = time.perf_counter()
-        total = float(batches.reduce(0.0, lambda sum_, pair: sum_ + tf.reduce_sum(pair[1])))
+        total = float(batches.reduce(np.int64(0), lambda sum_, pair: sum_ + tf.reduce_sum(pair[1])))
         seconds.append(time.perf_counter() - start)
     common.report(f"TensorFlow {tf.__version__}", seconds, total)
 

@@ -24,15 +24,14 @@ PIXELS = 784
 
 
 def train(
-    context: Context, data: dict[str, Any], shape: list[int], first: Any, epochs: int
+    context: Context, data: dict[str, Any], shape: list[int], classes: int, epochs: int
 ) -> Finished:
+    scaling = {"type": "Rescaling", "scale": 1 / 255}
+    output = {"type": "Dense", "units": classes, "activation": "softmax"}
     spec = {
         "data": data,
-        "model": {
-            "input_shape": shape,
-            "layers": [first, "Flatten", {"type": "Dense", "units": 1}],
-        },
-        "loss": "mae",
+        "model": {"input_shape": shape, "layers": [scaling, "Flatten", output]},
+        "loss": "sparse_categorical_crossentropy",
         "optimizer": "Adam",
         "fit": {"epochs": epochs, "batch_size": BATCH},
     }
@@ -57,7 +56,7 @@ def csv_load(context: Context) -> list[Comparison]:
     write_mnist_csv(context, path)
 
     def ours() -> Sample:
-        process = train(context, {"train": str(path)}, [PIXELS], "Flatten", 1)
+        process = train(context, {"train": str(path)}, [PIXELS], 10, 1)
         epoch = process.json()["history"]["seconds"][0]
         return Sample(process.sample.seconds - epoch, process.sample.peak_mb)
 
@@ -80,8 +79,7 @@ def jpeg_stream(context: Context) -> list[Comparison]:
     data = {"train": str(folder / "frames-*"), "pipeline": pipeline}
 
     def ours() -> Sample:
-        crop = {"type": "MaxPooling2D", "pool_size": 1, "strides": 64}
-        process = train(context, data, [66, 200, 3], crop, EPOCHS)
+        process = train(context, data, [66, 200, 3], 2, EPOCHS)
         return steady_epoch(process.json()["history"]["seconds"], process)
 
     def tf_data() -> Sample:
@@ -94,23 +92,23 @@ def jpeg_stream(context: Context) -> list[Comparison]:
     return compare("jpeg-stream", ours, peers, context.rounds)
 
 
-def write_noise(path: Path, rows: int, width: int) -> None:
-    noise, block = random.Random(0), 1024
+def write_noise(path: Path, rows: int, width: int, bound: int) -> None:
+    noise, block, wrap = random.Random(0), 1024, bytes(i % bound for i in range(256))
     with path.open("wb") as file:
         file.write(struct.pack(">4B2I", 0, 0, 8, 2, rows, width))
         for row in range(0, rows, block):
-            file.write(noise.randbytes(min(block, rows - row) * width))
+            file.write(noise.randbytes(min(block, rows - row) * width).translate(wrap))
 
 
 def stream(name: str, size: int, context: Context) -> list[Comparison]:
     """One epoch with the default pipeline, from launch to exit. Compare the two sizes' rows."""
     with tempfile.TemporaryDirectory(dir=context.scratch) as folder:
         rows = size // SHRINK // PIXELS
-        write_noise(Path(folder, "x"), rows, PIXELS)
-        write_noise(Path(folder, "y"), rows, 1)
-        data = {"dir": folder, "train": {"x": "x", "y": "y"}, "pipeline": {"stream": True}}
+        write_noise(Path(folder, "x"), rows, PIXELS, 256)
+        write_noise(Path(folder, "y"), rows, 1, 10)
+        data = {"train": {"x": f"{folder}/x", "y": f"{folder}/y"}, "pipeline": {"stream": True}}
         return compare(
-            name, lambda: train(context, data, [PIXELS], "Flatten", 1).sample, {}, context.rounds
+            name, lambda: train(context, data, [PIXELS], 10, 1).sample, {}, context.rounds
         )
 
 
