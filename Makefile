@@ -2,6 +2,9 @@
 # make test                        every test but the slow ones (scripts/test)
 # make bench                       the benchmark beside its peers (scripts/bench)
 # make man                         man pages in build/man
+# make reference                   man/cnet-components.5.md, after a change to what a spec may hold
+# make install                     under PREFIX (/usr/local) and DESTDIR; also make uninstall
+# make deb                         a Debian package in build/
 # make SANITIZE=address,undefined  an instrumented build/address-undefined/cnet; also SANITIZE=thread
 # make WERROR=1                    warnings are errors
 
@@ -32,7 +35,16 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))
 MAN_PAGES := $(patsubst %.md,$(BUILD)/%,$(wildcard man/*.[1-8].md))
 
-.PHONY: all unit-tests test bench man tidy clean
+PREFIX ?= /usr/local
+VERSION := $(shell sed -n 's/.*CNET_VERSION "\(.*\)"/\1/p' src/base/version.h)
+BIN = $(DESTDIR)$(PREFIX)/bin
+SHARE = $(DESTDIR)$(PREFIX)/share
+ZSH_COMPLETIONS ?= zsh/site-functions
+# What goes to share/cnet, under the same paths.
+SHIPPED := $(wildcard specs/*.yaml scripts/*-example* scripts/from-keras) scripts/fetch-data \
+	scripts/lib/common.bash scripts/lib/datasets.sha256 data/README.md
+
+.PHONY: all unit-tests test bench man reference install uninstall deb tidy clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -45,6 +57,33 @@ test:
 
 bench: all
 	scripts/bench
+
+reference: $(BUILD)/cnet
+	$< help --markdown >$(BUILD)/reference.md
+	cp $(BUILD)/reference.md man/cnet-components.5.md
+
+install: all man
+	install -D -m 755 $(BUILD)/cnet "$(BIN)/cnet"
+	for file in $(SHIPPED); do \
+		install -D -m $$([ -x $$file ] && echo 755 || echo 644) $$file "$(SHARE)/cnet/$$file" || exit; \
+	done
+	ln -sf ../share/cnet/scripts/fetch-data "$(BIN)/cnet-fetch-data"
+	for page in $(notdir $(MAN_PAGES)); do \
+		install -D -m 644 $(BUILD)/man/$$page "$(SHARE)/man/man$${page##*.}/$$page" || exit; \
+	done
+	install -D -m 644 scripts/completion/cnet.bash "$(SHARE)/bash-completion/completions/cnet"
+	install -D -m 644 scripts/completion/cnet.zsh "$(SHARE)/$(ZSH_COMPLETIONS)/_cnet"
+
+# Only the files that install wrote, and the folders of share/cnet that this leaves empty.
+uninstall:
+	rm -f "$(BIN)/cnet" "$(BIN)/cnet-fetch-data" "$(SHARE)/bash-completion/completions/cnet" \
+		"$(SHARE)/$(ZSH_COMPLETIONS)/_cnet"
+	for page in $(notdir $(MAN_PAGES)); do rm -f "$(SHARE)/man/man$${page##*.}/$$page"; done
+	for file in $(SHIPPED); do rm -f "$(SHARE)/cnet/$$file"; done
+	[ ! -d "$(SHARE)/cnet" ] || find "$(SHARE)/cnet" -type d -empty -delete
+
+deb:
+	+BUILD=$(BUILD) scripts/make-deb $(VERSION)
 
 clean:
 	rm -rf $(BUILD)
@@ -72,7 +111,8 @@ $(BUILD)/generated/%.pb-c.c: src/%.proto
 
 $(BUILD)/man/%: man/%.md
 	@mkdir -p $(@D)
-	lowdown -s -Tman -M title=$(basename $*) -M section=$(subst .,,$(suffix $*)) -o $@ $<
+	lowdown -s -Tman --out-no-smarty --parse-no-super --parse-no-autolink -M title=$(basename $*) \
+		-M section=$(subst .,,$(suffix $*)) -M source="cnet $(VERSION)" -o $@ $<
 
 # A stamp a file, after its object, so that clang-tidy sees again only what was compiled again.
 TIDY_SOURCES := $(SOURCES) $(wildcard src/cli/main.c tests/unit/*.c tests/unit/support/*.c)

@@ -45,7 +45,8 @@ static double cpu_quota(const char *folder)
     double unified = read_limit(folder, "cpu.max", 0) / read_limit(folder, "cpu.max", 1);
     double legacy =
         read_limit(folder, "cpu.cfs_quota_us", 0) / read_limit(folder, "cpu.cfs_period_us", 0);
-    return fmin(unified, legacy); /* a missing pair of files is NaN, which fmin passes over */
+    /* A missing pair of files is NaN, which fmin passes over. */
+    return fmin(INFINITY, fmin(unified, legacy));
 }
 
 static double memory_quota(const char *folder)
@@ -55,12 +56,15 @@ static double memory_quota(const char *folder)
 }
 
 /* The tightest quota on the way from this process's group, which follows `key` in
- * /proc/self/cgroup, up to `root`. A container may see only the root. */
-static double tightest(const char *root, const char *key, double (*quota)(const char *folder))
+ * /proc/self/cgroup, up to the top of its hierarchy. A container may see only the top. */
+static double tightest(const char *root, const char *hierarchy, const char *key,
+                       double (*quota)(const char *folder))
 {
-    char folder[PATH_MAX];
-    size_t top = (size_t)snprintf(folder, sizeof folder, "%s", root);
-    find_line("/proc/self/cgroup", key, folder + top, sizeof folder - top);
+    char groups[PATH_MAX], folder[PATH_MAX];
+    snprintf(groups, sizeof groups, "%s/proc/self/cgroup", root);
+    snprintf(folder, sizeof folder, "%s/sys/fs/cgroup%s", root, hierarchy);
+    size_t top = strlen(folder);
+    find_line(groups, key, folder + top, sizeof folder - top);
     double least = quota(folder);
     for (char *slash; (slash = strrchr(folder + top, '/'));) {
         *slash = '\0';
@@ -69,16 +73,26 @@ static double tightest(const char *root, const char *key, double (*quota)(const 
     return least;
 }
 
+double machine_cpu_quota(const char *root)
+{
+    return fmin(tightest(root, "", "0::", cpu_quota),
+                fmin(tightest(root, "/cpu", ":cpu,cpuacct:", cpu_quota),
+                     tightest(root, "/cpu", ":cpu:", cpu_quota)));
+}
+
+double machine_memory_quota(const char *root)
+{
+    return fmin(tightest(root, "", "0::", memory_quota),
+                tightest(root, "/memory", ":memory:", memory_quota));
+}
+
 size_t machine_cpus(void)
 {
     cpu_set_t mask;
     double cpus = sched_getaffinity(0, sizeof mask, &mask) == 0
                       ? CPU_COUNT(&mask)
                       : (double)sysconf(_SC_NPROCESSORS_ONLN);
-    cpus = fmin(cpus, tightest("/sys/fs/cgroup", "0::", cpu_quota));
-    cpus = fmin(cpus, tightest("/sys/fs/cgroup/cpu", ":cpu,cpuacct:", cpu_quota));
-    cpus = fmin(cpus, tightest("/sys/fs/cgroup/cpu", ":cpu:", cpu_quota));
-    return (size_t)fmax(ceil(cpus), 1);
+    return (size_t)fmax(ceil(fmin(cpus, machine_cpu_quota(""))), 1);
 }
 
 size_t machine_memory(void)
@@ -87,8 +101,7 @@ size_t machine_memory(void)
     double bytes = find_line("/proc/meminfo", "MemAvailable:", line, sizeof line)
                        ? strtod(line, NULL) * 1024
                        : (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    bytes = fmin(bytes, tightest("/sys/fs/cgroup", "0::", memory_quota));
-    bytes = fmin(bytes, tightest("/sys/fs/cgroup/memory", ":memory:", memory_quota));
+    bytes = fmin(bytes, machine_memory_quota(""));
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0)
         bytes = fmin(bytes, (double)limit.rlim_cur);

@@ -12,6 +12,11 @@ size_t machine_cpus(void);
  * address-space limit. */
 size_t machine_memory(void);
 
+/* The control groups' limits alone, in CPUs and in bytes; infinite if there is none. `root` is the
+ * folder that holds proc and sys: "" for this machine. */
+double machine_cpu_quota(const char *root);
+double machine_memory_quota(const char *root);
+
 Brief machine_cpu_name(void);
 
 /* Seconds since some fixed moment, for durations. */

@@ -177,9 +177,14 @@ void hint_offer(Hint *hint, const char *name)
     text_printf(&hint->all, "%s%s", hint->all.length ? ", " : "", name);
 }
 
+bool hint_is_close(const Hint *hint)
+{
+    return hint->nearest && hint->distance <= (strlen(hint->given) + 2) / 3;
+}
+
 static void explain(Hint *hint, bool always_list, Error *error)
 {
-    bool close = hint->nearest && hint->distance <= (strlen(hint->given) + 2) / 3;
+    bool close = hint_is_close(hint);
     if (hint->nearest && (always_list || !close))
         error_append(error, "; choose from %s", text_get(&hint->all));
     if (close)

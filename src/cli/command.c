@@ -163,3 +163,16 @@ void command_help(const Command *command, Text *text)
     list_options(everywhere, text);
     text_printf(text, "  %-21s %s\n", "-h, --help", "show this help");
 }
+
+void command_overview(Text *text)
+{
+    text_add(
+        text,
+        "usage: cnet COMMAND [options]\n\n"
+        "Trains the neural network that a YAML spec describes, as Keras would, on the CPU.\n\n");
+    for (size_t i = 0; commands[i]; i++)
+        text_printf(text, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+    text_add(text,
+             "\ncnet help COMMAND lists a command's options, cnet help spec the keys of a spec,\n"
+             "and cnet help layers the layers. The manual is cnet(1).\n");
+}

@@ -62,3 +62,6 @@ const Command *command_find(const char *name, Error *error);
 void *command_parse(const Command *command, Invocation *call, Error *error);
 
 void command_help(const Command *command, Text *text);
+
+/* Every command, on a line each. */
+void command_overview(Text *text);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/version.h"
 #include "cli/command.h"
 #include "kernels/kernels.h"
@@ -33,12 +34,10 @@ static void out_of_memory_in_json(void)
 
 static void show_overview(FILE *stream)
 {
-    fputs("usage: cnet COMMAND [options]\n\n"
-          "Trains the neural network that a YAML spec describes, as Keras would, on the CPU.\n\n",
-          stream);
-    for (size_t i = 0; commands[i]; i++)
-        fprintf(stream, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
-    fputs("\ncnet COMMAND --help lists a command's options; the manual is cnet(1).\n", stream);
+    Text text = {0};
+    command_overview(&text);
+    fputs(text_get(&text), stream);
+    text_free(&text);
 }
 
 static void show_version(void)
@@ -75,6 +74,12 @@ static void show_result(const Invocation *call, const Error *error)
 static void run_command(Invocation *call, bool wants_help, Error *error)
 {
     const Command *command = command_find(call->argv[1], error);
+    if (!command && call->argv[1][0] == '-')
+        error_set(error, STATUS_USAGE, "the command comes first, as in cnet train SPEC %s",
+                  call->argv[1]);
+    else if (!command && path_is_regular(call->argv[1]))
+        error_set(error, STATUS_USAGE, "the command comes first, as in cnet train %s",
+                  call->argv[1]);
     if (command && wants_help) {
         show_help(command);
         return;

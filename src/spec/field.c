@@ -35,14 +35,36 @@ static void offer_fields(Hint *hint, const Record *record)
         hint_offer(hint, field->name);
 }
 
+/* Finds the dotted path of the first section below `record` that has the key. */
+static bool find_home(const Record *record, const char *key, Brief *path)
+{
+    for (const Field *field = record->fields; field && field->name; field++) {
+        if (field->kind != FIELD_RECORD)
+            continue;
+        bool here = has_field(field->record, key);
+        if (here || find_home(field->record, key, path)) {
+            *path = brief_printf("%s%s%s", field->name, here ? "" : ".", here ? "" : path->text);
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool unknown_key(const TreeEntry *entry, const Record *record, const Record *common,
                         const char *what, Error *error)
 {
     error_set_at(error, entry->place, "%s has no key '%s'", what, entry->key);
     bool valueless = entry->value->kind == TREE_NULL;
+    Brief home;
     if (valueless && isdigit((unsigned char)*entry->key)) {
-        error_append(error, "; a comma ends a value here, so write numbers with a decimal point, "
-                            "and several of them as [a, b]");
+        error_append(error, "; a value needs a key, and a comma ends it, so write numbers with a "
+                            "decimal point, and several of them as [a, b]");
+    } else if (find_home(record, entry->key, &home)) {
+        error_append(error, "; it belongs inside '%s', as %s.%s", home.text, home.text, entry->key);
+    } else if (strchr(entry->key, '[') && !entry->place.line) {
+        error_append(error, "; a position follows a dot, as in model.layers.2.units");
+    } else if (text_equal(entry->key, "lr") && has_field(record, "learning_rate")) {
+        error_append(error, "; did you mean 'learning_rate'?");
     } else if (valueless && strpbrk(entry->key, ":=")) {
         error_append(error, "; write 'key: value', with a colon and a space");
     } else {
@@ -113,9 +135,20 @@ static const Tree *wrapped(Pool *pool, const char *key, const Tree *value)
     return parent;
 }
 
+/* --set turns a bare value into {type: value}, but here it stood for the shorthand. */
+static const Tree *with_shorthand(Pool *pool, const Record *record, const Tree *map)
+{
+    const Tree *bare = tree_get(map, "type");
+    if (!record->shorthand || !bare || !bare->was_bare)
+        return map;
+    map = tree_with(pool, map, "type", NULL);
+    return tree_get(map, record->shorthand) ? map : tree_with(pool, map, record->shorthand, bare);
+}
+
 Tree *record_read(Pool *pool, const Record *record, const char *what, const Tree *tree, void *out,
                   Error *error)
 {
+    tree = with_shorthand(pool, record, tree);
     if (tree->kind == TREE_NULL)
         tree = tree_new(pool, TREE_MAP, tree->place);
     if (tree->kind != TREE_MAP && !record->shorthand)
@@ -128,7 +161,7 @@ Tree *record_read(Pool *pool, const Record *record, const char *what, const Tree
     return ok ? resolved : NULL;
 }
 
-static const char *next_alias(Pool *pool, const char **aliases)
+const char *alias_next(Pool *pool, const char **aliases)
 {
     if (!*aliases || !**aliases)
         return NULL;
@@ -144,7 +177,7 @@ static const ComponentType *find_type(Pool *pool, const Family *family, const Tr
     Hint hint = {.given = name->text};
     for (const ComponentType *const *type = family->types; *type; type++) {
         const char *aliases = (*type)->aliases;
-        for (const char *known = (*type)->name; known; known = next_alias(pool, &aliases)) {
+        for (const char *known = (*type)->name; known; known = alias_next(pool, &aliases)) {
             if (text_equal(known, name->text)) {
                 text_free(&hint.all);
                 return *type;
@@ -155,7 +188,21 @@ static const ComponentType *find_type(Pool *pool, const Family *family, const Tr
     error_set_at(error, name->place, "there is no %s '%s'", family->noun, name->text);
     if (text_equal(name->text, "None"))
         error_append(error, "; Python's None is null in a spec");
-    hint_explain(&hint, error);
+    if (strchr(name->text, '(') || strstr(name->text, "keras.")) {
+        error_append(error, "; a spec is not Python: write Name, or {type: Name, option: value}");
+        hint_explain_fully(&hint, error);
+    } else {
+        hint_explain(&hint, error);
+    }
+    return NULL;
+}
+
+/* `Dense: {units: 8}` is a common guess at the syntax. */
+static const Tree *missing_type(const Family *family, const Tree *map, Error *error)
+{
+    bool is_key = map->count && isupper((unsigned char)*map->entries[0].key);
+    error_set_at(error, map->place, "this %s has no type; write {type: %s, ...}", family->noun,
+                 is_key ? map->entries[0].key : family->types[0]->name);
     return NULL;
 }
 
@@ -173,11 +220,8 @@ static const Tree *read_component(Pool *pool, const Family *family, const char *
     const Tree *spelling = tree_get(tree, "type");
     if (!spelling && family->implied)
         spelling = tree_text(pool, family->implied->name, tree->place);
-    if (!spelling || spelling->kind != TREE_SCALAR) {
-        error_set_at(error, tree->place, "this %s has no type; write {type: %s, ...}", family->noun,
-                     family->types[0]->name);
-        return NULL;
-    }
+    if (!spelling || spelling->kind != TREE_SCALAR)
+        return missing_type(family, tree, error);
     const ComponentType *type = find_type(pool, family, spelling, error);
     if (!type || !check_keys(tree, &type->options, &family->common, type->name, error))
         return NULL;
@@ -216,11 +260,32 @@ static const Tree *read_items(Pool *pool, const Field *item, const char *name, c
     return resolved;
 }
 
+/* --set cannot know that a parent which it makes is a list, so it makes {0: a, 1: b}. */
+static bool is_numbered(const Tree *map)
+{
+    for (size_t i = 0; map->kind == TREE_MAP && i < map->count; i++)
+        if (map->entries[i].place.line ||
+            !text_equal(map->entries[i].key, brief_printf("%zu", i).text))
+            return false;
+    return map->kind == TREE_MAP && map->count;
+}
+
+static const Tree *as_list(Pool *pool, const Tree *tree)
+{
+    if (!is_numbered(tree))
+        return tree->kind == TREE_LIST ? tree : wrapped(pool, NULL, tree);
+    Tree *list = tree_new(pool, TREE_LIST, tree->place);
+    for (size_t i = 0; i < tree->count; i++)
+        tree_add(pool, list, NULL, tree->entries[i].value);
+    return list;
+}
+
 /* Whether a map is one component or record, rather than one for each name. */
 static bool is_one_item(const Field *item, const Tree *map)
 {
     const char *shorthand = item->record ? item->record->shorthand : NULL;
-    return tree_get(map, "type") || (shorthand && tree_get(map, shorthand));
+    return tree_get(map, "type") || (shorthand && tree_get(map, shorthand)) ||
+           (item->kind == FIELD_LIST && is_numbered(map));
 }
 
 static const Tree *read_each(Pool *pool, const Field *item, const char *name, const Tree *tree,
@@ -241,12 +306,22 @@ static const Tree *read_none(Pool *pool, const Field *field, const Tree *tree, v
     return field->kind == FIELD_CHOICE ? tree_text(pool, field->choices[0], tree->place) : tree;
 }
 
+static bool takes_none(const Field *field)
+{
+    bool collection = field->kind == FIELD_LIST || field->kind == FIELD_MAP;
+    return field->fallback && (collection || text_equal(field->fallback, "null"));
+}
+
+bool field_takes_null(const Field *field)
+{
+    return takes_none(field) || field->null_is_default ||
+           (field->kind == FIELD_RECORD && field->fallback);
+}
+
 static const Tree *read_value(Pool *pool, const Field *field, const char *name, const Tree *tree,
                               void *out, Error *error)
 {
-    bool optional = field->fallback && text_equal(field->fallback, "null");
-    bool collection = field->kind == FIELD_LIST || field->kind == FIELD_MAP;
-    if (tree->kind == TREE_NULL && (optional || (collection && field->fallback)))
+    if (tree->kind == TREE_NULL && takes_none(field))
         return read_none(pool, field, tree, out);
 
     switch (field->kind) {
@@ -257,8 +332,7 @@ static const Tree *read_value(Pool *pool, const Field *field, const char *name, 
     case FIELD_COMPONENT:
         return read_component(pool, field->family, name, tree, out, error);
     case FIELD_LIST:
-        tree = tree->kind == TREE_LIST ? tree : wrapped(pool, NULL, tree);
-        return read_items(pool, field->item, name, tree, out, error);
+        return read_items(pool, field->item, name, as_list(pool, tree), out, error);
     case FIELD_MAP:
         if (tree->kind != TREE_MAP)
             return wrong_value(name, "a map of 'name: value' pairs", tree, error);

@@ -42,11 +42,15 @@ static const Tree *opened(const Override *override, const Tree *tree, const char
 {
     if (!tree || tree->kind == TREE_NULL)
         return tree_new(override->pool, TREE_MAP, override->value->place);
-    bool list_of_one = text_equal(key, "0") && rest && tree->kind != TREE_LIST;
+    bool list_of_one =
+        text_equal(key, "0") && rest && tree->kind != TREE_LIST && !tree_get(tree, "0");
     if (!list_of_one && tree->kind != TREE_SCALAR)
         return tree;
-    Tree *wrapper = tree_new(override->pool, list_of_one ? TREE_LIST : TREE_MAP, tree->place);
-    tree_add(override->pool, wrapper, list_of_one ? NULL : "type", tree);
+    Tree *wrapper =
+        tree_new(override->pool, list_of_one ? TREE_LIST : TREE_MAP, override->value->place);
+    Tree *inside = pool_copy(override->pool, tree, sizeof *tree);
+    inside->was_bare = !list_of_one;
+    tree_add(override->pool, wrapper, list_of_one ? NULL : "type", inside);
     return wrapper;
 }
 

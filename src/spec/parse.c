@@ -55,6 +55,29 @@ static bool indented_with_tab(const Parser *parser, size_t line)
     return at < end && *at == '\t';
 }
 
+/* What libyaml's complaints usually come from. Some arise only on a later line than the mistake. */
+static const struct Advice {
+    const char *problem, *fix;
+    bool at_context;
+} advice[] = {
+    {"could not find expected ':'", "write 'key: value' or '- item', each with its space", true},
+    {"did not find expected ',' or '}'", "close this { with }, and put commas between its pairs",
+     true},
+    {"did not find expected ',' or ']'", "close this [ with ], and put commas between its items",
+     true},
+    {"found unexpected end of stream", "close this quote", true},
+    {"did not find expected key", "indent this line as far as the others of its map", false},
+    {"did not find expected '-'", "indent this line as far as the others of its list", false},
+    {"did not find expected node content", "a value or a closing bracket is missing", false},
+    {"mapping values are not allowed", "check the indentation, or quote text that has ': '", false},
+    {"block sequence entries are not allowed", "begin the list on a new line, or write [a, b]",
+     false},
+    {"did not find expected alphabetic", "quote text that begins with * or &", false},
+    {"found character that cannot start", "quote text that begins with this character", false},
+    {"found unknown escape", "put text that has a backslash in single quotes", false},
+    {"did not find expected hexdecimal", "put text that has a backslash in single quotes", false},
+};
+
 static bool syntax_error(const Parser *parser)
 {
     const yaml_parser_t *yaml = &parser->yaml;
@@ -67,6 +90,11 @@ static bool syntax_error(const Parser *parser)
     Place place = place_of(parser, yaml->problem_mark);
     if (indented_with_tab(parser, yaml->problem_mark.line))
         return fail_at(parser->error, place, "this line is indented with a tab; use spaces");
+    for (const struct Advice *known = advice; known < advice + COUNT_OF(advice); known++)
+        if (text_starts_with(yaml->problem, known->problem))
+            return fail_at(parser->error,
+                           known->at_context ? place_of(parser, yaml->context_mark) : place,
+                           "invalid YAML (%s); %s", yaml->problem, known->fix);
     error_set_at(parser->error, place, "invalid YAML: %s", yaml->problem);
     if (yaml->context)
         error_append(parser->error, " (%s, from line %zu)", yaml->context,

@@ -61,10 +61,14 @@ static bool in_range(Range range, double number)
            (range.below_max ? number < range.max : number <= range.max);
 }
 
-static Brief describe(Range range, const char *noun)
+Brief range_describe(Range range, bool whole)
 {
-    if (!range.bounded)
+    const char *noun = whole ? "a whole number" : "a number";
+    if (!range.bounded || (isinf(range.min) && isinf(range.max)))
         return brief_printf("%s", noun);
+    if (isfinite(range.max) && !range.above_min && !range.below_max)
+        return brief_printf("%s from %s to %s", noun, brief_number(range.min).text,
+                            brief_number(range.max).text);
     Brief low = brief_printf("%s %s %s", noun, range.above_min ? "above" : "of at least",
                              brief_number(range.min).text);
     if (isinf(range.max))
@@ -93,10 +97,10 @@ static const Tree *read_number(Pool *pool, Range range, bool whole, const char *
         (!whole || (*number == floor(*number) && fabs(*number) < LARGEST_INT)))
         return tree_scalar(pool, (whole ? brief_printf("%.0f", *number) : spell(*number)).text,
                            tree->place);
-    wrong_value(name, describe(range, whole ? "a whole number" : "a number").text, tree, error);
+    wrong_value(name, range_describe(range, whole).text, tree, error);
     if (parsed && whole && fabs(*number) >= LARGEST_INT)
         error_append(error, ", which is too large");
-    if (!parsed && tree->kind == TREE_SCALAR && strchr(tree->text, ','))
+    if (!parsed && tree->kind == TREE_SCALAR && strchr(tree->text, ',') && *tree->text != '(')
         error_append(error, "; write numbers with a decimal point and no commas");
     return NULL;
 }

@@ -9,3 +9,6 @@ const Tree *scalar_read(Pool *pool, const Field *field, const char *name, const 
 
 /* Sets "name must be `expected`, not ..." and returns null. */
 Tree *wrong_value(const char *name, const char *expected, const Tree *tree, Error *error);
+
+/* "a number of at least 0 and below 1" */
+Brief range_describe(Range range, bool whole);

@@ -39,6 +39,7 @@ struct Tree {
     Place place;
     const char *text; /* of a scalar */
     bool is_text;     /* it was quoted, or read as text: other YAML readers must not see a number */
+    bool was_bare;    /* it stood alone until tree_set made it the `type` of a map */
     TreeEntry *entries;
     size_t count;
 };

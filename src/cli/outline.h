@@ -1,0 +1,36 @@
+/* Everything that a spec may hold, found by walking spec_record: help, the reference and the schema
+ * follow from it, so a component that is registered appears in all three. */
+#pragma once
+
+#include "spec/field.h"
+
+/* A map with fixed keys that is no component. */
+typedef struct Section {
+    const char *path; /* "data.train"; "spec" for the top; "Name.option" within a component */
+    const char *help;
+    const Record *record;
+    size_t first; /* the index of the first section with the same record, often its own */
+} Section;
+
+typedef struct Outline {
+    Pool *pool;
+    Section *sections;
+    size_t section_count;
+    const Family **families;
+    size_t family_count;
+} Outline;
+
+Outline outline_make(Pool *pool);
+
+/* The path of the first section that has `record`. */
+const char *outline_path(const Outline *outline, const Record *record);
+
+/* "losses" */
+Brief family_plural(const Family *family);
+
+/* What the field takes and its default: "a number above 0; default 0.001". Names and values are put
+ * between `quote`s. */
+const char *field_summary(const Outline *outline, const Field *field, const char *quote);
+
+/* Adds the page cnet-components(5), in Markdown. */
+void outline_write_reference(const Outline *outline, Text *text);
