@@ -1,10 +1,12 @@
 /* cnet eval */
 #include "cli/locate.h"
 #include "cli/table.h"
+#include "logs/classification_report.h"
+#include "train/classify.h"
 #include "train/evaluate.h"
 
 typedef struct Arguments {
-    const char *split, *data_dir;
+    const char *split, *data_dir, *report;
     Texts x, y, min, max;
 } Arguments;
 
@@ -20,6 +22,8 @@ static const Option options[] = {
      .help = "exit with 1 unless the metric is at least V"},
     {OPTION("max", Arguments, max, TEXTS), "METRIC=V",
      .help = "exit with 1 unless the metric is at most V"},
+    {OPTION("report", Arguments, report, TEXT), "DIR",
+     .help = "write precision and recall, the confusion matrix and the worst mistakes there"},
     {0},
 };
 
@@ -128,6 +132,40 @@ static void report(Invocation *call, const Tally *tally)
         table_print(&table);
 }
 
+static bool can_report(const Arguments *given, const Network *network, Error *error)
+{
+    return !given->report || classify_outputs(network) ||
+           fail(error, STATUS_USAGE,
+                "--report is about classes, and no output of this model gives each sample one");
+}
+
+/* Each of several outputs gets a folder of its own. */
+static const char *report_folder(Pool *pool, const char *top, const Network *network, size_t output)
+{
+    if (classify_outputs(network) == 1)
+        return top;
+    const char *name = network->model.outputs[output]->name;
+    bool plain = *name != '.' && !strchr(name, '/');
+    return path_join(pool, top, plain ? name : pool_printf(pool, "output-%zu", output));
+}
+
+static bool write_report(Invocation *call, const char *folder, const Network *network,
+                         Dataset *data, Error *error)
+{
+    for (size_t i = 0; i < network->model.output_count; i++) {
+        if (!classify_applies(network, i))
+            continue;
+        Classification *all = classify(network, i, data, SIZE_MAX, error);
+        bool ok =
+            all && classification_write(all, report_folder(call->pool, folder, network, i), error);
+        classification_free(all);
+        if (!ok)
+            return false;
+    }
+    json_object_set_new(call->result, "report", json_text(folder));
+    return true;
+}
+
 static bool eval(Invocation *call, const void *parsed, Error *error)
 {
     const Arguments *given = parsed;
@@ -141,12 +179,14 @@ static bool eval(Invocation *call, const void *parsed, Error *error)
     bool ok = choose_split(given, &split, error) &&
               locate_trained(call, overrides, &network, error) &&
               read_gates(call->pool, given, &network.objective, &gates, error) &&
+              can_report(given, &network, error) &&
               (data = open_data(call, given, split, &network, error)) &&
               evaluation_prepare(&evaluation, &network, data, (Layers){0}, error) &&
               evaluation_run(&evaluation, error);
     if (ok)
         report(call, &evaluation.tally);
-    ok = ok && pass_gates(&gates, &evaluation.tally, error);
+    ok = ok && (!given->report || write_report(call, given->report, &network, data, error)) &&
+         pass_gates(&gates, &evaluation.tally, error);
     dataset_close(data);
     network_close(&network);
     return ok;

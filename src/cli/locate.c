@@ -1,6 +1,7 @@
 #include "cli/locate.h"
 
 #include "logs/run.h"
+#include "train/callbacks/tensorboard.h"
 #include "train/checkpoint.h"
 
 static const char *operand_of(const Invocation *call)
@@ -32,6 +33,7 @@ static bool find_run(Invocation *call, RunInfo *run, Error *error)
         return run_newest(call->pool, path, NULL, run, error);
     Spec spec;
     return spec_load(call->pool, path, NO_OVERRIDES, &spec, error) &&
+           tensorboard_settle_dir(call->pool, &spec, error) &&
            run_newest(call->pool, spec.logs.dir, spec.name, run, error);
 }
 

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "cli/command.h"
+#include "cli/profile.h"
 #include "cli/table.h"
 #include "train/interrupt.h"
 #include "train/trainer.h"
@@ -10,7 +11,7 @@ typedef struct Arguments {
     Texts set;
     long epochs, seed, keep;
     const char *data_dir, *log_dir, *init_weights, *resume;
-    bool skip_mismatch, clean_logs, dry_run;
+    bool skip_mismatch, clean_logs, dry_run, profile;
 } Arguments;
 
 static const Option options[] = {
@@ -29,6 +30,8 @@ static const Option options[] = {
      .help = "load only the layers that match by name and shape"},
     {OPTION("resume", Arguments, resume, TEXT), "RUN",
      .help = "continue a run, in place of a SPEC"},
+    {OPTION("profile", Arguments, profile, FLAG),
+     .help = "end with the time, speed and memory of each op"},
     {OPTION("clean-logs", Arguments, clean_logs, FLAG),
      .help = "first remove the earlier runs in the log directory"},
     {OPTION("keep", Arguments, keep, COUNT), "N", .help = "but spare the newest N (default: 0)"},
@@ -120,6 +123,21 @@ static void report(Invocation *call, const Trainer *trainer, bool ok)
     table_print(&table);
 }
 
+static size_t samples_seen(const Trainer *trainer)
+{
+    size_t count = trainer->train ? dataset_count(trainer->train) : 0;
+    return trainer->state.epoch * count + trainer->state.position;
+}
+
+static void report_profile(Invocation *call, const Program *program, size_t steps, size_t samples)
+{
+    Text text = {0};
+    list_profile(call->pool, program, steps, samples, &text, call->result);
+    if (!call->json)
+        printf("%s\n", text_get(&text));
+    text_free(&text);
+}
+
 static bool fit(Invocation *call, Trainer *trainer, Error *error)
 {
     if (trainer->state.stopped)
@@ -132,7 +150,11 @@ static bool fit(Invocation *call, Trainer *trainer, Error *error)
                     "this run has already finished its %zu epochs; --epochs extends it",
                     trainer->state.epoch);
     interrupt_catch();
+    size_t steps = trainer->state.iteration, samples = samples_seen(trainer);
     bool ok = trainer_fit(trainer, error);
+    if (trainer->profiling && trainer->state.iteration > steps)
+        report_profile(call, trainer->program, trainer->state.iteration - steps,
+                       samples_seen(trainer) - samples);
     report(call, trainer, ok);
     return ok;
 }
@@ -140,7 +162,7 @@ static bool fit(Invocation *call, Trainer *trainer, Error *error)
 static bool train(Invocation *call, const void *parsed, Error *error)
 {
     const Arguments *given = parsed;
-    Trainer trainer = {.notices = &call->notices};
+    Trainer trainer = {.notices = &call->notices, .profiling = given->profile};
     bool ok = check_usage(call, given, error) && prepare(call, given, &trainer, error) &&
               (!given->clean_logs || clean_logs(call, given, &trainer.network.spec, error)) &&
               (given->dry_run || fit(call, &trainer, error));

@@ -5,6 +5,8 @@
 #include "logs/diagram.h"
 #include "logs/history.h"
 
+#define REPORT_FILE "report.html"
+
 typedef struct ReportFact {
     const char *label, *value; /* "started", "2026-12-25 05:14 UTC" */
 } ReportFact;

@@ -1,6 +1,7 @@
 #include "train/callback.h"
 
-extern const CallbackType callback_early_stopping, callback_model_checkpoint, callback_plateau;
+extern const CallbackType callback_early_stopping, callback_model_checkpoint, callback_plateau,
+    callback_tensorboard;
 
 const Family callback_family = {
     "callback",
@@ -9,6 +10,7 @@ const Family callback_family = {
             &callback_early_stopping.component,
             &callback_model_checkpoint.component,
             &callback_plateau.component,
+            &callback_tensorboard.component,
             NULL,
         },
 };

@@ -3,6 +3,7 @@
 
 #include "base/machine.h"
 #include "train/interrupt.h"
+#include "train/observe/recap.h"
 #include "train/optimizer.h"
 #include "train/schedule.h"
 
@@ -95,9 +96,10 @@ static bool take_step(Trainer *trainer, Batch batch, double fixed_penalty, Error
 {
     const Spec *spec = &trainer->network.spec;
     TrainState *state = &trainer->state;
-    Step step = {
-        batch, batch.rows, (uint64_t)spec->seed, state->iteration,
-        optimizer_step(&spec->optimizer, rate_at(trainer, state->iteration), state->iteration)};
+    float rate = rate_at(trainer, state->iteration);
+    Step step = {batch, batch.rows, (uint64_t)spec->seed, state->iteration,
+                 optimizer_step(&spec->optimizer, rate, state->iteration)};
+    observer_before_step(trainer->observer, &step, rate);
     plan_run(trainer->program->plan, &step);
     tally_add(&state->tally, trainer->program->scores, (Span){0, batch.rows}, step.total_rows,
               fixed_penalty + program_penalty(trainer->program));
@@ -106,7 +108,7 @@ static bool take_step(Trainer *trainer, Batch batch, double fixed_penalty, Error
     if (!isfinite(tally_result(&state->tally, 0)))
         return diverged(trainer, "the loss", error);
     progress_step(&trainer->progress, state, step.total_rows);
-    return after_step(trainer, error);
+    return observer_after_step(trainer->observer, error) && after_step(trainer, error);
 }
 
 /* Trains to the end of the epoch, or until a signal comes. */
@@ -146,7 +148,8 @@ static bool end_epoch(Trainer *trainer, double began, Error *error)
     history_set(history, "penalty", tally_penalty(&state->tally));
     history_set(history, "seconds", state->seconds + clock_seconds() - began);
     progress_epoch(&trainer->progress, history);
-    return journal_epoch(&trainer->journal, state, validation, error) &&
+    return observer_after_epoch(trainer->observer, error) &&
+           journal_epoch(&trainer->journal, state, validation, error) &&
            consult_callbacks(trainer, history, true, error);
 }
 
@@ -155,7 +158,7 @@ static bool run_epochs(Trainer *trainer, Error *error)
     TrainState *state = &trainer->state;
     /* An epoch's time runs from the end of the one before, so that it includes the saving. */
     double began = clock_seconds();
-    while (trainer_has_work(trainer) && !interrupt_pending()) {
+    for (bool interrupted = interrupt_pending(); !interrupted && trainer_has_work(trainer);) {
         if (!take_steps(trainer, error))
             return false;
         bool complete = state->position == dataset_count(trainer->train);
@@ -169,7 +172,10 @@ static bool run_epochs(Trainer *trainer, Error *error)
         } else {
             state->seconds += clock_seconds() - began;
         }
-        if (!journal_save_state(&trainer->journal, &trainer->network, state, error))
+        interrupted = interrupt_pending();
+        bool due = interrupted || !trainer_has_work(trainer) ||
+                   state->epoch % (size_t)trainer->network.spec.logs.save_every == 0;
+        if (due && !journal_save_state(&trainer->journal, &trainer->network, state, error))
             return false;
     }
     return !trainer_has_work(trainer) ||
@@ -191,8 +197,12 @@ bool trainer_fit(Trainer *trainer, Error *error)
     if (trainer_has_work(trainer)) {
         trainer->progress = progress_start((size_t)network->spec.fit.epochs,
                                            dataset_count(trainer->train), trainer->notices->quiet);
-        ok = journal_begin(journal, network, &trainer->state, error) && run_epochs(trainer, error);
+        ok = journal_begin(journal, network, &trainer->state, error) &&
+             observer_begin(trainer->observer, error) && run_epochs(trainer, error);
         progress_clear(&trainer->progress);
+        recap_data(trainer, clock_seconds() - trainer->progress.started);
     }
-    return journal_end(journal, ok, &trainer->status, error);
+    ok = journal_end(journal, ok, &trainer->status, error);
+    recap_report(trainer);
+    return ok;
 }

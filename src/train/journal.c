@@ -1,6 +1,11 @@
 #include "train/journal.h"
 
+#include <unistd.h>
+
+#include "logs/report.h"
+#include "logs/summaries.h"
 #include "model/describe.h"
+#include "train/callbacks/tensorboard.h"
 
 static bool submit_text(Journal *journal, const char *name, const char *text, Error *error)
 {
@@ -30,28 +35,44 @@ static bool submit_history(Journal *journal, const TrainState *state, Error *err
     return ok;
 }
 
-static Events *open_events(Pool *pool, const Journal *journal, const char *folder, size_t epoch,
-                           Error *error)
+Events *journal_open(Journal *journal, const char *folder, size_t first_step, Error *error)
 {
-    return events_open(path_join(pool, journal->run.path, folder), (int64_t)epoch, error);
+    Events *events = events_open(path_join(&journal->pool, journal->run.path, folder),
+                                 (int64_t)first_step, error);
+    if (events)
+        POOL_PUSH(&journal->pool, journal->folders, journal->folder_count, events);
+    return events;
+}
+
+static bool begin_events(Journal *journal, Network *network, const TrainState *state, Error *error)
+{
+    const Spec *spec = &network->spec;
+    bool fresh = !state->iteration;
+    if (!(journal->root = journal_open(journal, "", fresh ? 0 : 1, error)) ||
+        !(journal->train = journal_open(journal, "train", state->epoch, error)))
+        return false;
+    if (data_has(&spec->data, SPLIT_VALIDATION) &&
+        !(journal->validation = journal_open(journal, "validation", state->epoch, error)))
+        return false;
+    if (fresh) {
+        events_session_start(journal->root, spec->resolved);
+        events_code(journal->root, "spec", 0, spec_text(&journal->pool, spec));
+    }
+    if (!state->epoch && tensorboard_writes_graph(spec))
+        events_graph(journal->train, model_diagram(&journal->pool, &network->model));
+    return events_flush(journal->root, error) && events_flush(journal->train, error);
 }
 
 bool journal_begin(Journal *journal, Network *network, const TrainState *state, Error *error)
 {
-    Pool *pool = &network->pool;
+    Pool *pool = &journal->pool;
     json_object_del(journal->run.record, "error");
-    if (!(journal->writer = writer_start(error)) ||
-        !run_save(&journal->run, RUN_RUNNING, journal->writer, error) ||
-        !submit_text(journal, RUN_SPEC, spec_text(pool, &network->spec), error) ||
-        !submit_history(journal, state, error) ||
-        !(journal->train = open_events(pool, journal, "train", state->epoch, error)))
-        return false;
-    if (data_has(&network->spec.data, SPLIT_VALIDATION) &&
-        !(journal->validation = open_events(pool, journal, "validation", state->epoch, error)))
-        return false;
-    if (!state->epoch)
-        events_graph(journal->train, model_diagram(pool, &network->model));
-    return events_flush(journal->train, error);
+    unlink(path_join(pool, journal->run.path, REPORT_FILE)); /* it tells of an earlier end */
+    /* The record first: a run that has a spec can be resumed, and must then know its shards. */
+    return (journal->writer = writer_start(error)) &&
+           run_save(&journal->run, RUN_RUNNING, journal->writer, error) &&
+           submit_text(journal, RUN_SPEC, spec_text(pool, &network->spec), error) &&
+           submit_history(journal, state, error) && begin_events(journal, network, state, error);
 }
 
 static bool log_tally(Events *events, const Tally *tally, int64_t step, Error *error)
@@ -109,10 +130,12 @@ bool journal_save_state(Journal *journal, const Network *network, const TrainSta
            run_save(&journal->run, RUN_RUNNING, journal->writer, error);
 }
 
-static bool close_events(Events **events, Error *error)
+static bool close_events(Journal *journal, Error *error)
 {
-    bool ok = events_close(*events, error);
-    *events = NULL;
+    bool ok = true;
+    while (journal->folder_count)
+        ok &= events_close(journal->folders[--journal->folder_count], error);
+    journal->root = journal->train = journal->validation = NULL;
     return ok;
 }
 
@@ -127,11 +150,14 @@ bool journal_end(Journal *journal, bool ok, RunStatus *status, Error *error)
 {
     json_t *record = journal->run.record;
     Error late;
-    bool written = close_events(&journal->train, &late);
-    written &= close_events(&journal->validation, &late);
+    /* TensorBoard heeds only the first end, so a run that can go on gets none. */
+    if (journal->root && (ok || error->status == STATUS_DIVERGED))
+        events_session_end(journal->root, ok);
+    bool written = close_events(journal, &late);
     if (journal->writer) {
         written &= writer_wait(journal->writer, &late);
         json_object_set_new(record, "disk_seconds", json_float(writer_seconds(journal->writer)));
+        safetensors_buffer_free(&journal->last); /* makes room for the report */
     }
     /* An interrupted run promises a checkpoint, so a failure to write one is the news. */
     if (!written && (ok || status_for(error->status) == RUN_INTERRUPTED)) {
@@ -150,11 +176,11 @@ bool journal_end(Journal *journal, bool ok, RunStatus *status, Error *error)
 void journal_close(Journal *journal)
 {
     Error ignored; /* journal_end is where failures are reported */
-    close_events(&journal->train, &ignored);
-    close_events(&journal->validation, &ignored);
+    close_events(journal, &ignored);
     writer_stop(journal->writer);
     safetensors_buffer_free(&journal->last);
     safetensors_buffer_free(&journal->weights);
     run_close(&journal->run);
+    pool_free(&journal->pool);
     *journal = (Journal){0};
 }

@@ -10,12 +10,19 @@
 typedef struct Journal {
     Run run;
     Writer *writer;
-    Events *train, *validation;
+    Pool pool;
+    Events **folders; /* all that are open, these three among them */
+    size_t folder_count;
+    Events *root, *train, *validation;
     SafetensorsBuffer last, weights;
 } Journal;
 
-/* Given journal->run, new or reopened: marks it as running, and writes spec.yaml and the graph. */
+/* Given journal->run, new or reopened: marks it as running, and writes spec.yaml, and for
+ * TensorBoard the graph, the spec and the hyperparameters. */
 bool journal_begin(Journal *journal, Network *network, const TrainState *state, Error *error);
+
+/* One more folder of events, which the journal will close. See events_open. */
+Events *journal_open(Journal *journal, const char *folder, size_t first_step, Error *error);
 
 /* The curves' points for the latest epoch of the history. `validation` is null if there is none. */
 bool journal_epoch(Journal *journal, const TrainState *state, const Tally *validation,

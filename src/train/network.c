@@ -1,6 +1,7 @@
 #include "train/network.h"
 
 #include "train/callback.h"
+#include "train/callbacks/tensorboard.h"
 
 bool network_build(Network *network, long threads, size_t shards, Error *error)
 {
@@ -11,7 +12,8 @@ bool network_build(Network *network, long threads, size_t shards, Error *error)
            model_build(pool, &spec->model, network->engine.kernels->packs, &network->model,
                        error) &&
            objective_build(pool, &spec->objective, &network->model, &network->objective, error) &&
-           callbacks_check(network, error);
+           callbacks_check(network, error) && tensorboard_settle_dir(pool, &network->spec, error) &&
+           collections_build(network, error);
 }
 
 void network_close(Network *network)

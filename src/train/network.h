@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/program.h"
+#include "train/collection.h"
 #include "train/spec.h"
 
 /* Zero is a closed one. Programs point into it, so it must not move. */
@@ -11,6 +12,8 @@ typedef struct Network {
     Engine engine;
     Model model;
     Objective objective;
+    Collection *collections;
+    size_t collection_count;
     json_t *decoding; /* see DataRequest */
 } Network;
 

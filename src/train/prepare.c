@@ -60,11 +60,11 @@ static bool open_data_and_compile(Trainer *trainer, Error *error)
                   json_text(machine_cpu_name().text), "kernels", engine->kernels->name, "fuse",
                   engine->fuse, "threads", (json_int_t)engine->threads, "shards",
                   (json_int_t)engine->shards, "data", data_hashes(trainer));
-    Request request = {
+    trainer->request = (Request){
         MODE_TRAIN, size_min((size_t)network->spec.fit.batch_size, dataset_count(trainer->train)),
         .clipping = optimizer_clipping(&network->spec.optimizer)};
-    trainer->program = network_program(network, request, error);
-    return trainer->program &&
+    trainer->program = network_program(network, trainer->request, error);
+    return trainer->program && (trainer->observer = observer_new(trainer, error)) &&
            (!trainer->validation || evaluation_prepare(&trainer->evaluation, network,
                                                        trainer->validation, (Layers){0}, error));
 }

@@ -13,6 +13,8 @@ Progress progress_start(size_t epochs, size_t samples, bool quiet)
 {
     const char *term = getenv("TERM"), *no_color = getenv("NO_COLOR");
     bool terminal = !quiet && isatty(STDERR_FILENO) && !(term && text_equal(term, "dumb"));
+    if (terminal)
+        setvbuf(stderr, NULL, _IOLBF, BUFSIZ); /* see draw */
     return (Progress){.silent = quiet,
                       .terminal = terminal,
                       .color = terminal && !(no_color && *no_color),
@@ -58,6 +60,9 @@ static void draw(const Progress *progress, const TrainState *state, double rate)
     }
     fprintf(stderr, "\r%s%.*s%s\033[K", progress->color ? "\033[36m" : "", (int)shown, line.bytes,
             progress->color ? "\033[0m" : "");
+    fflush(stderr);
+    /* This waits in the buffer, and so wipes the bar just before whatever anyone prints next. */
+    fputs("\r\033[K", stderr);
     text_free(&line);
 }
 
@@ -71,14 +76,12 @@ void progress_step(Progress *progress, const TrainState *state, size_t rows)
         return;
     draw(progress, state, (double)progress->seen / (now - progress->started));
     progress->drawn = now;
-    progress->bar_is_up = true;
 }
 
 void progress_clear(Progress *progress)
 {
-    if (progress->bar_is_up)
-        fputs("\r\033[K", stderr);
-    progress->bar_is_up = false;
+    if (progress->terminal)
+        fflush(stderr);
 }
 
 void progress_epoch(Progress *progress, const History *history)
@@ -91,7 +94,6 @@ void progress_epoch(Progress *progress, const History *history)
     for (size_t i = 0; i < history->count; i++)
         if (history_is_score(history->series[i].name))
             add_value(&line, history->series[i].name, history->series[i].values[last]);
-    progress_clear(progress);
     fprintf(stderr, "%s  lr %.3g  %s\n", text_get(&line), history_find(history, "lr")[last],
             brief_duration(history_find(history, "seconds")[last]).text);
     text_free(&line);

@@ -3,6 +3,11 @@
 
 #include "train/callback.h"
 
+/* The steps since a folder of events last got the share of them that were clipped. */
+typedef struct Window {
+    size_t steps, clipped;
+} Window;
+
 typedef struct TrainState {
     size_t epoch;     /* how many are complete */
     size_t position;  /* samples seen of the epoch under way */
@@ -13,6 +18,8 @@ typedef struct TrainState {
     Tally tally;      /* of the epoch under way */
     Watch *watches;   /* one for each callback in effect */
     size_t watch_count;
+    Window *windows; /* one for the epochs, and then one a collection */
+    size_t window_count;
     History history;
     float **snapshot; /* by Weight.index: the weights to end with; null if there are none yet */
 } TrainState;

@@ -8,6 +8,7 @@
 
 #include "train/evaluate.h"
 #include "train/journal.h"
+#include "train/observe/observer.h"
 #include "train/progress.h"
 
 /* Start from zero but for `notices`, and do not move it. */
@@ -15,11 +16,14 @@ typedef struct Trainer {
     Notices *notices;
     Network network;
     Dataset *train, *validation; /* the second may be null */
+    Request request;             /* of the training program, and so of the observer's probe */
     Program *program;
     Evaluation evaluation;
     List callbacks;
     TrainState state;
     Journal journal;
+    Observer *observer;
+    bool profiling; /* set before trainer_fit: time every op of every step */
     Progress progress;
     json_t *record;   /* what this sitting adds to run.json */
     RunStatus status; /* after trainer_fit */

@@ -1,6 +1,5 @@
 #include <stdlib.h>
 
-#include "logs/run.h"
 #include "train/callback.h"
 #include "train/checkpoint.h"
 
@@ -98,14 +97,10 @@ static bool check_blanks(const Options *options, const Network *network, Place p
 
 static bool stays_in_run(const char *path)
 {
-    static const char *const taken[] = {RUN_RECORD,    RUN_SPEC, CHECKPOINT_LAST, "history.csv",
-                                        "report.html", "train",  "validation",    ".lock"};
     while (text_starts_with(path, "./"))
         path += 2;
-    for (size_t i = 0; i < COUNT_OF(taken); i++)
-        if (text_equal(path, taken[i]))
-            return false;
-    return *path != '/' && *path_name(path) && !text_ends_with(path, ".") && !strstr(path, "../");
+    return !logs_name_is_taken(path) && *path != '/' && *path_name(path) &&
+           !text_ends_with(path, ".") && !strstr(path, "../");
 }
 
 static bool check_options(void *record, const Tree *written, Error *error)

@@ -1,0 +1,10 @@
+/* The result of cnet train --profile. */
+#pragma once
+
+#include "base/json.h"
+#include "model/program.h"
+
+/* What each op took on average over `steps` steps of `samples` samples in all: as a table, and
+ * under "profile" in a JSON object. */
+void list_profile(Pool *pool, const Program *program, size_t steps, size_t samples, Text *text,
+                  json_t *json);

@@ -1,0 +1,21 @@
+/* Logs a run's collections when they are due. It reads the trainer and changes nothing there but
+ * the state's windows. */
+#pragma once
+
+#include "graph/task.h"
+
+typedef struct Trainer Trainer;
+typedef struct Observer Observer;
+
+/* Given the trainer's request and program. It lives in the network's pool; null on failure. */
+Observer *observer_new(Trainer *trainer, Error *error);
+
+/* Once the journal has begun. */
+bool observer_begin(Observer *observer, Error *error);
+
+/* Around each step: before the plan runs, and once the state counts it. */
+void observer_before_step(Observer *observer, const Step *step, float rate);
+bool observer_after_step(Observer *observer, Error *error);
+
+/* Before journal_epoch, which flushes what this adds. */
+bool observer_after_epoch(Observer *observer, Error *error);

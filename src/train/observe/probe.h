@@ -1,0 +1,35 @@
+/* Summaries of a model's tensors.
+ *
+ * Those that a training step fuses away come from a second program, which runs on the same batch
+ * just before the step and changes nothing. So the training plan is the same whatever is logged. */
+#pragma once
+
+#include "logs/events.h"
+#include "train/network.h"
+
+/* A place on TensorBoard's curves. */
+typedef struct Point {
+    Events *events;
+    int64_t step;
+    const char *unit; /* "batch" or "epoch", which begins the tags of scalars as in Keras */
+} Point;
+
+void point_scalar(Point point, const char *name, double value);
+
+typedef struct Probe {
+    const Network *network;
+    Program *program; /* null if no collection needs it */
+    Layers fetches;
+    float *scratch; /* for the largest tensor that is logged */
+} Probe;
+
+/* For all that the network's collections will ask of steps compiled from `training`. */
+bool probe_prepare(Probe *probe, Network *network, Request training, Error *error);
+
+void probe_run(const Probe *probe, const Step *step);
+
+/* Inputs; and after probe_run, while the weights are still as they were, gradients and outputs. */
+void probe_log_step(const Probe *probe, const Selection *wanted, const Batch *batch, Point point);
+
+/* Histograms and pictures of the weights as they are. */
+void probe_log_weights(const Probe *probe, const Selection *wanted, Point point);
