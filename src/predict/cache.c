@@ -1,0 +1,201 @@
+#include "predict/cache.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+
+#define ENTRY_SUFFIX ".cnet-fetch"
+
+enum { KEY_DIGITS = 16, BLOCK_FLOATS = 1 << 16, ABANDONED_SECONDS = 3600 };
+
+static size_t entry_bytes(const Entry *entry)
+{
+    return size_add(size_mul(size_mul(entry->rows, entry->width), sizeof(float)), sizeof(uint64_t));
+}
+
+static void entry_start(const Cache *cache, Entry *entry)
+{
+    entry->path = path_join(cache->pool, cache->folder,
+                            brief_printf("%s" ENTRY_SUFFIX, hash_digits(entry->key).text).text);
+    entry->checksum = entry->key;
+}
+
+/* Row by row, so that it does not matter how many come at a time. */
+static void add_to_checksum(Entry *entry, const float *values, size_t rows)
+{
+    for (size_t i = 0; i < rows; i++)
+        entry->checksum =
+            hash_bytes(values + i * entry->width, entry->width * sizeof *values, entry->checksum);
+}
+
+static bool read_fully(int descriptor, void *buffer, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = read(descriptor, (char *)buffer + done, size - done);
+        if (got == 0 || (got < 0 && errno != EINTR))
+            return false;
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return true;
+}
+
+bool entry_read(Entry *entry, float *values, size_t rows, Error *error)
+{
+    return read_fully(entry->descriptor, values, rows * entry->width * sizeof *values) ||
+           fail(error, STATUS_DATA, "%s: became unreadable while it was in use; try again",
+                entry->path);
+}
+
+/* The file system's own clock ticks too slowly to order calls that follow each other closely. */
+static void mark_used(int descriptor)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    if (futimens(descriptor, (struct timespec[]){now, now}) != 0)
+        futimens(descriptor, NULL); /* all that is allowed on another user's file */
+}
+
+static bool is_sound(Entry *entry)
+{
+    struct stat status;
+    if (fstat(entry->descriptor, &status) != 0 || (size_t)status.st_size != entry_bytes(entry))
+        return false;
+    size_t most = divide_up(BLOCK_FLOATS, entry->width);
+    float *block = memory_new(most * entry->width, sizeof *block);
+    bool ok = true;
+    for (size_t first = 0; ok && first < entry->rows; first += most) {
+        size_t rows = size_min(most, entry->rows - first);
+        ok = read_fully(entry->descriptor, block, rows * entry->width * sizeof *block);
+        add_to_checksum(entry, block, rows);
+    }
+    free(block);
+    uint64_t stored = 0;
+    return ok && read_fully(entry->descriptor, &stored, sizeof stored) &&
+           stored == entry->checksum && lseek(entry->descriptor, 0, SEEK_SET) == 0;
+}
+
+bool cache_find(const Cache *cache, Entry *entry)
+{
+    entry_start(cache, entry);
+    entry->descriptor = open(entry->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (entry->descriptor < 0)
+        return false;
+    entry->found = is_sound(entry);
+    if (entry->found) {
+        mark_used(entry->descriptor);
+    } else {
+        notice_note(cache->notices, "%s is damaged; computing '%s' again", entry->path,
+                    entry->layer);
+        close(entry->descriptor);
+    }
+    return entry->found;
+}
+
+static void give_up(const Cache *cache, Entry *entry, const Error *error)
+{
+    notice_warn(cache->notices, "'%s' is not cached: %s", entry->layer, error->message);
+    draft_close(&entry->draft);
+}
+
+void cache_begin(const Cache *cache, Entry *entry, size_t *reserved)
+{
+    Error error;
+    size_t bytes = entry_bytes(entry);
+    if (size_add(*reserved, bytes) > cache->limit) {
+        error_set(&error, STATUS_RESOURCE, "%s more would pass the limit of %s; raise --cache-size",
+                  brief_bytes(bytes).text, brief_bytes(cache->limit).text);
+        give_up(cache, entry, &error);
+        return;
+    }
+    *reserved += bytes;
+    entry_start(cache, entry);
+    unlink(entry->path); /* whatever has the name is damaged, and a link must not be followed */
+    if (!draft_open(&entry->draft, cache->pool, entry->path, &error))
+        give_up(cache, entry, &error);
+}
+
+void cache_append(const Cache *cache, Entry *entry, Block rows)
+{
+    if (!entry->draft.open)
+        return;
+    float *packed = NULL;
+    if (rows.stride != entry->width) {
+        packed = memory_new(rows.rows * entry->width, sizeof *packed);
+        for (size_t i = 0; i < rows.rows; i++)
+            memcpy(packed + i * entry->width, block_row(rows, i), entry->width * sizeof *packed);
+    }
+    const float *values = packed ? packed : rows.data;
+    add_to_checksum(entry, values, rows.rows);
+    Error error;
+    if (!draft_write(&entry->draft, (Bytes){values, rows.rows * entry->width * sizeof *values},
+                     &error))
+        give_up(cache, entry, &error);
+    free(packed);
+}
+
+void cache_commit(const Cache *cache, Entry *entry)
+{
+    if (!entry->draft.open)
+        return;
+    Error error;
+    bool ok = draft_write(&entry->draft, (Bytes){&entry->checksum, sizeof entry->checksum}, &error);
+    mark_used(entry->draft.descriptor);
+    if (!ok || !draft_commit(&entry->draft, &error))
+        give_up(cache, entry, &error);
+}
+
+void entry_close(Entry *entry)
+{
+    if (entry->found)
+        close(entry->descriptor);
+    entry->found = false;
+    draft_close(&entry->draft);
+}
+
+typedef struct Stored {
+    const char *path;
+    size_t bytes;
+    struct timespec used;
+} Stored;
+
+static int newest_first(const void *a, const void *b)
+{
+    struct timespec x = ((const Stored *)a)->used, y = ((const Stored *)b)->used;
+    return x.tv_sec != y.tv_sec ? (x.tv_sec < y.tv_sec) - (x.tv_sec > y.tv_sec)
+                                : (x.tv_nsec < y.tv_nsec) - (x.tv_nsec > y.tv_nsec);
+}
+
+void cache_trim(const Cache *cache)
+{
+    Pool pool = {0};
+    Error error;
+    char **names = NULL;
+    size_t name_count = 0, count = 0;
+    if (!folder_list(&pool, cache->folder, STATUS_RESOURCE, &names, &name_count, &error))
+        notice_warn(cache->notices, "the cache may outgrow its limit: %s", error.message);
+    Stored *stored = pool_alloc(&pool, name_count, sizeof *stored);
+    for (size_t i = 0; i < name_count; i++) {
+        const char *path = path_join(&pool, cache->folder, names[i]);
+        struct stat status;
+        if (strspn(names[i], "0123456789abcdef") != KEY_DIGITS || lstat(path, &status) != 0 ||
+            !S_ISREG(status.st_mode))
+            continue;
+        const char *suffix = names[i] + KEY_DIGITS;
+        if (text_equal(suffix, ENTRY_SUFFIX))
+            stored[count++] = (Stored){path, (size_t)status.st_size, status.st_mtim};
+        else if (text_starts_with(suffix, ENTRY_SUFFIX ".") &&
+                 text_ends_with(suffix, DRAFT_SUFFIX) &&
+                 time(NULL) - status.st_mtime > ABANDONED_SECONDS)
+            unlink(path);
+    }
+    qsort(stored, count, sizeof *stored, newest_first);
+    for (size_t i = 0, bytes = 0; i < count; i++)
+        if ((bytes = size_add(bytes, stored[i].bytes)) > cache->limit)
+            unlink(stored[i].path);
+    pool_free(&pool);
+}

@@ -1,0 +1,20 @@
+/* One pass over some inputs that gives the outputs of any layers, computing only what they need and
+ * a cache does not have. */
+#pragma once
+
+#include "predict/cache.h"
+#include "predict/sink.h"
+
+typedef struct Prediction {
+    Network *network;
+    Dataset *data;      /* with a column for each of the model's inputs */
+    Sink *sink;         /* begun; its layers, which are distinct, are the ones to fetch */
+    const Cache *cache; /* may be null */
+
+    /* Set by prediction_run. */
+    const bool *computed; /* by Layer.index */
+    double seconds;       /* in the model, without reading or writing */
+} Prediction;
+
+/* Fails with STATUS_SIGINT or STATUS_SIGTERM if one has been caught. */
+bool prediction_run(Prediction *prediction, Error *error);

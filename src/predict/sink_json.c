@@ -1,0 +1,66 @@
+/* `predictions`, `classes` and `class_names`, each a map from a layer to a list with an item a
+ * sample; and `files`. */
+#include "predict/sink.h"
+
+enum { BYTES_A_NUMBER = 96 }; /* as a node and as text */
+
+static bool begin(Sink *sink, Error *error)
+{
+    size_t numbers = 0;
+    for (size_t i = 0; i < sink->layers.count; i++)
+        numbers += shape_size(sink->layers.items[i]->shape);
+    if (memory_check(size_mul(size_mul(numbers, sink->samples), BYTES_A_NUMBER),
+                     "the predictions as JSON", error))
+        return true;
+    error_append(error, "; write them to a file with -o");
+    return false;
+}
+
+/* The member `key` of `object`, which `make` supplies if it is missing. */
+static json_t *member(json_t *object, const char *key, json_t *(*make)(void))
+{
+    if (!json_object_get(object, key))
+        json_object_set_new_nocheck(object, key, make());
+    return json_object_get(object, key);
+}
+
+static void append(const Sink *sink, const char *key, const Layer *layer, json_t *item)
+{
+    json_array_append_new(member(member(sink->json, key, json_object), layer->name, json_array),
+                          item);
+}
+
+/* Nested lists for the axes from `axis` on. Moves *values past what it used. */
+static json_t *nest(const float **values, Shape shape, size_t axis)
+{
+    if (axis == shape.rank)
+        return json_float(*(*values)++);
+    json_t *list = json_array();
+    for (size_t i = 0; i < shape.dims[axis]; i++)
+        json_array_append_new(list, nest(values, shape, axis + 1));
+    return list;
+}
+
+static bool put(Sink *sink, const Chunk *chunk, Error *error)
+{
+    (void)error;
+    for (size_t row = 0; row < chunk->rows; row++) {
+        if (chunk->files)
+            json_array_append_new(member(sink->json, "files", json_array),
+                                  json_text(chunk->files[row]));
+        for (size_t i = 0; i < sink->layers.count; i++) {
+            const Layer *layer = sink->layers.items[i];
+            const Classes *classes = &sink->classes[i];
+            const float *values = block_row(chunk->values[i], row);
+            if (classes->count) {
+                size_t likeliest = classes_decide(classes, values, sink->probabilities);
+                append(sink, "classes", layer, json_integer((json_int_t)likeliest));
+                append(sink, "class_names", layer, json_text(classes->names[likeliest]));
+            }
+            append(sink, "predictions", layer, nest(&values, layer->shape, 0));
+        }
+    }
+    return true;
+}
+
+const SinkFormat sink_json = {begin, put, NULL};

@@ -1,0 +1,74 @@
+/* Outputs as they are, in float32 with the samples as their first axis. */
+#include "predict/sink.h"
+
+static bool begin_npy(Sink *sink, Error *error)
+{
+    (void)error;
+    enum { PREFIX = 10, ALIGNMENT = 64 };
+    Shape shape = sink->layers.items[0]->shape;
+    Text header = {0};
+    text_printf(&header, "{'descr': '<f4', 'fortran_order': False, 'shape': (%zu,", sink->samples);
+    for (size_t i = 0; i < shape.rank; i++)
+        text_printf(&header, " %zu,", shape.dims[i]);
+    text_add(&header, ")}");
+    uint16_t length = (uint16_t)(round_up(PREFIX + header.length + 1, ALIGNMENT) - PREFIX);
+    text_write(&sink->text, "\x93NUMPY\1\0", PREFIX - sizeof length);
+    text_write(&sink->text, &length, sizeof length);
+    text_printf(&sink->text, "%-*s\n", length - 1, text_get(&header));
+    text_free(&header);
+    return true;
+}
+
+static bool put_npy(Sink *sink, const Chunk *chunk, Error *error)
+{
+    Block values = chunk->values[0];
+    for (size_t row = 0; row < chunk->rows; row++) {
+        text_write(&sink->text, block_row(values, row), values.columns * sizeof(float));
+        if (!sink_drain(sink, error))
+            return false;
+    }
+    return true;
+}
+
+const SinkFormat sink_npy = {begin_npy, put_npy, NULL};
+
+static bool begin_safetensors(Sink *sink, Error *error)
+{
+    Safetensors *content = &sink->tensors;
+    for (size_t i = 0; i < sink->layers.count; i++) {
+        const Layer *layer = sink->layers.items[i];
+        if (layer->shape.rank == MAX_RANK)
+            return fail(error, STATUS_USAGE,
+                        "%s: '%s' has too many axes for this format; write it to a .npy file",
+                        sink->file.path, layer->name);
+        Shape shape = {layer->shape.rank + 1, {sink->samples}};
+        memcpy(shape.dims + 1, layer->shape.dims, layer->shape.rank * sizeof *shape.dims);
+        POOL_PUSH(sink->pool, content->tensors, content->tensor_count,
+                  (NamedTensor){layer->name, .shape = shape});
+    }
+    if (safetensors_lay_out(&sink->buffer, content, error))
+        return true;
+    if (error->status == STATUS_RESOURCE)
+        error_append(error, "; a .npy file can be of any size");
+    return false;
+}
+
+static bool put_safetensors(Sink *sink, const Chunk *chunk, Error *error)
+{
+    (void)error;
+    for (size_t i = 0; i < sink->layers.count; i++) {
+        Block values = chunk->values[i];
+        for (size_t row = 0; row < chunk->rows; row++)
+            memcpy(sink->tensors.tensors[i].data + (chunk->first + row) * values.columns,
+                   block_row(values, row), values.columns * sizeof(float));
+    }
+    return true;
+}
+
+static bool end_safetensors(Sink *sink, Error *error)
+{
+    safetensors_seal(&sink->buffer);
+    return draft_write(&sink->file, sink->buffer.file, error);
+}
+
+const SinkFormat sink_safetensors = {begin_safetensors, put_safetensors, end_safetensors};
