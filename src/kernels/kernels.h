@@ -82,6 +82,36 @@ typedef struct Centered {
     const float *center;
 } Centered;
 
+/* How a window slides along one axis of an image. */
+typedef struct Slide {
+    size_t in, out;      /* the image's extent, and how many places the window takes */
+    size_t size, stride; /* the window's */
+    size_t before;       /* padding in front of the image */
+} Slide;
+
+/* The part of the image that the window covers in one place: [first, end). */
+static inline size_t slide_first(Slide slide, size_t place)
+{
+    return size_max(place * slide.stride, slide.before) - slide.before;
+}
+
+static inline size_t slide_end(Slide slide, size_t place)
+{
+    return size_min(place * slide.stride + slide.size - slide.before, slide.in);
+}
+
+/* One image, [down.in, across.in, channels], pooled to [down.out, across.out, channels]. */
+typedef struct Pooling {
+    Slide down, across;
+    size_t channels;
+} Pooling;
+
+/* A multiple of a row that lies at `offset`. */
+typedef struct Multiple {
+    uint32_t offset;
+    float factor;
+} Multiple;
+
 typedef enum Rule { RULE_SGD, RULE_ADAM, RULE_RMSPROP } Rule;
 
 enum { MAX_SLOTS = 3 };
@@ -136,6 +166,15 @@ typedef struct Kernels {
                    const float *extra_scale);
     /* sums[j] = scale * the sum over i of a(i, j) * b(i, j), or of a(i, j) if b has no data. */
     void (*column_sums)(float *sums, Centered a, Centered b, float scale, bool accumulate);
+
+    /* Unless it is null, `winners` gets the pixel, row by row, of each window's first maximum. */
+    void (*max_pool)(const Pooling *pooling, float *y, uint32_t *winners, const float *x);
+    /* Sets dx to the sum of the dy that each pixel won. */
+    void (*max_unpool)(const Pooling *pooling, float *dx, const uint32_t *winners, const float *dy);
+    /* Adds to `out` each multiple of the block of out's size, with rows `stride` apart, that lies
+     * at its offset from `base`. */
+    void (*add_multiples)(Block out, const float *base, size_t stride, const Multiple *multiples,
+                          size_t count);
 
     float (*dot)(const float *a, const float *b, size_t count);
     float (*sum_magnitudes)(const float *x, size_t count);

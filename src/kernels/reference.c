@@ -137,6 +137,42 @@ static void column_sums(float *sums, Centered a, Centered b, float scale, bool a
     }
 }
 
+static void max_pool(const Pooling *p, float *y, uint32_t *winners, const float *x)
+{
+    for (size_t out = 0; out < p->down.out * p->across.out * p->channels; out++) {
+        size_t channel = out % p->channels, place = out / p->channels;
+        size_t row = place / p->across.out, column = place % p->across.out, best = SIZE_MAX;
+        for (size_t i = slide_first(p->down, row); i < slide_end(p->down, row); i++) {
+            for (size_t j = slide_first(p->across, column); j < slide_end(p->across, column); j++) {
+                size_t pixel = i * p->across.in + j;
+                float value = x[pixel * p->channels + channel];
+                if (best == SIZE_MAX || value > y[out] || isnan(value)) {
+                    best = pixel;
+                    y[out] = value;
+                }
+            }
+        }
+        if (winners)
+            winners[out] = (uint32_t)best;
+    }
+}
+
+static void max_unpool(const Pooling *p, float *dx, const uint32_t *winners, const float *dy)
+{
+    memset(dx, 0, p->down.in * p->across.in * p->channels * sizeof *dx);
+    for (size_t out = 0; out < p->down.out * p->across.out * p->channels; out++)
+        dx[winners[out] * p->channels + out % p->channels] += dy[out];
+}
+
+static void add_multiples(Block out, const float *base, size_t stride, const Multiple *multiples,
+                          size_t count)
+{
+    for (const Multiple *m = multiples; m < multiples + count; m++)
+        for (size_t i = 0; i < out.rows; i++)
+            for (size_t j = 0; j < out.columns; j++)
+                block_row(out, i)[j] += m->factor * base[m->offset + i * stride + j];
+}
+
 static float dot(const float *a, const float *b, size_t count)
 {
     double sum = 0;
@@ -229,6 +265,9 @@ const Kernels kernels_reference = {
     .curve_gradient = curve_gradient,
     .affine = affine,
     .column_sums = column_sums,
+    .max_pool = max_pool,
+    .max_unpool = max_unpool,
+    .add_multiples = add_multiples,
     .dot = dot,
     .sum_magnitudes = sum_magnitudes,
     .gradient_squares = gradient_squares,

@@ -28,7 +28,7 @@ static void column_mean(const Task *task)
     add_up(task, 1 / (float)column_length(task, task->node->in[0]));
 }
 
-static const Op op_column_sum = {.name = "column_sum", .run = column_sum};
+const Op op_column_sum = {.name = "column_sum", .run = column_sum};
 static const Op op_column_mean = {.name = "column_mean", .run = column_mean};
 
 static Value *emit_reduction(Graph *graph, const Op *op, Split split, Term a, Term b)

@@ -12,6 +12,8 @@ typedef struct Term {
 Value *emit_column_sum(Graph *graph, Split split, Term a, Term b);
 Value *emit_column_mean(Graph *graph, Split split, Term a, Term b);
 
+extern const Op op_column_sum; /* (a, its center, b, its center) */
+
 /* How many rows such a mean is over. */
 size_t column_length(const Task *task, const Value *batch);
 

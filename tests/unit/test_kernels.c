@@ -1,0 +1,303 @@
+/* Every kernel of every set that this CPU can run, against the reference, at awkward sizes.
+ * Outputs lie among sentinels, so a write outside a stated extent shows as a difference too. */
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#undef fail
+
+#include "base/random.h"
+#include "graph/layout.h"
+
+enum { MOST_OUTPUTS = 4 };
+
+/* The same random inputs, and outputs that start alike, for each set in turn. */
+typedef struct Trial {
+    const Kernels *kernels;
+    Random random;
+    Pool pool;
+    float *outputs[MOST_OUTPUTS];
+    size_t sizes[MOST_OUTPUTS], output_count;
+} Trial;
+
+static size_t pick(Trial *trial, size_t least, size_t most)
+{
+    return least + random_below(&trial->random, most - least + 1);
+}
+
+static float *numbers(Trial *trial, size_t count)
+{
+    float *values = pool_alloc(&trial->pool, count, sizeof *values);
+    for (size_t i = 0; i < count; i++)
+        values[i] = (float)(2 * random_uniform(&trial->random) - 1);
+    return values;
+}
+
+static float *maybe_numbers(Trial *trial, size_t count)
+{
+    return pick(trial, 0, 1) ? numbers(trial, count) : NULL;
+}
+
+static float *output(Trial *trial, size_t count)
+{
+    trial->sizes[trial->output_count] = count + PANEL;
+    return trial->outputs[trial->output_count++] = numbers(trial, count + PANEL);
+}
+
+static Block block(Trial *trial, size_t rows, size_t columns, float *(*make)(Trial *, size_t))
+{
+    size_t stride = columns + pick(trial, 0, 3);
+    return (Block){make(trial, rows * stride), rows, columns, stride};
+}
+
+static Block any_output(Trial *trial)
+{
+    size_t rows = pick(trial, 0, 70), columns = pick(trial, 0, 70);
+    return block(trial, rows, columns, output);
+}
+
+static Block input_like(Trial *trial, Block other)
+{
+    return block(trial, other.rows, other.columns, numbers);
+}
+
+static void compare(void (*run)(Trial *), size_t seeds, double tolerance)
+{
+    Error error;
+    for (size_t seed = 0; seed < seeds; seed++) {
+        Trial want = {kernels_choose("reference", &error), .random = {.key = seed}};
+        run(&want);
+        for (size_t set = 0; kernels_available(set + 1); set++) {
+            Trial got = {kernels_choose(kernels_available(set), &error), .random = {.key = seed}};
+            assert_non_null(got.kernels);
+            run(&got);
+            for (size_t o = 0; o < got.output_count; o++) {
+                for (size_t i = 0; i < got.sizes[o]; i++) {
+                    double a = got.outputs[o][i], b = want.outputs[o][i];
+                    if (fabs(a - b) <= tolerance * (1 + fabs(b)) || (isnan(a) && isnan(b)))
+                        continue;
+                    print_error("%s, seed %zu, output %zu[%zu]: %g, not %g\n", got.kernels->name,
+                                seed, o, i, a, b);
+                    assert_true(false);
+                }
+            }
+            pool_free(&got.pool);
+        }
+        pool_free(&want.pool);
+    }
+}
+
+static Axis scattered(Trial *trial, size_t count, size_t limit)
+{
+    uint32_t *offsets = pool_alloc(&trial->pool, count, sizeof *offsets);
+    for (size_t i = 0; i < count; i++)
+        offsets[i] = (uint32_t)pick(trial, 0, limit);
+    return (Axis){.offsets = offsets};
+}
+
+static void run_product(Trial *trial)
+{
+    Product p = {.b_panel = PANEL, .c_panel = PANEL};
+    p.rows = pick(trial, 0, pick(trial, 0, 5) ? 30 : 110);
+    p.columns = pick(trial, 0, pick(trial, 0, 5) ? 70 : 300);
+    p.depth = pick(trial, 0, pick(trial, 0, 9) ? 40 : 600);
+    p.a = numbers(trial, p.rows * p.depth + 200);
+    size_t form = pick(trial, 0, 2);
+    p.a_rows = form == 2 ? scattered(trial, p.rows, 99) : (Axis){.stride = form ? 1 : p.depth};
+    p.a_depth = form == 2 ? scattered(trial, p.depth, 99) : (Axis){.stride = form ? p.rows : 1};
+
+    Shape shape = SHAPE(p.depth, p.columns);
+    Layout b =
+        pick(trial, 0, 1) && trial->kernels->packs ? layout_packed(shape) : layout_plain(shape);
+    float *stored = pool_alloc(&trial->pool, b.size, sizeof *stored);
+    layout_import(&b, stored, numbers(trial, p.depth * p.columns));
+    p.b = stored;
+    p.b_stride = b.stride;
+    p.b_panel = b.panel;
+
+    Block c = block(trial, p.rows, p.columns, output);
+    p.c = c.data;
+    p.c_rows.stride = c.stride;
+    p.accumulate = pick(trial, 0, 1);
+    if (p.accumulate && p.rows && pick(trial, 0, 1)) {
+        p.c_rows = scattered(trial, p.rows, (p.rows - 1) * c.stride); /* rows overlap */
+    } else {
+        p.bias = maybe_numbers(trial, p.columns);
+        p.relu = pick(trial, 0, 1);
+    }
+    trial->kernels->product(&p);
+}
+
+static void run_transpose(Trial *trial)
+{
+    Block out = any_output(trial);
+    trial->kernels->transpose(out, block(trial, out.columns, out.rows, numbers));
+}
+
+static void run_elementwise(Trial *trial)
+{
+    Block out = any_output(trial), a = input_like(trial, out), b = input_like(trial, out);
+    trial->kernels->add(out, a, b);
+    trial->kernels->multiply(out, out, b);
+    trial->kernels->rescale(out, out, 3, -0.5F);
+    size_t count = pick(trial, 0, 100);
+    const uint8_t *bytes = (const uint8_t *)numbers(trial, count);
+    trial->kernels->widen(output(trial, count), bytes, count);
+}
+
+static void run_curves(Trial *trial)
+{
+    Curve curve = (Curve)pick(trial, CURVE_RELU, CURVE_SWISH);
+    Block y = any_output(trial), x = input_like(trial, y), dy = input_like(trial, y);
+    float spread = (float[]){1e-3F, 4, 200}[pick(trial, 0, 2)];
+    for (size_t i = 0; i < x.rows * x.stride; i++)
+        x.data[i] *= spread;
+    Block dx = block(trial, y.rows, y.columns, output);
+    trial->kernels->curve(curve, y, x);
+    trial->kernels->curve_gradient(curve, dx, dy, curve_slope_from_output(curve) ? y : x);
+    trial->kernels->curve(curve, (Block){output(trial, 1), 1, 1, 1},
+                          (Block){(float[]){NAN}, 1, 1, 1});
+}
+
+static Centered centered_like(Trial *trial, Block other)
+{
+    Block values = input_like(trial, other);
+    return (Centered){values, maybe_numbers(trial, other.columns)};
+}
+
+static void run_columns(Trial *trial)
+{
+    Block out = any_output(trial);
+    Centered a = centered_like(trial, out);
+    Centered b = pick(trial, 0, 1) ? centered_like(trial, out) : (Centered){0};
+    const float *scale = numbers(trial, out.columns), *shift = maybe_numbers(trial, out.columns);
+    trial->kernels->affine(out, a, scale, shift, b.block, b.block.data ? scale : NULL);
+    float *sums = output(trial, out.columns);
+    trial->kernels->column_sums(sums, a, b, 0.25F, pick(trial, 0, 1));
+}
+
+static Slide any_slide(Trial *trial)
+{
+    size_t size = pick(trial, 1, 3), stride = pick(trial, 0, 1) ? size : pick(trial, 1, 3);
+    size_t in = pick(trial, size, 9), before = pick(trial, 0, size / 2);
+    return (Slide){in, (in + 2 * before - size) / stride + 1, size, stride, before};
+}
+
+static void run_pooling(Trial *trial)
+{
+    Pooling p = {.channels = pick(trial, 1, 40)};
+    p.down = any_slide(trial);
+    p.across = any_slide(trial);
+    size_t in = p.down.in * p.across.in * p.channels, out = p.down.out * p.across.out * p.channels;
+    float *x = numbers(trial, in), *y = output(trial, out), *dx = output(trial, in);
+    for (size_t i = 0; i < in; i++)
+        x[i] = roundf(2 * x[i]); /* so that there are ties */
+    uint32_t *winners = pool_alloc(&trial->pool, out, sizeof *winners);
+    trial->kernels->max_pool(&p, y, winners, x);
+    trial->kernels->max_unpool(&p, dx, winners, numbers(trial, out));
+    x[pick(trial, 0, in - 1)] = NAN;
+    trial->kernels->max_pool(&p, output(trial, out), NULL, x);
+}
+
+static void run_multiples(Trial *trial)
+{
+    size_t rows = pick(trial, 1, 3), count = pick(trial, 0, 9);
+    Block out = block(trial, rows, pick(trial, 0, 300), output);
+    Multiple multiples[9];
+    for (size_t i = 0; i < count; i++) {
+        multiples[i].offset = (uint32_t)pick(trial, 0, 99);
+        multiples[i].factor = *numbers(trial, 1);
+    }
+    trial->kernels->add_multiples(out, numbers(trial, 400 + rows * 7), 7, multiples, count);
+}
+
+static void run_sums(Trial *trial)
+{
+    size_t count = pick(trial, 0, pick(trial, 0, 9) ? 200 : 40000);
+    float *a = numbers(trial, count), *b = numbers(trial, count), *out = output(trial, 3);
+    out[0] = trial->kernels->dot(a, b, count) / sqrtf((float)count + 1);
+    out[1] = trial->kernels->sum_magnitudes(a, count);
+    out[2] = trial->kernels->gradient_squares(a, b, count, 0.25F * (float)pick(trial, 0, 1), 0.5F);
+}
+
+static float either(Trial *trial, float value)
+{
+    return pick(trial, 0, 1) ? value : 0;
+}
+
+static void run_update(Trial *trial)
+{
+    Update u = {.rule = (Rule)pick(trial, RULE_SGD, RULE_RMSPROP),
+                .scale = 0.7F,
+                .rate = 0.1F,
+                .gain_1 = 0.1F,
+                .gain_2 = 0.01F,
+                .epsilon = 1e-7F,
+                .momentum = 0.8F};
+    u.l1 = either(trial, 0.1F);
+    u.l2 = either(trial, 0.2F);
+    u.limit = either(trial, 0.6F);
+    u.shrink = either(trial, 0.05F);
+    u.nesterov = pick(trial, 0, 1);
+    Slice slice = {.count = pick(trial, 0, 100)};
+    slice.weights = output(trial, slice.count + 1);
+    slice.gradient = numbers(trial, slice.count);
+    bool wanted[] = {pick(trial, 0, 1) || u.rule == RULE_ADAM, u.rule != RULE_SGD,
+                     u.rule != RULE_SGD && pick(trial, 0, 1)};
+    for (size_t slot = 0; slot < MAX_SLOTS; slot++)
+        slice.slots[slot] = wanted[slot] ? output(trial, slice.count) : NULL;
+    for (size_t i = 0; slice.slots[1] && i < slice.count; i++)
+        slice.slots[1][i] = fabsf(slice.slots[1][i]) + (u.rule == RULE_RMSPROP ? 1.5F : 0.1F);
+    slice.weights[slice.count] = trial->kernels->update(&u, slice);
+}
+
+#define MATCHES(kind, seeds, tolerance)                          \
+    static void kind##_kernels_match_the_reference(void **state) \
+    {                                                            \
+        (void)state;                                             \
+        compare(run_##kind, seeds, tolerance);                   \
+    }
+
+/* clang-format off */
+MATCHES(product, 400, 2e-5)
+MATCHES(transpose, 100, 0)
+MATCHES(elementwise, 100, 1e-6)
+MATCHES(curves, 100, 1e-6)
+MATCHES(columns, 100, 2e-6)
+MATCHES(pooling, 200, 1e-6)
+MATCHES(multiples, 100, 1e-6)
+MATCHES(sums, 60, 1e-5)
+MATCHES(update, 300, 1e-6)
+/* clang-format on */
+
+static void flushing_turns_denormals_into_zero(void **state)
+{
+    (void)state;
+    volatile float small = 1e-30F, before, during, after;
+    before = small * 1e-10F;
+    uint64_t mode = denormals_flush();
+    during = small * 1e-10F;
+    denormals_restore(mode);
+    after = small * 1e-10F;
+    assert_true(before > 0 && during == 0 && after > 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(product_kernels_match_the_reference),
+        cmocka_unit_test(transpose_kernels_match_the_reference),
+        cmocka_unit_test(elementwise_kernels_match_the_reference),
+        cmocka_unit_test(curves_kernels_match_the_reference),
+        cmocka_unit_test(columns_kernels_match_the_reference),
+        cmocka_unit_test(pooling_kernels_match_the_reference),
+        cmocka_unit_test(multiples_kernels_match_the_reference),
+        cmocka_unit_test(sums_kernels_match_the_reference),
+        cmocka_unit_test(update_kernels_match_the_reference),
+        cmocka_unit_test(flushing_turns_denormals_into_zero),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
