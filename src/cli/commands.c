@@ -5,9 +5,13 @@
 #define COMMANDS(X) \
     X(train_command) \
     X(eval_command) \
+    X(predict_command) \
     X(graph_command) \
+    X(export_command) \
     X(runs_command) \
-    X(clean_command)
+    X(clean_command) \
+    X(schema_command) \
+    X(help_command)
 
 #define DECLARE(name) extern const Command name;
 #define ADDRESS_OF(name) &(name),
