@@ -82,6 +82,7 @@ struct Layer {
     bool affine;           /* at inference, its output is an affine function of its inputs */
     bool projects;         /* it multiplies by a kernel, as Dense and the convolutions do */
     Activation activation; /* the one that it ends with; linear if none of these */
+    size_t index_limit;    /* of an input: if not 0, it must hold whole numbers below this */
 };
 
 /* Adds a weight, of which the first group of members is given. */

@@ -1,5 +1,7 @@
 #include "model/objective.h"
 
+#include <stdlib.h>
+
 #include "ops/score.h"
 
 static bool names_outputs(const List *by_output, const char *section, const Model *model,
@@ -83,7 +85,8 @@ static const char *metric_name(Pool *pool, const Component *metric)
 {
     const char *given = ((const MetricCommon *)metric->common)->name;
     const char *aliases = metric->type->aliases;
-    if (given || !aliases || *metric->spelling >= 'a')
+    if (given || !aliases || *metric->spelling >= 'a' ||
+        !text_equal(metric->spelling, metric->type->name))
         return given ? given : metric->spelling;
     return pool_printf(pool, "%.*s", (int)strcspn(aliases, " "), aliases);
 }
@@ -96,6 +99,13 @@ static bool add_metrics(Pool *pool, const ObjectiveSpec *spec, const Model *mode
     List metrics = found < 0 ? (List){0} : LIST_AT(spec->metrics, List, found);
     for (size_t i = 0; i < metrics.count; i++) {
         Score score = {.output = output, .spec = &LIST_AT(metrics, Component, i)};
+        if (((const MetricType *)score.spec->type)->elementwise &&
+            objective->ports[model->input_count + output].kind == PORT_INDICES)
+            return fail_at(
+                error, score.spec->written->place,
+                "%s needs a target for each unit, but the loss of output '%s' takes class "
+                "numbers; use accuracy, or list the metrics by output",
+                score.spec->spelling, layer->name);
         score.name = metric_name(pool, score.spec);
         if (model->output_count > 1)
             score.name = pool_printf(pool, "%s_%s", layer->name, score.name);
@@ -105,13 +115,49 @@ static bool add_metrics(Pool *pool, const ObjectiveSpec *spec, const Model *mode
     return true;
 }
 
+/* A class that is not listed weighs 1. */
+static bool weigh_classes(Pool *pool, const List *given, const Model *model, Objective *objective,
+                          Error *error)
+{
+    if (!given->count)
+        return true;
+    const Port *port = &objective->ports[model->input_count];
+    if (model->output_count > 1 || port->kind == PORT_VALUES)
+        return fail_at(error, given->places[0],
+                       "class_weight needs a model with one output and a cross-entropy loss; "
+                       "remove it%s",
+                       model->output_count > 1 ? ", or use loss_weights" : "");
+    size_t classes = size_max(port->classes, 2);
+    float *weights = pool_alloc_large(pool, classes * sizeof *weights, "class_weight", error);
+    if (!weights)
+        return false;
+    for (size_t i = 0; i < classes; i++)
+        weights[i] = 1;
+    for (size_t i = 0; i < given->count; i++) {
+        size_t number = strtoul(given->keys[i], NULL, 10);
+        if (number >= classes || !text_equal(brief_printf("%zu", number).text, given->keys[i]))
+            return fail_at(error, given->places[i],
+                           "class_weight: there is no class '%s'; use the numbers from 0 to %zu",
+                           given->keys[i], classes - 1);
+        weights[number] = (float)LIST_AT(*given, double, i);
+    }
+    objective->class_weights = weights;
+    return true;
+}
+
+static Port input_port(const Layer *input)
+{
+    return (Port){input->name, false, input->shape, input->index_limit ? PORT_INDICES : PORT_VALUES,
+                  input->index_limit};
+}
+
 bool objective_build(Pool *pool, const ObjectiveSpec *spec, const Model *model,
                      Objective *objective, Error *error)
 {
     *objective = (Objective){.port_count = model->input_count + model->output_count};
     objective->ports = pool_alloc(pool, objective->port_count, sizeof(Port));
     for (size_t i = 0; i < model->input_count; i++)
-        objective->ports[i] = (Port){model->layers[i]->name, .shape = model->layers[i]->shape};
+        objective->ports[i] = input_port(model->layers[i]);
     bool ok = names_outputs(&spec->loss, "loss", model, error) &&
               names_outputs(&spec->loss_weights, "loss_weights", model, error) &&
               names_outputs(&spec->metrics, "metrics", model, error);
@@ -119,5 +165,5 @@ bool objective_build(Pool *pool, const ObjectiveSpec *spec, const Model *model,
         ok = add_loss(pool, spec, model, i, objective, error);
     for (size_t i = 0; ok && i < model->output_count; i++)
         ok = add_metrics(pool, spec, model, i, objective, error);
-    return ok;
+    return ok && weigh_classes(pool, &spec->class_weight, model, objective, error);
 }

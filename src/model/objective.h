@@ -10,6 +10,7 @@ typedef struct ObjectiveSpec {
     List loss;         /* of Component */
     List loss_weights; /* of double */
     List metrics;      /* of List of Component */
+    List class_weight; /* of double, by class number; for a model with one output */
 } ObjectiveSpec;
 
 /* One number that is measured for every sample. */
@@ -26,6 +27,7 @@ typedef struct Objective {
     size_t score_count;
     Port *ports; /* the inputs, then a target for each output */
     size_t port_count;
+    const float *class_weights; /* a factor on the training loss of each class, or null */
 } Objective;
 
 bool objective_build(Pool *pool, const ObjectiveSpec *spec, const Model *model,

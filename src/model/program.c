@@ -54,9 +54,11 @@ static void add_scores(const Lowering *lowering, const Objective *objective)
             *target = emit_feed(graph, lowering->fed.count + score->output,
                                 numbered ? shape_with_last(output->shape, 1) : output->shape);
         }
+        const float *class_weights = graph->training ? objective->class_weights : NULL;
         program->scores[s] =
-            keep(score->is_loss ? emit_loss(graph, score->spec, score->weight, output, *target)
-                                : emit_metric(graph, score->spec, output, *target));
+            keep(score->is_loss
+                     ? emit_loss(graph, score->spec, score->weight, class_weights, output, *target)
+                     : emit_metric(graph, score->spec, output, *target));
     }
 }
 

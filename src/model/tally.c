@@ -45,8 +45,13 @@ const char *objective_result_name(const Objective *objective, size_t result)
 double tally_result(const Tally *tally, size_t result)
 {
     const Objective *objective = tally->objective;
-    if (result)
-        return tally->sums[result - 1 + hidden_scores(objective)] / tally->samples;
+    if (result) {
+        size_t s = result - 1 + hidden_scores(objective);
+        const Score *score = &objective->scores[s];
+        const MetricType *metric = score->is_loss ? NULL : (const MetricType *)score->spec->type;
+        double mean = tally->sums[s] / tally->samples;
+        return metric && metric->finish ? metric->finish(mean) : mean;
+    }
     double total = tally->penalty;
     for (size_t s = 0; s < objective->score_count && objective->scores[s].is_loss; s++)
         total += objective->scores[s].weight * tally->sums[s];

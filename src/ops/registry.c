@@ -6,17 +6,41 @@
 #define LAYERS(X) \
     X(layer_dense) \
     X(layer_batch_normalization) \
+    X(layer_layer_normalization) \
+    X(layer_up_sampling2d) \
+    X(layer_global_average_pooling2d) \
+    X(layer_dropout) \
+    X(layer_embedding) \
+    X(layer_activation) \
+    X(layer_relu) \
+    X(layer_leaky_relu) \
+    X(layer_softmax) \
+    X(layer_add) \
+    X(layer_multiply) \
+    X(layer_concatenate) \
+    X(layer_reshape) \
     X(layer_flatten) \
     X(layer_rescaling)
 
 #define LOSSES(X) \
     X(loss_sparse_categorical_crossentropy) \
-    X(loss_categorical_crossentropy)
+    X(loss_categorical_crossentropy) \
+    X(loss_binary_crossentropy) \
+    X(loss_mean_squared_error) \
+    X(loss_mean_absolute_error) \
+    X(loss_huber) \
+    X(loss_l2)
 
 #define METRICS(X) \
     X(metric_accuracy) \
     X(metric_sparse_categorical_accuracy) \
-    X(metric_categorical_accuracy)
+    X(metric_categorical_accuracy) \
+    X(metric_binary_accuracy) \
+    X(metric_sparse_top_k_categorical_accuracy) \
+    X(metric_top_k_categorical_accuracy) \
+    X(metric_mean_squared_error) \
+    X(metric_mean_absolute_error) \
+    X(metric_root_mean_squared_error)
 
 #define DECLARE_LAYER(name) extern const LayerType name;
 #define DECLARE_LOSS(name) extern const LossType name;

@@ -20,7 +20,19 @@ typedef struct Scoring {
     const void *options;
     bool logits, summed;
     float weight;
+    const float *class_weights;
 } Scoring;
+
+static float measure(const Scoring *scoring, const Row *row)
+{
+    float result = scoring->measure(row);
+    if (!scoring->class_weights)
+        return result;
+    float factor = scoring->class_weights[row->width == 1 ? *row->target > 0.5F : row_class(row)];
+    for (size_t i = 0; row->gradient && i < row->width; i++)
+        row->gradient[i] *= factor;
+    return result * factor;
+}
 
 static void score(const Task *task)
 {
@@ -36,7 +48,7 @@ static void score(const Task *task)
             row.prediction = block_row(output, i);
             row.target = block_row(target, i);
             row.gradient = gradient.data ? block_row(gradient, i) : NULL;
-            total += scoring->measure(&row);
+            total += measure(scoring, &row);
         }
         *block_row(scores, sample) = (float)(scoring->summed ? total : total / (double)rows);
     }
@@ -60,14 +72,17 @@ static Node *emit_score(Graph *graph, const Op *op, Scoring scoring, Value *outp
 
 bool loss_is_summed(const Component *loss)
 {
-    return ((const LossCommon *)loss->common)->reduction == REDUCTION_SUM;
+    Reduction reduction = ((const LossCommon *)loss->common)->reduction;
+    return reduction == REDUCTION_AUTO ? ((const LossType *)loss->type)->summed
+                                       : reduction == REDUCTION_SUM;
 }
 
-Value *emit_loss(Graph *graph, const Component *loss, double weight, Value *output, Value *target)
+Value *emit_loss(Graph *graph, const Component *loss, double weight, const float *class_weights,
+                 Value *output, Value *target)
 {
     const LossType *type = (const LossType *)loss->type;
-    Scoring scoring = {type->measure, loss->options, type->takes_logits && output->logits,
-                       loss_is_summed(loss), (float)weight};
+    Scoring scoring = {type->measure,        loss->options, type->takes_logits && output->logits,
+                       loss_is_summed(loss), (float)weight, class_weights};
     Value *prediction = scoring.logits ? output->logits : output;
     Node *node = emit_score(graph, &op_loss, scoring, prediction, target);
     if (prediction->wants_gradient)

@@ -23,6 +23,7 @@ typedef struct LossType {
     ComponentType component;
     TargetKind target;
     bool takes_logits; /* like Keras, look behind a final softmax or sigmoid */
+    bool summed;       /* `reduction: auto` means the sum */
     float (*measure)(const Row *row);
 } LossType;
 
@@ -40,12 +41,16 @@ extern const Field loss_common_fields[];
 bool loss_is_summed(const Component *loss);
 
 /* Each sample's loss. In a training graph, this also seeds the gradient of `weight` times the
- * batch's loss. */
-Value *emit_loss(Graph *graph, const Component *loss, double weight, Value *output, Value *target);
+ * batch's loss. `class_weights`, if not null, has a factor for each row's class: see row_class,
+ * and for a single unit, its target rounded to 0 or 1. */
+Value *emit_loss(Graph *graph, const Component *loss, double weight, const float *class_weights,
+                 Value *output, Value *target);
 
 typedef struct MetricType {
     ComponentType component; /* its first alias is the name that Keras reports it under */
     float (*measure)(const Row *row);
+    bool elementwise; /* it needs a target for every unit, which a class number is not */
+    double (*finish)(double mean); /* if set, what is reported in place of the samples' mean */
 } MetricType;
 
 /* What every metric takes. */

@@ -14,6 +14,9 @@ static const Field fit_fields[] = {
      .range = BETWEEN(1, INT32_MAX), .help = "the samples of one step"},
     {FIELD(FitSpec, shuffle, BOOL), .fallback = "true",
      .help = "take the samples in a new order each epoch"},
+    {FIELD(FitSpec, class_weight, MAP), .fallback = "null",
+     .item = &(const Field){.kind = FIELD_NUMBER, .range = AT_LEAST(0)},
+     .help = "a factor on the training loss by class number, such as {0: 1, 1: 20}"},
     {0},
 };
 
@@ -115,6 +118,7 @@ bool spec_read(Pool *pool, const Tree *tree, const char *path, Overrides overrid
     if (!spec->resolved)
         return false;
     spec->resolved = tree_with(pool, spec->resolved, "sweep", NULL);
+    spec->objective.class_weight = spec->fit.class_weight;
     if (!spec->name)
         spec->name = stem_of(pool, path);
     const char *dir = spec->data.dir ? spec->data.dir : ".";

@@ -7,6 +7,7 @@
 typedef struct FitSpec {
     long epochs, batch_size;
     bool shuffle;
+    List class_weight; /* also in the Spec's objective */
 } FitSpec;
 
 typedef struct Spec {

@@ -1,4 +1,4 @@
-/* Cross-entropy over classes, with one-hot or numbered targets. */
+/* Cross-entropy over classes, with one-hot or numbered targets, and of yes or no. */
 #include "ops/activation.h"
 #include "ops/score.h"
 
@@ -73,10 +73,10 @@ static float one_hot(const Row *row)
     return loss;
 }
 
-#define FROM_LOGITS_FIELD                                                                      \
-    {                                                                                          \
-        FIELD(Options, from_logits, BOOL), .fallback = "false",                                \
-                                           .help = "the output has not been through a softmax" \
+#define FROM_LOGITS_FIELD                                                                    \
+    {                                                                                        \
+        FIELD(Options, from_logits, BOOL), .fallback = "false",                              \
+                                           .help = "the output is logits, not probabilities" \
     }
 
 const LossType loss_sparse_categorical_crossentropy = {
@@ -89,7 +89,7 @@ const LossType loss_sparse_categorical_crossentropy = {
     .measure = sparse,
 };
 
-static const Field one_hot_fields[] = {
+static const Field smoothing_fields[] = {
     FROM_LOGITS_FIELD,
     {FIELD(Options, label_smoothing, NUMBER), .fallback = "0", .range = BETWEEN(0, 1),
      .help = "the share of each target that is spread over all classes"},
@@ -100,8 +100,39 @@ const LossType loss_categorical_crossentropy = {
     .component = {"CategoricalCrossentropy",
                   "categorical_crossentropy",
                   "Cross-entropy with one-hot targets.",
-                  {sizeof(Options), .fields = one_hot_fields}},
+                  {sizeof(Options), .fields = smoothing_fields}},
     .target = TARGET_ONE_HOT,
     .takes_logits = true,
     .measure = one_hot,
+};
+
+static float binary(const Row *row)
+{
+    float smoothing = (float)((const Options *)row->options)->label_smoothing;
+    float share = 1 / (float)row->width, sum = 0;
+    for (size_t i = 0; i < row->width; i++) {
+        float x = row->prediction[i], y = row->target[i] * (1 - smoothing) + smoothing / 2, slope;
+        if (has_logits(row)) {
+            float small = expf(-fabsf(x));
+            sum += (x > 0 ? x : 0) - x * y + log1pf(small);
+            slope = (x > 0 ? 1 : small) / (1 + small) - y;
+        } else {
+            float yes = clipped(x) + CLIP, no = 1 - clipped(x) + CLIP;
+            sum -= y * logf(yes) + (1 - y) * logf(no);
+            slope = clipped(x) == x ? (1 - y) / no - y / yes : 0;
+        }
+        if (row->gradient)
+            row->gradient[i] = slope * share;
+    }
+    return sum * share;
+}
+
+const LossType loss_binary_crossentropy = {
+    .component = {"BinaryCrossentropy",
+                  "binary_crossentropy bce BCE",
+                  "Cross-entropy of each unit with a target between 0 and 1.",
+                  {sizeof(Options), .fields = smoothing_fields}},
+    .target = TARGET_BINARY,
+    .takes_logits = true,
+    .measure = binary,
 };

@@ -1,0 +1,11 @@
+# A cosine without warm-up.
+data: {train: {x: x.idx, y: y.idx}, validation_split: 0.2}
+model:
+  input_shape: [7]
+  layers:
+    - {type: Dense, units: 9, activation: tanh}
+    - {type: Dense, units: 3, activation: softmax}
+loss: sparse_categorical_crossentropy
+metrics: [accuracy]
+optimizer: {type: SGD, learning_rate: {type: CosineDecay, initial_learning_rate: 0.2, decay_steps: 12}}
+fit: {epochs: 3, batch_size: 8, shuffle: false}
