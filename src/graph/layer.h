@@ -59,6 +59,8 @@ typedef struct LayerType {
     Value *(*lower)(Graph *graph, const Layer *layer, Value *const *inputs);
     /* The same for an ONNX model, as at inference: see onnx/builder.h. */
     OnnxValue *(*onnx)(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs);
+    /* For a layer with `moved_targets`: adds the ops that move a target as it moves its input. */
+    Value *(*move_target)(Graph *graph, const Layer *layer, Value *target, bool labels);
 } LayerType;
 
 struct Layer {
@@ -83,6 +85,8 @@ struct Layer {
     bool projects;         /* it multiplies by a kernel, as Dense and the convolutions do */
     Activation activation; /* the one that it ends with; linear if none of these */
     size_t index_limit;    /* of an input: if not 0, it must hold whole numbers below this */
+    bool adapts;           /* its weights mean, variance and count are measured before training */
+    List moved_targets;    /* the names of the outputs whose targets it moves with its input */
 };
 
 /* Adds a weight, of which the first group of members is given. */

@@ -1,6 +1,7 @@
 /* From the spec's list of layers to a graph: names, connections, order, shapes and weights. */
 #include "model/model.h"
 
+#include "model/targets.h"
 #include "ops/constraint.h"
 #include "ops/registry.h"
 #include "ops/regularizer.h"
@@ -276,5 +277,5 @@ bool model_build(Pool *pool, const ModelSpec *spec, bool packed, Model *model, E
     for (size_t i = 0; i < model->layer_count; i++)
         if (!shape_layer(model, model->layers[i], packed, error))
             return false;
-    return true;
+    return targets_check(model, error);
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "model/targets.h"
 #include "ops/score.h"
 
 static bool names_outputs(const List *by_output, const char *section, const Model *model,
@@ -24,16 +25,18 @@ static bool names_outputs(const List *by_output, const char *section, const Mode
     return true;
 }
 
-static bool target_port(const Layer *output, const Component *loss, Port *port, Error *error)
+static bool target_port(const Model *model, const Layer *output, const Component *loss, Port *port,
+                        Error *error)
 {
     static const PortKind kinds[] = {[TARGET_VALUES] = PORT_VALUES,
                                      [TARGET_CLASS] = PORT_INDICES,
                                      [TARGET_ONE_HOT] = PORT_ONE_HOT,
                                      [TARGET_BINARY] = PORT_BINARY};
     TargetKind kind = ((const LossType *)loss->type)->target;
-    *port = (Port){output->name, true, output->shape, kinds[kind], shape_last(output->shape)};
+    *port = (Port){output->name, true, target_source_shape(model, output), kinds[kind],
+                   shape_last(output->shape)};
     if (kind == TARGET_CLASS)
-        port->shape = shape_without_last(output->shape);
+        port->shape = shape_without_last(port->shape);
     if (port->classes > 1 || (kind != TARGET_CLASS && kind != TARGET_ONE_HOT))
         return true;
     return fail_at(error, loss->written->place,
@@ -76,7 +79,8 @@ static bool add_loss(Pool *pool, const ObjectiveSpec *spec, const Model *model, 
         .is_loss = true,
         .weight = weight < 0 ? 1 : LIST_AT(spec->loss_weights, double, weight),
     };
-    return target_port(layer, score.spec, &objective->ports[model->input_count + output], error) &&
+    return target_port(model, layer, score.spec, &objective->ports[model->input_count + output],
+                       error) &&
            add_score(pool, objective, score, error);
 }
 

@@ -1,5 +1,6 @@
 #include "model/program.h"
 
+#include "model/targets.h"
 #include "ops/copy.h"
 #include "ops/fusions.h"
 #include "ops/score.h"
@@ -36,6 +37,18 @@ static Value *keep(Value *value)
     return value;
 }
 
+static Value *feed_target(const Lowering *lowering, const Objective *objective, size_t index)
+{
+    const Model *model = lowering->program->model;
+    Graph *graph = &lowering->program->graph;
+    const Layer *output = model->outputs[index];
+    PortKind kind = objective->ports[model->input_count + index].kind;
+    Shape shape = target_source_shape(model, output);
+    Value *target = emit_feed(graph, lowering->fed.count + index,
+                              kind == PORT_INDICES ? shape_with_last(shape, 1) : shape);
+    return emit_target_moves(graph, model, output, target, kind != PORT_VALUES);
+}
+
 static void add_scores(const Lowering *lowering, const Objective *objective)
 {
     Program *program = lowering->program;
@@ -48,12 +61,8 @@ static void add_scores(const Lowering *lowering, const Objective *objective)
         Value *output = lower(lowering, model->outputs[score->output]);
         Value **target = &targets[score->output];
         graph->layer = model->outputs[score->output];
-        if (!*target) {
-            bool numbered =
-                objective->ports[model->input_count + score->output].kind == PORT_INDICES;
-            *target = emit_feed(graph, lowering->fed.count + score->output,
-                                numbered ? shape_with_last(output->shape, 1) : output->shape);
-        }
+        if (!*target)
+            *target = feed_target(lowering, objective, score->output);
         const float *class_weights = graph->training ? objective->class_weights : NULL;
         program->scores[s] =
             keep(score->is_loss

@@ -13,11 +13,18 @@ bool layer_find_axis(const Layer *layer, long axis, size_t *index, Error *error)
     return true;
 }
 
+Shape shape_tail(Shape shape, size_t count)
+{
+    Shape tail = {.rank = count};
+    memcpy(tail.dims, shape.dims + shape.rank - count, count * sizeof *tail.dims);
+    return tail;
+}
+
 bool layer_last_axes(const Layer *layer, List axes, Shape *extents, Error *error)
 {
     Shape shape = layer->inputs[0]->shape;
     bool seen[MAX_RANK] = {0};
-    *extents = (Shape){.rank = size_min(axes.count, shape.rank)};
+    *extents = shape_tail(shape, size_min(axes.count, shape.rank));
     size_t first = shape.rank - extents->rank;
     for (size_t i = 0; i < axes.count; i++) {
         size_t index;
@@ -27,7 +34,6 @@ bool layer_last_axes(const Layer *layer, List axes, Shape *extents, Error *error
             return fail_layer(error, layer, "axis",
                               "the axes must be the last ones, each once, such as -1 or [-2, -1]");
         seen[index] = true;
-        extents->dims[index - first] = shape.dims[index];
     }
     return true;
 }

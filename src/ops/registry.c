@@ -20,7 +20,14 @@
     X(layer_concatenate) \
     X(layer_reshape) \
     X(layer_flatten) \
-    X(layer_rescaling)
+    X(layer_rescaling) \
+    X(layer_normalization) \
+    X(layer_random_flip) \
+    X(layer_random_translation) \
+    X(layer_random_rotation) \
+    X(layer_random_zoom) \
+    X(layer_random_crop) \
+    X(layer_random_contrast)
 
 #define LOSSES(X) \
     X(loss_sparse_categorical_crossentropy) \

@@ -155,9 +155,7 @@ static Value *lower(Graph *graph, const Layer *layer, Value *const *inputs)
 static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
 {
     const Options *options = layer->spec.options;
-    Shape features = {.rank = options->axis.count};
-    memcpy(features.dims, layer->shape.dims + layer->shape.rank - features.rank,
-           features.rank * sizeof *features.dims);
+    Shape features = shape_tail(layer->shape, options->axis.count);
     OnnxValue *x = onnx_channels_last(onnx, inputs[0]);
     OnnxValue *gamma = onnx_weight_or(onnx, "gamma", features, 1);
     OnnxValue *y = ONNX_OP(onnx, "LayerNormalization", x, gamma, onnx_weight(onnx, "beta"));
