@@ -5,6 +5,10 @@
 /* clang-format off */
 #define LAYERS(X) \
     X(layer_dense) \
+    X(layer_conv2d_transpose) \
+    X(layer_conv2d) \
+    X(layer_average_pooling2d) \
+    X(layer_max_pooling2d) \
     X(layer_batch_normalization) \
     X(layer_layer_normalization) \
     X(layer_up_sampling2d) \
