@@ -92,6 +92,22 @@ losses() {
     stderr_has warning "class 0 was the one named '10'"
 }
 
+@test "predict needs no options for an image, a folder, or a table without labels" {
+    losses '{x: {path: classes, resize: [4, 5]}}'
+    cp "$REPO/tests/data/images/rgb.jpg" larger.jpg
+    succeeds predict --x larger.jpg
+    stdout_has larger.jpg cat
+    succeeds predict --x classes/cat
+    stdout_has 08.png 11.png
+
+    losses kaggle.csv
+    succeeds predict --x x.npy
+    local expected=$output
+    cut -d , -f 2- kaggle.csv >unlabelled.csv
+    succeeds predict --x unlabelled.csv
+    equal "$output" "$expected"
+}
+
 @test "a corrupt image is named, or skipped and counted on request" {
     head -c 60 classes/2/05.png >classes/2/05b.png
     for stream in false true; do
@@ -115,5 +131,7 @@ losses() {
     skip_if_sanitized
     "$REPO/scripts/make-example-data" made
     succeeds train "$REPO/specs/flowers-table.yaml" --data-dir made/flowers
+    succeeds eval --min accuracy=0.9
+    succeeds train "$REPO/specs/shapes-folder.yaml" --data-dir made/shapes
     succeeds eval --min accuracy=0.9
 }
