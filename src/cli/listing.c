@@ -17,7 +17,16 @@ static json_t *shape_to_json(Shape shape)
     return dims;
 }
 
-static json_t *list_layer(Table *table, const Layer *layer)
+Brief brief_flops(double flops)
+{
+    static const char *const units[] = {"", " k", " M", " G", " T", " P"};
+    size_t unit = 0;
+    for (; flops >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
+        flops /= 1000;
+    return brief_printf("%.3g%s", flops, units[unit]);
+}
+
+static json_t *list_layer(Table *table, const Layer *layer, const double *flops)
 {
     Text sources = {0};
     json_t *from = json_array();
@@ -31,20 +40,32 @@ static json_t *list_layer(Table *table, const Layer *layer)
               parameters && !layer->trainable ? " (frozen)" : "");
     table_add(table, "%s", shape_brief(layer->shape).text);
     table_add(table, "%s", brief_count(parameters).text);
+    if (flops)
+        table_add(table, "%s", brief_flops(flops[layer->index]).text);
     table_add(table, "%s", text_get(&sources));
     text_free(&sources);
-    return json_pack("{so ss so sI so}", "name", json_text(layer->name), "type",
-                     layer_type_name(layer), "shape", shape_to_json(layer->shape), "parameters",
-                     (json_int_t)parameters, "from", from);
+    json_t *json = json_pack("{so ss so sI so}", "name", json_text(layer->name), "type",
+                             layer_type_name(layer), "shape", shape_to_json(layer->shape),
+                             "parameters", (json_int_t)parameters, "from", from);
+    if (flops)
+        json_object_set_new(json, "flops", json_integer((json_int_t)flops[layer->index]));
+    return json;
 }
 
 void list_layers(Pool *pool, const Model *model, Text *text, json_t *json)
 {
-    Table table = {pool, .align = "lllrl"};
-    add_headings(&table, (const char *[]){"layer", "type", "output", "parameters", "from"});
+    list_layers_with_flops(pool, model, NULL, text, json);
+}
+
+void list_layers_with_flops(Pool *pool, const Model *model, const double *flops, Text *text,
+                            json_t *json)
+{
+    Table table = {pool, .align = flops ? "lllrrl" : "lllrl"};
+    add_headings(&table, (const char *[]){"layer", "type", "output", "parameters",
+                                          flops ? "FLOPs" : "from", "from"});
     json_t *layers = json_array();
     for (size_t i = 0; i < model->layer_count; i++)
-        json_array_append_new(layers, list_layer(&table, model->layers[i]));
+        json_array_append_new(layers, list_layer(&table, model->layers[i], flops));
     size_t all = 0, trained = 0;
     for (size_t i = 0; i < model->weight_count; i++) {
         all += shape_size(model->weights[i]->shape);
