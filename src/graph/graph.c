@@ -10,18 +10,31 @@ void node_rewrite(Graph *graph, Node *node, const Op *op, const void *params, Va
     node->in_count = inputs.count;
 }
 
+static size_t position_of(const Graph *graph, const Node *node)
+{
+    size_t n = graph->node_count - 1;
+    while (n && graph->nodes[n] != node)
+        n--;
+    return n;
+}
+
+void node_move_before(Graph *graph, const Node *node, const Node *other)
+{
+    for (size_t n = position_of(graph, node), goal = position_of(graph, other); n > goal; n--) {
+        Node *moving = graph->nodes[n];
+        graph->nodes[n] = graph->nodes[n - 1];
+        graph->nodes[n - 1] = moving;
+    }
+}
+
 Node *graph_node(Graph *graph, const Op *op, Split split, const void *params, Values inputs)
 {
     Node *node = POOL_NEW(graph->pool, Node);
     *node = (Node){.split = split, .layer = graph->layer, .phase = graph->phase};
     node_rewrite(graph, node, op, params, inputs);
     POOL_PUSH(graph->pool, graph->nodes, graph->node_count, node);
-    for (Node **at = graph->nodes + graph->node_count - 1; graph->cursor; at--) {
-        at[0] = at[-1];
-        at[-1] = node;
-        if (at[0] == graph->cursor)
-            break;
-    }
+    if (graph->cursor)
+        node_move_before(graph, node, graph->cursor);
     return node;
 }
 
@@ -98,6 +111,16 @@ void graph_add_gradient(Graph *graph, Value *value, Value *gradient)
 {
     if (value && value->wants_gradient)
         value->gradient = value->gradient ? graph_add(graph, gradient, value->gradient) : gradient;
+}
+
+Node *graph_find_reader(const Graph *graph, const Value *value, const Op *op, size_t index)
+{
+    for (size_t n = 0; n < graph->node_count; n++) {
+        Node *node = graph->nodes[n];
+        if ((!op || node->op == op) && index < node->in_count && node->in[index] == value)
+            return node;
+    }
+    return NULL;
 }
 
 size_t graph_readers(const Graph *graph, const Value *value)

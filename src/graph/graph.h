@@ -103,6 +103,9 @@ Node *graph_node(Graph *graph, const Op *op, Split split, const void *params, Va
 /* Makes `node` another op, with the same outputs. */
 void node_rewrite(Graph *graph, Node *node, const Op *op, const void *params, Values inputs);
 
+/* Moves `node` up to just before `other`, if it comes later. */
+void node_move_before(Graph *graph, const Node *node, const Node *other);
+
 /* Each gives `node` one more output. */
 Value *node_batch_output(Graph *graph, Node *node, Shape shape);
 Value *node_output(Graph *graph, Node *node, Storage storage, Shape shape, Layout layout);
@@ -125,6 +128,9 @@ Value *graph_add(Graph *graph, Value *a, Value *b);
 
 /* Adds `gradient` to that of `value`, if it wants one. `value` may be null. */
 void graph_add_gradient(Graph *graph, Value *value, Value *gradient);
+
+/* The first node whose input `index` is `value`, and whose op is `op` unless that is null. */
+Node *graph_find_reader(const Graph *graph, const Value *value, const Op *op, size_t index);
 
 /* How many times nodes read `value`; being kept counts as once. */
 size_t graph_readers(const Graph *graph, const Value *value);

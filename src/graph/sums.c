@@ -15,17 +15,12 @@ static void derive_add(Graph *graph, const Node *node, Value *dy)
 
 const Op op_add = {.name = "add", .run = add, .derive = derive_add};
 
-/* Always in the order of the shards, whichever threads ran them. */
 static void sum_shards(const Task *task)
 {
     const Value *parts = task->node->in[0], *total = task->node->out[0];
     Span own = layout_share(&total->layout, task->shard, task->shards);
     Block out = {total->data + own.first, 1, own.count, 0};
-    for (size_t shard = 1; shard < task->shards; shard++) {
-        Block first = {value_copy(parts, 0) + own.first, 1, own.count, 0};
-        Block next = {value_copy(parts, shard) + own.first, 1, own.count, 0};
-        task->kernels->add(out, shard == 1 ? first : out, next);
-    }
+    task_sum_shards(task, out, parts, own.first);
 }
 
 const Op op_sum_shards = {.name = "sum_shards", .run = sum_shards};

@@ -1,4 +1,4 @@
-/* Private to graph/: the ops that building and differentiating a graph bring in by themselves. */
+/* The ops that building and differentiating a graph bring in by themselves. */
 #pragma once
 
 #include "graph/graph.h"

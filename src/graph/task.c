@@ -10,6 +10,17 @@ double value_total(const Value *value, size_t element, size_t shards)
     return total;
 }
 
+void task_sum_shards(const Task *task, Block out, const Value *parts, size_t offset)
+{
+    Block part = {parts->data + offset, out.rows, out.columns, out.stride};
+    if (task->shards == 1)
+        task->kernels->rescale(out, part, 1, 0);
+    for (size_t shard = 1; shard < task->shards; shard++) {
+        Block next = {value_copy(parts, shard) + offset, out.rows, out.columns, out.stride};
+        task->kernels->add(out, shard == 1 ? part : out, next);
+    }
+}
+
 static Block part_of(const Task *task, const Value *value, bool whole, bool flat)
 {
     if (!value)

@@ -31,6 +31,10 @@ static inline float *value_copy(const Value *value, size_t shard)
 /* One element of a STORAGE_ONCE value, or its sum over the copies of a STORAGE_SHARDS one. */
 double value_total(const Value *value, size_t element, size_t shards);
 
+/* Sets `out` to the sum of the blocks like it at `offset` in each shard's copy of `parts`. The
+ * order is that of the shards, whichever threads ran them. */
+void task_sum_shards(const Task *task, Block out, const Value *parts, size_t offset);
+
 /* The columns, of `width`, that this task owns. */
 static inline Span task_columns(const Task *task, size_t width)
 {

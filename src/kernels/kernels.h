@@ -41,6 +41,15 @@ static inline size_t panel_at(size_t panel, size_t column)
     return column / PANEL * panel + column % PANEL;
 }
 
+enum { MAX_SLOTS = 3 }; /* arrays that an optimizer keeps beside each weight */
+
+/* Cache lines that will be wanted next: those at each offset from each array. */
+typedef struct Ahead {
+    const float *arrays[1 + MAX_SLOTS];
+    const uint32_t *offsets;
+    size_t count;
+} Ahead;
+
 /* C = A B, then the optional steps in the order below.
  *
  *   A(i, k) = a[axis_at(a_rows, i) + axis_at(a_depth, k)]
@@ -59,7 +68,25 @@ typedef struct Product {
     const float *bias; /* [columns], added to each row */
     bool accumulate;   /* add to C; its rows may then overlap */
     bool relu;
+    Ahead ahead; /* a hint: may be fetched while the multipliers are busy */
 } Product;
+
+/* Part of the gradient of a packed kernel W whose input was x * scale + shift, given H = x'D and
+ * the sums s of D's columns. For each row k and column j:
+ *
+ *   G(k, j) = scale[k] H(k, j) + shift[k] s[j]
+ *   moments[k] += W(k, j) H(k, j)
+ *   totals[k] += W(k, j) s[j]
+ *
+ * All three matrices have rows PANEL apart and whole panels. G may be H. */
+typedef struct Unfolding {
+    size_t rows, panels;
+    const float *w, *h;
+    float *g;
+    size_t w_panel, h_panel; /* G's is H's */
+    const float *sums, *scale, *shift;
+    float *moments, *totals;
+} Unfolding;
 
 typedef enum Curve {
     CURVE_RELU,
@@ -114,8 +141,6 @@ typedef struct Multiple {
 
 typedef enum Rule { RULE_SGD, RULE_ADAM, RULE_RMSPROP } Rule;
 
-enum { MAX_SLOTS = 3 };
-
 /* One optimizer step. The gradient g first becomes
  *
  *   clamp((g + l1 sign(w) + 2 l2 w) * scale, -limit, limit)
@@ -150,6 +175,7 @@ typedef struct Kernels {
     bool packs; /* wants matrices of weights stored panel by panel */
 
     void (*product)(const Product *product);
+    void (*unfold)(const Unfolding *unfolding);
     void (*transpose)(Block out, Block x);
 
     void (*widen)(float *out, const uint8_t *x, size_t count);

@@ -18,6 +18,19 @@ static void product(const Product *p)
     }
 }
 
+static void unfold(const Unfolding *u)
+{
+    for (size_t k = 0; k < u->rows; k++) {
+        for (size_t j = 0; j < u->panels * PANEL; j++) {
+            size_t at = k * PANEL + panel_at(u->h_panel, j);
+            float w = u->w[k * PANEL + panel_at(u->w_panel, j)], h = u->h[at];
+            u->g[at] = u->scale[k] * h + u->shift[k] * u->sums[j];
+            u->moments[k] += w * h;
+            u->totals[k] += w * u->sums[j];
+        }
+    }
+}
+
 static void transpose(Block out, Block x)
 {
     for (size_t i = 0; i < x.rows; i++)
@@ -256,6 +269,7 @@ static bool update(const Update *u, Slice slice)
 const Kernels kernels_reference = {
     .name = "reference",
     .product = product,
+    .unfold = unfold,
     .transpose = transpose,
     .widen = widen,
     .rescale = rescale,

@@ -152,8 +152,7 @@ static void derive_normalize(Graph *graph, const Node *node, Value *dy)
     graph_add_gradient(graph, node->in[NORMALIZE_BETA], sum);
 }
 
-static const Op op_normalize = {
-    .name = "batch_norm", .run = affine_run, .derive = derive_normalize};
+const Op op_batch_norm = {.name = "batch_norm", .run = affine_run, .derive = derive_normalize};
 
 Value *emit_batch_norm(Graph *graph, const BatchNorm *options, Value *x)
 {
@@ -162,7 +161,7 @@ Value *emit_batch_norm(Graph *graph, const BatchNorm *options, Value *x)
     Value *mean = emit_column_mean(graph, split, (Term){x, NULL}, (Term){0});
     Value *variance = emit_column_mean(graph, split, (Term){x, mean}, (Term){x, mean});
     const Node *made = emit_factors(graph, options, mean, variance, options->renorm);
-    Node *node = graph_node(graph, &op_normalize, split, options,
+    Node *node = graph_node(graph, &op_batch_norm, split, options,
                             VALUES(x, mean, made->out[OUT_SCALE], made->out[OUT_SHIFT], NULL, NULL,
                                    made->in[IN_GAMMA], made->in[IN_BETA]));
     Value *y = node_batch_output(graph, node, x->shape);

@@ -18,5 +18,7 @@ typedef struct BatchNorm {
 /* With the batch's own statistics, which also feed the moving ones if the graph is updating. */
 Value *emit_batch_norm(Graph *graph, const BatchNorm *options, Value *x);
 
+extern const Op op_batch_norm; /* its inputs begin as affine_run's do */
+
 /* With the moving statistics, as at inference. */
 Value *emit_frozen_batch_norm(Graph *graph, const BatchNorm *options, Value *x);

@@ -65,35 +65,88 @@ const Op op_matmul_kernel_gradient = {.name = "matmul_kernel_gradient",
                                       .whole_in = OPERAND(0),
                                       .whole_out = OPERAND(0)};
 
-/* dx' = W dy', where ' transposes. With the samples along the vectors, W is read as it lies. */
-static void input_gradient(const Task *task)
+/* dx' = W dy', where ' transposes: with the samples along the vectors, W is read as it lies. The
+ * part of W that starts at `corner` has dx_t's rows and dy's columns. */
+static void multiply_back(const Task *task, Block dx_t, Block dy, size_t corner, float *spare)
 {
     const Value *kernel = task->node->in[1];
+    Block dy_t = {spare, dy.columns, dy.rows, round_up(dy.rows, PANEL)};
+    task->kernels->transpose(dy_t, dy);
+    task->kernels->product(&(Product){.rows = dx_t.rows,
+                                      .columns = dy.rows,
+                                      .depth = dy.columns,
+                                      .a = kernel->data + corner,
+                                      .a_rows = {.stride = kernel->layout.stride},
+                                      .a_depth = {.stride = 1, .offsets = task->node->params},
+                                      .b = dy_t.data,
+                                      .b_stride = dy_t.stride,
+                                      .b_panel = PANEL,
+                                      .c = dx_t.data,
+                                      .c_rows = {.stride = dx_t.stride},
+                                      .c_panel = PANEL});
+}
+
+static void input_gradient(const Task *task)
+{
+    const Layout *kernel = &task->node->in[1]->layout;
     Block dy = task_in(task, 0), dx = task_out(task, 0);
-    size_t first = task_columns(task, kernel->layout.rows).first;
+    size_t corner = task_columns(task, kernel->rows).first * kernel->stride;
     for (size_t row = 0; row < dy.rows && dx.columns; row += CHUNK) {
-        size_t rows = size_min(CHUNK, dy.rows - row), stride = round_up(rows, PANEL);
-        Block dy_t = {task->scratch, dy.columns, rows, stride};
-        Block dx_t = {block_row(dy_t, dy_t.rows), dx.columns, rows, stride};
-        task->kernels->transpose(dy_t, (Block){block_row(dy, row), rows, dy.columns, dy.stride});
-        task->kernels->product(&(Product){.rows = dx_t.rows,
-                                          .columns = rows,
-                                          .depth = dy_t.rows,
-                                          .a = kernel->data + first * kernel->layout.stride,
-                                          .a_rows = {.stride = kernel->layout.stride},
-                                          .a_depth = {.stride = 1, .offsets = task->node->params},
-                                          .b = dy_t.data,
-                                          .b_stride = stride,
-                                          .b_panel = PANEL,
-                                          .c = dx_t.data,
-                                          .c_rows = {.stride = stride},
-                                          .c_panel = PANEL});
+        size_t rows = size_min(CHUNK, dy.rows - row);
+        Block dx_t = {task->scratch, dx.columns, rows, round_up(rows, PANEL)};
+        multiply_back(task, dx_t, (Block){block_row(dy, row), rows, dy.columns, dy.stride}, corner,
+                      block_row(dx_t, dx_t.rows));
         task->kernels->transpose((Block){block_row(dx, row), rows, dx.columns, dx.stride}, dx_t);
     }
 }
 
-static const Op op_input_gradient = {
+const Op op_matmul_input_gradient = {
     .name = "matmul_input_gradient", .run = input_gradient, .whole_in = ALL_OPERANDS};
+
+/* The part of dx' that comes from this shard's own units. */
+static void input_gradient_part(const Task *task)
+{
+    const Layout *kernel = &task->node->in[1]->layout;
+    Block dy = task_in(task, 0), part = task_out(task, 0);
+    part.columns = dy.rows;
+    size_t first = dy.columns ? task_columns(task, kernel->columns).first : 0;
+    multiply_back(task, part, dy, layout_at(kernel, 0, first), task->scratch);
+}
+
+static void input_gradient_sum(const Task *task)
+{
+    const Value *parts = task->node->in[0];
+    Block dx = task_out(task, 0), dx_t = {task->scratch, dx.columns, dx.rows, parts->layout.stride};
+    task_sum_shards(task, dx_t, parts, task_columns(task, parts->layout.rows).first * dx_t.stride);
+    task->kernels->transpose(dx, dx_t);
+}
+
+static const Op op_input_gradient_part = {
+    .name = "matmul_input_gradient_part", .run = input_gradient_part, .whole_in = OPERAND(1)};
+static const Op op_input_gradient_sum = {.name = "matmul_input_gradient_sum",
+                                         .run = input_gradient_sum};
+
+/* Reading the other shards' weights would pull them out of the caches in which they are about to be
+ * updated. While the batch is small, it is cheaper to pass each other parts of the result. */
+static void keep_units_local(Graph *graph, Node *node)
+{
+    const Layout *kernel = &node->in[1]->layout;
+    size_t batch = round_up(graph->batch_size, PANEL);
+    if (node->split != BY_FEATURES || graph->shards == 1 ||
+        batch * graph->shards > 2 * kernel->columns)
+        return;
+    Node *part = graph_node(graph, &op_input_gradient_part, BY_FEATURES, node->params,
+                            VALUES(node->in[0], node->in[1]));
+    part->scratch = kernel->columns * batch;
+    part->flops = node->flops;
+    Shape shape = SHAPE(kernel->rows, batch);
+    node_rewrite(graph, node, &op_input_gradient_sum, NULL,
+                 VALUES(node_output(graph, part, STORAGE_SHARDS, shape, layout_plain(shape))));
+    node->scratch = kernel->rows * batch;
+    node->flops = 0;
+}
+
+const Fusion fuse_local_units = {&op_matmul_input_gradient, keep_units_local};
 
 /* Where each column begins in a packed matrix; null for a plain one. */
 static const uint32_t *column_offsets(Pool *pool, const Layout *layout)
@@ -109,7 +162,7 @@ static void derive_matmul(Graph *graph, const Node *node, Value *dy)
     Value *x = node->in[0], *kernel = node->in[1], *bias = node->in[2];
     const Layout *layout = &kernel->layout;
 
-    Node *back = graph_node(graph, &op_input_gradient, node->split,
+    Node *back = graph_node(graph, &op_matmul_input_gradient, node->split,
                             column_offsets(graph->pool, layout), VALUES(dy, kernel));
     back->scratch = (layout->rows + layout->columns) * CHUNK;
     back->flops = node->flops;

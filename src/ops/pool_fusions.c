@@ -4,16 +4,6 @@
 #include "ops/convolution.h"
 #include "ops/pool.h"
 
-/* The first node, of `op` unless that is null, that has `value` as its first input. */
-static Node *find_reader(const Graph *graph, const Value *value, const Op *op)
-{
-    for (size_t n = 0; n < graph->node_count; n++)
-        if ((!op || graph->nodes[n]->op == op) && graph->nodes[n]->in_count &&
-            graph->nodes[n]->in[0] == value)
-            return graph->nodes[n];
-    return NULL;
-}
-
 static void before_unpool(Graph *graph, Node *unpool)
 {
     Value *dy = unpool->in[0], *winners = unpool->in[1], *dx = unpool->out[0];
@@ -22,7 +12,7 @@ static void before_unpool(Graph *graph, Node *unpool)
     /* Whatever reads the gradient of a fused ReLU's output, and that output, is the ReLU's
      * gradient. It lets a winner through exactly if the pooled value is positive. */
     const Value *x = pool->in[0];
-    Node *relu = x->producer->relu ? find_reader(graph, dx, NULL) : NULL;
+    Node *relu = x->producer->relu ? graph_find_reader(graph, dx, NULL, 0) : NULL;
     if (relu && relu->in_count == 2 && relu->in[1] == x && x->gradient == dx &&
         graph_readers(graph, dx) == 1) {
         Node *early =
@@ -32,7 +22,7 @@ static void before_unpool(Graph *graph, Node *unpool)
         dx = relu->out[0];
     }
     /* Unpooling moves each element within its channel, and so keeps the channels' sums. */
-    Node *sum = find_reader(graph, dx, &op_column_sum);
+    Node *sum = graph_find_reader(graph, dx, &op_column_sum, 0);
     if (sum && !sum->in[1] && !sum->in[2])
         sum->in[0] = dy;
 }

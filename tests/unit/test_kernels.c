@@ -131,6 +131,22 @@ static void run_product(Trial *trial)
     trial->kernels->product(&p);
 }
 
+static void run_unfold(Trial *trial)
+{
+    Unfolding u = {.rows = pick(trial, 1, 40)};
+    u.panels = pick(trial, 1, 4);
+    u.w_panel = (u.rows + 2) * PANEL;
+    u.h_panel = u.rows * PANEL;
+    u.w = numbers(trial, u.panels * u.w_panel);
+    u.h = u.g = output(trial, u.panels * u.h_panel);
+    u.sums = numbers(trial, u.panels * PANEL);
+    u.scale = numbers(trial, u.rows);
+    u.shift = numbers(trial, u.rows);
+    u.moments = output(trial, u.rows);
+    u.totals = output(trial, u.rows);
+    trial->kernels->unfold(&u);
+}
+
 static void run_transpose(Trial *trial)
 {
     Block out = any_output(trial);
@@ -263,6 +279,7 @@ static void run_update(Trial *trial)
 
 /* clang-format off */
 MATCHES(product, 400, 2e-5)
+MATCHES(unfold, 100, 2e-6)
 MATCHES(transpose, 100, 0)
 MATCHES(elementwise, 100, 1e-6)
 MATCHES(curves, 100, 1e-6)
@@ -289,6 +306,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(product_kernels_match_the_reference),
+        cmocka_unit_test(unfold_kernels_match_the_reference),
         cmocka_unit_test(transpose_kernels_match_the_reference),
         cmocka_unit_test(elementwise_kernels_match_the_reference),
         cmocka_unit_test(curves_kernels_match_the_reference),

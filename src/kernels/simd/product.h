@@ -42,8 +42,7 @@ SPECIALIZED void store_tile(const Strip *strip, size_t row, Vec sums[TILE_ROWS][
 }
 
 /* Rows [row, row + rows) of the strip, with every sum in a register. */
-SPECIALIZED void multiply_tile(const Strip *strip, size_t row, size_t rows, size_t vectors,
-                               bool ragged)
+SPECIALIZED void multiply_tile(Strip *strip, size_t row, size_t rows, size_t vectors, bool ragged)
 {
     const Product *p = &strip->p;
     const size_t last_lanes = ragged ? strip->last_lanes : LANES;
@@ -60,7 +59,17 @@ SPECIALIZED void multiply_tile(const Strip *strip, size_t row, size_t rows, size
         for (size_t v = 0; v < vectors; v++)
             sums[i][v] = right[v];
     }
+    const uint32_t *wanted = p->ahead.offsets;
+    size_t fetches = size_min(p->ahead.count, p->depth); /* one offset a step, to spread them out */
+    strip->p.ahead.offsets = fetches ? wanted + fetches : wanted;
+    strip->p.ahead.count -= fetches;
     for (const uint32_t *step = strip->steps, *end = step + p->depth; step < end; step++) {
+        if (wanted != p->ahead.offsets) {
+            UNROLL
+            for (size_t i = 0; i < COUNT_OF(p->ahead.arrays); i++)
+                __builtin_prefetch(p->ahead.arrays[i] + *wanted, 1, 2);
+            wanted++;
+        }
         UNROLL
         for (size_t v = 0; v < vectors; v++) {
             const float *at = b + panel_at(p->b_panel, v * LANES);
@@ -79,8 +88,7 @@ SPECIALIZED void multiply_tile(const Strip *strip, size_t row, size_t rows, size
 }
 
 /* The tallest tiles that fit, then what is left in tiles of 4, 2 and 1 rows. */
-SPECIALIZED void multiply_rows(const Strip *strip, size_t row, size_t end, size_t vectors,
-                               bool ragged)
+SPECIALIZED void multiply_rows(Strip *strip, size_t row, size_t end, size_t vectors, bool ragged)
 {
     const size_t tall = size_min(TILE_SUMS / vectors, TILE_ROWS);
     for (; end - row >= tall && end - row != tall + 2; row += tall) /* 4 + 4 beats 6 + 2 */
@@ -93,7 +101,7 @@ SPECIALIZED void multiply_rows(const Strip *strip, size_t row, size_t end, size_
         multiply_tile(strip, row, 1, vectors, ragged);
 }
 
-static void multiply_strip(const Strip *strip, size_t row, size_t end, size_t vectors)
+static void multiply_strip(Strip *strip, size_t row, size_t end, size_t vectors)
 {
     if (!FREE_MASKS && vectors == TILE_VECTORS && strip->last_lanes == LANES) {
         multiply_rows(strip, row, end, TILE_VECTORS, false);

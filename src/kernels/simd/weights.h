@@ -58,6 +58,43 @@ static float gradient_squares(const float *g, const float *w, size_t count, floa
     return reduce(SUM_GRADIENT_SQUARES, g, w, count, l1, l2);
 }
 
+/* Lane i of the result is the sum of lines[i]. Overwrites the lines. */
+SPECIALIZED Vec sum_each(Vec lines[LANES])
+{
+    UNROLL
+    for (size_t half = LANES / 2; half; half /= 2) {
+        UNROLL
+        for (size_t i = 0; i < half; i++)
+            lines[i] =
+                vec_zip_low(lines[i], lines[i + half]) + vec_zip_high(lines[i], lines[i + half]);
+    }
+    return lines[0];
+}
+
+static void unfold(const Unfolding *unfolding)
+{
+    const Unfolding u = *unfolding;
+    for (size_t top = 0; top < u.rows; top += LANES) {
+        Vec moments[LANES], totals[LANES];
+        size_t left = u.rows - top;
+        for (size_t i = 0, k = top; i < LANES; i++, k++) {
+            Vec moment = vec_zero(), total = vec_zero();
+            for (size_t j = 0; i < left && j < u.panels * PANEL; j += LANES) {
+                size_t at = k * PANEL + panel_at(u.h_panel, j);
+                Vec w = vec_load(u.w + k * PANEL + panel_at(u.w_panel, j));
+                Vec h = vec_load(u.h + at), sums = vec_load(u.sums + j);
+                vec_store(u.g + at, vec_fma(h, vec_splat(u.scale[k]), sums * u.shift[k]));
+                moment = vec_fma(w, h, moment);
+                total = vec_fma(w, sums, total);
+            }
+            moments[i] = moment;
+            totals[i] = total;
+        }
+        vec_put(u.moments + top, vec_get(u.moments + top, left) + sum_each(moments), left);
+        vec_put(u.totals + top, vec_get(u.totals + top, left) + sum_each(totals), left);
+    }
+}
+
 /* Moves the running mean at `slot` towards `sample`, and returns it. */
 SPECIALIZED Vec average(float *slot, Vec sample, float gain, size_t left)
 {
