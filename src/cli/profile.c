@@ -1,25 +1,81 @@
 #include "cli/profile.h"
 
+#include <stdlib.h>
+
 #include "cli/table.h"
 #include "model/describe.h"
 #include "train/observe/profile.h"
 
+/* Ops that take less than this share of the time have one row together. */
+#define MINOR_SHARE 0.005
+
 /* Of one step. */
 typedef struct Cost {
+    const Node *node; /* null for a sum */
     double seconds, flops;
     size_t bytes;
 } Cost;
 
-static json_t *list_cost(Table *table, Cost cost, Cost total)
+static void add_cost(Cost *sum, Cost cost)
 {
-    double gflops = cost.flops > 0 ? cost.flops / cost.seconds / 1e9 : NAN;
+    sum->seconds += cost.seconds;
+    sum->flops += cost.flops;
+    sum->bytes += cost.bytes;
+}
+
+static double gigaflops(Cost cost)
+{
+    return cost.flops > 0 ? cost.flops / cost.seconds / 1e9 : NAN;
+}
+
+static json_t *cost_to_json(Cost cost)
+{
+    json_t *json = !cost.node ? json_object()
+                              : json_pack("{ss ss so}", "phase", phase_name(cost.node->phase), "op",
+                                          node_title(cost.node).text, "of",
+                                          json_text(node_subject(cost.node)));
+    json_object_set_new(json, "seconds", json_float(cost.seconds));
+    json_object_set_new(json, "flops", json_float(cost.flops));
+    json_object_set_new(json, "gflops", json_float(gigaflops(cost)));
+    json_object_set_new(json, "bytes", json_integer((json_int_t)cost.bytes));
+    return json;
+}
+
+static void add_row(Table *table, const char *title, Cost cost, Cost total)
+{
+    table_add(table, "%s", title);
+    table_add(table, "%s", cost.node ? node_subject(cost.node) : "");
+    table_add(table, "%s", cost.node ? phase_name(cost.node->phase) : "");
     table_add(table, "%.3f", cost.seconds * 1e3);
     table_add(table, "%.1f%%", 100 * cost.seconds / total.seconds);
-    table_add(table, "%s", isfinite(gflops) ? brief_printf("%.1f", gflops).text : "-");
+    table_add(table, "%s", cost.flops > 0 ? brief_printf("%.1f", gigaflops(cost)).text : "-");
     table_add(table, "%s", cost.bytes ? brief_bytes(cost.bytes).text : "-");
-    return json_pack("{so so so sI}", "seconds", json_float(cost.seconds), "flops",
-                     json_float(cost.flops), "gflops", json_float(gflops), "bytes",
-                     (json_int_t)cost.bytes);
+}
+
+static int slowest_first(const void *left, const void *right)
+{
+    const Cost *a = left, *b = right;
+    return (a->seconds < b->seconds) - (a->seconds > b->seconds);
+}
+
+static void write_table(Pool *pool, Cost *costs, size_t count, Cost total, Text *text)
+{
+    static const char *const headings[] = {"op",    "of",      "phase", "ms/step",
+                                           "share", "GFLOP/s", "memory"};
+    Table table = {pool, .align = "lllrrrr"};
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        table_add(&table, "%s", headings[i]);
+    qsort(costs, count, sizeof *costs, slowest_first);
+    size_t shown = 0;
+    for (; shown < count && costs[shown].seconds >= MINOR_SHARE * total.seconds; shown++)
+        add_row(&table, node_title(costs[shown].node).text, costs[shown], total);
+    Cost rest = {0};
+    for (size_t n = shown; n < count; n++)
+        add_cost(&rest, costs[n]);
+    if (shown < count)
+        add_row(&table, brief_printf("%zu more", count - shown).text, rest, total);
+    add_row(&table, "total", total, total);
+    table_write(&table, text);
 }
 
 void list_profile(Pool *pool, const Program *program, size_t steps, size_t samples, Text *text,
@@ -27,37 +83,18 @@ void list_profile(Pool *pool, const Program *program, size_t steps, size_t sampl
 {
     const Graph *graph = &program->graph;
     double fullness = (double)samples / ((double)steps * (double)graph->batch_size);
-    Cost *costs = pool_alloc(pool, graph->node_count, sizeof *costs);
-    Cost total = {.bytes = plan_bytes(program->plan)};
-    for (size_t n = 0; n < graph->node_count; n++) {
-        costs[n] = (Cost){profile_seconds(program, n) / (double)steps,
-                          graph->nodes[n]->flops * fullness, profile_bytes(program, n)};
-        total.seconds += costs[n].seconds;
-        total.flops += costs[n].flops;
-    }
-    static const char *const headings[] = {"phase", "op",      "of",    "ms/step",
-                                           "share", "GFLOP/s", "memory"};
-    Table table = {pool, .align = "lllrrrr"};
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        table_add(&table, "%s", headings[i]);
+    Cost *costs = pool_alloc(pool, graph->node_count, sizeof *costs), total = {0};
     json_t *ops = json_array();
     for (size_t n = 0; n < graph->node_count; n++) {
-        const Node *node = graph->nodes[n];
-        table_add(&table, "%s", phase_name(node->phase));
-        table_add(&table, "%s", node_title(node).text);
-        table_add(&table, "%s", node_subject(node));
-        json_t *op = list_cost(&table, costs[n], total);
-        json_object_set_new(op, "phase", json_string(phase_name(node->phase)));
-        json_object_set_new(op, "op", json_string(node_title(node).text));
-        json_object_set_new(op, "of", json_text(node_subject(node)));
-        json_array_append_new(ops, op);
+        costs[n] = (Cost){graph->nodes[n], profile_seconds(program, n) / (double)steps,
+                          graph->nodes[n]->flops * fullness, profile_bytes(program, n)};
+        add_cost(&total, costs[n]);
+        json_array_append_new(ops, cost_to_json(costs[n]));
     }
-    table_add(&table, "total");
-    table_add(&table, "%zu ops", graph->node_count);
-    table_add(&table, "%s steps", brief_count(steps).text);
-    json_t *profile = list_cost(&table, total, total);
+    total.bytes = plan_bytes(program->plan); /* less than the sum, as ops take turns with it */
+    json_t *profile = cost_to_json(total);
     json_object_set_new(profile, "steps", json_integer((json_int_t)steps));
     json_object_set_new(profile, "ops", ops);
     json_object_set_new(json, "profile", profile);
-    table_write(&table, text);
+    write_table(pool, costs, graph->node_count, total, text);
 }
