@@ -2,7 +2,7 @@
  * depends on exactly if each shard touches the same part of the value in both. */
 #include "exec/schedule.h"
 
-enum { TILE_BYTES = 512 * 1024 }; /* all the activations of a tile, of which few live at once */
+enum { TILE_BYTES = 1536 * 1024 }; /* all the activations of a tile, of which few live at once */
 
 typedef enum Part { PART_SAMPLES, PART_FEATURES, PART_ALL, PARTS } Part;
 

@@ -1,6 +1,7 @@
 #include "ops/convolution.h"
 
 #include "ops/columns.h"
+#include "ops/flip.h"
 #include "ops/matmul.h"
 #include "ops/window.h"
 
@@ -128,17 +129,11 @@ static void outer(const Task *task)
     }
 }
 
-/* One run of a flipped kernel: [filters, run]. */
-static Layout run_layout(const Patches *p, bool packed)
-{
-    return (packed ? layout_packed : layout_plain)(SHAPE(p->shape.filters, p->run));
-}
-
 static void scatter(const Task *task)
 {
     const Patches *p = task->node->params;
     const Value *flipped = task->node->in[1];
-    Layout run = run_layout(p, flipped->layout.packed);
+    Layout run = flipped_run(flipped);
     Block grids = task_flat_in(task, 0);
     Product product = {.rows = p->places,
                        .columns = p->run,
@@ -165,36 +160,6 @@ static void scatter(const Task *task)
         task->kernels->add(images, images, (Block){bias.data, images.rows, images.columns, 0});
 }
 
-static void flip(const Task *task)
-{
-    const Patches *p = task->node->params;
-    const Value *kernel = task->node->in[0], *flipped = task->node->out[0];
-    Layout run = run_layout(p, flipped->layout.packed);
-    size_t panels = divide_up(p->run, PANEL);
-    Span own = span_share(p->runs * panels, 1, task->shard, task->shards);
-    for (size_t piece = own.first; piece < own.first + own.count; piece++) {
-        size_t r = piece / panels, tap = piece % panels * PANEL;
-        for (size_t filter = 0; filter < run.rows; filter += PANEL) {
-            Block from = {kernel->data + layout_at(&kernel->layout, r * p->run + tap, filter),
-                          size_min(PANEL, p->run - tap), size_min(PANEL, run.rows - filter),
-                          kernel->layout.stride};
-            float *to = flipped->data + r * run.size + layout_at(&run, filter, tap);
-            task->kernels->transpose((Block){to, from.columns, from.rows, run.stride}, from);
-        }
-    }
-}
-
-static const Op op_flip = {
-    .name = "flip_kernel", .run = flip, .whole_in = OPERAND(0), .whole_out = OPERAND(0)};
-
-Value *emit_flipped_kernel(Graph *graph, const Patches *p, Value *kernel, bool packed)
-{
-    Node *node = graph_node(graph, &op_flip, BY_FEATURES, p, VALUES(kernel));
-    Layout layout = run_layout(p, packed);
-    layout.size *= p->runs;
-    return node_output(graph, node, STORAGE_ONCE, SHAPE(p->runs, p->shape.filters, p->run), layout);
-}
-
 static Node *emit_product(Graph *graph, const Op *op, const Patches *p, Values inputs)
 {
     Node *node = graph_node(graph, op, BY_SAMPLES, p, inputs);
@@ -211,7 +176,7 @@ static Value *emit_gather(Graph *graph, const Patches *p, Value *image, Value *k
 
 static Value *emit_scatter(Graph *graph, const Patches *p, Value *grid, Value *kernel, Value *bias)
 {
-    Value *flipped = emit_flipped_kernel(graph, p, kernel, kernel->layout.packed);
+    Value *flipped = emit_flipped_kernel(graph, kernel, p->runs, kernel->layout.packed);
     return node_batch_output(
         graph, emit_product(graph, &op_scatter, p, VALUES(grid, flipped, bias, kernel)),
         SHAPE(p->shape.down.in, p->shape.across.in, p->shape.channels));

@@ -42,9 +42,6 @@ extern const Op op_gather;  /* (image, kernel, bias) */
 extern const Op op_scatter; /* (grid, flipped kernel, bias, kernel) */
 extern const Op op_outer;   /* (image, grid) */
 
-/* The kernel with a row for each filter, [runs, filters, run], in plain or packed runs. */
-Value *emit_flipped_kernel(Graph *graph, const Patches *patches, Value *kernel, bool packed);
-
 /* One sample of input 0 with its padding, which may be in the scratch memory. */
 const float *padded_image(const Task *task, size_t sample);
 

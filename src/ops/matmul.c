@@ -1,6 +1,7 @@
 #include "ops/matmul.h"
 
 #include "ops/columns.h"
+#include "ops/flip.h"
 
 enum { CHUNK = 64 }; /* samples that the input gradient transposes at a time */
 
@@ -132,8 +133,7 @@ static void keep_units_local(Graph *graph, Node *node)
 {
     const Layout *kernel = &node->in[1]->layout;
     size_t batch = round_up(graph->batch_size, PANEL);
-    if (node->split != BY_FEATURES || graph->shards == 1 ||
-        batch * graph->shards > 2 * kernel->columns)
+    if (graph->shards == 1 || batch * graph->shards > 2 * kernel->columns)
         return;
     Node *part = graph_node(graph, &op_input_gradient_part, BY_FEATURES, node->params,
                             VALUES(node->in[0], node->in[1]));
@@ -157,16 +157,33 @@ static const uint32_t *column_offsets(Pool *pool, const Layout *layout)
     return offsets;
 }
 
+static const Op op_flipped_matmul = {.name = "matmul_input_gradient", .run = matmul};
+
+/* A tile may hold too few samples to fill a vector, so a node cut by samples multiplies by a
+ * transposed copy of W instead. */
+static Value *emit_input_gradient(Graph *graph, const Node *forward, Value *dy)
+{
+    Value *kernel = forward->in[1];
+    const Layout *layout = &kernel->layout;
+    Node *back;
+    if (forward->split == BY_SAMPLES) {
+        Value *flipped = emit_flipped_kernel(graph, kernel, 1, layout->packed);
+        back = graph_node(graph, &op_flipped_matmul, BY_SAMPLES, NULL, VALUES(dy, flipped, NULL));
+    } else {
+        back = graph_node(graph, &op_matmul_input_gradient, BY_FEATURES,
+                          column_offsets(graph->pool, layout), VALUES(dy, kernel));
+        back->scratch = (layout->rows + layout->columns) * CHUNK;
+    }
+    back->flops = forward->flops;
+    return node_batch_output(graph, back, forward->in[0]->shape);
+}
+
 static void derive_matmul(Graph *graph, const Node *node, Value *dy)
 {
     Value *x = node->in[0], *kernel = node->in[1], *bias = node->in[2];
     const Layout *layout = &kernel->layout;
 
-    Node *back = graph_node(graph, &op_matmul_input_gradient, node->split,
-                            column_offsets(graph->pool, layout), VALUES(dy, kernel));
-    back->scratch = (layout->rows + layout->columns) * CHUNK;
-    back->flops = node->flops;
-    graph_add_gradient(graph, x, node_batch_output(graph, back, x->shape));
+    graph_add_gradient(graph, x, emit_input_gradient(graph, node, dy));
 
     Node *outer = graph_node(graph, &op_matmul_kernel_gradient, node->split, node, VALUES(x, dy));
     outer->flops = node->flops;

@@ -2,6 +2,7 @@
  * gradient is zero, and ReLU and dropout zero most of the rest; so these ops list what is left, and
  * add up rows of the image or of the kernel for those entries alone. */
 #include "ops/convolution.h"
+#include "ops/flip.h"
 #include "ops/pool.h"
 
 /* Runs shorter than this leave the vectors too empty for the sparse ops to win. */
@@ -85,29 +86,8 @@ static void sparse_scatter(const Task *task)
     }
 }
 
-/* A flipped gradient to the kernel's layout. */
-static void unflip(const Task *task)
-{
-    const Patches *p = task->node->params;
-    const Value *flipped = task->node->in[0], *out = task->node->out[0];
-    Span own = task_columns(task, p->shape.filters);
-    for (size_t filter = own.first; filter < own.first + own.count; filter += PANEL) {
-        size_t width = size_min(PANEL, p->shape.filters - filter);
-        float *panel = out->data + layout_at(&out->layout, 0, filter);
-        if (width < PANEL)
-            memset(panel, 0, out->layout.panel * sizeof *panel);
-        for (size_t r = 0; r < p->runs; r++)
-            task->kernels->transpose(
-                (Block){panel + r * p->run * PANEL, p->run, width, PANEL},
-                (Block){flipped->data + (r * p->shape.filters + filter) * p->run, width, p->run,
-                        p->run});
-    }
-}
-
 static const Op op_sparse_outer = {.name = "sparse_kernel_gradient", .run = sparse_outer};
 static const Op op_sparse_scatter = {.name = "sparse_input_gradient", .run = sparse_scatter};
-static const Op op_unflip = {
-    .name = "unflip_kernel", .run = unflip, .whole_in = OPERAND(0), .whole_out = OPERAND(0)};
 
 /* Whether the sparse ops can stand in for a node with these patches, and are worth it. No filter
  * may win twice in one place, and a patch's runs must be evenly spaced. */
@@ -143,7 +123,7 @@ static void make_outer_sparse(Graph *graph, const Node *outer, const Node *unpoo
     sparse->scratch = list_scratch(p);
     Shape shape = SHAPE(p->runs, p->shape.filters, p->run);
     Value *flipped = node_batch_sum(graph, sparse, shape, layout_plain(shape));
-    node_rewrite(graph, total, &op_unflip, p, VALUES(flipped));
+    node_rewrite(graph, total, &op_unflip, NULL, VALUES(flipped));
     total->split = BY_FEATURES;
     total->flops = 0;
 }
@@ -157,7 +137,7 @@ static void make_scatter_sparse(Graph *graph, Node *scatter, const Node *unpool)
     graph->cursor = scatter;
     node_rewrite(
         graph, scatter, &op_sparse_scatter, p,
-        VALUES(emit_flipped_kernel(graph, p, kernel, false), unpool->in[0], unpool->in[1]));
+        VALUES(emit_flipped_kernel(graph, kernel, p->runs, false), unpool->in[0], unpool->in[1]));
     scatter->scratch = list_scratch(p);
     scatter->flops = 0;
 }
