@@ -139,6 +139,23 @@ typedef struct Multiple {
     float factor;
 } Multiple;
 
+/* Element i is kept if a hash of `key` and first + i is at least `threshold`. */
+typedef struct Dropping {
+    uint64_t key;
+    uint32_t first, threshold;
+    float scale;
+} Dropping;
+
+/* That hash, on one uint32_t or a vector of them: MurmurHash3's finalizer, with half of the key
+ * going in before each of its rounds. */
+#define DROP_HASH(bits, key)                                                      \
+    do {                                                                          \
+        (bits) += (uint32_t)(key);                                                \
+        (bits) = ((bits) ^ (bits) >> 16) * 0x85EBCA6BU + (uint32_t)((key) >> 32); \
+        (bits) = ((bits) ^ (bits) >> 13) * 0xC2B2AE35U;                           \
+        (bits) ^= (bits) >> 16;                                                   \
+    } while (0)
+
 typedef enum Rule { RULE_SGD, RULE_ADAM, RULE_RMSPROP } Rule;
 
 /* One optimizer step. The gradient g first becomes
@@ -182,6 +199,9 @@ typedef struct Kernels {
     void (*rescale)(Block out, Block x, float scale, float offset);
     void (*add)(Block out, Block a, Block b);
     void (*multiply)(Block out, Block a, Block b);
+    /* y = x * scale where an element is kept, and else 0. A null
+     * x is 1 throughout. */
+    void (*drop)(float *y, const float *x, size_t count, Dropping dropping);
     void (*curve)(Curve curve, Block y, Block x);
     /* `at` is the curve's output or its input: see curve_slope_from_output. */
     void (*curve_gradient)(Curve curve, Block dx, Block dy, Block at);

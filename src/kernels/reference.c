@@ -65,6 +65,15 @@ static void multiply(Block out, Block a, Block b)
             block_row(out, i)[j] = block_row(a, i)[j] * block_row(b, i)[j];
 }
 
+static void drop(float *y, const float *x, size_t count, Dropping dropping)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint32_t bits = dropping.first + (uint32_t)i;
+        DROP_HASH(bits, dropping.key);
+        y[i] = bits >= dropping.threshold ? (x ? x[i] : 1) * dropping.scale : 0;
+    }
+}
+
 static double sigmoid(double x)
 {
     return 1 / (1 + exp(-x));
@@ -275,6 +284,7 @@ const Kernels kernels_reference = {
     .rescale = rescale,
     .add = add,
     .multiply = multiply,
+    .drop = drop,
     .curve = curve,
     .curve_gradient = curve_gradient,
     .affine = affine,

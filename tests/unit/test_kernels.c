@@ -162,6 +162,9 @@ static void run_elementwise(Trial *trial)
     size_t count = pick(trial, 0, 100);
     const uint8_t *bytes = (const uint8_t *)numbers(trial, count);
     trial->kernels->widen(output(trial, count), bytes, count);
+    Dropping dropping = {random_at(trial->random.key, 0), 48, UINT32_MAX / 3, 1.5F};
+    const float *x = maybe_numbers(trial, count);
+    trial->kernels->drop(output(trial, count), x, count, dropping);
 }
 
 static void run_curves(Trial *trial)

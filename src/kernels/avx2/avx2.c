@@ -4,7 +4,8 @@
 
 typedef float Vec __attribute__((vector_size(32)));
 
-enum { LANES = 8, TILE_VECTORS = 2, TILE_SUMS = 12, FREE_MASKS = 0 };
+enum { LANES = 8, TILE_VECTORS = 2, TILE_SUMS = 12, FREE_MASKS = 0, CHEAP_HALVES = 0 };
+#define vec_fma_half vec_fma
 
 static inline __m256i first_lanes(size_t count)
 {

@@ -4,7 +4,7 @@
 
 typedef float Vec __attribute__((vector_size(64)));
 
-enum { LANES = 16, TILE_VECTORS = 4, TILE_SUMS = 24, FREE_MASKS = 1 };
+enum { LANES = 16, TILE_VECTORS = 4, TILE_SUMS = 24, FREE_MASKS = 1, CHEAP_HALVES = 1 };
 
 static inline __mmask16 first_lanes(size_t count)
 {
@@ -44,6 +44,14 @@ static inline Vec vec_load_bytes(const uint8_t *at)
 static inline Vec vec_fma(Vec a, Vec b, Vec c)
 {
     return _mm512_fmadd_ps(a, b, c);
+}
+
+/* Where a 512-bit operation is done in two passes, as on AMD's Zen 4, this takes one. Intrinsics
+ * would have the compiler copy between the two widths of the same register. */
+static inline Vec vec_fma_half(Vec a, Vec b, Vec c)
+{
+    __asm__("vfmadd231ps %t2, %t1, %t0" : "+v"(c) : "v"(a), "v"(b));
+    return c;
 }
 
 static inline Vec vec_sqrt(Vec x)

@@ -7,9 +7,9 @@
 #include "kernels/simd/pooling.h"
 #include "kernels/simd/weights.h"
 
-#define SIMD_KERNELS                                                                          \
-    .unfold = unfold, .transpose = transpose, .widen = widen, .rescale = rescale, .add = add, \
-    .multiply = multiply, .curve = curve, .curve_gradient = curve_gradient, .affine = affine, \
-    .column_sums = column_sums, .max_pool = max_pool, .max_unpool = max_unpool,               \
-    .add_multiples = add_multiples, .dot = dot, .sum_magnitudes = sum_magnitudes,             \
+#define SIMD_KERNELS                                                                              \
+    .unfold = unfold, .transpose = transpose, .widen = widen, .rescale = rescale, .add = add,     \
+    .multiply = multiply, .drop = drop, .curve = curve, .curve_gradient = curve_gradient,         \
+    .affine = affine, .column_sums = column_sums, .max_pool = max_pool, .max_unpool = max_unpool, \
+    .add_multiples = add_multiples, .dot = dot, .sum_magnitudes = sum_magnitudes,                 \
     .gradient_squares = gradient_squares, .update = update

@@ -80,3 +80,17 @@ static void multiply(Block out, Block a, Block b)
         for (size_t j = 0; j < out.columns; j += LANES)
             block_put(out, i, j, block_get(a, i, j) * block_get(b, i, j));
 }
+
+static void drop(float *y, const float *x, size_t count, Dropping dropping)
+{
+    typedef uint32_t VecBits __attribute__((vector_size(sizeof(Vec))));
+    VecBits numbers = {0};
+    for (uint32_t lane = 0; lane < LANES; lane++)
+        numbers[lane] = dropping.first + lane;
+    for (size_t i = 0; i < count; i += LANES, numbers += (uint32_t)LANES) {
+        VecBits bits = numbers;
+        DROP_HASH(bits, dropping.key);
+        Vec kept = (x ? vec_get(x + i, count - i) : vec_splat(1)) * dropping.scale;
+        vec_put(y + i, vec_select(bits >= dropping.threshold, kept, vec_zero()), count - i);
+    }
+}

@@ -4,6 +4,7 @@
  *   TILE_VECTORS   the widest tile of C, in vectors: one or more whole panels
  *   TILE_SUMS      how many vectors of C fit in registers
  *   FREE_MASKS     whether vec_load_part costs no more than vec_load
+ *   CHEAP_HALVES   whether vec_fma_half, which need only compute the lower lanes, can cost less
  */
 #pragma once
 
@@ -15,6 +16,9 @@ enum {
     ROW_BLOCK = 96,
 };
 
+/* How much of a tile's last vector exists. */
+typedef enum Edge { EDGE_WHOLE, EDGE_PART, EDGE_HALF /* at most */ } Edge;
+
 /* A product cut down to one tile's width and one block of depth. */
 typedef struct Strip {
     Product p;
@@ -23,11 +27,11 @@ typedef struct Strip {
 } Strip;
 
 SPECIALIZED void store_tile(const Strip *strip, size_t row, Vec sums[TILE_ROWS][TILE_VECTORS],
-                            size_t rows, size_t vectors, bool ragged)
+                            size_t rows, size_t vectors, Edge edge)
 {
     const Product *p = &strip->p;
     const bool accumulate = p->accumulate, relu = p->relu;
-    const size_t panel = p->c_panel, last_lanes = ragged ? strip->last_lanes : LANES;
+    const size_t panel = p->c_panel, last_lanes = edge != EDGE_WHOLE ? strip->last_lanes : LANES;
     UNROLL
     for (size_t i = 0; i < rows; i++) {
         float *c = p->c + axis_at(p->c_rows, row + i);
@@ -42,10 +46,10 @@ SPECIALIZED void store_tile(const Strip *strip, size_t row, Vec sums[TILE_ROWS][
 }
 
 /* Rows [row, row + rows) of the strip, with every sum in a register. */
-SPECIALIZED void multiply_tile(Strip *strip, size_t row, size_t rows, size_t vectors, bool ragged)
+SPECIALIZED void multiply_tile(Strip *strip, size_t row, size_t rows, size_t vectors, Edge edge)
 {
     const Product *p = &strip->p;
-    const size_t last_lanes = ragged ? strip->last_lanes : LANES;
+    const size_t last_lanes = edge != EDGE_WHOLE ? strip->last_lanes : LANES;
     const float *a[TILE_ROWS], *b = p->b;
     Vec sums[TILE_ROWS][TILE_VECTORS], right[TILE_VECTORS];
     UNROLL
@@ -73,44 +77,50 @@ SPECIALIZED void multiply_tile(Strip *strip, size_t row, size_t rows, size_t vec
         UNROLL
         for (size_t v = 0; v < vectors; v++) {
             const float *at = b + panel_at(p->b_panel, v * LANES);
-            right[v] = ragged && v + 1 == vectors ? vec_load_part(at, last_lanes) : vec_load(at);
+            right[v] = edge != EDGE_WHOLE && v + 1 == vectors ? vec_load_part(at, last_lanes)
+                                                              : vec_load(at);
         }
         UNROLL
         for (size_t i = 0; i < rows; i++) {
             Vec left = vec_splat(a[i][*step]);
             UNROLL
             for (size_t v = 0; v < vectors; v++)
-                sums[i][v] = vec_fma(left, right[v], sums[i][v]);
+                sums[i][v] = edge == EDGE_HALF && v + 1 == vectors
+                                 ? vec_fma_half(left, right[v], sums[i][v])
+                                 : vec_fma(left, right[v], sums[i][v]);
         }
         b += p->b_stride;
     }
-    store_tile(strip, row, sums, rows, vectors, ragged);
+    store_tile(strip, row, sums, rows, vectors, edge);
 }
 
 /* The tallest tiles that fit, then what is left in tiles of 4, 2 and 1 rows. */
-SPECIALIZED void multiply_rows(Strip *strip, size_t row, size_t end, size_t vectors, bool ragged)
+SPECIALIZED void multiply_rows(Strip *strip, size_t row, size_t end, size_t vectors, Edge edge)
 {
     const size_t tall = size_min(TILE_SUMS / vectors, TILE_ROWS);
     for (; end - row >= tall && end - row != tall + 2; row += tall) /* 4 + 4 beats 6 + 2 */
-        multiply_tile(strip, row, tall, vectors, ragged);
+        multiply_tile(strip, row, tall, vectors, edge);
     for (; end - row >= 4; row += 4)
-        multiply_tile(strip, row, 4, vectors, ragged);
+        multiply_tile(strip, row, 4, vectors, edge);
     for (; end - row >= 2; row += 2)
-        multiply_tile(strip, row, 2, vectors, ragged);
+        multiply_tile(strip, row, 2, vectors, edge);
     if (row < end)
-        multiply_tile(strip, row, 1, vectors, ragged);
+        multiply_tile(strip, row, 1, vectors, edge);
 }
 
 static void multiply_strip(Strip *strip, size_t row, size_t end, size_t vectors)
 {
     if (!FREE_MASKS && vectors == TILE_VECTORS && strip->last_lanes == LANES) {
-        multiply_rows(strip, row, end, TILE_VECTORS, false);
+        multiply_rows(strip, row, end, TILE_VECTORS, EDGE_WHOLE);
         return;
     }
     UNROLL
-    for (size_t width = 1; width <= TILE_VECTORS; width++)
-        if (width == vectors)
-            multiply_rows(strip, row, end, width, true);
+    for (size_t width = 1; width <= TILE_VECTORS; width++) {
+        if (width == vectors && CHEAP_HALVES && width > 1 && strip->last_lanes <= LANES / 2)
+            multiply_rows(strip, row, end, width, EDGE_HALF);
+        else if (width == vectors)
+            multiply_rows(strip, row, end, width, EDGE_PART);
+    }
 }
 
 /* Rows [row, end) of a product whose depth is one block. Strips are of nearly equal width, since a
