@@ -58,7 +58,7 @@ OnnxValue *onnx_node(Onnx *onnx, const char *op_type, OnnxValues inputs)
     Onnx__Node *node =
         MESSAGE(onnx, Onnx__Node, onnx__node__descriptor, .name = new_name(onnx, op_type),
                 .op_type = pool_text(pool, op_type));
-    while (!inputs.items[inputs.count - 1])
+    while (inputs.count > 1 && !inputs.items[inputs.count - 1])
         inputs.count--;
     for (size_t i = 0; i < inputs.count; i++)
         POOL_PUSH(pool, node->inputs, node->n_inputs,

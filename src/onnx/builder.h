@@ -31,7 +31,7 @@ typedef struct Integers {
 
 /* For a layer's `onnx` function. */
 
-/* Adds a node with one output, in the order of its first input. A null input is one left out. */
+/* Adds a node with one output, in the order of its first input. A later one may be null. */
 OnnxValue *onnx_node(Onnx *onnx, const char *op_type, OnnxValues inputs);
 #define ONNX_OP(onnx, op_type, ...) \
     onnx_node(                      \

@@ -30,7 +30,7 @@ LEAST_EFFECT = 3
 
 
 def snapshot(model: Any) -> Weights:
-    return {name: weight.numpy() for name, weight in variables(model).items()}
+    return {name: np.array(weight.numpy(), "f4") for name, weight in variables(model).items()}
 
 
 def replay(
@@ -39,7 +39,7 @@ def replay(
     """Train from given weights; return the history and the final weights."""
     model = build(spec, eager)
     for name, weight in variables(model).items():
-        weight.assign(initial[name])
+        weight.assign(initial[name].astype(weight.dtype.as_numpy_dtype))
     return fit(model, spec, case), snapshot(model)
 
 
@@ -51,6 +51,8 @@ def record(case: Path) -> None:
     if not (case / "init.safetensors").exists():
         save_file(snapshot(build(spec)), case / "init.safetensors")
     history, weights = replay(spec, case, load_file(case / "init.safetensors"))
+    if read_recipe(case).get("validation_only"):
+        history = {name: values for name, values in history.items() if name.startswith("val_")}
     save_file(weights, case / "expected.safetensors")
     (case / "expected.json").write_text(json.dumps(history, allow_nan=False) + "\n")
 

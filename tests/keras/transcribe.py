@@ -160,7 +160,20 @@ def read_split(spec: Spec, folder: Path, name: str) -> Any:
     return split and (read(split["x"]), read(split["y"]))
 
 
+def adapt(model: Any, spec: Spec, folder: Path) -> None:
+    """Adapt each Normalization layer to what the training split makes of its input."""
+
+    def training_part(x: Any) -> Any:
+        return x[: int(len(x) * (1.0 - spec["data"].get("validation_split", 0)))]
+
+    for layer in model.layers:
+        if isinstance(layer, keras.layers.Normalization) and layer.weights:
+            x = tf.nest.map_structure(training_part, read_split(spec, folder, "train")[0])
+            layer.adapt(keras.Model(model.inputs, layer.input)(x, training=False))
+
+
 def fit(model: Any, spec: Spec, folder: Path) -> dict[str, list[float]]:
+    adapt(model, spec, folder)
     history = model.fit(
         *read_split(spec, folder, "train"),
         validation_data=read_split(spec, folder, "validation"),

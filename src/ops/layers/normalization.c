@@ -51,6 +51,7 @@ static void apply(const Task *task, bool with_mean)
     const Layer *layer = task->node->layer;
     bool invert = ((const Options *)layer->spec.options)->invert;
     size_t count = shape_size(features_of(layer));
+    assert(count > 0);
     float *mean = task->scratch, *scale = mean + count;
     read_statistics(layer, count, mean, scale);
     for (size_t j = 0; !invert && j < count; j++)
