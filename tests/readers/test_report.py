@@ -54,7 +54,9 @@ def test_the_report_stands_alone_and_keeps_names_as_text(cnet):
 
 
 def test_the_report_is_of_the_weights_that_the_run_ends_with_and_never_of_the_test_split(cnet):
-    stopping = "{type: EarlyStopping, monitor: loss, mode: max, patience: 9, restore_best_weights: on}"
+    stopping = (
+        "{type: EarlyStopping, monitor: loss, mode: max, patience: 9, restore_best_weights: on}"
+    )
     options = sets("data.validation_split=0", "data.test={x: absent, y: absent}")
     result = cnet.train("digits.yaml", "--epochs", 9, *options, *sets(f"callbacks=[{stopping}]"))
     accuracy = cnet.json("eval", result["run_dir"], "--split", "train")["accuracy"]

@@ -262,4 +262,6 @@ def test_logging_changes_no_bit(cnet, digits, threads, validation):
     for result in plain, logged:
         del result["history"]["seconds"]
     assert plain["history"] == logged["history"]
-    np.testing.assert_equal(*(load_file(r["run_dir"] / "last.safetensors") for r in (plain, logged)))
+    np.testing.assert_equal(
+        *(load_file(r["run_dir"] / "last.safetensors") for r in (plain, logged))
+    )
