@@ -2,7 +2,7 @@
 # scripts/render-synthetic draws its synthetic scenes.
 #
 # From the table of PNG paths that `scripts/render-synthetic --format encoded` writes:
-#   cnet train specs/depth-normals.yaml --set data.test=test.csv --set 'data.train={
+#   cnet train specs/depth-normals.yaml --set data.test=null --set 'data.train={
 #     x: {path: train.csv, columns: photo},
 #     y: {depth: {path: train.csv, columns: depth, scale: 1/10000},
 #         normals: {path: train.csv, columns: normals, scale: 2/255, offset: -1}}}'
