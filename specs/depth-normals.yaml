@@ -41,5 +41,5 @@ loss: {depth: mae, normals: mse}
 loss_weights: {depth: 0.8, normals: 1}
 optimizer:
   type: Adam
-  learning_rate: {type: CosineDecay, initial_learning_rate: 0.004, decay_steps: 560} # 10 epochs
-fit: {epochs: 10, batch_size: 16}
+  learning_rate: {type: CosineDecay, initial_learning_rate: 0.004, decay_steps: 840} # 15 epochs
+fit: {epochs: 15, batch_size: 16}

@@ -100,6 +100,7 @@ static bool take_step(Trainer *trainer, Batch batch, double fixed_penalty, Error
     Step step = {batch, batch.rows, (uint64_t)spec->seed, state->iteration,
                  optimizer_step(&spec->optimizer, rate, state->iteration)};
     observer_before_step(trainer->observer, &step, rate);
+    step.batch = trunk_batch(&trainer->trunk, batch);
     plan_run(trainer->program->plan, &step);
     tally_add(&state->tally, trainer->program->scores, (Span){0, batch.rows}, step.total_rows,
               fixed_penalty + program_penalty(trainer->program));
@@ -134,7 +135,7 @@ static bool end_epoch(Trainer *trainer, double began, Error *error)
 {
     TrainState *state = &trainer->state;
     const Tally *validation = trainer->validation ? &trainer->evaluation.tally : NULL;
-    if (validation && !evaluation_run(&trainer->evaluation, error))
+    if (validation && !trunk_evaluate(&trainer->trunk, &trainer->evaluation, error))
         return false;
     if (validation && !isfinite(tally_result(validation, 0)))
         return diverged(trainer, "the validation loss", error);
@@ -158,6 +159,8 @@ static bool run_epochs(Trainer *trainer, Error *error)
     TrainState *state = &trainer->state;
     /* An epoch's time runs from the end of the one before, so that it includes the saving. */
     double began = clock_seconds();
+    if (!trunk_fill(&trainer->trunk, &trainer->network, error))
+        return false;
     for (bool interrupted = interrupt_pending(); !interrupted && trainer_has_work(trainer);) {
         if (!take_steps(trainer, error))
             return false;

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/machine.h"
 #include "base/version.h"
+#include "train/advice.h"
 #include "train/optimizer.h"
 
 static bool build(Trainer *trainer, long threads, size_t shards, Error *error)
@@ -45,6 +46,17 @@ static json_t *data_hashes(const Trainer *trainer)
     return hashes;
 }
 
+/* A run that began without its trunk's outputs in memory goes on so, and rounds as it did. */
+static bool choose_trunk(Trainer *trainer, Error *error)
+{
+    const json_t *before = json_object_get(trainer->journal.run.record, "trunk");
+    bool ok = (before && !json_array_size(before)) ||
+              trunk_prepare(&trainer->trunk, &trainer->network, trainer->train, trainer->validation,
+                            trainer->notices, error);
+    json_object_set_new(trainer->record, "trunk", trunk_to_json(&trainer->trunk));
+    return ok;
+}
+
 static bool open_data_and_compile(Trainer *trainer, Error *error)
 {
     Network *network = &trainer->network;
@@ -63,10 +75,14 @@ static bool open_data_and_compile(Trainer *trainer, Error *error)
     trainer->request = (Request){
         MODE_TRAIN, size_min((size_t)network->spec.fit.batch_size, dataset_count(trainer->train)),
         .clipping = optimizer_clipping(&network->spec.optimizer)};
-    trainer->program = network_program(network, trainer->request, error);
+    if (!choose_trunk(trainer, error))
+        return false;
+    Request request = trainer->request;
+    request.fed = trainer->trunk.fed;
+    trainer->program = network_program(network, request, error);
     return trainer->program && (trainer->observer = observer_new(trainer, error)) &&
-           (!trainer->validation || evaluation_prepare(&trainer->evaluation, network,
-                                                       trainer->validation, (Layers){0}, error));
+           (!trainer->validation || trunk_prepare_evaluation(&trainer->trunk, &trainer->evaluation,
+                                                             network, trainer->validation, error));
 }
 
 static void warn_of_few_steps(const Trainer *trainer)
@@ -100,6 +116,7 @@ bool trainer_prepare(Trainer *trainer, InitialWeights initial, long threads, Err
                             json_text(path_absolute(&trainer->network.pool, initial.path)));
         json_object_set_new(trainer->record, "skip_mismatch", json_boolean(initial.only_matching));
     }
+    advice_give(&trainer->network, trainer->train, trainer->notices);
     warn_of_few_steps(trainer);
     return true;
 }
@@ -156,7 +173,7 @@ static bool same_conditions(const Trainer *trainer, Error *error)
                     "%s: the data in %s has changed since this run began; point --data-dir at the "
                     "original, or start a new run from this one with --init-weights",
                     run->path, trainer->network.spec.data.dir);
-    static const char *const settings[] = {"version", "kernels", "fuse"};
+    static const char *const settings[] = {"version", "kernels", "fuse", "trunk"};
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         before = json_object_get(run->record, settings[i]);
         if (before && !json_equal(before, json_object_get(trainer->record, settings[i])))

@@ -10,6 +10,7 @@
 #include "train/journal.h"
 #include "train/observe/observer.h"
 #include "train/progress.h"
+#include "train/trunk.h"
 
 /* Start from zero but for `notices`, and do not move it. */
 typedef struct Trainer {
@@ -17,6 +18,7 @@ typedef struct Trainer {
     Network network;
     Dataset *train, *validation; /* the second may be null */
     Request request;             /* of the training program, and so of the observer's probe */
+    Trunk trunk;                 /* feeds the training program, but not the probe */
     Program *program;
     Evaluation evaluation;
     List callbacks;
