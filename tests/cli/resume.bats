@@ -6,7 +6,12 @@ load helpers
 setup() {
     enter_test_folder
     write_tiny_spec data/tiny.yaml
-    succeeds train data/tiny.yaml --json
+    trains
+}
+
+# trains ARGUMENT...: sets $dir to the new run.
+trains() {
+    succeeds train data/tiny.yaml --json "$@"
     dir=$(json .run_dir)
 }
 
@@ -24,7 +29,8 @@ refuses_resume() {
 
 @test "--epochs is the total, and extends a finished run in its directory" {
     succeeds train --resume "$dir" --epochs 5 --json
-    json_holds --arg dir "$dir" '.run_dir == $dir and (.history.loss | length) == 5'
+    equal "$(json .run_dir)" "$dir"
+    json_holds '.history.loss | length == 5'
     equal "$(cut -d, -f1 "$dir/history.csv" | xargs)" "epoch 0 1 2 3 4"
     grep -q '5 of 5' "$dir/report.html"
     refuses 2 "already at epoch 5" -- train --resume "$dir" --epochs 4
@@ -40,9 +46,7 @@ refuses_resume() {
 }
 
 @test "a run that stopped early says so and stays as it is" {
-    succeeds train data/tiny.yaml --epochs 9 --json \
-        --set 'callbacks={type: EarlyStopping, min_delta: 99}'
-    dir=$(json .run_dir)
+    trains --epochs 9 --set 'callbacks={type: EarlyStopping, min_delta: 99}'
     local before
     before=$(fingerprint)
     succeeds train --resume "$dir" --epochs 20 --json

@@ -1,6 +1,7 @@
 """report.html, cnet eval --report and Graphviz's pictures, as their readers see them."""
 
 import csv
+import json
 import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
@@ -54,9 +55,8 @@ def test_the_report_stands_alone_and_keeps_names_as_text(cnet):
 
 
 def test_the_report_is_of_the_weights_that_the_run_ends_with_and_never_of_the_test_split(cnet):
-    stopping = (
-        "{type: EarlyStopping, monitor: loss, mode: max, patience: 9, restore_best_weights: on}"
-    )
+    stopping = """{type: EarlyStopping, monitor: loss, mode: max, patience: 9,
+                   restore_best_weights: true}"""
     options = sets("data.validation_split=0", "data.test={x: absent, y: absent}")
     result = cnet.train("digits.yaml", "--epochs", 9, *options, *sets(f"callbacks=[{stopping}]"))
     accuracy = cnet.json("eval", result["run_dir"], "--split", "train")["accuracy"]
@@ -109,3 +109,23 @@ def test_graph_pictures(cnet):
     assert svg == cnet(*options, "--svg").stdout == cnet.json(*options, "--svg")["svg"]
     assert NASTY in "".join(ElementTree.fromstring(svg).itertext())
     assert Image.open(cnet.folder / "ops").format == "PNG"
+
+
+def test_a_run_that_waited_for_data_says_so_and_counts_what_it_skipped(cnet):
+    noise = np.random.default_rng(0).integers(0, 256, (400, 400), np.uint8)
+    for name in "abc":
+        (cnet.folder / "photos" / name).mkdir(parents=True)
+        for number in range(20):
+            Image.fromarray(noise).save(cnet.folder / f"photos/{name}/{number}.png")
+    broken = cnet.folder / "photos/a/0.png"
+    broken.write_bytes(broken.read_bytes()[:5000])
+    options = sets(
+        "data={train: {x: {path: photos, resize: [8, 8]}}}",
+        "data.pipeline={stream: true, skip_corrupt: true}",
+        "model.input_shape=[8, 8, 1]",
+    )
+    said = cnet("train", "digits.yaml", "--epochs", 10, *options).stderr
+    assert re.search(r"waited for data \d+% of the time; .*data\.pipeline", said)
+    [record] = cnet.folder.glob("logs/fit/*/run.json")
+    assert json.loads(record.read_text())["skipped_samples"] == 1
+    assert "waited" not in cnet("train", "digits.yaml").stderr

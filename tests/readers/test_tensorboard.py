@@ -229,9 +229,12 @@ def test_collections_keep_their_cadence_and_layers_and_repeat_no_point(cnet, dig
     assert steps(train["dense/bias_0/histogram"]) == [0, 2, 4, 6]
     assert steps(train["dense_1/bias_0/histogram"]) == [0, 2, 3, 4, 6]
     assert steps(train["epoch_loss"]) == list(range(7))
-    assert {tag: steps(points) for tag, points in batches.items()} == dict.fromkeys(
-        ["dense/kernel_0/histogram", "dense/bias_0/histogram", "confusion_matrix"], [10, 20, 30, 40]
-    )
+    assert set(batches) == {
+        "dense/kernel_0/histogram",
+        "dense/bias_0/histogram",
+        "confusion_matrix",
+    }
+    assert all(steps(points) == [10, 20, 30, 40] for points in batches.values())
 
 
 def test_the_callback_is_shorthand(cnet, digits):
