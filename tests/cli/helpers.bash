@@ -160,3 +160,18 @@ optimizer: {type: Adam, learning_rate: 0.05}
 fit: {epochs: 3, batch_size: 8}
 YAML
 }
+
+# tensor FILE NAME: prints the float32 values of a safetensors file's tensor, one on each line.
+tensor() {
+    local header begin end
+    header=$(($(od -An -tu8 -N8 "$1")))
+    read -r begin end < <(head -c $((8 + header)) "$1" | tail -c +9 |
+        jq -er --arg name "$2" '.[$name].data_offsets | @tsv') || return
+    od -An -v -tf4 -w4 -j $((8 + header + begin)) -N $((end - begin)) "$1"
+}
+
+# tensor_sum FILE: a checksum of all that follows a safetensors file's header.
+tensor_sum() {
+    local header
+    header=$(od -An -tu8 -N8 "$1") && tail -c +$((9 + header)) "$1" | sha256sum
+}

@@ -1,0 +1,132 @@
+#include "support/sandbox.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/json.h"
+#include "base/machine.h"
+#include "base/shape.h"
+
+static void no_control_group_is_no_limit(void **state)
+{
+    sandbox_write(*state, "proc/self/cgroup", "0::/\n");
+    assert_true(isinf(machine_cpu_quota(".")));
+    sandbox_write(*state, "sys/fs/cgroup/cpu.max", "max 100000\n");
+    sandbox_write(*state, "sys/fs/cgroup/memory.max", "max\n");
+    sandbox_write(*state, "sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+    sandbox_write(*state, "sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+    assert_true(isinf(machine_cpu_quota(".")));
+    assert_true(isinf(machine_memory_quota(".")));
+}
+
+static void the_tightest_group_above_the_process_decides(void **state)
+{
+    sandbox_write(*state, "proc/self/cgroup", "0::/pods/job\n");
+    sandbox_write(*state, "sys/fs/cgroup/pods/job/cpu.max", "400000 100000\n");
+    sandbox_write(*state, "sys/fs/cgroup/pods/cpu.max", "75000 50000\n");
+    sandbox_write(*state, "sys/fs/cgroup/pods/other/cpu.max", "10000 100000\n");
+    sandbox_write(*state, "sys/fs/cgroup/pods/job/memory.max", "1000\n");
+    sandbox_write(*state, "sys/fs/cgroup/pods/memory.max", "2000\n");
+    assert_true(machine_cpu_quota(".") == 1.5);
+    assert_true(machine_memory_quota(".") == 1000);
+}
+
+static void a_container_may_see_only_its_own_group(void **state)
+{
+    sandbox_write(*state, "proc/self/cgroup", "0::/path/on/the/host\n");
+    sandbox_write(*state, "sys/fs/cgroup/cpu.max", "100000 100000\n");
+    assert_true(machine_cpu_quota(".") == 1);
+}
+
+static void version_1_groups_count_too(void **state)
+{
+    sandbox_write(*state, "proc/self/cgroup", "5:cpuset:/a\n4:cpu,cpuacct:/job\n3:memory:/b\n");
+    sandbox_write(*state, "sys/fs/cgroup/cpu/job/cpu.cfs_quota_us", "50000\n");
+    sandbox_write(*state, "sys/fs/cgroup/cpu/job/cpu.cfs_period_us", "100000\n");
+    sandbox_write(*state, "sys/fs/cgroup/memory/b/memory.limit_in_bytes", "4096\n");
+    assert_true(machine_cpu_quota(".") == 0.5);
+    assert_true(machine_memory_quota(".") == 4096);
+}
+
+static void sizes_saturate_and_are_then_refused(void **state)
+{
+    Sandbox *box = *state;
+    size_t huge = shape_size(SHAPE(1UL << 31, 1UL << 31, 1UL << 31));
+    assert_true(huge == SIZE_MAX && size_add(huge, 1) == SIZE_MAX && round_up(huge, 64) == huge);
+    assert_null(pool_alloc_large(&box->pool, huge, "the weights", &box->error));
+    sandbox_expect_error(box, STATUS_RESOURCE, "the weights");
+}
+
+static void shapes_fit_but_never_broadcast(void **state)
+{
+    (void)state;
+    assert_true(shape_fits(SHAPE(28, 28), SHAPE(28, 28, 1)));
+    assert_true(shape_fits(SHAPE(784), SHAPE(28, 28)));
+    assert_false(shape_fits(SHAPE(2, 3), SHAPE(3, 2)));
+    assert_false(shape_fits(SHAPE(1), SHAPE(10)));
+}
+
+static void numbers_are_spelled_briefly(void **state)
+{
+    (void)state;
+    assert_string_equal(brief_count(1002003).text, "1,002,003");
+    assert_string_equal(brief_bytes(47040000).text, "47.0 MB");
+    assert_string_equal(brief_duration(59.7).text, "1m00s");
+    assert_string_equal(brief_number(0.1).text, "0.1");
+    assert_true(strtod(brief_number(1.0 / 255).text, NULL) == 1.0 / 255);
+}
+
+static void csv_cells_stay_text(void **state)
+{
+    (void)state;
+    static const char *const cells[][2] = {
+        {"plain", "plain"}, {"a,\"b\"", "\"a,\"\"b\"\"\""}, {"=1+1", "'=1+1"}, {"-1.5", "-1.5"}};
+    for (size_t i = 0; i < COUNT_OF(cells); i++) {
+        Text text = {0};
+        text_add_csv(&text, cells[i][0]);
+        assert_string_equal(text_get(&text), cells[i][1]);
+        text_free(&text);
+    }
+}
+
+static void any_value_becomes_json(void **state)
+{
+    (void)state;
+    json_t *values = json_pack("[ooo]", json_float(NAN), json_text("caf\xe9"), json_text(NULL));
+    Text text = {0};
+    json_write(&text, values, 0);
+    assert_string_equal(text_get(&text), "[null, \"caf?\", null]");
+    text_free(&text);
+    json_decref(values);
+}
+
+static void a_replaced_file_is_whole_and_alone(void **state)
+{
+    Sandbox *box = *state;
+    sandbox_write(box, "file", "old");
+    assert_true(file_replace("file", (Bytes[]){{"ne", 2}, {"w", 1}}, 2, &box->error));
+    assert_string_equal(sandbox_read(box, "file").data, "new");
+    char **names;
+    size_t count;
+    assert_true(folder_list(&box->pool, ".", STATUS_DATA, &names, &count, &box->error));
+    assert_int_equal(count, 1);
+    assert_false(file_replace("absent/file", &(Bytes){"x", 1}, 1, &box->error));
+    sandbox_expect_error(box, STATUS_RESOURCE, "absent/file");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SANDBOX_TEST(no_control_group_is_no_limit),
+        SANDBOX_TEST(the_tightest_group_above_the_process_decides),
+        SANDBOX_TEST(a_container_may_see_only_its_own_group),
+        SANDBOX_TEST(version_1_groups_count_too),
+        SANDBOX_TEST(sizes_saturate_and_are_then_refused),
+        cmocka_unit_test(shapes_fit_but_never_broadcast),
+        cmocka_unit_test(numbers_are_spelled_briefly),
+        cmocka_unit_test(csv_cells_stay_text),
+        cmocka_unit_test(any_value_becomes_json),
+        SANDBOX_TEST(a_replaced_file_is_whole_and_alone),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
