@@ -48,6 +48,11 @@ class Comparison:
     peer: str | None
     ours: list[Sample] = field(default_factory=list)
     theirs: list[Sample] = field(default_factory=list)
+    flops: float | None = None  # Of what each sample timed, if that is known.
+    peak_gflops: float | None = None  # The processor's, just before and after.
+
+    def gflops(self) -> float | None:
+        return self.flops and self.flops / median(sample.seconds for sample in self.ours) / 1e9
 
     def ratios(self) -> list[float]:
         """How many times as fast as the peer cnet was, in each pair."""

@@ -11,6 +11,7 @@ from benchmark.context import Context
 from benchmark.pairs import Comparison, Sample, run
 
 HEADINGS = ["workload", "peer", "cnet s", "peer s", "ratio", "range", "cnet MB", "peer MB"]
+HEADINGS += ["GFLOP/s", "of peak"]
 
 
 def describe_machine(context: Context) -> dict[str, Any]:
@@ -45,6 +46,8 @@ def as_json(
             "workload": comparison.workload,
             "peer": comparison.peer,
             "ratio": comparison.ratio(),
+            "gflops": comparison.gflops(),
+            "peak_gflops": comparison.peak_gflops,
             "ours": summary(comparison.ours),
             "theirs": summary(comparison.theirs),
         }
@@ -55,7 +58,7 @@ def as_json(
 
 def cells(comparison: Comparison) -> list[str]:
     sides = [summary(comparison.ours), summary(comparison.theirs)]
-    ratios = comparison.ratios()
+    ratios, rate, peak = comparison.ratios(), comparison.gflops(), comparison.peak_gflops
     return [
         comparison.workload,
         comparison.peer or "-",
@@ -63,6 +66,8 @@ def cells(comparison: Comparison) -> list[str]:
         f"{comparison.ratio():.2f}x" if ratios else "-",
         f"{min(ratios):.2f}-{max(ratios):.2f}" if ratios else "-",
         *(f"{side['peak_mb']:.0f}" if side else "-" for side in sides),
+        f"{rate:.0f}" if rate else "-",
+        f"{rate / peak:.0%}" if rate and peak else "-",
     ]
 
 

@@ -1,13 +1,8 @@
 /* Every kernel of every set that this CPU can run, against the reference, at awkward sizes.
  * Outputs lie among sentinels, so a write outside a stated extent shows as a difference too. */
-#include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "support/sandbox.h"
 
-#include <cmocka.h>
-#undef fail
+#include <math.h>
 
 #include "base/random.h"
 #include "graph/layout.h"

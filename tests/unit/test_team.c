@@ -1,11 +1,6 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <unistd.h>
+#include "support/sandbox.h"
 
-#include <cmocka.h>
-#undef fail
+#include <unistd.h>
 
 #include "exec/team.h"
 

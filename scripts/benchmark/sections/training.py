@@ -9,10 +9,12 @@ from pathlib import Path
 from statistics import median
 
 from benchmark.context import REPO, Context
+from benchmark.flops import training_flops
 from benchmark.pairs import Comparison, Finished, Sample, compare
 from benchmark.sections import Workload
 
 EPOCHS = 3
+MNIST_ROWS, FRAMES = 60_000, 2048
 
 # Name: the requirements, the module in peers/, and its further arguments.
 PEERS = {
@@ -31,7 +33,7 @@ def mnist(context: Context) -> tuple[Path, Path]:
 def random_frames(context: Context) -> tuple[Path, Path]:
     """2,048 camera frames of noise, with an angle for each."""
     frames, angles = context.scratch / "frames.idx", context.scratch / "angles.idx"
-    rows, noise = 2048, random.Random(0)
+    rows, noise = FRAMES, random.Random(0)
     with frames.open("wb") as file:
         file.write(struct.pack(">4B4I", 0, 0, 8, 4, rows, 66, 200, 3))
         file.writelines(noise.randbytes(66 * 200 * 3) for _ in range(rows))
@@ -100,7 +102,11 @@ def measure(training: Training, context: Context) -> list[Comparison]:
         peer: partial(time_peer, context, training, peer, x, y)
         for peer in context.chosen(training.peers)
     }
-    return compare(training.name, ours, peers, context.rounds)
+    comparisons = compare(training.name, ours, peers, context.rounds)
+    flops = training_flops(context, REPO / f"specs/{training.spec}.yaml")
+    for comparison in comparisons:
+        comparison.flops = flops * (FRAMES if training.data is random_frames else MNIST_ROWS)
+    return comparisons
 
 
 WORKLOADS: dict[str, Workload] = {each.name: partial(measure, each) for each in TRAININGS}
