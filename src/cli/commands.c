@@ -6,6 +6,7 @@
     X(train_command) \
     X(eval_command) \
     X(predict_command) \
+    X(check_command) \
     X(graph_command) \
     X(export_command) \
     X(runs_command) \
