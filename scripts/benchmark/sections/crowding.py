@@ -12,7 +12,8 @@ from benchmark.sections import Workload
 def train(context: Context, spec: str, *options: str) -> Sample:
     return context.cnet(
         *("train", REPO / f"specs/{spec}.yaml", "--quiet", "--data-dir", context.mnist()),
-        *("--log-dir", context.scratch / "logs", *options),
+        *("--log-dir", context.scratch / "logs"),
+        *options,
     ).sample
 
 

@@ -1,4 +1,4 @@
-"""Whether speed holds up away from the shipped sizes, each point against the plain OpenBLAS path."""
+"""Whether speed holds up away from the shipped sizes, each point against plain OpenBLAS."""
 
 import json
 import random
