@@ -185,7 +185,9 @@ void events_session_start(Events *events, const Tree *spec)
     start.seconds = clock_wall();
     Settings settings = settings_flatten(&pool, spec);
     for (const Setting *item = settings.items; item < settings.items + settings.count; item++) {
-        if (text_starts_with(item->path, "logs.") || text_starts_with(item->path, "sweep."))
+        bool unset = item->value->kind != TREE_SCALAR && !item->value->count;
+        if (unset || text_starts_with(item->path, "logs.") ||
+            text_starts_with(item->path, "sweep."))
             continue;
         Board__Setting *setting = MESSAGE_NEW(&pool, Board__Setting, BOARD__SETTING__INIT);
         setting->key = events_string(&pool, item->path);

@@ -208,6 +208,7 @@ def test_the_spec_and_its_hyperparameters(run):
     assert hparams["optimizer.clipnorm"].number_value == 0.9
     assert hparams["optimizer.amsgrad"].bool_value
     assert hparams["model.layers.2.activation"].string_value == "relu"
+    assert "optimizer.clipvalue" not in hparams  # What is null would only be clutter.
     assert session(run.path, "end").status == api_pb2.STATUS_SUCCESS
 
 

@@ -1,0 +1,10 @@
+"""The slow tests share the fixtures and helpers of tests/readers."""
+
+import runpy
+import sys
+from pathlib import Path
+
+READERS = Path(__file__).resolve().parents[1] / "readers"
+sys.path.append(str(READERS))
+shared = runpy.run_path(str(READERS / "conftest.py"))
+cnet_in, cnet, write_idx = shared["cnet_in"], shared["cnet"], shared["write_idx"]
