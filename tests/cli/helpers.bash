@@ -175,3 +175,18 @@ tensor_sum() {
     local header
     header=$(od -An -tu8 -N8 "$1") && tail -c +$((9 + header)) "$1" | sha256sum
 }
+
+# write_fake_mnist FOLDER: the four files under MNIST's names, of 30 synthetic rows. Prints their lines
+# for datasets.sha256.
+write_fake_mnist() {
+    local split file
+    mkdir -p "$1"
+    for split in train t10k; do
+        write_images "$1/$split-images-idx3-ubyte" 30 28 28
+        write_labels "$1/$split-labels-idx1-ubyte" 30
+    done
+    for file in "$1"/*-ubyte; do
+        echo "$(sha256sum <"$file" | cut -c 1-64)  mnist/${file##*/}.gz"
+        gzip "$file"
+    done
+}
