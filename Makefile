@@ -1,4 +1,5 @@
 # make                             build/cnet
+# make MPI=1                       build/mpi/cnet, which can train on several machines
 # make test                        every test but the slow ones (scripts/test)
 # make bench                       the benchmark beside its peers (scripts/bench)
 # make man                         man pages in build/man
@@ -23,9 +24,16 @@ COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) -pthread -fno-math-errno $(INSTRUMENT)
 LINK = $(CC) -pthread $(INSTRUMENT) $(CFLAGS) $(LDFLAGS)
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -ldl $(LDLIBS)
 
+# Open MPI's, and asked for only when its one file is built.
+MPICC ?= mpicc
+mpi_flags = $(or $(shell $(MPICC) --showme:$(1)),$(error MPI=1 needs Open MPI's $(MPICC); \
+	on Debian, install libopenmpi-dev))
+MPI_OBJECT := $(BUILD)/src/exec/cluster_mpi.o
+PROGRAM := $(BUILD)$(if $(filter 1,$(MPI)),/mpi)/cnet
+
 # Each instruction set's folder adds its sources and flags if the target has it.
 MACHINE := $(shell $(CC) -dumpmachine)
-SOURCES := $(filter-out src/cli/main.c,$(wildcard src/*/*.c src/ops/*/*.c src/train/*/*.c))
+SOURCES := $(filter-out src/cli/main.c %_mpi.c,$(wildcard src/*/*.c src/ops/*/*.c src/train/*/*.c))
 include $(wildcard src/kernels/*/build.mk)
 
 PROTOS := $(wildcard src/*/*.proto)
@@ -48,7 +56,7 @@ SHIPPED := $(wildcard specs/*.yaml scripts/*-example* scripts/from-keras) script
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/cnet
+all: $(PROGRAM)
 unit-tests: $(UNIT_TESTS)
 man: $(MAN_PAGES)
 
@@ -63,7 +71,7 @@ reference: $(BUILD)/cnet
 	cp $(BUILD)/reference.md man/cnet-components.5.md
 
 install: all man
-	install -D -m 755 $(BUILD)/cnet "$(BIN)/cnet"
+	install -D -m 755 $(PROGRAM) "$(BIN)/cnet"
 	for file in $(SHIPPED); do \
 		install -D -m $$([ -x $$file ] && echo 755 || echo 644) $$file "$(SHARE)/cnet/$$file" || exit; \
 	done
@@ -91,6 +99,14 @@ clean:
 $(BUILD)/cnet: $(BUILD)/src/cli/main.o $(BUILD)/libcnet.a
 	$(LINK) -o $@ $^ $(LIBS)
 
+# The library's cluster_plain.o is left out, because nothing in it is then missing.
+$(BUILD)/mpi/cnet: $(BUILD)/src/cli/main.o $(MPI_OBJECT) $(BUILD)/libcnet.a
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIBS) $(call mpi_flags,link)
+
+$(MPI_OBJECT) $(MPI_OBJECT:.o=.tidy): private PREPROCESS += \
+	$(patsubst -I%,-isystem %,$(call mpi_flags,compile))
+
 $(BUILD)/libcnet.a: $(OBJECTS)
 	@rm -f $@
 	@$(AR) qcsT $@ $^
@@ -115,7 +131,7 @@ $(BUILD)/man/%: man/%.md
 		-M section=$(subst .,,$(suffix $*)) -M source="cnet $(VERSION)" -o $@ $<
 
 # A stamp a file, after its object, so that clang-tidy sees again only what was compiled again.
-TIDY_SOURCES := $(SOURCES) $(wildcard src/cli/main.c tests/unit/*.c tests/unit/support/*.c)
+TIDY_SOURCES := $(SOURCES) $(wildcard src/cli/main.c src/*/*_mpi.c tests/unit/*.c tests/unit/support/*.c)
 tidy: $(TIDY_SOURCES:%.c=$(BUILD)/%.tidy)
 
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy

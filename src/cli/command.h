@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "exec/cluster.h"
 
 typedef struct Texts {
     const char **items;
@@ -37,6 +38,7 @@ typedef struct Invocation {
     bool json;
     long threads;    /* from --threads or CNET_THREADS; -1 if neither is set */
     Notices notices; /* .quiet is --quiet */
+    Cluster cluster; /* the ranks that run this command; only rank 0 may write to stdout */
     /* What --json prints at exit, with `status` and `error` added on failure. A command fills it
      * in any case, and writes to stdout itself only if !json. */
     json_t *result;
@@ -50,6 +52,9 @@ typedef struct Command {
     const Option *options; /* up to one with no name; may be null */
     size_t size;           /* of the struct that they are read into */
     bool computes;         /* takes --threads */
+    /* Under mpirun, every rank runs it, not only rank 0. Having failed or not, all must return
+     * without leaving another in a collective call. Rank 0 then reports the first failure. */
+    bool collective;
     bool (*run)(Invocation *call, const void *arguments, Error *error);
 } Command;
 

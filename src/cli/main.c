@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/version.h"
 #include "cli/command.h"
 #include "kernels/kernels.h"
@@ -71,6 +72,41 @@ static void show_result(const Invocation *call, const Error *error)
     text_free(&text);
 }
 
+/* A command that ranks cannot share is done once, which would not do if each was given its own. */
+static bool run_on_rank_zero(const Command *command, Invocation *call, const void *arguments,
+                             Error *error)
+{
+    Cluster world = call->cluster;
+    uint64_t words = 0;
+    for (int i = 1; i < call->argc; i++)
+        words = hash_text(call->argv[i], words);
+    size_t odd = cluster_find_different(&world, words);
+    if (odd)
+        return fail(error, STATUS_USAGE,
+                    "rank %zu has other arguments than rank 0, but cnet %s runs on rank 0 alone; "
+                    "unset %s if separate commands are meant",
+                    odd, command->name, cluster_launch().variable);
+    if (world.rank)
+        return true;
+    notice_note(&call->notices, "cnet %s runs on rank 0 alone, and needs no launcher",
+                command->name);
+    call->cluster = cluster_alone();
+    return command->run(call, arguments, error);
+}
+
+static bool run_on_cluster(const Command *command, Invocation *call, Error *error)
+{
+    Cluster world = call->cluster = cluster_world();
+    const void *arguments = command ? command_parse(command, call, error) : NULL;
+    if (!cluster_agree(&world, arguments, NULL, error) || !command)
+        return false;
+    bool ok = command->collective || world.size == 1
+                  ? command->run(call, arguments, error)
+                  : run_on_rank_zero(command, call, arguments, error);
+    cluster_rest(&world);
+    return cluster_agree(&world, ok, NULL, error);
+}
+
 static void run_command(Invocation *call, bool wants_help, Error *error)
 {
     const Command *command = command_find(call->argv[1], error);
@@ -84,10 +120,9 @@ static void run_command(Invocation *call, bool wants_help, Error *error)
         show_help(command);
         return;
     }
-    const void *arguments = command ? command_parse(command, call, error) : NULL;
-    if (arguments && command->run(call, arguments, error))
+    if (cluster_start(cluster_launch(), error) && run_on_cluster(command, call, error))
         error->status = STATUS_OK;
-    if (call->json)
+    if (call->json && call->cluster.rank == 0)
         show_result(call, error);
 }
 
@@ -115,10 +150,11 @@ int main(int argc, char **argv)
     }
     if ((fflush(stdout) != 0 || ferror(stdout)) && error.status == STATUS_OK)
         error_set(&error, STATUS_RESOURCE, "cannot write to standard output: %s", strerror(errno));
-    if (error.status != STATUS_OK)
+    if (error.status != STATUS_OK && call.cluster.rank == 0)
         fprintf(stderr, "cnet: %s%s\n", error.status < STATUS_SIGINT ? "error: " : "",
                 error.message);
     json_decref(call.result);
     pool_free(&pool);
+    cluster_stop(); /* last: a launcher ends every rank as soon as one exits with a failure */
     return (int)error.status;
 }

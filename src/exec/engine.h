@@ -1,6 +1,8 @@
-/* What plans are compiled for and run on. Its kernels and shards fix the bits of every result. */
+/* What plans are compiled for and run on. Its kernels, shards and ranks fix the bits of every
+ * result. */
 #pragma once
 
+#include "exec/cluster.h"
 #include "exec/team.h"
 #include "kernels/kernels.h"
 
@@ -11,10 +13,11 @@ typedef struct Engine {
     bool fuse;
     size_t threads, shards;
     Team *team;
+    Cluster cluster; /* the ranks that share each training batch; may be set before engine_start */
 } Engine;
 
 /* Obeys CNET_KERNELS and CNET_FUSE. With `threads` below 1 there is one for each CPU that the
- * process may use, and with `shards` 0 one for each thread. */
+ * rank may use, and with `shards` 0 one for each thread. */
 bool engine_start(Engine *engine, long threads, size_t shards, Error *error);
 
 /* Accepts a zeroed engine. */

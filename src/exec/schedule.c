@@ -92,11 +92,17 @@ static size_t choose_tile(const Graph *graph, const Stage *stage)
 Stage *schedule(Graph *graph, size_t *count)
 {
     Hazards *hazards = pool_alloc(graph->pool, graph->value_count, sizeof *hazards);
-    size_t samples_begin = has_preparation(graph);
+    size_t samples_begin = has_preparation(graph), backward_end = 0;
     *count = 0;
     for (size_t n = 0; n < graph->node_count; n++) {
         Node *node = graph->nodes[n];
-        place(node, node->split == BY_SAMPLES ? samples_begin : 0, hazards);
+        size_t earliest = node->split == BY_SAMPLES ? samples_begin : 0;
+        /* A sum that only updates need travels while the backward pass goes on. */
+        if (node->op->waits && node->phase == PHASE_UPDATE)
+            earliest = backward_end;
+        place(node, earliest, hazards);
+        if (node->phase == PHASE_BACKWARD)
+            backward_end = size_max(backward_end, node->stage);
         *count = size_max(*count, node->stage + 1);
     }
 

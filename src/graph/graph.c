@@ -73,7 +73,9 @@ Value *node_batch_sum(Graph *graph, Node *node, Shape shape, Layout layout)
         Value *parts = node_output(graph, node, STORAGE_SHARDS, shape, layout);
         node = graph_node(graph, &op_sum_shards, BY_FEATURES, NULL, VALUES(parts));
     }
-    return node_output(graph, node, STORAGE_ONCE, shape, layout);
+    Value *sum = node_output(graph, node, STORAGE_ONCE, shape, layout);
+    sum->sums_batch = true;
+    return sum;
 }
 
 Split value_split(const Value *value)

@@ -17,7 +17,7 @@ typedef enum Storage {
     STORAGE_WEIGHT,
 } Storage;
 
-/* Written once, by its producer; only weights are written in place. */
+/* Written once, by its producer; only weights, and sums across ranks, are written in place. */
 struct Value {
     size_t id;
     Storage storage;
@@ -27,6 +27,7 @@ struct Value {
     Weight *weight;
     bool kept;           /* read after the step, so never pruned or overwritten */
     bool wants_gradient; /* a trainable weight lies behind it */
+    bool sums_batch;     /* from node_batch_sum, so each rank makes only a term of it */
     Value *gradient;     /* of the loss, once differentiation has come this far */
     Value *logits;       /* what softmax or sigmoid made it from, which losses prefer */
 
@@ -52,6 +53,7 @@ typedef struct Op {
     void (*derive)(Graph *graph, const Node *node, Value *dy);
     unsigned whole_in, whole_out; /* the operands that BY_FEATURES does not divide */
     bool takes_relu;              /* honours Node.relu */
+    bool waits;                   /* for other ranks, so the later it runs the better */
 } Op;
 
 typedef enum Phase { PHASE_FORWARD, PHASE_BACKWARD, PHASE_UPDATE } Phase;

@@ -1,0 +1,59 @@
+/* The processes, or ranks, that share one job. This module owns MPI: cluster_mpi.c speaks it, and
+ * cluster_plain.c stands in for that file in a build without it.
+ *
+ * Whatever takes a Cluster is collective: every rank must call it, in the same order, and from one
+ * thread at a time. In a cluster of one it does nothing. If a rank dies, the launcher ends the
+ * rest.
+ */
+#pragma once
+
+#include "base/memory.h"
+
+/* What mpirun or srun says of this process in the environment. */
+typedef struct Launch {
+    size_t rank, size;    /* 0 and 1 if there is no launcher */
+    const char *variable; /* that gave the size */
+} Launch;
+
+Launch cluster_launch(void);
+
+/* Once in a process. Fails if it is one of several ranks and cannot reach the others. */
+bool cluster_start(Launch launch, Error *error);
+
+/* Waits for all ranks. Harmless if there are none. */
+void cluster_stop(void);
+
+typedef struct Cluster {
+    size_t rank, size;
+    size_t neighbours; /* the ranks on this machine, this one included */
+    size_t cpus;       /* that every rank can have to itself; at least 1 */
+} Cluster;
+
+/* This process by itself. An Engine has this unless it is given another, even under mpirun. */
+Cluster cluster_alone(void);
+
+/* All the ranks. Collective. */
+Cluster cluster_world(void);
+
+/* Waits for all ranks, asleep: the other calls keep a CPU busy while they wait. */
+void cluster_rest(const Cluster *cluster);
+
+/* Each leaves the same in `values` on every rank. */
+void cluster_sum(const Cluster *cluster, double *values, size_t count);
+void cluster_max(const Cluster *cluster, double *values, size_t count);
+void cluster_broadcast(const Cluster *cluster, void *values, size_t bytes, size_t from);
+
+/* Whether all ranks are `ok`. If not, all get the error of the first that is not, with that rank's
+ * number unless it is 0. Unless `signal` is null, it becomes the greatest that any rank has. */
+bool cluster_agree(const Cluster *cluster, bool ok, Status *signal, Error *error);
+
+/* The first rank whose `value` is not that of rank 0; 0 if there is none. */
+size_t cluster_find_different(const Cluster *cluster, uint64_t value);
+
+/* A sum over all ranks of `count` floats, in place, during which other work goes on. The floats
+ * belong to it from the start to the end of the wait. It can be used again and again. */
+typedef struct AllReduce AllReduce;
+
+AllReduce *all_reduce_new(Pool *pool, size_t count);
+void all_reduce_start(AllReduce *all_reduce, float *values);
+void all_reduce_wait(AllReduce *all_reduce);
