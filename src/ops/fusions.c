@@ -1,12 +1,14 @@
 #include "ops/fusions.h"
 
 #include "ops/activation.h"
+#include "ops/copy.h"
 #include "ops/matmul.h"
 #include "ops/pool.h"
 #include "ops/unfold.h"
 #include "ops/update.h"
 
 const Fusion *const fusions[] = {
+    &fuse_feed,
     &fuse_relu,
     &fuse_before_unpool,
     &fuse_pooled_convolution,

@@ -94,6 +94,36 @@ static inline void scatter(const Blend *blend, const float *pixel, size_t channe
             blend->pixels[i][c] += blend->shares[i] * pixel[c];
 }
 
+/* Whether the result's `count` pixels along an axis are whole neighbours within the window. */
+static bool steps_whole(float step, float drift, float start, size_t count, Span window)
+{
+    float end = start + step * (float)(count - 1);
+    return fabsf(step) == 1 && drift == 0 && start == truncf(start) && fminf(start, end) >= 0 &&
+           fmaxf(start, end) < (float)window.count;
+}
+
+/* Flips and crops need no blending. Returns false, having done nothing, for any other view. */
+static bool copy_pixels(const View *view, const float *source, Shape from, float *result, Shape to)
+{
+    if (!steps_whole(view->y[0], view->y[1], view->y[2], to.dims[0], view->rows) ||
+        !steps_whole(view->x[1], view->x[0], view->x[2], to.dims[1], view->columns))
+        return false;
+    size_t channels = to.dims[2], width = to.dims[1];
+    size_t top = view->rows.first + (size_t)view->y[2];
+    size_t left = view->columns.first + (size_t)view->x[2];
+    for (size_t row = 0; row < to.dims[0]; row++, result += width * channels) {
+        const float *line =
+            source + (view->y[0] > 0 ? top + row : top - row) * from.dims[1] * channels;
+        if (view->x[1] > 0)
+            memcpy(result, line + left * channels, width * channels * sizeof *result);
+        else
+            for (size_t c = 0; c < channels; c++)
+                for (size_t column = 0; column < width; column++)
+                    result[column * channels + c] = line[(left - column) * channels + c];
+    }
+    return true;
+}
+
 /* Backward, `sources` and `results` are gradients, and the former is written. */
 static void resample(const Task *task, Block sources, Shape from, Block results, Shape to,
                      bool backward)
@@ -105,6 +135,8 @@ static void resample(const Task *task, Block sources, Shape from, Block results,
         float *source = block_row(sources, sample), *pixel = block_row(results, sample);
         if (backward)
             memset(source, 0, sources.columns * sizeof *source);
+        else if (copy_pixels(&view, source, from, pixel, to))
+            continue;
         for (size_t row = 0; row < to.dims[0]; row++) {
             for (size_t column = 0; column < to.dims[1]; column++, pixel += to.dims[2]) {
                 Blend blend = find_blend(warp, &view, source, &from, (float)row, (float)column);

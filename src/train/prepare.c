@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/machine.h"
 #include "base/version.h"
+#include "model/adapt.h"
 #include "train/advice.h"
 #include "train/optimizer.h"
 
@@ -63,7 +64,8 @@ static bool open_data_and_compile(Trainer *trainer, Error *error)
     const Engine *engine = &network->engine;
     DataRequest data = network_data_request(network, true, trainer->notices);
     if (!data_open_training(&network->spec.data, &data, &trainer->train, &trainer->validation,
-                            error))
+                            error) ||
+        !model_adapt(&network->model, engine, trainer->train, error))
         return false;
     spec_record_choice(&network->pool, &network->spec, "data.pipeline.stream",
                        dataset_stats(trainer->train).streams ? "true" : "false");

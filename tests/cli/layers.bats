@@ -83,6 +83,17 @@ refuses_layers() {
     refuses_layers '[3]' '{type: Normalization, mean: [1, 2], variance: 1}' 'has 2 numbers' '(3)'
 }
 
+@test "Normalization adapts to the training split alone, and a resume keeps what it found" {
+    printf 'a,b,y\n1,10,0\n3,30,1\n5,20,0\n7,20,1\n900,900,0\n' >rows.csv
+    with_layers '[2]' 'Normalization, {type: Dense, units: 1}'
+    echo 'data: {train: {x: {path: rows.csv, columns: [a, b]}, y: {path: rows.csv, columns: y}},
+        validation_split: 0.2}' >>model.yaml
+    succeeds train model.yaml --epochs 1
+    succeeds train --resume logs/fit/*-model --epochs 2
+    equal "$(tensor logs/fit/*-model/last.safetensors normalization/mean | xargs)" "4 20"
+    equal "$(tensor logs/fit/*-model/last.safetensors normalization/variance | xargs)" "5 50"
+}
+
 @test "an index outside an Embedding is refused, in training and in prediction" {
     write_labels three.idx 12 3
     write_labels four.idx 12 4

@@ -17,6 +17,7 @@ typedef struct Example {
 
 static const Example examples[] = {
     {"matmul+relu", "[50]", WIDE, "SGD"},
+    {"feed+rescale", "[5, 9]", "Flatten, {type: Rescaling, scale: 3, offset: 1}," NORM, "SGD"},
     {"matmul_update", "[50]", WIDE "," WIDE, "{type: SGD, momentum: 0.9, clipvalue: 0.01}"},
     {"matmul_update", "[50]", "{type: Dense, units: 33, kernel_regularizer: l1}",
      "{type: RMSprop, epsilon: 1e-2}"},

@@ -18,42 +18,18 @@ static const Field fields[] = {
     {0},
 };
 
-/* Writes a factor for each of `columns`, and on to the end of a panel. An element takes 16 random
- * bits, so the rate is met to within 2^-17. */
-static void draw_mask(float *restrict mask, const Task *task, size_t sample, Span columns)
-{
-    enum { PER_WORD = sizeof(uint64_t) / sizeof(uint16_t) };
-    const Options *options = task->node->params;
-    uint64_t key = task_seeded_key(task, sample, options->seed);
-    int32_t least_kept = (int32_t)(options->rate * (UINT16_MAX + 1) + 0.5);
-    float scale = (float)(1 / (1 - options->rate));
-    /* In two passes, so that no vector load waits for the narrower stores that it is made of. */
-    char *bits = (char *)(mask + round_up(columns.count, PANEL));
-    for (size_t i = 0; i < round_up(columns.count, PANEL) / PER_WORD; i++) {
-        uint64_t word = random_at(key, columns.first / PER_WORD + i);
-        memcpy(bits + i * sizeof word, &word, sizeof word);
-    }
-    for (size_t j = 0; j < columns.count; j += PANEL) {
-        uint16_t draws[PANEL];
-        memcpy(draws, bits + j * sizeof *draws, sizeof draws);
-        for (size_t k = 0; k < PANEL; k++)
-            mask[j + k] = (float)(draws[k] >= least_kept) * scale;
-    }
-}
-
 /* With no input, puts out the mask itself. */
 static void dropout(const Task *task)
 {
+    const Options *options = task->node->params;
     Block x = task_flat_in(task, 0), y = task_flat_out(task, 0);
     Span columns = task_columns(task, shape_size(task->node->out[0]->shape));
-    Block mask = {task->scratch, 1, columns.count, 0};
+    Dropping dropping = {.first = (uint32_t)columns.first,
+                         .threshold = (uint32_t)ldexp(options->rate, 32),
+                         .scale = (float)(1 / (1 - options->rate))};
     for (size_t i = 0; i < y.rows; i++) {
-        draw_mask(mask.data, task, i, columns);
-        if (x.data)
-            task->kernels->multiply((Block){block_row(y, i), 1, y.columns, 0},
-                                    (Block){block_row(x, i), 1, x.columns, 0}, mask);
-        else
-            memcpy(block_row(y, i), mask.data, y.columns * sizeof *y.data);
+        dropping.key = task_seeded_key(task, i, options->seed);
+        task->kernels->drop(block_row(y, i), x.data ? block_row(x, i) : NULL, y.columns, dropping);
     }
 }
 
@@ -65,7 +41,6 @@ static Value *emit_dropout(Graph *graph, const Options *options, Value *x, Shape
 {
     Node *node =
         graph_node(graph, &op_dropout, x ? value_split(x) : BY_SAMPLES, options, VALUES(x));
-    node->scratch = round_up(shape_size(shape), PANEL) / 2 * 3; /* the mask, then its bits */
     return node_batch_output(graph, node, shape);
 }
 

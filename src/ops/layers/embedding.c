@@ -102,7 +102,8 @@ static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inpu
 const LayerType layer_embedding = {
     .component = {"Embedding",
                   NULL,
-                  "Replaces each index with a vector that is learnt for it.",
+                  "Replaces each index with a vector that is learnt for it. Gradients are clipped "
+                  "after those of a repeated index are summed, whereas Keras clips before.",
                   {sizeof(Options), .fields = fields}},
     .prefix = "embedding",
     .build = build,
