@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Help, the manual and the shells' completion, each held to the binary.
-# shellcheck disable=SC2154  # bats's `run` sets output.
+# shellcheck disable=SC2153,SC2154  # helpers sets CNET, and bats's `run` sets output.
 
 load helpers
 

@@ -12,6 +12,7 @@ setup() {
 # trains_with ARGUMENT...: sets `resolved` to the run's spec.yaml on one line.
 trains_with() {
     succeeds train tiny.yaml --json "$@"
+    # shellcheck disable=SC2034  # resolved_has reads it by name.
     resolved=$(tr -s ' \n' ' ' <"$(json .run_dir)/spec.yaml")
 }
 

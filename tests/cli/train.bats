@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # cnet train: results, repeatability, awkward sizes, the terminal, threads and --clean-logs.
 # shellcheck disable=SC2154  # bats's `run` sets output.
+# shellcheck disable=SC2030,SC2031  # Each test has its own run_dir and weights, from `trains`.
 
 load helpers
 
