@@ -48,9 +48,12 @@ VERSION := $(shell sed -n 's/.*CNET_VERSION "\(.*\)"/\1/p' src/base/version.h)
 BIN = $(DESTDIR)$(PREFIX)/bin
 SHARE = $(DESTDIR)$(PREFIX)/share
 ZSH_COMPLETIONS ?= zsh/site-functions
+# The scripts that become commands, with cnet- before their names.
+TOOLS := fetch-data from-keras
 # What goes to share/cnet, under the same paths.
-SHIPPED := $(wildcard specs/*.yaml scripts/*-example* scripts/from-keras) scripts/fetch-data \
-	scripts/lib/common.bash scripts/lib/datasets.sha256 data/README.md
+SHIPPED := $(wildcard specs/*.yaml scripts/*-example* scripts/render-synthetic) \
+	$(wildcard scripts/keras_import/*.py) data/README.md \
+	$(addprefix scripts/,$(TOOLS) lib/common.bash lib/datasets.sha256 requirements/from-keras.txt)
 
 .PHONY: all unit-tests test bench man reference install uninstall deb tidy clean
 .SECONDARY:
@@ -75,7 +78,7 @@ install: all man
 	for file in $(SHIPPED); do \
 		install -D -m $$([ -x $$file ] && echo 755 || echo 644) $$file "$(SHARE)/cnet/$$file" || exit; \
 	done
-	ln -sf ../share/cnet/scripts/fetch-data "$(BIN)/cnet-fetch-data"
+	for tool in $(TOOLS); do ln -sf ../share/cnet/scripts/$$tool "$(BIN)/cnet-$$tool" || exit; done
 	for page in $(notdir $(MAN_PAGES)); do \
 		install -D -m 644 $(BUILD)/man/$$page "$(SHARE)/man/man$${page##*.}/$$page" || exit; \
 	done
@@ -84,7 +87,7 @@ install: all man
 
 # Only the files that install wrote, and the folders of share/cnet that this leaves empty.
 uninstall:
-	rm -f "$(BIN)/cnet" "$(BIN)/cnet-fetch-data" "$(SHARE)/bash-completion/completions/cnet" \
+	rm -f "$(BIN)/cnet" $(TOOLS:%="$(BIN)/cnet-%") "$(SHARE)/bash-completion/completions/cnet" \
 		"$(SHARE)/$(ZSH_COMPLETIONS)/_cnet"
 	for page in $(notdir $(MAN_PAGES)); do rm -f "$(SHARE)/man/man$${page##*.}/$$page"; done
 	for file in $(SHIPPED); do rm -f "$(SHARE)/cnet/$$file"; done
@@ -131,7 +134,8 @@ $(BUILD)/man/%: man/%.md
 		-M section=$(subst .,,$(suffix $*)) -M source="cnet $(VERSION)" -o $@ $<
 
 # A stamp a file, after its object, so that clang-tidy sees again only what was compiled again.
-TIDY_SOURCES := $(SOURCES) $(wildcard src/cli/main.c src/*/*_mpi.c tests/unit/*.c tests/unit/support/*.c)
+TIDY_SOURCES := $(SOURCES) $(wildcard src/cli/main.c src/*/*_mpi.c tests/unit/*.c tests/unit/support/*.c) \
+	scripts/benchmark/peak.c
 tidy: $(TIDY_SOURCES:%.c=$(BUILD)/%.tidy)
 
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy

@@ -1,0 +1,204 @@
+"""What cnet has, in Keras's words. A test holds these tables against `cnet schema`."""
+
+from typing import Any
+
+Options = dict[str, Any]
+# From a class to its options, each with cnet's default.
+Family = dict[str, Options]
+
+REQUIRED = ...
+
+
+def weight(role: str, initializer: str) -> Options:
+    return {
+        f"{role}_initializer": initializer,
+        f"{role}_regularizer": None,
+        f"{role}_constraint": None,
+    }
+
+
+AFFINE = {
+    "activation": "linear",
+    "use_bias": True,
+    **weight("kernel", "glorot_uniform"),
+    **weight("bias", "zeros"),
+}
+CONVOLUTION = {
+    "filters": REQUIRED,
+    "kernel_size": REQUIRED,
+    "strides": 1,
+    "padding": "valid",
+    "dilation_rate": 1,
+    **AFFINE,
+}
+POOLING = {"pool_size": 2, "strides": None, "padding": "valid"}
+NORMALIZING = {
+    "axis": -1,
+    "epsilon": 0.001,
+    "center": True,
+    "scale": True,
+    **weight("beta", "zeros"),
+    **weight("gamma", "ones"),
+}
+WARPING = {"fill_mode": "reflect", "interpolation": "bilinear", "fill_value": 0, "seed": None}
+
+LAYERS: Family = {
+    "Activation": {"activation": REQUIRED},
+    "Add": {},
+    "AveragePooling2D": POOLING,
+    "BatchNormalization": {
+        "momentum": 0.99,
+        **NORMALIZING,
+        "moving_mean_initializer": "zeros",
+        "moving_variance_initializer": "ones",
+        "renorm": False,
+        "renorm_clipping": None,
+        "renorm_momentum": 0.99,
+        "fused": True,
+    },
+    "Concatenate": {"axis": -1},
+    "Conv2D": CONVOLUTION,
+    "Conv2DTranspose": CONVOLUTION,
+    "Dense": {"units": REQUIRED, **AFFINE},
+    "Dropout": {"rate": REQUIRED, "noise_shape": None, "seed": None},
+    "Embedding": {"input_dim": REQUIRED, "output_dim": REQUIRED, **weight("embeddings", "uniform")},
+    "Flatten": {},
+    "GlobalAveragePooling2D": {"keepdims": False},
+    "LayerNormalization": NORMALIZING,
+    "LeakyReLU": {"alpha": 0.3},
+    "MaxPooling2D": POOLING,
+    "Multiply": {},
+    "Normalization": {"axis": -1, "mean": None, "variance": None, "invert": False},
+    "RandomContrast": {"factor": REQUIRED, "seed": None},
+    "RandomCrop": {"height": REQUIRED, "width": REQUIRED, "seed": None},
+    "RandomFlip": {"mode": "horizontal_and_vertical", "seed": None},
+    "RandomRotation": {"factor": REQUIRED, **WARPING},
+    "RandomTranslation": {"height_factor": REQUIRED, "width_factor": REQUIRED, **WARPING},
+    "RandomZoom": {"height_factor": REQUIRED, "width_factor": None, **WARPING},
+    "ReLU": {"max_value": None, "negative_slope": 0, "threshold": 0},
+    "Rescaling": {"scale": REQUIRED, "offset": 0},
+    "Reshape": {"target_shape": REQUIRED},
+    "Softmax": {"axis": -1},
+    "UpSampling2D": {"size": 2, "interpolation": "nearest"},
+}
+MERGES = {"Add", "Concatenate", "Multiply"}
+
+# Layers that cnet has, but that would not predict as they do in one version of Keras, and why.
+UNSUPPORTED = {
+    ("RandomCrop", 3): "RandomCrop predicts on the whole image in Keras 3, but on its centre in "
+    "cnet; save the model without it, and add it to the spec",
+}
+
+LOSSES: Family = {
+    "BinaryCrossentropy": {"from_logits": False, "label_smoothing": 0, "reduction": "auto"},
+    "CategoricalCrossentropy": {"from_logits": False, "label_smoothing": 0, "reduction": "auto"},
+    "Huber": {"delta": 1, "reduction": "auto"},
+    "MeanAbsoluteError": {"reduction": "auto"},
+    "MeanSquaredError": {"reduction": "auto"},
+    "SparseCategoricalCrossentropy": {"from_logits": False, "reduction": "auto"},
+}
+METRICS: Family = {
+    "accuracy": {},
+    "BinaryAccuracy": {"threshold": 0.5},
+    "CategoricalAccuracy": {},
+    "MeanAbsoluteError": {},
+    "MeanSquaredError": {},
+    "RootMeanSquaredError": {},
+    "SparseCategoricalAccuracy": {},
+    "SparseTopKCategoricalAccuracy": {"k": 5},
+    "TopKCategoricalAccuracy": {"k": 5},
+}
+
+STEPPING = dict.fromkeys(["weight_decay", "clipnorm", "global_clipnorm", "clipvalue"])
+ADAM = {"learning_rate": 0.001, "beta_1": 0.9, "beta_2": 0.999, "epsilon": 1e-7, "amsgrad": False}
+RMSPROP = {"learning_rate": 0.001, "rho": 0.9, "momentum": 0, "epsilon": 1e-7, "centered": False}
+OPTIMIZERS: Family = {
+    "Adam": {**ADAM, **STEPPING},
+    "AdamW": {**ADAM, **STEPPING, "weight_decay": 0.004},
+    "RMSprop": {**RMSPROP, **STEPPING},
+    "SGD": {"learning_rate": 0.01, "momentum": 0, "nesterov": False, **STEPPING},
+}
+DECAY = {"initial_learning_rate": REQUIRED, "decay_steps": REQUIRED}
+SCHEDULES: Family = {
+    "CosineDecay": {**DECAY, "alpha": 0, "warmup_target": None, "warmup_steps": 0},
+    "ExponentialDecay": {**DECAY, "decay_rate": REQUIRED, "staircase": False},
+    "PiecewiseConstantDecay": {"boundaries": REQUIRED, "values": REQUIRED},
+}
+
+INITIALIZERS: Family = {
+    **{
+        author + distribution: {"seed": None}
+        for author in ("Glorot", "He", "Lecun")
+        for distribution in ("Normal", "Uniform")
+    },
+    "Constant": {"value": 0},
+    "Ones": {},
+    "RandomNormal": {"mean": 0, "stddev": 0.05, "seed": None},
+    "RandomUniform": {"minval": -0.05, "maxval": 0.05, "seed": None},
+    "TruncatedNormal": {"mean": 0, "stddev": 0.05, "seed": None},
+    "Zeros": {},
+}
+REGULARIZERS: Family = {"L1": {"l1": 0.01}, "L1L2": {"l1": 0, "l2": 0}, "L2": {"l2": 0.01}}
+CONSTRAINTS: Family = {
+    "MaxNorm": {"max_value": 2, "axis": 0},
+    "NonNeg": {},
+    "UnitNorm": {"axis": 0},
+}
+
+FAMILIES = {
+    "layer": LAYERS,
+    "loss": LOSSES,
+    "metric": METRICS,
+    "optimizer": OPTIMIZERS,
+    "learning-rate-schedule": SCHEDULES,
+    "initializer": INITIALIZERS,
+    "regularizer": REGULARIZERS,
+    "constraint": CONSTRAINTS,
+}
+
+# Names other than a class's own and its snake_case.
+ALIASES = {
+    "acc": "accuracy",
+    "bce": "BinaryCrossentropy",
+    "huber_loss": "Huber",
+    "mae": "MeanAbsoluteError",
+    "mse": "MeanSquaredError",
+}
+
+CHOICES = {
+    "activation": ["linear", "relu", "sigmoid", "tanh", "softmax", "elu", "gelu", "swish", "silu"],
+    "fill_mode": ["reflect", "constant", "wrap", "nearest"],
+    "interpolation": ["nearest", "bilinear"],
+    "mode": ["horizontal_and_vertical", "horizontal", "vertical"],
+    "padding": ["valid", "same"],
+    "reduction": ["auto", "sum"],
+}
+
+# Options that cnet lacks, each with the value at which it does nothing. Any other must be off:
+# null, false or zero.
+NEUTRAL: Options = {
+    "axis": -1,
+    "data_format": "channels_last",
+    "dtype": "float32",
+    "groups": 1,
+    "value_range": [0, 255],
+}
+
+# Options that change no result, or that do so only with another that is checked.
+IGNORED = {
+    "autocast",
+    "batch_input_shape",
+    "batch_shape",
+    "ema_momentum",
+    "ema_overwrite_frequency",
+    "fn",
+    "input_length",
+    "input_shape",
+    "is_legacy_optimizer",
+    "jit_compile",
+    "name",
+    "synchronized",
+    "trainable",
+}
+
+MAX_RANK = 6  # of one sample

@@ -1,0 +1,309 @@
+"""From Keras's nested models and their calls to one flat list of layers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from . import catalog
+from .archive import Address, Archive, is_model, name_of
+from .catalog import Options
+from .components import Translator, describe, plain
+from .layers import layer_options, output_rank, weight_roles, why_unsupported
+from .problems import Problems, UnreadableError
+
+OWN_WEIGHTS = "and in cnet each layer has its own weights"
+
+
+@dataclass(eq=False)
+class Layer:
+    """An input of the model, or one call of a layer."""
+
+    address: Address
+    kind: str
+    rank: int | None
+    sources: list["Layer"] = field(default_factory=list)
+    options: Options = field(default_factory=dict)
+    roles: list[str] = field(default_factory=list)
+    name: str = ""  # in the spec
+
+
+@dataclass
+class Graph:
+    inputs: dict[Layer, list[int]]  # with the shape of one sample
+    layers: list[Layer]
+    outputs: list[Layer]
+    output_keys: list[set[str]]  # what compile() may call each output
+
+
+@dataclass(frozen=True)
+class Reference:
+    """One output of one call of a layer, and its key if it stands in a dictionary."""
+
+    layer: str
+    call: int
+    output: int
+    key: str | None
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a layer inherits from the models around it."""
+
+    address: Address = ()
+    trainable: bool = True
+    training: bool | None = None  # as forced by a call
+
+
+def references(nest: Any, key: str | None = None) -> Iterator[Reference]:
+    """The tensors in nested lists and dictionaries, in Keras's order."""
+    match nest:
+        case {"class_name": "__keras_tensor__", "config": config}:
+            yield from references(config["keras_history"], key)
+        case {"class_name": "__tuple__"}:
+            yield from references(plain(nest), key)
+        case [str(layer), int(call), int(output), *_]:
+            yield Reference(layer, call, output, key)
+        case list():
+            for item in nest:
+                yield from references(item, key)
+        case dict():
+            for inner in sorted(nest):
+                yield from references(nest[inner], inner)
+
+
+def split_call(call: Any) -> tuple[Any, Options]:
+    """A call's arguments, and those by keyword. Keras 2 repeats the latter with each tensor."""
+    if isinstance(call, dict) and call.keys() == {"args", "kwargs"}:
+        keywords = dict(call["kwargs"])
+        return call["args"] or [keywords.pop("inputs", [])], keywords
+    first = call
+    while isinstance(first, list | dict) and first and not isinstance(next(iter(first)), str):
+        first = first[0]
+    if isinstance(first, dict):
+        return call, split_call(list(first.values()))[1]
+    return call, first[3] if len(first) > 3 else {}
+
+
+def batch_shape(config: Options) -> Any:
+    return config.get("batch_shape") or config.get("batch_input_shape")
+
+
+def declared_shape(model: Options) -> Any:
+    """The shape that a Sequential takes, wherever it was put."""
+    config = model["config"]
+    first = config["layers"][0]
+    shape = batch_shape(first["config"])
+    if not shape and is_model(first):
+        shape = declared_shape(first)
+    built = config.get("build_input_shape") or (model.get("build_config") or {}).get("input_shape")
+    usable = shape and None not in plain(shape)[1:]
+    return shape if usable else built or shape
+
+
+class Flattener:
+    def __init__(self, archive: Archive, shapes: dict[str, list[int]], problems: Problems) -> None:
+        self.version = archive.version
+        self.shapes = dict(shapes)  # from the command line, by input; "" is the only one
+        self.problems = problems
+        self.layers: list[Layer] = []
+        self.owners: dict[Any, Address] = {}  # by Keras's shared_object_id
+
+    def input(self, name: str, config: Options, saved: Any, alone: bool) -> tuple[Layer, list[int]]:
+        translator = Translator(self.problems, f"input '{name}'")
+        shape: list[Any] = plain(saved)[1:] if saved else [None]
+        given = self.shapes.pop(name, None) or (self.shapes.pop("", None) if alone else None)
+        if given and saved and not fits(given, shape):
+            translator.refuse(f"--input-shape {given} does not fit its shape, {describe(shape)}")
+        shape = given or shape
+        if None in shape:
+            translator.refuse(
+                f"its shape {describe(shape)} is not fixed; give it with --input-shape {name}=N,..."
+            )
+        elif not 1 <= len(shape) <= catalog.MAX_RANK:
+            translator.refuse(f"a sample has from 1 to {catalog.MAX_RANK} axes, not {len(shape)}")
+        if (dtype := config.get("dtype")) in ("string", "float16", "bfloat16"):
+            translator.refuse(f"cnet has no dtype={dtype}")
+        for key in "sparse", "ragged", "optional":
+            if config.get(key):
+                translator.refuse(f"cnet has no {key} inputs")
+        return Layer((name,), "InputLayer", 1 + len(shape) if saved or given else None), shape
+
+    def model(self, saved: Options, sources: list[Layer], scope: Scope) -> list[Layer]:
+        """Adds a model's layers, and returns its outputs."""
+        config = saved["config"]
+        scope = replace(scope, trainable=scope.trainable and config.get("trainable", True))
+        if saved["class_name"] != "Sequential":
+            return self.functional(config, sources, scope)
+        for layer in config["layers"]:
+            if layer["class_name"] != "InputLayer":
+                sources = self.call(layer, sources, scope)
+        return sources
+
+    def functional(self, config: Options, sources: list[Layer], scope: Scope) -> list[Layer]:
+        calls = {name_of(layer): len(layer["inbound_nodes"]) for layer in config["layers"]}
+        entries = zip(references(config["input_layers"]), sources, strict=True)
+        done = {(entry.layer, 0): [source] for entry, source in entries}
+
+        def look_up(reference: Reference) -> Layer | None:
+            # The versions number a nested model's calls differently; an only call needs no number.
+            found = done.get((reference.layer, reference.call * (calls[reference.layer] > 1)))
+            return found[min(reference.output, len(found) - 1)] if found else None
+
+        waiting = []
+        for layer in config["layers"]:
+            self.check_sharing(layer, scope)
+            waiting += [(layer, index) for index in range(calls[name_of(layer)])]
+        while waiting:
+            blocked = []
+            for layer, index in waiting:
+                arguments, keywords = split_call(layer["inbound_nodes"][index])
+                wanted = in_order(list(references(arguments)), layer)
+                found = [source for source in map(look_up, wanted) if source]
+                if len(found) < len(wanted):
+                    blocked.append((layer, index))
+                    continue
+                outputs = self.call(layer, found, self.enter(layer, keywords, scope))
+                done[name_of(layer), index] = outputs
+                if is_model(layer) and calls[name_of(layer)] > 1:  # refused; either numbering
+                    done.setdefault((name_of(layer), index + 1), outputs)
+            if len(blocked) == len(waiting):
+                raise UnreadableError(f"is damaged: nothing feeds '{name_of(blocked[0][0])}'")
+            waiting = blocked
+        ends = [look_up(reference) for reference in references(config["output_layers"])]
+        if not ends or None in ends:
+            raise UnreadableError("is damaged: an output is none of its layers")
+        return [end for end in ends if end]
+
+    def translator(self, saved: Options, scope: Scope) -> Translator:
+        return Translator(self.problems, f"layer '{'/'.join((*scope.address, name_of(saved)))}'")
+
+    def check_sharing(self, saved: Options, scope: Scope) -> None:
+        """A layer without weights is simply written once for each call."""
+        count = len(saved["inbound_nodes"])
+        if count > 1 and (is_model(saved) or weight_roles(saved["class_name"], saved["config"])):
+            self.translator(saved, scope).refuse(f"it is shared by {count} calls, {OWN_WEIGHTS}")
+
+    def enter(self, saved: Options, keywords: Options, scope: Scope) -> Scope:
+        """The scope of one call, given its keyword arguments."""
+        for key, value in keywords.items():
+            unset = value is None or (key == "mask" and not any(references(value)))
+            if key != "training" and not unset and not why_unsupported(saved, self.version):
+                self.translator(saved, scope).refuse(f"cnet cannot call a layer with {key}=")
+        training = keywords.get("training")
+        # Keras 3 saves each layer's default as if it had been given, and overrides it in fit().
+        if self.version >= 3 and (not training or saved["class_name"].startswith("Random")):
+            training = None
+        return scope if training is None else replace(scope, training=training)
+
+    def call(self, saved: Options, sources: list[Layer], scope: Scope) -> list[Layer]:
+        kind, config = saved["class_name"], saved["config"]
+        address = (*scope.address, name_of(saved))
+        if is_model(saved):
+            return self.model(saved, sources, replace(scope, address=address))
+        translator = self.translator(saved, scope)
+        if reason := why_unsupported(saved, self.version):
+            translator.refuse(reason)
+            return [Layer(address, kind, None)]
+        ranks = [source.rank for source in sources]
+        layer = Layer(address, kind, output_rank(kind, config, ranks), sources)
+        layer.roles = weight_roles(kind, config)
+        if layer.roles and (identity := saved.get("shared_object_id")) is not None:
+            owner = self.owners.setdefault(identity, address)
+            if owner != address:
+                translator.refuse(f"it is shared with '{'/'.join(owner)}', {OWN_WEIGHTS}")
+        frozen = bool(layer.roles) and not (scope.trainable and config.get("trainable", True))
+        if frozen and self.version >= 3:  # it leaves out a frozen layer's penalties
+            config = {key: config[key] for key in config if not key.endswith("_regularizer")}
+        layer.options = layer_options(kind, config, ranks[0], self.version, translator)
+        if frozen:
+            layer.options["trainable"] = False
+        check_call(layer, scope.training, translator)
+        self.layers.append(layer)
+        return [layer]
+
+
+def fits(given: list[int], shape: list[int | None]) -> bool:
+    return len(given) == len(shape) and all(
+        b in (a, None) for a, b in zip(given, shape, strict=True)
+    )
+
+
+def in_order(given: list[Reference], callee: Options) -> list[Reference]:
+    """A dictionary given to a nested model is matched to its inputs by name."""
+    by_key = {reference.key: reference for reference in given}
+    if None in by_key or not is_model(callee) or "input_layers" not in callee["config"]:
+        return given
+    entries = references(callee["config"]["input_layers"])
+    return [by_key[entry.key or entry.layer] for entry in entries]
+
+
+def check_call(layer: Layer, training: bool | None, translator: Translator) -> None:
+    kind, count = layer.kind, len(layer.sources)
+    if (kind in catalog.MERGES) != (count > 1):
+        wanted = "two or more tensors and no constants" if count == 1 else "one tensor"
+        translator.refuse(f"in cnet, {kind} takes {wanted}")
+    if kind == "Embedding" and layer.sources[0].kind != "InputLayer":
+        translator.refuse("in cnet, an Embedding reads straight from an input of the model")
+    if layer.rank and layer.rank - 1 > catalog.MAX_RANK:
+        translator.refuse(f"its output has more than {catalog.MAX_RANK} axes a sample")
+    learning = kind == "BatchNormalization" and layer.options.get("trainable", True)
+    if training is not None and (learning or kind == "Dropout" or kind.startswith("Random")):
+        replace(translator, training_only=not training).refuse(
+            f"cnet cannot call a layer with training={training}"
+        )
+
+
+def check_outputs(outputs: list[Layer], problems: Problems) -> None:
+    for index, output in enumerate(outputs):
+        where = f"output '{'/'.join(output.address)}'"
+        if output.kind == "InputLayer":
+            problems.refuse(where, "it is an input; pass it through Activation('linear')")
+        elif output in outputs[:index] and output.kind in catalog.LAYERS:
+            problems.refuse(where, "it is an output twice")
+
+
+def give_names(graph: Graph) -> None:
+    """Keras's own where they are free; inner layers yield, and take their model's as a prefix."""
+    taken: set[str] = set()
+    for layer in sorted([*graph.inputs, *graph.layers], key=lambda layer: len(layer.address)):
+        reserved = ("type", "path") if layer in graph.outputs else ()
+        name, whole, number = layer.address[-1], "_".join(layer.address), 0
+        while name in taken or name in reserved:
+            name, number = whole + f"_{number}" * bool(number), number + 1
+        layer.name = name
+        taken.add(name)
+
+
+def flatten(archive: Archive, shapes: dict[str, list[int]], problems: Problems) -> Graph | None:
+    """None if the file does not say what the layers are."""
+    saved, config = archive.model, archive.model["config"]
+    if not is_model(saved):
+        problems.refuse(
+            f"model {saved['class_name']}",
+            "a subclass of Model is Python code; rebuild it as a Sequential or Functional model",
+        )
+        return None
+    flattener = Flattener(archive, shapes, problems)
+    if saved["class_name"] == "Sequential":
+        first = config["layers"][0]
+        name, entry = "input", {}
+        if first["class_name"] == "InputLayer":
+            name, entry = name_of(first), first["config"]
+        entries = [(name, entry, declared_shape(saved))]
+        keys = [{name_of(config["layers"][-1])}]
+    else:
+        configs = {name_of(layer): layer["config"] for layer in config["layers"]}
+        entries = [
+            (name, configs[name], batch_shape(configs[name]))
+            for name in (reference.layer for reference in references(config["input_layers"]))
+        ]
+        keys = [{end.key or end.layer, end.layer} for end in references(config["output_layers"])]
+    inputs = dict(flattener.input(*entry, alone=len(entries) == 1) for entry in entries)
+    for unused in flattener.shapes:
+        names = ", ".join(entry[0] for entry in entries)
+        problems.refuse(f"--input-shape {unused}".strip(), f"name one of the inputs: {names}")
+    outputs = flattener.model(saved, list(inputs), Scope())
+    check_outputs(outputs, problems)
+    graph = Graph(inputs, flattener.layers, outputs, keys * (len(outputs) // len(keys)))
+    give_names(graph)
+    return graph

@@ -1,0 +1,100 @@
+"""One layer: its options in a spec, its weights, and the rank of its output."""
+
+import numpy as np
+
+from . import catalog
+from .catalog import Options
+from .components import Translator, describe, is_custom, plain
+
+# The weights that no gradient changes.
+STATE = {"moving_mean", "moving_variance", "moving_stddev", "renorm_mean", "renorm_stddev"}
+STATE |= {"mean", "variance", "count"}
+
+
+def weight_roles(kind: str, config: Options) -> list[str]:
+    """The layer's weights, in the order in which Keras saves them."""
+    if kind in ("Dense", "Conv2D", "Conv2DTranspose"):
+        return ["kernel", "bias"] if config.get("use_bias", True) else ["kernel"]
+    if kind == "Embedding":
+        return ["embeddings"]
+    if kind == "Normalization":
+        return ["mean", "variance", "count"] if config.get("mean") is None else []
+    roles = []
+    if kind in ("BatchNormalization", "LayerNormalization"):
+        switches = {"gamma": "scale", "beta": "center"}
+        roles += [role for role, switch in switches.items() if config.get(switch, True)]
+    if kind == "BatchNormalization":
+        roles += ["moving_mean", "moving_variance"]
+        roles += ["moving_stddev", "renorm_mean", "renorm_stddev"] if config.get("renorm") else []
+    return roles
+
+
+def output_rank(kind: str, config: Options, ranks: list[int | None]) -> int | None:
+    """Ranks count the batch. None is one that a refused layer hides."""
+    if kind == "Flatten" or (kind == "GlobalAveragePooling2D" and not config.get("keepdims")):
+        return 2
+    if kind == "Reshape" and "target_shape" in config:
+        return 1 + len(plain(config["target_shape"]))
+    if not ranks or None in ranks:
+        return None
+    return max(rank or 0 for rank in ranks) + (kind == "Embedding")
+
+
+def why_unsupported(saved: Options, version: int) -> str | None:
+    kind = saved["class_name"]
+    if kind == "Lambda":
+        return "a Lambda is Python code, which cnet cannot run; write it as layers"
+    if kind in ("TFOpLambda", "SlicingOpLambda"):
+        return f"cnet has no layer for tf.{describe(saved['config'].get('function'))}"
+    if is_custom(saved):
+        return f"{kind} is a custom class, whose code cnet cannot run"
+    if kind not in catalog.LAYERS:
+        return f"cnet has no layer {kind}"
+    return catalog.UNSUPPORTED.get((kind, version))
+
+
+def last_axes(
+    kind: str, axis: int | list[int] | None, rank: int | None, translator: Translator
+) -> int | list[int]:
+    """The axes counted from the end. cnet normalizes only over the last ones."""
+    axes = [] if axis is None else axis if isinstance(axis, list) else [axis]
+    if rank is None:
+        return -1
+    found = sorted(each - rank if each >= 0 else each for each in axes)
+    several = kind in ("LayerNormalization", "Normalization")
+    if found != (list(range(-len(found), 0)) if several else [-1]) or len(found) >= rank:
+        translator.refuse(f"cnet has no axis={describe(axis)}; it works on the last axis")
+    return found[0] if len(found) == 1 else found
+
+
+def flatten_statistics(config: Options, translator: Translator) -> None:
+    for key in "mean", "variance":
+        values = np.asarray(config[key], float)
+        if values.ndim and values.size != values.shape[-1]:
+            translator.refuse(f"{key} may vary only along the last axis")
+        config[key] = values.ravel().tolist() if values.size > 1 else values.item()
+
+
+def layer_options(
+    kind: str, saved: Options, rank: int | None, version: int, translator: Translator
+) -> Options:
+    """`rank` is that of the layer's input, and `version` Keras's major one."""
+    config = {key: plain(value) for key, value in saved.items()}
+    if kind == "LeakyReLU" and "negative_slope" in config:
+        config["alpha"] = config.pop("negative_slope")
+    if kind.endswith("Pooling2D") and config.get("strides") == config.get("pool_size"):
+        config.pop("strides", None)
+    if kind == "BatchNormalization" and version >= 3 and rank == 4 and not config.get("renorm"):
+        config["fused"] = False  # Keras 3's moving variance is always the biased one
+    if kind == "Normalization" and config.get("mean") is not None:
+        flatten_statistics(config, translator)
+    if kind == "Normalization" and config.get("invert") and config.get("mean") is None:
+        translator.refuse("invert needs a mean and a variance that are given, not adapted")
+    if kind == "Concatenate" and rank and config["axis"] % rank == 0:
+        translator.refuse("cnet cannot join along the batch")
+    elif kind != "Concatenate" and "axis" in config:
+        config["axis"] = last_axes(kind, config["axis"], rank, translator)
+    if kind == "Reshape" and "target_shape" not in config:
+        translator.refuse("cnet has no keras.ops.reshape; use the layer Reshape")
+        return {}
+    return translator.options(catalog.LAYERS[kind], config)

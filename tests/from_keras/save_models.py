@@ -1,0 +1,175 @@
+"""Save small models with the real Keras, beside what it predicts and scores with them.
+
+usage: python tests/from_keras/save_models.py 2|3 [FOLDER]
+
+It needs scripts/requirements/tf.txt. Each model becomes kerasN-NAME.keras and .h5. Its .npz holds
+random inputs (x/NAME) and targets (y/NAME), the predictions (predicted/NAME) and the loss.
+"""
+
+import importlib
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+VERSION = int(sys.argv[1])
+keras = importlib.import_module({2: "tf_keras", 3: "keras"}[VERSION])
+layers = keras.layers
+random = np.random.default_rng(VERSION)
+ROWS = 6
+
+# A model, its inputs by name and its targets by name, both in the model's order.
+Case = tuple[Any, dict[str, Any], dict[str, Any]]
+
+
+def normal(*shape: int) -> Any:
+    return random.normal(size=(ROWS, *shape)).astype("f4")
+
+
+def classifier() -> Case:
+    model = keras.Sequential(
+        [
+            keras.Input((10, 12, 3), name="image"),
+            layers.RandomFlip("horizontal"),
+            layers.RandomTranslation(0.1, (-0.1, 0.2), fill_mode="nearest"),
+            layers.RandomRotation(0.05, seed=7),
+            layers.RandomZoom(0.2),
+            layers.RandomContrast(0.3),
+            *([layers.RandomCrop(8, 8)] if VERSION == 2 else []),
+            layers.Rescaling(1 / 127.5, offset=-1),
+            layers.Conv2D(4, 3, padding="same", use_bias=False, kernel_initializer="he_normal"),
+            layers.BatchNormalization(momentum=0.9),
+            layers.ReLU(max_value=6),
+            layers.MaxPooling2D(),
+            layers.Flatten(),
+            layers.Dropout(0.25),
+            layers.Dense(3, "softmax", kernel_regularizer=keras.regularizers.L2(1e-3), name="kind"),
+        ]
+    )
+    rate = keras.optimizers.schedules.ExponentialDecay(0.01, 100, 0.5, staircase=True)
+    optimizer = keras.optimizers.Adam(rate, amsgrad=True, clipnorm=1.0)
+    model.compile(optimizer, "sparse_categorical_crossentropy", metrics=["accuracy"])
+    images = random.integers(0, 256, (ROWS, 10, 12, 3)).astype("f4")
+    return model, {"image": images}, {"kind": np.arange(ROWS) % 3}
+
+
+def decoder() -> Case:
+    """Never compiled, and with no Input."""
+    model = keras.Sequential(
+        [
+            layers.Dense(12, "gelu", input_shape=(5,)),
+            layers.Reshape((2, 3, -1)),
+            layers.Conv2DTranspose(3, (3, 2), strides=2, padding="same", activation="swish"),
+            layers.LeakyReLU(0.1),
+            layers.UpSampling2D((2, 1), interpolation="bilinear"),
+            layers.Conv2D(3, 2, dilation_rate=2, activation="elu"),
+            layers.AveragePooling2D(3, strides=1, padding="same"),
+            layers.LayerNormalization(axis=[2, 3], epsilon=1e-5),
+            layers.Normalization(mean=[0.1, 0.2, 0.3], variance=[1.0, 2.0, 3.0]),
+            layers.Softmax(name="picture"),
+        ]
+    )
+    return model, {"code": normal(5)}, {"picture": normal(6, 4, 3)}
+
+
+def branches() -> Case:
+    """Three inputs and two outputs, and nested models whose layers' names clash."""
+    image = keras.Input((6, 6, 2), name="image")
+    words = keras.Input((3,), dtype="int32", name="words")
+    table = keras.Input((4,), name="table")
+    trunk = keras.Sequential(
+        [
+            keras.Input((6, 6, 2)),
+            layers.Conv2D(4, 3, name="first"),
+            layers.BatchNormalization(scale=False),
+            layers.GlobalAveragePooling2D(),
+        ],
+        name="trunk",
+    )
+    trunk.trainable = False
+    a, b = keras.Input((4,)), keras.Input((4,))
+    squash = layers.Activation("tanh")  # used twice, which a layer without weights may be
+    gate = squash(layers.BatchNormalization()(squash(a)))
+    gate = layers.Dense(4, "sigmoid", name="first", kernel_constraint="non_neg")(gate)
+    mixer = keras.Model([a, b], [layers.Multiply()([gate, b]), layers.Add()([a, b])], name="mixer")
+    scaled = layers.Normalization()
+    scaled.adapt(3 * normal(4) + 1)
+    product, total = mixer([trunk(layers.RandomFlip()(image), training=False), scaled(table)])
+    text = layers.Flatten()(layers.Embedding(7, 2)(words))
+    joined = layers.Dropout(0.5)(layers.Concatenate()([total, text, product]))
+    price = layers.Dense(1, name="price")(joined)
+    kind = layers.Dense(3, name="kind")(joined)
+    model = keras.Model([image, words, table], [price, kind])
+    huber = keras.losses.Huber(0.5 if VERSION == 2 else 1.0)  # Keras 3 does not save delta
+    model.compile(
+        keras.optimizers.SGD(0.05, momentum=0.9, nesterov=True),
+        [huber, keras.losses.SparseCategoricalCrossentropy(from_logits=True)],
+        loss_weights=[0.25, 2.0],
+        metrics={"price": ["mae"], "kind": [keras.metrics.SparseTopKCategoricalAccuracy(2)]},
+    )
+    x = {"image": normal(6, 6, 2), "words": random.integers(0, 7, (ROWS, 3)), "table": normal(4)}
+    return model, x, {"price": normal(1), "kind": np.arange(ROWS) % 3}
+
+
+def refused() -> Any:
+    """One of each kind of thing that cnet lacks."""
+    sequence = keras.Input((None, 2), name="sequence")
+    image = keras.Input((4, 4, 4), name="image")
+    twice = layers.Dense(2, name="twice")
+    x = twice(twice(layers.GRU(2, name="memory")(sequence)))
+    x = layers.Lambda(abs, output_shape=(2,), name="code")(x)
+    x = layers.Dense(2, "selu", activity_regularizer="l2", name="odd")(x)
+    x = layers.Dropout(0.5, name="always")(x, training=True)
+    y = layers.Conv2D(2, 1, groups=2, name="grouped")(layers.RandomCrop(2, 2, name="crop")(image))
+    y = layers.Flatten(data_format="channels_first", name="planar")(y)
+    y = layers.Dense(2, dtype="mixed_float16", name="half")(y)
+    model = keras.Model([sequence, image], [x, y])
+    model.compile("adagrad", "poisson")
+    return model
+
+
+def scramble(model: Any) -> None:
+    """Move every weight off its initial value, so that no two can be swapped unnoticed."""
+    for weight in model.weights:
+        value = weight.numpy()
+        if value.dtype.kind == "f":
+            weight.assign(value + random.uniform(-0.3, 0.3, value.shape).astype("f4"))
+
+
+def save(model: Any, stem: Path) -> None:
+    for suffix in ".keras", ".h5":
+        model.save(stem.with_suffix(suffix))
+
+
+def record(case: Case, stem: Path) -> None:
+    model, x, y = case
+    scramble(model)
+    for layer in model.layers:
+        if isinstance(layer, layers.Normalization):
+            layer.finalize_state()  # it computes with copies of its weights
+    inputs, targets = (
+        list(part.values()) if len(part) > 1 else next(iter(part.values())) for part in (x, y)
+    )
+    predicted = model.predict(inputs, verbose=0)
+    arrays = {f"x/{name}": array for name, array in x.items()}
+    arrays |= {f"y/{name}": array for name, array in y.items()}
+    for name, array in zip(y, predicted if len(y) > 1 else [predicted], strict=True):
+        arrays[f"predicted/{name}"] = array
+    if getattr(model, "optimizer", None):
+        arrays["loss"] = model.evaluate(inputs, targets, verbose=0, return_dict=True)["loss"]
+    save(model, stem)
+    np.savez_compressed(stem, **arrays)
+
+
+def main() -> None:
+    folder = Path(sys.argv[2]) if len(sys.argv) > 2 else Path(__file__).parent
+    for make in classifier, decoder, branches:
+        keras.backend.clear_session()
+        keras.utils.set_random_seed(1)
+        record(make(), folder / f"keras{VERSION}-{make.__name__}")
+    save(refused(), folder / f"keras{VERSION}-refused")
+
+
+if __name__ == "__main__":
+    main()
