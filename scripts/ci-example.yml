@@ -14,7 +14,7 @@ jobs:
       - name: Build
         run: |
           source scripts/lib/common.bash
-          need_build_packages
+          need_build_packages curl  # which fetches the data
           make -j "$(nproc)"
       - uses: actions/cache@v4
         with:
