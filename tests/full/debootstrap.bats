@@ -12,10 +12,12 @@ setup_file() {
     site=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' "Codename: $release" | head -n 1)
     [[ -n $site ]] || skip "apt has no source for Debian $release"
     export BASE=$BATS_FILE_TMPDIR/base
-    debootstrap --variant=minbase "$release" "$BASE" "$site" >&2
+    # It mounts /proc and /sys in there. However it ends, they must be gone when bats removes that.
+    unshare --mount debootstrap --variant=minbase "$release" "$BASE" "$site" >&2
     cp /etc/hosts /etc/resolv.conf "$BASE/etc"
     apt-config dump | grep '^Acquire::https\?::' >"$BASE/etc/apt/apt.conf.d/90host" || true
     [[ ! -f /etc/pip.conf ]] || cp /etc/pip.conf "$BASE/etc"
+    [[ ! -f ${PIP_CERT-} ]] || cp "$PIP_CERT" "$BASE/etc/pip.pem"
 }
 
 setup() {
@@ -28,6 +30,7 @@ setup() {
 inside() {
     local passed
     mapfile -t passed < <(env | grep -iE '^(PIP_[A-Z_]+|(https?|no)_proxy)=')
+    [[ ! -f root/etc/pip.pem ]] || passed+=(PIP_CERT=/etc/pip.pem)
     unshare --mount sh -ec 'mount -t proc proc root/proc; mount --rbind /dev root/dev; exec "$@"' - \
         chroot root env -i HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin "${passed[@]}" \
         CNET_DATA_MIRROR=file:///mirror sh -ec "cd /cnet; $1"
