@@ -5,7 +5,7 @@
 #include "cli/profile.h"
 #include "cli/table.h"
 #include "train/interrupt.h"
-#include "train/trainer.h"
+#include "train/ranks.h"
 
 typedef struct Arguments {
     Texts set;
@@ -141,20 +141,22 @@ static void report_profile(Invocation *call, const Program *program, size_t step
 static bool fit(Invocation *call, Trainer *trainer, Error *error)
 {
     if (trainer->state.stopped)
-        notice_warn(&call->notices,
+        notice_warn(trainer->notices,
                     "this run stopped early, after epoch %zu, and stays as it is; "
                     "to train further, start a new run from it with --init-weights",
                     trainer->state.epoch);
     else if (!trainer_has_work(trainer))
-        notice_note(&call->notices,
+        notice_note(trainer->notices,
                     "this run has already finished its %zu epochs; --epochs extends it",
                     trainer->state.epoch);
     interrupt_catch();
     size_t steps = trainer->state.iteration, samples = samples_seen(trainer);
     bool ok = trainer_fit(trainer, error);
+    if (!ranks_lead(trainer))
+        return ok;
     if (trainer->profiling && trainer->state.iteration > steps)
         report_profile(call, trainer->program, trainer->state.iteration - steps,
-                       samples_seen(trainer) - samples);
+                       network_share(&trainer->network, samples_seen(trainer) - samples));
     report(call, trainer, ok);
     return ok;
 }
@@ -162,10 +164,14 @@ static bool fit(Invocation *call, Trainer *trainer, Error *error)
 static bool train(Invocation *call, const void *parsed, Error *error)
 {
     const Arguments *given = parsed;
-    Trainer trainer = {.notices = &call->notices, .profiling = given->profile};
-    bool ok = check_usage(call, given, error) && prepare(call, given, &trainer, error) &&
-              (!given->clean_logs || clean_logs(call, given, &trainer.network.spec, error)) &&
-              (given->dry_run || fit(call, &trainer, error));
+    bool leads = call->cluster.rank == 0;
+    Trainer trainer = {.notices = leads ? &call->notices : NULL,
+                       .network.engine.cluster = call->cluster,
+                       .profiling = given->profile};
+    bool ok = check_usage(call, given, error) && prepare(call, given, &trainer, error);
+    ok = ranks_join(&trainer, ok, error) &&
+         (!given->clean_logs || !leads || clean_logs(call, given, &trainer.network.spec, error));
+    ok = ranks_agree(&trainer, ok, error) && (given->dry_run || fit(call, &trainer, error));
     trainer_close(&trainer);
     return ok;
 }
@@ -179,5 +185,6 @@ const Command train_command = {
     .options = options,
     .size = sizeof(Arguments),
     .computes = true,
+    .collective = true,
     .run = train,
 };

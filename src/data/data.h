@@ -53,6 +53,7 @@ typedef struct DataRequest {
     size_t port_count;
     uint64_t seed;
     size_t threads;
+    size_t memory; /* in bytes, by which to choose whether to stream; 0 for what is free */
     /* What training learnt about decoding (class names, chosen columns, ...), which a checkpoint
      * keeps. An object, filled by opening the training split if it is empty, and obeyed if not. */
     json_t *decoding;

@@ -88,11 +88,11 @@ static bool open_sources(Store *store, Error *error)
     return true;
 }
 
-static void choose_to_stream(Store *store, Notices *notices)
+static void choose_to_stream(Store *store, size_t memory, Notices *notices)
 {
     const PipelineSpec *pipeline = &store->pipeline;
     size_t bytes = size_mul(store->rows, store_sample_bytes(store)), record_bytes = 0;
-    bool is_large = bytes > machine_memory() / 2;
+    bool is_large = bytes > (memory ? memory : machine_memory()) / 2;
     bool has_file = pipeline->cache && !text_equal(pipeline->cache, "memory");
     store->streams = pipeline->stream_is_set ? pipeline->stream : is_large || has_file;
     if (is_large && !pipeline->stream_is_set)
@@ -112,7 +112,7 @@ static bool read_samples(Store *store, const StoreRequest *request, Error *error
     bool caches_in_memory = cache && text_equal(cache, "memory");
     const Feed *feeds = store->feeds;
     bool learns = store->sources[0]->learns && request->split == SPLIT_TRAIN;
-    choose_to_stream(store, notices);
+    choose_to_stream(store, request->data->memory, notices);
     if (cache && !caches_in_memory && !store_use_cache(store, request, error))
         return false;
     labels_begin(store, request->stratify);

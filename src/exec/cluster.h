@@ -27,6 +27,7 @@ typedef struct Cluster {
     size_t rank, size;
     size_t neighbours; /* the ranks on this machine, this one included */
     size_t cpus;       /* that every rank can have to itself; at least 1 */
+    size_t memory;     /* likewise, in bytes, when the cluster was made; 0 in a cluster of one */
 } Cluster;
 
 /* This process by itself. An Engine has this unless it is given another, even under mpirun. */
@@ -57,3 +58,7 @@ typedef struct AllReduce AllReduce;
 AllReduce *all_reduce_new(Pool *pool, size_t count);
 void all_reduce_start(AllReduce *all_reduce, float *values);
 void all_reduce_wait(AllReduce *all_reduce);
+
+/* Moves on all the sums that are under way, because MPI works only while it is being called. Not
+ * collective. */
+void all_reduce_advance(void);

@@ -84,9 +84,11 @@ Cluster cluster_world(void)
     MPI_Comm machine;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &machine);
-    double cpus = fmax(own_cpus(machine), 1);
-    MPI_Allreduce(MPI_IN_PLACE, &cpus, 1, MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
-    Cluster world = {(size_t)rank, size_of(MPI_COMM_WORLD), size_of(machine), (size_t)cpus};
+    double least[] = {fmax(own_cpus(machine), 1),
+                      (double)machine_memory() / (double)size_of(machine)};
+    MPI_Allreduce(MPI_IN_PLACE, least, COUNT_OF(least), MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
+    Cluster world = {(size_t)rank, size_of(MPI_COMM_WORLD), size_of(machine), (size_t)least[0],
+                     (size_t)least[1]};
     MPI_Comm_free(&machine);
     return world;
 }
@@ -148,12 +150,15 @@ void all_reduce_start(AllReduce *all_reduce, float *values)
     for (size_t i = 0, done = 0; i < all_reduce->messages; i++, done += LARGEST_MESSAGE)
         MPI_Iallreduce(MPI_IN_PLACE, values + done, message_size(all_reduce->count, done),
                        MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD, &all_reduce->requests[i]);
-    /* MPI works only while it is being called. This moves on all the sums that are under way. */
-    int finished;
-    MPI_Testall((int)all_reduce->messages, all_reduce->requests, &finished, MPI_STATUSES_IGNORE);
 }
 
 void all_reduce_wait(AllReduce *all_reduce)
 {
     MPI_Waitall((int)all_reduce->messages, all_reduce->requests, MPI_STATUSES_IGNORE);
+}
+
+void all_reduce_advance(void)
+{
+    int found; /* never, and so MPI gets on with its other work */
+    MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_SELF, &found, MPI_STATUS_IGNORE);
 }

@@ -55,3 +55,7 @@ void all_reduce_wait(AllReduce *all_reduce)
 {
     (void)all_reduce;
 }
+
+void all_reduce_advance(void)
+{
+}

@@ -38,8 +38,7 @@ static void add_in_place(Graph *graph, const Op *op, const AllReduce *all_reduce
     node_writes(graph, graph_node(graph, op, BY_FEATURES, all_reduce, VALUES(sum)), sum);
 }
 
-/* The sum sets out as soon as it is made, before `next`, and is waited for only when it is needed.
- */
+/* The sum sets out as soon as it is made, before `next`, and is waited for only when needed. */
 static void reduce(Graph *graph, Value *sum, const Node *next)
 {
     const AllReduce *all_reduce = all_reduce_new(graph->pool, sum->layout.size);

@@ -47,10 +47,13 @@ static void run_nodes(const Plan *plan, Node *const *nodes, size_t count, Task t
 {
     const Graph *graph = plan->graph;
     double *seconds = plan->seconds + task.shard * graph->node_count + (nodes - graph->nodes);
+    bool speaks = task.shard == 0 && plan->engine->cluster.size > 1; /* see distribute.c */
     for (size_t n = 0; n < count; n++) {
         double start = plan->profiling ? clock_seconds() : 0;
         task.node = nodes[n];
         task.node->op->run(&task);
+        if (speaks && task.node->phase == PHASE_BACKWARD)
+            all_reduce_advance();
         if (plan->profiling)
             seconds[n] += clock_seconds() - start;
     }

@@ -102,7 +102,7 @@ Stage *schedule(Graph *graph, size_t *count)
             earliest = backward_end;
         place(node, earliest, hazards);
         if (node->phase == PHASE_BACKWARD)
-            backward_end = size_max(backward_end, node->stage);
+            backward_end = size_max(backward_end, node->stage + 1);
         *count = size_max(*count, node->stage + 1);
     }
 

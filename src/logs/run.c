@@ -115,6 +115,16 @@ bool run_reopen(Pool *pool, const char *path, Run *run, Error *error)
     return true;
 }
 
+bool run_read(Pool *pool, const char *path, Run *run, Error *error)
+{
+    *run = (Run){0};
+    RunInfo info;
+    if (!run_inspect(pool, path, &info, error))
+        return false;
+    *run = (Run){info.path, run_info_record(&info), .lock = -1};
+    return true;
+}
+
 bool run_save(Run *run, RunStatus status, Writer *writer, Error *error)
 {
     json_object_set_new(run->record, "status", json_string(run_status_name(status)));
@@ -133,7 +143,7 @@ bool run_save(Run *run, RunStatus status, Writer *writer, Error *error)
 
 void run_close(Run *run)
 {
-    if (run->record)
+    if (run->record && run->lock >= 0)
         close(run->lock);
     json_decref(run->record);
     *run = (Run){0};

@@ -39,6 +39,9 @@ bool run_create(Pool *pool, const char *log_dir, const char *name, Run *run, Err
  * run, or has a newer format. */
 bool run_reopen(Pool *pool, const char *path, Run *run, Error *error);
 
+/* Only reads it, for a process that trains along with the one that holds it. */
+bool run_read(Pool *pool, const char *path, Run *run, Error *error);
+
 /* Replaces run.json with the record and `status`: through `writer`, or at once if that is null
  * (in which case no writer may still have an earlier save to do). */
 bool run_save(Run *run, RunStatus status, Writer *writer, Error *error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/data.h"
+#include "exec/cluster.h"
 #include "graph/graph.h"
 #include "model/model.h"
 
@@ -46,6 +47,9 @@ void tally_clear(Tally *tally);
 
 /* Adds some rows of the values that hold the scores. They are of one batch of `batch_rows`. */
 void tally_add(Tally *tally, Value *const *scores, Span rows, size_t batch_rows, double penalty);
+
+/* Makes it the sum of the tallies of all ranks. Collective. */
+void tally_sum_ranks(Tally *tally, const Cluster *cluster);
 
 /* Results are numbered from 0, which is "loss": the weighted losses and the penalty together. */
 size_t objective_results(const Objective *objective);

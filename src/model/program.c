@@ -1,5 +1,6 @@
 #include "model/program.h"
 
+#include "exec/distribute.h"
 #include "model/targets.h"
 #include "ops/copy.h"
 #include "ops/fusions.h"
@@ -138,6 +139,8 @@ Program *program_compile(Pool *pool, const Model *model, const Objective *object
     if (program->graph.training)
         add_training(program, request.clipping);
     graph_prune(&program->graph);
+    if (engine->cluster.size > 1)
+        graph_distribute(&program->graph);
     if (engine->fuse)
         graph_fuse(&program->graph, fusions);
     program->plan = plan_new(&program->graph, engine);

@@ -2,7 +2,8 @@
  *
  *     lower the layers -> add the scores -> differentiate -> add updates -> prune -> fuse -> plan
  *
- * Any number of programs share one model's weights.
+ * Any number of programs share one model's weights. If the engine has several ranks, those that
+ * train or probe are collective, and their batch size is that of one rank's share.
  */
 #pragma once
 

@@ -4,7 +4,8 @@
 
 Tally tally_new(Pool *pool, const Objective *objective)
 {
-    return (Tally){objective, .sums = pool_alloc(pool, objective->score_count, sizeof(double))};
+    size_t room = objective->score_count + 2; /* see tally_sum_ranks */
+    return (Tally){objective, .sums = pool_alloc(pool, room, sizeof(double))};
 }
 
 void tally_clear(Tally *tally)
@@ -24,6 +25,16 @@ void tally_add(Tally *tally, Value *const *scores, Span rows, size_t batch_rows,
     }
     tally->samples += (double)rows.count;
     tally->penalty += penalty * (double)rows.count;
+}
+
+void tally_sum_ranks(Tally *tally, const Cluster *cluster)
+{
+    double *rest = tally->sums + tally->objective->score_count; /* so that one message has all */
+    rest[0] = tally->samples;
+    rest[1] = tally->penalty;
+    cluster_sum(cluster, tally->sums, tally->objective->score_count + 2);
+    tally->samples = rest[0];
+    tally->penalty = rest[1];
 }
 
 /* The loss of a lone output is not reported apart from the total. */

@@ -5,6 +5,7 @@
 #include "train/interrupt.h"
 #include "train/observe/recap.h"
 #include "train/optimizer.h"
+#include "train/ranks.h"
 #include "train/schedule.h"
 
 static float rate_at(const Trainer *trainer, size_t iteration)
@@ -71,8 +72,9 @@ static bool consult_callbacks(Trainer *trainer, const History *results, bool epo
     state->rate = moment.rate;
     state->stopped = moment.stop;
     bool ok = (!moment.snapshot || state_take_snapshot(state, &trainer->network, error)) &&
-              (!moment.save_count || journal_save_weights(&trainer->journal, &trainer->network,
-                                                          moment.saves, moment.save_count, error));
+              (!moment.save_count || !ranks_lead(trainer) ||
+               journal_save_weights(&trainer->journal, &trainer->network, moment.saves,
+                                    moment.save_count, error));
     pool_free(&pool);
     return ok;
 }
@@ -97,13 +99,16 @@ static bool take_step(Trainer *trainer, Batch batch, double fixed_penalty, Error
     const Spec *spec = &trainer->network.spec;
     TrainState *state = &trainer->state;
     float rate = rate_at(trainer, state->iteration);
-    Step step = {batch, batch.rows, (uint64_t)spec->seed, state->iteration,
+    Step step = {batch, dataset_batch_rows(trainer->train), (uint64_t)spec->seed, state->iteration,
                  optimizer_step(&spec->optimizer, rate, state->iteration)};
     observer_before_step(trainer->observer, &step, rate);
     step.batch = trunk_batch(&trainer->trunk, batch);
     plan_run(trainer->program->plan, &step);
+    if (!ranks_lead(trainer)) /* the earlier steps must come into the sum only once */
+        tally_clear(&state->tally);
     tally_add(&state->tally, trainer->program->scores, (Span){0, batch.rows}, step.total_rows,
               fixed_penalty + program_penalty(trainer->program));
+    tally_sum_ranks(&state->tally, &trainer->network.engine.cluster);
     state->position += step.total_rows;
     state->iteration++;
     if (!isfinite(tally_result(&state->tally, 0)))
@@ -118,27 +123,38 @@ static bool take_steps(Trainer *trainer, Error *error)
     const Network *network = &trainer->network;
     const FitSpec *fit = &network->spec.fit;
     double fixed_penalty = model_penalty(&network->model, network->engine.kernels, true);
-    Pass pass = {trainer->program->graph.batch_size, fit->shuffle, trainer->state.epoch,
-                 .skip = trainer->state.position};
-    bool ok = dataset_begin(trainer->train, pass, error);
-    while (ok && !interrupt_pending()) {
-        Batch batch;
-        ok = dataset_next(trainer->train, &batch, error);
-        if (!ok || !batch.rows)
-            break;
+    Pass pass =
+        network_pass(network, size_min((size_t)fit->batch_size, dataset_count(trainer->train)));
+    pass.shuffle = fit->shuffle;
+    pass.epoch = trainer->state.epoch;
+    pass.skip = trainer->state.position;
+    for (bool ok = dataset_begin(trainer->train, pass, error);;) {
+        Batch batch = {0};
+        ok = ok && (interrupt_pending() || dataset_next(trainer->train, &batch, error));
+        if (!ranks_agree(trainer, ok, error))
+            return false;
+        if (trainer->signal || !dataset_batch_rows(trainer->train))
+            return ranks_agree(trainer, check_weights(trainer, error), error);
         ok = take_step(trainer, batch, fixed_penalty, error);
     }
-    return ok && check_weights(trainer, error);
+}
+
+static bool validate(Trainer *trainer, Error *error)
+{
+    Evaluation *evaluation = &trainer->evaluation;
+    if (!ranks_agree(trainer, trunk_evaluate(&trainer->trunk, evaluation, error), error))
+        return false;
+    tally_sum_ranks(&evaluation->tally, &trainer->network.engine.cluster);
+    return isfinite(tally_result(&evaluation->tally, 0)) ||
+           diverged(trainer, "the validation loss", error);
 }
 
 static bool end_epoch(Trainer *trainer, double began, Error *error)
 {
     TrainState *state = &trainer->state;
     const Tally *validation = trainer->validation ? &trainer->evaluation.tally : NULL;
-    if (validation && !trunk_evaluate(&trainer->trunk, &trainer->evaluation, error))
+    if (validation && !validate(trainer, error))
         return false;
-    if (validation && !isfinite(tally_result(validation, 0)))
-        return diverged(trainer, "the validation loss", error);
 
     History *history = &state->history;
     history_add_epoch(history);
@@ -150,22 +166,23 @@ static bool end_epoch(Trainer *trainer, double began, Error *error)
     history_set(history, "seconds", state->seconds + clock_seconds() - began);
     progress_epoch(&trainer->progress, history);
     return observer_after_epoch(trainer->observer, error) &&
-           journal_epoch(&trainer->journal, state, validation, error) &&
+           (!ranks_lead(trainer) || journal_epoch(&trainer->journal, state, validation, error)) &&
            consult_callbacks(trainer, history, true, error);
 }
 
+/* To the end, or until a signal comes. */
 static bool run_epochs(Trainer *trainer, Error *error)
 {
     TrainState *state = &trainer->state;
     /* An epoch's time runs from the end of the one before, so that it includes the saving. */
     double began = clock_seconds();
-    if (!trunk_fill(&trainer->trunk, &trainer->network, error))
+    if (!ranks_agree(trainer, trunk_fill(&trainer->trunk, &trainer->network, error), error))
         return false;
-    for (bool interrupted = interrupt_pending(); !interrupted && trainer_has_work(trainer);) {
+    for (bool interrupted = trainer->signal; !interrupted && trainer_has_work(trainer);) {
         if (!take_steps(trainer, error))
             return false;
         bool complete = state->position == dataset_count(trainer->train);
-        if (complete && !end_epoch(trainer, began, error))
+        if (complete && !ranks_agree(trainer, end_epoch(trainer, began, error), error))
             return false;
         if (complete) {
             began += history_find(&state->history, "seconds")[state->epoch++] - state->seconds;
@@ -175,37 +192,65 @@ static bool run_epochs(Trainer *trainer, Error *error)
         } else {
             state->seconds += clock_seconds() - began;
         }
-        interrupted = interrupt_pending();
+        interrupted = trainer->signal;
         bool due = interrupted || !trainer_has_work(trainer) ||
                    state->epoch % (size_t)trainer->network.spec.logs.save_every == 0;
-        if (due && !journal_save_state(&trainer->journal, &trainer->network, state, error))
+        bool ok = !due || !ranks_lead(trainer) ||
+                  journal_save_state(&trainer->journal, &trainer->network, state, error);
+        if (!ranks_agree(trainer, ok, error))
             return false;
     }
-    return !trainer_has_work(trainer) ||
-           fail(error, interrupt_pending(),
-                "interrupted after step %zu of epoch %zu; continue with: cnet train --resume %s",
-                steps_this_epoch(trainer), state->epoch + 1, trainer->journal.run.path);
+    return true;
 }
 
-bool trainer_fit(Trainer *trainer, Error *error)
+static bool check_finished(const Trainer *trainer, Error *error)
+{
+    return !trainer_has_work(trainer) ||
+           fail(error, trainer->signal,
+                "interrupted after step %zu of epoch %zu; continue with: cnet train --resume %s",
+                steps_this_epoch(trainer), trainer->state.epoch + 1, trainer->journal.run.path);
+}
+
+/* Trains, and keeps the run's directory. */
+static bool lead(Trainer *trainer, Error *error)
 {
     Network *network = &trainer->network;
     Journal *journal = &trainer->journal;
-    trainer->status = RUN_FAILED;
-    if (!journal->run.path && !run_create(&network->pool, network->spec.logs.dir,
-                                          network->spec.name, &journal->run, error))
-        return false;
     json_object_update_missing(journal->run.record, trainer->record);
     bool ok = true;
     if (trainer_has_work(trainer)) {
         trainer->progress = progress_start((size_t)network->spec.fit.epochs,
                                            dataset_count(trainer->train), trainer->notices->quiet);
         ok = journal_begin(journal, network, &trainer->state, error) &&
-             observer_begin(trainer->observer, error) && run_epochs(trainer, error);
+             observer_begin(trainer->observer, error);
+        ok = ranks_agree(trainer, ok, error) && run_epochs(trainer, error) &&
+             check_finished(trainer, error);
         progress_clear(&trainer->progress);
         recap_data(trainer, clock_seconds() - trainer->progress.started);
     }
     ok = journal_end(journal, ok, &trainer->status, error);
     recap_report(trainer);
+    return ok;
+}
+
+static bool follow(Trainer *trainer, Error *error)
+{
+    trainer->progress.silent = true;
+    return !trainer_has_work(trainer) ||
+           (ranks_agree(trainer, true, error) && run_epochs(trainer, error));
+}
+
+bool trainer_fit(Trainer *trainer, Error *error)
+{
+    Network *network = &trainer->network;
+    Run *run = &trainer->journal.run;
+    trainer->status = RUN_FAILED;
+    bool ok = run->path || !ranks_lead(trainer) ||
+              run_create(&network->pool, network->spec.logs.dir, network->spec.name, run, error);
+    if (!ranks_agree(trainer, ok, error))
+        return false;
+    ranks_expect_loss(trainer);
+    ok = (ranks_lead(trainer) ? lead : follow)(trainer, error);
+    interrupt_if_stuck(NULL);
     return ok;
 }

@@ -31,6 +31,7 @@ DataRequest network_data_request(const Network *network, bool labelled, Notices 
         .port_count = labelled ? network->objective.port_count : network->model.input_count,
         .seed = (uint64_t)network->spec.seed,
         .threads = network->engine.threads,
+        .memory = network->engine.cluster.memory,
         .decoding = network->decoding,
         .notices = notices,
     };
@@ -40,6 +41,18 @@ Program *network_program(Network *network, Request request, Error *error)
 {
     return program_new(&network->pool, &network->model, &network->objective, &network->engine,
                        request, error);
+}
+
+Pass network_pass(const Network *network, size_t batch_size)
+{
+    /* The last part is never empty, and rank 0 logs pictures and activations from its own. */
+    const Cluster *cluster = &network->engine.cluster;
+    return (Pass){batch_size, .part = cluster->size - 1 - cluster->rank, .parts = cluster->size};
+}
+
+size_t network_share(const Network *network, size_t samples)
+{
+    return divide_up(samples, network->engine.cluster.size);
 }
 
 size_t network_chunk(const Network *network, size_t samples)

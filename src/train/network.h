@@ -29,6 +29,12 @@ DataRequest network_data_request(const Network *network, bool labelled, Notices 
 /* program_new, in the network's pool. */
 Program *network_program(Network *network, Request request, Error *error);
 
+/* A pass, in the data's order, over this rank's share of each batch. */
+Pass network_pass(const Network *network, size_t batch_size);
+
+/* The most that one rank gets of so many samples. */
+size_t network_share(const Network *network, size_t samples);
+
 /* How many samples to run at a time outside training: a multiple of the spec's batch size that
  * keeps the threads busy, but no more than `samples`. */
 size_t network_chunk(const Network *network, size_t samples);

@@ -7,6 +7,7 @@
 #include "model/adapt.h"
 #include "train/advice.h"
 #include "train/optimizer.h"
+#include "train/ranks.h"
 
 static bool build(Trainer *trainer, long threads, size_t shards, Error *error)
 {
@@ -69,14 +70,14 @@ static bool open_data_and_compile(Trainer *trainer, Error *error)
         return false;
     spec_record_choice(&network->pool, &network->spec, "data.pipeline.stream",
                        dataset_stats(trainer->train).streams ? "true" : "false");
-    trainer->record =
-        json_pack("{ss so ss sb sI sI so}", "version", CNET_VERSION, "cpu",
-                  json_text(machine_cpu_name().text), "kernels", engine->kernels->name, "fuse",
-                  engine->fuse, "threads", (json_int_t)engine->threads, "shards",
-                  (json_int_t)engine->shards, "data", data_hashes(trainer));
-    trainer->request = (Request){
-        MODE_TRAIN, size_min((size_t)network->spec.fit.batch_size, dataset_count(trainer->train)),
-        .clipping = optimizer_clipping(&network->spec.optimizer)};
+    trainer->record = json_pack(
+        "{ss so ss sb sI sI sI so}", "version", CNET_VERSION, "cpu",
+        json_text(machine_cpu_name().text), "kernels", engine->kernels->name, "fuse", engine->fuse,
+        "threads", (json_int_t)engine->threads, "shards", (json_int_t)engine->shards, "ranks",
+        (json_int_t)engine->cluster.size, "data", data_hashes(trainer));
+    size_t batch = size_min((size_t)network->spec.fit.batch_size, dataset_count(trainer->train));
+    trainer->request = (Request){MODE_TRAIN, network_share(network, batch),
+                                 .clipping = optimizer_clipping(&network->spec.optimizer)};
     if (!choose_trunk(trainer, error))
         return false;
     Request request = trainer->request;
@@ -175,7 +176,7 @@ static bool same_conditions(const Trainer *trainer, Error *error)
                     "%s: the data in %s has changed since this run began; point --data-dir at the "
                     "original, or start a new run from this one with --init-weights",
                     run->path, trainer->network.spec.data.dir);
-    static const char *const settings[] = {"version", "kernels", "fuse", "trunk"};
+    static const char *const settings[] = {"version", "kernels", "fuse", "trunk", "ranks"};
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         before = json_object_get(run->record, settings[i]);
         if (before && !json_equal(before, json_object_get(trainer->record, settings[i])))
@@ -192,7 +193,7 @@ bool trainer_reopen(Trainer *trainer, const char *path, Overrides overrides, lon
 {
     Network *network = &trainer->network;
     Run *run = &trainer->journal.run;
-    if (!run_reopen(&network->pool, path, run, error))
+    if (!(ranks_lead(trainer) ? run_reopen : run_read)(&network->pool, path, run, error))
         return false;
     const char *spec_path = path_join(&network->pool, run->path, RUN_SPEC);
     if (!path_exists(spec_path))

@@ -1,6 +1,7 @@
 /* One training run, from a spec or from where an earlier one stopped:
  *
  *     trainer_prepare or trainer_reopen     everything is read and checked, and nothing written
+ *     ranks_join                            if network.engine.cluster was set to several ranks
  *     trainer_fit                           makes or continues the run's directory
  *     trainer_close
  */
@@ -14,7 +15,7 @@
 
 /* Start from zero but for `notices`, and do not move it. */
 typedef struct Trainer {
-    Notices *notices;
+    Notices *notices; /* null on all ranks but the first */
     Network network;
     Dataset *train, *validation; /* the second may be null */
     Request request;             /* of the training program, and so of the observer's probe */
@@ -28,6 +29,7 @@ typedef struct Trainer {
     bool profiling; /* set before trainer_fit: time every op of every step */
     Progress progress;
     json_t *record;   /* what this sitting adds to run.json */
+    Status signal;    /* that any rank had when they last agreed */
     RunStatus status; /* after trainer_fit */
 } Trainer;
 

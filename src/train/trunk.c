@@ -127,7 +127,9 @@ bool trunk_prepare(Trunk *trunk, Network *network, Dataset *train, Dataset *vali
     for (size_t c = 0; c < column_count(&found, network); c++)
         floats += column_size(&found, network, c);
     found.bytes = size_mul(floats * sizeof(float), dataset_count(train) + others);
-    bool fits = found.bytes <= machine_memory() / 2;
+    /* Ranks must choose alike, so they go by what is left if the data took all that it may. */
+    size_t agreed = network->engine.cluster.memory / 2;
+    bool fits = found.bytes <= (agreed ? agreed : machine_memory()) / 2;
     announce(&found, fits, notices);
     if (!fits)
         return true;
@@ -227,22 +229,16 @@ bool trunk_evaluate(const Trunk *trunk, Evaluation *evaluation, Error *error)
 {
     if (!trunk->cut.count)
         return evaluation_run(evaluation, error);
-    const Network *network = evaluation->network;
-    const Program *program = evaluation->program;
-    size_t count = dataset_count(evaluation->data);
-    size_t batch_size = (size_t)network->spec.fit.batch_size;
-    double penalty = model_penalty(&network->model, network->engine.kernels, false);
-    tally_clear(&evaluation->tally);
-    for (size_t position = 0; position < count; position += program->graph.batch_size) {
-        size_t rows = size_min(program->graph.batch_size, count - position);
-        for (size_t i = 0; i < rows; i++)
-            trunk->index[i] = (uint32_t)(position + i);
-        plan_run(program->plan, &(Step){{rows, trunk->validation.columns, trunk->index, position},
-                                        .total_rows = rows});
-        for (size_t first = 0; first < rows; first += batch_size) {
-            Span span = {first, size_min(batch_size, rows - first)};
-            tally_add(&evaluation->tally, program->scores, span, span.count, penalty);
-        }
+    const Cluster *cluster = &evaluation->network->engine.cluster;
+    size_t most = evaluation->program->graph.batch_size;
+    Span own = span_share(dataset_count(evaluation->data), 1, cluster->rank, cluster->size);
+    evaluation_begin(evaluation);
+    for (size_t done = 0; done < own.count; done += most) {
+        Batch batch = {size_min(most, own.count - done), trunk->validation.columns, trunk->index,
+                       own.first + done};
+        for (size_t i = 0; i < batch.rows; i++)
+            trunk->index[i] = (uint32_t)(batch.position + i);
+        evaluation_add(evaluation, batch);
     }
     return true;
 }

@@ -7,7 +7,7 @@
 #include "train/classify.h"
 #include "train/observe/probe.h"
 #include "train/observe/profile.h"
-#include "train/trainer.h"
+#include "train/ranks.h"
 
 /* A folder of events. Each collection that is counted in batches has one. Those counted in epochs
  * share the first, where what several of them want at once is logged once. */
@@ -112,7 +112,7 @@ static bool stands_for_epoch(const Observer *observer, const Step *step)
 {
     const Trainer *trainer = observer->trainer;
     size_t left = dataset_count(trainer->train) - trainer->state.position - step->total_rows;
-    return !observer->epoch_probed && left < trainer->request.batch_size;
+    return !observer->epoch_probed && left < (size_t)trainer->network.spec.fit.batch_size;
 }
 
 static void start_profile(Observer *observer)
@@ -141,6 +141,8 @@ void observer_before_step(Observer *observer, const Step *step, float rate)
             probe_run(&observer->probe, step);
             probed = true;
         }
+        if (!ranks_lead(observer->trainer)) /* it is here only for its part in the probe */
+            continue;
         probe_log_step(&observer->probe, &channel->due, &step->batch, point_of(channel, number));
         if (channel->due.topics & TOPIC(PROFILE))
             start_profile(observer);
@@ -250,6 +252,8 @@ static void count_step(Observer *observer)
 bool observer_after_step(Observer *observer, Error *error)
 {
     const TrainState *state = &observer->trainer->state;
+    if (!ranks_lead(observer->trainer))
+        return true;
     count_step(observer);
     if (observer->profiling)
         log_profile(observer);
@@ -274,5 +278,6 @@ bool observer_after_epoch(Observer *observer, Error *error)
 {
     Channel *channel = &observer->channels[0];
     observer->epoch_probed = false;
-    return log_after(observer, channel, point_of(channel, observer->trainer->state.epoch), error);
+    return !ranks_lead(observer->trainer) ||
+           log_after(observer, channel, point_of(channel, observer->trainer->state.epoch), error);
 }

@@ -1,0 +1,118 @@
+#include "train/ranks.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+#include "base/hash.h"
+#include "train/interrupt.h"
+
+static uint64_t hash_json(const json_t *json)
+{
+    Text text = {0};
+    if (json)
+        json_write(&text, json, 0);
+    uint64_t hash = hash_text(text_get(&text), 0);
+    text_free(&text);
+    return hash;
+}
+
+/* Each machine may have its data in a place of its own, and only the leader's logs count. */
+static uint64_t hash_spec(Spec spec)
+{
+    Pool pool = {0};
+    spec_record_choice(&pool, &spec, "data.dir", "");
+    spec_record_choice(&pool, &spec, "logs.dir", "");
+    uint64_t hash = hash_text(spec_text(&pool, &spec), 0);
+    pool_free(&pool);
+    return hash;
+}
+
+static uint64_t hash_state(const TrainState *state)
+{
+    json_t *json = state_to_json(state);
+    uint64_t hash = hash_json(json);
+    json_decref(json);
+    return hash;
+}
+
+static uint64_t hash_recorded(const Trainer *trainer, const char *key)
+{
+    return hash_json(json_object_get(trainer->record, key));
+}
+
+/* Ranks that differed in any of these would drift apart, or add up sums that do not match. */
+static bool all_alike(const Trainer *trainer, Error *error)
+{
+    const Network *network = &trainer->network;
+    const struct {
+        uint64_t value;
+        Status status;
+        const char *what, *fix;
+    } traits[] = {
+        {hash_recorded(trainer, "version"), STATUS_USAGE, "version of cnet",
+         "install the same on every machine"},
+        {hash_spec(network->spec), STATUS_USAGE, "spec",
+         "give every rank the same file and options"},
+        {hash_state(&trainer->state), STATUS_DATA, "checkpoint",
+         "put the run where every machine sees it"},
+        {hash_recorded(trainer, "data"), STATUS_DATA, "copy of the data",
+         "give every rank the same files"},
+        {hash_recorded(trainer, "kernels"), STATUS_USAGE, "set of kernels",
+         "set CNET_KERNELS to one that 'cnet --version' lists on every machine"},
+        {network->engine.fuse, STATUS_USAGE, "CNET_FUSE", "set it for all ranks or for none"},
+        {network->engine.shards, STATUS_USAGE, "number of threads",
+         "give every rank the same --threads"},
+    };
+    for (size_t i = 0; i < COUNT_OF(traits); i++) {
+        size_t odd = cluster_find_different(&network->engine.cluster, traits[i].value);
+        if (odd)
+            return fail(error, traits[i].status, "rank %zu has another %s than rank 0; %s", odd,
+                        traits[i].what, traits[i].fix);
+    }
+    return true;
+}
+
+bool ranks_join(Trainer *trainer, bool ok, Error *error)
+{
+    const Cluster *cluster = &trainer->network.engine.cluster;
+    const Model *model = &trainer->network.model;
+    if (cluster->size <= 1)
+        return ok;
+    if (!cluster_agree(cluster, ok, NULL, error) || !all_alike(trainer, error))
+        return false;
+    /* Initializers call libm, whose last bit may depend on the machine. */
+    for (size_t i = 0; i < model->weight_count; i++)
+        cluster_broadcast(cluster, model->weights[i]->data,
+                          model->weights[i]->layout.size * sizeof(float), 0);
+    notice_note(trainer->notices, "%zu ranks of %zu thread%s share each batch", cluster->size,
+                trainer->network.engine.threads, trainer->network.engine.threads == 1 ? "" : "s");
+    return true;
+}
+
+bool ranks_agree(Trainer *trainer, bool ok, Error *error)
+{
+    trainer->signal = interrupt_pending();
+    ok = cluster_agree(&trainer->network.engine.cluster, ok, &trainer->signal, error);
+    if (trainer->signal || !ok)
+        interrupt_if_stuck(NULL);
+    return ok;
+}
+
+/* A launcher that loses a rank sends the others SIGTERM, which finds them waiting for it. Two ranks
+ * speak up, since one of them may be the one that is lost. */
+void ranks_expect_loss(Trainer *trainer)
+{
+    const Cluster *cluster = &trainer->network.engine.cluster;
+    if (cluster->size == 1)
+        return;
+    char run[PATH_MAX] = "";
+    if (ranks_lead(trainer))
+        snprintf(run, sizeof run, "%s", trainer->journal.run.path);
+    cluster_broadcast(cluster, run, sizeof run, 0);
+    if (cluster->rank < 2)
+        interrupt_if_stuck(pool_printf(
+            &trainer->network.pool,
+            "cnet: rank %zu was told to stop, but is still waiting for a rank that may have died; "
+            "any checkpoint is whole, so continue with: cnet train --resume %s\n",
+            cluster->rank, run));
+}
