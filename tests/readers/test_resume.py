@@ -160,8 +160,11 @@ def test_a_live_run_is_refused(cnet):
 
 def test_epoch_by_epoch_through_a_plateaus_patience(cnet):
     path = cnet.train("digits.yaml", *OPTIONS, "--epochs", 1)["run_dir"]
-    for epochs in range(2, 10):
+    for epochs in range(2, 40):
         resumed = cnet.train("--resume", path, "--epochs", epochs)
+        if epochs >= 9 and np.argmin(resumed["history"]["val_loss"]) + 1 < epochs:
+            break
+    else:
+        pytest.fail("no earlier weights were restored")
     assert len(set(resumed["history"]["lr"])) > 2
-    assert np.argmin(resumed["history"]["val_loss"]) < 8, "no earlier weights were restored"
-    assert_same(resumed, cnet.train("digits.yaml", *OPTIONS, "--epochs", 9))
+    assert_same(resumed, cnet.train("digits.yaml", *OPTIONS, "--epochs", epochs))

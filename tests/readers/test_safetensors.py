@@ -55,11 +55,12 @@ def test_restored_weights_are_the_tensors_and_the_live_ones_are_state(cnet):
 
 
 def test_best_is_the_epoch_with_the_least_validation_loss(cnet):
-    callbacks = "callbacks=[{type: ModelCheckpoint, filepath: '{epoch}.safetensors'}]"
+    callbacks = """callbacks=[{type: ModelCheckpoint, filepath: '{epoch}.safetensors'},
+                              {type: EarlyStopping, patience: 2}]"""
     options = sets(callbacks, "optimizer.learning_rate=0.1")
-    result = cnet.train("digits.yaml", "--epochs", 30, *options)
+    result = cnet.train("digits.yaml", "--epochs", 200, *options)
     best = np.argmin(result["history"]["val_loss"]) + 1
-    assert best < 30
+    assert 1 < best < len(result["history"]["val_loss"])
     np.testing.assert_equal(
         *(load_file(result["run_dir"] / f"{name}.safetensors") for name in ("best", best))
     )
