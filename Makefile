@@ -139,7 +139,7 @@ TIDY_SOURCES := $(SOURCES) $(wildcard src/cli/main.c src/*/*_mpi.c tests/unit/*.
 tidy: $(TIDY_SOURCES:%.c=$(BUILD)/%.tidy)
 
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
-	clang-tidy --quiet $< -- $(PREPROCESS) $(ISA_FLAGS)
+	clang-tidy --quiet $< -- $(PREPROCESS) $(WARNINGS) $(ISA_FLAGS)
 	@touch $@
 
 -include $(TIDY_SOURCES:%.c=$(BUILD)/%.d)

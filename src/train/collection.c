@@ -52,20 +52,20 @@ static const struct {
     bool (*applies)(const Layer *layer); /* null unless it is about single layers */
     const char *needs;
 } topics[] = {
-    [TOPIC_LEARNING_RATE] = {"learning_rate"},
+    [TOPIC_LEARNING_RATE] = {.name = "learning_rate"},
     [TOPIC_GRADIENT_NORM] = {"gradient_norm", is_trained, "a layer that is trained"},
-    [TOPIC_CLIPPED] = {"clipped"},
+    [TOPIC_CLIPPED] = {.name = "clipped"},
     [TOPIC_DEAD_RELUS] = {"dead_relus", ends_in_relu, "a layer that ends in a ReLU"},
-    [TOPIC_QUEUE] = {"queue"},
+    [TOPIC_QUEUE] = {.name = "queue"},
     [TOPIC_WEIGHTS] = {"weights", has_weights, "a layer with weights"},
     [TOPIC_GRADIENTS] = {"gradients", is_trained, "a layer that is trained"},
     [TOPIC_ACTIVATIONS] = {"activations", is_computed, "a layer that an output depends on"},
-    [TOPIC_INPUTS] = {"inputs"},
+    [TOPIC_INPUTS] = {.name = "inputs"},
     [TOPIC_KERNELS] = {"kernels", has_kernel, "a layer with a kernel"},
-    [TOPIC_CONFUSION_MATRIX] = {"confusion_matrix"},
-    [TOPIC_WORST_MISTAKES] = {"worst_mistakes"},
-    [TOPIC_PR_CURVES] = {"pr_curves"},
-    [TOPIC_PROFILE] = {"profile"},
+    [TOPIC_CONFUSION_MATRIX] = {.name = "confusion_matrix"},
+    [TOPIC_WORST_MISTAKES] = {.name = "worst_mistakes"},
+    [TOPIC_PR_CURVES] = {.name = "pr_curves"},
+    [TOPIC_PROFILE] = {.name = "profile"},
 };
 
 /* Marks the layers that the patterns match, or all if there are none. */

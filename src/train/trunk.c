@@ -50,7 +50,7 @@ static Trunk find_cut(Pool *pool, const Model *model)
     for (size_t i = 0; i < model->output_count; i++)
         marks[model->outputs[i]->index].needed = true;
     Layer **fed = pool_alloc(pool, model->layer_count, sizeof *fed);
-    Trunk trunk = {.cut = {fed}, .fed = {fed}};
+    Trunk trunk = {.cut.items = fed, .fed.items = fed};
     for (size_t i = model->layer_count; i-- > 0;) {
         Layer *layer = model->layers[i];
         if (marks[i].needed && (marks[i].costly || !layer->type))

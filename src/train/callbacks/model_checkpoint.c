@@ -174,7 +174,7 @@ const CallbackType callback_model_checkpoint = {
 Component best_checkpoint(Network *network)
 {
     Options *best = POOL_NEW(&network->pool, Options);
-    *best = (Options){.follow = {"val_loss"},
+    *best = (Options){.follow = {.monitor = "val_loss"},
                       .filepath = CHECKPOINT_BEST,
                       .save_best_only = true,
                       .initial_value_threshold = NAN};
