@@ -14,9 +14,15 @@
 
 #include "kernels/sets.h"
 
-/* For functions whose constant arguments choose a variant at compile time. */
+/* For functions whose constant arguments choose a variant at compile time. Instrumenting every
+ * variant would take a compiler minutes, so a sanitized build has one of each function. */
+#ifdef CNET_SANITIZED
+#define SPECIALIZED static inline
+#define UNROLL
+#else
 #define SPECIALIZED static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")
+#endif
 
 typedef int32_t VecInt __attribute__((vector_size(sizeof(Vec))));
 
