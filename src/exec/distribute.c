@@ -62,3 +62,15 @@ void graph_distribute(Graph *graph)
                 reduce(graph, nodes[n]->out[i], n + 1 < count ? nodes[n + 1] : NULL);
     graph->cursor = NULL;
 }
+
+Traffic graph_traffic(const Graph *graph)
+{
+    Traffic traffic = {0};
+    for (size_t n = 0; n < graph->node_count; n++) {
+        if (graph->nodes[n]->op == &op_start) {
+            traffic.sums++;
+            traffic.bytes += graph->nodes[n]->out[0]->layout.size * sizeof(float);
+        }
+    }
+    return traffic;
+}

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
+#include "exec/distribute.h"
 #include "train/interrupt.h"
 
 static uint64_t hash_json(const json_t *json)
@@ -72,6 +73,17 @@ static bool all_alike(const Trainer *trainer, Error *error)
     return true;
 }
 
+static void announce(const Trainer *trainer)
+{
+    const Engine *engine = &trainer->network.engine;
+    Traffic traffic = graph_traffic(&trainer->program->graph);
+    notice_note(trainer->notices,
+                "%zu ranks of %zu thread%s share each batch, and exchange %zu sums a step, of %s "
+                "bytes in all",
+                engine->cluster.size, engine->threads, engine->threads == 1 ? "" : "s",
+                traffic.sums, brief_count(traffic.bytes).text);
+}
+
 bool ranks_join(Trainer *trainer, bool ok, Error *error)
 {
     const Cluster *cluster = &trainer->network.engine.cluster;
@@ -84,8 +96,8 @@ bool ranks_join(Trainer *trainer, bool ok, Error *error)
     for (size_t i = 0; i < model->weight_count; i++)
         cluster_broadcast(cluster, model->weights[i]->data,
                           model->weights[i]->layout.size * sizeof(float), 0);
-    notice_note(trainer->notices, "%zu ranks of %zu thread%s share each batch", cluster->size,
-                trainer->network.engine.threads, trainer->network.engine.threads == 1 ? "" : "s");
+    if (trainer->program)
+        announce(trainer);
     return true;
 }
 

@@ -1,0 +1,26 @@
+# For the tests of the MPI build, after `load helpers`.
+#
+#   CNET_MPI  the binary under test (default: build/mpi/cnet)
+#   MPIRUN    a launcher of any number of ranks, which keeps to shared memory and loopback
+
+CNET_MPI=${CNET_MPI:-$REPO/build/mpi/cnet}
+MPIRUN=(mpirun --allow-run-as-root --oversubscribe --bind-to none --timeout 120
+    --mca pml ob1 --mca btl 'self,vader' --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1)
+export CNET_THREADS=1
+# Open MPI does not free all that it allocates.
+export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0
+
+# on_ranks N STATUS ARGUMENT...: N ranks of cnet exit with STATUS. They stop by themselves, so mpirun
+# need not give them time to.
+on_ranks() {
+    expect_exit "$2" "${MPIRUN[@]}" --mca odls_base_sigkill_timeout 0 -n "$1" "$CNET_MPI" "${@:3}"
+}
+
+# ranks_match_keras N: in every recorded case.
+ranks_match_keras() {
+    run "$REPO/tests/keras/check" "${MPIRUN[*]} -n $1 '$CNET_MPI'" "$REPO"/tests/keras/cases/*/
+    # shellcheck disable=SC2154  # `run` sets it.
+    ((status == 0)) && return
+    output=$(grep -v '^ok ' <<<"$output")
+    fail "differs from Keras on $1 ranks"
+}
