@@ -34,8 +34,12 @@ Ports ports_of_labels(Shape input, size_t classes)
 
 DataRequest ports_request(Ports *model)
 {
-    return (DataRequest){model->ports,    model->port_count, model->seed, 2,
-                         model->decoding, &model->notices};
+    return (DataRequest){model->ports,
+                         model->port_count,
+                         model->seed,
+                         2,
+                         .decoding = model->decoding,
+                         .notices = &model->notices};
 }
 
 Dataset *samples_open(Sandbox *box, Ports *model, const char *yaml, Dataset **validation)
