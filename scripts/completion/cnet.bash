@@ -11,9 +11,11 @@ _cnet() {
             words=$(sed -n 's/^  \(-., \)\?\(--[a-z-]\+\).*/\2/p' <<<"$help")
         elif [[ $before == --split ]]; then
             words="test validation train"
+        elif [[ $before == --mode ]]; then
+            words="min max"
         elif [[ $command == help ]]; then
             words=$("$cnet" help --list)
-        elif [[ $help == *" $before DIR "* || $help == *" $before RUN "* ]]; then
+        elif [[ $help == *" $before DIR "* || $before == --resume ]]; then
             compopt +o default -o dirnames 2>/dev/null
         fi
     fi

@@ -1,8 +1,7 @@
 /* cnet clean */
-#include <stdio.h>
+#include "cli/clean.h"
 
-#include "cli/command.h"
-#include "logs/run.h"
+#include <stdio.h>
 
 typedef struct Arguments {
     long keep;
@@ -14,6 +13,20 @@ static const Option options[] = {
     {OPTION("dry-run", Arguments, dry_run, FLAG), .help = "list what would go, and remove nothing"},
     {0},
 };
+
+bool clean_logs_first(Invocation *call, CleanRequest request, Error *error)
+{
+    CleanResult result;
+    bool ok = run_clean(call->pool, request, &result, error);
+    run_clean_to_json(&result, request.dry_run, call->result);
+    Text text = {0};
+    run_clean_describe(&result, request.dry_run, &text);
+    /* It is the result of a dry run, and otherwise something to know on the way. */
+    if (request.dry_run ? !call->json : !call->notices.quiet)
+        fputs(text_get(&text), request.dry_run ? stdout : stderr);
+    text_free(&text);
+    return ok;
+}
 
 static bool clean(Invocation *call, const void *parsed, Error *error)
 {

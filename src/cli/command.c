@@ -151,6 +151,14 @@ static void list_options(const Option *option, Text *text)
     }
 }
 
+json_t *command_words(const Invocation *call)
+{
+    json_t *words = json_array();
+    for (int i = 0; i < call->argc; i++)
+        json_array_append_new(words, json_text(call->argv[i]));
+    return words;
+}
+
 void command_help(const Command *command, Text *text)
 {
     text_printf(text, "usage: cnet %s %s%s[options]\n\n%s\n\n", command->name,

@@ -66,6 +66,9 @@ const Command *command_find(const char *name, Error *error);
 /* Reads call->argv from index 2 on into `call` and a new struct of arguments, or returns null. */
 void *command_parse(const Command *command, Invocation *call, Error *error);
 
+/* A new reference: call->argv, as run.json keeps it. */
+json_t *command_words(const Invocation *call);
+
 void command_help(const Command *command, Text *text);
 
 /* Every command, on a line each. */

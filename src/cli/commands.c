@@ -9,6 +9,7 @@
     X(check_command) \
     X(graph_command) \
     X(export_command) \
+    X(sweep_command) \
     X(runs_command) \
     X(clean_command) \
     X(schema_command) \

@@ -48,6 +48,13 @@ static const char *find_checkpoint(Invocation *call, Error *error)
     const char *status = run.killed ? "killed" : run_status_name(run.status);
     if (run.status == RUN_FINISHED)
         return path;
+    if (run_is_sweep(run.path)) {
+        error_set(error, STATUS_DATA,
+                  "%s: this sweep did not finish (%s), so it has no best trial; continue it with "
+                  "cnet sweep --resume, or name one of its trials",
+                  run.path, status);
+        return NULL;
+    }
     if (!run_has_record(operand_of(call))) {
         error_set(error, STATUS_DATA,
                   "%s: the newest run did not finish (%s); resume it, train again, or name the run "

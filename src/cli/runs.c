@@ -40,6 +40,8 @@ static json_t *describe(Invocation *call, const RunInfo *run)
                             json_float(json_to_float(json_object_get(record, "seconds"))), "scores",
                             json_is_object(scores) ? json_incref(scores) : json_object(),
                             "settings", read_settings(call, run));
+    if (run_is_sweep(run->path))
+        json_object_set(row, "trials", json_object_get(record, "trials"));
     json_decref(record);
     return row;
 }
@@ -112,7 +114,9 @@ static void add_settings(Table *table, json_t *settings)
 static void add_row(Table *table, json_t *row, json_t *score_names)
 {
     double seconds = json_to_float(json_object_get(row, "seconds"));
-    table_add(table, "%s", path_name(json_text_at(row, "run_dir", "")));
+    long long trials = json_integer_value(json_object_get(row, "trials"));
+    table_add(table, "%s%s", path_name(json_text_at(row, "run_dir", "")),
+              trials ? brief_printf(" (sweep of %lld)", trials).text : "");
     table_add(table, "%s%s", json_text_at(row, "status", ""),
               json_is_true(json_object_get(row, "killed")) ? " (killed)" : "");
     table_add(table, "%s", local_time(json_text_at(row, "started", "")).text);

@@ -1,7 +1,7 @@
 /* cnet train */
 #include <stdio.h>
 
-#include "cli/command.h"
+#include "cli/clean.h"
 #include "cli/profile.h"
 #include "cli/table.h"
 #include "train/interrupt.h"
@@ -49,6 +49,9 @@ static bool check_usage(const Invocation *call, const Arguments *given, Error *e
              (given->set.count || given->seed >= 0 || given->log_dir || given->init_weights))
         problem =
             "a resumed run keeps its spec and weights: only --epochs and --data-dir can change";
+    else if (run_is_sweep(given->resume ? given->resume : call->operand))
+        problem =
+            "that is a sweep; continue it with cnet sweep --resume, or name one of its trials";
     else if (!given->clean_logs && (given->keep >= 0 || given->dry_run))
         problem = "--keep and --dry-run go with --clean-logs";
     else if (given->skip_mismatch && !given->init_weights)
@@ -72,10 +75,9 @@ static bool prepare(Invocation *call, const Arguments *given, Trainer *trainer, 
     if (!spec_load(&network->pool, call->operand, overrides, &network->spec, error) ||
         !trainer_prepare(trainer, initial, call->threads, error))
         return false;
-    json_t *command = json_array();
-    for (int i = 0; i < call->argc; i++)
-        json_array_append_new(command, json_text(call->argv[i]));
-    json_object_set_new(trainer->record, "command", command);
+    if (network->spec.sweep)
+        notice_note(&call->notices, "ignoring the sweep section; cnet sweep tries its values");
+    json_object_set_new(trainer->record, "command", command_words(call));
     return true;
 }
 
@@ -86,18 +88,7 @@ static bool clean_logs(Invocation *call, const Arguments *given, const Spec *spe
                             given->dry_run, in_use, COUNT_OF(in_use)};
     if (given->resume)
         request.log_dir = path_folder(call->pool, path_absolute(call->pool, given->resume));
-    CleanResult result;
-    bool ok = run_clean(call->pool, request, &result, error);
-    run_clean_to_json(&result, given->dry_run, call->result);
-    Text text = {0};
-    run_clean_describe(&result, given->dry_run, &text);
-    /* It is the result of a dry run, and otherwise something to know on the way. */
-    if (given->dry_run && !call->json)
-        fputs(text_get(&text), stdout);
-    else if (!given->dry_run && !call->notices.quiet)
-        fputs(text_get(&text), stderr);
-    text_free(&text);
-    return ok;
+    return clean_logs_first(call, request, error);
 }
 
 static void report(Invocation *call, const Trainer *trainer, bool ok)

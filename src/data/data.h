@@ -48,6 +48,20 @@ typedef struct Port {
     size_t classes;
 } Port;
 
+/* Samples that stay loaded. Datasets that are opened through one shelf, and differ only in their
+ * seed, their threads or how they are split and shuffled, share one reading of the files, as do
+ * those of a forked child. For one thread at a time. */
+typedef struct Shelf Shelf;
+
+/* Its readings have this `memory` and these `notices` in place of their DataRequest's. */
+Shelf *shelf_new(size_t memory, Notices *notices);
+
+/* How many readings it holds. A spec whose opening raised this must outlive the shelf. */
+size_t shelf_count(const Shelf *shelf);
+
+/* Accepts null. */
+void shelf_free(Shelf *shelf);
+
 typedef struct DataRequest {
     const Port *ports; /* inputs, then targets, in the order of a batch's columns */
     size_t port_count;
@@ -58,6 +72,7 @@ typedef struct DataRequest {
      * keeps. An object, filled by opening the training split if it is empty, and obeyed if not. */
     json_t *decoding;
     Notices *notices;
+    Shelf *shelf; /* may be null */
 } DataRequest;
 
 /* The spec that opened it must outlive it; the request need not. For one thread at a time. */

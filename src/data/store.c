@@ -91,7 +91,7 @@ static bool open_sources(Store *store, Error *error)
 static void choose_to_stream(Store *store, size_t memory, Notices *notices)
 {
     const PipelineSpec *pipeline = &store->pipeline;
-    size_t bytes = size_mul(store->rows, store_sample_bytes(store)), record_bytes = 0;
+    size_t bytes = size_mul(store->rows, store_sample_bytes(store));
     bool is_large = bytes > (memory ? memory : machine_memory()) / 2;
     bool has_file = pipeline->cache && !text_equal(pipeline->cache, "memory");
     store->streams = pipeline->stream_is_set ? pipeline->stream : is_large || has_file;
@@ -99,9 +99,14 @@ static void choose_to_stream(Store *store, size_t memory, Notices *notices)
         notice_note(notices, "streaming %s, whose %s would take over half of the free memory",
                     store->sources[0]->path, brief_bytes(bytes).text);
     for (size_t i = 0; i < store->source_count; i++)
-        record_bytes += store->sources[i]->bytes / store->rows + WINDOW_OVERHEAD;
-    store->window = pipeline->shuffle_buffer > 0 ? (size_t)pipeline->shuffle_buffer
-                    : store->streams ? size_max(WINDOW_BYTES / size_max(record_bytes, 1), 16)
+        store->record_bytes += store->sources[i]->bytes / store->rows + WINDOW_OVERHEAD;
+}
+
+static void choose_window(Store *store)
+{
+    long asked = store->pipeline.shuffle_buffer;
+    store->window = asked > 0        ? (size_t)asked
+                    : store->streams ? size_max(WINDOW_BYTES / size_max(store->record_bytes, 1), 16)
                                      : store->rows;
 }
 
@@ -113,6 +118,7 @@ static bool read_samples(Store *store, const StoreRequest *request, Error *error
     const Feed *feeds = store->feeds;
     bool learns = store->sources[0]->learns && request->split == SPLIT_TRAIN;
     choose_to_stream(store, request->data->memory, notices);
+    choose_window(store);
     if (cache && !caches_in_memory && !store_use_cache(store, request, error))
         return false;
     labels_begin(store, request->stratify);
@@ -127,12 +133,31 @@ static bool read_samples(Store *store, const StoreRequest *request, Error *error
     return true;
 }
 
-Store *store_open(const StoreRequest *request, Error *error)
+static Store *store_new(Store content, const StoreRequest *request)
 {
     Store *store = memory_new(1, sizeof *store);
-    *store = (Store){.users = 1, .pipeline = request->pipeline, .seed = request->data->seed};
+    *store = content;
+    store->pool = (Pool){0};
+    store->users = 1;
+    store->seed = request->data->seed;
+    store->pipeline = request->pipeline;
     if (store->pipeline.threads <= 0)
         store->pipeline.threads = (long)size_max(request->data->threads, 1);
+    return store;
+}
+
+Store *store_borrow(Store *lender, const StoreRequest *request)
+{
+    Store *store = store_new(*lender, request);
+    store->lender = lender;
+    lender->users++;
+    choose_window(store);
+    return store;
+}
+
+Store *store_read(const StoreRequest *request, Error *error)
+{
+    Store *store = store_new((Store){0}, request);
     if (store_bind(store, request, error) && open_sources(store, error) &&
         read_samples(store, request, error))
         return store;
@@ -144,7 +169,9 @@ void store_release(Store *store)
 {
     if (--store->users)
         return;
-    for (size_t i = 0; i < store->source_count; i++)
+    if (store->lender)
+        store_release(store->lender);
+    for (size_t i = 0; !store->lender && i < store->source_count; i++)
         if (store->sources[i]->format && store->sources[i]->format->close)
             store->sources[i]->format->close(store->sources[i]);
     pool_free(&store->pool);

@@ -18,6 +18,7 @@ typedef struct Labels {
 typedef struct Store {
     Pool pool;
     size_t users;
+    struct Store *lender;  /* if not null, it owns the sources and the samples */
     PipelineSpec pipeline; /* with its threads decided */
     uint64_t seed;
     Feed *feeds; /* one a column */
@@ -30,9 +31,10 @@ typedef struct Store {
     Selection sound; /* all but the corrupt rows */
     Labels labels;
     bool streams;
-    size_t window;   /* of a shuffled pass */
-    Column *columns; /* null unless the samples are in memory */
-    bool cached;     /* the only source is now a file of decoded samples */
+    size_t record_bytes; /* of a sample in the shuffle buffer */
+    size_t window;       /* of a shuffled pass */
+    Column *columns;     /* null unless the samples are in memory */
+    bool cached;         /* the only source is now a file of decoded samples */
     bool hashed;
     uint64_t hash;
 } Store;
@@ -51,6 +53,11 @@ typedef struct StoreRequest {
 Store *store_open(const StoreRequest *request, Error *error);
 void store_release(Store *store);
 
+/* The two ways in which store_open (shelf.c) gets one: from the files, or as the samples of another
+ * store with the seed and the pipeline of `request`. */
+Store *store_read(const StoreRequest *request, Error *error);
+Store *store_borrow(Store *lender, const StoreRequest *request);
+
 /* A plan to decode the `wanted` columns (null: all) of every row, in the order of the files. */
 QueuePlan store_plan(Store *store, const bool *wanted);
 
@@ -59,7 +66,7 @@ size_t store_sample_bytes(const Store *store);
 /* Of all its samples. Computed once, on demand. */
 uint64_t store_hash(Store *store);
 
-/* The steps of store_open. */
+/* The steps of store_read. */
 
 /* bind.c: gives each port a feed, and each feed a source. */
 bool store_bind(Store *store, const StoreRequest *request, Error *error);

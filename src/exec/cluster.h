@@ -51,6 +51,12 @@ bool cluster_agree(const Cluster *cluster, bool ok, Status *signal, Error *error
 /* The first rank whose `value` is not that of rank 0; 0 if there is none. */
 size_t cluster_find_different(const Cluster *cluster, uint64_t value);
 
+/* Between two of several ranks, and not collective. Sending may wait for the other to receive.
+ * Receiving takes a message from any rank: asleep until one comes if it is to `wait`, and otherwise
+ * false if there is none yet. */
+void cluster_send(const void *message, size_t bytes, size_t to);
+bool cluster_receive(void *message, size_t bytes, bool wait, size_t *from);
+
 /* A sum over all ranks of `count` floats, in place, during which other work goes on. The floats
  * belong to it from the start to the end of the wait. It can be used again and again. */
 typedef struct AllReduce AllReduce;

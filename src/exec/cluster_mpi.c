@@ -93,6 +93,11 @@ Cluster cluster_world(void)
     return world;
 }
 
+static void nap(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+}
+
 void cluster_rest(const Cluster *cluster)
 {
     if (cluster->size == 1)
@@ -100,7 +105,7 @@ void cluster_rest(const Cluster *cluster)
     MPI_Request request;
     MPI_Ibarrier(MPI_COMM_WORLD, &request);
     for (int finished = 0; !finished; MPI_Test(&request, &finished, MPI_STATUS_IGNORE))
-        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+        nap();
 }
 
 static int message_size(size_t total, size_t done)
@@ -130,6 +135,26 @@ void cluster_broadcast(const Cluster *cluster, void *values, size_t bytes, size_
     for (size_t done = 0; cluster->size > 1 && done < bytes; done += LARGEST_MESSAGE)
         MPI_Bcast((char *)values + done, message_size(bytes, done), MPI_BYTE, (int)from,
                   MPI_COMM_WORLD);
+}
+
+void cluster_send(const void *message, size_t bytes, size_t to)
+{
+    MPI_Send(message, (int)bytes, MPI_BYTE, (int)to, 0, MPI_COMM_WORLD);
+}
+
+bool cluster_receive(void *message, size_t bytes, bool wait, size_t *from)
+{
+    MPI_Status status;
+    for (int came;; nap()) {
+        MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &came, &status);
+        if (came)
+            break;
+        if (!wait)
+            return false;
+    }
+    *from = (size_t)status.MPI_SOURCE;
+    MPI_Recv(message, (int)bytes, MPI_BYTE, status.MPI_SOURCE, 0, MPI_COMM_WORLD, &status);
+    return true;
 }
 
 struct AllReduce {

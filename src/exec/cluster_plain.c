@@ -40,6 +40,18 @@ void cluster_broadcast(const Cluster *cluster, void *values, size_t bytes, size_
     (void)cluster, (void)values, (void)bytes, (void)from;
 }
 
+void cluster_send(const void *message, size_t bytes, size_t to)
+{
+    (void)message, (void)bytes, (void)to;
+}
+
+bool cluster_receive(void *message, size_t bytes, bool wait, size_t *from)
+{
+    (void)message, (void)bytes, (void)wait;
+    *from = 0;
+    return false;
+}
+
 AllReduce *all_reduce_new(Pool *pool, size_t count)
 {
     (void)pool, (void)count;

@@ -149,12 +149,22 @@ void run_close(Run *run)
     *run = (Run){0};
 }
 
-bool run_has_record(const char *path)
+static bool holds(const char *path, const char *name)
 {
     Pool pool = {0};
-    bool found = path_exists(path_join(&pool, path, RUN_RECORD));
+    bool found = path_exists(path_join(&pool, path, name));
     pool_free(&pool);
     return found;
+}
+
+bool run_has_record(const char *path)
+{
+    return holds(path, RUN_RECORD);
+}
+
+bool run_is_sweep(const char *path)
+{
+    return run_has_record(path) && holds(path, RUN_SWEEP);
 }
 
 json_t *run_info_record(const RunInfo *info)

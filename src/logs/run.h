@@ -10,6 +10,7 @@
 #define RUN_DEFAULT_LOG_DIR "logs/fit"
 #define RUN_RECORD "run.json"
 #define RUN_SPEC "spec.yaml"
+#define RUN_SWEEP "sweep.json"
 
 enum { RUN_FORMAT_VERSION = 1 };
 
@@ -61,6 +62,9 @@ typedef struct RunInfo {
 
 /* Whether `path` is a directory with a run.json, whoever wrote that. */
 bool run_has_record(const char *path);
+
+/* Whether it is a sweep: a run that holds the runs of its trials. */
+bool run_is_sweep(const char *path);
 
 /* STATUS_DATA if `path` is no run, or has a newer format. */
 bool run_inspect(Pool *pool, const char *path, RunInfo *info, Error *error);

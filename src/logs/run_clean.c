@@ -142,6 +142,9 @@ static const char *reason_to_spare(Pool *pool, const CleanRequest *request, cons
 {
     if (run->status == RUN_RUNNING)
         return is_live;
+    if (run_is_sweep(request->log_dir) &&
+        run_lock_is_held(path_join(pool, request->log_dir, RUN_LOCK), false))
+        return "its sweep is still running";
     if (age < request->keep)
         return request->keep == 1 ? "the newest"
                                   : pool_printf(pool, "among the newest %zu", request->keep);

@@ -34,6 +34,7 @@ DataRequest network_data_request(const Network *network, bool labelled, Notices 
         .memory = network->engine.cluster.memory,
         .decoding = network->decoding,
         .notices = notices,
+        .shelf = network->shelf,
     };
 }
 

@@ -15,6 +15,7 @@ typedef struct Network {
     Collection *collections;
     size_t collection_count;
     json_t *decoding; /* see DataRequest */
+    Shelf *shelf;     /* the same; borrowed */
 } Network;
 
 /* Given network->spec, read into network->pool: starts the engine, builds the model and checks all

@@ -216,7 +216,8 @@ bool trainer_reopen(Trainer *trainer, const char *path, Overrides overrides, lon
 
 bool trainer_has_work(const Trainer *trainer)
 {
-    return !trainer->state.stopped &&
+    bool paused = trainer->pause_after && trainer->state.epoch >= trainer->pause_after;
+    return !trainer->state.stopped && !paused &&
            trainer->state.epoch < (size_t)trainer->network.spec.fit.epochs;
 }
 

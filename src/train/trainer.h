@@ -26,7 +26,8 @@ typedef struct Trainer {
     TrainState state;
     Journal journal;
     Observer *observer;
-    bool profiling; /* set before trainer_fit: time every op of every step */
+    bool profiling;     /* set before trainer_fit: time every op of every step */
+    size_t pause_after; /* unless 0, the last epoch for now, though the spec may have more */
     Progress progress;
     json_t *record;   /* what this sitting adds to run.json */
     Status signal;    /* that any rank had when they last agreed */

@@ -1,0 +1,19 @@
+/* What passes between the bracket and whoever trains. Neither holds a pointer, so both can cross a
+ * pipe or a network as they are. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+/* Bring this trial, counted from 0, to so many epochs in all; 0 for as many as its spec has. */
+typedef struct Stint {
+    size_t trial, epochs;
+} Stint;
+
+typedef struct Outcome {
+    size_t trial, epochs;
+    double score;   /* of the weights that it has now; NaN unless it ended well */
+    double seconds; /* of training, in all its stints */
+    Error error;    /* STATUS_OK if it ended well */
+} Outcome;

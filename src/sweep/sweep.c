@@ -1,0 +1,156 @@
+/* A sweep from its first trial to the files of its best. */
+#include "sweep/sweep.h"
+
+#include <stdio.h>
+
+#include "base/machine.h"
+#include "train/interrupt.h"
+
+static void announce(const Sweep *sweep)
+{
+    const Bracket *bracket = &sweep->bracket;
+    Text text = {0};
+    text_printf(&text, "%zu trial%s in %s, %zu at a time on %zu thread%s each", bracket->count,
+                bracket->count == 1 ? "" : "s", sweep->run.path, sweep->jobs, sweep->search.threads,
+                sweep->search.threads == 1 ? "" : "s");
+    if (sweep->cluster.size > 1)
+        text_printf(&text, ", on each of %zu ranks", sweep->cluster.size);
+    text_add(&text, "\n");
+    for (size_t round = 0; bracket->round_count > 1 && round < bracket->round_count; round++)
+        text_printf(&text, "%s %zu to epoch %zu%s", round ? ", the best" : "all",
+                    bracket_places(bracket, round), bracket_epochs(bracket, round),
+                    round + 1 == bracket->round_count ? "\n" : "");
+    fputs(text_get(&text), stderr);
+    text_free(&text);
+}
+
+bool sweep_begin(Sweep *sweep, json_t *command, Error *error)
+{
+    Run *run = &sweep->run;
+    json_t *more =
+        json_pack("{so sI}", "command", command, "trials", (json_int_t)sweep->bracket.count);
+    bool ok = run->path || run_create(&sweep->pool, sweep->log_dir, sweep->name, run, error);
+    if (ok) {
+        sweep->search.folder = run->path;
+        json_object_update_missing(run->record, more);
+        json_object_del(run->record, "error");
+        ok = sweep_save(sweep, error) && run_save(run, RUN_RUNNING, NULL, error);
+    }
+    json_decref(more);
+    sweep->status = ok ? RUN_RUNNING : RUN_FAILED;
+    if (ok && !sweep->notices->quiet)
+        announce(sweep);
+    return ok;
+}
+
+static bool is_signal(Status status)
+{
+    return status == STATUS_SIGINT || status == STATUS_SIGTERM;
+}
+
+bool sweep_is_interrupted(const Sweep *sweep)
+{
+    return interrupt_pending() || is_signal(sweep->setback.status);
+}
+
+static void tell(const Sweep *sweep, const Outcome *outcome, size_t rank)
+{
+    const Search *search = &sweep->search;
+    Status status = outcome->error.status;
+    Pool pool = {0};
+    Brief name = trial_name(search, outcome->trial);
+    if (sweep->cluster.size > 1)
+        name = brief_printf("%s on rank %zu", name.text, rank);
+    const char *values = space_describe(&pool, &search->space, outcome->trial, false);
+    if (status != STATUS_OK && status != STATUS_DIVERGED)
+        notice_warn(sweep->notices, "%s failed: %s", name.text, outcome->error.message);
+    else if (status == STATUS_DIVERGED && !sweep->notices->quiet)
+        fprintf(stderr, "%s  epoch %zu  diverged  %s\n", name.text, outcome->epochs + 1, values);
+    else if (!sweep->notices->quiet)
+        fprintf(stderr, "%s  epoch %zu  %s %#.4g  %s  %s\n", name.text, outcome->epochs,
+                search->metric, outcome->score, brief_duration(outcome->seconds).text, values);
+    pool_free(&pool);
+}
+
+bool sweep_record(Sweep *sweep, const Outcome *outcome, size_t rank, Error *error)
+{
+    Status status = outcome->error.status;
+    bracket_record(&sweep->bracket, &sweep->pool, outcome);
+    if (is_signal(status) ||
+        (status != STATUS_OK && status != STATUS_DIVERGED && sweep->setback.status == STATUS_OK)) {
+        sweep->setback = outcome->error;
+        error_prepend(&sweep->setback,
+                      "%s failed: ", trial_name(&sweep->search, outcome->trial).text);
+    }
+    bool saved = sweep_save(sweep, error);
+    if (!is_signal(status))
+        tell(sweep, outcome, rank);
+    return saved;
+}
+
+static bool copy_file(const char *from, const char *name, const char *to, const char *new_name,
+                      Error *error)
+{
+    Pool pool = {0};
+    Bytes content;
+    bool ok = file_read(&pool, path_join(&pool, from, name), machine_memory(), STATUS_DATA,
+                        &content, error) &&
+              file_replace(path_join(&pool, to, new_name), &content, 1, error);
+    pool_free(&pool);
+    return ok;
+}
+
+/* Copies, so that the trials can be cleaned away. */
+static bool adopt_best(Sweep *sweep, Error *error)
+{
+    Pool *pool = &sweep->pool;
+    size_t best = bracket_ranking(&sweep->bracket, pool)[0];
+    if (!bracket_is_ranked(&sweep->bracket, best))
+        return fail(error, STATUS_DIVERGED,
+                    "every trial diverged; try lower learning rates, set optimizer.clipnorm or "
+                    "rescale the inputs");
+    const Standing *standing = &sweep->bracket.trials[best];
+    const char *from = trial_folder(pool, &sweep->search, best), *to = sweep->run.path;
+    if (standing->rounds < sweep->bracket.round_count)
+        notice_warn(sweep->notices, "the trials that got further diverged; %s has only %zu epochs",
+                    from, standing->epochs);
+    RunInfo info;
+    if (!run_inspect(pool, from, &info, error) ||
+        !copy_file(from, CHECKPOINT_LAST, to, CHECKPOINT_LAST, error) ||
+        !copy_file(from, RUN_SPEC, to, RUN_SPEC, error) ||
+        !copy_file(from, RUN_SPEC, to, SWEEP_BEST_SPEC, error))
+        return false;
+    json_object_update_missing_new(sweep->run.record, run_info_record(&info));
+    return true;
+}
+
+static bool conclude(Sweep *sweep, Error *error)
+{
+    if (sweep->bracket.round == sweep->bracket.round_count)
+        return adopt_best(sweep, error);
+    if (sweep_is_interrupted(sweep))
+        return fail(error, interrupt_pending() ? interrupt_pending() : sweep->setback.status,
+                    "interrupted; continue with: cnet sweep --resume %s", sweep->run.path);
+    *error = sweep->setback;
+    error_append(error, "\n  to try what failed again, and go on: cnet sweep --resume %s",
+                 sweep->run.path);
+    return false;
+}
+
+bool sweep_end(Sweep *sweep, bool ok, Error *error)
+{
+    ok = ok && sweep_save(sweep, error) && conclude(sweep, error);
+    sweep->status = ok                                 ? RUN_FINISHED
+                    : is_signal(error->status)         ? RUN_INTERRUPTED
+                    : error->status == STATUS_DIVERGED ? RUN_DIVERGED
+                                                       : RUN_FAILED;
+    json_t *record = sweep->run.record;
+    json_object_set_new(record, "seconds", json_float(clock_seconds() - sweep->began));
+    if (!ok)
+        json_object_set_new(record, "error", json_text(error->message));
+    Error later;
+    if (run_save(&sweep->run, sweep->status, NULL, ok ? error : &later) || !ok)
+        return ok;
+    sweep->status = RUN_FAILED;
+    return false;
+}

@@ -1,0 +1,89 @@
+/* Many runs of one spec, with different settings:
+ *
+ *     sweep_prepare or sweep_reopen     every trial is checked and the data loaded; nothing written
+ *     sweep_enlist                      the other ranks, if there are any, do the same
+ *     sweep_begin                       makes or continues the sweep's directory
+ *     sweep_run
+ *     sweep_end
+ *     sweep_dismiss, sweep_close        in any case
+ *
+ * That is rank 0's part. Every other rank calls only sweep_assist and sweep_close.
+ *
+ * The directory is a run that holds the trials' runs, and at the end the files of the best. So the
+ * other commands lock, list, clean and evaluate a sweep as one run. */
+#pragma once
+
+#include "sweep/bracket.h"
+#include "sweep/trial.h"
+
+#define SWEEP_BEST_SPEC "best.yaml"
+
+enum { SWEEP_FORMAT_VERSION = 1 };
+
+/* Each count is negative, and each text null, if it was not given. */
+typedef struct SweepRequest {
+    Overrides overrides;
+    InitialWeights initial;
+    long draws, halving, min_epochs;
+    const char *metric;
+    Direction mode;
+    long jobs, threads; /* the threads are those of a rank's jobs together */
+} SweepRequest;
+
+/* Start from zero but for the first three, and do not move it. */
+typedef struct Sweep {
+    Notices *notices; /* null on all ranks but the first */
+    Cluster cluster;
+    bool is_awaited; /* by the other ranks, which have yet to be given work or dismissed */
+    Pool pool;
+    Search search;
+    Bracket bracket;
+    const char *name, *log_dir; /* of a new sweep */
+    size_t jobs;                /* of each rank */
+    const char *data_hash;      /* of every trial's data */
+    Pool *shelved;              /* the specs that the data's shelf refers to */
+    size_t shelved_count;
+    Run run;
+    RunStatus status;
+    double began;  /* by clock_seconds, had all its sittings been one */
+    Error setback; /* the first trial of this sitting that failed or was interrupted */
+} Sweep;
+
+bool sweep_prepare(Sweep *sweep, const char *spec_path, const SweepRequest *request, Error *error);
+
+/* Of the request, the data's directory, the jobs and the threads apply. A sweep whose status is
+ * then RUN_FINISHED is only to be read. */
+bool sweep_reopen(Sweep *sweep, const char *path, const SweepRequest *request, Error *error);
+
+/* From what sweep_to_text gave another rank. It fails if the data is not the same here. */
+bool sweep_copy(Sweep *sweep, const char *record, const SweepRequest *request, Error *error);
+
+/* Takes over `command`, which run.json keeps if the sweep is new. */
+bool sweep_begin(Sweep *sweep, json_t *command, Error *error);
+
+/* Whether a signal, to this process or to a trial's, says to start no more. */
+bool sweep_is_interrupted(const Sweep *sweep);
+
+/* Enters an outcome in the bracket, tells the user, and saves the record. */
+bool sweep_record(Sweep *sweep, const Outcome *outcome, size_t rank, Error *error);
+
+/* `ok` and `error` are those of the training. Fails if the sweep was interrupted, if a trial
+ * failed, or if all diverged. */
+bool sweep_end(Sweep *sweep, bool ok, Error *error);
+
+void sweep_close(Sweep *sweep);
+
+/* deal.c. Trials train in forked processes, until nothing more can start. */
+bool sweep_enlist(Sweep *sweep, Error *error);
+bool sweep_run(Sweep *sweep, Error *error);
+void sweep_dismiss(Sweep *sweep);
+bool sweep_assist(Sweep *sweep, const SweepRequest *request, Error *error);
+
+/* record.c: RUN_SWEEP. Loading fills the search, the bracket and the data's hash. */
+bool sweep_save(const Sweep *sweep, Error *error);
+bool sweep_load(Sweep *sweep, Error *error);
+char *sweep_to_text(Pool *pool, const Sweep *sweep);
+bool sweep_from_text(Sweep *sweep, Bytes text, const char *origin, Error *error);
+
+/* A new reference: the trial's number, status, score, values and so on. */
+json_t *sweep_trial_to_json(const Sweep *sweep, size_t trial);

@@ -1,0 +1,193 @@
+#include "sweep/trial.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/hash.h"
+
+#define VALIDATION_PREFIX "val_"
+
+Brief trial_name(const Search *search, size_t trial)
+{
+    int digits = (int)strlen(brief_printf("%zu", search->space.trial_count).text);
+    return brief_printf("trial-%0*zu", digits, trial + 1);
+}
+
+char *trial_folder(Pool *pool, const Search *search, size_t trial)
+{
+    return path_join(pool, search->folder, trial_name(search, trial).text);
+}
+
+/* Never null, so that the CNET_DATA_DIR of a later sitting has no say. */
+static const char *data_dir_of(Pool *pool, const Search *search, const Tree *spec)
+{
+    if (search->data_dir && !tree_get(tree_get(search->spec, "sweep"), "data.dir"))
+        return search->data_dir;
+    const Tree *dir = tree_get(tree_get(spec, "data"), "dir");
+    return path_join(pool, path_folder(pool, search->spec_path),
+                     dir && dir->kind == TREE_SCALAR ? dir->text : ".");
+}
+
+static bool read_spec(Pool *pool, const Search *search, size_t trial, Spec *spec, Error *error)
+{
+    const Tree *tree = space_apply(pool, &search->space, trial,
+                                   tree_with(pool, search->spec, "sweep", NULL), error);
+    if (!tree)
+        return false;
+    Overrides overrides = NO_OVERRIDES;
+    overrides.data_dir = data_dir_of(pool, search, tree);
+    return spec_read(pool, tree, search->spec_path, overrides, spec, error);
+}
+
+static void blame(const Search *search, size_t trial, Error *error)
+{
+    Pool pool = {0};
+    error_append(error, "\n  in trial %zu of the sweep: %s", trial + 1,
+                 space_describe(&pool, &search->space, trial, true));
+    pool_free(&pool);
+}
+
+static bool check_metric(const Network *network, const char *metric, Error *error)
+{
+    if (!data_has(&network->spec.data, SPLIT_VALIDATION))
+        return fail_at(error, tree_place(network->spec.written, "data"),
+                       "trials are ranked on validation data, never on the test split, and there "
+                       "is none; set data.validation_split or data.validation");
+    Pool pool = {0};
+    Hint hint = {.given = metric};
+    bool found = false;
+    for (size_t i = 0; i < objective_results(&network->objective); i++) {
+        const char *name = pool_printf(&pool, VALIDATION_PREFIX "%s",
+                                       objective_result_name(&network->objective, i));
+        found |= text_equal(name, metric);
+        hint_offer(&hint, name);
+    }
+    if (!found) {
+        error_set(error, STATUS_USAGE, "--metric: '%s' is no result on the validation data",
+                  metric);
+        hint_explain_fully(&hint, error);
+    }
+    text_free(&hint.all);
+    pool_free(&pool);
+    return found;
+}
+
+/* By the metric's type, as its name is the user's to choose. All but the accuracies are errors. */
+static bool higher_is_better(const Objective *objective, const char *metric)
+{
+    for (size_t i = 0; i < objective->score_count; i++) {
+        const Score *score = &objective->scores[i];
+        if (!score->is_loss && text_equal(score->name, metric + strlen(VALIDATION_PREFIX)))
+            return strcasestr(score->spec->type->name, "accuracy");
+    }
+    return false;
+}
+
+bool trial_check_spec(const Search *search, size_t trial, TrialFacts *facts, Error *error)
+{
+    Network network = {0};
+    bool ok = read_spec(&network.pool, search, trial, &network.spec, error) &&
+              network_build(&network, 1, 0, error) && check_metric(&network, search->metric, error);
+    if (ok)
+        *facts = (TrialFacts){(size_t)network.spec.fit.epochs,
+                              higher_is_better(&network.objective, search->metric)};
+    else
+        blame(search, trial, error);
+    network_close(&network);
+    return ok;
+}
+
+bool trial_check_data(Pool *pool, const Search *search, size_t trial, long threads,
+                      Notices *notices, uint64_t *hash, Error *error)
+{
+    Trainer trainer = {.notices = notices, .network.shelf = search->shelf};
+    bool ok = read_spec(pool, search, trial, &trainer.network.spec, error) &&
+              trainer_prepare(&trainer, search->initial, threads, error);
+    if (ok) {
+        uint64_t hashes[] = {dataset_hash(trainer.train), dataset_hash(trainer.validation)};
+        *hash = hash_bytes(hashes, sizeof hashes, *hash);
+    } else {
+        blame(search, trial, error);
+    }
+    trainer_close(&trainer);
+    return ok;
+}
+
+/* Under a name that follows from its number, by which any later process finds it. */
+static bool claim_run(Pool *pool, const Search *search, const char *name, const char *path,
+                      Run *run, Error *error)
+{
+    if (run_has_record(path))
+        return run_reopen(pool, path, run, error);
+    if (!run_create(pool, search->folder, name, run, error))
+        return false;
+    if (rename(run->path, path) != 0)
+        return fail(error, STATUS_RESOURCE, "%s: cannot make this directory: %s", path,
+                    strerror(errno));
+    run->path = path;
+    return true;
+}
+
+static bool open_trainer(Pool *pool, const Search *search, size_t trial, Trainer *trainer,
+                         Error *error)
+{
+    const char *path = trial_folder(pool, search, trial);
+    Spec spec;
+    if (!read_spec(pool, search, trial, &spec, error))
+        return false;
+    if (path_exists(path_join(pool, path, RUN_SPEC))) {
+        Overrides overrides = {.epochs = -1, .seed = -1, .data_dir = spec.data.dir};
+        return trainer_reopen(trainer, path, overrides, (long)search->threads, error);
+    }
+    trainer->network.spec = spec;
+    if (!trainer_prepare(trainer, search->initial, (long)search->threads, error))
+        return false;
+    json_object_set_new(trainer->record, "trial", json_integer((json_int_t)trial + 1));
+    return claim_run(pool, search, spec.name, path, &trainer->journal.run, error);
+}
+
+/* The epoch whose weights the run ends with: the last, unless EarlyStopping restores its best. */
+static size_t final_epoch(const Trainer *trainer)
+{
+    const TrainState *state = &trainer->state;
+    for (size_t i = 0; state->snapshot && i < trainer->network.spec.callbacks.count; i++) {
+        const Component *callback = &LIST_AT(trainer->callbacks, Component, i);
+        const Tree *restores = tree_get(callback->resolved, "restore_best_weights");
+        double first;
+        if (!restores || !text_equal(restores->text, "true") ||
+            !number_parse(tree_get(callback->resolved, "start_from_epoch")->text, &first))
+            continue;
+        const Monitor *monitor = callback->options;
+        const double *values = history_find(&state->history, monitor->monitor);
+        for (size_t epoch = (size_t)first; epoch < state->epoch; epoch++)
+            if (values[epoch] == state->watches[i].best)
+                return epoch;
+    }
+    return state->epoch - 1;
+}
+
+Outcome trial_run(const Search *search, Stint stint)
+{
+    Pool pool = {0};
+    Outcome outcome = {.trial = stint.trial, .score = NAN};
+    /* Advice on the spec was given when the trials were checked, and is not repeated. */
+    Trainer trainer = {.network.shelf = search->shelf, .pause_after = stint.epochs};
+    Notices notices = {.quiet = true};
+    bool ok = open_trainer(&pool, search, stint.trial, &trainer, &outcome.error);
+    trainer.notices = &notices;
+    ok = ok && trainer_fit(&trainer, &outcome.error);
+
+    const History *history = &trainer.state.history;
+    const double *scores = history_find(history, search->metric);
+    const double *seconds = history_find(history, "seconds");
+    outcome.epochs = history->epochs;
+    for (size_t epoch = 0; seconds && epoch < history->epochs; epoch++)
+        outcome.seconds += seconds[epoch];
+    if (ok) {
+        outcome.error.status = STATUS_OK;
+        outcome.score = scores ? scores[final_epoch(&trainer)] : NAN;
+    }
+    trainer_close(&trainer);
+    pool_free(&pool);
+    return outcome;
+}

@@ -1,0 +1,42 @@
+/* One trial: its spec, its check, and its training as an ordinary run. */
+#pragma once
+
+#include "sweep/space.h"
+#include "sweep/stint.h"
+#include "train/trainer.h"
+
+/* All that a process needs in order to train any trial. */
+typedef struct Search {
+    const Tree *spec;      /* with the command line's changes, and its sweep section */
+    const char *spec_path; /* for the default name and the data's base; it is not read */
+    const char *data_dir;  /* in place of data.dir unless that is swept; may be null */
+    InitialWeights initial;
+    size_t draws; /* see space_build */
+    uint64_t seed;
+    Space space;
+    const char *metric;
+    size_t threads;     /* of each trial */
+    Shelf *shelf;       /* the data of them all */
+    const char *folder; /* which holds the trials' runs */
+} Search;
+
+/* "trial-07", numbered from 1; and that within search->folder. */
+Brief trial_name(const Search *search, size_t trial);
+char *trial_folder(Pool *pool, const Search *search, size_t trial);
+
+typedef struct TrialFacts {
+    size_t epochs;
+    bool higher_is_better; /* of the search's metric */
+} TrialFacts;
+
+/* Checks all that needs no data. Like the next, it adds the trial's values to an error. */
+bool trial_check_spec(const Search *search, size_t trial, TrialFacts *facts, Error *error);
+
+/* Does all that training would before its first step, and mixes the hash of the data into *hash.
+ * The spec goes to `pool`, for the shelf's sake. */
+bool trial_check_data(Pool *pool, const Search *search, size_t trial, long threads,
+                      Notices *notices, uint64_t *hash, Error *error);
+
+/* Starts the trial's run, or takes it up wherever it was left. It prints only warnings, and stops
+ * at a signal if interrupt_catch was called. */
+Outcome trial_run(const Search *search, Stint stint);
