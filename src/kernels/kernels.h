@@ -62,6 +62,7 @@ typedef struct Product {
     Axis a_rows, a_depth;
     const float *b;
     size_t b_stride, b_panel;
+    bool b_padded; /* a hint: its rows may be read to the end of their last panel */
     float *c;
     Axis c_rows;
     size_t c_panel;

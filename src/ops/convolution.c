@@ -142,6 +142,7 @@ static void scatter(const Task *task)
                        .a_depth = {.stride = 1},
                        .b_stride = run.stride,
                        .b_panel = run.panel,
+                       .b_padded = run.packed,
                        .c_rows = {.offsets = p->place},
                        .c_panel = PANEL,
                        .accumulate = true};

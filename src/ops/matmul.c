@@ -13,6 +13,7 @@ void product_read_matrix(Product *product, const Task *task, const Value *matrix
     product->b = matrix->data + (own.count ? layout_at(layout, 0, own.first) : 0);
     product->b_stride = layout->stride;
     product->b_panel = layout->panel;
+    product->b_padded = layout->packed;
 }
 
 void product_write_matrix(Product *product, const Task *task, const Value *matrix)
@@ -56,7 +57,8 @@ static void kernel_gradient(const Task *task)
                        .a_depth = {.stride = x.stride},
                        .b = dy.data,
                        .b_stride = dy.stride,
-                       .b_panel = PANEL};
+                       .b_panel = PANEL,
+                       .b_padded = dy.stride % PANEL == 0};
     product_write_matrix(&product, task, task->node->out[0]);
     task->kernels->product(&product);
 }
@@ -82,6 +84,7 @@ static void multiply_back(const Task *task, Block dx_t, Block dy, size_t corner,
                                       .b = dy_t.data,
                                       .b_stride = dy_t.stride,
                                       .b_panel = PANEL,
+                                      .b_padded = true,
                                       .c = dx_t.data,
                                       .c_rows = {.stride = dx_t.stride},
                                       .c_panel = PANEL});

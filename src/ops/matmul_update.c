@@ -57,6 +57,7 @@ static bool update_strip(const Task *task, const Update *update, Span strip, con
                     .b = dy.data + strip.first,
                     .b_stride = dy.stride,
                     .b_panel = PANEL,
+                    .b_padded = dy.stride % PANEL == 0,
                     .c = task->scratch,
                     .c_rows = {.stride = PANEL},
                     .c_panel = TILE_ROWS * PANEL,
@@ -119,6 +120,7 @@ static void gram(const Kernels *kernels, float *out, Block x, float *spare)
                                 .b = x_t.data,
                                 .b_stride = x_t.stride,
                                 .b_panel = PANEL,
+                                .b_padded = true,
                                 .c = out,
                                 .c_rows = {.stride = x.rows},
                                 .c_panel = PANEL});

@@ -112,6 +112,7 @@ static void run_product(Trial *trial)
     p.b = stored;
     p.b_stride = b.stride;
     p.b_panel = b.panel;
+    p.b_padded = pick(trial, 0, 1) && b.packed;
 
     Block c = block(trial, p.rows, p.columns, output);
     p.c = c.data;

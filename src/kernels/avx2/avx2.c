@@ -4,7 +4,7 @@
 
 typedef float Vec __attribute__((vector_size(32)));
 
-enum { LANES = 8, TILE_VECTORS = 2, TILE_SUMS = 12, FREE_MASKS = 0, CHEAP_HALVES = 0 };
+enum { LANES = 8, TILE_VECTORS = 3, REGISTERS = 16, FREE_MASKS = 0, CHEAP_HALVES = 0 };
 #define vec_fma_half vec_fma
 
 static inline __m256i first_lanes(size_t count)
@@ -33,9 +33,24 @@ static inline Vec vec_load_part(const float *at, size_t count)
     return _mm256_maskload_ps(at, first_lanes(count));
 }
 
+/* In pieces, since a masked store takes AMD's cores dozens of operations. */
 static inline void vec_store_part(float *at, Vec value, size_t count)
 {
-    _mm256_maskstore_ps(at, first_lanes(count), value);
+    if (count == LANES) {
+        vec_store(at, value);
+        return;
+    }
+    __m128 rest = _mm256_castps256_ps128(value);
+    if (count & 4) {
+        _mm_storeu_ps(at, rest);
+        rest = _mm256_extractf128_ps(value, 1);
+    }
+    if (count & 2) {
+        _mm_storel_pi((__m64 *)(at + (count & 4)), rest);
+        rest = _mm_movehl_ps(rest, rest);
+    }
+    if (count & 1)
+        _mm_store_ss(at + (count & 6), rest);
 }
 
 static inline Vec vec_load_bytes(const uint8_t *at)

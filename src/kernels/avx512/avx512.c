@@ -4,7 +4,7 @@
 
 typedef float Vec __attribute__((vector_size(64)));
 
-enum { LANES = 16, TILE_VECTORS = 4, TILE_SUMS = 24, FREE_MASKS = 1, CHEAP_HALVES = 1 };
+enum { LANES = 16, TILE_VECTORS = 4, REGISTERS = 32, FREE_MASKS = 1, CHEAP_HALVES = 1 };
 
 static inline __mmask16 first_lanes(size_t count)
 {
@@ -50,8 +50,12 @@ static inline Vec vec_fma(Vec a, Vec b, Vec c)
  * would have the compiler copy between the two widths of the same register. */
 static inline Vec vec_fma_half(Vec a, Vec b, Vec c)
 {
+#ifdef __AVX512VL__
     __asm__("vfmadd231ps %t2, %t1, %t0" : "+v"(c) : "v"(a), "v"(b));
     return c;
+#else /* emulated: the same result, which has zeros in the upper half */
+    return _mm512_maskz_mov_ps(first_lanes(LANES / 2), vec_fma(a, b, c));
+#endif
 }
 
 static inline Vec vec_sqrt(Vec x)

@@ -89,18 +89,15 @@ enum { WIDEST_RUN = 12 };
 SPECIALIZED void add_run(float *out, const float *base, const Multiple *multiples, size_t count,
                          size_t vectors, size_t left)
 {
-    Vec sums[WIDEST_RUN];
-    UNROLL
-    for (size_t v = 0; v < vectors; v++)
+    Vec sums[WIDEST_RUN] = {0};
+    FOR_UP_TO (v, vectors, WIDEST_RUN)
         sums[v] = vec_get(out + v * LANES, left);
     for (const Multiple *m = multiples; m < multiples + count; m++) {
-        UNROLL
-        for (size_t v = 0; v < vectors; v++)
+        FOR_UP_TO (v, vectors, WIDEST_RUN)
             sums[v] =
                 vec_fma(vec_splat(m->factor), vec_get(base + m->offset + v * LANES, left), sums[v]);
     }
-    UNROLL
-    for (size_t v = 0; v < vectors; v++)
+    FOR_UP_TO (v, vectors, WIDEST_RUN)
         vec_put(out + v * LANES, sums[v], left);
 }
 

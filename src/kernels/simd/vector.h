@@ -24,6 +24,13 @@
 #define UNROLL _Pragma("GCC unroll 16")
 #endif
 
+/* An unrolled loop to a count that is known only after inlining. Clang unrolls before it inlines,
+ * so the loop runs to a plain constant and skips the rest. */
+#define FOR_UP_TO(index, count, most)               \
+    UNROLL                                          \
+    for (size_t index = 0; index < (most); index++) \
+        if (index < (count))
+
 typedef int32_t VecInt __attribute__((vector_size(sizeof(Vec))));
 
 /* The vector at `at`, of which `left` floats exist. */
