@@ -1,5 +1,7 @@
 #include "sweep/space.h"
 
+#include <assert.h>
+
 #include "base/hash.h"
 #include "base/random.h"
 #include "spec/field.h"
@@ -127,10 +129,13 @@ static const Tree *value_between(Pool *pool, const Knob *knob, double share)
 
 static void fill_grid(Pool *pool, Space *space)
 {
-    for (size_t trial = 0; trial < space->trial_count; trial++) {
-        for (size_t i = space->knob_count, rest = trial; i-- > 0; rest /= space->knobs[i].size)
+    size_t stride = 1;
+    for (size_t i = space->knob_count; i-- > 0; stride *= space->knobs[i].size) {
+        const Knob *knob = &space->knobs[i];
+        assert(knob->size);
+        for (size_t trial = 0; trial < space->trial_count; trial++)
             space->values[trial * space->knob_count + i] =
-                value_at(pool, &space->knobs[i], rest % space->knobs[i].size);
+                value_at(pool, knob, trial / stride % knob->size);
     }
 }
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # cnet sweep. tests/readers/test_sweep.py has TensorBoard's view of one.
 # shellcheck disable=SC2154,SC2016  # bats's `run` sets stderr; jq has variables too.
+# shellcheck disable=SC2030,SC2031  # Each test sets its own $dir.
 
 load helpers
 
