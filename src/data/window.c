@@ -12,10 +12,40 @@ struct Window {
     Cursor *cursors;
     RawRecord *records;
     RawSample **ring; /* position p is at p % order.window */
+    Selection kept;   /* of the samples in the order of reading; the others are null in the ring */
     size_t row;       /* the next one of the files */
     size_t read, drawn;
     Error failure;
 };
+
+static bool is_wanted(const Order *order, size_t position)
+{
+    const Pass *pass = &order->pass;
+    if (position < pass->skip)
+        return false;
+    Share share = order_share(order, position - (position - pass->skip) % pass->batch_size);
+    return position >= share.first && position < share.end;
+}
+
+/* Shuffles the samples' numbers ahead of time, to learn which of them will fall to this part. */
+static Selection foresee(Pool *pool, const Order *order)
+{
+    size_t count = order->rows.count;
+    Selection kept = {.end = count, .count = count};
+    if (order->pass.parts == 1)
+        return kept;
+    uint32_t *ring = memory_new(order->window, sizeof *ring);
+    for (size_t position = 0, read = 0; position < count; position++) {
+        for (; read < size_min(position + order->window, count); read++)
+            ring[read % order->window] = (uint32_t)read;
+        uint32_t *drawn = &ring[order_draw(order, position) % order->window];
+        if (!is_wanted(order, position))
+            selection_remove(pool, &kept, *drawn);
+        *drawn = ring[position % order->window];
+    }
+    free(ring);
+    return kept;
+}
 
 Window *window_open(Source *const *sources, size_t source_count, const Order *order,
                     const atomic_bool *stop, Error *error)
@@ -23,7 +53,8 @@ Window *window_open(Source *const *sources, size_t source_count, const Order *or
     size_t bytes = sizeof(RawSample);
     for (size_t i = 0; i < source_count; i++)
         bytes += sizeof(RawRecord) + sources[i]->bytes / sources[i]->rows;
-    if (!memory_check(size_mul(bytes, order->window), "the shuffle buffer", error)) {
+    if (!memory_check(size_mul(bytes, divide_up(order->window, order->pass.parts)),
+                      "the shuffle buffer", error)) {
         error_append(error, "; lower data.pipeline.shuffle_buffer");
         return NULL;
     }
@@ -33,6 +64,7 @@ Window *window_open(Source *const *sources, size_t source_count, const Order *or
     window->cursors = pool_alloc(&window->pool, source_count, sizeof(Cursor));
     window->records = pool_alloc(&window->pool, source_count, sizeof(RawRecord));
     window->ring = pool_alloc(&window->pool, order->window, sizeof *window->ring);
+    window->kept = foresee(&window->pool, order);
     return window;
 }
 
@@ -90,19 +122,17 @@ static bool fill(Window *window, Error *error)
     while (window->read < size_min(window->drawn + order->window, order->rows.count)) {
         if (!read_row(window, error))
             return false;
-        if (selection_has(&order->rows, window->row - 1))
-            copy_row(window, &window->ring[window->read++ % order->window]);
+        if (!selection_has(&order->rows, window->row - 1))
+            continue;
+        RawSample **slot = &window->ring[window->read % order->window];
+        if (selection_has(&window->kept, window->read++)) {
+            copy_row(window, slot);
+        } else {
+            free(*slot);
+            *slot = NULL;
+        }
     }
     return true;
-}
-
-static bool is_wanted(const Order *order, size_t position)
-{
-    const Pass *pass = &order->pass;
-    if (position < pass->skip)
-        return false;
-    Share share = order_share(order, position - (position - pass->skip) % pass->batch_size);
-    return position >= share.first && position < share.end;
 }
 
 static void exchange(RawSample **a, RawSample **b)

@@ -1,6 +1,6 @@
 /* Reads sources side by side, and yields their records in the order of a pass. The window holds
- * samples as they are stored, so those that a resume skips or another part takes are never decoded.
- */
+ * samples as they are stored, so those that a resume skips are never decoded; and those that
+ * another part takes it does not hold at all. */
 #pragma once
 
 #include <stdatomic.h>
