@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Every case in tests/keras/cases, trained by cnet and compared with what tf.keras recorded.
+# A sanitized binary is slow to start, and takes only enough settings to reach every kernel and op.
 
 load helpers
 
@@ -25,6 +26,7 @@ every_kernel_set_matches_keras() {
 }
 
 @test "every kernel set matches Keras, fused, on 1 thread" {
+    skip_if_sanitized
     every_kernel_set_matches_keras CNET_FUSE=1 CNET_THREADS=1
 }
 
@@ -33,22 +35,27 @@ every_kernel_set_matches_keras() {
 }
 
 @test "every kernel set matches Keras, unfused, on 1 thread" {
+    skip_if_sanitized
     every_kernel_set_matches_keras CNET_FUSE=0 CNET_THREADS=1
 }
 
 @test "every kernel set matches Keras, unfused, on 2 threads" {
+    skip_if_sanitized
     every_kernel_set_matches_keras CNET_FUSE=0 CNET_THREADS=2
 }
 
-@test "the default kernels match Keras on 3 threads" {
-    matches_keras CNET_THREADS=3
+@test "the default kernels match Keras on 3 threads, fused and not" {
+    matches_keras CNET_FUSE=1 CNET_THREADS=3
+    matches_keras CNET_FUSE=0 CNET_THREADS=3
 }
 
 @test "the default kernels match Keras on 4 threads" {
+    skip_if_sanitized
     matches_keras CNET_THREADS=4
 }
 
 @test "the default kernels match Keras on 16 threads" {
+    skip_if_sanitized
     matches_keras CNET_THREADS=16
 }
 
