@@ -22,6 +22,7 @@ teardown() {
 does_the_job() {
     local as_user=()
     ((EUID != 0)) || as_user=(setpriv --reuid nobody --regid nogroup --clear-groups)
+    cp clone/tests/from_keras/keras3-decoder.keras model.keras
     rm -rf clone
     mkdir -m 777 home
     cd home || return
@@ -31,8 +32,10 @@ does_the_job() {
         cnet-fetch-data
         cnet train specs/mnist-mlp.yaml --epochs 2
         cnet eval --min accuracy=0
-        cnet graph --dot' - "$1"
-    stdout_has val_loss samples digraph
+        cnet graph --dot
+        cnet-from-keras ../model.keras
+        cnet graph model.safetensors' - "$1"
+    stdout_has val_loss samples digraph Conv2DTranspose
 }
 
 @test "clang builds it without a warning, and make install is enough" {
