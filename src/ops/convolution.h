@@ -19,13 +19,12 @@ typedef struct Convolution {
 } Convolution;
 
 /* Floats in the image with its padding. */
-size_t convolution_padded_size(Convolution convolution);
+size_t convolution_padded_size(Convolution shape);
 
 /* `bias` may be null. */
-Value *emit_convolution(Graph *graph, Convolution convolution, Value *image, Value *kernel,
-                        Value *bias);
-Value *emit_transposed_convolution(Graph *graph, Convolution convolution, Value *grid,
-                                   Value *kernel, Value *bias);
+Value *emit_convolution(Graph *graph, Convolution shape, Value *image, Value *kernel, Value *bias);
+Value *emit_transposed_convolution(Graph *graph, Convolution shape, Value *grid, Value *kernel,
+                                   Value *bias);
 
 /* The rest is for fusions. The params of all three ops: */
 typedef struct Patches {

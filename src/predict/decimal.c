@@ -38,7 +38,8 @@ static Decimal shorten(float number)
     double reach = ((double)number - below) * scale * 0.499999;
     Decimal best = {(uint32_t)(exact + 0.5), exponent};
     double unit = 10;
-    for (uint32_t kept = (uint32_t)exact / 10; unit <= 1e9; kept /= 10, unit *= 10) {
+    uint32_t kept = (uint32_t)exact / 10;
+    for (int dropped = 1; dropped <= 9; dropped++, kept /= 10, unit *= 10) {
         uint32_t nearest = kept + (exact - kept * unit > unit / 2);
         if (fabs(nearest * unit - exact) >= reach)
             break;
