@@ -45,8 +45,8 @@ bool callback_check_result(const Network *network, const char *name, bool within
     Pool pool = {0};
     Hint hint = {.given = name};
     for (size_t i = 0; i < (validates ? 2 : 1) * count; i++) {
-        const char *known = pool_printf(&pool, "%s%s", i < count ? "" : "val_",
-                                        objective_result_name(&network->objective, i % count));
+        const char *result = objective_result_name(&network->objective, i < count ? i : i - count);
+        const char *known = pool_printf(&pool, "%s%s", i < count ? "" : "val_", result);
         found |= text_equal(known, name);
         hint_offer(&hint, known);
     }

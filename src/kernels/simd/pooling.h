@@ -32,7 +32,8 @@ SPECIALIZED void pool_window(Cells cells, size_t channels, float *y, uint32_t *w
                 size_t pixel = cells.first + i * cells.width + j;
                 Vec value = vec_get(x + pixel * channels + c, channels - c);
                 winner = vec_select(value > best, (Vec)vec_pixel(pixel), winner);
-                best = vec_select(best == best, vec_max(best, value), best); /* NaN stays */
+                /* NOLINTNEXTLINE(misc-redundant-expression): false for NaN, which stays */
+                best = vec_select(best == best, vec_max(best, value), best);
             }
         }
         vec_put(y + c, best, channels - c);

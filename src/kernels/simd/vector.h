@@ -26,10 +26,10 @@
 
 /* An unrolled loop to a count that is known only after inlining. Clang unrolls before it inlines,
  * so the loop runs to a plain constant and skips the rest. */
-#define FOR_UP_TO(index, count, most)               \
-    UNROLL                                          \
-    for (size_t index = 0; index < (most); index++) \
-        if (index < (count))
+#define FOR_UP_TO(index, count, most)                   \
+    UNROLL                                              \
+    for (size_t index = 0; (index) < (most); (index)++) \
+        if ((index) < (count))
 
 typedef int32_t VecInt __attribute__((vector_size(sizeof(Vec))));
 

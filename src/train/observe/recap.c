@@ -18,8 +18,8 @@ void recap_data(Trainer *trainer, double seconds)
     DataStats train = stats_of(trainer->train), validation = stats_of(trainer->validation);
     double waited = train.seconds_waited + validation.seconds_waited;
     json_t *record = trainer->journal.run.record;
-    json_object_set_new(record, "skipped_samples",
-                        json_integer((json_int_t)(train.skipped + validation.skipped)));
+    size_t skipped = train.skipped + validation.skipped;
+    json_object_set_new(record, "skipped_samples", json_integer((json_int_t)skipped));
     json_object_set_new(record, "data_wait_seconds", json_float(waited));
     bool by_train = train.seconds_waited >= validation.seconds_waited;
     if ((by_train ? train : validation).streams && waited > seconds / 10)
