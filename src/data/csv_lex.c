@@ -28,9 +28,9 @@ bool csv_line(const Dialect *dialect, Bytes *text, Bytes *line)
     const char *stop = memchr(start, dialect->newline, text->size);
     for (const char *quote; stop && (quote = memchr(at, '"', (size_t)(stop - at)));) {
         at = opens_cell(start, quote, dialect->delimiter) ? closing_quote(quote + 1, end) : quote;
-        if (!at++)
+        if (!at)
             return false;
-        if (at > stop)
+        if (++at > stop)
             stop = memchr(at, dialect->newline, (size_t)(end - at));
     }
     if (!stop)

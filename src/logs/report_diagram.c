@@ -78,7 +78,8 @@ static void add_lanes(Layout *layout)
     size_t *ends = pool_alloc(pool, boxes, sizeof *ends); /* each box's lowest lane so far, or 0 */
     for (size_t i = 0; i < boxes; i++) {
         Spot box = layout->spots[i];
-        for (size_t *parent = box.parents; parent < box.parents + box.parent_count; parent++) {
+        for (size_t j = 0; j < box.parent_count; j++) {
+            size_t *parent = &box.parents[j];
             size_t end = ends[*parent] ? ends[*parent] : *parent;
             while (layout->spots[end].row + 1 < box.row) {
                 Spot lane = {.row = layout->spots[end].row + 1,
