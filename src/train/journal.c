@@ -167,6 +167,9 @@ bool journal_end(Journal *journal, bool ok, RunStatus *status, Error *error)
     *status = ok ? RUN_FINISHED : status_for(error->status);
     if (!ok)
         json_object_set_new(record, "error", json_text(error->message));
+    /* If the first checkpoint could not be written, a resume must know that none is missing. */
+    if (!ok && !path_exists(path_join(&journal->pool, journal->run.path, CHECKPOINT_LAST)))
+        json_object_set_new(record, "epochs", json_integer(0));
     if (run_save(&journal->run, *status, NULL, ok ? error : &late) || !ok)
         return ok;
     *status = RUN_FAILED;
