@@ -1,4 +1,5 @@
 #include <png.h>
+#include <stdlib.h>
 
 #include "base/text.h"
 #include "data/element.h"
@@ -14,6 +15,19 @@ static void on_error(png_structp png, png_const_charp message)
 static void on_warning(png_structp png, png_const_charp message)
 {
     (void)png, (void)message;
+}
+
+/* libpng would report a lack of memory as it does damage, and skip_corrupt would drop the image. */
+static png_voidp allocate(png_structp png, png_alloc_size_t size)
+{
+    (void)png;
+    return memory_resize(NULL, size, 1);
+}
+
+static void release(png_structp png, png_voidp memory)
+{
+    (void)png;
+    free(memory);
 }
 
 static void read_bytes(png_structp png, png_bytep out, size_t size)
@@ -77,7 +91,8 @@ static bool read_image(png_structp png, png_infop info, Pool *pool, ImageRequest
 
 bool image_decode_png(Pool *pool, Bytes encoded, ImageRequest request, Image *image, Error *error)
 {
-    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning);
+    png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, error, on_error, on_warning,
+                                               NULL, allocate, release);
     png_infop info = png ? png_create_info_struct(png) : NULL;
     if (!info)
         memory_exhausted();

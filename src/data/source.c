@@ -1,6 +1,7 @@
 /* Which files a path means, and what they hold. */
 #include "data/source.h"
 
+#include <errno.h>
 #include <glob.h>
 
 enum { HEAD_SIZE = 512 };
@@ -32,6 +33,13 @@ static bool choose_format(Source *source, Bytes head, Error *error)
     return false;
 }
 
+/* glob passes over a folder that it cannot open, unless this stops it. */
+static int lacks_memory(const char *folder, int cause)
+{
+    (void)folder;
+    return cause == ENOMEM;
+}
+
 static bool find_files(Source *source, Error *error)
 {
     const char *path = source->path;
@@ -47,10 +55,12 @@ static bool find_files(Source *source, Error *error)
     for (size_t i = 0; path[i]; i++)
         text_printf(&pattern, "%s%c", i < literal && strchr("*?[\\", path[i]) ? "\\" : "", path[i]);
     glob_t matches = {0};
-    if (glob(text_get(&pattern), 0, NULL, &matches) == 0)
-        for (size_t i = 0; i < matches.gl_pathc; i++)
-            POOL_PUSH(source->pool, source->files, source->file_count,
-                      pool_text(source->pool, matches.gl_pathv[i]));
+    int outcome = glob(text_get(&pattern), 0, lacks_memory, &matches);
+    if (outcome != 0 && outcome != GLOB_NOMATCH)
+        memory_exhausted();
+    for (size_t i = 0; i < matches.gl_pathc; i++)
+        POOL_PUSH(source->pool, source->files, source->file_count,
+                  pool_text(source->pool, matches.gl_pathv[i]));
     globfree(&matches);
     text_free(&pattern);
     return source->file_count || fail(error, STATUS_DATA, "%s matches no file", path);
