@@ -1,0 +1,71 @@
+#!/usr/bin/env bats
+# Runs that earlier versions of cnet stored (tests/data/stored), and those of later ones.
+
+load helpers
+
+setup() {
+    enter_test_folder
+    cp -r "$REPO/tests/data/stored/." .
+}
+
+# metadatum FILE KEY
+metadatum() {
+    head -c $((8 + $(od -An -tu8 -N8 "$1"))) "$1" | tail -c +9 | jq -r ".__metadata__.$2"
+}
+
+versions() {
+    echo "$(jq .format_version "$1/run.json") $(metadatum "$1/last.safetensors" format_version)"
+}
+
+@test "there is a stored run of the formats that cnet writes now" {
+    local run
+    succeeds train spec.yaml --json
+    for run in version-*; do versions "$run"; done | grep -Fx "$(versions "$(json .run_dir)")"
+}
+
+@test "a stored run scores what it scored when it was trained" {
+    local run model
+    for run in version-*; do
+        for model in "$run" "$run/best.safetensors"; do
+            succeeds eval "$model" --data-dir . --split validation --json
+            # shellcheck disable=SC2016  # $state is jq's.
+            json_holds --argjson state "$(metadatum "$run/last.safetensors" state)" \
+                '.samples == 6 and (.loss / ($state.history.val_loss | min) - 1 | fabs) < 1e-4'
+        done
+        succeeds predict "$run" --x test.csv
+        stdout_has ant bee cat
+    done
+}
+
+@test "a stored run is resumed where it stopped" {
+    local run before
+    for run in version-*; do
+        before=$(metadatum "$run/last.safetensors" state)
+        succeeds train --resume "$run" --data-dir . --epochs 6 --json
+        # shellcheck disable=SC2016  # $before is jq's.
+        json_holds --argjson before "$before" '.status == "finished" and (.history.loss |
+            length == 6 and .[:3] == $before.history.loss and (.[3:] | max) < .[1])'
+        equal "$(metadatum "$run/last.safetensors" state | jq .iteration)" 24
+        succeeds eval "$run" --data-dir . --min accuracy=0.8
+    done
+}
+
+@test "a run of a newer format is refused by its version, and left as it is" {
+    cp -r version-1 newer
+    jq '.format_version = 99' version-1/run.json >newer/run.json
+    cp -r newer untouched
+    refuses 3 "newer: has format version 99" "newer cnet" -- eval newer --data-dir .
+    refuses 3 "newer: has format version 99" -- train --resume newer --data-dir . --epochs 6
+    refuses 3 "newer: has format version 99" -- graph newer
+    diff -r newer untouched
+}
+
+@test "a checkpoint of a newer format is refused by its version" {
+    local file=newer/last.safetensors
+    cp -r version-1 newer
+    LC_ALL=C sed -i 's/"format_version": "1"/"format_version": "9"/; s/cnet_checksum/next_checksum/' "$file"
+    local texts=("$file: has checkpoint format version 9" "upgrade cnet")
+    refuses 3 "${texts[@]}" -- eval "$file" --data-dir .
+    refuses 3 "${texts[@]}" -- train --resume newer --data-dir . --epochs 6
+    refuses 3 "${texts[@]}" -- train spec.yaml --init-weights "$file"
+}
