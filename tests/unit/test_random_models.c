@@ -1,0 +1,277 @@
+/* What must hold for any model, on random ones. The default is a few; for more, or for one again:
+ *
+ *     test_random_models FIRST COUNT
+ */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "support/random_model.h"
+#include "support/rig.h"
+#include "train/trainer.h"
+
+enum { DRAWS = 3 };
+
+static uint64_t first_model = 0, model_count = 24;
+
+static const size_t team_sizes[] = {1, 2, 3, 4, 16};
+
+static size_t rows_for(uint64_t model)
+{
+    static const size_t rows[] = {5, 32, 17, 8, 41, 3, 67};
+    return rows[model % COUNT_OF(rows)];
+}
+
+/* The seed draws the weights. */
+static const char *spec_for(Pool *pool, uint64_t model, size_t seed)
+{
+    return pool_printf(pool, "# model %ju\nseed: %zu\n%s", (uintmax_t)model, seed,
+                       random_model(pool, model));
+}
+
+static void expect(bool holds, const char *spec, const char *otherwise)
+{
+    if (!holds)
+        fprintf(stderr, "%s%s\n", spec, otherwise); /* too long for print_error */
+    assert_true(holds);
+}
+
+/* Row-major, whatever the kernels' layout. */
+typedef struct Tensor {
+    const char *name;
+    size_t count;
+    float *values;
+} Tensor;
+
+typedef struct Tensors {
+    Tensor *items;
+    size_t count;
+} Tensors;
+
+static Tensors weights_of(Pool *pool, const Model *model)
+{
+    Tensors all = {0};
+    for (size_t w = 0; w < model->weight_count; w++) {
+        const Weight *weight = model->weights[w];
+        size_t count = shape_size(weight->shape);
+        Tensor copy = {pool_text(pool, weight->name), count,
+                       pool_alloc(pool, count, sizeof(float))};
+        layout_export(&weight->layout, weight->data, copy.values);
+        POOL_PUSH(pool, all.items, all.count, copy);
+    }
+    return all;
+}
+
+static bool same_bits(Tensors a, Tensors b)
+{
+    bool same = a.count == b.count;
+    for (size_t i = 0; same && i < a.count; i++)
+        same = memcmp(a.items[i].values, b.items[i].values, a.items[i].count * sizeof(float)) == 0;
+    return same;
+}
+
+typedef struct Outcome {
+    double training_loss, inference_loss;
+    Tensors before, after;
+} Outcome;
+
+/* A full batch, a short one over its stale results, and a full one again. */
+static Outcome take_steps(Pool *pool, const char *spec, size_t rows, Setting setting,
+                          size_t threads)
+{
+    Rig rig;
+    Error error;
+    rig_open(&rig, spec, setting, rows);
+    Engine *engine = &rig.network.engine;
+    team_free(engine->team);
+    engine->team = team_new(engine->threads = threads, engine->shards, &error);
+    assert_non_null(engine->team);
+
+    Outcome outcome = {.before = weights_of(pool, &rig.network.model)};
+    const Program *program = rig_program(&rig, MODE_TRAIN, NULL);
+    for (size_t step = 0; step < 3; step++)
+        outcome.training_loss += rig_run(&rig, program, step == 1 ? rows / 3 : rows);
+    outcome.inference_loss = rig_run(&rig, rig_program(&rig, MODE_SCORE, NULL), rows);
+    outcome.after = weights_of(pool, &rig.network.model);
+    rig_close(&rig);
+    return outcome;
+}
+
+/* Null if nothing differs by more than rounding. A weight is judged by how far it moved. */
+static const char *difference(const Outcome *got, const Outcome *want)
+{
+    if (!(fabs(got->training_loss - want->training_loss) <= 1e-5 * want->training_loss))
+        return "the loss";
+    if (!(fabs(got->inference_loss - want->inference_loss) <= 1e-5 * want->inference_loss))
+        return "the loss at inference";
+    for (size_t w = 0; w < want->after.count; w++) {
+        const Tensor *wanted = &want->after.items[w];
+        float moved = 0;
+        for (size_t i = 0; i < wanted->count; i++)
+            moved = fmaxf(moved, fabsf(wanted->values[i] - want->before.items[w].values[i]));
+        for (size_t i = 0; i < wanted->count; i++)
+            if (!(fabsf(got->after.items[w].values[i] - wanted->values[i]) <=
+                  1e-3F * moved + 5e-7F * (1 + fabsf(wanted->values[i]))))
+                return wanted->name;
+    }
+    return NULL;
+}
+
+/* One model, and what the reference makes of each draw of its weights that has been needed. */
+typedef struct Trial {
+    Pool pool;
+    uint64_t model;
+    const char *specs[DRAWS];
+    Outcome wanted[DRAWS];
+} Trial;
+
+/* Now and then rounding puts one value on the other side of a ReLU or a maximum, and the gradients
+ * rightly differ. Other weights cure that, and they do not cure a bug. */
+static void compare(Trial *trial, Setting setting)
+{
+    Pool *pool = &trial->pool;
+    size_t rows = rows_for(trial->model);
+    const char *what = NULL;
+    for (size_t draw = 0; draw < DRAWS; draw++) {
+        if (!trial->specs[draw]) {
+            trial->specs[draw] = spec_for(pool, trial->model, draw);
+            trial->wanted[draw] =
+                take_steps(pool, trial->specs[draw], rows, (Setting){"reference", 1, false}, 1);
+        }
+        Outcome got = take_steps(pool, trial->specs[draw], rows, setting, setting.shards);
+        if (!(what = difference(&got, &trial->wanted[draw])))
+            return;
+    }
+    expect(false, trial->specs[DRAWS - 1],
+           pool_printf(pool, "%s differs for %zu rows with %s kernels on %zu threads, %s", what,
+                       rows, setting.kernels, setting.shards, setting.fuse ? "fused" : "unfused"));
+}
+
+/* Vector kernels with fusion, as users have them, get every team. The others take turns. */
+static void every_way_of_running_agrees_with_the_reference(void **state)
+{
+    (void)state;
+    for (uint64_t model = first_model; model < first_model + model_count; model++) {
+        Trial trial = {.model = model};
+        for (size_t way = 0; kernels_available(way / 2); way++) {
+            Error error;
+            const Kernels *kernels = kernels_choose(kernels_available(way / 2), &error);
+            assert_non_null(kernels);
+            bool fuse = way % 2;
+            for (size_t i = 0; i < COUNT_OF(team_sizes); i++)
+                if ((fuse && kernels->packs) || i == (model + way) % COUNT_OF(team_sizes))
+                    compare(&trial, (Setting){kernels->name, team_sizes[i], fuse});
+        }
+        pool_free(&trial.pool);
+    }
+}
+
+static void only_the_shards_decide_the_bits(void **state)
+{
+    (void)state;
+    for (uint64_t model = first_model; model < first_model + model_count; model++) {
+        Pool pool = {0};
+        const char *spec = spec_for(&pool, model, 0);
+        Setting setting = {.shards = team_sizes[1 + model / 2 % 4], .fuse = true};
+        Outcome alone = take_steps(&pool, spec, rows_for(model), setting, 1);
+        Outcome together = take_steps(&pool, spec, rows_for(model), setting, setting.shards);
+        expect(same_bits(alone.after, together.after) &&
+                   alone.training_loss == together.training_loss &&
+                   alone.inference_loss == together.inference_loss,
+               spec, "one thread and several give different results");
+        pool_free(&pool);
+    }
+}
+
+static void write_npy(Sandbox *box, const char *path, const float *values, size_t rows, size_t size)
+{
+    enum { HEADER = 118 };
+    const char *header = pool_printf(
+        &box->pool, "{'descr': '<f4', 'fortran_order': False, 'shape': (%zu, %zu)}", rows, size);
+    Text file = {0};
+    text_printf(&file, "\x93NUMPY\1%c%c%c%-*s\n", 0, HEADER, 0, HEADER - 1, header);
+    text_write(&file, (const char *)values, rows * size * sizeof *values);
+    assert_true(file_write(path, (Bytes){file.bytes, file.length}, &box->error));
+    text_free(&file);
+}
+
+/* Writes spec.yaml, with data for two batches and a short one. */
+static const char *write_spec(Sandbox *box, uint64_t model)
+{
+    Pool *pool = &box->pool;
+    const char *spec = spec_for(pool, model, model);
+    Rig rig;
+    rig_open(&rig, spec, (Setting){.shards = 1}, 2 * rows_for(model) + 2);
+    Text sources[2] = {0};
+    for (size_t i = 0; i < rig.network.objective.port_count; i++) {
+        const Port *port = &rig.network.objective.ports[i];
+        write_npy(box, port->name, rig.columns[i], rig.rows, shape_size(port->shape));
+        text_printf(&sources[port->is_target], "%s: %s, ", port->name, port->name);
+    }
+    rig_close(&rig);
+    spec = pool_printf(pool, "%sdata: {train: {x: {%s}, y: {%s}}}\nfit: {batch_size: %zu}\n", spec,
+                       text_finish(&sources[0], pool), text_finish(&sources[1], pool),
+                       rows_for(model));
+    sandbox_write(box, "spec.yaml", spec);
+    return spec;
+}
+
+typedef struct Trained {
+    const char *run;
+    Tensors weights;
+} Trained;
+
+/* `path` is a spec to start from, or a run to resume. */
+static Trained train(Sandbox *box, const char *spec, const char *path, long epochs, long threads)
+{
+    Notices notices = {.quiet = true};
+    Trainer trainer = {.notices = &notices};
+    Network *network = &trainer.network;
+    Overrides overrides = {.epochs = epochs, .seed = -1, .data_dir = "."};
+    Error *error = &box->error;
+    bool ready = path_is_folder(path)
+                     ? trainer_reopen(&trainer, path, overrides, threads, error)
+                     : spec_load(&network->pool, path, overrides, &network->spec, error) &&
+                           trainer_prepare(&trainer, (InitialWeights){0}, threads, error);
+    expect(ready && trainer_fit(&trainer, error), spec, error->message);
+    Trained trained = {pool_text(&box->pool, trainer.journal.run.path),
+                       weights_of(&box->pool, &network->model)};
+    trainer_close(&trainer);
+    return trained;
+}
+
+static void a_run_can_be_loaded_replayed_and_resumed(void **state)
+{
+    Sandbox *box = *state;
+    Pool *pool = &box->pool;
+    for (uint64_t model = first_model; model < first_model + model_count; model++) {
+        const char *spec = write_spec(box, model);
+        long threads = (long)team_sizes[model % COUNT_OF(team_sizes)];
+        Trained whole = train(box, spec, "spec.yaml", 2, threads);
+
+        Network loaded = {0};
+        expect(checkpoint_load_network(path_join(pool, whole.run, CHECKPOINT_LAST), NO_OVERRIDES, 1,
+                                       &loaded, &box->error),
+               spec, box->error.message);
+        expect(same_bits(weights_of(pool, &loaded.model), whole.weights), spec,
+               "the checkpoint holds other weights than were trained");
+        network_close(&loaded);
+
+        Trained half = train(box, spec, path_join(pool, whole.run, RUN_SPEC), 1, threads);
+        expect(same_bits(train(box, spec, half.run, 2, threads % 3 + 1).weights, whole.weights),
+               spec, "replayed and resumed, the run ends with other weights");
+    }
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 3) {
+        first_model = strtoull(argv[1], NULL, 10);
+        model_count = strtoull(argv[2], NULL, 10);
+    }
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_way_of_running_agrees_with_the_reference),
+        cmocka_unit_test(only_the_shards_decide_the_bits),
+        SANDBOX_TEST(a_run_can_be_loaded_replayed_and_resumed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
