@@ -135,7 +135,7 @@ $(BUILD)/man/%: man/%.md
 
 # A stamp a file, after its object, so that clang-tidy sees again only what was compiled again.
 TIDY_SOURCES := $(SOURCES) $(wildcard src/cli/main.c src/*/*_mpi.c tests/unit/*.c tests/unit/support/*.c) \
-	scripts/benchmark/peak.c
+	tests/readers/inject.c scripts/benchmark/peak.c
 tidy: $(TIDY_SOURCES:%.c=$(BUILD)/%.tidy)
 
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
@@ -143,3 +143,5 @@ $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
 	@touch $@
 
 -include $(TIDY_SOURCES:%.c=$(BUILD)/%.d)
+
+include tests/fuzz/build.mk

@@ -1,0 +1,102 @@
+/* A checkpoint, through to a network with its training state. So that mutations get anywhere, the
+ * checksum is made right, and a file that begins with "measured" gets the length of its first line
+ * as that of its header. */
+#include "fuzz.h"
+#include "logs/safetensors_format.h"
+#include "train/checkpoint.h"
+#include "train/optimizer.h"
+
+#define PATH "model.safetensors"
+
+static uint64_t checksum(json_t *header, Bytes data)
+{
+    uint64_t sum = 0;
+    const char *key;
+    json_t *entry;
+    json_object_foreach (json_object_get(header, SAFETENSORS_METADATA), key, entry)
+        if (!json_is_string(entry))
+            return 0;
+    json_object_foreach (header, key, entry) {
+        const json_t *offsets = json_object_get(entry, "data_offsets");
+        size_t begin = (size_t)json_integer_value(json_array_get(offsets, 0));
+        size_t end = (size_t)json_integer_value(json_array_get(offsets, 1));
+        if (text_equal(key, SAFETENSORS_METADATA))
+            sum += safetensors_hash_metadata(entry);
+        else if (begin <= end && end <= data.size)
+            sum += hash_bytes((const char *)data.data + begin, end - begin,
+                              safetensors_seed(key, entry));
+    }
+    return sum;
+}
+
+/* Only a checksum of zeros is replaced, which leaves room for wrong ones. */
+static void mend(char *file, size_t size)
+{
+    char *text = file + SAFETENSORS_PREFIX;
+    size_t rest = size - SAFETENSORS_PREFIX;
+    const char *newline = memchr(text, '\n', rest);
+    if (!newline || memcmp(file, "measured", SAFETENSORS_PREFIX) != 0)
+        return;
+    uint64_t length = (uint64_t)(newline + 1 - text);
+    memcpy(file, &length, sizeof length);
+    size_t width = strlen(hash_digits(0).text);
+    char *digits = memmem(text, length, hash_digits(0).text, width);
+    json_t *header = json_loadb(text, length, 0, NULL);
+    if (digits)
+        memcpy(digits, hash_digits(checksum(header, (Bytes){text + length, rest - length})).text,
+               width);
+    json_decref(header);
+}
+
+/* What could be loaded can be saved again. */
+static void expect_saving(const Network *network, const TrainState *state)
+{
+    SafetensorsBuffer buffer = {0};
+    Error error;
+    fuzz_expect(checkpoint_encode(&buffer, network, state, &error) ||
+                    error.status == STATUS_RESOURCE,
+                error.message);
+    safetensors_buffer_free(&buffer);
+}
+
+static bool resume(const Checkpoint *checkpoint, Network *network, Error *error)
+{
+    TrainState state;
+    state_start(&state, network, callbacks_in_effect(network).count);
+    bool ok = model_allocate(&network->pool, &network->model,
+                             optimizer_slots(&network->spec.optimizer), error) &&
+              checkpoint_load_state(checkpoint, network, &state, error);
+    if (ok)
+        expect_saving(network, &state);
+    state_free(&state);
+    return ok;
+}
+
+/* The decoding is only understood when data is opened with it. */
+static void open_data(const Network *network)
+{
+    static const char table[] = "a,b,c,label\n1,2,3,cat\n4,5,6,dog\n";
+    const char *path = "table.csv";
+    if (!path_exists(path))
+        fuzz_write(path, (Bytes){table, sizeof table - 1});
+    DataRequest request = network_data_request(network, true, NULL);
+    Error error;
+    dataset_close(data_open_files(&path, 1, NULL, 0, &request, &error));
+}
+
+bool fuzz_checkpoint(Pool *pool, Bytes input, Error *error)
+{
+    char *file = pool_copy(pool, input.data, input.size);
+    if (input.size > SAFETENSORS_PREFIX)
+        mend(file, input.size);
+    fuzz_write(PATH, (Bytes){file, input.size});
+    Network network = {0};
+    Checkpoint checkpoint = {0};
+    bool ok = checkpoint_load_network(PATH, NO_OVERRIDES, 1, &network, error);
+    if (ok)
+        open_data(&network);
+    ok = ok && checkpoint_open(&checkpoint, PATH, error) && resume(&checkpoint, &network, error);
+    checkpoint_close(&checkpoint);
+    network_close(&network);
+    return ok;
+}
