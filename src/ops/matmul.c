@@ -181,6 +181,16 @@ static Value *emit_input_gradient(Graph *graph, const Node *forward, Value *dy)
     return node_batch_output(graph, back, forward->in[0]->shape);
 }
 
+/* Behind convolutions a tile holds only a few samples, and each tile would pass over the whole
+ * gradient. The layer's own operands are then small enough to keep, and to multiply in one go. */
+static Split choose_gradient_split(const Graph *graph, const Node *forward)
+{
+    const Layout *kernel = &forward->in[1]->layout;
+    bool minor = size_mul(kernel->rows + kernel->columns, 16) < graph->activations;
+    bool divisible = forward->in[0]->shape.rank == 1 && kernel->columns >= 2 * PANEL;
+    return minor && divisible ? BY_FEATURES : forward->split;
+}
+
 static void derive_matmul(Graph *graph, const Node *node, Value *dy)
 {
     Value *x = node->in[0], *kernel = node->in[1], *bias = node->in[2];
@@ -188,7 +198,8 @@ static void derive_matmul(Graph *graph, const Node *node, Value *dy)
 
     graph_add_gradient(graph, x, emit_input_gradient(graph, node, dy));
 
-    Node *outer = graph_node(graph, &op_matmul_kernel_gradient, node->split, node, VALUES(x, dy));
+    Node *outer = graph_node(graph, &op_matmul_kernel_gradient, choose_gradient_split(graph, node),
+                             node, VALUES(x, dy));
     outer->flops = node->flops;
     graph_add_gradient(graph, kernel, node_batch_sum(graph, outer, kernel->shape, *layout));
     graph_add_gradient(graph, bias,

@@ -30,6 +30,8 @@ static const Example examples[] = {
     {"center", "[51]", "{type: BatchNormalization, center: false}," WIDE, "SGD"},
     {"center", "[51]", "{type: BatchNormalization, scale: false}," WIDE, "SGD"},
     {"unfold_kernel_gradient", "[150]", NORM "," WIDE, ADAM(", global_clipnorm: 0.1")},
+    {"matmul_update", "[30, 30, 1]", CONV("") ", GlobalAveragePooling2D," WIDE "," WIDE,
+     ADAM(", clipnorm: 0.1")},
     {"convolution+relu", "[9, 7, 2]", CONV("") ", MaxPooling2D, Flatten", "SGD"},
     {"sparse_input_gradient", "[9, 8, 2]", CONV("") "," CONV("") ", MaxPooling2D, Flatten", "SGD"},
     {"sparse_kernel_gradient", "[9, 8, 13]",

@@ -208,6 +208,17 @@ static void multiply_block(Strip *strip, size_t columns)
     }
 }
 
+/* Where B's rows follow each other without a gap, each serves as padding to those before it.
+ * Returns how many are padded so, if that is worth taking the last ones apart. */
+static size_t rows_padded_by_the_next(const Product *p)
+{
+    enum { WORTHWHILE_DEPTH = 128 };
+    bool gapless = p->b_panel == PANEL && p->b_stride == p->columns;
+    if (FREE_MASKS || !gapless || p->columns % LANES == 0 || p->depth < WORTHWHILE_DEPTH)
+        return 0;
+    return p->depth - divide_up(LANES, p->columns);
+}
+
 static void product(const Product *whole)
 {
     uint32_t even_steps[DEPTH_BLOCK];
@@ -220,9 +231,10 @@ static void product(const Product *whole)
     Strip strip;
     Product *p = &strip.p;
     *p = *whole;
-    size_t done = 0;
+    size_t done = 0, padded = rows_padded_by_the_next(whole);
     do {
-        p->depth = size_min(block, whole->depth - done);
+        p->depth = size_min(block, (done < padded ? padded : whole->depth) - done);
+        p->b_padded = whole->b_padded || done < padded;
         p->a = whole->a + (along.offsets ? 0 : done * along.stride);
         p->relu = whole->relu && done + p->depth == whole->depth;
         p->accumulate = whole->accumulate || done;
