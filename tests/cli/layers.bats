@@ -105,6 +105,20 @@ refuses_layers() {
     refuses_layers '[1]' 'ReLU, {type: Embedding, input_dim: 3, output_dim: 1}' "not from 're_lu'"
 }
 
+@test "label smoothing is the same for class numbers as for one-hot rows" {
+    printf 'x,class,a,b,c\n1,0,1,0,0\n2,2,0,0,1\n3,1,0,1,0\n' >rows.csv
+    with_layers '[1]' '{type: Dense, units: 3, activation: softmax}'
+    echo 'data: {train: {x: {path: rows.csv, columns: x}, y: {path: rows.csv}}}' >>model.yaml
+    losses() {
+        succeeds train model.yaml --epochs 3 --json --set "data.train.y.columns=$1" --set "loss=$2"
+        json .history.loss
+    }
+    local one_hot
+    one_hot=$(losses '[a, b, c]' '{type: CategoricalCrossentropy, label_smoothing: 0.3}')
+    equal "$(losses class '{type: SparseCategoricalCrossentropy, label_smoothing: 0.3}')" "$one_hot"
+    [[ $(losses class SparseCategoricalCrossentropy) != "$one_hot" ]]
+}
+
 @test "class_weight refuses what it cannot weigh" {
     write_tiny_spec
     refuses 2 "no class '3'" '0 to 2' -- train tiny.yaml --set 'fit.class_weight={3: 1}'

@@ -105,6 +105,7 @@ static const LossExample loss_examples[] = {
     {"SparseCategoricalCrossentropy", "Softmax"},
     {"SparseCategoricalCrossentropy", INTO_0_1},
     {"SparseCategoricalCrossentropy, from_logits: true}, fit: {class_weight: {1: 3, 2: 0}", ""},
+    {"SparseCategoricalCrossentropy, label_smoothing: 0.2", "Softmax"},
     {"CategoricalCrossentropy, label_smoothing: 0.2", "Softmax"},
     {"CategoricalCrossentropy", INTO_0_1},
     {"BinaryCrossentropy, from_logits: true, label_smoothing: 0.2", ""},
