@@ -32,7 +32,7 @@ static Selection foresee(Pool *pool, const Order *order)
 {
     size_t count = order->rows.count;
     Selection kept = {.end = count, .count = count};
-    if (order->pass.parts == 1)
+    if (order->pass.parts == 1 || order->window <= 1)
         return kept;
     uint32_t *ring = memory_new(order->window, sizeof *ring);
     for (size_t position = 0, read = 0; position < count; position++) {
