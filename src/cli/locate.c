@@ -37,24 +37,26 @@ static bool find_run(Invocation *call, RunInfo *run, Error *error)
            run_newest(call->pool, spec.logs.dir, spec.name, run, error);
 }
 
+static bool has_model(const RunInfo *run, Error *error)
+{
+    return run->status == RUN_FINISHED || !run_is_sweep(run->path) ||
+           fail(error, STATUS_DATA,
+                "%s: this sweep has not finished, so it has no best trial; continue it with cnet "
+                "sweep --resume, or name one of its trials",
+                run->path);
+}
+
 static const char *find_checkpoint(Invocation *call, Error *error)
 {
     if (names_checkpoint(operand_of(call)))
         return call->operand;
     RunInfo run;
-    if (!find_run(call, &run, error))
+    if (!find_run(call, &run, error) || !has_model(&run, error))
         return NULL;
     const char *path = path_join(call->pool, run.path, CHECKPOINT_LAST);
     const char *status = run.killed ? "killed" : run_status_name(run.status);
     if (run.status == RUN_FINISHED)
         return path;
-    if (run_is_sweep(run.path)) {
-        error_set(error, STATUS_DATA,
-                  "%s: this sweep did not finish (%s), so it has no best trial; continue it with "
-                  "cnet sweep --resume, or name one of its trials",
-                  run.path, status);
-        return NULL;
-    }
     if (!run_has_record(operand_of(call))) {
         error_set(error, STATUS_DATA,
                   "%s: the newest run did not finish (%s); resume it, train again, or name the run "
@@ -91,7 +93,7 @@ static bool find_spec(Invocation *call, Overrides overrides, Network *network, E
     }
     if (!names_spec(path)) {
         RunInfo run;
-        if (!find_run(call, &run, error))
+        if (!find_run(call, &run, error) || !has_model(&run, error))
             return false;
         path = path_join(call->pool, run.path, RUN_SPEC);
     }

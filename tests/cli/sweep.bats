@@ -229,6 +229,7 @@ stops_and_resumes() {
     kill -CONT "$pid" 2>/dev/null || true
     ends_with "$2"
     refuses 3 "cnet sweep --resume" -- eval live
+    refuses 3 "cnet sweep --resume" -- graph "$dir"
     local before
     before=$(find "$dir/trial-1" -printf '%p %T@\n')
     succeeds sweep --resume "$dir" --json
