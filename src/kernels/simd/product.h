@@ -66,8 +66,8 @@ SPECIALIZED void add_step(Sums sums, const float *const *a, size_t step, const f
     FOR_UP_TO (i, tile.rows, TILE_ROWS) {
         Vec left = vec_splat(a[i][step]);
         FOR_UP_TO (v, tile.vectors, TILE_VECTORS)
-            /* NOLINTNEXTLINE(bugprone-branch-clone): a set without half vectors has one fma */
             sums[i][v] = tile.edge == EDGE_HALF && v + 1 == tile.vectors
+                             /* NOLINTNEXTLINE(bugprone-branch-clone): alike in some sets */
                              ? vec_fma_half(left, right[v], sums[i][v])
                              : vec_fma(left, right[v], sums[i][v]);
     }
