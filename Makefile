@@ -31,7 +31,9 @@ mpi_flags = $(or $(shell $(MPICC) --showme:$(1)),$(error MPI=1 needs Open MPI's 
 MPI_OBJECT := $(BUILD)/src/exec/cluster_mpi.o
 PROGRAM := $(BUILD)$(if $(filter 1,$(MPI)),/mpi)/cnet
 
-# Each instruction set's folder adds its sources and flags if the target has it.
+# Each instruction set's folder adds its sources and flags if the target has it. Tracking the
+# variables of their unrolled loops for a debugger would double the time that they take to compile.
+LINES_ONLY := $(if $(filter -g,$(CFLAGS)),-g1)
 MACHINE := $(shell $(CC) -dumpmachine)
 SOURCES := $(filter-out src/cli/main.c %_mpi.c,$(wildcard src/*/*.c src/ops/*/*.c src/train/*/*.c))
 include $(wildcard src/kernels/*/build.mk)
@@ -67,6 +69,7 @@ test:
 	scripts/test
 
 bench: all
+	if command -v $(MPICC) >/dev/null; then $(MAKE) MPI=1; fi
 	scripts/bench
 
 reference: $(BUILD)/cnet
