@@ -1,0 +1,9 @@
+# After the Makefile: programs in OUT whose AVX2 kernels are replaced by emulated AVX-512 ones.
+$(OUT)/avx512.o: src/kernels/avx512/avx512.c
+	$(COMPILE) -O1 -g0 -Wno-psabi -isystem tests/full/emulated -Dkernels_avx512=kernels_avx2 -c -o $@ $<
+
+$(OUT)/cnet: $(BUILD)/src/cli/main.o $(OUT)/avx512.o $(BUILD)/libcnet.a
+	$(LINK) -o $@ $^ $(LIBS)
+
+$(OUT)/test_%: $(BUILD)/tests/unit/test_%.o $(UNIT_SUPPORT) $(OUT)/avx512.o $(BUILD)/libcnet.a
+	$(LINK) -o $@ $^ $(LIBS) -lcmocka
