@@ -55,6 +55,8 @@ typedef struct Ahead {
  *   A(i, k) = a[axis_at(a_rows, i) + axis_at(a_depth, k)]
  *   B(k, j) = b[k * b_stride + panel_at(b_panel, j)]
  *   C(i, j) = c[axis_at(c_rows, i) + panel_at(c_panel, j)]
+ *
+ * A zero of A may be skipped, and then makes no NaN of an infinity in B.
  */
 typedef struct Product {
     size_t rows, columns, depth; /* any may be 0 */

@@ -174,6 +174,11 @@ Value *emit_batch_norm(Graph *graph, const BatchNorm *options, Value *x)
     return y;
 }
 
+Value *batch_norm_stddev(const Node *norm)
+{
+    return norm->in[AFFINE_SCALE]->producer->out[OUT_STDDEV];
+}
+
 Value *emit_frozen_batch_norm(Graph *graph, const BatchNorm *options, Value *x)
 {
     Value *mean = graph_weight(graph, "moving_mean");

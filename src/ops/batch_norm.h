@@ -20,5 +20,8 @@ Value *emit_batch_norm(Graph *graph, const BatchNorm *options, Value *x);
 
 extern const Op op_batch_norm; /* its inputs begin as affine_run's do */
 
+/* The batch's standard deviation, with epsilon, for a node of that op. */
+Value *batch_norm_stddev(const Node *norm);
+
 /* With the moving statistics, as at inference. */
 Value *emit_frozen_batch_norm(Graph *graph, const BatchNorm *options, Value *x);

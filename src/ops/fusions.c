@@ -2,6 +2,7 @@
 
 #include "ops/activation.h"
 #include "ops/copy.h"
+#include "ops/keep_zeros.h"
 #include "ops/matmul.h"
 #include "ops/pool.h"
 #include "ops/unfold.h"
@@ -16,5 +17,6 @@ const Fusion *const fusions[] = {
     &fuse_normalized_input,
     &fuse_local_units,
     &fuse_matmul_update,
+    &fuse_keep_zeros,
     NULL,
 };

@@ -206,11 +206,11 @@ static void derive_matmul(Graph *graph, const Node *node, Value *dy)
                        emit_column_sum(graph, node->split, (Term){dy, NULL}, (Term){0}));
 }
 
-static const Op op_matmul = {.name = "matmul",
-                             .run = matmul,
-                             .derive = derive_matmul,
-                             .whole_in = OPERAND(0) | OPERAND(1),
-                             .takes_relu = true};
+const Op op_matmul = {.name = "matmul",
+                      .run = matmul,
+                      .derive = derive_matmul,
+                      .whole_in = OPERAND(0) | OPERAND(1),
+                      .takes_relu = true};
 
 /* Something must move between cores. If shards own samples, it is the weights, their gradients and
  * the optimizer's slots; if they own units, it is the activations, which can then not be tiled.

@@ -8,6 +8,7 @@
 Value *emit_matmul(Graph *graph, Value *x, Value *kernel, Value *bias);
 
 /* (x, dy) -> the gradient of W. Its params are the forward node. */
+extern const Op op_matmul; /* (x, kernel, bias) */
 extern const Op op_matmul_kernel_gradient;
 
 extern const Op op_matmul_input_gradient; /* (dy, W) */

@@ -14,7 +14,7 @@
 
 enum {
     TILE_ROWS = 24,
-    TILE_PANELS = 4,
+    TILE_PANELS = 5,
     LARGEST_BATCH = 128, /* beyond it, X and D no longer stay in cache from tile to tile */
 };
 

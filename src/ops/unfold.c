@@ -3,6 +3,7 @@
 #include "graph/sums.h"
 #include "ops/batch_norm.h"
 #include "ops/columns.h"
+#include "ops/keep_zeros.h"
 #include "ops/matmul.h"
 
 Unfolding unfolding_begin(const Task *task, const Value *kernel, size_t in, size_t out,
@@ -69,6 +70,21 @@ static void center(const Task *task)
 
 static const Op op_center = {.name = "center", .run = center};
 
+/* (moments, totals, rest) -> the moments about the whole mean. */
+static void total_moments(const Task *task)
+{
+    const Node *node = task->node;
+    Block out = task_out(task, 0), totals = {task->scratch, 1, out.columns, out.stride};
+    size_t first = task_columns(task, node->out[0]->layout.columns).first;
+    task_sum_shards(task, out, node->in[0], first);
+    task_sum_shards(task, totals, node->in[1], first);
+    const float *rest = task_in(task, 2).data;
+    for (size_t j = 0; j < out.columns; j++)
+        out.data[j] -= rest[j] * totals.data[j];
+}
+
+static const Op op_total_moments = {.name = "total_moments", .run = total_moments};
+
 /* The column sum of `dy` that has, or has not, a second factor. */
 static Node *find_sum(const Graph *graph, const Value *dy, bool of_products)
 {
@@ -93,9 +109,10 @@ static void fuse(Graph *graph, Node *back)
         graph_readers(graph, dx) != (moment ? 2 : 1))
         return;
 
+    SplitMean mean = emit_split_mean(graph, norm);
     graph->cursor = outer;
-    Node *centering = graph_node(graph, &op_center, BY_FEATURES, NULL,
-                                 VALUES(norm->in[AFFINE_X], norm->in[AFFINE_CENTER]));
+    Node *centering =
+        graph_node(graph, &op_center, BY_FEATURES, NULL, VALUES(norm->in[AFFINE_X], mean.center));
     centering->scratch = kernel->layout.rows;
     Node *product = graph_node(graph, outer->op, BY_FEATURES, outer->params,
                                VALUES(node_batch_output(graph, centering, dx->shape), dy));
@@ -104,13 +121,15 @@ static void fuse(Graph *graph, Node *back)
     node_rewrite(graph, outer, &op_unfold, NULL,
                  VALUES(node_output(graph, product, STORAGE_ONCE, kernel->shape, kernel->layout),
                         kernel, node_feature_output(graph, sums, dy->layout.columns),
-                        norm->in[AFFINE_SCALE], norm->in[AFFINE_SHIFT]));
+                        norm->in[AFFINE_SCALE], mean.shift));
     outer->flops = 0;
     outer->scratch = round_up(kernel->layout.columns, PANEL);
     Value *moments = node_output(graph, outer, STORAGE_SHARDS, dx->shape, layout_plain(dx->shape));
     Value *totals = node_output(graph, outer, STORAGE_SHARDS, dx->shape, layout_plain(dx->shape));
-    if (moment)
-        node_rewrite(graph, moment, &op_sum_shards, NULL, VALUES(moments));
+    if (moment) {
+        node_rewrite(graph, moment, &op_total_moments, NULL, VALUES(moments, totals, mean.rest));
+        moment->scratch = kernel->layout.rows;
+    }
     node_rewrite(graph, total, &op_sum_shards, NULL, VALUES(totals));
 }
 

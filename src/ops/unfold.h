@@ -6,6 +6,7 @@
  *   sum(dY(b, k))         = sum(W(k, j) s(j))        where s sums D's columns
  *
  * So dY, a third of that layer's work, is never computed. See Unfolding in kernels.h.
+ * H is taken about a center that keeps the input's zeros (keep_zeros.h), and the sums corrected.
  */
 #pragma once
 

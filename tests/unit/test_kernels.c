@@ -93,13 +93,23 @@ static Axis scattered(Trial *trial, size_t count, size_t limit)
     return (Axis){.offsets = offsets};
 }
 
+/* Often mostly zeros, and at times nothing else. */
+static float *with_zeros(Trial *trial, size_t count)
+{
+    float *values = numbers(trial, count);
+    size_t tenths_kept = pick(trial, 0, 1) ? pick(trial, 0, 4) : 10;
+    for (size_t i = 0; i < count; i++)
+        values[i] = pick(trial, 1, 10) <= tenths_kept ? values[i] : 0;
+    return values;
+}
+
 static void run_product(Trial *trial)
 {
     Product p = {.b_panel = PANEL, .c_panel = PANEL};
-    p.rows = pick(trial, 0, pick(trial, 0, 5) ? 30 : 110);
-    p.columns = pick(trial, 0, pick(trial, 0, 5) ? 70 : 300);
-    p.depth = pick(trial, 0, pick(trial, 0, 9) ? 40 : 600);
-    p.a = numbers(trial, p.rows * p.depth + 200);
+    p.rows = pick(trial, 0, pick(trial, 0, 9) ? 30 : 280);
+    p.columns = pick(trial, 0, pick(trial, 0, 2) ? 70 : 200);
+    p.depth = pick(trial, 0, pick(trial, 0, 9) ? 90 : 600);
+    p.a = with_zeros(trial, p.rows * p.depth + 200);
     size_t form = pick(trial, 0, 2);
     p.a_rows = form == 2 ? scattered(trial, p.rows, 99) : (Axis){.stride = form ? 1 : p.depth};
     p.a_depth = form == 2 ? scattered(trial, p.depth, 99) : (Axis){.stride = form ? p.rows : 1};
@@ -112,7 +122,7 @@ static void run_product(Trial *trial)
     p.b = stored;
     p.b_stride = b.stride;
     p.b_panel = b.panel;
-    p.b_padded = pick(trial, 0, 1) && b.packed;
+    p.b_padded = pick(trial, 0, 3) && b.packed;
 
     Block c = block(trial, p.rows, p.columns, output);
     p.c = c.data;

@@ -10,7 +10,7 @@
 
 #include <assert.h>
 
-#include "kernels/simd/vector.h"
+#include "kernels/simd/sparse_product.h"
 
 enum {
     TILE_ROWS = 8,     /* each takes a general register for its pointer into A */
@@ -219,7 +219,7 @@ static size_t rows_padded_by_the_next(const Product *p)
     return p->depth - divide_up(LANES, p->columns);
 }
 
-static void product(const Product *whole)
+static void dense_product(const Product *whole)
 {
     uint32_t even_steps[DEPTH_BLOCK];
     const Axis along = whole->a_depth;
@@ -252,4 +252,12 @@ static void product(const Product *whole)
         }
         done += p->depth;
     } while (done < whole->depth);
+}
+
+static void product(const Product *p)
+{
+    if (is_sparse(p))
+        sparse_product(p);
+    else
+        dense_product(p);
 }
