@@ -4,11 +4,6 @@
 load helpers
 load cluster
 
-@test "two ranks match Keras" {
-    skip_if_sanitized
-    ranks_match_keras 2
-}
-
 @test "three ranks match Keras" {
     skip_if_sanitized
     ranks_match_keras 3

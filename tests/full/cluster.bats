@@ -4,6 +4,10 @@
 load ../cli/helpers
 load ../cli/cluster
 
+@test "two ranks match Keras" {
+    ranks_match_keras 2
+}
+
 @test "two ranks of two threads match Keras" {
     CNET_THREADS=2 ranks_match_keras 2
 }
