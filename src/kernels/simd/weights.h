@@ -71,22 +71,36 @@ SPECIALIZED Vec sum_each(Vec lines[LANES])
     return lines[0];
 }
 
+SPECIALIZED void unfold_row(const Unfolding *u, size_t k, Vec *moment, Vec *total)
+{
+    const Vec scale = vec_splat(u->scale[k]), shift = vec_splat(u->shift[k]);
+    const float *w = u->w + k * PANEL, *sums = u->sums;
+    for (size_t panel = 0, at = k * PANEL; panel < u->panels; panel++, at += u->h_panel) {
+        Vec moments = vec_zero(), totals = vec_zero(); /* apart, so that panels overlap in time */
+        UNROLL
+        for (size_t j = 0; j < PANEL; j += LANES) {
+            Vec weight = vec_load(w + j), h = vec_load(u->h + at + j), sum = vec_load(sums + j);
+            vec_store(u->g + at + j, vec_fma(h, scale, sum * shift));
+            moments = vec_fma(weight, h, moments);
+            totals = vec_fma(weight, sum, totals);
+        }
+        *moment += moments;
+        *total += totals;
+        w += u->w_panel;
+        sums += PANEL;
+    }
+}
+
 static void unfold(const Unfolding *unfolding)
 {
     const Unfolding u = *unfolding;
     for (size_t top = 0; top < u.rows; top += LANES) {
         Vec moments[LANES], totals[LANES];
         size_t left = u.rows - top;
-        for (size_t i = 0, k = top; i < LANES; i++, k++) {
+        for (size_t i = 0; i < LANES; i++) {
             Vec moment = vec_zero(), total = vec_zero();
-            for (size_t j = 0; i < left && j < u.panels * PANEL; j += LANES) {
-                size_t at = k * PANEL + panel_at(u.h_panel, j);
-                Vec w = vec_load(u.w + k * PANEL + panel_at(u.w_panel, j));
-                Vec h = vec_load(u.h + at), sums = vec_load(u.sums + j);
-                vec_store(u.g + at, vec_fma(h, vec_splat(u.scale[k]), sums * u.shift[k]));
-                moment = vec_fma(w, h, moment);
-                total = vec_fma(w, sums, total);
-            }
+            if (i < left)
+                unfold_row(&u, top + i, &moment, &total);
             moments[i] = moment;
             totals[i] = total;
         }
@@ -175,6 +189,11 @@ SPECIALIZED bool update_by(Rule rule, Update u, Slice slice)
 
 static bool update(const Update *u, Slice slice)
 {
+    if (u->rule == RULE_ADAM && u->l1 == 0 && u->limit == 0 && u->shrink == 0) {
+        Update usual = *u; /* as constants, these leave the loop no tests to make */
+        usual.l1 = usual.limit = usual.shrink = 0;
+        return update_by(RULE_ADAM, usual, slice);
+    }
     return u->rule == RULE_SGD    ? update_by(RULE_SGD, *u, slice)
            : u->rule == RULE_ADAM ? update_by(RULE_ADAM, *u, slice)
                                   : update_by(RULE_RMSPROP, *u, slice);
