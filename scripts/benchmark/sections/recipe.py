@@ -1,7 +1,7 @@
 """The time to 99.0% on MNIST's test set: all of mnist-fast, from launch to exit.
 
 The peer is mnist-cnn's 15 epochs in tf.keras, worked out from one of its steady epochs. That leaves
-out its start and its validation, in its favour. The workload fails if any of five seeds falls short.
+out its start and its validation, in its favour. The workload fails if any of five seeds misses.
 """
 
 from dataclasses import replace
