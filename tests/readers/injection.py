@@ -65,7 +65,7 @@ class Injector:
         self.start = half.rename(cnet.folder / "half") if resume else None
         if resume:
             self.command = ["train", "--resume", "logs/run", "--epochs", "2", "--threads", "2"]
-        self.callers = {}
+        self.callers, self.resumed = {}, None
         for call, caller in re.findall(r"call (\d+) from (\w+)", self.run({}).stderr):
             self.callers.setdefault(caller, []).append(int(call))
         self.calls = range(1, sum(map(len, self.callers.values())) + 1)
@@ -109,6 +109,10 @@ class Injector:
         status = json.loads((run / "run.json").read_text())["status"]
         assert status == "finished" or not finished
         if not finished:
+            left = {path: path.read_bytes() for path in run.rglob("*") if path.is_file()}
+            if left == self.resumed:  # Thousands of failures come before anything is written.
+                return
+            self.resumed = left
             self.cnet("train", "--resume", run, "--epochs", 2)
         assert tensors(run / "last.safetensors") == self.after[-1]
 
