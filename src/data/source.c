@@ -1,8 +1,7 @@
 /* Which files a path means, and what they hold. */
 #include "data/source.h"
 
-#include <errno.h>
-#include <glob.h>
+#include <fnmatch.h>
 
 enum { HEAD_SIZE = 512 };
 
@@ -33,11 +32,31 @@ static bool choose_format(Source *source, Bytes head, Error *error)
     return false;
 }
 
-/* glob passes over a folder that it cannot open, unless this stops it. */
-static int lacks_memory(const char *folder, int cause)
+typedef struct Matches {
+    const char **paths;
+    size_t count;
+} Matches;
+
+/* As glob does, which in glibc frees twice if an allocation fails. A folder is taken literally if
+ * it exists, whatever characters its name has, and passed over if it cannot be listed. */
+static Matches match(Pool *pool, const char *pattern)
 {
-    (void)folder;
-    return cause == ENOMEM;
+    const char *parent = path_folder(pool, pattern);
+    bool literal = path_is_folder(parent) || text_equal(parent, pattern);
+    Matches folders = literal ? (Matches){&parent, 1} : match(pool, parent), found = {0};
+    for (size_t f = 0; f < folders.count; f++) {
+        char **names;
+        size_t count;
+        Error error;
+        if (!folder_list(pool, folders.paths[f], STATUS_DATA, &names, &count, &error) &&
+            error.status == STATUS_RESOURCE)
+            memory_exhausted();
+        for (size_t i = 0; i < count; i++)
+            if (fnmatch(path_name(pattern), names[i], FNM_PERIOD) == 0)
+                POOL_PUSH(pool, found.paths, found.count,
+                          path_join(pool, folders.paths[f], names[i]));
+    }
+    return found;
 }
 
 static bool find_files(Source *source, Error *error)
@@ -48,21 +67,9 @@ static bool find_files(Source *source, Error *error)
         POOL_PUSH(source->pool, source->files, source->file_count, source->path);
         return source->path;
     }
-    /* The folder is taken literally if it exists, whatever characters its name has. */
-    const char *folder = path_folder(source->pool, path);
-    size_t literal = path_is_folder(folder) ? (size_t)(path_name(path) - path) : 0;
-    Text pattern = {0};
-    for (size_t i = 0; path[i]; i++)
-        text_printf(&pattern, "%s%c", i < literal && strchr("*?[\\", path[i]) ? "\\" : "", path[i]);
-    glob_t matches = {0};
-    int outcome = glob(text_get(&pattern), 0, lacks_memory, &matches);
-    if (outcome != 0 && outcome != GLOB_NOMATCH)
-        memory_exhausted();
-    for (size_t i = 0; i < matches.gl_pathc; i++)
-        POOL_PUSH(source->pool, source->files, source->file_count,
-                  pool_text(source->pool, matches.gl_pathv[i]));
-    globfree(&matches);
-    text_free(&pattern);
+    Matches found = match(source->pool, path);
+    source->files = found.paths;
+    source->file_count = found.count;
     return source->file_count || fail(error, STATUS_DATA, "%s matches no file", path);
 }
 
