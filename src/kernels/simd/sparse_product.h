@@ -36,7 +36,7 @@ static bool is_sparse(const Product *p)
 /* Bit k says that at[k] is not zero. */
 SPECIALIZED uint32_t nonzeros_along(const float *at, size_t count)
 {
-    VecWord found = {0}, bit;
+    VecWord found = {0}, bit = {0};
     for (size_t lane = 0; lane < LANES; lane++)
         bit[lane] = 1U << lane;
     for (size_t k = 0; k < count; k += LANES, bit <<= (int)LANES)
