@@ -1,4 +1,4 @@
-# The quickest recipe found for 99.0% on MNIST: two epochs of a small network, in one cycle of the
+# The quickest recipe found for 99.0% on MNIST: one epoch of a small network, in one cycle of the
 # learning rate. It was chosen with `--set data.validation_split=0.1`, and trains on all the rows.
 name: mnist-fast
 seed: 1
@@ -14,7 +14,7 @@ model:
     - {type: Rescaling, scale: 1/255}
     - {type: Conv2D, filters: 16, kernel_size: 5, activation: relu}
     - {type: MaxPooling2D, pool_size: 3}
-    - {type: Conv2D, filters: 48, kernel_size: 3, activation: relu}
+    - {type: Conv2D, filters: 64, kernel_size: 3, activation: relu}
     - MaxPooling2D
     - Flatten
     - &norm {type: BatchNormalization, momentum: 0.9}
@@ -27,10 +27,10 @@ metrics: [accuracy]
 optimizer:
   type: Adam
   beta_2: 0.99
-  learning_rate: # over 2 x 938 steps
+  learning_rate: # over 938 steps
     type: CosineDecay
-    initial_learning_rate: 0.00016
-    warmup_target: 0.004
-    warmup_steps: 376
-    decay_steps: 1500
-fit: {epochs: 2, batch_size: 64}
+    initial_learning_rate: 0.00032
+    warmup_target: 0.008
+    warmup_steps: 188
+    decay_steps: 750
+fit: {epochs: 1, batch_size: 64}
