@@ -50,7 +50,31 @@ static int collect(const char *bytes, size_t size, void *text)
     return 0;
 }
 
+/* The length of the string or the number at `at`, or else 1. */
+static size_t token_length(const char *at)
+{
+    if (*at != '"')
+        return size_max(strspn(at, "-+.0123456789e"), 1);
+    size_t length = 1;
+    while (at[length] != '"')
+        length += at[length] == '\\' ? 2 : 1;
+    return length + 1;
+}
+
+/* Jansson spells every fraction with 17 digits, so that 0.9933 becomes 0.99329999999999996. */
 void json_write(Text *text, const json_t *value, int indent)
 {
-    json_dump_callback(value, collect, text, JSON_ENCODE_ANY | JSON_INDENT(indent));
+    Text dump = {0};
+    bool whole =
+        json_dump_callback(value, collect, &dump, JSON_ENCODE_ANY | JSON_INDENT(indent)) == 0;
+    for (const char *at = text_get(&dump), *end; whole && *at; at = end) {
+        end = at + token_length(at);
+        bool is_real = *at != '"' && memchr(at, '.', (size_t)(end - at));
+        Brief shorter = is_real ? brief_number(strtod(at, NULL)) : (Brief){0};
+        if (strpbrk(shorter.text, ".e"))
+            text_add(text, shorter.text);
+        else
+            text_write(text, at, (size_t)(end - at));
+    }
+    text_free(&dump);
 }

@@ -89,6 +89,18 @@ static void csv_cells_stay_text(void **state)
     }
 }
 
+static void json_numbers_have_no_needless_digits(void **state)
+{
+    (void)state;
+    json_t *values = json_pack("[ffffisb]", 0.9933, -1e-7, 2.0, 0.1 + 0.2, 7, "\"0.10", true);
+    Text text = {0};
+    json_write(&text, values, 0);
+    assert_string_equal(text_get(&text),
+                        "[0.9933, -1e-07, 2.0, 0.30000000000000004, 7, \"\\\"0.10\", true]");
+    text_free(&text);
+    json_decref(values);
+}
+
 static void any_value_becomes_json(void **state)
 {
     (void)state;
@@ -125,6 +137,7 @@ int main(void)
         cmocka_unit_test(shapes_fit_but_never_broadcast),
         cmocka_unit_test(numbers_are_spelled_briefly),
         cmocka_unit_test(csv_cells_stay_text),
+        cmocka_unit_test(json_numbers_have_no_needless_digits),
         cmocka_unit_test(any_value_becomes_json),
         SANDBOX_TEST(a_replaced_file_is_whole_and_alone),
     };
