@@ -223,7 +223,9 @@ static void dense_product(const Product *whole)
 {
     uint32_t even_steps[DEPTH_BLOCK];
     const Axis along = whole->a_depth;
-    size_t longest = size_min(DEPTH_BLOCK, UINT32_MAX / size_max(along.stride, 1) + 1);
+    /* Vectors that straddle cache lines are slow to come from L2, so such a B is kept within L1. */
+    size_t longest = whole->b_stride % LANES ? DEPTH_BLOCK / 4 : DEPTH_BLOCK;
+    longest = size_min(longest, UINT32_MAX / size_max(along.stride, 1) + 1);
     size_t block = divide_up(whole->depth, size_max(divide_up(whole->depth, longest), 1));
     for (size_t k = 0; k < block && !along.offsets; k++)
         even_steps[k] = (uint32_t)(k * along.stride);

@@ -19,7 +19,7 @@ enum { WORD = 32 };
 static bool is_sparse(const Product *p)
 {
     enum { LEAST_COLUMNS = 3 * PANEL, LEAST_DEPTH = 16, SAMPLE = 64, MOST_NONZEROS = 26 };
-    if (p->a_rows.offsets || p->a_depth.offsets || p->c_rows.offsets || !p->b_padded ||
+    if (p->a_rows.offsets || p->a_depth.offsets || !p->b_padded ||
         (p->a_rows.stride != 1 && p->a_depth.stride != 1) || p->columns < LEAST_COLUMNS ||
         p->depth < LEAST_DEPTH || p->depth > UINT32_MAX || !p->rows)
         return false;
@@ -87,7 +87,7 @@ SPECIALIZED void multiply_piece(const Product p, const uint64_t *nonzeros, Ahead
     const size_t vectors = panels * PANEL / LANES, whole = vectors - PANEL / LANES;
     for (size_t i = 0; i < p.rows; i++) {
         const float *a = p.a + i * p.a_rows.stride;
-        float *c = p.c + i * p.c_rows.stride;
+        float *c = p.c + axis_at(p.c_rows, i);
         fetch_ahead(ahead, panels);
         if (!nonzeros[i] && p.accumulate && !p.bias && !p.relu)
             continue;
@@ -141,6 +141,8 @@ static void sparse_product(const Product *whole)
     Product p = *whole;
     for (size_t row = 0; row < whole->rows; row += PIECE_ROWS) {
         p.rows = size_min(PIECE_ROWS, whole->rows - row);
+        p.c_rows.offsets = whole->c_rows.offsets ? whole->c_rows.offsets + row : NULL;
+        float *c = whole->c + (p.c_rows.offsets ? 0 : row * p.c_rows.stride);
         for (size_t done = 0; done < whole->depth; done += PIECE_DEPTH) {
             p.depth = size_min(PIECE_DEPTH, whole->depth - done);
             p.a = whole->a + row * p.a_rows.stride + done * p.a_depth.stride;
@@ -151,7 +153,7 @@ static void sparse_product(const Product *whole)
                 size_t taken = divide_up(panels - panel, left);
                 p.columns = size_min(taken * PANEL, whole->columns - panel * PANEL);
                 p.b = whole->b + done * p.b_stride + panel * p.b_panel;
-                p.c = whole->c + row * p.c_rows.stride + panel * p.c_panel;
+                p.c = c + panel * p.c_panel;
                 p.bias = whole->bias && !done ? whole->bias + panel * PANEL : NULL;
                 multiply_any_piece(&p, nonzeros, &ahead);
                 panel += taken;
