@@ -1,4 +1,5 @@
-/* A first reading of a source, for what its header cannot say: the rows, and the class names. */
+/* A first reading of a source, for what its header cannot say: the rows, the class names, and the
+ * files that a table lists. */
 #include <stdlib.h>
 
 #include "data/feed.h"
@@ -70,6 +71,31 @@ static void count_labels(const Source *source, const RawRecord *record, const bo
             if (censuses[i].names)
                 census_add(&censuses[i], values[source->feeds[i]->column], &scratch);
     pool_free(&scratch);
+}
+
+bool source_name_rows(Source *source, size_t column_count, Error *error)
+{
+    const Feed *feed = source->feeds[0];
+    if (source->names || feed->content != CONTENT_IMAGE_PATH)
+        return true;
+    source->names = pool_alloc(source->pool, source->rows, sizeof *source->names);
+    Cursor cursor = {0};
+    RawRecord record;
+    bool ok = true;
+    for (size_t row = 0; ok && row < source->rows; row++) {
+        Pool scratch = {0};
+        bool *wanted = pool_alloc(&scratch, column_count, sizeof *wanted);
+        Value *values = pool_alloc(&scratch, column_count, sizeof *values);
+        Error ignored; /* as in count_labels */
+        wanted[feed->column] = true;
+        ok = source_next(source, &cursor, &record, error);
+        bool picked = ok && !cursor.ended &&
+                      source->format->pick(source, &record, wanted, &scratch, values, &ignored);
+        source->names[row] = picked ? pool_text(source->pool, values[feed->column].bytes.data) : "";
+        pool_free(&scratch);
+    }
+    stream_close(cursor.stream);
+    return ok;
 }
 
 bool source_scan(Source *source, size_t column_count, Error *error)

@@ -84,7 +84,6 @@ static bool open_sources(Store *store, Error *error)
         source->notices = NULL;
     }
     store->sound = (Selection){0, store->rows, store->rows, NULL};
-    store->names = store->sources[0]->names;
     return true;
 }
 
@@ -110,6 +109,16 @@ static void choose_window(Store *store)
                                      : store->rows;
 }
 
+/* Predictions need the names. Reports can do without, where they would make a stream grow. */
+static bool name_samples(Store *store, Error *error)
+{
+    bool needed = !store->streams || !store->feeds[store->feed_count - 1].port.is_target;
+    if (needed && !source_name_rows(store->sources[0], store->feed_count, error))
+        return false;
+    store->names = store->sources[0]->names;
+    return true;
+}
+
 static bool read_samples(Store *store, const StoreRequest *request, Error *error)
 {
     Notices *notices = request->data->notices;
@@ -119,6 +128,8 @@ static bool read_samples(Store *store, const StoreRequest *request, Error *error
     bool learns = store->sources[0]->learns && request->split == SPLIT_TRAIN;
     choose_to_stream(store, request->data->memory, notices);
     choose_window(store);
+    if (!name_samples(store, error))
+        return false;
     if (cache && !caches_in_memory && !store_use_cache(store, request, error))
         return false;
     labels_begin(store, request->stratify);

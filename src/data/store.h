@@ -78,6 +78,9 @@ void decoding_save(json_t *decoding, const Feed *feed);
 /* scan.c: counts the records of a source, and gathers its class names if it learns them. */
 bool source_scan(Source *source, size_t column_count, Error *error);
 
+/* Sets source->names, if its first feed is a column of paths. */
+bool source_name_rows(Source *source, size_t column_count, Error *error);
+
 /* load.c: reads the samples into memory, or checks those that will stream. */
 bool store_load(Store *store, Notices *notices, Error *error);
 bool store_survey(Store *store, Notices *notices, Error *error);

@@ -143,8 +143,8 @@ void classification_add(Classification *classification, size_t index, size_t tru
         return;
     }
     count_pair(all, truth, predicted);
-    Mistake mistake = {index, truth, predicted, probabilities[truth], probabilities[predicted],
-                       NULL};
+    Mistake mistake = {
+        index, truth, predicted, probabilities[truth], probabilities[predicted], .pixels = NULL};
     keep_if_worst(all, mistake, pixels, dtype);
 }
 

@@ -29,10 +29,11 @@ typedef struct Confusion {
 typedef struct Mistake {
     size_t index, truth, predicted;
     float truth_probability, predicted_probability;
-    float *pixels; /* of shape `image`; null if there are none */
+    float *pixels;    /* of shape `image`; null if there are none */
+    const char *file; /* that the sample came from, or null */
 } Mistake;
 
-/* Callers only read it. */
+/* Callers only read it, but for each mistake's file. */
 typedef struct Classification {
     Pool pool;
     size_t outputs, classes;

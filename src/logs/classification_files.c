@@ -69,13 +69,19 @@ static void confusions_table(const Classification *all, Text *text)
 static void mistakes_table(const Classification *all, Text *text)
 {
     text_add(text, "sample,true,true_name,true_probability,predicted,predicted_name,"
-                   "predicted_probability\n");
+                   "predicted_probability");
+    text_add(text, all->worst_count && all->worst[0].file ? ",file\n" : "\n");
     for (const Mistake *mistake = all->worst; mistake < all->worst + all->worst_count; mistake++) {
         text_printf(text, "%zu,", mistake->index);
         add_class(text, all, mistake->truth);
         text_printf(text, ",%.9g,", mistake->truth_probability);
         add_class(text, all, mistake->predicted);
-        text_printf(text, ",%.9g\n", mistake->predicted_probability);
+        text_printf(text, ",%.9g", mistake->predicted_probability);
+        if (mistake->file) {
+            text_add(text, ",");
+            text_add_csv(text, mistake->file);
+        }
+        text_add(text, "\n");
     }
 }
 

@@ -101,6 +101,10 @@ Classification *classify(const Network *network, size_t output, Dataset *data, s
         classification_free(all);
         all = NULL;
     }
+    for (size_t i = 0; all && i < all->worst_count; i++) {
+        const char *file = dataset_sample_name(data, (uint32_t)all->worst[i].index);
+        all->worst[i].file = file ? pool_text(&all->pool, file) : NULL;
+    }
     pool_free(&pool);
     return all;
 }
