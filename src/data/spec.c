@@ -84,7 +84,8 @@ static const Field source_fields[] = {
     {0},
 };
 
-static const Record source_record = {sizeof(SourceSpec), source_fields, "path", check_source};
+static const Record source_record = {sizeof(SourceSpec), source_fields, "path", check_source,
+                                     .is_terse = true};
 
 static const Field source_item = {.kind = FIELD_RECORD, .record = &source_record};
 
@@ -96,7 +97,7 @@ static const Field split_fields[] = {
     {0},
 };
 
-static const Record split_record = {sizeof(SplitSpec), split_fields, "x", NULL};
+static const Record split_record = {sizeof(SplitSpec), split_fields, .shorthand = "x"};
 
 static bool check_pipeline(void *record, const Tree *written, Error *error)
 {
@@ -128,7 +129,8 @@ static const Field pipeline_fields[] = {
     {0},
 };
 
-static const Record pipeline_record = {sizeof(PipelineSpec), pipeline_fields, NULL, check_pipeline};
+static const Record pipeline_record = {sizeof(PipelineSpec), pipeline_fields,
+                                       .check = check_pipeline};
 
 static bool check_data(void *record, const Tree *written, Error *error)
 {
@@ -159,7 +161,7 @@ static const Field data_fields[] = {
     {0},
 };
 
-const Record data_record = {sizeof(DataSpec), data_fields, NULL, check_data};
+const Record data_record = {sizeof(DataSpec), data_fields, .check = check_data};
 
 bool data_has(const DataSpec *spec, SplitName split)
 {

@@ -78,7 +78,13 @@ static const Field layer_common_fields[] = {
     {0},
 };
 
-const Family layer_family = {"layer", layers,
+static const Misnomer layer_misnomers[] = {
+    {"Input", "give its shape as model.input_shape, or several as model.inputs"},
+    {"InputLayer", "give its shape as model.input_shape, or several as model.inputs"},
+    {0},
+};
+
+const Family layer_family = {"layer", layers, .misnomers = layer_misnomers,
                              .common = {sizeof(LayerCommon), .fields = layer_common_fields}};
 const Family loss_family = {"loss", losses,
                             .common = {sizeof(LossCommon), .fields = loss_common_fields}};

@@ -50,10 +50,23 @@ static bool find_home(const Record *record, const char *key, Brief *path)
     return false;
 }
 
+static bool explain_misnomer(const Misnomer *misnomers, const char *name, Error *error)
+{
+    for (const Misnomer *known = misnomers; known && known->name; known++) {
+        if (text_equal(known->name, name)) {
+            error_append(error, "; %s", known->fix);
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool unknown_key(const TreeEntry *entry, const Record *record, const Record *common,
                         const char *what, Error *error)
 {
     error_set_at(error, entry->place, "%s has no key '%s'", what, entry->key);
+    if (explain_misnomer(record->misnomers, entry->key, error))
+        return false;
     bool valueless = entry->value->kind == TREE_NULL;
     Brief home;
     if (valueless && isdigit((unsigned char)*entry->key)) {
@@ -110,6 +123,13 @@ static const Tree *fallback_of(Pool *pool, const Field *field, Place place)
     return tree;
 }
 
+/* Null, or the choice that null stands for. */
+static bool is_unused(const Field *field, const Tree *value)
+{
+    return value->kind == TREE_NULL ||
+           (field->kind == FIELD_CHOICE && text_equal(value->text, field->choices[0]));
+}
+
 static bool read_fields(Pool *pool, const Record *record, const char *what, const Tree *map,
                         void *out, Tree *resolved, Error *error)
 {
@@ -123,7 +143,8 @@ static bool read_fields(Pool *pool, const Record *record, const char *what, cons
         value = read_value(pool, field, field->name, value, (char *)out + field->offset, error);
         if (!value)
             return false;
-        tree_add(pool, resolved, field->name, value);
+        if (!record->is_terse || !is_unused(field, value))
+            tree_add(pool, resolved, field->name, value);
     }
     return !record->check || record->check(out, map, error);
 }
@@ -191,6 +212,8 @@ static const ComponentType *find_type(Pool *pool, const Family *family, const Tr
     if (strchr(name->text, '(') || strstr(name->text, "keras.")) {
         error_append(error, "; a spec is not Python: write Name, or {type: Name, option: value}");
         hint_explain_fully(&hint, error);
+    } else if (explain_misnomer(family->misnomers, name->text, error)) {
+        text_free(&hint.all);
     } else {
         hint_explain(&hint, error);
     }

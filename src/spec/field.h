@@ -10,6 +10,11 @@
 
 typedef struct Field Field;
 
+/* A name of Keras's that a spec says in another way. Tables of them end with no name. */
+typedef struct Misnomer {
+    const char *name, *fix;
+} Misnomer;
+
 /* A map with fixed keys, read into a struct of `size` bytes. */
 typedef struct Record {
     size_t size;
@@ -18,6 +23,8 @@ typedef struct Record {
     /* Optional: refuses combinations of fields, and may derive members from them. `written` is the
      * map as the spec has it. */
     bool (*check)(void *record, const Tree *written, Error *error);
+    bool is_terse; /* most of its options do not apply at once: those not in use are not written */
+    const Misnomer *misnomers; /* may be null */
 } Record;
 
 /* The first member of every layer, loss, optimizer, ... descriptor. */
@@ -35,6 +42,7 @@ typedef struct Family {
     Record common;                     /* options that every member takes besides its own */
     const ComponentType *number;       /* if set, a number stands for this type's shorthand */
     const ComponentType *implied;      /* if set, the type of a map that names none */
+    const Misnomer *misnomers;         /* may be null */
 } Family;
 
 /* `Name` or `{type: Name, option: value}`. */

@@ -3,8 +3,17 @@
 extern const CallbackType callback_early_stopping, callback_model_checkpoint, callback_plateau,
     callback_tensorboard;
 
+static const Misnomer misnomers[] = {
+    {"CSVLogger", "leave it out: every run writes history.csv"},
+    {"TerminateOnNaN", "leave it out: every run stops when it diverges"},
+    {"BackupAndRestore", "leave it out: every run can be continued with --resume"},
+    {"LearningRateScheduler", "make optimizer.learning_rate a schedule; see cnet help schedules"},
+    {0},
+};
+
 const Family callback_family = {
     "callback",
+    .misnomers = misnomers,
     .types =
         (const ComponentType *const[]){
             &callback_early_stopping.component,

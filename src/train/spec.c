@@ -20,6 +20,16 @@ static const Field fit_fields[] = {
     {0},
 };
 
+static const Misnomer fit_misnomers[] = {
+    {"x", "that is data.train.x"},
+    {"y", "that is data.train.y"},
+    {"validation_data", "that is data.validation"},
+    {"validation_split", "that is data.validation_split"},
+    {"callbacks", "they are a section of their own, beside fit"},
+    {"verbose", "leave it out; --quiet hides the progress"},
+    {0},
+};
+
 static const Field one_metric = {.kind = FIELD_COMPONENT, .family = &metric_family};
 
 #define OBJECTIVE_FIELD(member) #member, offsetof(Spec, objective.member), FIELD_EACH
@@ -44,7 +54,7 @@ static const Field spec_fields[] = {
     {FIELD(Spec, optimizer, COMPONENT), .fallback = "RMSprop", .family = &optimizer_family,
      .help = "how gradients become updates"},
     {FIELD(Spec, fit, RECORD), .fallback = "{}",
-     .record = &(const Record){sizeof(FitSpec), .fields = fit_fields},
+     .record = &(const Record){sizeof(FitSpec), .fields = fit_fields, .misnomers = fit_misnomers},
      .help = "the epochs and batches"},
     {FIELD(Spec, callbacks, LIST), .fallback = "[]",
      .item = &(const Field){.kind = FIELD_COMPONENT, .family = &callback_family},

@@ -181,3 +181,11 @@ JSON
     refuses 5 memory -- train tiny.yaml --set model.layers.2.units=50000000
     [[ ! -e logs ]]
 }
+
+@test "what Keras says in another way is refused with the way to say it" {
+    refuses 2 "that is data.validation_split" -- check tiny.yaml --set fit.validation_split=0.1
+    refuses 2 "no layer 'Input'" model.input_shape -- check tiny.yaml --set model.layers.0=Input
+    refuses 2 history.csv -- check tiny.yaml --set callbacks=CSVLogger
+    refuses 2 "cnet help schedules" -- check tiny.yaml --set callbacks=LearningRateScheduler
+    succeeds help schedules
+}
