@@ -41,6 +41,18 @@ static Format format_by_ending(const char *path)
     return dot && strcasecmp(dot, ".gv") == 0 ? FORMAT_DOT : FORMAT_TABLE;
 }
 
+/* Endings that promise what none of the formats is. */
+static bool names_other_picture(const char *path)
+{
+    static const char *const endings[] = {".pdf", ".eps",  ".jpg", ".jpeg",
+                                          ".gif", ".webp", ".html"};
+    const char *dot = path ? strrchr(path_name(path), '.') : NULL;
+    for (size_t i = 0; dot && i < COUNT_OF(endings); i++)
+        if (strcasecmp(dot, endings[i]) == 0)
+            return true;
+    return false;
+}
+
 static bool choose_format(const Invocation *call, const Arguments *given, Format *format,
                           Error *error)
 {
@@ -48,6 +60,11 @@ static bool choose_format(const Invocation *call, const Arguments *given, Format
     *format = given->png ? FORMAT_PNG : given->svg ? FORMAT_SVG : given->dot ? FORMAT_DOT : implied;
     if (given->dot + given->svg + given->png > 1)
         return fail(error, STATUS_USAGE, "give only one of --dot, --svg and --png");
+    if (names_other_picture(given->output))
+        return fail(error, STATUS_USAGE,
+                    "%s: cnet does not draw that format; end the name in .svg or .png, or in .dot "
+                    "for dot(1) to convert",
+                    given->output);
     if (implied != FORMAT_TABLE && implied != *format)
         return fail(error, STATUS_USAGE, "%s: is no name for what --%s writes; change one of them",
                     given->output, format_names[*format]);

@@ -9,10 +9,15 @@ static const char *operand_of(const Invocation *call)
     return call->operand ? call->operand : RUN_DEFAULT_LOG_DIR;
 }
 
+static bool has_spec_ending(const char *path)
+{
+    return text_ends_with(path, ".yaml") || text_ends_with(path, ".yml");
+}
+
 static bool names_spec(const char *path)
 {
     if (!path_exists(path))
-        return text_ends_with(path, ".yaml") || text_ends_with(path, ".yml");
+        return has_spec_ending(path);
     return !path_is_folder(path) && !checkpoint_recognize(path);
 }
 
@@ -32,8 +37,12 @@ static bool find_run(Invocation *call, RunInfo *run, Error *error)
     if (!names_spec(path))
         return run_newest(call->pool, path, NULL, run, error);
     Spec spec;
-    return spec_load(call->pool, path, NO_OVERRIDES, &spec, error) &&
-           tensorboard_settle_dir(call->pool, &spec, error) &&
+    if (!spec_load(call->pool, path, NO_OVERRIDES, &spec, error)) {
+        if (!has_spec_ending(path) && !text_ends_with(path, ".json"))
+            error_append(error, "; if this is data and not a MODEL, give it as --x %s", path);
+        return false;
+    }
+    return tensorboard_settle_dir(call->pool, &spec, error) &&
            run_newest(call->pool, spec.logs.dir, spec.name, run, error);
 }
 

@@ -49,8 +49,7 @@ static bool find_range(Pool *pool, Header *header, const char *word, size_t *fir
     const char *to = mark + (dots ? 2 : 1);
     *first = 0;
     *last = header->width - 1;
-    return (!*from || find_one(header, from, first)) && (!*to || find_one(header, to, last)) &&
-           *first <= *last;
+    return (!*from || find_one(header, from, first)) && (!*to || find_one(header, to, last));
 }
 
 static bool no_such_column(const Header *header, const char *word, Error *error)
@@ -80,6 +79,11 @@ bool columns_choose(Pool *pool, const List *written, const char *const *names, s
         size_t first, last;
         if (!find_range(pool, &header, word, &first, &last))
             return no_such_column(&header, word, error);
+        if (first > last)
+            return fail(error, STATUS_DATA,
+                        "the range '%s' runs backwards, from column %zu to column %zu; swap its "
+                        "ends, or list the columns",
+                        word, first + 1, last + 1);
         if (chosen->count + (last - first) >= MAX_COLUMNS)
             return fail(error, STATUS_DATA, "at most %s columns can be chosen",
                         brief_count(MAX_COLUMNS).text);

@@ -33,6 +33,13 @@ static void suggest_fit(const Feed *feed, Error *error)
     else if (port->kind == PORT_ONE_HOT && size == size_mul(stored, shape_last(port->shape)))
         error_append(error, "; if these are class numbers rather than one-hot rows, use the loss "
                             "sparse_categorical_crossentropy");
+    else if (port->is_target && stored == 1 &&
+             port->shape.rank >= (port->kind == PORT_INDICES ? 1 : 2))
+        error_append(error, "; for one value a sample, put Flatten or GlobalAveragePooling2D "
+                            "before the last Dense");
+    else if (port->is_target && stored == 1)
+        error_append(error, "; give the output 1 unit, or for class numbers use the loss "
+                            "sparse_categorical_crossentropy");
     else if (feed->stored.rank >= 2 && shape_fits(transposed(feed->stored), port->shape))
         error_append(error, "; transpose: %s would fit",
                      feed->options.transpose ? "false" : "true");

@@ -31,11 +31,14 @@ static bool parse_type(const char *type, Element *element, Error *error)
     if (*kind == 'f' ? is_wide || size == sizeof(long double)
                      : *kind && strchr("iub", *kind) && (is_wide || size == 1))
         return true;
-    const char *what = *kind == 'O'                   ? "Python objects, which only pickle can read"
-                       : *kind == 'U' || *kind == 'S' ? "text"
-                       : *kind == 'c'                 ? "complex numbers"
-                       : *kind == '['                 ? "records with fields"
-                                                      : "values of an unknown type";
+    if (*kind == 'U' || *kind == 'S')
+        return fail(error, STATUS_DATA,
+                    "the array holds text; save class names as a column of a CSV file, or number "
+                    "them with numpy.unique(array, return_inverse=True)[1]");
+    const char *what = *kind == 'O'   ? "Python objects, which only pickle can read"
+                       : *kind == 'c' ? "complex numbers"
+                       : *kind == '[' ? "records with fields"
+                                      : "values of an unknown type";
     return fail(error, STATUS_DATA,
                 "the array holds %s; save real numbers, as in array.astype('float32')", what);
 }

@@ -201,7 +201,10 @@ static bool read_record(Pool *pool, const char *path, RunInfo *info, Error *erro
     if (!path_is_folder(path))
         return fail(error, STATUS_DATA, "%s: there is no such run directory", path);
     if (lstat(file, &kind) != 0 || !S_ISREG(kind.st_mode))
-        return fail(error, STATUS_DATA, "%s: is not a run: it has no file %s", path, RUN_RECORD);
+        return fail(
+            error, STATUS_DATA,
+            "%s: is not a run: it has no file %s; name one of the runs that cnet runs lists", path,
+            RUN_RECORD);
     if (!file_read(pool, file, MAX_RECORD_BYTES, STATUS_DATA, &info->record, error))
         return false;
     json_error_t problem;

@@ -29,6 +29,11 @@ static bool start_weights(Trainer *trainer, InitialWeights initial, Error *error
     model_initialize(&network->model, (uint64_t)network->spec.seed);
     if (!initial.path)
         return true;
+    if (path_is_folder(initial.path))
+        return fail(error, STATUS_DATA,
+                    "%s: is not a run; --init-weights takes a checkpoint, or one of the runs that "
+                    "cnet runs lists",
+                    initial.path);
     Checkpoint checkpoint = {0};
     bool opened = checkpoint_open(&checkpoint, initial.path, error);
     bool ok = opened && checkpoint_load_weights(&checkpoint, network, initial.only_matching,

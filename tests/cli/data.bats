@@ -135,3 +135,42 @@ losses() {
     succeeds train "$REPO/specs/shapes-folder.yaml" --data-dir made/shapes
     succeeds eval --min accuracy=0.9
 }
+
+@test "predict names the file of each row of a table of paths" {
+    losses classes
+    succeeds predict --x '{path: paths.csv, columns: file}'
+    equal "$(cut -d, -f1 <<<"$output")" "$(cut -d, -f1 paths.csv)"
+    succeeds predict --x '{path: paths.csv, columns: file}' --json
+    equal "$(json '.files[]')" "$(sed 1d paths.csv | cut -d, -f1)"
+}
+
+@test "the worst mistakes name their files" {
+    losses classes
+    local table row file
+    sed '1s/kind/label/' paths.csv >labelled.csv
+    for table in classes labelled.csv; do
+        succeeds eval --x "$table" --report report
+        equal "$(head -1 report/worst_mistakes.csv | cut -d, -f1,8)" sample,file
+        IFS=, read -r row file < <(sed -n 2p report/worst_mistakes.csv | cut -d, -f1,8)
+        equal "$file" "$(sed -n "$((row + 2))p" paths.csv | cut -d, -f1)"
+    done
+}
+
+@test "a run's spec has only the options that a source uses, and replays" {
+    losses '{x: {path: x.npy, key: null, dtype: auto, transpose: false}, y: y.npy}'
+    local spec
+    spec=$(json .run_dir)/spec.yaml
+    equal "$(grep -Ec 'columns|key|dtype|resize|label_offset|header|delimiter|decimal' "$spec")" 0
+    grep -q 'transpose: false' "$spec"
+    succeeds train "$spec" --json
+    equal "$(json -c .history.loss)" "$losses"
+}
+
+@test "data that does not fit the model is refused with the likely fix" {
+    refuses 3 y.npy "put Flatten" -- check spec.yaml --set model.layers.1=ReLU
+    refuses 3 y.npy "1 unit" sparse_categorical_crossentropy -- check spec.yaml --set loss=mse
+    refuses 3 kaggle.csv "'60..1' runs backwards" -- \
+        check spec.yaml --set 'data.train.x={path: kaggle.csv, columns: 60..1}'
+    LC_ALL=C sed "1s/'[<|]i[1248]'/'|S1'/; 1s/'[<|]u[1248]'/'|S1'/" y.npy >names.npy
+    refuses 3 names.npy "holds text" numpy.unique -- check spec.yaml --set data.train.y=names.npy
+}

@@ -37,3 +37,11 @@ load helpers
     succeeds graph tiny.yaml --set 'model.layers.2.name="a\e[2Jb"'
     stdout_has 'a?[2Jb'
 }
+
+@test "a table is not written under the name of a picture" {
+    write_tiny_spec
+    refuses 2 model.pdf .svg -- graph tiny.yaml -o model.pdf
+    [[ ! -e model.pdf ]]
+    succeeds graph tiny.yaml -o model.txt
+    grep -q dense_1 model.txt
+}

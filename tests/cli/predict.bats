@@ -148,3 +148,9 @@ entries() {
     equal "$(find cache -type f | wc -l)" "$(entries)"
     (($(cat cache/* | wc -c) <= 5000))
 }
+
+@test "a log directory in place of a run, or data in place of a model, is explained" {
+    refuses 3 "logs/fit: is not a run" "cnet runs" -- train --resume logs/fit
+    refuses 3 "logs/fit: is not a run" "cnet runs" -- train tiny.yaml --init-weights logs/fit
+    refuses 2 "give it as --x test-x.idx" -- eval test-x.idx
+}
