@@ -14,16 +14,11 @@ static const Option options[] = {
     {0},
 };
 
-/* A checkpoint cannot be had again, and is easily named here by a slip. */
 static bool check_destination(const char *path, Error *error)
 {
     if (!path)
         return fail(error, STATUS_USAGE, "say where to write, as in --onnx model.onnx");
-    return !text_ends_with(path, ".safetensors") ||
-           fail(error, STATUS_USAGE,
-                "--onnx %s: that is a checkpoint's name; give the file to write, as in "
-                "cnet export %s --onnx model.onnx",
-                path, path);
+    return locate_spare("export", "--onnx", path, "model.onnx", error);
 }
 
 static bool save(const char *path, Bytes file, Error *error)

@@ -118,6 +118,7 @@ static bool graph(Invocation *call, const void *parsed, Error *error)
     Text text = {0};
     Format format;
     bool ok = choose_format(call, given, &format, error) &&
+              (!given->output || locate_spare("graph", "-o", given->output, "model.svg", error)) &&
               locate_untrained(call, overrides, &network, error);
     if (ok)
         describe(call, given->ops, format != FORMAT_TABLE, &network, &text);

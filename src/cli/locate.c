@@ -38,7 +38,12 @@ static bool find_run(Invocation *call, RunInfo *run, Error *error)
         return run_newest(call->pool, path, NULL, run, error);
     Spec spec;
     if (!spec_load(call->pool, path, NO_OVERRIDES, &spec, error)) {
-        if (!has_spec_ending(path) && !text_ends_with(path, ".json"))
+        if (text_ends_with(path, ".keras") || text_ends_with(path, ".h5"))
+            error_set(error, STATUS_USAGE,
+                      "%s: if this is a model that Keras saved, convert it with cnet-from-keras; "
+                      "see cnet-keras(7)",
+                      path);
+        else if (!has_spec_ending(path) && !text_ends_with(path, ".json"))
             error_append(error, "; if this is data and not a MODEL, give it as --x %s", path);
         return false;
     }
@@ -113,4 +118,14 @@ bool locate_untrained(Invocation *call, Overrides overrides, Network *network, E
 {
     return find_spec(call, overrides, network, error) &&
            network_build(network, call->threads, 0, error);
+}
+
+bool locate_spare(const char *command, const char *option, const char *path, const char *example,
+                  Error *error)
+{
+    bool is_spec = has_spec_ending(path);
+    return !(is_spec || text_ends_with(path, ".safetensors")) ||
+           fail(error, STATUS_USAGE,
+                "%s %s: that is a %s's name; give the file to write, as in cnet %s %s %s %s",
+                option, path, is_spec ? "spec" : "checkpoint", command, path, option, example);
 }

@@ -16,3 +16,8 @@ bool locate_trained(Invocation *call, Overrides overrides, Network *network, Err
 /* Builds the network without weights. Here a spec means itself, and a run need not have finished.
  */
 bool locate_untrained(Invocation *call, Overrides overrides, Network *network, Error *error);
+
+/* A spec or a checkpoint cannot be had again, and is easily named as the output by a slip. Refuses
+ * such a `path`, which `option` gave, and shows the `command` with `example` in its place. */
+bool locate_spare(const char *command, const char *option, const char *path, const char *example,
+                  Error *error);

@@ -45,3 +45,15 @@ load helpers
     succeeds graph tiny.yaml -o model.txt
     grep -q dense_1 model.txt
 }
+
+@test "a spec or a checkpoint that is named as the output by a slip is not overwritten" {
+    write_tiny_spec
+    succeeds train tiny.yaml --json
+    local checkpoint before
+    checkpoint=$(json .run_dir)/last.safetensors
+    before=$(cat tiny.yaml "$checkpoint" | sha256sum)
+    refuses 2 "a spec's name" "cnet graph tiny.yaml -o model.svg" -- graph -o tiny.yaml
+    refuses 2 "a checkpoint's name" -- graph --dot -o "$checkpoint"
+    refuses 2 "a spec's name" -- export --onnx tiny.yaml
+    equal "$(cat tiny.yaml "$checkpoint" | sha256sum)" "$before"
+}

@@ -153,4 +153,6 @@ entries() {
     refuses 3 "logs/fit: is not a run" "cnet runs" -- train --resume logs/fit
     refuses 3 "logs/fit: is not a run" "cnet runs" -- train tiny.yaml --init-weights logs/fit
     refuses 2 "give it as --x test-x.idx" -- eval test-x.idx
+    printf '\x89HDF\r\n\x1a\n' >model.h5
+    refuses 2 model.h5 cnet-from-keras -- eval model.h5
 }
