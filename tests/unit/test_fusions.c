@@ -12,6 +12,10 @@ typedef struct Example {
 
 #define WIDE "{type: Dense, units: 83, activation: relu, kernel_regularizer: {l2: 0.1}}"
 #define NORM "{type: BatchNormalization, renorm: true, beta_initializer: RandomNormal}"
+#define NAMED_NORM(name) "{type: BatchNormalization, name: " name ", from: x}"
+#define BRANCH(name, from) "{type: Dense, units: 40, name: " name ", from: " from "}"
+#define FORK "{type: Rescaling, scale: 2, name: x},"
+#define JOIN "{type: Add, from: [a, b]}"
 #define CONV(more) "{type: Conv2D, filters: 19, kernel_size: 3, activation: relu" more "}"
 #define ADAM(more) "{type: Adam, epsilon: 1e-2, amsgrad: true" more "}"
 
@@ -32,6 +36,15 @@ static const Example examples[] = {
      "SGD"},
     {"center", "[51]", "{type: BatchNormalization, center: false}," WIDE, "SGD"},
     {"center", "[51]", "{type: BatchNormalization, scale: false}," WIDE, "SGD"},
+    {"center", "[51]", NORM ", {type: Dense, units: 40, use_bias: false}," NORM "," WIDE, "SGD"},
+    /* Two products share one gradient, and then one input as well. */
+    {"center", "[51]",
+     FORK NAMED_NORM("m") "," BRANCH("a", "m") "," NAMED_NORM("n") "," BRANCH("b", "n") "," JOIN,
+     ADAM(", clipnorm: 0.1")},
+    {"gram", "[200]", FORK NAMED_NORM("n") "," BRANCH("a", "n") "," BRANCH("b", "n") "," JOIN,
+     ADAM(", clipnorm: 0.1")},
+    /* The norm's output also goes round the product. */
+    {"matmul_update", "[40]", FORK NAMED_NORM("a") "," BRANCH("b", "a") "," JOIN, "SGD"},
     {"unfold_kernel_gradient", "[150]", NORM "," WIDE, ADAM(", global_clipnorm: 0.1")},
     {"matmul_update", "[30, 30, 1]", CONV("") ", GlobalAveragePooling2D," WIDE "," WIDE,
      ADAM(", clipnorm: 0.1")},
