@@ -30,13 +30,3 @@ double random_normal(Random *random)
             return x * sqrt(-2 * log(square) / square);
     }
 }
-
-void random_shuffle(Random *random, uint32_t *items, size_t count)
-{
-    for (size_t left = count; left > 1; left--) {
-        size_t chosen = random_below(random, left);
-        uint32_t item = items[chosen];
-        items[chosen] = items[left - 1];
-        items[left - 1] = item;
-    }
-}

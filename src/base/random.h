@@ -25,4 +25,3 @@ typedef struct Random {
 double random_uniform(Random *random);             /* in [0, 1) */
 size_t random_below(Random *random, size_t bound); /* in [0, bound) */
 double random_normal(Random *random);
-void random_shuffle(Random *random, uint32_t *items, size_t count);

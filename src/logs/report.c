@@ -174,7 +174,7 @@ static void add_model(Text *html, const Report *report)
     text_add(html, "</div>\n");
 }
 
-void report_render(const Report *report, Text *html)
+static void render(const Report *report, Text *html)
 {
     add_head(html, report);
     text_add(html, "<body>\n");
@@ -192,7 +192,7 @@ void report_render(const Report *report, Text *html)
 bool report_write(const Report *report, const char *path, Error *error)
 {
     Text html = {0};
-    report_render(report, &html);
+    render(report, &html);
     bool ok = file_replace(path, &(Bytes){html.bytes, html.length}, 1, error);
     text_free(&html);
     return ok;

@@ -24,7 +24,5 @@ typedef struct Report {
     const char *spec;
 } Report;
 
-void report_render(const Report *report, Text *html);
-
-/* Renders it and replaces `path`. */
+/* Renders it as HTML and replaces `path`. */
 bool report_write(const Report *report, const char *path, Error *error);

@@ -59,7 +59,6 @@ typedef struct Decoder {
     Pool *pool;
     const char *path;
     Bytes data;
-    bool in_place; /* the file belongs to the pool, so floats may stay where they are */
     Error *error;
 } Decoder;
 
@@ -220,7 +219,8 @@ static bool read_tensor(const Decoder *decoder, const Entry *entry, NamedTensor 
         return true;
     }
     const char *bytes = (const char *)decoder->data.data + entry->begin;
-    if (decoder->in_place && type->to_float == from_f32 && (uintptr_t)bytes % sizeof(float) == 0) {
+    /* The file belongs to the pool, so floats may stay where they are. */
+    if (type->to_float == from_f32 && (uintptr_t)bytes % sizeof(float) == 0) {
         tensor->data = (float *)bytes;
         return true;
     }
@@ -269,15 +269,9 @@ static bool decode(Decoder decoder, Bytes file, Safetensors *content)
     return ok;
 }
 
-bool safetensors_decode(Pool *pool, Bytes file, const char *path, Safetensors *content,
-                        Error *error)
-{
-    return decode((Decoder){.pool = pool, .path = path, .error = error}, file, content);
-}
-
 bool safetensors_read(Pool *pool, const char *path, Safetensors *content, Error *error)
 {
-    Decoder decoder = {.pool = pool, .path = path, .in_place = true, .error = error};
+    Decoder decoder = {.pool = pool, .path = path, .error = error};
     Bytes file;
     return file_read(pool, path, PTRDIFF_MAX, STATUS_DATA, &file, error) &&
            decode(decoder, file, content);

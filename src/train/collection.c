@@ -207,11 +207,3 @@ bool collection_is_due(const Collection *collection, size_t step)
     const CollectionSpec *spec = collection->spec;
     return step % spec->period == 0 && (!spec->last || (step >= spec->first && step <= spec->last));
 }
-
-bool collections_read_output(const Network *network, size_t layer)
-{
-    for (size_t i = 0; i < network->collection_count; i++)
-        if (network->collections[i].selection.layers[layer] & (TOPICS_OF_OUTPUTS | TOPIC(INPUTS)))
-            return true;
-    return false;
-}

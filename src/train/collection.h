@@ -49,7 +49,3 @@ bool collections_build(Network *network, Error *error);
 
 /* `step` is an epoch's number from 0, or the number of batches done. */
 bool collection_is_due(const Collection *collection, size_t step);
-
-/* Whether some collection looks at this layer's output in training steps, which a program that is
- * fed from beyond the layer could then not provide. */
-bool collections_read_output(const Network *network, size_t layer);

@@ -1,6 +1,7 @@
 #include "support/sandbox.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "logs/safetensors.h"
 
@@ -35,7 +36,10 @@ static Bytes assemble(Sandbox *box, const char *header, const void *data, size_t
 
 static bool decodes(Sandbox *box, Bytes file, Safetensors *content)
 {
-    return safetensors_decode(&box->pool, file, "model", content, &box->error);
+    const char *path = path_join(&box->pool, box->folder, "model");
+    (void)remove(path); /* overwriting would wait for the disk */
+    assert_true(file_write(path, file, &box->error));
+    return safetensors_read(&box->pool, path, content, &box->error);
 }
 
 static void round_trips(void **state)
