@@ -17,6 +17,11 @@ typedef enum Status {
     STATUS_SIGTERM = 143,
 } Status;
 
+static inline bool status_is_signal(Status status)
+{
+    return status == STATUS_SIGINT || status == STATUS_SIGTERM;
+}
+
 typedef struct Error {
     Status status;
     char message[2048]; /* "where: what is wrong; the fix", without a final newline */

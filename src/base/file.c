@@ -73,11 +73,6 @@ bool folder_make(const char *path, Error *error)
                 strerror(cause));
 }
 
-static int by_bytes(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 bool folder_list(Pool *pool, const char *path, Status status, char ***names, size_t *count,
                  Error *error)
 {
@@ -91,17 +86,15 @@ bool folder_list(Pool *pool, const char *path, Status status, char ***names, siz
         if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
             POOL_PUSH(pool, *names, *count, pool_text(pool, entry->d_name));
     closedir(folder);
-    if (*count)
-        qsort(*names, *count, sizeof **names, by_bytes);
+    text_sort((const char **)*names, *count);
     return true;
 }
 
-/* Reads until `capacity` bytes or the end; -1 on failure. */
-static ssize_t read_fully(int descriptor, char *bytes, size_t capacity)
+ssize_t file_get(int descriptor, void *bytes, size_t capacity)
 {
     size_t size = 0;
     while (size < capacity) {
-        ssize_t got = read(descriptor, bytes + size, capacity - size);
+        ssize_t got = read(descriptor, (char *)bytes + size, capacity - size);
         if (got == 0)
             break;
         if (got < 0 && errno != EINTR)
@@ -124,7 +117,7 @@ static bool read_open(Pool *pool, int descriptor, const char *path, size_t limit
         if (!bytes)
             return false;
         memcpy(bytes, content->data, content->size);
-        ssize_t got = read_fully(descriptor, bytes + content->size, capacity - content->size);
+        ssize_t got = file_get(descriptor, bytes + content->size, capacity - content->size);
         if (got < 0)
             return fail(error, status, "%s: cannot read: %s", path, strerror(errno));
         *content = (Bytes){bytes, content->size + (size_t)got};

@@ -1,6 +1,8 @@
 /* Paths and whole files. Failures to write are STATUS_RESOURCE. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/memory.h"
 
 /* `path` if it is absolute or `folder` is ".", or else the two with a slash between. */
@@ -35,6 +37,9 @@ typedef struct Bytes {
  * there are more than `limit` bytes. */
 bool file_read(Pool *pool, const char *path, size_t limit, Status status, Bytes *content,
                Error *error);
+
+/* Reads from an open file until `capacity` bytes or its end. Returns how many, or -1. */
+ssize_t file_get(int descriptor, void *bytes, size_t capacity);
 
 /* Writes all of `content` to an open file, which `path` names in a message. */
 bool file_put(int descriptor, const char *path, Bytes content, Error *error);

@@ -16,6 +16,25 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= tail && text_equal(text + length - tail, suffix);
 }
 
+size_t text_letters(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        count += (*text & 0xC0) != 0x80;
+    return count;
+}
+
+static int by_bytes(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void text_sort(const char **texts, size_t count)
+{
+    if (count)
+        qsort(texts, count, sizeof *texts, by_bytes);
+}
+
 void text_free(Text *text)
 {
     free(text->bytes);

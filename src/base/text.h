@@ -14,6 +14,12 @@ static inline bool text_equal(const char *a, const char *b)
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* How many characters, in UTF-8. */
+size_t text_letters(const char *text);
+
+/* By their bytes. */
+void text_sort(const char **texts, size_t count);
+
 /* A growing run of bytes, always followed by a zero. Zero is an empty one. */
 typedef struct Text {
     char *bytes;

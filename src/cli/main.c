@@ -151,8 +151,8 @@ int main(int argc, char **argv)
     if ((fflush(stdout) != 0 || ferror(stdout)) && error.status == STATUS_OK)
         error_set(&error, STATUS_RESOURCE, "cannot write to standard output: %s", strerror(errno));
     if (error.status != STATUS_OK && call.cluster.rank == 0)
-        fprintf(stderr, "cnet: %s%s\n", error.status < STATUS_SIGINT ? "error: " : "",
-                error.message);
+        fprintf(stderr, "cnet: %s%s\n",
+                status_is_signal(error.status) ? "" : "error: ", error.message);
     json_decref(call.result);
     pool_free(&pool);
     cluster_stop(); /* last: a launcher ends every rank as soon as one exits with a failure */

@@ -130,7 +130,7 @@ static void print_ranking(Pool *pool, const Sweep *sweep, const size_t *order)
         table_add(&table, "%s", standing->epochs ? brief_duration(standing->seconds).text : "-");
         table_add(&table, "%s", ranked ? brief_printf("%#.5g", standing->score).text : "-");
         for (size_t i = 0; i < search->space.knob_count; i++)
-            table_add(&table, "%s", space_spell(pool, space_value(&search->space, trial, i)));
+            table_add(&table, "%s", tree_spell(pool, space_value(&search->space, trial, i)));
     }
     table_print(&table);
 }

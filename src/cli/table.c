@@ -16,24 +16,15 @@ void table_add(Table *table, const char *format, ...)
     POOL_PUSH(table->pool, table->cells, table->count, text_finish(&cell, table->pool));
 }
 
-/* In characters: UTF-8 continuation bytes take no room. */
-static size_t width_of(const char *cell)
-{
-    size_t width = 0;
-    for (; *cell; cell++)
-        width += (*cell & 0xC0) != 0x80;
-    return width;
-}
-
 void table_write(const Table *table, Text *text)
 {
     size_t columns = size_max(strlen(table->align), 1), owed = 0;
     size_t *widths = pool_alloc(table->pool, columns, sizeof *widths);
     for (size_t i = 0; i < table->count; i++)
-        widths[i % columns] = size_max(widths[i % columns], width_of(table->cells[i]));
+        widths[i % columns] = size_max(widths[i % columns], text_letters(table->cells[i]));
     for (size_t i = 0; i < table->count; i++) {
         const char *cell = table->cells[i];
-        size_t column = i % columns, gap = widths[column] - width_of(cell);
+        size_t column = i % columns, gap = widths[column] - text_letters(cell);
         bool right = table->align[column] == 'r';
         owed += right ? gap : 0; /* blanks wait for a cell to follow, so that no line ends in one */
         if (*cell) {

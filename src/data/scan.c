@@ -1,7 +1,5 @@
 /* A first reading of a source, for what its header cannot say: the rows, the class names, and the
  * files that a table lists. */
-#include <stdlib.h>
-
 #include "data/feed.h"
 #include "data/store.h"
 
@@ -20,11 +18,6 @@ static void census_add(Census *census, Value value, Pool *scratch)
     const char *name = text_to_utf8(scratch, value.bytes);
     if (json_object_size(census->names) <= MAX_CLASSES && !json_object_get(census->names, name))
         json_object_set_new_nocheck(census->names, name, json_null());
-}
-
-static int by_bytes(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 static bool check_classes(const Feed *feed, Error *error)
@@ -128,7 +121,7 @@ bool source_scan(Source *source, size_t column_count, Error *error)
         Feed *feed = source->feeds[i];
         adopt_names(feed, &censuses[i]);
         if (feed->classes) {
-            qsort(feed->classes, feed->class_count, sizeof *feed->classes, by_bytes);
+            text_sort(feed->classes, feed->class_count);
             ok = ok && check_classes(feed, error);
         }
         json_decref(censuses[i].names);

@@ -21,17 +21,9 @@ typedef struct Layout {
     size_t count, rows;
 } Layout;
 
-static size_t letters_in(const char *text)
-{
-    size_t count = 0;
-    for (; *text; text++)
-        count += (*text & 0xC0) != 0x80;
-    return count;
-}
-
 static const char *shorten(Pool *pool, const char *text)
 {
-    if (letters_in(text) <= MAX_LETTERS)
+    if (text_letters(text) <= MAX_LETTERS)
         return text;
     int length = 0;
     for (size_t seen = 0; (seen += (text[length] & 0xC0) != 0x80) < MAX_LETTERS;)
@@ -48,8 +40,8 @@ static const char *subtitle(Pool *pool, const DiagramNode *node)
 /* No font is at hand to measure with, so the widths of a letter are generous guesses. */
 static double box_width(Pool *pool, const DiagramNode *node)
 {
-    double name = 9.5 * letters_in(shorten(pool, node->name));
-    return fmax(fmax(name, 6.8 * letters_in(subtitle(pool, node))) + 24, 170);
+    double name = 9.5 * text_letters(shorten(pool, node->name));
+    return fmax(fmax(name, 6.8 * text_letters(subtitle(pool, node))) + 24, 170);
 }
 
 static void add_boxes(Layout *layout, Diagram diagram)

@@ -20,6 +20,13 @@ const char *run_status_name(RunStatus status)
     return status_names[status];
 }
 
+RunStatus run_status_for(Status cause)
+{
+    if (status_is_signal(cause))
+        return RUN_INTERRUPTED;
+    return cause == STATUS_DIVERGED ? RUN_DIVERGED : RUN_FAILED;
+}
+
 /* `name` with nothing in it that a path or a shell would read as more than a letter. */
 static char *safe_name(Pool *pool, const char *name)
 {

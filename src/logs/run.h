@@ -24,6 +24,9 @@ typedef enum RunStatus {
 
 const char *run_status_name(RunStatus status);
 
+/* Of a run that an error ended. */
+RunStatus run_status_for(Status cause);
+
 /* A run that this process holds. Zero is a closed one. */
 typedef struct Run {
     const char *path;

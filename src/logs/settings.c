@@ -10,15 +10,6 @@ static bool is_leaf(const Tree *tree)
     return true;
 }
 
-static const char *spell(Pool *pool, const Tree *leaf)
-{
-    if (leaf->kind == TREE_SCALAR)
-        return leaf->text;
-    Text text = {0};
-    tree_write_line(&text, leaf);
-    return text_finish(&text, pool);
-}
-
 static void flatten(Pool *pool, const Tree *tree, const char *prefix, Settings *settings)
 {
     for (size_t i = 0; i < tree->count; i++) {
@@ -27,7 +18,7 @@ static void flatten(Pool *pool, const Tree *tree, const char *prefix, Settings *
                                       : pool_printf(pool, "%s%zu", prefix, i);
         if (is_leaf(entry->value))
             POOL_PUSH(pool, settings->items, settings->count,
-                      (Setting){path, entry->value, spell(pool, entry->value)});
+                      (Setting){path, entry->value, tree_spell(pool, entry->value)});
         else
             flatten(pool, entry->value, pool_printf(pool, "%s.", path), settings);
     }

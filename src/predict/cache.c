@@ -35,13 +35,7 @@ static void add_to_checksum(Entry *entry, const float *values, size_t rows)
 
 static bool read_fully(int descriptor, void *buffer, size_t size)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t got = read(descriptor, (char *)buffer + done, size - done);
-        if (got == 0 || (got < 0 && errno != EINTR))
-            return false;
-        done += got > 0 ? (size_t)got : 0;
-    }
-    return true;
+    return file_get(descriptor, buffer, size) == (ssize_t)size;
 }
 
 bool entry_read(Entry *entry, float *values, size_t rows, Error *error)

@@ -6,10 +6,9 @@
 /* As in Keras, from_logits means nothing after a softmax or a sigmoid. */
 static bool gives_logits(const Network *network, size_t output)
 {
-    const Tree *option = tree_get(network->objective.scores[output].spec->resolved, "from_logits");
     Activation last = network->model.outputs[output]->activation;
-    return option && text_equal(option->text, "true") && last != ACTIVATION_SOFTMAX &&
-           last != ACTIVATION_SIGMOID;
+    return tree_flag(network->objective.scores[output].spec->resolved, "from_logits") &&
+           last != ACTIVATION_SOFTMAX && last != ACTIVATION_SIGMOID;
 }
 
 /* What the labels called class 0, if they were numbers. */

@@ -53,6 +53,12 @@ const Tree *tree_get(const Tree *map, const char *key)
     return NULL;
 }
 
+bool tree_flag(const Tree *map, const char *key)
+{
+    const Tree *value = tree_get(map, key);
+    return value && value->kind == TREE_SCALAR && text_equal(value->text, "true");
+}
+
 Place tree_place(const Tree *map, const char *key)
 {
     const Tree *value = tree_get(map, key);

@@ -54,6 +54,9 @@ void tree_add(Pool *pool, Tree *parent, const char *key, const Tree *value);
 /* Null if `map` is null, is no map, or lacks the key. */
 const Tree *tree_get(const Tree *map, const char *key);
 
+/* Whether a resolved map has `key: true`. */
+bool tree_flag(const Tree *map, const char *key);
+
 /* The place of `key`'s value, or of `map` itself if it has none. */
 Place tree_place(const Tree *map, const char *key);
 
@@ -67,6 +70,9 @@ const Tree *tree_load(Pool *pool, const char *path, Error *error);
 /* Adds the tree to `text` as a document, or as one line in flow style with no newline. */
 void tree_write(Text *text, const Tree *tree);
 void tree_write_line(Text *text, const Tree *tree);
+
+/* For people to read: a scalar's own text, never quoted, and anything else as one line. */
+const char *tree_spell(Pool *pool, const Tree *tree);
 
 /* A copy of `root` with `value` at the dotted `path`. It makes missing parents and turns a bare
  * `Name` into `{type: Name}`; other uses of an alias on the way keep their value. */

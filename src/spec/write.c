@@ -107,3 +107,12 @@ void tree_write_line(Text *text, const Tree *tree)
     if (text_ends_with(text_get(text), "\n"))
         text->bytes[--text->length] = '\0';
 }
+
+const char *tree_spell(Pool *pool, const Tree *tree)
+{
+    if (tree->kind == TREE_SCALAR)
+        return tree->text;
+    Text text = {0};
+    tree_write_line(&text, tree);
+    return text_finish(&text, pool);
+}

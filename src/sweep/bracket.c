@@ -85,7 +85,7 @@ void bracket_record(Bracket *bracket, Pool *pool, const Outcome *outcome)
     if (status == STATUS_OK) {
         trial->rounds++;
         trial->score = outcome->score;
-    } else if (status != STATUS_SIGINT && status != STATUS_SIGTERM) {
+    } else if (!status_is_signal(status)) {
         trial->state = status == STATUS_DIVERGED ? TRIAL_DIVERGED : TRIAL_FAILED;
         trial->error = pool_text(pool, outcome->error.message);
     }

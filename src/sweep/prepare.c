@@ -21,7 +21,7 @@ static const Tree *pin(Sweep *sweep, const Tree *spec, const char *path, const T
             Tree *only = tree_new(pool, TREE_LIST, value->place);
             tree_add(pool, only, NULL, value);
             notice_note(sweep->notices, "%s is %s in every trial, as the command line says", path,
-                        space_spell(pool, value));
+                        tree_spell(pool, value));
             return tree_with(pool, spec, "sweep", tree_with(pool, section, path, only));
         }
     }

@@ -209,21 +209,12 @@ const Tree *space_apply(Pool *pool, const Space *space, size_t trial, const Tree
     return spec;
 }
 
-char *space_spell(Pool *pool, const Tree *value)
-{
-    if (value->kind == TREE_SCALAR || value->kind == TREE_NULL)
-        return pool_text(pool, value->kind == TREE_NULL ? "null" : value->text);
-    Text text = {0};
-    tree_write_line(&text, value);
-    return text_finish(&text, pool);
-}
-
 char *space_describe(Pool *pool, const Space *space, size_t trial, bool with_places)
 {
     Text text = {0};
     for (size_t i = 0; i < space->knob_count; i++) {
         const Tree *value = space_value(space, trial, i);
-        text_printf(&text, "%s%s=%s", i ? " " : "", space->knobs[i].path, space_spell(pool, value));
+        text_printf(&text, "%s%s=%s", i ? " " : "", space->knobs[i].path, tree_spell(pool, value));
         if (with_places)
             text_printf(&text, " (%s)", place_text(pool, value->place));
     }

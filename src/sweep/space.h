@@ -37,8 +37,7 @@ static inline const Tree *space_value(const Space *space, size_t trial, size_t k
 const Tree *space_apply(Pool *pool, const Space *space, size_t trial, const Tree *spec,
                         Error *error);
 
-/* One value on one line; and "path=value ..." for a trial, with their places if asked. */
-char *space_spell(Pool *pool, const Tree *value);
+/* "path=value ..." for a trial, with their places if asked. */
 char *space_describe(Pool *pool, const Space *space, size_t trial, bool with_places);
 
 /* Whether `path` is `outer` or a part of it: optimizer.clipnorm is within optimizer. */

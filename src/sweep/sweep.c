@@ -43,14 +43,9 @@ bool sweep_begin(Sweep *sweep, json_t *command, Error *error)
     return ok;
 }
 
-static bool is_signal(Status status)
-{
-    return status == STATUS_SIGINT || status == STATUS_SIGTERM;
-}
-
 bool sweep_is_interrupted(const Sweep *sweep)
 {
-    return interrupt_pending() || is_signal(sweep->setback.status);
+    return interrupt_pending() || status_is_signal(sweep->setback.status);
 }
 
 static void tell(const Sweep *sweep, const Outcome *outcome, size_t rank)
@@ -76,14 +71,14 @@ bool sweep_record(Sweep *sweep, const Outcome *outcome, size_t rank, Error *erro
 {
     Status status = outcome->error.status;
     bracket_record(&sweep->bracket, &sweep->pool, outcome);
-    if (is_signal(status) ||
+    if (status_is_signal(status) ||
         (status != STATUS_OK && status != STATUS_DIVERGED && sweep->setback.status == STATUS_OK)) {
         sweep->setback = outcome->error;
         error_prepend(&sweep->setback,
                       "%s failed: ", trial_name(&sweep->search, outcome->trial).text);
     }
     bool saved = sweep_save(sweep, error);
-    if (!is_signal(status))
+    if (!status_is_signal(status))
         tell(sweep, outcome, rank);
     return saved;
 }
@@ -140,10 +135,7 @@ static bool conclude(Sweep *sweep, Error *error)
 bool sweep_end(Sweep *sweep, bool ok, Error *error)
 {
     ok = ok && sweep_save(sweep, error) && conclude(sweep, error);
-    sweep->status = ok                                 ? RUN_FINISHED
-                    : is_signal(error->status)         ? RUN_INTERRUPTED
-                    : error->status == STATUS_DIVERGED ? RUN_DIVERGED
-                                                       : RUN_FAILED;
+    sweep->status = ok ? RUN_FINISHED : run_status_for(error->status);
     json_t *record = sweep->run.record;
     json_object_set_new(record, "seconds", json_float(clock_seconds() - sweep->began));
     if (!ok)

@@ -152,9 +152,8 @@ static size_t final_epoch(const Trainer *trainer)
     const TrainState *state = &trainer->state;
     for (size_t i = 0; state->snapshot && i < trainer->network.spec.callbacks.count; i++) {
         const Component *callback = &LIST_AT(trainer->callbacks, Component, i);
-        const Tree *restores = tree_get(callback->resolved, "restore_best_weights");
         double first;
-        if (!restores || !text_equal(restores->text, "true") ||
+        if (!tree_flag(callback->resolved, "restore_best_weights") ||
             !number_parse(tree_get(callback->resolved, "start_from_epoch")->text, &first))
             continue;
         const Monitor *monitor = callback->options;

@@ -131,10 +131,9 @@ static void review_layer(Review *review, const Layer *layer)
 
 static void review_logits(Review *review, const Component *loss, const Layer *output)
 {
-    const Tree *option = tree_get(loss->resolved, "from_logits");
     const Layer *last = look_behind(output);
     bool softmax = last->activation == ACTIVATION_SOFTMAX;
-    if (option && text_equal(option->text, "true") &&
+    if (tree_flag(loss->resolved, "from_logits") &&
         (softmax || last->activation == ACTIVATION_SIGMOID))
         notice_warn(review->notices,
                     "%s: %s is asked for twice, by '%s' and by from_logits; remove from_logits, or "

@@ -52,8 +52,8 @@ static size_t true_class(const Batch *batch, size_t column, size_t sample, PortK
 
 static bool gives_logits(const Network *network, size_t output, const Value *value)
 {
-    const Tree *option = tree_get(network->objective.scores[output].spec->resolved, "from_logits");
-    return !value->logits && option && option->text && text_equal(option->text, "true");
+    return !value->logits &&
+           tree_flag(network->objective.scores[output].spec->resolved, "from_logits");
 }
 
 static bool gather(Classification *all, const Network *network, size_t output, Dataset *data,

@@ -139,13 +139,6 @@ static bool close_events(Journal *journal, Error *error)
     return ok;
 }
 
-static RunStatus status_for(Status cause)
-{
-    if (cause == STATUS_SIGINT || cause == STATUS_SIGTERM)
-        return RUN_INTERRUPTED;
-    return cause == STATUS_DIVERGED ? RUN_DIVERGED : RUN_FAILED;
-}
-
 bool journal_end(Journal *journal, bool ok, RunStatus *status, Error *error)
 {
     json_t *record = journal->run.record;
@@ -160,11 +153,11 @@ bool journal_end(Journal *journal, bool ok, RunStatus *status, Error *error)
         safetensors_buffer_free(&journal->last); /* makes room for the report */
     }
     /* An interrupted run promises a checkpoint, so a failure to write one is the news. */
-    if (!written && (ok || status_for(error->status) == RUN_INTERRUPTED)) {
+    if (!written && (ok || run_status_for(error->status) == RUN_INTERRUPTED)) {
         *error = late;
         ok = false;
     }
-    *status = ok ? RUN_FINISHED : status_for(error->status);
+    *status = ok ? RUN_FINISHED : run_status_for(error->status);
     if (!ok)
         json_object_set_new(record, "error", json_text(error->message));
     /* If the first checkpoint could not be written, a resume must know that none is missing. */

@@ -76,8 +76,7 @@ static bool add_weights(Layer *layer, Convolution convolution, Error *error)
         layer_add_weight(
             layer, (Weight){"bias", SHAPE((size_t)options->filters), .options = options->bias});
     layer->projects = true;
-    layer->activation = options->activation;
-    layer->affine = options->activation == ACTIVATION_LINEAR;
+    layer_ends_with(layer, options->activation);
     return true;
 }
 
