@@ -96,6 +96,18 @@ beside() {
     run ! losses_match "$alone"
 }
 
+@test "a batch norm that is fused into a Dense layer trains on ranks as it does unfused and alone" {
+    local layers='[Flatten, {type: BatchNormalization, momentum: 0.5}, {type: Dense, units: 40, activation: tanh},
+        {type: Dense, units: 50, activation: tanh}, {type: Dense, units: 3, activation: softmax}]'
+    # Of the 48 training rows, the last batch has two, and so one rank has none.
+    local changes=(--set "model.layers=$layers" --set fit.batch_size=23
+        --set 'optimizer={type: SGD, learning_rate: 0.05, clipnorm: 1}')
+    CNET_FUSE=0 succeeds train tiny.yaml --json "${changes[@]}"
+    local alone=$output
+    CNET_THREADS=2 on_ranks 3 0 train tiny.yaml --json "${changes[@]}"
+    losses_match "$alone"
+}
+
 @test "ranks share streamed data in one process's order" {
     local stream=(--set 'data.pipeline={stream: true, shuffle_buffer: 10}' --set fit.batch_size=23)
     succeeds train tiny.yaml --json "${stream[@]}"
