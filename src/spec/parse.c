@@ -310,6 +310,11 @@ const Tree *tree_parse(Pool *pool, Bytes yaml, const char *file, Error *error)
 const Tree *tree_load(Pool *pool, const char *path, Error *error)
 {
     Bytes yaml;
+    if (path_is_folder(path)) {
+        error_set(error, STATUS_USAGE,
+                  "%s: is a directory; name a spec, such as the spec.yaml of a run", path);
+        return NULL;
+    }
     if (!file_read(pool, path, TREE_MAX_BYTES, STATUS_USAGE, &yaml, error))
         return NULL;
     return tree_parse(pool, yaml, path, error);

@@ -101,7 +101,9 @@ static const Tree *read_number(Pool *pool, Range range, bool whole, const char *
     if (parsed && whole && fabs(*number) >= LARGEST_INT)
         error_append(error, ", which is too large");
     if (!parsed && tree->kind == TREE_SCALAR && strchr(tree->text, ',') && *tree->text != '(')
-        error_append(error, "; write numbers with a decimal point and no commas");
+        error_append(error, whole
+                                ? "; a number has no commas, and a list has brackets, as in [3, 3]"
+                                : "; write numbers with a decimal point and no commas");
     return NULL;
 }
 

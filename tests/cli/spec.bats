@@ -99,6 +99,12 @@ JSON
     mistake 's,1/255,1/0,' bad.yaml:8:32
 }
 
+@test "a pair without brackets, and a directory for a spec, are told what to write" {
+    refuses 2 "as in [3, 3]" -- graph tiny.yaml --set 'model.input_shape=4,4'
+    mkdir folder
+    refuses 2 "folder: is a directory" spec.yaml -- train folder
+}
+
 @test "a decimal comma is named, in flow and in block style" {
     mistake 's/- Flatten/- {type: BatchNormalization, momentum: 0,99}/' bad.yaml:9:46 "decimal point"
     mistake 's/0.2$/0,2/' bad.yaml:4:21 "decimal point"
