@@ -27,10 +27,12 @@ def train(
     context: Context, data: dict[str, Any], shape: list[int], classes: int, epochs: int
 ) -> Finished:
     scaling = {"type": "Rescaling", "scale": 1 / 255}
+    # A Dense layer on every pixel of an image would take as long as decoding it does.
+    corner = [{"type": "MaxPooling2D", "pool_size": 1, "strides": shape[:2]}] if shape[1:] else []
     output = {"type": "Dense", "units": classes, "activation": "softmax"}
     spec = {
         "data": data,
-        "model": {"input_shape": shape, "layers": [scaling, "Flatten", output]},
+        "model": {"input_shape": shape, "layers": [*corner, scaling, "Flatten", output]},
         "loss": "sparse_categorical_crossentropy",
         "optimizer": "Adam",
         "fit": {"epochs": epochs, "batch_size": BATCH},
@@ -71,7 +73,8 @@ def csv_load(context: Context) -> list[Comparison]:
 
 
 def jpeg_stream(context: Context) -> list[Comparison]:
-    """An epoch of 66x200 JPEG frames from shards. tf.data only reads them, and cnet also trains."""
+    """An epoch of 66x200 JPEG frames from shards. tf.data only reads them; cnet also turns them
+    into floats, and trains on one pixel of each."""
     folder = context.scratch / "shards"
     folder.mkdir(exist_ok=True)
     context.peer("tf", "tf_data_peer", "write", folder, str(20000 // SHRINK))
