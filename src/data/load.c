@@ -140,11 +140,13 @@ static bool note_label(Store *store, void *context, const Batch *batch, size_t s
 }
 
 /* Bad numbers are found now, before any training. Images are too slow to decode for that alone,
- * unless the corrupt ones must be known: every pass, part and resume has to skip the same. */
+ * unless the corrupt ones must be known: every pass, part and resume has to skip the same.
+ * Labels are needed whatever they are stored as. */
 bool store_survey(Store *store, Notices *notices, Error *error)
 {
     bool *wanted = pool_alloc(&store->pool, store->feed_count, sizeof *wanted);
     for (size_t i = 0; i < store->feed_count; i++)
-        wanted[i] = store->pipeline.skip_corrupt || !feed_has_images(&store->feeds[i]);
+        wanted[i] = store->pipeline.skip_corrupt || !feed_has_images(&store->feeds[i]) ||
+                    store->labels.feed == &store->feeds[i];
     return store_sweep(store, wanted, note_label, NULL, notices, error);
 }
