@@ -16,12 +16,10 @@ typedef struct Arguments {
 static const Option options[] = {
     {OPTION("set", Arguments, set, TEXTS), "KEY=VALUE",
      .help = "change one value of the spec; may be repeated"},
-    {OPTION("data-dir", Arguments, data_dir, TEXT), "DIR",
-     .help = "where the data files are (default: CNET_DATA_DIR, or the spec's)"},
+    {DATA_DIR_OPTION(Arguments)},
     {OPTION("init-weights", Arguments, init_weights, TEXT), "FILE",
      .help = "the checkpoint or run that training would start from"},
-    {OPTION("skip-mismatch", Arguments, skip_mismatch, FLAG),
-     .help = "load only the layers that match by name and shape"},
+    {SKIP_MISMATCH_OPTION(Arguments)},
     {OPTION("strict", Arguments, strict, FLAG), .help = "exit with 1 if there is any warning"},
     {0},
 };

@@ -29,6 +29,14 @@ typedef struct Option {
 /* The start of a table's row: {OPTION("keep", Arguments, keep, COUNT), "N", .help = "..."}. */
 #define OPTION(name, Struct, member, KIND) name, offsetof(Struct, member), OPTION_##KIND
 
+/* Options that mean the same to several commands. */
+#define DATA_DIR_OPTION(Struct)                        \
+    OPTION("data-dir", Struct, data_dir, TEXT), "DIR", \
+        .help = "where the data files are (default: CNET_DATA_DIR, or the spec's)"
+#define SKIP_MISMATCH_OPTION(Struct)                      \
+    OPTION("skip-mismatch", Struct, skip_mismatch, FLAG), \
+        .help = "load only the layers that match by name and shape"
+
 /* One run of the program. */
 typedef struct Invocation {
     Pool *pool; /* lives until exit */
