@@ -1,7 +1,5 @@
 #include "graph/task.h"
 
-#include "base/random.h"
-
 double value_total(const Value *value, size_t element, size_t shards)
 {
     double total = 0;
@@ -67,11 +65,4 @@ Block task_flat_in(const Task *task, size_t index)
 Block task_flat_out(const Task *task, size_t index)
 {
     return operand(task, true, index, true);
-}
-
-uint64_t task_random_key(const Task *task, size_t sample)
-{
-    const Step *step = task->step;
-    uint64_t key = random_at(random_key(step->seed, task->node->layer->name), step->iteration);
-    return random_at(key, step->batch.position + task->samples.first + sample);
 }

@@ -51,7 +51,3 @@ Block task_out(const Task *task, size_t index);
 /* The same for a batch, but with one row a sample. */
 Block task_flat_in(const Task *task, size_t index);
 Block task_flat_out(const Task *task, size_t index);
-
-/* The key of the random numbers that this node's layer draws for one of the task's samples. It
- * does not depend on how the batch is divided. */
-uint64_t task_random_key(const Task *task, size_t sample);

@@ -11,13 +11,15 @@
             .help = "replaces the spec's seed; layers with the same one draw the same numbers" \
     }
 
-/* task_random_key, for a layer that may have a seed of its own. */
+/* The key of the random numbers that this node's layer, which may have a seed of its own, draws for
+ * one of the task's samples. It does not depend on how the batch is divided. */
 static inline uint64_t task_seeded_key(const Task *task, size_t sample, long seed)
 {
-    if (seed == FIELD_NO_INT)
-        return task_random_key(task, sample);
-    uint64_t key = random_at(random_at(0, (uint64_t)seed), task->step->iteration);
-    return random_at(key, task->step->batch.position + task->samples.first + sample);
+    const Step *step = task->step;
+    uint64_t layer = seed == FIELD_NO_INT ? random_key(step->seed, task->node->layer->name)
+                                          : random_at(0, (uint64_t)seed);
+    return random_at(random_at(layer, step->iteration),
+                     step->batch.position + task->samples.first + sample);
 }
 
 static inline double random_between(Random *random, double low, double high)
