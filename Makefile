@@ -28,20 +28,22 @@ LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -ldl $(LDLIBS)
 MPICC ?= mpicc
 mpi_flags = $(or $(shell $(MPICC) --showme:$(1)),$(error MPI=1 needs Open MPI's $(MPICC); \
 	on Debian, install libopenmpi-dev))
-MPI_OBJECT := $(BUILD)/src/exec/cluster_mpi.o
+MPI_SOURCE := src/exec/cluster/mpi.c
+MPI_OBJECT := $(MPI_SOURCE:%.c=$(BUILD)/%.o)
 PROGRAM := $(BUILD)$(if $(filter 1,$(MPI)),/mpi)/cnet
 
 # Each instruction set's folder adds its sources and flags if the target has it. Tracking the
 # variables of their unrolled loops for a debugger would double the time that they take to compile.
 LINES_ONLY := $(if $(filter -g,$(CFLAGS)),-g1)
 MACHINE := $(shell $(CC) -dumpmachine)
-SOURCES := $(filter-out src/cli/main.c %_mpi.c,$(wildcard src/*/*.c src/ops/*/*.c src/train/*/*.c))
+SOURCES := $(filter-out src/cli/main.c $(MPI_SOURCE) $(wildcard src/kernels/*/*.c), \
+	$(wildcard src/*/*.c src/*/*/*.c))
 include $(wildcard src/kernels/*/build.mk)
 
-PROTOS := $(wildcard src/*/*.proto)
+PROTOS := $(wildcard src/formats/*/*.proto)
 GENERATED := $(PROTOS:src/%.proto=$(BUILD)/generated/%.pb-c.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(GENERATED:.c=.o)
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))
 MAN_PAGES := $(patsubst %.md,$(BUILD)/%,$(wildcard man/*.[1-8].md))
 
@@ -105,13 +107,15 @@ clean:
 $(BUILD)/cnet: $(BUILD)/src/cli/main.o $(BUILD)/libcnet.a
 	$(LINK) -o $@ $^ $(LIBS)
 
-# The library's cluster_plain.o is left out, because nothing in it is then missing.
+# The library's no_mpi.o is left out, because nothing in it is then missing.
 $(BUILD)/mpi/cnet: $(BUILD)/src/cli/main.o $(MPI_OBJECT) $(BUILD)/libcnet.a
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) $(call mpi_flags,link)
 
 $(MPI_OBJECT) $(MPI_OBJECT:.o=.tidy): private PREPROCESS += \
 	$(patsubst -I%,-isystem %,$(call mpi_flags,compile))
+
+$(BUILD)/tests/unit/%: private PREPROCESS += -Itests/unit
 
 $(BUILD)/libcnet.a: $(OBJECTS)
 	@rm -f $@
@@ -137,7 +141,7 @@ $(BUILD)/man/%: man/%.md
 		-M section=$(subst .,,$(suffix $*)) -M source="cnet $(VERSION)" -o $@ $<
 
 # A stamp a file, after its object, so that clang-tidy sees again only what was compiled again.
-TIDY_SOURCES := $(SOURCES) $(wildcard src/cli/main.c src/*/*_mpi.c tests/unit/*.c tests/unit/support/*.c) \
+TIDY_SOURCES := $(SOURCES) src/cli/main.c $(MPI_SOURCE) $(wildcard tests/unit/*/*.c) \
 	tests/readers/inject.c scripts/benchmark/peak.c
 tidy: $(TIDY_SOURCES:%.c=$(BUILD)/%.tidy)
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "exec/cluster.h"
+#include "exec/cluster/cluster.h"
 
 typedef struct Texts {
     const char **items;

@@ -1,7 +1,7 @@
 #include "cli/listing.h"
 
 #include "cli/table.h"
-#include "model/describe.h"
+#include "report/graphs/describe.h"
 
 static void add_headings(Table *table, const char *const *headings)
 {

@@ -1,8 +1,8 @@
 #include "cli/locate.h"
 
-#include "logs/run.h"
+#include "runs/run.h"
+#include "runtime/checkpoint.h"
 #include "train/callbacks/tensorboard.h"
-#include "train/checkpoint.h"
 
 static const char *operand_of(const Invocation *call)
 {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "train/network.h"
+#include "runtime/network.h"
 
 #define MODEL_HELP                                                                              \
     "MODEL is a checkpoint, a run directory, a log directory (its newest run) or a spec (the\n" \

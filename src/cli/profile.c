@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/table.h"
-#include "model/describe.h"
+#include "report/graphs/describe.h"
 #include "train/observe/profile.h"
 
 /* Ops that take less than this share of the time have one row together. */

@@ -4,8 +4,8 @@
 
 #include "base/hash.h"
 #include "base/machine.h"
-#include "data/feed.h"
-#include "data/store.h"
+#include "data/pipeline/store.h"
+#include "data/sources/feed.h"
 
 enum { DEFAULT_PREFETCH = 8, MIN_AHEAD = 256, QUEUE_BYTES = 32 << 20 };
 

@@ -3,7 +3,7 @@
  *     {"inputs": {NAME: {"format": "CSV", "columns": ["a", "b"]}},
  *      "targets": {NAME: {"format": "CSV", "columns": ["kind"], "classes": ["cat", "dog"]}}}
  */
-#include "data/store.h"
+#include "data/pipeline/store.h"
 
 static const char *side_of(const Port *port)
 {

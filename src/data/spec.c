@@ -1,5 +1,5 @@
 /* What the `data` section of a spec may hold. */
-#include "data/source.h"
+#include "data/sources/source.h"
 
 const char *const source_dtype_names[] = {"auto",    "uint8",   "int8",   "uint16", "int16",
                                           "uint32",  "int32",   "uint64", "int64",  "float16",

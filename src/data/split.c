@@ -1,8 +1,8 @@
 /* validation_split, and what goes wrong with data that is sorted by class. */
 #include <stdlib.h>
 
-#include "data/feed.h"
-#include "data/store.h"
+#include "data/pipeline/store.h"
+#include "data/sources/feed.h"
 
 void labels_begin(Store *store, bool stratify)
 {

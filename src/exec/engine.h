@@ -2,7 +2,7 @@
  * result. */
 #pragma once
 
-#include "exec/cluster.h"
+#include "exec/cluster/cluster.h"
 #include "exec/team.h"
 #include "kernels/kernels.h"
 

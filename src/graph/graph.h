@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "graph/layer.h"
+#include "layers/layer.h"
 
 typedef struct Node Node;
 typedef struct Task Task;

@@ -1,10 +1,10 @@
 /* From the spec's list of layers to a graph: names, connections, order, shapes and weights. */
 #include "model/model.h"
 
+#include "layers/registry.h"
+#include "layers/weights/regularizers.h"
 #include "model/targets.h"
-#include "ops/constraint.h"
-#include "ops/registry.h"
-#include "ops/regularizer.h"
+#include "ops/update/constraint.h"
 
 static const LayerCommon *common_of(const Component *layer)
 {

@@ -1,6 +1,6 @@
 #include "model/export.h"
 
-#include "onnx/builder.h"
+#include "formats/onnx/builder.h"
 
 bool model_to_onnx(Pool *pool, const Model *model, const char *name, Bytes *file, Error *error)
 {

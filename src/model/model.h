@@ -1,7 +1,7 @@
 /* A spec's `model` section as a graph of layers with shapes, and the memory of their weights. */
 #pragma once
 
-#include "graph/layer.h"
+#include "layers/layer.h"
 
 enum {
     MODEL_MAX_LAYERS = 2000,

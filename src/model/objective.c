@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "model/targets.h"
-#include "ops/score.h"
+#include "ops/loss/score.h"
 
 static bool names_outputs(const List *by_output, const char *section, const Model *model,
                           Error *error)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "data/data.h"
-#include "exec/cluster.h"
+#include "exec/cluster/cluster.h"
 #include "graph/graph.h"
 #include "model/model.h"
 

@@ -1,10 +1,10 @@
 #include "model/program.h"
 
-#include "exec/distribute.h"
 #include "model/targets.h"
-#include "ops/copy.h"
-#include "ops/fusions.h"
-#include "ops/score.h"
+#include "ops/loss/score.h"
+#include "ops/shape/reshape.h"
+#include "passes/distribute.h"
+#include "passes/fuse.h"
 
 typedef struct Lowering {
     Program *program;

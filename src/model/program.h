@@ -9,7 +9,7 @@
 
 #include "exec/plan.h"
 #include "model/objective.h"
-#include "ops/update.h"
+#include "ops/update/update.h"
 
 typedef enum Mode {
     MODE_PREDICT, /* only the fetches, as at inference */

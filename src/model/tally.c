@@ -1,6 +1,6 @@
 #include "model/objective.h"
 
-#include "ops/score.h"
+#include "ops/loss/score.h"
 
 Tally tally_new(Pool *pool, const Objective *objective)
 {

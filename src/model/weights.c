@@ -1,6 +1,6 @@
 #include "model/model.h"
 
-#include "ops/initializer.h"
+#include "layers/weights/initializers.h"
 
 /* An update streams a weight and its slots side by side. A few cache lines between them keep
  * arrays of a round size from competing for the same sets. */

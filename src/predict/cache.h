@@ -8,8 +8,8 @@
  */
 #pragma once
 
+#include "base/atomic_file.h"
 #include "kernels/kernels.h"
-#include "predict/draft.h"
 
 typedef struct Cache {
     Pool *pool;

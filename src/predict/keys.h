@@ -3,7 +3,7 @@
  * are no part of it, so two models share the keys of a trunk that they have in common. */
 #pragma once
 
-#include "train/network.h"
+#include "runtime/network.h"
 
 /* Adds a batch's samples to `hashes`, one for each of the model's inputs, which start from zero. */
 void keys_add_batch(uint64_t *hashes, const Model *model, const Batch *batch);

@@ -1,8 +1,8 @@
 #include "predict/predict.h"
 
+#include "base/interrupt.h"
 #include "base/machine.h"
 #include "predict/keys.h"
-#include "train/interrupt.h"
 
 enum { CHUNK_FLOATS = 1 << 21 };
 

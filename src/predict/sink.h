@@ -1,9 +1,9 @@
 /* Where predictions go, a chunk of samples at a time. */
 #pragma once
 
-#include "logs/safetensors.h"
-#include "predict/classes.h"
-#include "predict/draft.h"
+#include "base/atomic_file.h"
+#include "features/classes.h"
+#include "formats/safetensors/safetensors.h"
 
 /* The results for some consecutive samples. */
 typedef struct Chunk {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "sweep/stint.h"
+#include "sweep/trial_job.h"
 
 typedef enum TrialState { TRIAL_IDLE, TRIAL_TRAINING, TRIAL_DIVERGED, TRIAL_FAILED } TrialState;
 

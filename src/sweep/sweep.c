@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
+#include "base/interrupt.h"
 #include "base/machine.h"
-#include "train/interrupt.h"
 
 static void announce(const Sweep *sweep)
 {

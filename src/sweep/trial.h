@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sweep/space.h"
-#include "sweep/stint.h"
+#include "sweep/trial_job.h"
 #include "train/trainer.h"
 
 /* All that a process needs in order to train any trial. */

@@ -1,7 +1,7 @@
 /* One pass over a dataset as at inference. */
 #pragma once
 
-#include "train/network.h"
+#include "runtime/network.h"
 
 typedef struct Evaluation {
     const Network *network;

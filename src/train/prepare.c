@@ -4,9 +4,9 @@
 #include "base/hash.h"
 #include "base/machine.h"
 #include "base/version.h"
-#include "model/adapt.h"
-#include "train/advice.h"
-#include "train/optimizer.h"
+#include "train/adapt.h"
+#include "train/advice/advice.h"
+#include "train/optimizers/optimizer.h"
 #include "train/ranks.h"
 
 static bool build(Trainer *trainer, long threads, size_t shards, Error *error)

@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "base/hash.h"
-#include "exec/distribute.h"
-#include "train/interrupt.h"
+#include "base/interrupt.h"
+#include "passes/distribute.h"
 
 static uint64_t hash_json(const json_t *json)
 {

@@ -3,9 +3,9 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "ops/registry.h"
-#include "train/callback.h"
-#include "train/optimizer.h"
+#include "layers/registry.h"
+#include "train/callbacks/callback.h"
+#include "train/optimizers/optimizer.h"
 
 static const Field fit_fields[] = {
     {FIELD(FitSpec, epochs, INT), .fallback = "1", .range = BETWEEN(1, 1e9),

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/objective.h"
-#include "train/logging.h"
+#include "train/observe/logs_spec.h"
 
 typedef struct FitSpec {
     long epochs, batch_size;

@@ -1,7 +1,7 @@
 #include "train/state.h"
 
-#include "train/optimizer.h"
-#include "train/schedule.h"
+#include "train/optimizers/lr_schedule.h"
+#include "train/optimizers/optimizer.h"
 
 void state_start(TrainState *state, Network *network, size_t callbacks)
 {

@@ -1,7 +1,7 @@
 /* All that training knows besides the weights and slots. With those it makes a resume exact. */
 #pragma once
 
-#include "train/callback.h"
+#include "train/callbacks/callback.h"
 
 /* The steps since a folder of events last got the share of them that were clipped. */
 typedef struct Window {

@@ -8,10 +8,10 @@
 #pragma once
 
 #include "train/evaluate.h"
-#include "train/journal.h"
+#include "train/frozen_cache.h"
 #include "train/observe/observer.h"
-#include "train/progress.h"
-#include "train/trunk.h"
+#include "train/observe/progress.h"
+#include "train/run_writer.h"
 
 /* Start from zero but for `notices`, and do not move it. */
 typedef struct Trainer {

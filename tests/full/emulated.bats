@@ -22,8 +22,8 @@ all_agree() {
     grep -qw avx2 /proc/cpuinfo || skip "they take the place of AVX2, which this CPU lacks"
     ! grep -qw avx512vl /proc/cpuinfo || skip "this CPU runs them itself in the other tests"
     expect_exit 0 make -s -C "$REPO" -f Makefile -f tests/full/emulated/avx512.mk OUT="$PWD" \
-        "$PWD"/{cnet,test_kernels,test_fusions}
-    all_agree avx512 ./test_kernels ./test_fusions "$PWD/cnet"
+        "$PWD"/{cnet,kernels/test_kernels,passes/test_fusions}
+    all_agree avx512 kernels/test_kernels passes/test_fusions "$PWD/cnet"
 }
 
 @test "the NEON kernels are right under qemu" {
@@ -40,7 +40,7 @@ all_agree() {
     expect_exit 0 make -s -C "$REPO" -j "$(nproc)" BUILD="$PWD/build" WERROR=1 CFLAGS=-O2 \
         CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar LDFLAGS="--sysroot=$root -L$folder" \
         CPPFLAGS="-idirafter $root/usr/include -idirafter $root/usr/include/aarch64-linux-gnu" \
-        all "$PWD"/build/tests/unit/test_{kernels,fusions}
-    all_agree neon build/tests/unit/test_{kernels,fusions} "$PWD/build/cnet" \
+        all "$PWD"/build/tests/unit/{kernels/test_kernels,passes/test_fusions}
+    all_agree neon build/tests/unit/{kernels/test_kernels,passes/test_fusions} "$PWD/build/cnet" \
         qemu-aarch64 -L "$root" -E "LD_LIBRARY_PATH=$folder/openblas-pthread"
 }

@@ -5,7 +5,7 @@ load ../cli/helpers
 
 setup_file() {
     make -s -C "$REPO" -j "${JOBS:-$(nproc)}" SANITIZE=thread BUILD=build/thread CFLAGS='-O1 -g1' \
-        build/thread/cnet build/thread/tests/unit/test_{team,data_queue,runs,random_models}
+        build/thread/cnet build/thread/tests/unit/{exec/test_team,data/test_queue,runs/test_runs,model/test_random_models}
 }
 
 setup() {
@@ -20,19 +20,19 @@ clean() {
 }
 
 @test "the thread team" {
-    clean tests/unit/test_team
+    clean tests/unit/exec/test_team
 }
 
 @test "the shuffle queue" {
-    clean tests/unit/test_data_queue
+    clean tests/unit/data/test_queue
 }
 
 @test "the writer of run directories" {
-    clean tests/unit/test_runs
+    clean tests/unit/runs/test_runs
 }
 
 @test "the stages of random models" {
-    clean tests/unit/test_random_models
+    clean tests/unit/model/test_random_models
 }
 
 @test "a streamed and logged run, resumed, evaluated and used" {

@@ -3,7 +3,7 @@
 
 FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
 FUZZ_TARGETS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/libfuzzer.c,$(FUZZ_SOURCES)))
-FUZZ_PROGRAMS := $(BUILD)/tests/fuzz/fuzzer $(BUILD)/tests/unit/test_corpus
+FUZZ_PROGRAMS := $(BUILD)/tests/fuzz/fuzzer $(BUILD)/tests/unit/formats/test_corpus
 
 # For tests/fuzz/confine.c. The library comes again because the targets may follow it.
 $(FUZZ_PROGRAMS): private LIBS := -Wl,--wrap=path_join,--wrap=path_absolute,--wrap=machine_memory \

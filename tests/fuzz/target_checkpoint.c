@@ -1,10 +1,10 @@
 /* A checkpoint, through to a network with its training state. So that mutations get anywhere, the
  * checksum is made right, and a file that begins with "measured" gets the length of its first line
  * as that of its header. */
+#include "formats/safetensors/format.h"
 #include "fuzz.h"
-#include "logs/safetensors_format.h"
-#include "train/checkpoint.h"
-#include "train/optimizer.h"
+#include "runtime/checkpoint.h"
+#include "train/optimizers/optimizer.h"
 
 #define PATH "model.safetensors"
 

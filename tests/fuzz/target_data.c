@@ -2,8 +2,8 @@
  * choose, from `a` on, the model's input and target, the options of x and y, and the pipeline. */
 #include <math.h>
 
-#include "base/crc32c.h"
-#include "data/source.h"
+#include "data/sources/source.h"
+#include "formats/crc32c.h"
 #include "fuzz.h"
 
 enum { CHOICES = 5 };

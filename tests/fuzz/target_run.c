@@ -1,7 +1,7 @@
 /* A run directory beside a sound one. An input is its run.json, a zero, and its spec.yaml. */
 #include "cli/command.h"
 #include "fuzz.h"
-#include "logs/run.h"
+#include "runs/run.h"
 
 #define LOG_DIR "logs"
 #define SOUND LOG_DIR "/20260101-000000-sound/"

@@ -1,8 +1,8 @@
 /* A spec, or the values of --set, through to a compiled training step. */
 #include "fuzz.h"
-#include "model/describe.h"
-#include "train/network.h"
-#include "train/optimizer.h"
+#include "report/graphs/describe.h"
+#include "runtime/network.h"
+#include "train/optimizers/optimizer.h"
 
 #define SPEC_PATH "spec.yaml"
 

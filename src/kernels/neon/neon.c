@@ -27,6 +27,6 @@ static inline Vec vec_min(Vec a, Vec b)
 }
 
 #include "kernels/simd/all.h"
-#include "kernels/simd/product.h"
+#include "kernels/simd/gemm.h"
 
 const Kernels kernels_neon = {.name = "neon", .packs = true, .product = product, SIMD_KERNELS};

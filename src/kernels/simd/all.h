@@ -1,8 +1,8 @@
 /* Every vector kernel but the product, which a set takes from product.h or from elsewhere. */
 #pragma once
 
+#include "kernels/simd/activations.h"
 #include "kernels/simd/columns.h"
-#include "kernels/simd/curves.h"
 #include "kernels/simd/elementwise.h"
 #include "kernels/simd/pooling.h"
 #include "kernels/simd/weights.h"

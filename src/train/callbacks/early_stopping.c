@@ -1,4 +1,4 @@
-#include "train/callback.h"
+#include "train/callbacks/callback.h"
 
 typedef struct Options {
     Monitor follow;

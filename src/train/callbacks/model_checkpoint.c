@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "train/callback.h"
-#include "train/checkpoint.h"
+#include "runtime/checkpoint.h"
+#include "train/callbacks/callback.h"
 
 typedef struct Options {
     Monitor follow;

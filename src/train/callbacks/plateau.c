@@ -1,6 +1,6 @@
-#include "train/callback.h"
-#include "train/optimizer.h"
-#include "train/schedule.h"
+#include "train/callbacks/callback.h"
+#include "train/optimizers/lr_schedule.h"
+#include "train/optimizers/optimizer.h"
 
 typedef struct Options {
     Monitor follow;

@@ -1,6 +1,6 @@
 #include "train/callbacks/tensorboard.h"
 
-#include "train/callback.h"
+#include "train/callbacks/callback.h"
 
 typedef struct Options {
     const char *log_dir, *update_freq;

@@ -1,7 +1,7 @@
 /* Keras's TensorBoard callback, which is shorthand for parts of the `logs` section. */
 #pragma once
 
-#include "train/network.h"
+#include "runtime/network.h"
 
 /* Makes its log_dir the spec's logs.dir, unless the command line gave one. The resolved spec then
  * has the same directory in both places. */

@@ -1,7 +1,7 @@
 #include "train/observe/probe.h"
 
-#include "logs/gallery.h"
-#include "logs/summaries.h"
+#include "report/pictures/gallery.h"
+#include "report/summaries.h"
 
 enum { INPUTS_SHOWN = 32 };
 

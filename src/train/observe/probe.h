@@ -4,8 +4,8 @@
  * just before the step and changes nothing. So the training plan is the same whatever is logged. */
 #pragma once
 
-#include "logs/events.h"
-#include "train/network.h"
+#include "formats/events/events.h"
+#include "runtime/network.h"
 
 /* A place on TensorBoard's curves. */
 typedef struct Point {

@@ -5,5 +5,7 @@ $(OUT)/avx512.o: src/kernels/avx512/avx512.c
 $(OUT)/cnet: $(BUILD)/src/cli/main.o $(OUT)/avx512.o $(BUILD)/libcnet.a
 	$(LINK) -o $@ $^ $(LIBS)
 
-$(OUT)/test_%: $(BUILD)/tests/unit/test_%.o $(UNIT_SUPPORT) $(OUT)/avx512.o $(BUILD)/libcnet.a
+$(UNIT_TESTS:$(BUILD)/tests/unit/%=$(OUT)/%): $(OUT)/%: $(BUILD)/tests/unit/%.o $(UNIT_SUPPORT) \
+		$(OUT)/avx512.o $(BUILD)/libcnet.a
+	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka

@@ -1,8 +1,8 @@
 #include "rig.h"
 
 #include "base/random.h"
-#include "train/optimizer.h"
-#include "train/schedule.h"
+#include "train/optimizers/lr_schedule.h"
+#include "train/optimizers/optimizer.h"
 
 static void require(bool ok, const char *spec, const Error *error)
 {

@@ -1,8 +1,8 @@
 /* A model built from the text of a spec, with random samples to run it on. */
 #pragma once
 
+#include "runtime/network.h"
 #include "sandbox.h"
-#include "train/network.h"
 
 typedef struct Setting {
     const char *kernels; /* null for the fastest */

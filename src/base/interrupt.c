@@ -1,0 +1,58 @@
+#include "base/interrupt.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "base/machine.h"
+
+enum { PATIENCE_MICROSECONDS = 500000 }; /* mpirun allows a second from SIGTERM to SIGKILL */
+
+static atomic_int pending;
+static const char *_Atomic last_words;
+
+static void on_alarm(int number)
+{
+    (void)number;
+    const char *words = atomic_exchange(&last_words, NULL);
+    if (words)
+        (void)!write(STDERR_FILENO, words, strlen(words));
+}
+
+static void on_signal(int number)
+{
+    /* timeout(1) and shells send one request twice, to the process and to its group. */
+    static _Atomic double first;
+    if (!atomic_load(&pending)) {
+        atomic_store(&first, clock_seconds());
+        atomic_store(&pending, number == SIGINT ? STATUS_SIGINT : STATUS_SIGTERM);
+        if (atomic_load(&last_words))
+            setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = PATIENCE_MICROSECONDS},
+                      NULL);
+    } else if (clock_seconds() - atomic_load(&first) > 1) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+}
+
+void interrupt_catch(void)
+{
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+void interrupt_if_stuck(const char *words)
+{
+    if (words)
+        sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm, .sa_flags = SA_RESTART},
+                  NULL);
+    atomic_store(&last_words, words);
+}
+
+Status interrupt_pending(void)
+{
+    return (Status)atomic_load(&pending);
+}

@@ -1,0 +1,195 @@
+/* cnet check */
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "cli/listing.h"
+#include "cli/table.h"
+#include "train/optimizers/optimizer.h"
+#include "train/trainer.h"
+
+typedef struct Arguments {
+    Texts set;
+    const char *data_dir, *init_weights;
+    bool skip_mismatch, strict;
+} Arguments;
+
+static const Option options[] = {
+    {OPTION("set", Arguments, set, TEXTS), "KEY=VALUE",
+     .help = "change one value of the spec; may be repeated"},
+    {DATA_DIR_OPTION(Arguments)},
+    {OPTION("init-weights", Arguments, init_weights, TEXT), "FILE",
+     .help = "the checkpoint or run that training would start from"},
+    {SKIP_MISMATCH_OPTION(Arguments)},
+    {OPTION("strict", Arguments, strict, FLAG), .help = "exit with 1 if there is any warning"},
+    {0},
+};
+
+static bool prepare(Invocation *call, const Arguments *given, Trainer *trainer, Error *error)
+{
+    if (given->skip_mismatch && !given->init_weights)
+        return fail(error, STATUS_USAGE, "--skip-mismatch goes with --init-weights");
+    Overrides overrides = {given->set.items, given->set.count, .epochs = -1, .seed = -1,
+                           .data_dir = given->data_dir};
+    InitialWeights initial = {given->init_weights, given->skip_mismatch};
+    if (initial.path && run_has_record(initial.path))
+        initial.path = path_join(call->pool, initial.path, CHECKPOINT_LAST);
+    Network *network = &trainer->network;
+    return spec_load(&network->pool, call->operand, overrides, &network->spec, error) &&
+           trainer_prepare(trainer, initial, call->threads, error);
+}
+
+static bool open_test(const Trainer *trainer, Dataset **test, Error *error)
+{
+    const DataSpec *spec = &trainer->network.spec.data;
+    DataRequest request = network_data_request(&trainer->network, true, trainer->notices);
+    return !data_has(spec, SPLIT_TEST) || (*test = data_open(spec, SPLIT_TEST, &request, error));
+}
+
+/* Goes through every sample, since a stream decodes its images only then. Adds to `bytes` what the
+ * samples take if they are held in memory. */
+static bool read_through(const Network *network, Dataset *data, size_t *bytes, Error *error)
+{
+    if (!data)
+        return true;
+    Batch batch;
+    if (!dataset_begin(data, (Pass){.batch_size = network_chunk(network, dataset_count(data))},
+                       error))
+        return false;
+    while (dataset_next(data, &batch, error)) {
+        if (!batch.rows)
+            return true;
+        for (size_t i = 0; !dataset_stats(data).streams && i < network->objective.port_count; i++)
+            *bytes += batch.rows * batch.columns[i].size * dtype_size(batch.columns[i].dtype);
+    }
+    return false;
+}
+
+/* The figures below the layers: a row of the table and a member of the JSON for each. */
+typedef struct Figures {
+    Table table;
+    json_t *json;
+} Figures;
+
+static void add_figure(Figures *figures, const char *group, const char *key, double value,
+                       const char *label, Brief shown)
+{
+    if (!json_object_get(figures->json, group))
+        json_object_set_new(figures->json, group, json_object());
+    json_object_set_new(json_object_get(figures->json, group), key,
+                        json_integer((json_int_t)value));
+    if (value == 0)
+        return;
+    table_add(&figures->table, "%s", label);
+    table_add(&figures->table, "%s", shown.text);
+}
+
+static void add_samples(Figures *figures, const char *split, const Dataset *data)
+{
+    size_t count = data ? dataset_count(data) : 0;
+    const char *how = data && dataset_stats(data).streams ? ", streamed" : "";
+    add_figure(figures, "samples", split, (double)count,
+               brief_printf("%s samples%s", split, how).text, brief_count(count));
+}
+
+static void add_flops(Figures *figures, const char *key, const char *label, double flops)
+{
+    add_figure(figures, "flops", key, flops, label, brief_flops(flops));
+}
+
+static size_t add_memory(Figures *figures, const char *key, const char *label, size_t bytes)
+{
+    add_figure(figures, "memory", key, (double)bytes, label, brief_bytes(bytes));
+    return bytes;
+}
+
+static void add_all_memory(Figures *figures, const Trainer *trainer, size_t data)
+{
+    const Network *network = &trainer->network;
+    size_t weights = model_bytes(&network->model, 0);
+    size_t slots = model_bytes(&network->model, optimizer_slots(&network->spec.optimizer));
+    size_t working = plan_bytes(trainer->program->plan) +
+                     (trainer->validation ? plan_bytes(trainer->evaluation.program->plan) : 0);
+    size_t total = add_memory(figures, "weights", "memory for weights", weights);
+    total += add_memory(figures, "optimizer", "  for the optimizer", slots - weights);
+    total += add_memory(figures, "working", "  for activations and gradients", working);
+    total += add_memory(figures, "data", "  for data", data);
+    total += add_memory(figures, "trunk", "  for the frozen layers' outputs", trainer->trunk.bytes);
+    add_memory(figures, "total", "  in all", total);
+}
+
+/* Adds each node's to its layer's, unless `by_layer` is null, and returns the sum. */
+static double count_flops(const Graph *graph, double *by_layer)
+{
+    double total = 0;
+    for (size_t n = 0; n < graph->node_count; n++) {
+        const Node *node = graph->nodes[n];
+        total += node->flops;
+        if (by_layer && node->layer)
+            by_layer[node->layer->index] += node->flops;
+    }
+    return total;
+}
+
+static void report(Invocation *call, const Trainer *trainer, const Dataset *test, size_t data_bytes)
+{
+    const Network *network = &trainer->network;
+    const Model *model = &network->model;
+    Engine plain = network->engine; /* fused ops would count for the wrong layers */
+    plain.fuse = false;
+    Request request = {MODE_PREDICT, 1, .fetches = {model->outputs, model->output_count}};
+    double *by_layer = pool_alloc(call->pool, model->layer_count, sizeof *by_layer);
+    double forward =
+        count_flops(&program_compile(call->pool, model, NULL, &plain, request)->graph, by_layer);
+    const Graph *graph = &trainer->program->graph;
+    double step = count_flops(graph, NULL);
+
+    Text text = {0};
+    json_object_set_new(call->result, "name", json_text(network->spec.name));
+    list_layers_with_flops(call->pool, model, by_layer, &text, call->result);
+    Figures figures = {{call->pool, .align = "lr"}, call->result};
+    add_samples(&figures, "train", trainer->train);
+    add_samples(&figures, "validation", trainer->validation);
+    add_samples(&figures, "test", test);
+    add_flops(&figures, "forward", "FLOPs to predict a sample", forward);
+    add_flops(&figures, "step", "  to train on a batch", step);
+    add_flops(&figures, "epoch", "  to train for an epoch",
+              step * (double)dataset_count(trainer->train) / (double)graph->batch_size);
+    add_all_memory(&figures, trainer, data_bytes);
+    json_object_set_new(call->result, "warnings", json_integer(call->notices.warnings));
+    text_add(&text, "\n");
+    table_write(&figures.table, &text);
+    if (!call->json)
+        fputs(text_get(&text), stdout);
+    text_free(&text);
+}
+
+static bool check(Invocation *call, const void *parsed, Error *error)
+{
+    const Arguments *given = parsed;
+    Trainer trainer = {.notices = &call->notices};
+    Dataset *test = NULL;
+    size_t bytes = 0, test_bytes = 0; /* training does not load the second */
+    bool ok = prepare(call, given, &trainer, error) && open_test(&trainer, &test, error) &&
+              read_through(&trainer.network, trainer.train, &bytes, error) &&
+              read_through(&trainer.network, trainer.validation, &bytes, error) &&
+              read_through(&trainer.network, test, &test_bytes, error);
+    if (ok)
+        report(call, &trainer, test, bytes);
+    dataset_close(test);
+    trainer_close(&trainer);
+    int warnings = call->notices.warnings;
+    return ok && (!given->strict || !warnings ||
+                  fail(error, STATUS_GATE, "--strict: there %s %d warning%s",
+                       warnings == 1 ? "is" : "are", warnings, warnings == 1 ? "" : "s"));
+}
+
+const Command check_command = {
+    .name = "check",
+    .operand = "SPEC",
+    .summary = "find mistakes in a spec and its data, and show what training would cost",
+    .details = "It reads all the data and writes nothing. Only products count as FLOPs.",
+    .options = options,
+    .size = sizeof(Arguments),
+    .computes = true,
+    .run = check,
+};

@@ -1,0 +1,141 @@
+/* cnet graph */
+#include <stdio.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "cli/listing.h"
+#include "cli/locate.h"
+#include "report/graphs/describe.h"
+#include "report/graphs/graphviz.h"
+#include "train/optimizers/optimizer.h"
+
+typedef struct Arguments {
+    Texts set;
+    bool dot, svg, png, ops;
+    const char *output;
+} Arguments;
+
+static const Option options[] = {
+    {OPTION("dot", Arguments, dot, FLAG), .help = "write Graphviz's DOT in place of a table"},
+    {OPTION("svg", Arguments, svg, FLAG), .help = "draw it as SVG, with Graphviz"},
+    {OPTION("png", Arguments, png, FLAG), .help = "draw it as PNG, with Graphviz"},
+    {OPTION("ops", Arguments, ops, FLAG),
+     .help = "show the forward, backward and update ops of a training step"},
+    {OPTION("output", Arguments, output, TEXT), "FILE", .letter = 'o',
+     .help = "write to a file, in the format that its ending names"},
+    {OPTION("set", Arguments, set, TEXTS), "KEY=VALUE",
+     .help = "change one value of the spec; may be repeated"},
+    {0},
+};
+
+typedef enum Format { FORMAT_TABLE, FORMAT_DOT, FORMAT_SVG, FORMAT_PNG } Format;
+
+static const char *const format_names[] = {"table", "dot", "svg", "png"};
+
+static Format format_by_ending(const char *path)
+{
+    const char *dot = path ? strrchr(path_name(path), '.') : NULL;
+    for (Format format = FORMAT_DOT; dot && format <= FORMAT_PNG; format++)
+        if (strcasecmp(dot + 1, format_names[format]) == 0)
+            return format;
+    return dot && strcasecmp(dot, ".gv") == 0 ? FORMAT_DOT : FORMAT_TABLE;
+}
+
+/* Endings that promise what none of the formats is. */
+static bool names_other_picture(const char *path)
+{
+    static const char *const endings[] = {".pdf", ".eps",  ".jpg", ".jpeg",
+                                          ".gif", ".webp", ".html"};
+    const char *dot = path ? strrchr(path_name(path), '.') : NULL;
+    for (size_t i = 0; dot && i < COUNT_OF(endings); i++)
+        if (strcasecmp(dot, endings[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool choose_format(const Invocation *call, const Arguments *given, Format *format,
+                          Error *error)
+{
+    Format implied = format_by_ending(given->output);
+    *format = given->png ? FORMAT_PNG : given->svg ? FORMAT_SVG : given->dot ? FORMAT_DOT : implied;
+    if (given->dot + given->svg + given->png > 1)
+        return fail(error, STATUS_USAGE, "give only one of --dot, --svg and --png");
+    if (names_other_picture(given->output))
+        return fail(error, STATUS_USAGE,
+                    "%s: cnet does not draw that format; end the name in .svg or .png, or in .dot "
+                    "for dot(1) to convert",
+                    given->output);
+    if (implied != FORMAT_TABLE && implied != *format)
+        return fail(error, STATUS_USAGE, "%s: is no name for what --%s writes; change one of them",
+                    given->output, format_names[*format]);
+    if (*format == FORMAT_PNG && !given->output && (call->json || isatty(STDOUT_FILENO)))
+        return fail(error, STATUS_USAGE, "a PNG is not text; name a file for it with -o");
+    return true;
+}
+
+/* As DOT, or as a table. */
+static void describe(Invocation *call, bool ops, bool dot, Network *network, Text *text)
+{
+    const Spec *spec = &network->spec;
+    json_object_set_new(call->result, "name", json_text(spec->name));
+    Text unwanted = {0}, *table = dot ? &unwanted : text;
+    if (ops) {
+        Request request = {MODE_TRAIN, (size_t)spec->fit.batch_size,
+                           .clipping = optimizer_clipping(&spec->optimizer)};
+        const Program *program = program_compile(&network->pool, &network->model,
+                                                 &network->objective, &network->engine, request);
+        list_ops(call->pool, program, table, call->result);
+        if (dot)
+            graph_write_dot(&program->graph, spec->name, text);
+    } else {
+        list_layers(call->pool, &network->model, table, call->result);
+        if (dot)
+            model_write_dot(&network->model, spec->name, text);
+    }
+    text_free(&unwanted);
+}
+
+static bool deliver(Invocation *call, const char *output, Format format, Bytes content,
+                    Error *error)
+{
+    if (format >= FORMAT_SVG &&
+        !graphviz_draw(call->pool, content, format_names[format], &content, error))
+        return false;
+    if (output)
+        return file_write(output, content, error);
+    if (!call->json)
+        fwrite(content.data, 1, content.size, stdout); /* main checks the stream */
+    else if (format != FORMAT_TABLE)
+        json_object_set_new(call->result, format_names[format], json_text(content.data));
+    return true;
+}
+
+static bool graph(Invocation *call, const void *parsed, Error *error)
+{
+    const Arguments *given = parsed;
+    Overrides overrides = {given->set.items, given->set.count, .epochs = -1, .seed = -1};
+    Network network = {0};
+    Text text = {0};
+    Format format;
+    bool ok = choose_format(call, given, &format, error) &&
+              (!given->output || locate_spare("graph", "-o", given->output, "model.svg", error)) &&
+              locate_untrained(call, overrides, &network, error);
+    if (ok)
+        describe(call, given->ops, format != FORMAT_TABLE, &network, &text);
+    ok = ok && deliver(call, given->output, format, (Bytes){text_get(&text), text.length}, error);
+    text_free(&text);
+    network_close(&network);
+    return ok;
+}
+
+const Command graph_command = {
+    .name = "graph",
+    .operand = "[SPEC|MODEL]",
+    .summary = "show a model's layers, or the ops that they compile to",
+    .details = "It reads no data. "
+               "MODEL is a checkpoint, a run or a log directory; by default, logs/fit.",
+    .options = options,
+    .size = sizeof(Arguments),
+    .computes = true,
+    .run = graph,
+};

@@ -1,0 +1,182 @@
+/* cnet predict */
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "base/interrupt.h"
+#include "cli/locate.h"
+#include "predict/predict.h"
+
+#define DEFAULT_CACHE_SIZE "2G"
+
+typedef struct Arguments {
+    Texts x, fetch;
+    const char *output, *cache, *cache_size;
+} Arguments;
+
+static const Option options[] = {
+    {OPTION("x", Arguments, x, TEXTS), "FILE", .help = "the inputs; NAME=FILE for each of several"},
+    {OPTION("fetch", Arguments, fetch, TEXTS), "LAYER,...",
+     .help = "give these layers' outputs in place of the model's"},
+    {OPTION("output", Arguments, output, TEXT), "FILE", .letter = 'o',
+     .help = "write to a .csv, .npy or .safetensors file"},
+    {OPTION("cache", Arguments, cache, TEXT), "DIR",
+     .help = "keep what is fetched here, and reuse or continue from it"},
+    {OPTION("cache-size", Arguments, cache_size, TEXT), "SIZE",
+     .help = "the most that the cache may hold (default: " DEFAULT_CACHE_SIZE ")"},
+    {0},
+};
+
+/* Bytes, or a number with K, M, G or T for powers of 1,000. */
+static bool read_size(const char *text, size_t *size, Error *error)
+{
+    static const char units[] = "KMGT";
+    char *rest;
+    double number = strtod(text, &rest);
+    rest += *rest == ' ';
+    const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
+    if (unit)
+        number *= pow(1000, (double)(unit - units + 1));
+    rest += unit != NULL;
+    rest += toupper((unsigned char)*rest) == 'B';
+    if (!isdigit((unsigned char)*text) || *rest || !(number < 1e18))
+        return fail(error, STATUS_USAGE, "--cache-size %s: expected a size such as 500M or 2G",
+                    text);
+    *size = (size_t)number;
+    return true;
+}
+
+static bool read_usage(const Invocation *call, const Arguments *given, Sink *sink, Cache *cache,
+                       Error *error)
+{
+    if (!given->x.count)
+        return fail(error, STATUS_USAGE, "the inputs are missing; add --x FILE");
+    if (given->cache_size && !given->cache)
+        return fail(error, STATUS_USAGE, "--cache-size goes with --cache DIR");
+    sink->format = given->output ? sink_format_of(given->output, error)
+                   : call->json  ? &sink_json
+                                 : &sink_csv;
+    return sink->format && read_size(given->cache_size ? given->cache_size : DEFAULT_CACHE_SIZE,
+                                     &cache->limit, error);
+}
+
+/* Splits at commas, unless the whole is a layer's name. A layer that is named twice counts once. */
+static bool find_fetches(Pool *pool, const Model *model, Texts lists, Layers *fetches, Error *error)
+{
+    Layer **layers = pool_alloc(pool, model->layer_count, sizeof *layers);
+    bool *taken = pool_alloc(pool, model->layer_count, sizeof *taken);
+    Place place = {.file = "--fetch"};
+    *fetches = (Layers){layers, 0};
+    for (size_t i = 0; i < lists.count; i++) {
+        char *rest = pool_text(pool, lists.items[i]);
+        const char *separators = model_find(model, rest, place, &(Error){0}) ? "" : ",";
+        for (const char *name; (name = strsep(&rest, separators));) {
+            Layer *layer =
+                model_find(model, name + (*separators ? strspn(name, " ") : 0), place, error);
+            if (!layer)
+                return false;
+            if (!taken[layer->index])
+                layers[fetches->count++] = layer;
+            taken[layer->index] = true;
+        }
+    }
+    return true;
+}
+
+static bool choose_layers(const Arguments *given, const Network *network, Sink *sink, Error *error)
+{
+    const Model *model = &network->model;
+    sink->layers = (Layers){model->outputs, model->output_count};
+    if (given->fetch.count && !find_fetches(sink->pool, model, given->fetch, &sink->layers, error))
+        return false;
+    Classes *classes = pool_alloc(sink->pool, sink->layers.count, sizeof *classes);
+    for (size_t i = 0; !given->fetch.count && i < model->output_count; i++)
+        classes[i] = classes_of_output(sink->pool, network, i);
+    sink->classes = classes;
+    return sink->format != &sink_npy || sink->layers.count == 1 ||
+           fail(error, STATUS_USAGE,
+                "%s: a .npy file holds one tensor, and there are %zu; write a .safetensors file, "
+                "or choose one with --fetch",
+                given->output, sink->layers.count);
+}
+
+static bool spare(Pool *pool, const char *output, const char *input, Error *error)
+{
+    return !path_is_regular(output) ||
+           !text_equal(path_absolute(pool, output), path_absolute(pool, input)) ||
+           fail(error, STATUS_USAGE, "%s: is read by this command; give -o another name", output);
+}
+
+static bool open_output(const Invocation *call, const Arguments *given, Sink *sink, Error *error)
+{
+    if (!given->output)
+        return call->json || draft_open(&sink->file, call->pool, NULL, error);
+    for (size_t i = 0; i < given->x.count; i++) {
+        const char *source = given->x.items[i], *named = strchr(source, '=');
+        if (!spare(call->pool, given->output, source, error) ||
+            (named && !spare(call->pool, given->output, named + 1, error)))
+            return false;
+    }
+    return spare(call->pool, given->output, json_text_at(call->result, "checkpoint", ""), error) &&
+           draft_open(&sink->file, call->pool, given->output, error);
+}
+
+static bool open_data(Invocation *call, const Arguments *given, Prediction *prediction,
+                      Error *error)
+{
+    DataRequest request = network_data_request(prediction->network, false, &call->notices);
+    prediction->data = data_open_files(given->x.items, given->x.count, NULL, 0, &request, error);
+    if (prediction->data)
+        prediction->sink->samples = dataset_count(prediction->data);
+    return prediction->data;
+}
+
+static void report(Invocation *call, const Arguments *given, const Prediction *prediction)
+{
+    const Model *model = &prediction->network->model;
+    json_t *run = json_array();
+    for (size_t i = 0; i < model->layer_count; i++)
+        if (prediction->computed[i])
+            json_array_append_new(run, json_text(model->layers[i]->name));
+    json_object_set_new(call->result, "samples",
+                        json_integer((json_int_t)prediction->sink->samples));
+    json_object_set_new(call->result, "layers_run", run);
+    json_object_set_new(call->result, "seconds", json_float(prediction->seconds));
+    if (given->output)
+        json_object_set_new(call->result, "output", json_text(given->output));
+}
+
+static bool predict(Invocation *call, const void *parsed, Error *error)
+{
+    const Arguments *given = parsed;
+    Network network = {0};
+    Sink sink = {call->pool, .json = call->result};
+    Cache cache = {call->pool, given->cache, .notices = &call->notices};
+    Prediction prediction = {&network, .sink = &sink, .cache = given->cache ? &cache : NULL};
+    bool ok = read_usage(call, given, &sink, &cache, error) &&
+              locate_trained(call, NO_OVERRIDES, &network, error) &&
+              choose_layers(given, &network, &sink, error) &&
+              open_data(call, given, &prediction, error);
+    /* From here on there may be unfinished files to remove. */
+    if (given->output || given->cache)
+        interrupt_catch();
+    ok = ok && (!given->cache || folder_make(given->cache, error)) &&
+         open_output(call, given, &sink, error) && sink_begin(&sink, error) &&
+         prediction_run(&prediction, error) && sink_end(&sink, error);
+    if (ok)
+        report(call, given, &prediction);
+    sink_close(&sink);
+    dataset_close(prediction.data);
+    network_close(&network);
+    return ok;
+}
+
+const Command predict_command = {
+    .name = "predict",
+    .operand = "[MODEL]",
+    .summary = "give a trained model's outputs, or any layer's, for some inputs",
+    .details = MODEL_HELP "\n\nWithout -o, the results go to standard output as CSV.",
+    .options = options,
+    .size = sizeof(Arguments),
+    .computes = true,
+    .run = predict,
+};

@@ -1,0 +1,231 @@
+/* cnet sweep */
+#include <stdio.h>
+
+#include "base/interrupt.h"
+#include "cli/commands/clean.h"
+#include "cli/table.h"
+#include "sweep/sweep.h"
+
+typedef struct Arguments {
+    Texts set;
+    long trials, jobs, halving, min_epochs, epochs, seed, keep;
+    const char *metric, *mode, *data_dir, *log_dir, *init_weights, *resume;
+    bool skip_mismatch, clean_logs, dry_run;
+} Arguments;
+
+static const Option options[] = {
+    {OPTION("trials", Arguments, trials, COUNT), "N", .least = 1,
+     .help = "draw so many trials at random (default: the whole grid)"},
+    {OPTION("jobs", Arguments, jobs, COUNT), "N", .least = 1,
+     .help = "trials at a time, which share the threads (default: one a thread)"},
+    {OPTION("metric", Arguments, metric, TEXT), "NAME",
+     .help = "the validation result to rank by (default: val_loss)"},
+    {OPTION("mode", Arguments, mode, TEXT), "min|max",
+     .help = "which way is better (default: by the metric)"},
+    {OPTION("halving", Arguments, halving, COUNT), "N", .least = 2,
+     .help = "train in rounds, and keep the best 1/N after each"},
+    {OPTION("min-epochs", Arguments, min_epochs, COUNT), "N", .least = 1,
+     .help = "the fewest epochs of the first round (default: 1)"},
+    {OPTION("set", Arguments, set, TEXTS), "KEY=VALUE",
+     .help = "change one value in every trial; sweep.KEY, those to try"},
+    {OPTION("epochs", Arguments, epochs, COUNT), "N", .least = 1,
+     .help = "the epochs of a trial that goes all the way"},
+    {OPTION("seed", Arguments, seed, COUNT), "N", .help = "the seed of the draws and the trials"},
+    {DATA_DIR_OPTION(Arguments)},
+    {OPTION("log-dir", Arguments, log_dir, TEXT), "DIR",
+     .help = "where the sweep gets its directory"},
+    {OPTION("init-weights", Arguments, init_weights, TEXT), "FILE",
+     .help = "start each trial from the weights of a checkpoint or a run"},
+    {SKIP_MISMATCH_OPTION(Arguments)},
+    {OPTION("resume", Arguments, resume, TEXT), "SWEEP",
+     .help = "continue a sweep, in place of a SPEC"},
+    {OPTION("clean-logs", Arguments, clean_logs, FLAG),
+     .help = "first remove the earlier runs and sweeps in the log directory"},
+    {OPTION("keep", Arguments, keep, COUNT), "N", .help = "but spare the newest N (default: 0)"},
+    {OPTION("dry-run", Arguments, dry_run, FLAG),
+     .help = "check and list the trials, and neither remove nor train"},
+    {0},
+};
+
+static bool defines_trials(const Arguments *given)
+{
+    return given->set.count || given->trials >= 0 || given->halving >= 0 || given->epochs >= 0 ||
+           given->seed >= 0 || given->min_epochs >= 0 || given->metric || given->mode ||
+           given->log_dir || given->init_weights || given->clean_logs;
+}
+
+static bool check_usage(const Invocation *call, const Arguments *given, Error *error)
+{
+    const char *problem = NULL;
+    if (!call->operand == !given->resume)
+        problem = "give either a SPEC or --resume SWEEP";
+    else if (given->resume && defines_trials(given))
+        problem = "a resumed sweep keeps its trials: only --jobs, --threads and --data-dir can "
+                  "change";
+    else if (given->mode && !text_equal(given->mode, "min") && !text_equal(given->mode, "max"))
+        problem = "--mode must be min or max";
+    else if (given->min_epochs >= 0 && given->halving < 0)
+        problem = "--min-epochs goes with --halving";
+    else if (given->keep >= 0 && !given->clean_logs)
+        problem = "--keep goes with --clean-logs";
+    else if (given->skip_mismatch && !given->init_weights)
+        problem = "--skip-mismatch goes with --init-weights";
+    else if (call->operand && run_has_record(call->operand))
+        problem = "that is a directory of results, not a spec; continue a sweep with --resume";
+    return !problem || fail(error, STATUS_USAGE, "%s; see cnet sweep --help", problem);
+}
+
+static SweepRequest read_request(const Invocation *call, const Arguments *given)
+{
+    SweepRequest request = {
+        .overrides = {given->set.items, given->set.count, given->epochs, given->seed,
+                      given->data_dir, given->log_dir},
+        .initial = {given->init_weights, given->skip_mismatch},
+        .draws = given->trials,
+        .halving = given->halving,
+        .min_epochs = given->min_epochs,
+        .metric = given->metric,
+        .jobs = given->jobs,
+        .threads = call->threads,
+    };
+    if (given->mode)
+        request.mode = text_equal(given->mode, "max") ? DIRECTION_MAX : DIRECTION_MIN;
+    if (given->init_weights && run_has_record(given->init_weights))
+        request.initial.path = path_join(call->pool, given->init_weights, CHECKPOINT_LAST);
+    return request;
+}
+
+static bool clean_logs(Invocation *call, const Arguments *given, const Sweep *sweep, Error *error)
+{
+    const char *in_use[] = {given->init_weights, call->operand, sweep->search.data_dir};
+    CleanRequest request = {sweep->log_dir, given->keep > 0 ? (size_t)given->keep : 0,
+                            given->dry_run, in_use, COUNT_OF(in_use)};
+    return clean_logs_first(call, request, error);
+}
+
+static void print_ranking(Pool *pool, const Sweep *sweep, const size_t *order)
+{
+    const Search *search = &sweep->search;
+    const char *const headings[] = {"rank", "trial", "status", "epochs", "time", search->metric};
+    Text align = {0};
+    Table table = {.pool = pool};
+    text_add(&align, "rllrrr");
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        table_add(&table, "%s", headings[i]);
+    for (size_t i = 0; i < search->space.knob_count; i++) {
+        table_add(&table, "%s", search->space.knobs[i].path);
+        text_add(&align, "l");
+    }
+    table.align = text_finish(&align, pool);
+    for (size_t rank = 0; rank < sweep->bracket.count; rank++) {
+        size_t trial = order[rank];
+        const Standing *standing = &sweep->bracket.trials[trial];
+        bool ranked = bracket_is_ranked(&sweep->bracket, trial);
+        table_add(&table, "%s", ranked ? brief_printf("%zu", rank + 1).text : "-");
+        table_add(&table, "%s", trial_name(search, trial).text);
+        table_add(&table, "%s", bracket_status(&sweep->bracket, trial));
+        table_add(&table, "%zu", standing->epochs);
+        table_add(&table, "%s", standing->epochs ? brief_duration(standing->seconds).text : "-");
+        table_add(&table, "%s", ranked ? brief_printf("%#.5g", standing->score).text : "-");
+        for (size_t i = 0; i < search->space.knob_count; i++)
+            table_add(&table, "%s", tree_spell(pool, space_value(&search->space, trial, i)));
+    }
+    table_print(&table);
+}
+
+static json_t *ranking_to_json(Pool *pool, const Sweep *sweep, const size_t *order)
+{
+    json_t *trials = json_array();
+    for (size_t rank = 0; rank < sweep->bracket.count; rank++) {
+        size_t trial = order[rank];
+        const char *folder = sweep->run.path ? trial_folder(pool, &sweep->search, trial) : NULL;
+        json_t *row = sweep_trial_to_json(sweep, trial);
+        json_object_set_new(row, "rank",
+                            bracket_is_ranked(&sweep->bracket, trial)
+                                ? json_integer((json_int_t)rank + 1)
+                                : json_null());
+        json_object_set_new(row, "run_dir",
+                            json_text(folder && run_has_record(folder) ? folder : NULL));
+        json_array_append_new(trials, row);
+    }
+    return trials;
+}
+
+static void report(Invocation *call, const Sweep *sweep)
+{
+    const size_t *order = bracket_ranking(&sweep->bracket, call->pool);
+    json_t *trials = ranking_to_json(call->pool, sweep, order);
+    const char *best_spec = sweep->status == RUN_FINISHED
+                                ? path_join(call->pool, sweep->run.path, SWEEP_BEST_SPEC)
+                                : NULL;
+    json_object_update_new(
+        call->result,
+        json_pack("{so so ss sI sO? so so}", "sweep_dir", json_text(sweep->run.path), "metric",
+                  json_text(sweep->search.metric), "mode", sweep->bracket.maximize ? "max" : "min",
+                  "threads", (json_int_t)sweep->search.threads, "best",
+                  best_spec ? json_array_get(trials, 0) : NULL, "best_spec", json_text(best_spec),
+                  "trials", trials));
+    if (call->json)
+        return;
+    print_ranking(call->pool, sweep, order);
+    if (best_spec)
+        printf("\nsweep_dir  %s\nbest_spec  %s\n", sweep->run.path, best_spec);
+}
+
+static bool run_trials(Invocation *call, Sweep *sweep, Error *error)
+{
+    bool ok = true;
+    if (sweep->status == RUN_FINISHED) {
+        notice_note(&call->notices, "this sweep has already finished");
+    } else {
+        interrupt_catch();
+        if (!sweep_begin(sweep, command_words(call), error))
+            return false;
+        ok = sweep_end(sweep, sweep_run(sweep, error), error);
+    }
+    json_object_set_new(call->result, "status", json_string(run_status_name(sweep->status)));
+    report(call, sweep);
+    return ok;
+}
+
+static bool lead(Invocation *call, const Arguments *given, const SweepRequest *request,
+                 Sweep *sweep, Error *error)
+{
+    if (!check_usage(call, given, error) ||
+        !(given->resume ? sweep_reopen(sweep, given->resume, request, error)
+                        : sweep_prepare(sweep, call->operand, request, error)) ||
+        (sweep->status != RUN_FINISHED && !sweep_enlist(sweep, error)) ||
+        (given->clean_logs && !clean_logs(call, given, sweep, error)))
+        return false;
+    if (!given->dry_run)
+        return run_trials(call, sweep, error);
+    report(call, sweep);
+    return true;
+}
+
+static bool run_sweep(Invocation *call, const void *parsed, Error *error)
+{
+    SweepRequest request = read_request(call, parsed);
+    bool leads = call->cluster.rank == 0;
+    Sweep sweep = {leads ? &call->notices : NULL, call->cluster, .is_awaited = true};
+    bool ok =
+        leads ? lead(call, parsed, &request, &sweep, error) : sweep_assist(&sweep, &request, error);
+    if (leads)
+        sweep_dismiss(&sweep);
+    sweep_close(&sweep);
+    return ok;
+}
+
+const Command sweep_command = {
+    .name = "sweep",
+    .operand = "[SPEC]",
+    .summary = "train a spec with many settings, and rank them",
+    .details = "Tries the values in the spec's sweep section: every combination, or random draws.\n"
+               "Each trial is an ordinary run. They are ranked on the validation data, and the\n"
+               "best one's spec is written as " SWEEP_BEST_SPEC ". See cnet-sweep(7).",
+    .options = options,
+    .size = sizeof(Arguments),
+    .computes = true,
+    .collective = true,
+    .run = run_sweep,
+};

@@ -1,0 +1,202 @@
+/* cnet help */
+#include <stdio.h>
+#include <strings.h>
+
+#include "cli/command.h"
+#include "cli/help/outline.h"
+
+enum { PAGE_WIDTH = 80, NAME_WIDTH = 24 };
+
+typedef struct Arguments {
+    bool list, markdown;
+} Arguments;
+
+static const Option options[] = {
+    {OPTION("list", Arguments, list, FLAG), .help = "name every topic, one on each line"},
+    {OPTION("markdown", Arguments, markdown, FLAG),
+     .help = "print the whole reference, cnet-components(5)"},
+    {0},
+};
+
+/* One name under which help can be asked for. One of the last four members is set, or both `family`
+ * and `type`. */
+typedef struct Topic {
+    const char *name;
+    bool listed; /* false for a second name of the same thing */
+    const Command *command;
+    const Section *section;
+    const Family *family;
+    const ComponentType *type;
+} Topic;
+
+typedef struct Topics {
+    Pool *pool;
+    Topic *items;
+    size_t count;
+} Topics;
+
+static void add_topic(Topics *topics, Topic topic)
+{
+    topic.name = pool_text(topics->pool, topic.name);
+    POOL_PUSH(topics->pool, topics->items, topics->count, topic);
+}
+
+static const char *after_last(const char *text, char mark)
+{
+    const char *found = strrchr(text, mark);
+    return found ? found + 1 : text;
+}
+
+static void add_family_topics(Topics *topics, const Family *family)
+{
+    add_topic(topics, (Topic){after_last(family_plural(family).text, ' '), true, .family = family});
+    add_topic(topics, (Topic){after_last(family->noun, ' '), .family = family});
+    for (const ComponentType *const *type = family->types; *type; type++) {
+        add_topic(topics, (Topic){(*type)->name, true, .family = family, .type = *type});
+        const char *aliases = (*type)->aliases;
+        for (const char *alias; (alias = alias_next(topics->pool, &aliases));)
+            if (strcasecmp(alias, (*type)->name) != 0)
+                add_topic(topics, (Topic){alias, .family = family, .type = *type});
+    }
+}
+
+static Topics list_topics(const Outline *outline)
+{
+    Topics topics = {.pool = outline->pool};
+    for (size_t i = 0; commands[i]; i++)
+        add_topic(&topics, (Topic){commands[i]->name, true, .command = commands[i]});
+    for (size_t i = 0; i < outline->section_count; i++) {
+        const Section *section = &outline->sections[i];
+        add_topic(&topics, (Topic){section->path, section->first == i, .section = section});
+    }
+    for (size_t i = 0; i < outline->family_count; i++)
+        add_family_topics(&topics, outline->families[i]);
+    return topics;
+}
+
+/* `name`, and beside it `words`, folded to the page. */
+static void add_row(Text *text, const char *name, const char *words)
+{
+    size_t column = strlen(name) + 2;
+    text_printf(text, "  %s", name);
+    for (bool first = true; *words; first = false) {
+        size_t length = strcspn(words, " ");
+        if (first ? column > NAME_WIDTH : column + 1 + length > PAGE_WIDTH) {
+            text_add(text, "\n");
+            column = 0;
+        }
+        size_t gap = size_max(column, NAME_WIDTH) - column + 1;
+        text_printf(text, "%*s%.*s", (int)gap, "", (int)length, words);
+        column += gap + length;
+        words += length + (words[length] == ' ');
+    }
+    text_add(text, "\n");
+}
+
+static void add_fields(const Outline *outline, const Record *record, Text *text)
+{
+    for (const Field *field = record->fields; field && field->name; field++)
+        add_row(text, field->name,
+                pool_printf(outline->pool, "%s (%s)", field->help ? field->help : field->name,
+                            field_summary(outline, field, "")));
+}
+
+static void explain_section(const Outline *outline, const Section *section, Text *text)
+{
+    text_printf(text, "%s: %s\n", section->path, section->help);
+    if (section->record->shorthand)
+        text_printf(text, "A value alone stands for %s.\n", section->record->shorthand);
+    text_add(text, "\n");
+    add_fields(outline, section->record, text);
+}
+
+static void explain_family(const Outline *outline, const Topic *topic, Text *text)
+{
+    const Family *family = topic->family;
+    const ComponentType *one = topic->type;
+    if (one) {
+        text_printf(text, "%s (%s%s%s)\n%s\n%s", one->name, family->noun,
+                    one->aliases ? "; also: " : "", one->aliases ? one->aliases : "", one->help,
+                    one->options.fields ? "\n" : "");
+        add_fields(outline, &one->options, text);
+    } else {
+        text_printf(text, "The %s; cnet help NAME has the options of each.\n\n",
+                    family_plural(family).text);
+        for (const ComponentType *const *type = family->types; *type; type++)
+            add_row(text, (*type)->name, (*type)->help);
+    }
+    if (family->common.fields) {
+        text_printf(text, "\nEvery %s also takes:\n", family->noun);
+        add_fields(outline, &family->common, text);
+    }
+}
+
+/* Explains all that have the name: Constant is both an initializer and a schedule. */
+static bool explain(const Outline *outline, const char *name, Text *text, Error *error)
+{
+    Topics topics = list_topics(outline);
+    for (const Topic *topic = topics.items; topic < topics.items + topics.count; topic++) {
+        if (strcasecmp(topic->name, name) != 0)
+            continue;
+        text_add(text, text->length ? "\n" : "");
+        if (topic->command)
+            command_help(topic->command, text);
+        else if (topic->section)
+            explain_section(outline, topic->section, text);
+        else if (topic->family)
+            explain_family(outline, topic, text);
+    }
+    if (text->length)
+        return true;
+    Hint hint = {.given = name};
+    for (size_t i = 0; i < topics.count; i++)
+        hint_offer(&hint, topics.items[i].name);
+    error_set(error, STATUS_USAGE, "there is no help on '%s'", name);
+    if (hint_is_close(&hint))
+        error_append(error, "; did you mean '%s'?", hint.nearest);
+    else
+        error_append(error, "; cnet help --list names the topics");
+    text_free(&hint.all);
+    return false;
+}
+
+static void add_names(const Outline *outline, Text *text)
+{
+    Topics topics = list_topics(outline);
+    for (size_t i = 0; i < topics.count; i++)
+        if (topics.items[i].listed)
+            text_printf(text, "%s\n", topics.items[i].name);
+}
+
+static bool help(Invocation *call, const void *parsed, Error *error)
+{
+    const Arguments *given = parsed;
+    if (given->list + given->markdown + (call->operand != NULL) > 1)
+        return fail(error, STATUS_USAGE, "give only one of a TOPIC, --list and --markdown");
+    Outline outline = outline_make(call->pool);
+    Text text = {0};
+    if (given->list)
+        add_names(&outline, &text);
+    else if (given->markdown)
+        outline_write_reference(&outline, &text);
+    else if (!call->operand)
+        command_overview(&text);
+    else if (!explain(&outline, call->operand, &text, error))
+        return false;
+    json_object_set_new(call->result, "help", json_text(text_get(&text)));
+    if (!call->json)
+        fputs(text_get(&text), stdout);
+    text_free(&text);
+    return true;
+}
+
+const Command help_command = {
+    .name = "help",
+    .operand = "[TOPIC]",
+    .summary = "explain a command, a section of a spec or a component",
+    .details = "TOPIC is a command (train), a section (spec, data.pipeline), a kind of component\n"
+               "(layers, optimizers) or a component (Dense, adam).",
+    .options = options,
+    .size = sizeof(Arguments),
+    .run = help,
+};

@@ -1,0 +1,134 @@
+/* Which source feeds which port. */
+#include "data/pipeline/store.h"
+#include "data/sources/feed.h"
+
+static size_t count_ports(const DataRequest *data, bool targets)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < data->port_count; i++)
+        count += data->ports[i].is_target == targets;
+    return count;
+}
+
+static const char *side_name(const StoreRequest *request, bool targets)
+{
+    return request->from_command_line ? (targets ? "--y" : "--x") : (targets ? "y" : "x");
+}
+
+static bool check_names(const StoreRequest *request, bool targets, Error *error)
+{
+    const DataRequest *data = request->data;
+    const List *list = targets ? &request->files->y : &request->files->x;
+    if (!count_ports(data, targets))
+        return true;
+    for (size_t i = 0; list->keys && i < list->count; i++) {
+        Hint hint = {.given = list->keys[i]};
+        bool known = false;
+        for (size_t p = 0; p < data->port_count; p++) {
+            if (data->ports[p].is_target == targets) {
+                known |= text_equal(data->ports[p].name, list->keys[i]);
+                hint_offer(&hint, data->ports[p].name);
+            }
+        }
+        if (!known) {
+            error_set_at(error, list->places[i], "the model has no %s '%s'",
+                         targets ? "output" : "input", list->keys[i]);
+            hint_explain(&hint, error);
+            return false;
+        }
+        text_free(&hint.all);
+    }
+    return true;
+}
+
+static bool lacks_source(const StoreRequest *request, const Port *port, Error *error)
+{
+    const List *list =
+        port->is_target && request->files->y.count ? &request->files->y : &request->files->x;
+    const char *side = side_name(request, port->is_target);
+    error_set_at(error, list->places[0], "%s has no %s; ", port_brief(port).text,
+                 port->is_target ? "target" : "data");
+    if (count_ports(request->data, port->is_target) == 1)
+        error_append(error, request->from_command_line ? "add %s FILE" : "add %s: FILE", side);
+    else
+        error_append(error,
+                     request->from_command_line ? "give each its own, as in %s %s=FILE"
+                                                : "give each its own, as in %s: {%s: FILE, ...}",
+                     side, port->name);
+    return false;
+}
+
+/* Reuses a source that has the path if its records have fields. */
+static Source *find_source(Store *store, const StoreRequest *request, size_t column, Error *error)
+{
+    const char *path = store->feeds[column].options.path;
+    for (size_t i = 0; i < column; i++) {
+        const Feed *other = &store->feeds[i];
+        if (other->source->format->has_fields && text_equal(other->options.path, path))
+            return other->source;
+    }
+    Source *source = POOL_NEW(&store->pool, Source);
+    *source = (Source){.path = path_join(&store->pool, request->dir, path),
+                       .dir = request->dir,
+                       .split = request->split,
+                       .learns = !json_object_size(request->data->decoding),
+                       .pool = &store->pool,
+                       .notices = request->data->notices};
+    POOL_PUSH(&store->pool, store->sources, store->source_count, source);
+    return source_identify(source, error) ? source : NULL;
+}
+
+static bool check_options(const Feed *feed, Error *error)
+{
+    static const char *const particular[] = {"columns", "key", "header", "delimiter", "decimal"};
+    const Format *format = feed->source->format;
+    for (size_t i = 0; i < COUNT_OF(particular); i++)
+        if (source_sets(&feed->options, particular[i]) && !strstr(format->options, particular[i]))
+            return fail_at(error, tree_place(feed->options.written, particular[i]),
+                           "%s does not apply to %s, whose format is %s", particular[i],
+                           feed->source->path, format->name);
+    return true;
+}
+
+static bool bind_port(Store *store, const StoreRequest *request, size_t column, Error *error)
+{
+    Feed *feed = &store->feeds[column];
+    *feed = (Feed){.port = request->data->ports[column], .column = column};
+    const Port *port = &feed->port;
+    feed->port.name = pool_text(&store->pool, port->name);
+    feed->is_alone = count_ports(request->data, port->is_target) == 1;
+    const List *list = port->is_target ? &request->files->y : &request->files->x;
+    long found = list_find(list, port->name);
+    if (found >= 0) {
+        feed->options = LIST_AT(*list, SourceSpec, found);
+    } else if (port->is_target && !list->count && store->feeds[0].source->format->has_targets) {
+        const SourceSpec *input = &store->feeds[0].options;
+        feed->is_implied = true;
+        feed->options = (SourceSpec){.path = input->path, .scale = NAN, .offset = NAN};
+        feed->options.written = tree_new(&store->pool, TREE_MAP, input->written->place);
+    } else {
+        return lacks_source(request, port, error);
+    }
+    Source *source = feed->source = find_source(store, request, column, error);
+    if (!source)
+        return false;
+    /* One source for several ports must have something for each. */
+    if (!list->keys && !feed->is_alone &&
+        (!source->format->has_targets || feed->options.columns.count || feed->options.key))
+        return lacks_source(request, port, error);
+    POOL_PUSH(&store->pool, source->feeds, source->feed_count, feed);
+    decoding_inherit(&store->pool, request, feed);
+    return check_options(feed, error);
+}
+
+bool store_bind(Store *store, const StoreRequest *request, Error *error)
+{
+    if (!check_names(request, false, error) || !check_names(request, true, error))
+        return false;
+    store->feed_count = request->data->port_count;
+    store->feeds = pool_alloc(&store->pool, store->feed_count, sizeof(Feed));
+    for (size_t i = 0; i < store->feed_count; i++)
+        if (!bind_port(store, request, i, error))
+            return false;
+    return true;
+}

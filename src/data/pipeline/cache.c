@@ -1,0 +1,202 @@
+/* A file of decoded samples: a header, then each row's columns and their checksum. The header has a
+ * key that covers the data and all that decides how it is decoded, so a stale file is never used.
+ * Rows are read where they lie, so that they take no room in the shuffle buffer. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "base/version.h"
+#include "data/pipeline/store.h"
+#include "data/sources/feed.h"
+
+#define CACHE_MAGIC "cnet data cache"
+
+typedef struct Header {
+    char magic[sizeof CACHE_MAGIC];
+    uint64_t key;
+} Header;
+
+typedef struct Cache {
+    const char *path;
+    int descriptor;
+    size_t sample_bytes;
+    char *row; /* while it is written */
+} Cache;
+
+static size_t row_size(const Cache *cache)
+{
+    return cache->sample_bytes + sizeof(uint64_t);
+}
+
+static off_t row_offset(const Cache *cache, size_t row)
+{
+    return (off_t)(sizeof(Header) + row * row_size(cache));
+}
+
+static bool cache_next(const Source *source, Cursor *cursor, RawRecord *record, Error *error)
+{
+    (void)record, (void)error;
+    cursor->ended = cursor->row == source->rows;
+    return true;
+}
+
+static bool cache_pick(const Source *source, const RawRecord *record, const bool *wanted,
+                       Pool *scratch, Value *values, Error *error)
+{
+    (void)wanted;
+    const Cache *cache = source->state;
+    char *row = pool_alloc(scratch, row_size(cache), 1);
+    ssize_t got = pread(cache->descriptor, row, row_size(cache), row_offset(cache, record->row));
+    uint64_t checksum = hash_bytes(row, cache->sample_bytes, record->row);
+    if (got != (ssize_t)row_size(cache) ||
+        memcmp(row + cache->sample_bytes, &checksum, sizeof checksum) != 0)
+        return fail(error, STATUS_DATA,
+                    "the cache lacks this sample, or is damaged; delete it to read the data again");
+    for (size_t i = 0; i < source->feed_count; i++) {
+        const Feed *feed = source->feeds[i];
+        values[feed->column] = (Value){{row, feed_sample_bytes(feed)},
+                                       feed->dtype == DTYPE_U8 ? ELEMENT_U8 : ELEMENT_F32,
+                                       NAN};
+        row += feed_sample_bytes(feed);
+    }
+    return true;
+}
+
+static void cache_close(Source *source)
+{
+    close(((Cache *)source->state)->descriptor);
+}
+
+static const Format cache_format = {
+    .name = "cache", .next = cache_next, .pick = cache_pick, .close = cache_close};
+
+static uint64_t cache_key(Store *store)
+{
+    Text text = {0};
+    text_printf(&text, "%s %d %zu", CNET_VERSION, store->pipeline.skip_corrupt, store->rows);
+    for (size_t i = 0; i < store->feed_count; i++) {
+        const Feed *feed = &store->feeds[i];
+        json_t *decoding = json_object();
+        decoding_save(decoding, feed);
+        json_write(&text, decoding, 0);
+        json_decref(decoding);
+        text_printf(&text, "%s %d %zu %s", shape_brief(feed->port.shape).text, feed->port.kind,
+                    feed->port.classes, feed->options.decimal ? feed->options.decimal : "");
+    }
+    uint64_t key = hash_text(text_get(&text), store_hash(store));
+    text_free(&text);
+    return key;
+}
+
+static bool cannot_write(const Cache *cache, Error *error)
+{
+    return fail(error, STATUS_RESOURCE, "%s: cannot write the cache: %s", cache->path,
+                strerror(errno));
+}
+
+/* A corrupt sample leaves a hole, whose checksum is wrong. */
+static bool write_sample(Store *store, void *context, const Batch *batch, size_t sample, size_t row,
+                         Error *error)
+{
+    Cache *cache = context;
+    char *end = cache->row;
+    for (size_t i = 0; i < store->feed_count; i++)
+        end = mempcpy(end, batch_sample(batch, i, sample), feed_sample_bytes(&store->feeds[i]));
+    uint64_t checksum = hash_bytes(cache->row, cache->sample_bytes, row);
+    memcpy(end, &checksum, sizeof checksum);
+    if (lseek(cache->descriptor, row_offset(cache, row), SEEK_SET) < 0)
+        return cannot_write(cache, error);
+    return file_put(cache->descriptor, cache->path, (Bytes){cache->row, row_size(cache)}, error);
+}
+
+/* Under another name until it is whole, as other runs may be reading or writing the same. */
+static bool write_cache(Store *store, Cache *cache, const Header *header, Notices *notices,
+                        Error *error)
+{
+    if (!folder_make(path_folder(&store->pool, cache->path), error))
+        return false;
+    char *partial = pool_printf(&store->pool, "%s.partial-XXXXXX", cache->path);
+    cache->descriptor = mkostemp(partial, O_CLOEXEC);
+    if (cache->descriptor < 0)
+        return cannot_write(cache, error);
+    cache->row = pool_alloc_large(&store->pool, row_size(cache), "a sample", error);
+    bool ok = cache->row &&
+              file_put(cache->descriptor, cache->path, (Bytes){header, sizeof *header}, error) &&
+              store_sweep(store, NULL, write_sample, cache, notices, error) &&
+              ((ftruncate(cache->descriptor, row_offset(cache, store->rows)) == 0 &&
+                rename(partial, cache->path) == 0) ||
+               cannot_write(cache, error));
+    if (!ok) {
+        unlink(partial);
+        close(cache->descriptor);
+    }
+    return ok;
+}
+
+static bool open_cache(Store *store, Cache *cache, Notices *notices, Error *error)
+{
+    Header header = {CACHE_MAGIC, cache_key(store)}, found = {0};
+    cache->descriptor = open(cache->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool is_ours = cache->descriptor < 0 && errno == ENOENT;
+    if (cache->descriptor >= 0) {
+        struct stat info;
+        if (fstat(cache->descriptor, &info) == 0 && S_ISREG(info.st_mode) &&
+            read(cache->descriptor, &found, sizeof found) >= 0)
+            is_ours = !info.st_size || memcmp(found.magic, CACHE_MAGIC, sizeof found.magic) == 0;
+        if (is_ours && found.key == header.key && info.st_size == row_offset(cache, store->rows))
+            return true;
+        close(cache->descriptor);
+    }
+    if (!is_ours)
+        return fail(error, STATUS_RESOURCE,
+                    "%s is not a cache that cnet wrote, so it stays as it is; set "
+                    "data.pipeline.cache to another path",
+                    cache->path);
+    notice_note(notices, "writing %s of decoded samples to %s",
+                brief_bytes((size_t)row_offset(cache, store->rows)).text, cache->path);
+    return write_cache(store, cache, &header, notices, error);
+}
+
+static const char *cache_path(Pool *pool, const StoreRequest *request)
+{
+    const char *path = path_join(pool, request->dir, request->pipeline.cache);
+    if (path_is_folder(path) || text_ends_with(path, "/"))
+        path = path_join(pool, path, "samples");
+    return request->split == SPLIT_TRAIN
+               ? path
+               : pool_printf(pool, "%s.%s", path,
+                             request->split == SPLIT_TEST ? "test" : "validation");
+}
+
+bool store_use_cache(Store *store, const StoreRequest *request, Error *error)
+{
+    Pool *pool = &store->pool;
+    Cache *cache = POOL_NEW(pool, Cache);
+    *cache = (Cache){.path = cache_path(pool, request), .sample_bytes = store_sample_bytes(store)};
+    if (!open_cache(store, cache, request->data->notices, error))
+        return false;
+    Source *source = POOL_NEW(pool, Source);
+    *source = (Source){.format = &cache_format,
+                       .path = cache->path,
+                       .pool = pool,
+                       .state = cache,
+                       .rows = store->rows};
+    Feed *feeds = pool_alloc(pool, store->feed_count, sizeof *feeds);
+    for (size_t i = 0; i < store->feed_count; i++) {
+        feeds[i] = (Feed){.port = store->feeds[i].port,
+                          .column = i,
+                          .options = {.scale = NAN, .offset = NAN},
+                          .source = source,
+                          .dtype = store->feeds[i].dtype};
+        POOL_PUSH(pool, source->feeds, source->feed_count, &feeds[i]);
+    }
+    store->feeds = feeds;
+    store->sources[0] = source;
+    store->source_count = 1;
+    store->cached = true;
+    return true;
+}

@@ -1,0 +1,94 @@
+#include "data/sources/columns.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+
+typedef struct Header {
+    const char *const *names;
+    size_t width;
+    size_t recent; /* names mostly come in the file's order, so searches begin here */
+} Header;
+
+static bool find_name(Header *header, const char *word, int (*compare)(const char *, const char *),
+                      size_t *index)
+{
+    for (size_t i = 0; header->names && i < header->width; i++) {
+        *index = (header->recent + i) % header->width;
+        if (compare(header->names[*index], word) == 0) {
+            header->recent = *index + 1;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool find_one(Header *header, const char *word, size_t *index)
+{
+    if (find_name(header, word, strcmp, index) || find_name(header, word, strcasecmp, index))
+        return true;
+    char *end;
+    long number = strtol(word, &end, 10);
+    *index = number < 0 ? header->width + (size_t)number : (size_t)number;
+    return end != word && !*end && *index < header->width;
+}
+
+/* "first..last" or "first-last", with both ends included; an end that is left out is the file's. */
+static bool find_range(Pool *pool, Header *header, const char *word, size_t *first, size_t *last)
+{
+    if (find_one(header, word, first)) {
+        *last = *first;
+        return true;
+    }
+    const char *dots = strstr(word, ".."), *mark = dots    ? dots
+                                                   : *word ? strchr(word + 1, '-')
+                                                           : NULL;
+    if (!mark)
+        return false;
+    const char *from = pool_printf(pool, "%.*s", (int)(mark - word), word);
+    const char *to = mark + (dots ? 2 : 1);
+    *first = 0;
+    *last = header->width - 1;
+    return (!*from || find_one(header, from, first)) && (!*to || find_one(header, to, last));
+}
+
+static bool no_such_column(const Header *header, const char *word, Error *error)
+{
+    error_set(error, STATUS_DATA, "there is no column '%s'", word);
+    if (strchr(word, ':')) {
+        error_append(error, "; write a range as first..last, which includes both");
+    } else if (isdigit((unsigned char)word[*word == '-']) || !header->names) {
+        error_append(error, "; the %zu columns have %sindices 0..%zu", header->width,
+                     header->names ? "" : "no names, only ", header->width - 1);
+    } else {
+        Hint hint = {.given = word};
+        for (size_t i = 0; i < header->width; i++)
+            hint_offer(&hint, header->names[i]);
+        hint_explain(&hint, error);
+    }
+    return false;
+}
+
+bool columns_choose(Pool *pool, const List *written, const char *const *names, size_t width,
+                    Columns *chosen, Error *error)
+{
+    Header header = {names, width, 0};
+    *chosen = (Columns){0};
+    for (size_t i = 0; i < written->count; i++) {
+        const char *word = LIST_AT(*written, char *, i);
+        size_t first, last;
+        if (!find_range(pool, &header, word, &first, &last))
+            return no_such_column(&header, word, error);
+        if (first > last)
+            return fail(error, STATUS_DATA,
+                        "the range '%s' runs backwards, from column %zu to column %zu; swap its "
+                        "ends, or list the columns",
+                        word, first + 1, last + 1);
+        if (chosen->count + (last - first) >= MAX_COLUMNS)
+            return fail(error, STATUS_DATA, "at most %s columns can be chosen",
+                        brief_count(MAX_COLUMNS).text);
+        for (size_t column = first; column <= last; column++)
+            POOL_PUSH(pool, chosen->indices, chosen->count, column);
+    }
+    return true;
+}

@@ -1,0 +1,354 @@
+#include "data/sources/feed.h"
+
+#include <stdlib.h>
+
+#include "formats/image/image.h"
+
+Brief port_brief(const Port *port)
+{
+    return brief_printf("%s '%s'", port->is_target ? "output" : "input", port->name);
+}
+
+bool port_takes_label(const Port *port)
+{
+    size_t size = shape_size(port->shape);
+    return port->kind == PORT_ONE_HOT ? size == shape_last(port->shape)
+                                      : port->kind != PORT_VALUES && size == 1;
+}
+
+static Shape transposed(Shape shape)
+{
+    Shape result = shape;
+    result.dims[0] = shape.dims[1];
+    result.dims[1] = shape.dims[0];
+    return result;
+}
+
+static void suggest_fit(const Feed *feed, Error *error)
+{
+    const Port *port = &feed->port;
+    size_t stored = shape_size(feed->stored), size = shape_size(port->shape);
+    if (port->is_target && port->kind == PORT_INDICES && stored == size_mul(size, port->classes))
+        error_append(error, "; if these are one-hot rows, use the loss categorical_crossentropy");
+    else if (port->kind == PORT_ONE_HOT && size == size_mul(stored, shape_last(port->shape)))
+        error_append(error, "; if these are class numbers rather than one-hot rows, use the loss "
+                            "sparse_categorical_crossentropy");
+    else if (port->is_target && stored == 1 &&
+             port->shape.rank >= (port->kind == PORT_INDICES ? 1 : 2))
+        error_append(error, "; for one value a sample, put Flatten or GlobalAveragePooling2D "
+                            "before the last Dense");
+    else if (port->is_target && stored == 1)
+        error_append(error, "; give the output 1 unit, or for class numbers use the loss "
+                            "sparse_categorical_crossentropy");
+    else if (feed->stored.rank >= 2 && shape_fits(transposed(feed->stored), port->shape))
+        error_append(error, "; transpose: %s would fit",
+                     feed->options.transpose ? "false" : "true");
+    else if (feed->stored.rank == 1 && stored > size)
+        error_append(error, "; choose %zu of the columns with {path: ..., columns: ...}", size);
+}
+
+static bool check_shape(const Feed *feed, Error *error)
+{
+    Shape shape = feed->stored;
+    if (feed->options.transpose && shape.rank >= 2)
+        shape = transposed(shape);
+    if (shape_fits(shape, feed->port.shape))
+        return true;
+    error_set(error, STATUS_DATA, "%s has samples of shape %s, but %s needs %s", feed->source->path,
+              shape_brief(shape.rank ? shape : SHAPE(1)).text, port_brief(&feed->port).text,
+              shape_brief(feed->port.shape.rank ? feed->port.shape : SHAPE(1)).text);
+    suggest_fit(feed, error);
+    return false;
+}
+
+static bool changes_values(const Feed *feed)
+{
+    const SourceSpec *options = &feed->options;
+    return options->label_offset || !isnan(options->scale) || !isnan(options->offset);
+}
+
+bool feed_is_verbatim(const Feed *feed)
+{
+    return !changes_values(feed) && !feed->options.transpose;
+}
+
+static bool misplaced(const Feed *feed, const char *option, const char *needs, Error *error)
+{
+    return fail_at(error, tree_place(feed->options.written, option), "%s needs %s, unlike %s",
+                   option, needs, feed->source->path);
+}
+
+/* Inputs have 8 bits, as in Keras, unless they ask for more; targets have what their files have. */
+static ImageRequest image_request(const Feed *feed)
+{
+    const Port *port = &feed->port;
+    const size_t *resize = feed->options.resize;
+    size_t values = shape_size(port->shape), depth = source_dtype(&feed->options).size;
+    size_t channels = port->shape.rank >= 3 ? shape_last(port->shape)
+                      : resize[0]           ? values / (resize[0] * resize[1])
+                                            : 0;
+    return (ImageRequest){.channels =
+                              channels == 1 || channels == 3 || channels == 4 ? channels : 0,
+                          .values = resize[0] ? 0 : values,
+                          .keeps_depth = depth ? depth > 1 : port->is_target,
+                          .keeps_indices = port->kind == PORT_INDICES};
+}
+
+/* Class numbers may stand in for the names of training. Beware of names that are other numbers. */
+static void forget_classes(Feed *feed)
+{
+    for (size_t i = 0; i < feed->class_count; i++) {
+        const char *name = feed->classes[i];
+        if (name[strspn(name, "0123456789")] || strtoul(name, NULL, 10) == i)
+            continue;
+        notice_warn(feed->source->notices,
+                    "the labels of %s are taken as class numbers, but in training class %zu was "
+                    "the one named '%s'; renumber them, or give names in a CSV file",
+                    feed->source->path, i, name);
+        break;
+    }
+    feed->classes = NULL;
+    feed->class_count = 0;
+}
+
+bool feed_prepare(Feed *feed, Error *error)
+{
+    SourceSpec *options = &feed->options;
+    if (feed_has_images(feed) && !source_sets(options, "transpose"))
+        options->transpose = false; /* an image is upright, however the training arrays lay */
+    if (!feed_has_images(feed) && source_sets(options, "resize"))
+        return misplaced(feed, "resize", "PNG or JPEG images", error);
+    if (source_sets(options, "label_offset") && feed->classes)
+        return misplaced(feed, "label_offset", "labels that are numbers", error);
+    if (options->transpose && feed->stored.rank < 2 && feed->port.shape.rank < 2)
+        return misplaced(feed, "transpose", "samples with two axes", error);
+    if (feed->content == CONTENT_NUMBERS && !check_shape(feed, error))
+        return false;
+    if (feed_has_images(feed))
+        feed->is_bytes = !options->resize[0] && !image_request(feed).keeps_depth;
+    if (feed->content != CONTENT_LABEL || !port_takes_label(&feed->port))
+        forget_classes(feed);
+    feed->dtype = feed->is_bytes && !changes_values(feed) ? DTYPE_U8 : DTYPE_F32;
+    return true;
+}
+
+static float value_at(const Feed *feed, const void *sample, size_t index)
+{
+    return feed->dtype == DTYPE_U8 ? (float)((const uint8_t *)sample)[index]
+                                   : ((const float *)sample)[index];
+}
+
+static bool check_index(const Feed *feed, double value, Error *error)
+{
+    const Port *port = &feed->port;
+    if (value >= 0 && value < (double)port->classes && value == floor(value))
+        return true;
+    long offset = feed->options.label_offset;
+    error_set(error, STATUS_DATA, "the %s is %.9g", port->is_target ? "label" : "index",
+              value + (double)offset);
+    if (offset)
+        error_append(error, ", or %.9g after label_offset", value);
+    error_append(error, ", but %s takes %zu classes, the whole numbers 0 to %zu",
+                 port_brief(port).text, port->classes, port->classes - 1);
+    if (value != floor(value) || !port->is_target)
+        return false;
+    long first = offset < 0 ? 1 : offset + 1;
+    if (value == (double)port->classes)
+        error_append(error, "; if the labels start at %ld, set label_offset: %ld", first, first);
+    else
+        error_append(error, "; set label_offset to the label of the first class");
+    error_append(error, "%s", value > 0 ? ", or else give the output more units" : "");
+    return false;
+}
+
+static bool check_value(const Feed *feed, float value, size_t index, Error *error)
+{
+    const Port *port = &feed->port;
+    if (!isfinite(value))
+        return fail(error, STATUS_DATA, "value %zu is %s; remove the row or fill the value in",
+                    index + 1, isnan(value) ? "NaN" : "infinite, or too large for float32");
+    if (port->kind == PORT_INDICES)
+        return check_index(feed, value, error);
+    if (port->kind == PORT_VALUES || (value >= 0 && value <= 1))
+        return true;
+    return fail(
+        error, STATUS_DATA, "a target is %.9g, but the loss of %s needs values from 0 to 1%s",
+        value, port_brief(port).text,
+        value == 2 && port->kind == PORT_BINARY ? "; for labels 1 and 2, set label_offset: 1"
+        : value == 255                          ? "; set scale: 1/255"
+                                                : "");
+}
+
+bool feed_check(const Feed *feed, const void *sample, Error *error)
+{
+    size_t size = shape_size(feed->port.shape);
+    if (feed->port.kind == PORT_VALUES &&
+        (feed->dtype == DTYPE_U8 || floats_are_finite(sample, size)))
+        return true;
+    for (size_t i = 0; i < size; i++)
+        if (!check_value(feed, value_at(feed, sample, i), i, error))
+            return false;
+    return true;
+}
+
+uint32_t feed_class(const Feed *feed, const void *sample)
+{
+    if (feed->port.kind != PORT_ONE_HOT)
+        return (uint32_t)lrintf(value_at(feed, sample, 0));
+    uint32_t best = 0;
+    for (uint32_t i = 1; i < shape_last(feed->port.shape); i++)
+        if (value_at(feed, sample, i) > value_at(feed, sample, best))
+            best = i;
+    return best;
+}
+
+static bool convert_numbers(const Feed *feed, Value value, void *out, Error *error)
+{
+    size_t size = shape_size(feed->port.shape), count = value.bytes.size / value.element.size;
+    if (count != size)
+        return fail(error, STATUS_DATA, "there are %zu values, but %s needs %zu, of shape %s",
+                    count, port_brief(&feed->port).text, size, shape_brief(feed->port.shape).text);
+    if (feed->dtype == DTYPE_U8)
+        memcpy(out, value.bytes.data, size);
+    else
+        elements_to_floats(value.element, value.bytes.data, size, out);
+    return true;
+}
+
+bool label_is_missing(Bytes label)
+{
+    static const char *const marks[] = {"", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "?"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (label.size == strlen(marks[i]) && bytes_start_with(label, marks[i]))
+            return true;
+    return false;
+}
+
+static int by_name(const void *name, const void *class)
+{
+    return strcmp(name, *(const char *const *)class);
+}
+
+static bool convert_label(const Feed *feed, Value value, Pool *scratch, float *out, Error *error)
+{
+    size_t size = shape_size(feed->port.shape);
+    const char *name = text_to_utf8(scratch, value.bytes);
+    const char **found =
+        feed->classes ? bsearch(name, feed->classes, feed->class_count, sizeof *found, by_name)
+                      : NULL;
+    if (!found && label_is_missing(value.bytes))
+        return fail(error, STATUS_DATA, "the label is missing ('%s'); remove the row or fill it in",
+                    name);
+    if (!feed->classes && size > 1 && !isnan(value.number))
+        return fail(error, STATUS_DATA,
+                    "the label is a class number, but %s needs one-hot rows of %zu; use the loss "
+                    "sparse_categorical_crossentropy",
+                    port_brief(&feed->port).text, size);
+    if (!feed->classes) {
+        *out = (float)value.number;
+        return !isnan(value.number) ||
+               fail(error, STATUS_DATA, "the label '%.80s' is not a number, as those of %s are",
+                    name, port_brief(&feed->port).text);
+    }
+    if (!found) {
+        error_set(error, STATUS_DATA, "'%.80s' is not a class of the training data", name);
+        Hint hint = {.given = name};
+        for (size_t i = 0; i < feed->class_count; i++)
+            hint_offer(&hint, feed->classes[i]);
+        hint_explain(&hint, error);
+        return false;
+    }
+    size_t class = (size_t)(found - feed->classes);
+    for (size_t i = 0; i < size; i++)
+        out[i] = size == 1 ? (float)class : (float)(i == class);
+    return true;
+}
+
+static bool check_image(const Feed *feed, Shape shape, Error *error)
+{
+    Shape wanted = feed->port.shape;
+    if (shape_fits(feed->options.transpose ? transposed(shape) : shape, wanted))
+        return true;
+    error_set(error, STATUS_DATA, "the image %s shape %s, but %s needs %s",
+              feed->options.resize[0] ? "is resized to" : "has", shape_brief(shape).text,
+              port_brief(&feed->port).text, shape_brief(wanted).text);
+    if (wanted.rank == 2 || (wanted.rank == 3 && shape_last(wanted) == shape.dims[2]))
+        error_append(error, "; write the source as {path: ..., resize: [%zu, %zu]}", wanted.dims[0],
+                     wanted.dims[1]);
+    return false;
+}
+
+static bool convert_image(const Feed *feed, Bytes encoded, Pool *scratch, void *out, Error *error)
+{
+    Image image;
+    if (!image_decode(scratch, encoded, image_request(feed), &image, error))
+        return false;
+    const size_t *resize = feed->options.resize;
+    size_t height = resize[0] ? resize[0] : image.height,
+           width = resize[0] ? resize[1] : image.width;
+    if (!check_image(feed, SHAPE(height, width, image.channels), error))
+        return false;
+    if (height != image.height || width != image.width) {
+        image_resize(&image, height, width, feed->port.kind == PORT_INDICES, out);
+        return true;
+    }
+    Element element = {ELEMENT_UNSIGNED, image.is_deep ? 2 : 1, false};
+    Bytes pixels = {image.pixels, height * width * image.channels * element.size};
+    return convert_numbers(feed, (Value){pixels, element, NAN}, out, error);
+}
+
+static bool convert_file(const Feed *feed, const char *path, Pool *scratch, void *out, Error *error)
+{
+    Bytes encoded;
+    if (!image_read(scratch, path, &encoded, error))
+        return false;
+    if (convert_image(feed, encoded, scratch, out, error))
+        return true;
+    error_prepend(error, "%s: ", path);
+    return false;
+}
+
+static bool convert(const Feed *feed, Value value, Pool *scratch, void *out, Error *error)
+{
+    switch (feed->content) {
+    case CONTENT_LABEL:
+        return convert_label(feed, value, scratch, out, error);
+    case CONTENT_IMAGE:
+        return convert_image(feed, value.bytes, scratch, out, error);
+    case CONTENT_IMAGE_PATH:
+        return convert_file(feed, value.bytes.data, scratch, out, error);
+    default:
+        return convert_numbers(feed, value, out, error);
+    }
+}
+
+static void transpose(const Feed *feed, Pool *scratch, char *sample)
+{
+    Shape shape = feed->stored.rank >= 2 ? feed->stored : transposed(feed->port.shape);
+    size_t bytes = feed_sample_bytes(feed), height = shape.dims[0], width = shape.dims[1];
+    size_t cell = bytes / (height * width);
+    const char *stored = pool_copy(scratch, sample, bytes);
+    for (size_t y = 0; y < height; y++)
+        for (size_t x = 0; x < width; x++)
+            memcpy(sample + (x * height + y) * cell, stored + (y * width + x) * cell, cell);
+}
+
+static void change_values(const Feed *feed, float *values)
+{
+    const SourceSpec *options = &feed->options;
+    float scale = isnan(options->scale) ? 1 : (float)options->scale;
+    float offset = isnan(options->offset) ? 0 : (float)options->offset;
+    for (size_t i = 0, size = shape_size(feed->port.shape); i < size; i++)
+        values[i] = (values[i] - (float)options->label_offset) * scale + offset;
+}
+
+bool feed_convert(const Feed *feed, Value value, Pool *scratch, void *out, Error *error)
+{
+    if (!convert(feed, value, scratch, out, error))
+        return false;
+    if (feed->options.transpose)
+        transpose(feed, scratch, out);
+    if (changes_values(feed) && !feed->classes)
+        change_values(feed, out);
+    return feed_check(feed, out, error);
+}

@@ -1,0 +1,175 @@
+/* Image files: a folder of class folders, a plain folder, a pattern, or one image. The order is
+ * that of Keras's image_dataset_from_directory without shuffling. */
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "data/sources/feed.h"
+#include "formats/csv/csv.h"
+#include "formats/image/image.h"
+
+typedef struct Listing {
+    Source *source;
+    const char **labels; /* of each row: the folder of its class */
+    size_t label_count;
+    const char **classes;
+    size_t class_count;
+    const char *first_ignored;
+    size_t ignored;
+} Listing;
+
+/* What systems and tools leave in folders. */
+static bool is_hidden(const char *name)
+{
+    return *name == '.' || text_equal(name, "__MACOSX") || text_equal(name, "Thumbs.db") ||
+           text_equal(name, "desktop.ini");
+}
+
+static void ignore(Listing *listing, const char *path)
+{
+    if (!listing->ignored++)
+        listing->first_ignored = path;
+}
+
+static void add_image(Listing *listing, const char *path, const char *label)
+{
+    Source *source = listing->source;
+    POOL_PUSH(source->pool, source->names, source->rows, path);
+    POOL_PUSH(source->pool, listing->labels, listing->label_count, label);
+}
+
+static bool is_link(const char *path)
+{
+    struct stat info;
+    return lstat(path, &info) == 0 && S_ISLNK(info.st_mode);
+}
+
+/* Files come before folders. `label` is null at the top, where folders are classes and may be
+ * links; below it links to folders are not followed, as they may form loops. */
+static bool walk(Listing *listing, const char *folder, const char *label, bool needs_label,
+                 Error *error)
+{
+    Pool *pool = listing->source->pool;
+    char **names, **folders = NULL;
+    size_t count, folder_count = 0;
+    if (!folder_list(pool, folder, STATUS_DATA, &names, &count, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (is_hidden(names[i]))
+            continue;
+        char *path = path_join(pool, folder, names[i]);
+        bool is_image = image_has_suffix((Bytes){path, strlen(path)});
+        if (is_image && (label || !needs_label))
+            add_image(listing, path, label ? label : "");
+        else if (path_is_folder(path) && !(label && is_link(path)))
+            POOL_PUSH(pool, folders, folder_count, path);
+        else if (label || is_image || !needs_label)
+            ignore(listing, path);
+    }
+    for (size_t i = 0; i < folder_count; i++) {
+        const char *name = path_name(folders[i]), *class = label;
+        if (!class) {
+            class = text_to_utf8(pool, (Bytes){name, strlen(name)});
+            POOL_PUSH(pool, listing->classes, listing->class_count, class);
+        }
+        if (!walk(listing, folders[i], class, needs_label, error))
+            return false;
+    }
+    return true;
+}
+
+static bool folder_recognise(Bytes head)
+{
+    return !head.size || image_recognise(head);
+}
+
+static bool wants_label(const Port *port)
+{
+    return port->is_target && (port_takes_label(port) || shape_size(port->shape) == 1);
+}
+
+static bool list_images(Listing *listing, bool needs_label, Error *error)
+{
+    Source *source = listing->source;
+    for (size_t i = 0; i < source->file_count; i++) {
+        const char *path = source->files[i];
+        if (!path_is_folder(path) && !needs_label)
+            add_image(listing, path, "");
+        else if (path_is_folder(path) && !walk(listing, path, NULL, needs_label, error))
+            return false;
+    }
+    if (needs_label && (!listing->class_count || source->file_count > 1))
+        return fail(error, STATUS_DATA,
+                    "%s has no labels; they come from a folder with a folder of images for each "
+                    "class, or from a y of their own",
+                    source->path);
+    if (!source->rows)
+        return fail(error, STATUS_DATA, "%s has no .png, .jpg or .jpeg files", source->path);
+    if (listing->ignored)
+        notice_note(source->notices,
+                    "ignoring %zu file%s in %s, such as %s: only PNG and JPEG%s are read",
+                    listing->ignored, listing->ignored == 1 ? "" : "s", source->path,
+                    listing->first_ignored, needs_label ? " in class folders" : "");
+    return true;
+}
+
+static bool folder_open(Source *source, Error *error)
+{
+    Listing *listing = source->state = POOL_NEW(source->pool, Listing);
+    listing->source = source;
+    bool needs_label = false;
+    for (size_t i = 0; i < source->feed_count; i++)
+        needs_label |= wants_label(&source->feeds[i]->port);
+    if (!list_images(listing, needs_label, error))
+        return false;
+    for (size_t i = 0; i < source->feed_count; i++) {
+        Feed *feed = source->feeds[i];
+        feed->content = wants_label(&feed->port) ? CONTENT_LABEL : CONTENT_IMAGE_PATH;
+        /* A folder is a class even if it is empty, and a name even if it spells a number. */
+        if (source->learns && feed->content == CONTENT_LABEL && port_takes_label(&feed->port)) {
+            feed->classes = listing->classes;
+            feed->class_count = listing->class_count;
+        }
+    }
+    return true;
+}
+
+static bool folder_next(const Source *source, Cursor *cursor, RawRecord *record, Error *error)
+{
+    (void)record, (void)error;
+    cursor->ended = cursor->row == source->rows;
+    return true;
+}
+
+static bool folder_pick(const Source *source, const RawRecord *record, const bool *wanted,
+                        Pool *scratch, Value *values, Error *error)
+{
+    (void)wanted, (void)scratch, (void)error;
+    const Listing *listing = source->state;
+    for (size_t i = 0; i < source->feed_count; i++) {
+        bool is_label = source->feeds[i]->content == CONTENT_LABEL;
+        const char *text = (is_label ? listing->labels : source->names)[record->row];
+        Bytes bytes = {text, strlen(text)};
+        values[source->feeds[i]->column] =
+            (Value){bytes, .number = is_label ? csv_plain_number(bytes) : NAN};
+    }
+    return true;
+}
+
+static void folder_blame(const Source *source, const RawRecord *record, Error *error)
+{
+    if (!text_starts_with(error->message, source->names[record->row]))
+        error_prepend(error, "%s: ", source->names[record->row]);
+}
+
+const Format folder_format = {
+    .name = "images",
+    .options = "",
+    .has_fields = true,
+    .has_targets = true,
+    .has_shards = true,
+    .recognise = folder_recognise,
+    .open = folder_open,
+    .next = folder_next,
+    .pick = folder_pick,
+    .blame = folder_blame,
+};

@@ -1,0 +1,19 @@
+/* Private to logs/: what the files that make events share. */
+#pragma once
+
+#include "formats/events/board.pb-c.h"
+#include "formats/events/events.h"
+
+/* Stamps the event with the time and `step`, and adds it as a record. */
+void events_add(Events *events, int64_t step, Board__Event *event);
+
+/* Adds a summary of one value, under `tag`. */
+void events_add_value(Events *events, const char *tag, int64_t step, Board__Value *value);
+
+/* A copy of `text` that is valid UTF-8, as readers demand of a string field. */
+char *events_string(Pool *pool, const char *text);
+
+Board__Shape *events_shape(Pool *pool, const int64_t *dims, size_t rank);
+
+/* A message in `pool` with nothing set: MESSAGE_NEW(pool, Board__Node, BOARD__NODE__INIT). */
+#define MESSAGE_NEW(pool, Type, ...) ((Type *)pool_copy(pool, &(Type)__VA_ARGS__, sizeof(Type)))

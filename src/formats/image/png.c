@@ -1,0 +1,103 @@
+#include <png.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "formats/element.h"
+#include "formats/image/image.h"
+
+static void on_error(png_structp png, png_const_charp message)
+{
+    error_set(png_get_error_ptr(png), STATUS_DATA, "the PNG is corrupt: %s", message);
+    png_longjmp(png, 1);
+}
+
+/* Warnings are about colour profiles and text, which do not change the pixels. */
+static void on_warning(png_structp png, png_const_charp message)
+{
+    (void)png, (void)message;
+}
+
+/* libpng would report a lack of memory as it does damage, and skip_corrupt would drop the image. */
+static png_voidp allocate(png_structp png, png_alloc_size_t size)
+{
+    (void)png;
+    return memory_resize(NULL, size, 1);
+}
+
+static void release(png_structp png, png_voidp memory)
+{
+    (void)png;
+    free(memory);
+}
+
+static void read_bytes(png_structp png, png_bytep out, size_t size)
+{
+    Bytes *left = png_get_io_ptr(png);
+    if (size > left->size)
+        png_error(png, "it is truncated");
+    memcpy(out, left->data, size);
+    *left = (Bytes){(const char *)left->data + size, left->size - size};
+}
+
+static void ask_for_pixels(png_structp png, png_infop info, ImageRequest request,
+                           const Image *image)
+{
+    int type = png_get_color_type(png, info);
+    bool has_colour = type & PNG_COLOR_MASK_COLOR;
+    if (!image->is_deep)
+        png_set_strip_16(png);
+    else if (!MACHINE_IS_BIG_ENDIAN)
+        png_set_swap(png);
+    if (request.keeps_indices && image->channels == 1 &&
+        (type == PNG_COLOR_TYPE_PALETTE || type == PNG_COLOR_TYPE_GRAY)) {
+        png_set_packing(png);
+        return;
+    }
+    png_set_expand(png);
+    if (image->channels == 4)
+        png_set_add_alpha(png, 0xFFFF, PNG_FILLER_AFTER);
+    else
+        png_set_strip_alpha(png);
+    if (image->channels == 1 && has_colour)
+        png_set_rgb_to_gray(png, PNG_ERROR_ACTION_NONE, 0.299, 0.587);
+    if (image->channels > 1 && !has_colour)
+        png_set_gray_to_rgb(png);
+}
+
+static bool read_image(png_structp png, png_infop info, Pool *pool, ImageRequest request,
+                       Image *image, Error *error)
+{
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* image_allocate has ours */
+    png_read_info(png, info);
+    image->height = png_get_image_height(png, info);
+    image->width = png_get_image_width(png, info);
+    image->is_deep = request.keeps_depth && png_get_bit_depth(png, info) == 16;
+    if (!image_allocate(pool, request, image, error))
+        return false;
+    ask_for_pixels(png, info, request, image);
+    int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, info);
+    size_t stride = image->width * image->channels * (image->is_deep ? 2 : 1);
+    if (png_get_rowbytes(png, info) != stride)
+        png_error(png, "its pixels cannot be converted");
+    for (int pass = 0; pass < passes; pass++)
+        for (size_t y = 0; y < image->height; y++)
+            png_read_row(png, (png_bytep)image->pixels + y * stride, NULL);
+    png_read_end(png, NULL);
+    return true;
+}
+
+bool image_decode_png(Pool *pool, Bytes encoded, ImageRequest request, Image *image, Error *error)
+{
+    png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, error, on_error, on_warning,
+                                               NULL, allocate, release);
+    png_infop info = png ? png_create_info_struct(png) : NULL;
+    if (!info)
+        memory_exhausted();
+    png_set_read_fn(png, &encoded, read_bytes);
+    bool ok = read_image(png, info, pool, request, image, error);
+    png_destroy_read_struct(&png, &info, NULL);
+    return ok;
+}

@@ -1,0 +1,278 @@
+#include "formats/onnx/builder.h"
+
+#include "base/version.h"
+#include "formats/onnx/onnx.pb-c.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are written as they lie");
+
+enum { IR_VERSION = 8, OPERATOR_SET = 17 };
+
+struct Onnx {
+    Pool *pool;
+    Onnx__Graph graph;
+    Layer *const *layers;
+    size_t layer_count;
+    const Layer *layer; /* the one being added */
+    size_t names;       /* made up so far */
+};
+
+/* A copy in the pool of a message with these members. */
+#define MESSAGE(onnx, Type, descriptor, ...)                                                       \
+    ((Type *)pool_copy((onnx)->pool, &(Type){PROTOBUF_C_MESSAGE_INIT(&(descriptor)), __VA_ARGS__}, \
+                       sizeof(Type)))
+
+Onnx *onnx_new(Pool *pool, const char *name, Layer *const *layers, size_t layer_count)
+{
+    Onnx *onnx = POOL_NEW(pool, Onnx);
+    *onnx = (Onnx){pool, ONNX__GRAPH__INIT, layers, .layer_count = layer_count};
+    onnx->graph.name = pool_text(pool, *name ? name : "model");
+    return onnx;
+}
+
+/* The number at its end keeps it apart from the other made-up names. */
+static char *new_name(Onnx *onnx, const char *what)
+{
+    for (;;) {
+        char *name = pool_printf(onnx->pool, "%s/%s:%zu", onnx->layer->name, what, onnx->names++);
+        size_t i = 0;
+        while (i < onnx->layer_count && !text_equal(onnx->layers[i]->name, name))
+            i++;
+        if (i == onnx->layer_count)
+            return name;
+    }
+}
+
+static OnnxValue *new_value(Onnx *onnx, OnnxValue value)
+{
+    return pool_copy(onnx->pool, &value, sizeof value);
+}
+
+static Onnx__Node *latest_node(const Onnx *onnx)
+{
+    return onnx->graph.nodes[onnx->graph.n_nodes - 1];
+}
+
+OnnxValue *onnx_node(Onnx *onnx, const char *op_type, OnnxValues inputs)
+{
+    Pool *pool = onnx->pool;
+    Onnx__Node *node =
+        MESSAGE(onnx, Onnx__Node, onnx__node__descriptor, .name = new_name(onnx, op_type),
+                .op_type = pool_text(pool, op_type));
+    while (inputs.count > 1 && !inputs.items[inputs.count - 1])
+        inputs.count--;
+    for (size_t i = 0; i < inputs.count; i++)
+        POOL_PUSH(pool, node->inputs, node->n_inputs,
+                  pool_text(pool, inputs.items[i] ? inputs.items[i]->name : ""));
+    POOL_PUSH(pool, node->outputs, node->n_outputs, node->name);
+    POOL_PUSH(pool, onnx->graph.nodes, onnx->graph.n_nodes, node);
+    const OnnxValue *first = inputs.items[0];
+    return new_value(onnx, (OnnxValue){node->name, first->rank, first->channels_first, NULL});
+}
+
+static Onnx__Attribute *add_attribute(Onnx *onnx, const char *name, Onnx__Attribute__Kind kind)
+{
+    Onnx__Node *node = latest_node(onnx);
+    Onnx__Attribute *attribute = MESSAGE(onnx, Onnx__Attribute, onnx__attribute__descriptor,
+                                         .name = pool_text(onnx->pool, name), .kind = kind);
+    POOL_PUSH(onnx->pool, node->attributes, node->n_attributes, attribute);
+    return attribute;
+}
+
+void onnx_set_float(Onnx *onnx, const char *name, double number)
+{
+    Onnx__Attribute *attribute = add_attribute(onnx, name, ONNX__ATTRIBUTE__KIND__FLOAT);
+    attribute->has_number = true;
+    attribute->number = (float)number;
+}
+
+void onnx_set_int(Onnx *onnx, const char *name, int64_t integer)
+{
+    Onnx__Attribute *attribute = add_attribute(onnx, name, ONNX__ATTRIBUTE__KIND__INT);
+    attribute->has_integer = true;
+    attribute->integer = integer;
+}
+
+void onnx_set_ints(Onnx *onnx, const char *name, Integers integers)
+{
+    Onnx__Attribute *attribute = add_attribute(onnx, name, ONNX__ATTRIBUTE__KIND__INTS);
+    attribute->n_integers = integers.count;
+    attribute->integers = pool_copy(onnx->pool, integers.items, integers.count * sizeof(int64_t));
+}
+
+void onnx_set_text(Onnx *onnx, const char *name, const char *text)
+{
+    add_attribute(onnx, name, ONNX__ATTRIBUTE__KIND__STRING)->text = pool_text(onnx->pool, text);
+}
+
+/* `data` is in the pool already. */
+static OnnxValue *add_constant(Onnx *onnx, const char *what, int element, Shape shape, void *data)
+{
+    size_t bytes = shape_size(shape) * (element == ONNX_FLOAT ? sizeof(float) : sizeof(int64_t));
+    Onnx__Tensor *tensor = MESSAGE(onnx, Onnx__Tensor, onnx__tensor__descriptor, .element = element,
+                                   .name = new_name(onnx, what), .little_endian = {bytes, data});
+    for (size_t i = 0; i < shape.rank; i++)
+        POOL_PUSH(onnx->pool, tensor->dims, tensor->n_dims, (int64_t)shape.dims[i]);
+    POOL_PUSH(onnx->pool, onnx->graph.initializers, onnx->graph.n_initializers, tensor);
+    return new_value(onnx, (OnnxValue){.name = tensor->name});
+}
+
+OnnxValue *onnx_floats(Onnx *onnx, Shape shape, const float *numbers)
+{
+    return add_constant(onnx, "constant", ONNX_FLOAT, shape,
+                        pool_copy(onnx->pool, numbers, shape_size(shape) * sizeof *numbers));
+}
+
+OnnxValue *onnx_scalar(Onnx *onnx, double number)
+{
+    return onnx_floats(onnx, (Shape){0}, &(float){(float)number});
+}
+
+OnnxValue *onnx_integers(Onnx *onnx, Integers integers)
+{
+    return add_constant(onnx, "constant", ONNX_INT64, SHAPE(integers.count),
+                        pool_copy(onnx->pool, integers.items, integers.count * sizeof(int64_t)));
+}
+
+OnnxValue *onnx_weight(Onnx *onnx, const char *role)
+{
+    const Weight *weight = layer_weight(onnx->layer, role);
+    if (!weight)
+        return NULL;
+    float *plain = pool_alloc(onnx->pool, shape_size(weight->shape), sizeof *plain);
+    layout_export(&weight->layout, weight->data, plain);
+    return add_constant(onnx, role, ONNX_FLOAT, weight->shape, plain);
+}
+
+OnnxValue *onnx_weight_or(Onnx *onnx, const char *role, Shape shape, float fill)
+{
+    if (layer_weight(onnx->layer, role))
+        return onnx_weight(onnx, role);
+    float *filled = pool_alloc(onnx->pool, shape_size(shape), sizeof *filled);
+    for (size_t i = shape_size(shape); i-- > 0;)
+        filled[i] = fill;
+    return add_constant(onnx, role, ONNX_FLOAT, shape, filled);
+}
+
+OnnxValue *onnx_image_kernel(Onnx *onnx, const char *role)
+{
+    const Weight *weight = layer_weight(onnx->layer, role);
+    const size_t *dims = weight->shape.dims;
+    size_t taps = dims[0] * dims[1];
+    float *turned = pool_alloc(onnx->pool, shape_size(weight->shape), sizeof *turned);
+    float *next = turned;
+    for (size_t b = 0; b < dims[3]; b++)
+        for (size_t a = 0; a < dims[2]; a++)
+            for (size_t tap = 0; tap < taps; tap++)
+                *next++ = weight->data[layout_at(&weight->layout, tap * dims[2] + a, b)];
+    return add_constant(onnx, role, ONNX_FLOAT, SHAPE(dims[3], dims[2], dims[0], dims[1]), turned);
+}
+
+int64_t onnx_axis(const OnnxValue *x, size_t axis)
+{
+    return (int64_t)(1 + (x->channels_first ? (axis + 1) % x->rank : axis));
+}
+
+static OnnxValue *in_order(Onnx *onnx, OnnxValue *x, bool channels_first)
+{
+    if (x->channels_first == channels_first || x->rank < 2)
+        return x;
+    if (x->twin)
+        return x->twin;
+    OnnxValue *twin = ONNX_OP(onnx, "Transpose", x);
+    twin->channels_first = channels_first;
+    int64_t sources[1 + MAX_RANK] = {0};
+    for (size_t axis = 0; axis < x->rank; axis++)
+        sources[onnx_axis(twin, axis)] = onnx_axis(x, axis);
+    onnx_set_ints(onnx, "perm", (Integers){sources, 1 + x->rank});
+    twin->twin = x;
+    return x->twin = twin;
+}
+
+OnnxValue *onnx_channels_first(Onnx *onnx, OnnxValue *x)
+{
+    return in_order(onnx, x, true);
+}
+
+OnnxValue *onnx_channels_last(Onnx *onnx, OnnxValue *x)
+{
+    return in_order(onnx, x, false);
+}
+
+OnnxValue *onnx_like(Onnx *onnx, OnnxValue *x, const OnnxValue *other)
+{
+    return in_order(onnx, x, other->channels_first);
+}
+
+OnnxValue *onnx_reshape(Onnx *onnx, OnnxValue *x, Shape shape)
+{
+    int64_t dims[1 + MAX_RANK] = {0}; /* 0 keeps the batch's extent */
+    for (size_t i = 0; i < shape.rank; i++)
+        dims[1 + i] = (int64_t)shape.dims[i];
+    x = onnx_channels_last(onnx, x);
+    x = ONNX_OP(onnx, "Reshape", x, onnx_integers(onnx, (Integers){dims, 1 + shape.rank}));
+    x->rank = shape.rank;
+    return x;
+}
+
+OnnxValue *onnx_identity(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
+{
+    (void)onnx;
+    (void)layer;
+    return inputs[0];
+}
+
+static Onnx__Port *new_port(Onnx *onnx, const Layer *layer)
+{
+    Onnx__Shape *shape = MESSAGE(onnx, Onnx__Shape, onnx__shape__descriptor, .n_dims = 0);
+    POOL_PUSH(onnx->pool, shape->dims, shape->n_dims,
+              MESSAGE(onnx, Onnx__Dimension, onnx__dimension__descriptor, .symbol = "batch"));
+    for (size_t i = 0; i < layer->shape.rank; i++)
+        POOL_PUSH(onnx->pool, shape->dims, shape->n_dims,
+                  MESSAGE(onnx, Onnx__Dimension, onnx__dimension__descriptor, .has_size = true,
+                          .size = (int64_t)layer->shape.dims[i]));
+    Onnx__TensorType *tensor = MESSAGE(onnx, Onnx__TensorType, onnx__tensor_type__descriptor,
+                                       .element = ONNX_FLOAT, .shape = shape);
+    Onnx__Type *type = MESSAGE(onnx, Onnx__Type, onnx__type__descriptor, .tensor = tensor);
+    return MESSAGE(onnx, Onnx__Port, onnx__port__descriptor,
+                   .name = pool_text(onnx->pool, layer->name), .type = type);
+}
+
+OnnxValue *onnx_add_layer(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
+{
+    onnx->layer = layer;
+    if (!layer->type) {
+        POOL_PUSH(onnx->pool, onnx->graph.inputs, onnx->graph.n_inputs, new_port(onnx, layer));
+        return new_value(onnx, (OnnxValue){layer->name, .rank = layer->shape.rank});
+    }
+    OnnxValue *result = layer->type->onnx(onnx, layer, inputs);
+    result->rank = layer->shape.rank;
+    result->channels_first &= result->rank > 1;
+    return result;
+}
+
+void onnx_add_output(Onnx *onnx, const Layer *layer, OnnxValue *result)
+{
+    onnx->layer = layer;
+    result = onnx_channels_last(onnx, result);
+    ONNX_OP(onnx, "Identity", result);
+    latest_node(onnx)->outputs[0] = pool_text(onnx->pool, layer->name);
+    POOL_PUSH(onnx->pool, onnx->graph.outputs, onnx->graph.n_outputs, new_port(onnx, layer));
+}
+
+bool onnx_finish(Onnx *onnx, Bytes *file, Error *error)
+{
+    Onnx__OperatorSet *operators = MESSAGE(onnx, Onnx__OperatorSet, onnx__operator_set__descriptor,
+                                           .domain = "", .version = OPERATOR_SET);
+    const Onnx__Model *model = MESSAGE(
+        onnx, Onnx__Model, onnx__model__descriptor, .ir_version = IR_VERSION, .graph = &onnx->graph,
+        .producer_name = "cnet", .producer_version = CNET_VERSION, .operator_set = operators);
+    size_t size = onnx__model__get_packed_size(model);
+    if (size > INT32_MAX)
+        return fail(error, STATUS_RESOURCE,
+                    "the model would take %s, but an ONNX file holds at most %s; make it smaller",
+                    brief_bytes(size).text, brief_bytes(INT32_MAX).text);
+    uint8_t *data = pool_alloc_large(onnx->pool, size, "the ONNX file", error);
+    if (data)
+        *file = (Bytes){data, onnx__model__pack(model, data)};
+    return data;
+}

@@ -1,0 +1,22 @@
+/* Private to logs/: what the reader and the writer of safetensors agree on.
+ *
+ * The checksum is a sum of one hash for each tensor and each metadatum, so it survives another
+ * program's saving the same content in a different order. */
+#pragma once
+
+#include "base/hash.h"
+#include "base/json.h"
+#include "formats/safetensors/safetensors.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are stored as they lie");
+
+#define SAFETENSORS_METADATA "__metadata__"
+#define SAFETENSORS_CHECKSUM "cnet_checksum"
+
+enum { SAFETENSORS_PREFIX = sizeof(uint64_t), SAFETENSORS_MAX_HEADER = 100000000 };
+
+/* The sum over a header's metadata, the checksum itself aside. */
+uint64_t safetensors_hash_metadata(json_t *metadata);
+
+/* The seed of the hash of a tensor's bytes, from its entry in the header. */
+uint64_t safetensors_seed(const char *name, const json_t *entry);

@@ -1,0 +1,54 @@
+#include "layers/layer.h"
+
+void layer_add_weight(Layer *layer, Weight weight)
+{
+    POOL_PUSH(layer->pool, layer->weights, layer->weight_count,
+              pool_copy(layer->pool, &weight, sizeof weight));
+}
+
+void layer_ends_with(Layer *layer, Activation activation)
+{
+    layer->activation = activation;
+    layer->affine = activation == ACTIVATION_LINEAR;
+}
+
+bool layer_build_affine(Layer *layer, Error *error)
+{
+    (void)error;
+    layer->affine = true;
+    return true;
+}
+
+Weight *layer_weight(const Layer *layer, const char *role)
+{
+    for (size_t i = 0; i < layer->weight_count; i++)
+        if (text_equal(layer->weights[i]->role, role))
+            return layer->weights[i];
+    return NULL;
+}
+
+size_t layer_parameters(const Layer *layer)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < layer->weight_count; i++)
+        count = size_add(count, shape_size(layer->weights[i]->shape));
+    return count;
+}
+
+const char *layer_type_name(const Layer *layer)
+{
+    return layer->type ? layer->type->component.name : "Input";
+}
+
+void layer_error(Error *error, const Layer *layer, const char *key, const char *format, ...)
+{
+    Text problem = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&problem, format, arguments);
+    va_end(arguments);
+    const Tree *option = key ? tree_get(layer->spec.written, key) : NULL;
+    error_set_at(error, option ? option->place : layer->place, "layer '%s': %s", layer->name,
+                 text_get(&problem));
+    text_free(&problem);
+}

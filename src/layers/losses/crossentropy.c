@@ -1,0 +1,143 @@
+/* Cross-entropy over classes, with one-hot or numbered targets, and of yes or no. */
+#include "ops/elementwise/activation.h"
+#include "ops/loss/score.h"
+
+#define CLIP 1e-7F /* Keras keeps probabilities this far from 0 and 1 */
+
+typedef struct Options {
+    bool from_logits;
+    double label_smoothing;
+} Options;
+
+static float clipped(float p)
+{
+    return p < CLIP ? CLIP : p > 1 - CLIP ? 1 - CLIP : p;
+}
+
+static bool has_logits(const Row *row)
+{
+    return row->logits || ((const Options *)row->options)->from_logits;
+}
+
+/* The target's share of class `i`, whether it is a class number or a row of shares. */
+static float smoothed(const Row *row, bool numbered, size_t i)
+{
+    float smoothing = (float)((const Options *)row->options)->label_smoothing;
+    float share = numbered ? (float)(i == (size_t)*row->target) : row->target[i];
+    return share * (1 - smoothing) + smoothing / (float)row->width;
+}
+
+static float over_all_classes(const Row *row, bool numbered)
+{
+    const float *p = row->prediction;
+    float loss = 0;
+    if (has_logits(row)) {
+        float normalizer = softmax_row(row->gradient, p, row->width);
+        for (size_t i = 0; i < row->width; i++) {
+            loss += smoothed(row, numbered, i) * (normalizer - p[i]);
+            if (row->gradient)
+                row->gradient[i] -= smoothed(row, numbered, i);
+        }
+        return loss;
+    }
+    /* Keras divides by the sum, then clips; a clipped share passes no gradient. */
+    float sum = 0, passed = 0;
+    for (size_t i = 0; i < row->width; i++)
+        sum += p[i];
+    for (size_t i = 0; i < row->width; i++) {
+        float share = p[i] / sum, y = clipped(share) == share ? smoothed(row, numbered, i) : 0;
+        loss -= smoothed(row, numbered, i) * logf(clipped(share));
+        passed += y;
+        if (row->gradient)
+            row->gradient[i] = y != 0 ? -y / p[i] : 0;
+    }
+    for (size_t i = 0; row->gradient && i < row->width; i++)
+        row->gradient[i] += passed / sum;
+    return loss;
+}
+
+static float one_hot(const Row *row)
+{
+    return over_all_classes(row, false);
+}
+
+static float sparse(const Row *row)
+{
+    if (((const Options *)row->options)->label_smoothing > 0)
+        return over_all_classes(row, true);
+    const float *p = row->prediction;
+    size_t label = (size_t)*row->target;
+    if (has_logits(row)) {
+        float loss = softmax_row(row->gradient, p, row->width) - p[label];
+        if (row->gradient)
+            row->gradient[label] -= 1;
+        return loss;
+    }
+    /* Keras takes the logarithms of the clipped values for logits. */
+    float sum = 0;
+    for (size_t i = 0; i < row->width; i++)
+        sum += clipped(p[i]);
+    for (size_t i = 0; row->gradient && i < row->width; i++)
+        row->gradient[i] = clipped(p[i]) != p[i] ? 0 : 1 / sum - (i == label ? 1 / p[i] : 0);
+    return logf(sum / clipped(p[label]));
+}
+
+static const Field fields[] = {
+    {FIELD(Options, from_logits, BOOL), .fallback = "false",
+     .help = "the output is logits, not probabilities"},
+    {FIELD(Options, label_smoothing, NUMBER), .fallback = "0", .range = BETWEEN(0, 1),
+     .help = "the share of each target that is spread over all classes"},
+    {0},
+};
+
+const LossType loss_sparse_categorical_crossentropy = {
+    .component = {"SparseCategoricalCrossentropy",
+                  "sparse_categorical_crossentropy",
+                  "Cross-entropy with class numbers as targets. Keras has label_smoothing only for "
+                  "one-hot ones; here it gives the same result for both.",
+                  {sizeof(Options), .fields = fields}},
+    .target = TARGET_CLASS,
+    .takes_logits = true,
+    .measure = sparse,
+};
+
+const LossType loss_categorical_crossentropy = {
+    .component = {"CategoricalCrossentropy",
+                  "categorical_crossentropy",
+                  "Cross-entropy with one-hot targets.",
+                  {sizeof(Options), .fields = fields}},
+    .target = TARGET_ONE_HOT,
+    .takes_logits = true,
+    .measure = one_hot,
+};
+
+static float binary(const Row *row)
+{
+    float smoothing = (float)((const Options *)row->options)->label_smoothing;
+    float share = 1 / (float)row->width, sum = 0;
+    for (size_t i = 0; i < row->width; i++) {
+        float x = row->prediction[i], y = row->target[i] * (1 - smoothing) + smoothing / 2, slope;
+        if (has_logits(row)) {
+            float small = expf(-fabsf(x));
+            sum += (x > 0 ? x : 0) - x * y + log1pf(small);
+            slope = (x > 0 ? 1 : small) / (1 + small) - y;
+        } else {
+            float yes = clipped(x) + CLIP, no = 1 - clipped(x) + CLIP;
+            sum -= y * logf(yes) + (1 - y) * logf(no);
+            slope = clipped(x) == x ? (1 - y) / no - y / yes : 0;
+        }
+        if (row->gradient)
+            row->gradient[i] = slope * share;
+    }
+    return sum * share;
+}
+
+const LossType loss_binary_crossentropy = {
+    .component = {"BinaryCrossentropy",
+                  "binary_crossentropy bce BCE",
+                  "Cross-entropy of each unit with a target between 0 and 1.",
+                  {sizeof(Options), .fields = fields}},
+    .target = TARGET_BINARY,
+    .takes_logits = true,
+    .measure = binary,
+};

@@ -1,0 +1,91 @@
+#include "ops/loss/score.h"
+
+/* Keras tells the three kinds of accuracy apart by the shapes. */
+static float accuracy(const Row *row)
+{
+    if (row->width == 1)
+        return (float)(*row->prediction > 0.5F) == *row->target;
+    return row_argmax(row->prediction, row->width) == row_class(row);
+}
+
+const MetricType metric_accuracy = {
+    .component = {"accuracy", "acc",
+                  .help = "The share of right answers: binary for one unit, else by the largest."},
+    .measure = accuracy,
+};
+
+const MetricType metric_sparse_categorical_accuracy = {
+    .component = {"SparseCategoricalAccuracy", "sparse_categorical_accuracy",
+                  .help = "How often the largest output is the target's class number."},
+    .measure = accuracy,
+};
+
+const MetricType metric_categorical_accuracy = {
+    .component = {"CategoricalAccuracy", "categorical_accuracy",
+                  .help = "How often the largest output is the largest target."},
+    .measure = accuracy,
+};
+
+typedef struct Binary {
+    double threshold;
+} Binary;
+
+static const Field binary_fields[] = {
+    {FIELD(Binary, threshold, NUMBER), .fallback = "0.5", .help = "an output above this means 1"},
+    {0},
+};
+
+static float binary_accuracy(const Row *row)
+{
+    float threshold = (float)((const Binary *)row->options)->threshold;
+    size_t right = 0;
+    for (size_t i = 0; i < row->width; i++)
+        right += (float)(row->prediction[i] > threshold) == row->target[i];
+    return (float)right / (float)row->width;
+}
+
+const MetricType metric_binary_accuracy = {
+    .component = {"BinaryAccuracy",
+                  "binary_accuracy",
+                  "The share of units that are on their target's side of a threshold.",
+                  {sizeof(Binary), .fields = binary_fields}},
+    .measure = binary_accuracy,
+    .elementwise = true,
+};
+
+typedef struct Top {
+    long k;
+} Top;
+
+static const Field top_fields[] = {
+    {FIELD(Top, k, INT), .fallback = "5", .range = AT_LEAST(1), .help = "how many guesses count"},
+    {0},
+};
+
+/* Classes that tie for the last place are all in. */
+static float top_k_accuracy(const Row *row)
+{
+    size_t label = row_class(row);
+    if (label >= row->width || !isfinite(row->prediction[label]))
+        return 0;
+    long ahead = 0;
+    for (size_t i = 0; i < row->width; i++)
+        ahead += row->prediction[i] > row->prediction[label];
+    return ahead < ((const Top *)row->options)->k;
+}
+
+const MetricType metric_sparse_top_k_categorical_accuracy = {
+    .component = {"SparseTopKCategoricalAccuracy",
+                  "sparse_top_k_categorical_accuracy",
+                  "How often the target's class number is among the k largest outputs.",
+                  {sizeof(Top), .fields = top_fields}},
+    .measure = top_k_accuracy,
+};
+
+const MetricType metric_top_k_categorical_accuracy = {
+    .component = {"TopKCategoricalAccuracy",
+                  "top_k_categorical_accuracy",
+                  "How often the largest target is among the k largest outputs.",
+                  {sizeof(Top), .fields = top_fields}},
+    .measure = top_k_accuracy,
+};

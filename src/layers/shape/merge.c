@@ -1,0 +1,89 @@
+/* Add and Multiply. As in Keras, an input's axes of length 1 stretch to fit the others. */
+#include "formats/onnx/builder.h"
+#include "ops/shape/broadcast.h"
+
+static bool build(Layer *layer, Error *error)
+{
+    for (size_t i = 1; i < layer->input_count; i++) {
+        const Layer *input = layer->inputs[i];
+        size_t rank = size_max(layer->shape.rank, input->shape.rank);
+        Shape all = shape_raised(layer->shape, rank), next = shape_raised(input->shape, rank);
+        for (size_t axis = 0; axis < rank; axis++) {
+            if (all.dims[axis] != next.dims[axis] && size_min(all.dims[axis], next.dims[axis]) > 1)
+                return fail_layer(error, layer, "from",
+                                  "'%s' is %s, but '%s' is %s; give them one shape",
+                                  layer->inputs[i - 1]->name, shape_brief(layer->shape).text,
+                                  input->name, shape_brief(input->shape).text);
+            all.dims[axis] = size_max(all.dims[axis], next.dims[axis]);
+        }
+        layer->shape = all;
+    }
+    return true;
+}
+
+static Value *combine(Graph *graph, const Layer *layer, Value *const *inputs,
+                      Value *(*emit)(Graph *, Value *, Value *))
+{
+    Value *result = emit_broadcast(graph, inputs[0], layer->shape);
+    for (size_t i = 1; i < layer->input_count; i++)
+        result = emit(graph, result, emit_broadcast(graph, inputs[i], layer->shape));
+    return result;
+}
+
+/* ONNX lines shapes up from the right, which would take a missing axis for the batch. */
+static OnnxValue *combine_in_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs,
+                                  const char *op_type)
+{
+    OnnxValue *result = NULL;
+    for (size_t i = 0; i < layer->input_count; i++) {
+        OnnxValue *x = inputs[i];
+        if (x->rank < layer->shape.rank)
+            x = onnx_reshape(onnx, x, shape_raised(layer->inputs[i]->shape, layer->shape.rank));
+        result = result ? ONNX_OP(onnx, op_type, result, onnx_like(onnx, x, result)) : x;
+    }
+    return result;
+}
+
+static bool build_add(Layer *layer, Error *error)
+{
+    layer->affine = true;
+    return build(layer, error);
+}
+
+static Value *lower_add(Graph *graph, const Layer *layer, Value *const *inputs)
+{
+    return combine(graph, layer, inputs, graph_add);
+}
+
+static OnnxValue *add_to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
+{
+    return combine_in_onnx(onnx, layer, inputs, "Add");
+}
+
+const LayerType layer_add = {
+    .component = {"Add", .help = "The sum of its inputs, element by element."},
+    .prefix = "add",
+    .merges = true,
+    .build = build_add,
+    .lower = lower_add,
+    .onnx = add_to_onnx,
+};
+
+static Value *lower_multiply(Graph *graph, const Layer *layer, Value *const *inputs)
+{
+    return combine(graph, layer, inputs, emit_multiply);
+}
+
+static OnnxValue *multiply_to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
+{
+    return combine_in_onnx(onnx, layer, inputs, "Mul");
+}
+
+const LayerType layer_multiply = {
+    .component = {"Multiply", .help = "The product of its inputs, element by element."},
+    .prefix = "multiply",
+    .merges = true,
+    .build = build,
+    .lower = lower_multiply,
+    .onnx = multiply_to_onnx,
+};

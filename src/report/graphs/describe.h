@@ -1,0 +1,21 @@
+/* Models and compiled graphs, as people see them. */
+#pragma once
+
+#include "formats/events/diagram.h"
+#include "graph/graph.h"
+#include "model/model.h"
+
+/* One node a layer, with the options that the spec gave it. */
+Diagram model_diagram(Pool *pool, const Model *model);
+
+/* "matmul+relu" */
+Brief node_title(const Node *node);
+
+/* The name of the one weight that a node is about, or else of its layer; "" if it has neither. */
+const char *node_subject(const Node *node);
+
+const char *phase_name(Phase phase);
+
+/* Graphviz: one box a layer, or one box an op. */
+void model_write_dot(const Model *model, const char *title, Text *text);
+void graph_write_dot(const Graph *graph, const char *title, Text *text);

@@ -1,0 +1,63 @@
+#include "report/graphs/graphviz.h"
+
+#include <errno.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+/* Its messages go to our stderr. */
+static bool run_dot(const char *format, int input, int output, Error *error)
+{
+    Brief program = {"dot"}, option = brief_printf("-T%s", format);
+    posix_spawn_file_actions_t actions;
+    pid_t child = 0;
+    if (posix_spawn_file_actions_init(&actions) != 0 ||
+        posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO) != 0 ||
+        posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO) != 0)
+        memory_exhausted();
+    int cause = posix_spawnp(&child, program.text, &actions, NULL,
+                             (char *[]){program.text, option.text, NULL}, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (cause)
+        return fail(error, STATUS_RESOURCE,
+                    "cannot run dot, which draws the %s: %s; install Graphviz (the package "
+                    "graphviz), or use --dot",
+                    format, strerror(cause));
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return !status || fail(error, STATUS_RESOURCE, "Graphviz's dot %s %d; --dot shows its input",
+                           WIFEXITED(status) ? "failed with exit status" : "was ended by signal",
+                           WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
+}
+
+static bool read_all(Pool *pool, int descriptor, Bytes *content, Error *error)
+{
+    off_t size = lseek(descriptor, 0, SEEK_END);
+    if (size <= 0)
+        return fail(error, STATUS_RESOURCE, "Graphviz's dot drew nothing");
+    char *data = pool_alloc_large(pool, (size_t)size + 1, "the picture", error);
+    *content = (Bytes){data, (size_t)size};
+    return data && (pread(descriptor, data, content->size, 0) == size ||
+                    fail(error, STATUS_RESOURCE, "cannot read what Graphviz's dot drew"));
+}
+
+bool graphviz_draw(Pool *pool, Bytes dot, const char *format, Bytes *picture, Error *error)
+{
+    /* Files in memory, unlike pipes, need nobody to feed and drain them at once. */
+    int input = memfd_create("dot", MFD_CLOEXEC), output = memfd_create(format, MFD_CLOEXEC);
+    bool ok = (input >= 0 && output >= 0) ||
+              fail(error, STATUS_RESOURCE, "cannot make a file for dot: %s", strerror(errno));
+    ok = ok && file_put(input, "the input of dot", dot, error);
+    if (ok)
+        lseek(input, 0, SEEK_SET);
+    ok = ok && run_dot(format, input, output, error) && read_all(pool, output, picture, error);
+    if (input >= 0)
+        close(input);
+    if (output >= 0)
+        close(output);
+    return ok;
+}

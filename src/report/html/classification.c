@@ -1,0 +1,113 @@
+#include <math.h>
+
+#include "report/classification/report.h"
+#include "report/html/parts.h"
+
+enum { MAX_ROOMY_CLASSES = 14, MAX_LEVEL_NAME = 5, IMAGE_SIDE = 140 };
+
+static void add_percent(Text *html, double share)
+{
+    if (isnan(share))
+        text_add(html, "<td class='plain'>&#8211;</td>");
+    else
+        text_printf(html, "<td class='plain'>%.1f%%</td>", 100 * share);
+}
+
+static void add_cell(Text *html, const Classification *all, size_t truth, size_t predicted)
+{
+    size_t count = classification_count(all, truth, predicted);
+    double tint = confusion_tint(all, truth, predicted);
+    Color color = truth == predicted ? COLOR_BLUE : COLOR_RED;
+    if (count)
+        text_printf(html, "<td%s style='background:rgba(%d,%d,%d,%.2f)'>%zu</td>",
+                    tint > 0.6 ? " class='deep'" : "", color.red, color.green, color.blue, tint,
+                    count);
+    else
+        text_add(html, "<td></td>");
+}
+
+static void add_matrix(Text *html, const Classification *all, const size_t *classes, size_t count)
+{
+    bool upward = false;
+    for (size_t i = 0; i < count; i++)
+        upward |= strlen(all->names[classes[i]]) > MAX_LEVEL_NAME;
+    text_printf(html,
+                "<div class='card'><table%s><thead>\n"
+                "<tr><th><small>true &#8595; predicted &#8594;</small></th>",
+                count > MAX_ROOMY_CLASSES ? " class='dense'" : "");
+    for (size_t i = 0; i < count; i++) {
+        text_add(html, upward ? "<th class='upward'>" : "<th>");
+        html_add_element(html, "span", all->names[classes[i]]);
+        text_add(html, "</th>");
+    }
+    text_add(html, "<th><small>recall</small></th></tr></thead><tbody>\n");
+    for (size_t row = 0; row < count; row++) {
+        text_add(html, "<tr>");
+        html_add_element(html, "th", all->names[classes[row]]);
+        for (size_t column = 0; column < count; column++)
+            add_cell(html, all, classes[row], classes[column]);
+        add_percent(html, class_recall(all->counts[classes[row]]));
+        text_add(html, "</tr>\n");
+    }
+    text_add(html, "<tr><th><small>precision</small></th>");
+    for (size_t i = 0; i < count; i++)
+        add_percent(html, class_precision(all->counts[classes[i]]));
+    text_add(html, "</tr></tbody></table></div>\n");
+}
+
+static void add_base64(Text *html, Bytes content)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    const uint8_t *bytes = content.data;
+    for (size_t at = 0; at < content.size; at += 3) {
+        size_t count = size_min(content.size - at, 3);
+        uint32_t bits = 0;
+        for (size_t i = 0; i < count; i++)
+            bits |= (uint32_t)bytes[at + i] << (16 - 8 * i);
+        for (size_t i = 0; i < 4; i++)
+            text_write(html, i <= count ? &digits[bits >> (18 - 6 * i) & 63] : "=", 1);
+    }
+}
+
+static void add_mistake(Text *html, const Classification *all, const Mistake *mistake,
+                        ValueRange range)
+{
+    text_add(html, "<figure>");
+    if (mistake->pixels) {
+        Pool pool = {0};
+        Picture picture = gallery_sample(&pool, mistake->pixels, all->image, range, IMAGE_SIDE);
+        text_printf(html, "<img alt='sample %zu' src='data:image/png;base64,", mistake->index);
+        add_base64(html, picture_encode(&pool, picture));
+        text_add(html, "'>");
+        pool_free(&pool);
+    }
+    text_add(html, "<figcaption>true ");
+    html_add_element(html, "b", all->names[mistake->truth]);
+    text_add(html, "<br><span class='said'>said ");
+    html_add_element(html, "b", all->names[mistake->predicted]);
+    text_printf(html, " %.1f%%</span><br><small>sample %zu</small></figcaption></figure>\n",
+                100 * mistake->predicted_probability, mistake->index);
+}
+
+void report_add_classification(Text *html, const Classification *all, const char *split)
+{
+    size_t classes[CONFUSION_MAX_SHOWN];
+    size_t count = classification_choose(all, classes, CONFUSION_MAX_SHOWN);
+    text_printf(html, "<h2>Confusion matrix <small>%s of %s ", brief_count(all->correct).text,
+                brief_count(all->samples).text);
+    html_add_text(html, split);
+    text_add(html, " samples right");
+    if (count < all->classes)
+        text_printf(html, "; the %zu most confused of %s classes", count,
+                    brief_count(all->classes).text);
+    text_add(html, "</small></h2>\n");
+    add_matrix(html, all, classes, count);
+    if (!all->worst_count)
+        return;
+    text_add(html, "<h2>Worst mistakes <small>where the true class got the least probability"
+                   "</small></h2>\n<div class='card mistakes'>\n");
+    ValueRange range = mistakes_range(all);
+    for (size_t i = 0; i < all->worst_count; i++)
+        add_mistake(html, all, &all->worst[i], range);
+    text_add(html, "</div>\n");
+}

@@ -1,0 +1,28 @@
+/* report.html: one page about a run, with no script and nothing to fetch. */
+#pragma once
+
+#include "formats/events/diagram.h"
+#include "report/classification/classification.h"
+#include "runs/history.h"
+
+#define REPORT_FILE "report.html"
+
+typedef struct ReportFact {
+    const char *label, *value; /* "started", "2026-12-25 05:14 UTC" */
+} ReportFact;
+
+/* Any text may hold any characters. What is null or empty is left out, but for the title. */
+typedef struct Report {
+    const char *title;
+    const char *status; /* as run_status_name gives it */
+    const ReportFact *facts;
+    size_t fact_count;
+    const History *history; /* `val_x` is drawn together with `x` */
+    Diagram diagram;
+    const Classification *classification;
+    const char *classified; /* the split that it is of: "validation" */
+    const char *spec;
+} Report;
+
+/* Renders it as HTML and replaces `path`. */
+bool report_write(const Report *report, const char *path, Error *error);

@@ -1,0 +1,197 @@
+#include "report/pictures/gallery.h"
+
+#include <math.h>
+
+enum { GAP = 4, GRID_SIDE = 900, MAX_UNITS = 64 };
+
+/* Values to be shown as one image, wherever they lie. */
+typedef struct Plane {
+    const float *values;
+    size_t height, width, channels;
+    size_t stride; /* from one value to the next, in [height, width, channels] order */
+    bool in_color;
+    bool is_signed; /* white at the middle of the range, in place of grey */
+    ValueRange range;
+} Plane;
+
+Shape gallery_image_shape(Shape sample)
+{
+    size_t size = shape_size(sample), side = (size_t)llround(sqrt((double)size));
+    if (sample.rank == 1 && side >= 8 && side * side == size)
+        return SHAPE(side, side, 1);
+    if ((sample.rank == 2 || sample.rank == 3) && size && sample.dims[0] > 1 && sample.dims[1] > 1)
+        return SHAPE(sample.dims[0], sample.dims[1], sample.rank == 3 ? sample.dims[2] : 1);
+    return (Shape){0};
+}
+
+static ValueRange extremes(const float *values, size_t count, size_t stride)
+{
+    ValueRange range = {INFINITY, -INFINITY};
+    for (size_t i = 0; i < count; i++) {
+        float value = values[i * stride];
+        if (isfinite(value))
+            range = (ValueRange){fminf(range.low, value), fmaxf(range.high, value)};
+    }
+    return range.low <= range.high ? range : (ValueRange){0, 0};
+}
+
+ValueRange gallery_range(const float *values, size_t count)
+{
+    ValueRange range = extremes(values, count, 1);
+    if (range.low >= 0 && range.high > 0.5F && range.high <= 1)
+        return (ValueRange){0, 1};
+    if (range.low >= 0 && range.high > 127 && range.high <= 255)
+        return (ValueRange){0, 255};
+    return range;
+}
+
+static ValueRange around_zero(const float *values, size_t count, size_t stride)
+{
+    ValueRange range = extremes(values, count, stride);
+    float reach = fmaxf(-range.low, range.high);
+    return reach > 0 ? (ValueRange){-reach, reach} : (ValueRange){-1, 1};
+}
+
+static double level(const Plane *plane, size_t pixel, size_t channel)
+{
+    double value = plane->values[(pixel * plane->channels + channel) * plane->stride];
+    return (value - plane->range.low) / ((double)plane->range.high - plane->range.low);
+}
+
+static uint8_t intensity(double share)
+{
+    return share > 0 ? (uint8_t)lround(255 * fmin(share, 1)) : 0;
+}
+
+static Color color_at(const Plane *plane, size_t pixel)
+{
+    double first = level(plane, pixel, 0);
+    if (plane->in_color)
+        return (Color){intensity(first), intensity(level(plane, pixel, 1)),
+                       intensity(level(plane, pixel, 2))};
+    if (plane->is_signed)
+        return color_blend(COLOR_PAPER, first < 0.5 ? COLOR_BLUE : COLOR_RED, fabs(2 * first - 1));
+    return (Color){intensity(first), intensity(first), intensity(first)};
+}
+
+static Picture draw(Pool *pool, const Plane *plane, size_t side)
+{
+    size_t longest = size_max(plane->height, plane->width);
+    size_t zoom = size_max(side / longest, 1), skip = divide_up(longest, side);
+    size_t rows = divide_up(plane->height, skip), columns = divide_up(plane->width, skip);
+    Picture picture = picture_new(pool, columns * zoom, rows * zoom);
+    for (size_t row = 0; row < rows; row++)
+        for (size_t column = 0; column < columns; column++)
+            picture_fill(picture, column * zoom, row * zoom, zoom, zoom,
+                         color_at(plane, (row * plane->width + column) * skip));
+    return picture;
+}
+
+static Picture draw_grid(Pool *pool, const Plane *planes, size_t count, size_t columns)
+{
+    size_t rows = divide_up(count, columns);
+    size_t side = GRID_SIDE / size_max(size_max(columns, rows), 4) - GAP;
+    Picture grid = {0};
+    for (size_t i = 0; i < count; i++) {
+        Pool scratch = {0};
+        Picture tile = draw(&scratch, &planes[i], side);
+        size_t across = tile.width + GAP, down = tile.height + GAP;
+        if (i == 0) {
+            grid = picture_new(pool, columns * across + GAP, rows * down + GAP);
+            picture_fill(grid, 0, 0, grid.width, grid.height,
+                         color_blend(COLOR_PAPER, COLOR_INK, 0.55));
+        }
+        picture_paste(grid, GAP + i % columns * across, GAP + i / columns * down, tile);
+        pool_free(&scratch);
+    }
+    return grid;
+}
+
+static size_t square_columns(size_t count)
+{
+    return (size_t)ceil(sqrt((double)count));
+}
+
+static Plane image_plane(const float *values, Shape image, size_t stride, ValueRange range)
+{
+    size_t channels = image.dims[2];
+    return (Plane){values,        image.dims[0], image.dims[1],
+                   channels,      stride,        .in_color = channels == 3 || channels == 4,
+                   .range = range};
+}
+
+Picture gallery_sample(Pool *pool, const float *values, Shape sample, ValueRange range, size_t side)
+{
+    Shape image = gallery_image_shape(sample);
+    if (!image.rank)
+        return (Picture){0};
+    Plane plane = image_plane(values, image, 1, range);
+    return draw(pool, &plane, side);
+}
+
+Picture gallery_samples(Pool *pool, const float *values, size_t count, Shape sample)
+{
+    Shape image = gallery_image_shape(sample);
+    if (!image.rank || !count)
+        return (Picture){0};
+    count = size_min(count, GALLERY_MAX_SAMPLES);
+    ValueRange range = gallery_range(values, count * shape_size(image));
+    Plane planes[GALLERY_MAX_SAMPLES];
+    for (size_t i = 0; i < count; i++)
+        planes[i] = image_plane(values + i * shape_size(image), image, 1, range);
+    return draw_grid(pool, planes, count, square_columns(count));
+}
+
+/* The kernel is [image..., units]. Each unit has its own scale, or a few would outshine the rest.
+ */
+static Picture draw_units(Pool *pool, const float *values, Shape image, size_t units)
+{
+    Plane planes[MAX_UNITS];
+    size_t count = size_min(units, MAX_UNITS);
+    for (size_t i = 0; i < count; i++) {
+        planes[i] = image_plane(values + i, image, units,
+                                around_zero(values + i, shape_size(image), units));
+        planes[i].is_signed = true;
+    }
+    return draw_grid(pool, planes, count, square_columns(count));
+}
+
+/* A row of tiles for each input channel, and a column for each filter. */
+static Picture draw_channels(Pool *pool, const float *values, Shape kernel)
+{
+    enum { MAX_EACH_WAY = 16 };
+    size_t inputs = kernel.dims[2], filters = kernel.dims[3];
+    size_t rows = size_min(inputs, MAX_EACH_WAY), columns = size_min(filters, MAX_EACH_WAY);
+    ValueRange range = around_zero(values, shape_size(kernel), 1);
+    Plane planes[MAX_EACH_WAY * MAX_EACH_WAY];
+    for (size_t i = 0; i < rows * columns; i++)
+        planes[i] = (Plane){values + i / columns * filters + i % columns,
+                            kernel.dims[0],
+                            kernel.dims[1],
+                            1,
+                            inputs * filters,
+                            .is_signed = true,
+                            .range = range};
+    return draw_grid(pool, planes, rows * columns, columns);
+}
+
+Picture gallery_kernel(Pool *pool, const float *values, Shape kernel, Shape image)
+{
+    if ((kernel.rank != 2 && kernel.rank != 4) || !shape_size(kernel))
+        return (Picture){0};
+    if (kernel.rank == 4 && (kernel.dims[2] == 1 || kernel.dims[2] == 3))
+        return draw_units(pool, values, shape_without_last(kernel), kernel.dims[3]);
+    if (kernel.rank == 4)
+        return draw_channels(pool, values, kernel);
+    image = gallery_image_shape(image);
+    if (image.rank && shape_size(image) == kernel.dims[0])
+        return draw_units(pool, values, image, kernel.dims[1]);
+    Plane matrix = {values,
+                    kernel.dims[0],
+                    kernel.dims[1],
+                    1,
+                    1,
+                    .is_signed = true,
+                    .range = around_zero(values, shape_size(kernel), 1)};
+    return draw(pool, &matrix, GRID_SIDE);
+}

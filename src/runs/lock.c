@@ -1,0 +1,31 @@
+#include "runs/lock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+enum { OPEN_FLAGS = O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC };
+
+int run_lock_take(int folder, const char *path)
+{
+    int descriptor = openat(folder, path, O_RDWR | O_CREAT | OPEN_FLAGS, 0666);
+    if (descriptor < 0)
+        return RUN_LOCK_FAILED;
+    struct flock lock = {.l_type = F_WRLCK};
+    /* A file system without locks must not stop training; see `unknown` for what guards it. */
+    if (fcntl(descriptor, F_OFD_SETLK, &lock) == 0 || (errno != EAGAIN && errno != EACCES))
+        return descriptor;
+    close(descriptor);
+    return RUN_LOCK_BUSY;
+}
+
+bool run_lock_is_held(const char *path, bool unknown)
+{
+    int descriptor = open(path, O_RDONLY | OPEN_FLAGS);
+    if (descriptor < 0)
+        return errno != ENOENT && unknown;
+    struct flock lock = {.l_type = F_WRLCK};
+    bool held = fcntl(descriptor, F_OFD_GETLK, &lock) == 0 ? lock.l_type != F_UNLCK : unknown;
+    close(descriptor);
+    return held;
+}
