@@ -11,7 +11,7 @@ static bool cannot_write(const Draft *draft, Error *error)
     return fail(error, STATUS_RESOURCE, "%s: cannot write: %s", draft->path, strerror(errno));
 }
 
-static int create_partial(Draft *draft, Pool *pool)
+static int create_partial(Draft *draft, MemoryPool *pool)
 {
     /* A link keeps pointing at the file that it named. */
     draft->target = path_exists(draft->path) ? path_absolute(pool, draft->path) : draft->path;
@@ -25,7 +25,7 @@ static int create_partial(Draft *draft, Pool *pool)
     }
 }
 
-bool draft_open(Draft *draft, Pool *pool, const char *path, Error *error)
+bool draft_open(Draft *draft, MemoryPool *pool, const char *path, Error *error)
 {
     *draft = (Draft){.path = path ? path : "standard output"};
     if (!path)

@@ -15,7 +15,7 @@ typedef struct Draft {
 } Draft;
 
 /* A null path is standard output. */
-bool draft_open(Draft *draft, Pool *pool, const char *path, Error *error);
+bool draft_open(Draft *draft, MemoryPool *pool, const char *path, Error *error);
 
 bool draft_write(Draft *draft, Bytes content, Error *error);
 

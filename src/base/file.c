@@ -11,7 +11,7 @@
 
 #include "base/text.h"
 
-char *path_join(Pool *pool, const char *folder, const char *path)
+char *path_join(MemoryPool *pool, const char *folder, const char *path)
 {
     if (path[0] == '/' || !folder[0] || text_equal(folder, "."))
         return pool_text(pool, path);
@@ -20,7 +20,7 @@ char *path_join(Pool *pool, const char *folder, const char *path)
     return pool_printf(pool, "%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", path);
 }
 
-char *path_folder(Pool *pool, const char *path)
+char *path_folder(MemoryPool *pool, const char *path)
 {
     const char *slash = strrchr(path, '/');
     if (!slash)
@@ -34,7 +34,7 @@ const char *path_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-char *path_absolute(Pool *pool, const char *path)
+char *path_absolute(MemoryPool *pool, const char *path)
 {
     char resolved[PATH_MAX];
     if (realpath(path, resolved))
@@ -61,7 +61,7 @@ bool path_is_regular(const char *path)
 
 bool folder_make(const char *path, Error *error)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     const char *parent = path_folder(&pool, path);
     bool ok = path_exists(parent) || text_equal(parent, path) || folder_make(parent, error);
     pool_free(&pool);
@@ -73,7 +73,7 @@ bool folder_make(const char *path, Error *error)
                 strerror(cause));
 }
 
-bool folder_list(Pool *pool, const char *path, Status status, char ***names, size_t *count,
+bool folder_list(MemoryPool *pool, const char *path, Status status, char ***names, size_t *count,
                  Error *error)
 {
     *names = NULL;
@@ -104,8 +104,8 @@ ssize_t file_get(int descriptor, void *bytes, size_t capacity)
     return (ssize_t)size;
 }
 
-static bool read_open(Pool *pool, int descriptor, const char *path, size_t limit, Status status,
-                      Bytes *content, Error *error)
+static bool read_open(MemoryPool *pool, int descriptor, const char *path, size_t limit,
+                      Status status, Bytes *content, Error *error)
 {
     struct stat info;
     bool sized = fstat(descriptor, &info) == 0 && S_ISREG(info.st_mode);
@@ -126,10 +126,10 @@ static bool read_open(Pool *pool, int descriptor, const char *path, size_t limit
             return true;
     }
     return fail(error, status, "%s: is larger than the limit of %s bytes", path,
-                brief_count(limit).text);
+                format_count(limit).text);
 }
 
-bool file_read(Pool *pool, const char *path, size_t limit, Status status, Bytes *content,
+bool file_read(MemoryPool *pool, const char *path, size_t limit, Status status, Bytes *content,
                Error *error)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
@@ -179,7 +179,7 @@ bool file_write(const char *path, Bytes content, Error *error)
 
 bool file_replace(const char *path, const Bytes *parts, size_t count, Error *error)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     const char *partial = pool_printf(&pool, "%s.partial", path);
     bool ok = write_parts(partial, path, parts, count, true, error) &&
               (rename(partial, path) == 0 || cannot_write(path, error));

@@ -6,16 +6,16 @@
 #include "base/memory.h"
 
 /* `path` if it is absolute or `folder` is ".", or else the two with a slash between. */
-char *path_join(Pool *pool, const char *folder, const char *path);
+char *path_join(MemoryPool *pool, const char *folder, const char *path);
 
 /* "a/b" for "a/b/c.txt", and "." for "c.txt". */
-char *path_folder(Pool *pool, const char *path);
+char *path_folder(MemoryPool *pool, const char *path);
 
 /* "c.txt" for "a/b/c.txt"; points into `path`. */
 const char *path_name(const char *path);
 
 /* From the root, with links resolved if the path exists. */
-char *path_absolute(Pool *pool, const char *path);
+char *path_absolute(MemoryPool *pool, const char *path);
 
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
@@ -25,7 +25,7 @@ bool path_is_regular(const char *path);
 bool folder_make(const char *path, Error *error);
 
 /* The names in a folder but "." and "..", sorted by their bytes. Fails with `status`. */
-bool folder_list(Pool *pool, const char *path, Status status, char ***names, size_t *count,
+bool folder_list(MemoryPool *pool, const char *path, Status status, char ***names, size_t *count,
                  Error *error);
 
 typedef struct Bytes {
@@ -35,7 +35,7 @@ typedef struct Bytes {
 
 /* Reads a file or a pipe, and puts a zero after it. Fails with `status` if that cannot be done or
  * there are more than `limit` bytes. */
-bool file_read(Pool *pool, const char *path, size_t limit, Status status, Bytes *content,
+bool file_read(MemoryPool *pool, const char *path, size_t limit, Status status, Bytes *content,
                Error *error);
 
 /* Reads from an open file until `capacity` bytes or its end. Returns how many, or -1. */

@@ -13,7 +13,7 @@ uint64_t hash_text(const char *text, uint64_t seed)
     return hash_bytes(text, strlen(text), seed);
 }
 
-Brief hash_digits(uint64_t hash)
+ShortText hash_digits(uint64_t hash)
 {
-    return brief_printf("%016" PRIx64, hash);
+    return short_printf("%016" PRIx64, hash);
 }

@@ -10,4 +10,4 @@ uint64_t hash_bytes(const void *bytes, size_t size, uint64_t seed);
 uint64_t hash_text(const char *text, uint64_t seed);
 
 /* Sixteen hexadecimal digits. */
-Brief hash_digits(uint64_t hash);
+ShortText hash_digits(uint64_t hash);

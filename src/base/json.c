@@ -70,7 +70,7 @@ void json_write(Text *text, const json_t *value, int indent)
     for (const char *at = text_get(&dump), *end; whole && *at; at = end) {
         end = at + token_length(at);
         bool is_real = *at != '"' && memchr(at, '.', (size_t)(end - at));
-        Brief shorter = is_real ? brief_number(strtod(at, NULL)) : (Brief){0};
+        ShortText shorter = is_real ? format_number(strtod(at, NULL)) : (ShortText){0};
         if (strpbrk(shorter.text, ".e"))
             text_add(text, shorter.text);
         else

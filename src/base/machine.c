@@ -108,9 +108,9 @@ size_t machine_memory(void)
     return (size_t)bytes;
 }
 
-Brief machine_cpu_name(void)
+ShortText machine_cpu_name(void)
 {
-    Brief name = {"unknown"};
+    ShortText name = {"unknown"};
     find_line("/proc/cpuinfo", "model name\t: ", name.text, sizeof name.text);
     return name;
 }

@@ -17,7 +17,7 @@ size_t machine_memory(void);
 double machine_cpu_quota(const char *root);
 double machine_memory_quota(const char *root);
 
-Brief machine_cpu_name(void);
+ShortText machine_cpu_name(void);
 
 /* Seconds since some fixed moment, for durations. */
 double clock_seconds(void);

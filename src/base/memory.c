@@ -58,11 +58,11 @@ bool memory_check(size_t bytes, const char *what, Error *error)
     if (bytes <= available)
         return true;
     return fail(error, STATUS_RESOURCE, "%s would take %s%s of memory, but only %s is available",
-                what, bytes == SIZE_MAX ? "over " : "", brief_bytes(bytes).text,
-                brief_bytes(available).text);
+                what, bytes == SIZE_MAX ? "over " : "", format_bytes(bytes).text,
+                format_bytes(available).text);
 }
 
-void pool_free(Pool *pool)
+void pool_free(MemoryPool *pool)
 {
     PoolBlock *block = pool->blocks;
     pool->blocks = NULL;
@@ -77,7 +77,7 @@ void pool_free(Pool *pool)
     }
 }
 
-void *pool_alloc(Pool *pool, size_t count, size_t size)
+void *pool_alloc(MemoryPool *pool, size_t count, size_t size)
 {
     PoolBlock *block = memory_new(1, size_add(sizeof *block, size_mul(count, size)));
     block->next = pool->blocks;
@@ -85,18 +85,18 @@ void *pool_alloc(Pool *pool, size_t count, size_t size)
     return block->payload;
 }
 
-void *pool_copy(Pool *pool, const void *memory, size_t bytes)
+void *pool_copy(MemoryPool *pool, const void *memory, size_t bytes)
 {
     void *copy = pool_alloc(pool, bytes, 1);
     return bytes ? memcpy(copy, memory, bytes) : copy;
 }
 
-char *pool_text(Pool *pool, const char *text)
+char *pool_text(MemoryPool *pool, const char *text)
 {
     return pool_copy(pool, text, strlen(text) + 1);
 }
 
-char *pool_printf(Pool *pool, const char *format, ...)
+char *pool_printf(MemoryPool *pool, const char *format, ...)
 {
     Text text = {0};
     va_list arguments;
@@ -120,7 +120,7 @@ static void *map_huge(PoolBlock *block, size_t bytes)
     return start;
 }
 
-void *pool_alloc_large(Pool *pool, size_t bytes, const char *what, Error *error)
+void *pool_alloc_large(MemoryPool *pool, size_t bytes, const char *what, Error *error)
 {
     if (!memory_check(bytes, what, error))
         return NULL;
@@ -133,11 +133,11 @@ void *pool_alloc_large(Pool *pool, size_t bytes, const char *what, Error *error)
         memory = memset(block->separate, 0, bytes);
     if (!memory)
         error_set(error, STATUS_RESOURCE, "out of memory: cannot allocate %s for %s",
-                  brief_bytes(bytes).text, what);
+                  format_bytes(bytes).text, what);
     return memory;
 }
 
-void *pool_grow(Pool *pool, void *array, size_t count, size_t size)
+void *pool_grow(MemoryPool *pool, void *array, size_t count, size_t size)
 {
     bool full = (count & (count - 1)) == 0; /* capacities are powers of two */
     if (!full)

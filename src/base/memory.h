@@ -61,24 +61,24 @@ bool memory_check(size_t bytes, const char *what, Error *error);
 
 /* A pool owns many allocations and frees them together. Zero is an empty pool. One thread at a
  * time may use it. */
-typedef struct Pool {
+typedef struct MemoryPool {
     struct PoolBlock *blocks;
-} Pool;
+} MemoryPool;
 
-void pool_free(Pool *pool);
+void pool_free(MemoryPool *pool);
 
 /* Zeroed. */
-void *pool_alloc(Pool *pool, size_t count, size_t size) NEVER_NULL;
-void *pool_copy(Pool *pool, const void *memory, size_t bytes) NEVER_NULL;
-char *pool_text(Pool *pool, const char *text) NEVER_NULL;
-char *pool_printf(Pool *pool, const char *format, ...) PRINTF_LIKE(2) NEVER_NULL;
+void *pool_alloc(MemoryPool *pool, size_t count, size_t size) NEVER_NULL;
+void *pool_copy(MemoryPool *pool, const void *memory, size_t bytes) NEVER_NULL;
+char *pool_text(MemoryPool *pool, const char *text) NEVER_NULL;
+char *pool_printf(MemoryPool *pool, const char *format, ...) PRINTF_LIKE(2) NEVER_NULL;
 
 /* Zeroed and aligned to a cache line; null after a failed memory_check or allocation. */
-void *pool_alloc_large(Pool *pool, size_t bytes, const char *what, Error *error);
+void *pool_alloc_large(MemoryPool *pool, size_t bytes, const char *what, Error *error);
 
 /* Returns `array`, or a copy of it, with room for element `count`. Only for arrays that began as
  * null and grew through this function. */
-void *pool_grow(Pool *pool, void *array, size_t count, size_t size) NEVER_NULL;
+void *pool_grow(MemoryPool *pool, void *array, size_t count, size_t size) NEVER_NULL;
 
 #define POOL_NEW(pool, Type) ((Type *)pool_alloc(pool, 1, sizeof(Type)))
 

@@ -42,10 +42,10 @@ bool shape_fits(Shape a, Shape b)
     return a.rank <= 1 || b.rank <= 1 ? shape_size(a) == shape_size(b) : shape_equal(a, b);
 }
 
-Brief shape_brief(Shape shape)
+ShortText format_shape(Shape shape)
 {
-    Brief list = {""};
+    ShortText list = {""};
     for (size_t i = 0; i < shape.rank; i++)
-        list = brief_printf("%s%s%zu", list.text, i ? ", " : "", shape.dims[i]);
-    return brief_printf("[%s]", list.text);
+        list = short_printf("%s%s%zu", list.text, i ? ", " : "", shape.dims[i]);
+    return short_printf("[%s]", list.text);
 }

@@ -30,4 +30,4 @@ bool shape_equal(Shape a, Shape b);
 bool shape_fits(Shape a, Shape b);
 
 /* "[28, 28]" */
-Brief shape_brief(Shape shape);
+ShortText format_shape(Shape shape);

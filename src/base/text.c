@@ -106,31 +106,31 @@ void text_add_csv(Text *text, const char *cell)
     text_add(text, quote);
 }
 
-char *text_finish(Text *text, Pool *pool)
+char *text_finish(Text *text, MemoryPool *pool)
 {
     char *copy = pool_copy(pool, text_get(text), text->length + 1);
     text_free(text);
     return copy;
 }
 
-Brief brief_printf(const char *format, ...)
+ShortText short_printf(const char *format, ...)
 {
-    Brief brief;
+    ShortText spelled;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(brief.text, sizeof brief.text, format, arguments);
+    vsnprintf(spelled.text, sizeof spelled.text, format, arguments);
     va_end(arguments);
-    return brief;
+    return spelled;
 }
 
-Brief brief_count(size_t count)
+ShortText format_count(size_t count)
 {
     if (count < 1000)
-        return brief_printf("%zu", count);
-    return brief_printf("%s,%03zu", brief_count(count / 1000).text, count % 1000);
+        return short_printf("%zu", count);
+    return short_printf("%s,%03zu", format_count(count / 1000).text, count % 1000);
 }
 
-Brief brief_bytes(size_t bytes)
+ShortText format_bytes(size_t bytes)
 {
     static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB", "PB", "EB"};
     double amount = (double)bytes;
@@ -139,25 +139,25 @@ Brief brief_bytes(size_t bytes)
         amount /= 1000;
         unit++;
     }
-    return brief_printf("%.*f %s", unit > 0, amount, units[unit]);
+    return short_printf("%.*f %s", unit > 0, amount, units[unit]);
 }
 
-Brief brief_duration(double seconds)
+ShortText format_duration(double seconds)
 {
     long whole = lround(seconds);
     if (whole < 60)
-        return brief_printf("%.*fs", seconds < 10 ? 2 : 1, seconds);
+        return short_printf("%.*fs", seconds < 10 ? 2 : 1, seconds);
     if (whole < 3600)
-        return brief_printf("%ldm%02lds", whole / 60, whole % 60);
-    return brief_printf("%ldh%02ldm", whole / 3600, whole / 60 % 60);
+        return short_printf("%ldm%02lds", whole / 60, whole % 60);
+    return short_printf("%ldh%02ldm", whole / 3600, whole / 60 % 60);
 }
 
-Brief brief_number(double number)
+ShortText format_number(double number)
 {
     for (int digits = 15;; digits++) {
-        Brief brief = brief_printf("%.*g", digits, number);
-        if (digits == 17 || strtod(brief.text, NULL) == number)
-            return brief;
+        ShortText spelled = short_printf("%.*g", digits, number);
+        if (digits == 17 || strtod(spelled.text, NULL) == number)
+            return spelled;
     }
 }
 

@@ -38,18 +38,18 @@ void text_vprintf(Text *text, const char *format, va_list arguments);
 void text_add_csv(Text *text, const char *cell);
 
 /* Moves the content to `pool` and frees `text`. */
-char *text_finish(Text *text, Pool *pool) NEVER_NULL;
+char *text_finish(Text *text, MemoryPool *pool) NEVER_NULL;
 
-/* A few words returned by value, for use within one expression: brief_bytes(n).text. */
-typedef struct Brief {
+/* A few words returned by value, for use within one expression: format_bytes(n).text. */
+typedef struct ShortText {
     char text[128];
-} Brief;
+} ShortText;
 
-Brief brief_printf(const char *format, ...) PRINTF_LIKE(1);
-Brief brief_count(size_t count);      /* 1,234,567 */
-Brief brief_bytes(size_t bytes);      /* 47.0 MB */
-Brief brief_duration(double seconds); /* 0.52s, 3m07s */
-Brief brief_number(double number);    /* the fewest digits that read back as `number` */
+ShortText short_printf(const char *format, ...) PRINTF_LIKE(1);
+ShortText format_count(size_t count);      /* 1,234,567 */
+ShortText format_bytes(size_t bytes);      /* 47.0 MB */
+ShortText format_duration(double seconds); /* 0.52s, 3m07s */
+ShortText format_number(double number);    /* the fewest digits that read back as `number` */
 
 /* Collects the valid names in order to answer an invalid one:
  *

@@ -50,8 +50,8 @@ static bool read_count(const char *name, const char *text, long least, long *cou
                 least, text);
 }
 
-static bool store(Pool *pool, const Option *option, const char *word, const char *value, void *out,
-                  Error *error)
+static bool store(MemoryPool *pool, const Option *option, const char *word, const char *value,
+                  void *out, Error *error)
 {
     if (option->kind == OPTION_FLAG && value)
         return fail(error, STATUS_USAGE, "%s takes no value", word);
@@ -144,9 +144,9 @@ void *command_parse(const Command *command, Invocation *call, Error *error)
 static void list_options(const Option *option, Text *text)
 {
     for (; option && option->name; option++) {
-        Brief letter = option->letter ? brief_printf("-%c, ", option->letter) : (Brief){""};
-        Brief usage = brief_printf("%s--%s %s", letter.text, option->name,
-                                   option->value ? option->value : "");
+        ShortText letter = option->letter ? short_printf("-%c, ", option->letter) : (ShortText){""};
+        ShortText usage = short_printf("%s--%s %s", letter.text, option->name,
+                                       option->value ? option->value : "");
         text_printf(text, "  %-21s %s\n", usage.text, option->help);
     }
 }

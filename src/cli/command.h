@@ -39,7 +39,7 @@ typedef struct Option {
 
 /* One run of the program. */
 typedef struct Invocation {
-    Pool *pool; /* lives until exit */
+    MemoryPool *pool; /* lives until exit */
     int argc;
     char **argv;
     const char *operand; /* null if there is none */

@@ -17,13 +17,13 @@ static json_t *shape_to_json(Shape shape)
     return dims;
 }
 
-Brief brief_flops(double flops)
+ShortText format_flops(double flops)
 {
     static const char *const units[] = {"", " k", " M", " G", " T", " P"};
     size_t unit = 0;
     for (; flops >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
         flops /= 1000;
-    return brief_printf("%.3g%s", flops, units[unit]);
+    return short_printf("%.3g%s", flops, units[unit]);
 }
 
 static json_t *list_layer(Table *table, const Layer *layer, const double *flops)
@@ -38,10 +38,10 @@ static json_t *list_layer(Table *table, const Layer *layer, const double *flops)
     table_add(table, "%s", layer->name);
     table_add(table, "%s%s", layer_type_name(layer),
               parameters && !layer->trainable ? " (frozen)" : "");
-    table_add(table, "%s", shape_brief(layer->shape).text);
-    table_add(table, "%s", brief_count(parameters).text);
+    table_add(table, "%s", format_shape(layer->shape).text);
+    table_add(table, "%s", format_count(parameters).text);
     if (flops)
-        table_add(table, "%s", brief_flops(flops[layer->index]).text);
+        table_add(table, "%s", format_flops(flops[layer->index]).text);
     table_add(table, "%s", text_get(&sources));
     text_free(&sources);
     json_t *json = json_pack("{so ss so sI so}", "name", json_text(layer->name), "type",
@@ -52,12 +52,12 @@ static json_t *list_layer(Table *table, const Layer *layer, const double *flops)
     return json;
 }
 
-void list_layers(Pool *pool, const Model *model, Text *text, json_t *json)
+void list_layers(MemoryPool *pool, const Model *model, Text *text, json_t *json)
 {
     list_layers_with_flops(pool, model, NULL, text, json);
 }
 
-void list_layers_with_flops(Pool *pool, const Model *model, const double *flops, Text *text,
+void list_layers_with_flops(MemoryPool *pool, const Model *model, const double *flops, Text *text,
                             json_t *json)
 {
     Table table = {pool, .align = flops ? "lllrrl" : "lllrl"};
@@ -72,14 +72,14 @@ void list_layers_with_flops(Pool *pool, const Model *model, const double *flops,
         trained += weight_is_trained(model->weights[i]) ? shape_size(model->weights[i]->shape) : 0;
     }
     table_write(&table, text);
-    text_printf(text, "\n%s parameters, of which %s are trainable\n", brief_count(all).text,
-                brief_count(trained).text);
+    text_printf(text, "\n%s parameters, of which %s are trainable\n", format_count(all).text,
+                format_count(trained).text);
     json_object_set_new(json, "layers", layers);
     json_object_set_new(json, "parameters", json_integer((json_int_t)all));
     json_object_set_new(json, "trainable_parameters", json_integer((json_int_t)trained));
 }
 
-void list_ops(Pool *pool, const Program *program, Text *text, json_t *json)
+void list_ops(MemoryPool *pool, const Program *program, Text *text, json_t *json)
 {
     const Graph *graph = &program->graph;
     Table table = {pool, .align = "rlllll"};
@@ -92,7 +92,7 @@ void list_ops(Pool *pool, const Program *program, Text *text, json_t *json)
         table_add(&table, "%s", phase_name(node->phase));
         table_add(&table, "%s", node_title(node).text);
         table_add(&table, "%s", node_subject(node));
-        table_add(&table, "%s", shape_brief(node->out[0]->shape).text);
+        table_add(&table, "%s", format_shape(node->out[0]->shape).text);
         table_add(&table, "%s", split);
         json_array_append_new(ops, json_pack("{sI ss ss so so ss}", "stage",
                                              (json_int_t)node->stage, "phase",
@@ -103,6 +103,6 @@ void list_ops(Pool *pool, const Program *program, Text *text, json_t *json)
     table_write(&table, text);
     text_printf(text, "\n%zu ops for a batch of %zu in %zu shards, with %s of working memory\n",
                 graph->node_count, graph->batch_size, graph->shards,
-                brief_bytes(plan_bytes(program->plan)).text);
+                format_bytes(plan_bytes(program->plan)).text);
     json_object_set_new(json, "ops", ops);
 }

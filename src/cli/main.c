@@ -134,7 +134,7 @@ int main(int argc, char **argv)
     json_setup();
     signal(SIGXFSZ, SIG_IGN); /* a file-size limit is then a failed write like any other */
 
-    Pool pool = {0};
+    MemoryPool pool = {0};
     Error error = {0};
     Invocation call = {
         .pool = &pool, .argc = argc, .argv = argv, .json = json, .result = json_object()};

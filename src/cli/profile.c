@@ -48,8 +48,8 @@ static void add_row(Table *table, const char *title, Cost cost, Cost total)
     table_add(table, "%s", cost.node ? phase_name(cost.node->phase) : "");
     table_add(table, "%.3f", cost.seconds * 1e3);
     table_add(table, "%.1f%%", 100 * cost.seconds / total.seconds);
-    table_add(table, "%s", cost.flops > 0 ? brief_printf("%.1f", gigaflops(cost)).text : "-");
-    table_add(table, "%s", cost.bytes ? brief_bytes(cost.bytes).text : "-");
+    table_add(table, "%s", cost.flops > 0 ? short_printf("%.1f", gigaflops(cost)).text : "-");
+    table_add(table, "%s", cost.bytes ? format_bytes(cost.bytes).text : "-");
 }
 
 static int slowest_first(const void *left, const void *right)
@@ -58,7 +58,7 @@ static int slowest_first(const void *left, const void *right)
     return (a->seconds < b->seconds) - (a->seconds > b->seconds);
 }
 
-static void write_table(Pool *pool, Cost *costs, size_t count, Cost total, Text *text)
+static void write_table(MemoryPool *pool, Cost *costs, size_t count, Cost total, Text *text)
 {
     static const char *const headings[] = {"op",    "of",      "phase", "ms/step",
                                            "share", "GFLOP/s", "memory"};
@@ -73,13 +73,13 @@ static void write_table(Pool *pool, Cost *costs, size_t count, Cost total, Text 
     for (size_t n = shown; n < count; n++)
         add_cost(&rest, costs[n]);
     if (shown < count)
-        add_row(&table, brief_printf("%zu more", count - shown).text, rest, total);
+        add_row(&table, short_printf("%zu more", count - shown).text, rest, total);
     add_row(&table, "total", total, total);
     table_write(&table, text);
 }
 
-void list_profile(Pool *pool, const Program *program, size_t steps, size_t samples, Text *text,
-                  json_t *json)
+void list_profile(MemoryPool *pool, const Program *program, size_t steps, size_t samples,
+                  Text *text, json_t *json)
 {
     const Graph *graph = &program->graph;
     double fullness = (double)samples / ((double)steps * (double)graph->batch_size);

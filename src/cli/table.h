@@ -5,7 +5,7 @@
 
 /* Table table = {.pool = pool, .align = "llr"}: a letter a column, for left or right. */
 typedef struct Table {
-    Pool *pool;
+    MemoryPool *pool;
     const char *align;
     const char **cells;
     size_t count;

@@ -3,6 +3,7 @@
 
 #include "base/batch.h"
 #include "base/json.h"
+#include "model/port.h"
 #include "spec/field.h"
 
 /* One split's `x` and `y`: each a source, or a map from input or output name to a source. */
@@ -32,35 +33,19 @@ typedef enum SplitName { SPLIT_TRAIN, SPLIT_VALIDATION, SPLIT_TEST } SplitName;
 /* Whether the spec provides a split, be it through validation_split. */
 bool data_has(const DataSpec *spec, SplitName split);
 
-typedef enum PortKind {
-    PORT_VALUES,  /* any finite numbers of the port's shape */
-    PORT_INDICES, /* whole numbers in [0, classes): sparse labels, or an Embedding's input */
-    PORT_ONE_HOT, /* the last axis is a distribution over `classes` */
-    PORT_BINARY,  /* numbers in [0, 1], or one of two class names */
-} PortKind;
-
-/* One input or target of the model: what a source must deliver. */
-typedef struct Port {
-    const char *name;
-    bool is_target;
-    Shape shape; /* of one sample; rank 0 for a single label */
-    PortKind kind;
-    size_t classes;
-} Port;
-
 /* Samples that stay loaded. Datasets that are opened through one shelf, and differ only in their
  * seed, their threads or how they are split and shuffled, share one reading of the files, as do
  * those of a forked child. For one thread at a time. */
-typedef struct Shelf Shelf;
+typedef struct DatasetCache DatasetCache;
 
 /* Its readings have this `memory` and these `notices` in place of their DataRequest's. */
-Shelf *shelf_new(size_t memory, Notices *notices);
+DatasetCache *dataset_cache_new(size_t memory, Notices *notices);
 
 /* How many readings it holds. A spec whose opening raised this must outlive the shelf. */
-size_t shelf_count(const Shelf *shelf);
+size_t dataset_cache_count(const DatasetCache *dataset_cache);
 
 /* Accepts null. */
-void shelf_free(Shelf *shelf);
+void dataset_cache_free(DatasetCache *dataset_cache);
 
 typedef struct DataRequest {
     const Port *ports; /* inputs, then targets, in the order of a batch's columns */
@@ -72,7 +57,7 @@ typedef struct DataRequest {
      * keeps. An object, filled by opening the training split if it is empty, and obeyed if not. */
     json_t *decoding;
     Notices *notices;
-    Shelf *shelf; /* may be null */
+    DatasetCache *dataset_cache; /* may be null */
 } DataRequest;
 
 /* The spec that opened it must outlive it; the request need not. For one thread at a time. */

@@ -10,8 +10,8 @@
 enum { DEFAULT_PREFETCH = 8, MIN_AHEAD = 256, QUEUE_BYTES = 32 << 20 };
 
 struct Dataset {
-    Pool pool;
-    Pool arguments; /* the sources that --x and --y gave, which the store refers to */
+    MemoryPool pool;
+    MemoryPool arguments; /* the sources that --x and --y gave, which the store refers to */
     Store *store;
     DataStats stats;
     Order order;
@@ -132,7 +132,7 @@ bool data_open_training(const DataSpec *spec, const DataRequest *request, Datase
 Dataset *data_open_files(const char *const *x, size_t x_count, const char *const *y, size_t y_count,
                          const DataRequest *request, Error *error)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     SplitSpec files;
     StoreRequest store = {.data = request,
                           .files = &files,

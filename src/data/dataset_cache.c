@@ -12,37 +12,37 @@ typedef struct Shelved {
     Store *store;
 } Shelved;
 
-struct Shelf {
-    Pool pool;
+struct DatasetCache {
+    MemoryPool pool;
     size_t memory;
     Notices *notices;
     Shelved *items;
     size_t count, bytes;
 };
 
-Shelf *shelf_new(size_t memory, Notices *notices)
+DatasetCache *dataset_cache_new(size_t memory, Notices *notices)
 {
-    Shelf *shelf = memory_new(1, sizeof *shelf);
-    *shelf = (Shelf){.memory = memory, .notices = notices};
-    return shelf;
+    DatasetCache *dataset_cache = memory_new(1, sizeof *dataset_cache);
+    *dataset_cache = (DatasetCache){.memory = memory, .notices = notices};
+    return dataset_cache;
 }
 
-size_t shelf_count(const Shelf *shelf)
+size_t dataset_cache_count(const DatasetCache *dataset_cache)
 {
-    return shelf->count;
+    return dataset_cache->count;
 }
 
-void shelf_free(Shelf *shelf)
+void dataset_cache_free(DatasetCache *dataset_cache)
 {
-    if (!shelf)
+    if (!dataset_cache)
         return;
-    for (size_t i = 0; i < shelf->count; i++) {
-        store_release(shelf->items[i].store);
-        json_decref(shelf->items[i].given);
-        json_decref(shelf->items[i].learned);
+    for (size_t i = 0; i < dataset_cache->count; i++) {
+        store_release(dataset_cache->items[i].store);
+        json_decref(dataset_cache->items[i].given);
+        json_decref(dataset_cache->items[i].learned);
     }
-    pool_free(&shelf->pool);
-    free(shelf);
+    pool_free(&dataset_cache->pool);
+    free(dataset_cache);
 }
 
 static const Field *field_named(const Record *record, const char *name)
@@ -54,7 +54,7 @@ static const Field *field_named(const Record *record, const char *name)
 }
 
 /* With their defaults filled in, so that a spec and its run's spec.yaml give the same text. */
-static void describe_sources(Pool *pool, const List *sources, Text *key)
+static void describe_sources(MemoryPool *pool, const List *sources, Text *key)
 {
     const Field *source = field_named(field_named(&data_record, "train")->record, "x")->item;
     Tree *all = tree_new(pool, sources->keys ? TREE_MAP : TREE_LIST, (Place){0});
@@ -69,7 +69,7 @@ static void describe_sources(Pool *pool, const List *sources, Text *key)
 }
 
 /* All that decides a store's content, but for the two things that `serves` looks at. */
-static char *describe(Pool *pool, const StoreRequest *request)
+static char *describe(MemoryPool *pool, const StoreRequest *request)
 {
     const PipelineSpec *pipeline = &request->pipeline;
     Text key = {0};
@@ -101,40 +101,41 @@ static bool serves(const Shelved *item, const char *key, const StoreRequest *req
 static Store *read_and_keep(const StoreRequest *request, const char *key, Error *error)
 {
     DataRequest data = *request->data;
-    Shelf *shelf = data.shelf;
+    DatasetCache *dataset_cache = data.dataset_cache;
     StoreRequest noted = *request;
-    data.memory = shelf->memory;
-    data.notices = shelf->notices;
+    data.memory = dataset_cache->memory;
+    data.notices = dataset_cache->notices;
     noted.data = &data;
     json_t *given = json_deep_copy(data.decoding);
     Store *store = store_read(&noted, error);
     size_t bytes = store && store->columns ? store->rows * store_sample_bytes(store) : 0;
-    if (!store || shelf->bytes + bytes > machine_memory()) {
+    if (!store || dataset_cache->bytes + bytes > machine_memory()) {
         json_decref(given);
         return store;
     }
-    shelf->bytes += bytes;
+    dataset_cache->bytes += bytes;
     store_hash(store);
-    POOL_PUSH(&shelf->pool, shelf->items, shelf->count,
-              (Shelved){pool_text(&shelf->pool, key), !request->pipeline.stream_is_set, given,
-                        json_deep_copy(data.decoding), store});
+    POOL_PUSH(&dataset_cache->pool, dataset_cache->items, dataset_cache->count,
+              (Shelved){pool_text(&dataset_cache->pool, key), !request->pipeline.stream_is_set,
+                        given, json_deep_copy(data.decoding), store});
     return store_borrow(store, request);
 }
 
 Store *store_open(const StoreRequest *request, Error *error)
 {
-    const Shelf *shelf = request->data->shelf;
-    if (!shelf || request->from_command_line)
+    const DatasetCache *dataset_cache = request->data->dataset_cache;
+    if (!dataset_cache || request->from_command_line)
         return store_read(request, error);
-    Pool pool = {0};
+    MemoryPool pool = {0};
     const char *key = describe(&pool, request);
     size_t i = 0;
-    while (i < shelf->count && !serves(&shelf->items[i], key, request))
+    while (i < dataset_cache->count && !serves(&dataset_cache->items[i], key, request))
         i++;
     Store *store;
-    if (i < shelf->count) {
-        json_object_update_new(request->data->decoding, json_deep_copy(shelf->items[i].learned));
-        store = store_borrow(shelf->items[i].store, request);
+    if (i < dataset_cache->count) {
+        json_object_update_new(request->data->decoding,
+                               json_deep_copy(dataset_cache->items[i].learned));
+        store = store_borrow(dataset_cache->items[i].store, request);
     } else {
         store = read_and_keep(request, key, error);
     }

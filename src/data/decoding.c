@@ -18,7 +18,7 @@ static json_t *texts_to_json(const char *const *texts, size_t count)
     return array;
 }
 
-static const char **texts_from_json(Pool *pool, const json_t *array, size_t *count)
+static const char **texts_from_json(MemoryPool *pool, const json_t *array, size_t *count)
 {
     *count = json_array_size(array);
     const char **texts = *count ? pool_alloc(pool, *count, sizeof *texts) : NULL;
@@ -60,7 +60,7 @@ void decoding_save(json_t *decoding, const Feed *feed)
 }
 
 /* Where in a file the values are: this carries over to files of the same format. */
-static void inherit_place(Pool *pool, const json_t *saved, Feed *feed)
+static void inherit_place(MemoryPool *pool, const json_t *saved, Feed *feed)
 {
     SourceSpec *options = &feed->options;
     if (!options->columns.count) {
@@ -88,7 +88,7 @@ static void inherit_changes(const json_t *saved, SourceSpec *options)
         options->offset = json_to_float(json_object_get(saved, "offset"));
 }
 
-void decoding_inherit(Pool *pool, const StoreRequest *request, Feed *feed)
+void decoding_inherit(MemoryPool *pool, const StoreRequest *request, Feed *feed)
 {
     const json_t *side = json_object_get(request->data->decoding, side_of(&feed->port));
     const json_t *saved = json_object_get(side, feed->port.name);

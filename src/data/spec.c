@@ -180,7 +180,7 @@ static size_t name_length(const char *argument)
                : 0;
 }
 
-bool sources_from_arguments(Pool *pool, const char *option, const char *const *arguments,
+bool sources_from_arguments(MemoryPool *pool, const char *option, const char *const *arguments,
                             size_t count, List *sources, Error *error)
 {
     Place place = {.file = option};

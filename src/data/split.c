@@ -98,7 +98,7 @@ bool store_split(Store *store, const DataSpec *spec, Notices *notices, Selection
     if (!kept || kept == total)
         return fail(error, STATUS_DATA,
                     "%s: validation_split: %s leaves none of its %zu samples for %s",
-                    store->sources[0]->path, brief_number(spec->validation_split).text, total,
+                    store->sources[0]->path, format_number(spec->validation_split).text, total,
                     kept ? "validation" : "training");
     if (spec->stratify && !store->labels.feed)
         return fail_at(error, spec->train.x.places[0],

@@ -33,7 +33,7 @@ size_t plan_bytes(const Plan *plan)
 
 bool plan_allocate(Plan *plan, Error *error)
 {
-    Brief what = brief_printf("a batch of %zu samples", plan->graph->batch_size);
+    ShortText what = short_printf("a batch of %zu samples", plan->graph->batch_size);
     plan->memory = pool_alloc_large(plan->graph->pool, plan_bytes(plan), what.text, error);
     if (!plan->memory) {
         error_append(error, "; lower fit.batch_size, or make the layers smaller");

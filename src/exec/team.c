@@ -46,7 +46,7 @@ struct Team {
     size_t shards, started;
     Member *members;
     Claim *claims;
-    Pool pool;
+    MemoryPool pool;
 };
 
 static void wake_sleepers(Team *team)
@@ -168,7 +168,7 @@ static int start_members(Team *team)
 
 Team *team_new(size_t threads, size_t shards, Error *error)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     Team *team = pool_alloc_large(&pool, sizeof *team + shards * sizeof(Claim), "threads", error);
     if (!team) {
         pool_free(&pool);
@@ -197,6 +197,6 @@ void team_free(Team *team)
     wake_sleepers(team);
     for (size_t i = 0; i < team->started; i++)
         pthread_join(team->members[i].thread, NULL);
-    Pool pool = team->pool;
+    MemoryPool pool = team->pool;
     pool_free(&pool);
 }

@@ -18,7 +18,7 @@ static json_int_t first_label(const json_t *decoding, const char *port)
     return json_integer_value(json_object_get(saved, "label_offset"));
 }
 
-Classes classes_of_output(Pool *pool, const Network *network, size_t output)
+Classes classes_of_output(MemoryPool *pool, const Network *network, size_t output)
 {
     const Port *port = &network->objective.ports[network->model.input_count + output];
     Shape shape = network->model.outputs[output]->shape;

@@ -11,7 +11,7 @@ typedef struct Classes {
 } Classes;
 
 /* Goes by the loss of the model's `output`'th output. */
-Classes classes_of_output(Pool *pool, const Network *network, size_t output);
+Classes classes_of_output(MemoryPool *pool, const Network *network, size_t output);
 
 /* Fills `probabilities`, one a class, from a sample's output, and returns the likeliest class. */
 size_t classes_decide(const Classes *classes, const float *output, float *probabilities);

@@ -74,7 +74,7 @@ static bool is_utf8(Bytes text)
     return valid;
 }
 
-char *text_to_utf8(Pool *pool, Bytes text)
+char *text_to_utf8(MemoryPool *pool, Bytes text)
 {
     size_t left = text.size, room = 3 * text.size;
     char *copy = pool_alloc(pool, room + 1, 1), *in = (char *)text.data, *out = copy;

@@ -16,7 +16,7 @@ const char *bytes_impostor(Bytes head);
 const char *bytes_utf16(Bytes head);
 
 /* A copy with a zero after it. What is not UTF-8 is taken for Windows-1252, as Excel writes it. */
-char *text_to_utf8(Pool *pool, Bytes text) NEVER_NULL;
+char *text_to_utf8(MemoryPool *pool, Bytes text) NEVER_NULL;
 
 /* The unsigned integer in `size` bytes, least or most significant first. */
 static inline uint64_t little_endian(const void *bytes, size_t size)

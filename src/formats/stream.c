@@ -319,7 +319,7 @@ bool stream_measure(const char *path, const Member *member, size_t expected, siz
 /* Over twice as fast as zlib, but it needs the packed file in memory and explains no failure. */
 static bool inflate_at_once(const char *path, void *out, size_t size)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     Error ignored;
     Bytes packed;
     size_t used = 0, available = machine_memory();
@@ -345,7 +345,7 @@ bool stream_load(const char *path, const Member *member, void *out, size_t size,
         stream_read(stream, NULL, 1, &more, error))
         ok = (got == size && !more) ||
              fail(error, STATUS_DATA, "%s does not hold the %s bytes that it declares", path,
-                  brief_count(size).text);
+                  format_count(size).text);
     stream_close(stream);
     return ok;
 }

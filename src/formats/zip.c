@@ -26,7 +26,7 @@ static bool damaged(const char *path, Error *error)
 }
 
 /* `size` bytes that begin with `signature`, or null. */
-static const uint8_t *read_at(Pool *pool, const char *path, size_t offset, size_t size,
+static const uint8_t *read_at(MemoryPool *pool, const char *path, size_t offset, size_t size,
                               const char *signature)
 {
     int descriptor = size <= MAX_DIRECTORY ? open(path, O_RDONLY | O_CLOEXEC) : -1;
@@ -38,7 +38,7 @@ static const uint8_t *read_at(Pool *pool, const char *path, size_t offset, size_
     return ok && bytes_start_with((Bytes){bytes, size}, signature) ? bytes : NULL;
 }
 
-static bool read_directory(Pool *pool, const char *path, Bytes *directory)
+static bool read_directory(MemoryPool *pool, const char *path, Bytes *directory)
 {
     struct stat info;
     if (stat(path, &info) != 0 || info.st_size < END_SIZE)
@@ -80,7 +80,7 @@ static void read_extras(const uint8_t *extra, size_t size, Member *member)
     }
 }
 
-bool zip_list(Pool *pool, const char *path, Zip *zip, Error *error)
+bool zip_list(MemoryPool *pool, const char *path, Zip *zip, Error *error)
 {
     Bytes directory;
     *zip = (Zip){0};
@@ -116,7 +116,7 @@ bool zip_locate(const char *path, const ZipEntry *entry, Member *member, Error *
         return fail(error, STATUS_DATA, "%s: %s is %s; write it with numpy.savez_compressed", path,
                     entry->name,
                     entry->encrypted ? "encrypted" : "compressed, but not with deflate");
-    Pool pool = {0};
+    MemoryPool pool = {0};
     const uint8_t *header = read_at(&pool, path, entry->member.offset, LOCAL_SIZE, "PK\3\4");
     *member = entry->member;
     member->deflated = entry->method == METHOD_DEFLATE;

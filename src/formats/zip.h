@@ -15,7 +15,7 @@ typedef struct Zip {
     size_t count;
 } Zip;
 
-bool zip_list(Pool *pool, const char *path, Zip *zip, Error *error);
+bool zip_list(MemoryPool *pool, const char *path, Zip *zip, Error *error);
 
 /* Where an entry's data lies. */
 bool zip_locate(const char *path, const ZipEntry *entry, Member *member, Error *error);

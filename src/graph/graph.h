@@ -73,7 +73,7 @@ struct Node {
 };
 
 struct Graph {
-    Pool *pool;
+    MemoryPool *pool;
     size_t batch_size, shards;
     bool training;      /* layers behave as in fit() */
     bool updating;      /* and may change their state */

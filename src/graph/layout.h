@@ -11,7 +11,7 @@ typedef struct Layout {
     bool packed;
 } Layout;
 
-/* Row-major, as in Keras. */
+/* ScoreRow-major, as in Keras. */
 Layout layout_plain(Shape shape);
 
 /* Panel after panel, so that a thread's columns are one run of memory and a product reads them in

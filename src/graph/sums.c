@@ -19,7 +19,7 @@ static void sum_shards(const Task *task)
 {
     const Value *parts = task->node->in[0], *total = task->node->out[0];
     Span own = layout_share(&total->layout, task->shard, task->shards);
-    Block out = {total->data + own.first, 1, own.count, 0};
+    Matrix out = {total->data + own.first, 1, own.count, 0};
     task_sum_shards(task, out, parts, own.first);
 }
 

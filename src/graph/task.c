@@ -8,25 +8,25 @@ double value_total(const Value *value, size_t element, size_t shards)
     return total;
 }
 
-void task_sum_shards(const Task *task, Block out, const Value *parts, size_t offset)
+void task_sum_shards(const Task *task, Matrix out, const Value *parts, size_t offset)
 {
-    Block part = {parts->data + offset, out.rows, out.columns, out.stride};
+    Matrix part = {parts->data + offset, out.rows, out.columns, out.stride};
     if (task->shards == 1)
         task->kernels->rescale(out, part, 1, 0);
     for (size_t shard = 1; shard < task->shards; shard++) {
-        Block next = {value_copy(parts, shard) + offset, out.rows, out.columns, out.stride};
+        Matrix next = {value_copy(parts, shard) + offset, out.rows, out.columns, out.stride};
         task->kernels->add(out, shard == 1 ? part : out, next);
     }
 }
 
-static Block part_of(const Task *task, const Value *value, bool whole, bool flat)
+static Matrix part_of(const Task *task, const Value *value, bool whole, bool flat)
 {
     if (!value)
-        return (Block){0};
+        return (Matrix){0};
     const Layout *layout = &value->layout;
-    Block block = {value_copy(value, task->shard), layout->rows, layout->columns, layout->stride};
+    Matrix block = {value_copy(value, task->shard), layout->rows, layout->columns, layout->stride};
     if (flat)
-        block = (Block){block.data, 1, layout->rows * layout->columns, layout->size};
+        block = (Matrix){block.data, 1, layout->rows * layout->columns, layout->size};
     if (value->storage == STORAGE_BATCH) {
         block.data += value->tiled ? 0 : task->samples.first * layout->size;
         block.rows *= task->samples.count;
@@ -39,7 +39,7 @@ static Block part_of(const Task *task, const Value *value, bool whole, bool flat
     return block;
 }
 
-static Block operand(const Task *task, bool output, size_t index, bool flat)
+static Matrix operand(const Task *task, bool output, size_t index, bool flat)
 {
     const Node *node = task->node;
     unsigned whole = output ? node->op->whole_out : node->op->whole_in;
@@ -47,22 +47,22 @@ static Block operand(const Task *task, bool output, size_t index, bool flat)
     return part_of(task, value, whole & OPERAND(size_min(index, 31)), flat);
 }
 
-Block task_in(const Task *task, size_t index)
+Matrix task_in(const Task *task, size_t index)
 {
     return operand(task, false, index, false);
 }
 
-Block task_out(const Task *task, size_t index)
+Matrix task_out(const Task *task, size_t index)
 {
     return operand(task, true, index, false);
 }
 
-Block task_flat_in(const Task *task, size_t index)
+Matrix task_flat_in(const Task *task, size_t index)
 {
     return operand(task, false, index, true);
 }
 
-Block task_flat_out(const Task *task, size_t index)
+Matrix task_flat_out(const Task *task, size_t index)
 {
     return operand(task, true, index, true);
 }

@@ -33,7 +33,7 @@ double value_total(const Value *value, size_t element, size_t shards);
 
 /* Sets `out` to the sum of the blocks like it at `offset` in each shard's copy of `parts`. The
  * order is that of the shards, whichever threads ran them. */
-void task_sum_shards(const Task *task, Block out, const Value *parts, size_t offset);
+void task_sum_shards(const Task *task, Matrix out, const Value *parts, size_t offset);
 
 /* The columns, of `width`, that this task owns. */
 static inline Span task_columns(const Task *task, size_t width)
@@ -45,9 +45,9 @@ static inline Span task_columns(const Task *task, size_t width)
 
 /* This task's part of an operand, with its last axis as the columns: an image has a row for each
  * pixel of each sample. A missing operand has null data. Not for packed matrices. */
-Block task_in(const Task *task, size_t index);
-Block task_out(const Task *task, size_t index);
+Matrix task_in(const Task *task, size_t index);
+Matrix task_out(const Task *task, size_t index);
 
 /* The same for a batch, but with one row a sample. */
-Block task_flat_in(const Task *task, size_t index);
-Block task_flat_out(const Task *task, size_t index);
+Matrix task_flat_in(const Task *task, size_t index);
+Matrix task_flat_out(const Task *task, size_t index);

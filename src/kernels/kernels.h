@@ -12,24 +12,24 @@
 enum { PANEL = 16 };
 
 /* Element (i, j) is data[i * stride + j]. */
-typedef struct Block {
+typedef struct Matrix {
     float *data;
     size_t rows, columns, stride;
-} Block;
+} Matrix;
 
-static inline float *block_row(Block block, size_t row)
+static inline float *matrix_row(Matrix block, size_t row)
 {
     return block.data + row * block.stride;
 }
 
 /* Where the steps along an axis lie: evenly spaced, or as a table says. Tables let a product read
  * the patches of an image, or scatter into them, where they are. */
-typedef struct Axis {
+typedef struct GemmAxis {
     size_t stride;
     const uint32_t *offsets;
-} Axis;
+} GemmAxis;
 
-static inline size_t axis_at(Axis axis, size_t index)
+static inline size_t gemm_axis_at(GemmAxis axis, size_t index)
 {
     return axis.offsets ? axis.offsets[index] : index * axis.stride;
 }
@@ -44,35 +44,35 @@ static inline size_t panel_at(size_t panel, size_t column)
 enum { MAX_SLOTS = 3 }; /* arrays that an optimizer keeps beside each weight */
 
 /* Cache lines that will be wanted next: those at each offset from each array. */
-typedef struct Ahead {
+typedef struct Prefetch {
     const float *arrays[1 + MAX_SLOTS];
     const uint32_t *offsets;
     size_t count;
-} Ahead;
+} Prefetch;
 
 /* C = A B, then the optional steps in the order below.
  *
- *   A(i, k) = a[axis_at(a_rows, i) + axis_at(a_depth, k)]
+ *   A(i, k) = a[gemm_axis_at(a_rows, i) + gemm_axis_at(a_depth, k)]
  *   B(k, j) = b[k * b_stride + panel_at(b_panel, j)]
- *   C(i, j) = c[axis_at(c_rows, i) + panel_at(c_panel, j)]
+ *   C(i, j) = c[gemm_axis_at(c_rows, i) + panel_at(c_panel, j)]
  *
  * A zero of A may be skipped, and then makes no NaN of an infinity in B.
  */
-typedef struct Product {
+typedef struct Gemm {
     size_t rows, columns, depth; /* any may be 0 */
     const float *a;
-    Axis a_rows, a_depth;
+    GemmAxis a_rows, a_depth;
     const float *b;
     size_t b_stride, b_panel;
     bool b_padded; /* a hint: its rows may be read to the end of their last panel */
     float *c;
-    Axis c_rows;
+    GemmAxis c_rows;
     size_t c_panel;
     const float *bias; /* [columns], added to each row */
     bool accumulate;   /* add to C; its rows may then overlap */
     bool relu;
-    Ahead ahead; /* a hint: may be fetched while the multipliers are busy */
-} Product;
+    Prefetch prefetch; /* a hint: may be fetched while the multipliers are busy */
+} Gemm;
 
 /* Part of the gradient of a packed kernel W whose input was x * scale + shift, given H = x'D and
  * the sums s of D's columns. For each row k and column j:
@@ -82,76 +82,76 @@ typedef struct Product {
  *   totals[k] += W(k, j) s[j]
  *
  * All three matrices have rows PANEL apart and whole panels. G may be H. */
-typedef struct Unfolding {
+typedef struct BnDenseGradient {
     size_t rows, panels;
     const float *w, *h;
     float *g;
     size_t w_panel, h_panel; /* G's is H's */
     const float *sums, *scale, *shift;
     float *moments, *totals;
-} Unfolding;
+} BnDenseGradient;
 
-typedef enum Curve {
-    CURVE_RELU,
-    CURVE_SIGMOID,
-    CURVE_TANH,
-    CURVE_ELU,
-    CURVE_GELU,
-    CURVE_SWISH,
-} Curve;
+typedef enum ActivationFn {
+    FN_RELU,
+    FN_SIGMOID,
+    FN_TANH,
+    FN_ELU,
+    FN_GELU,
+    FN_SWISH,
+} ActivationFn;
 
 /* Whether a curve's slope follows from its output; if not, it needs its input. */
-static inline bool curve_slope_from_output(Curve curve)
+static inline bool activation_slope_from_output(ActivationFn curve)
 {
-    return curve != CURVE_GELU && curve != CURVE_SWISH;
+    return curve != FN_GELU && curve != FN_SWISH;
 }
 
 /* A block with `center` [columns], if that is not null, taken from each row. */
-typedef struct Centered {
-    Block block;
+typedef struct CenteredMatrix {
+    Matrix block;
     const float *center;
-} Centered;
+} CenteredMatrix;
 
 /* How a window slides along one axis of an image. */
-typedef struct Slide {
+typedef struct WindowAxis {
     size_t in, out;      /* the image's extent, and how many places the window takes */
     size_t size, stride; /* the window's */
     size_t before;       /* padding in front of the image */
-} Slide;
+} WindowAxis;
 
 /* The part of the image that the window covers in one place: [first, end). */
-static inline size_t slide_first(Slide slide, size_t place)
+static inline size_t window_first(WindowAxis slide, size_t place)
 {
     return size_max(place * slide.stride, slide.before) - slide.before;
 }
 
-static inline size_t slide_end(Slide slide, size_t place)
+static inline size_t window_end(WindowAxis slide, size_t place)
 {
     return size_min(place * slide.stride + slide.size - slide.before, slide.in);
 }
 
 /* One image, [down.in, across.in, channels], pooled to [down.out, across.out, channels]. */
 typedef struct Pooling {
-    Slide down, across;
+    WindowAxis down, across;
     size_t channels;
 } Pooling;
 
 /* A multiple of a row that lies at `offset`. */
-typedef struct Multiple {
+typedef struct ScaledRow {
     uint32_t offset;
     float factor;
-} Multiple;
+} ScaledRow;
 
 /* Element i is kept if a hash of `key` and first + i is at least `threshold`. */
-typedef struct Dropping {
+typedef struct DropoutMask {
     uint64_t key;
     uint32_t first, threshold;
     float scale;
-} Dropping;
+} DropoutMask;
 
 /* That hash, on one uint32_t or a vector of them: MurmurHash3's finalizer, with half of the key
  * going in before each of its rounds. */
-#define DROP_HASH(bits, key)                                                      \
+#define DROPOUT_HASH(bits, key)                                                   \
     do {                                                                          \
         (bits) += (uint32_t)(key);                                                \
         (bits) = ((bits) ^ (bits) >> 16) * 0x85EBCA6BU + (uint32_t)((key) >> 32); \
@@ -159,7 +159,7 @@ typedef struct Dropping {
         (bits) ^= (bits) >> 16;                                                   \
     } while (0)
 
-typedef enum Rule { RULE_SGD, RULE_ADAM, RULE_RMSPROP } Rule;
+typedef enum UpdateRule { RULE_SGD, RULE_ADAM, RULE_RMSPROP } UpdateRule;
 
 /* One optimizer step. The gradient g first becomes
  *
@@ -170,7 +170,7 @@ typedef struct Update {
     float l1, l2, scale;
     float limit; /* 0 for none */
     float shrink;
-    Rule rule;
+    UpdateRule rule;
     float rate;           /* for Adam, with the bias correction in it */
     float gain_1, gain_2; /* 1 - beta, for the averages of g and of its square */
     float epsilon, momentum;
@@ -183,38 +183,39 @@ typedef struct Update {
  *   Adam     mean of g,    mean of g * g,  its maximum (amsgrad)
  *   RMSprop  momentum,     mean of g * g,  mean of g (centered)
  */
-typedef struct Slice {
+typedef struct UpdateSlice {
     float *weights;
     const float *gradient;
     float *slots[MAX_SLOTS];
     size_t count;
-} Slice;
+} UpdateSlice;
 
 typedef struct Kernels {
     const char *name;
     bool packs; /* wants matrices of weights stored panel by panel */
 
-    void (*product)(const Product *product);
-    void (*unfold)(const Unfolding *unfolding);
-    void (*transpose)(Block out, Block x);
+    void (*gemm)(const Gemm *product);
+    void (*bn_dense_gradient)(const BnDenseGradient *unfolding);
+    void (*transpose)(Matrix out, Matrix x);
 
-    void (*widen)(float *out, const uint8_t *x, size_t count);
-    void (*rescale)(Block out, Block x, float scale, float offset);
-    void (*add)(Block out, Block a, Block b);
-    void (*multiply)(Block out, Block a, Block b);
+    void (*u8_to_f32)(float *out, const uint8_t *x, size_t count);
+    void (*rescale)(Matrix out, Matrix x, float scale, float offset);
+    void (*add)(Matrix out, Matrix a, Matrix b);
+    void (*multiply)(Matrix out, Matrix a, Matrix b);
     /* y = x * scale where an element is kept, and else 0. A null
      * x is 1 throughout. */
-    void (*drop)(float *y, const float *x, size_t count, Dropping dropping);
-    void (*curve)(Curve curve, Block y, Block x);
-    /* `at` is the curve's output or its input: see curve_slope_from_output. */
-    void (*curve_gradient)(Curve curve, Block dx, Block dy, Block at);
+    void (*dropout)(float *y, const float *x, size_t count, DropoutMask dropping);
+    void (*activation)(ActivationFn curve, Matrix y, Matrix x);
+    /* `at` is the curve's output or its input: see activation_slope_from_output. */
+    void (*activation_backward)(ActivationFn curve, Matrix dx, Matrix dy, Matrix at);
 
     /* out = x * scale + shift + extra * extra_scale, with a factor for each column. `shift` and
      * extra.data may be null. */
-    void (*affine)(Block out, Centered x, const float *scale, const float *shift, Block extra,
-                   const float *extra_scale);
+    void (*affine)(Matrix out, CenteredMatrix x, const float *scale, const float *shift,
+                   Matrix extra, const float *extra_scale);
     /* sums[j] = scale * the sum over i of a(i, j) * b(i, j), or of a(i, j) if b has no data. */
-    void (*column_sums)(float *sums, Centered a, Centered b, float scale, bool accumulate);
+    void (*column_sums)(float *sums, CenteredMatrix a, CenteredMatrix b, float scale,
+                        bool accumulate);
 
     /* Unless it is null, `winners` gets the pixel, row by row, of each window's first maximum. */
     void (*max_pool)(const Pooling *pooling, float *y, uint32_t *winners, const float *x);
@@ -222,15 +223,15 @@ typedef struct Kernels {
     void (*max_unpool)(const Pooling *pooling, float *dx, const uint32_t *winners, const float *dy);
     /* Adds to `out` each multiple of the block of out's size, with rows `stride` apart, that lies
      * at its offset from `base`. */
-    void (*add_multiples)(Block out, const float *base, size_t stride, const Multiple *multiples,
-                          size_t count);
+    void (*add_scaled_rows)(Matrix out, const float *base, size_t stride,
+                            const ScaledRow *multiples, size_t count);
 
     float (*dot)(const float *a, const float *b, size_t count);
     float (*sum_magnitudes)(const float *x, size_t count);
     /* The sum of (g + l1 sign(w) + 2 l2 w) squared. */
     float (*gradient_squares)(const float *g, const float *w, size_t count, float l1, float l2);
     /* Returns whether `limit` changed any element. */
-    bool (*update)(const Update *update, Slice slice);
+    bool (*update)(const Update *update, UpdateSlice slice);
 } Kernels;
 
 /* The set called `name`, or with null or "" the fastest that this machine can run. */
@@ -240,7 +241,7 @@ const Kernels *kernels_choose(const char *name, Error *error);
 const char *kernels_available(size_t index);
 
 /* The general matrix library's own description, or why it cannot be loaded. */
-Brief kernels_blas_name(void);
+ShortText kernels_blas_name(void);
 
 /* Makes the calling thread treat denormal numbers as zero, and returns the mode to go back to.
  * Weight decay drives unused weights into them, where arithmetic is many times slower. */

@@ -4,21 +4,21 @@
 
 #include "kernels/sets.h"
 
-static void product(const Product *p)
+static void product(const Gemm *p)
 {
     for (size_t i = 0; i < p->rows; i++) {
         for (size_t j = 0; j < p->columns; j++) {
-            const float *a = p->a + axis_at(p->a_rows, i), *b = p->b + panel_at(p->b_panel, j);
-            float *c = p->c + axis_at(p->c_rows, i) + panel_at(p->c_panel, j);
+            const float *a = p->a + gemm_axis_at(p->a_rows, i), *b = p->b + panel_at(p->b_panel, j);
+            float *c = p->c + gemm_axis_at(p->c_rows, i) + panel_at(p->c_panel, j);
             double sum = (p->bias ? p->bias[j] : 0.0) + (p->accumulate ? *c : 0.0);
             for (size_t k = 0; k < p->depth; k++)
-                sum += (double)a[axis_at(p->a_depth, k)] * b[k * p->b_stride];
+                sum += (double)a[gemm_axis_at(p->a_depth, k)] * b[k * p->b_stride];
             *c = p->relu && sum < 0 ? 0 : (float)sum;
         }
     }
 }
 
-static void unfold(const Unfolding *u)
+static void unfold(const BnDenseGradient *u)
 {
     for (size_t k = 0; k < u->rows; k++) {
         for (size_t j = 0; j < u->panels * PANEL; j++) {
@@ -31,11 +31,11 @@ static void unfold(const Unfolding *u)
     }
 }
 
-static void transpose(Block out, Block x)
+static void transpose(Matrix out, Matrix x)
 {
     for (size_t i = 0; i < x.rows; i++)
         for (size_t j = 0; j < x.columns; j++)
-            block_row(out, j)[i] = block_row(x, i)[j];
+            matrix_row(out, j)[i] = matrix_row(x, i)[j];
 }
 
 static void widen(float *out, const uint8_t *x, size_t count)
@@ -44,32 +44,32 @@ static void widen(float *out, const uint8_t *x, size_t count)
         out[i] = x[i];
 }
 
-static void rescale(Block out, Block x, float scale, float offset)
+static void rescale(Matrix out, Matrix x, float scale, float offset)
 {
     for (size_t i = 0; i < out.rows; i++)
         for (size_t j = 0; j < out.columns; j++)
-            block_row(out, i)[j] = block_row(x, i)[j] * scale + offset;
+            matrix_row(out, i)[j] = matrix_row(x, i)[j] * scale + offset;
 }
 
-static void add(Block out, Block a, Block b)
+static void add(Matrix out, Matrix a, Matrix b)
 {
     for (size_t i = 0; i < out.rows; i++)
         for (size_t j = 0; j < out.columns; j++)
-            block_row(out, i)[j] = block_row(a, i)[j] + block_row(b, i)[j];
+            matrix_row(out, i)[j] = matrix_row(a, i)[j] + matrix_row(b, i)[j];
 }
 
-static void multiply(Block out, Block a, Block b)
+static void multiply(Matrix out, Matrix a, Matrix b)
 {
     for (size_t i = 0; i < out.rows; i++)
         for (size_t j = 0; j < out.columns; j++)
-            block_row(out, i)[j] = block_row(a, i)[j] * block_row(b, i)[j];
+            matrix_row(out, i)[j] = matrix_row(a, i)[j] * matrix_row(b, i)[j];
 }
 
-static void drop(float *y, const float *x, size_t count, Dropping dropping)
+static void drop(float *y, const float *x, size_t count, DropoutMask dropping)
 {
     for (size_t i = 0; i < count; i++) {
         uint32_t bits = dropping.first + (uint32_t)i;
-        DROP_HASH(bits, dropping.key);
+        DROPOUT_HASH(bits, dropping.key);
         y[i] = bits >= dropping.threshold ? (x ? x[i] : 1) * dropping.scale : 0;
     }
 }
@@ -84,72 +84,74 @@ static double normal_cdf(double x)
     return erfc(-x / M_SQRT2) / 2;
 }
 
-static double height(Curve curve, double x)
+static double height(ActivationFn curve, double x)
 {
     switch (curve) {
-    case CURVE_RELU:
+    case FN_RELU:
         return x < 0 ? 0 : x;
-    case CURVE_SIGMOID:
+    case FN_SIGMOID:
         return sigmoid(x);
-    case CURVE_TANH:
+    case FN_TANH:
         return tanh(x);
-    case CURVE_ELU:
+    case FN_ELU:
         return x < 0 ? expm1(x) : x;
-    case CURVE_GELU:
+    case FN_GELU:
         return x * normal_cdf(x);
     default:
         return x * sigmoid(x);
     }
 }
 
-static double slope(Curve curve, double at)
+static double slope(ActivationFn curve, double at)
 {
     switch (curve) {
-    case CURVE_RELU:
+    case FN_RELU:
         return at > 0;
-    case CURVE_SIGMOID:
+    case FN_SIGMOID:
         return at * (1 - at);
-    case CURVE_TANH:
+    case FN_TANH:
         return 1 - at * at;
-    case CURVE_ELU:
+    case FN_ELU:
         return at < 0 ? at + 1 : 1;
-    case CURVE_GELU:
+    case FN_GELU:
         return normal_cdf(at) + at * exp(-at * at / 2) / sqrt(2 * M_PI);
     default:
         return sigmoid(at) * (1 + at * (1 - sigmoid(at)));
     }
 }
 
-static void curve(Curve kind, Block y, Block x)
+static void curve(ActivationFn kind, Matrix y, Matrix x)
 {
     for (size_t i = 0; i < y.rows; i++)
         for (size_t j = 0; j < y.columns; j++)
-            block_row(y, i)[j] = (float)height(kind, block_row(x, i)[j]);
+            matrix_row(y, i)[j] = (float)height(kind, matrix_row(x, i)[j]);
 }
 
-static void curve_gradient(Curve kind, Block dx, Block dy, Block at)
+static void activation_backward(ActivationFn kind, Matrix dx, Matrix dy, Matrix at)
 {
     for (size_t i = 0; i < dx.rows; i++)
         for (size_t j = 0; j < dx.columns; j++)
-            block_row(dx, i)[j] = (float)(block_row(dy, i)[j] * slope(kind, block_row(at, i)[j]));
+            matrix_row(dx, i)[j] =
+                (float)(matrix_row(dy, i)[j] * slope(kind, matrix_row(at, i)[j]));
 }
 
-static double centered_at(Centered x, size_t i, size_t j)
+static double centered_at(CenteredMatrix x, size_t i, size_t j)
 {
-    return (double)block_row(x.block, i)[j] - (x.center ? x.center[j] : 0);
+    return (double)matrix_row(x.block, i)[j] - (x.center ? x.center[j] : 0);
 }
 
-static void affine(Block out, Centered x, const float *scale, const float *shift, Block extra,
-                   const float *extra_scale)
+static void affine(Matrix out, CenteredMatrix x, const float *scale, const float *shift,
+                   Matrix extra, const float *extra_scale)
 {
     for (size_t i = 0; i < out.rows; i++)
         for (size_t j = 0; j < out.columns; j++)
-            block_row(out, i)[j] =
+            matrix_row(out, i)[j] =
                 (float)(centered_at(x, i, j) * scale[j] + (shift ? shift[j] : 0) +
-                        (extra.data ? block_row(extra, i)[j] * extra_scale[j] : 0));
+                        (extra.data ? matrix_row(extra, i)[j] * extra_scale[j] : 0));
 }
 
-static void column_sums(float *sums, Centered a, Centered b, float scale, bool accumulate)
+static void column_sums(float *sums, CenteredMatrix a, CenteredMatrix b, float scale,
+                        bool accumulate)
 {
     for (size_t j = 0; j < a.block.columns; j++) {
         double sum = 0;
@@ -164,8 +166,9 @@ static void max_pool(const Pooling *p, float *y, uint32_t *winners, const float 
     for (size_t out = 0; out < p->down.out * p->across.out * p->channels; out++) {
         size_t channel = out % p->channels, place = out / p->channels;
         size_t row = place / p->across.out, column = place % p->across.out, best = SIZE_MAX;
-        for (size_t i = slide_first(p->down, row); i < slide_end(p->down, row); i++) {
-            for (size_t j = slide_first(p->across, column); j < slide_end(p->across, column); j++) {
+        for (size_t i = window_first(p->down, row); i < window_end(p->down, row); i++) {
+            for (size_t j = window_first(p->across, column); j < window_end(p->across, column);
+                 j++) {
                 size_t pixel = i * p->across.in + j;
                 float value = x[pixel * p->channels + channel];
                 if (best == SIZE_MAX || value > y[out] || isnan(value)) {
@@ -186,13 +189,13 @@ static void max_unpool(const Pooling *p, float *dx, const uint32_t *winners, con
         dx[winners[out] * p->channels + out % p->channels] += dy[out];
 }
 
-static void add_multiples(Block out, const float *base, size_t stride, const Multiple *multiples,
-                          size_t count)
+static void add_scaled_rows(Matrix out, const float *base, size_t stride,
+                            const ScaledRow *multiples, size_t count)
 {
-    for (const Multiple *m = multiples; m < multiples + count; m++)
+    for (const ScaledRow *m = multiples; m < multiples + count; m++)
         for (size_t i = 0; i < out.rows; i++)
             for (size_t j = 0; j < out.columns; j++)
-                block_row(out, i)[j] += m->factor * base[m->offset + i * stride + j];
+                matrix_row(out, i)[j] += m->factor * base[m->offset + i * stride + j];
 }
 
 static float dot(const float *a, const float *b, size_t count)
@@ -257,7 +260,7 @@ static float rmsprop(const Update *u, float *const *slots, size_t i, float g)
     return -step;
 }
 
-static bool update(const Update *u, Slice slice)
+static bool update(const Update *u, UpdateSlice slice)
 {
     bool clamped = false;
     for (size_t i = 0; i < slice.count; i++) {
@@ -277,21 +280,21 @@ static bool update(const Update *u, Slice slice)
 
 const Kernels kernels_reference = {
     .name = "reference",
-    .product = product,
-    .unfold = unfold,
+    .gemm = product,
+    .bn_dense_gradient = unfold,
     .transpose = transpose,
-    .widen = widen,
+    .u8_to_f32 = widen,
     .rescale = rescale,
     .add = add,
     .multiply = multiply,
-    .drop = drop,
-    .curve = curve,
-    .curve_gradient = curve_gradient,
+    .dropout = drop,
+    .activation = curve,
+    .activation_backward = activation_backward,
     .affine = affine,
     .column_sums = column_sums,
     .max_pool = max_pool,
     .max_unpool = max_unpool,
-    .add_multiples = add_multiples,
+    .add_scaled_rows = add_scaled_rows,
     .dot = dot,
     .sum_magnitudes = sum_magnitudes,
     .gradient_squares = gradient_squares,

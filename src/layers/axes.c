@@ -8,7 +8,7 @@ bool layer_find_axis(const Layer *layer, long axis, size_t *index, Error *error)
         return fail_layer(error, layer, "axis",
                           "a sample of shape %s has no axis %ld; count from 1 (0 is the batch), or "
                           "back from -1",
-                          shape_brief(shape).text, axis);
+                          format_shape(shape).text, axis);
     *index = (size_t)(axis > 0 ? axis - 1 : axis + rank);
     return true;
 }
@@ -44,7 +44,7 @@ bool layer_reads_images(const Layer *layer, Error *error)
     if (shape.rank == 3)
         return true;
     layer_error(error, layer, NULL, "%s takes [height, width, channels], but '%s' is %s",
-                layer_type_name(layer), layer->inputs[0]->name, shape_brief(shape).text);
+                layer_type_name(layer), layer->inputs[0]->name, format_shape(shape).text);
     if (shape.rank == 2)
         error_append(error, "; for one channel, make that [%zu, %zu, 1]", shape.dims[0],
                      shape.dims[1]);

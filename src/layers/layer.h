@@ -64,7 +64,7 @@ typedef struct LayerType {
 } LayerType;
 
 struct Layer {
-    Pool *pool;
+    MemoryPool *pool;
     const LayerType *type; /* null for an input of the model */
     const char *name;
     size_t index; /* in the model, where every layer comes after its inputs */

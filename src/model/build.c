@@ -78,7 +78,7 @@ Layer *model_find(const Model *model, const char *name, Place place, Error *erro
     return NULL;
 }
 
-static bool add_layer(Pool *pool, Model *model, Layer layer, Error *error)
+static bool add_layer(MemoryPool *pool, Model *model, Layer layer, Error *error)
 {
     if (!*layer.name || strlen(layer.name) > 200)
         return fail_at(error, layer.place, "a name has from 1 to 200 bytes");
@@ -94,7 +94,7 @@ static bool add_layer(Pool *pool, Model *model, Layer layer, Error *error)
 }
 
 /* As Keras does, this counts only the unnamed layers of the same kind. */
-static const char *automatic_name(Pool *pool, const List *layers, size_t index)
+static const char *automatic_name(MemoryPool *pool, const List *layers, size_t index)
 {
     const Component *all = layers->items;
     size_t before = 0;
@@ -104,7 +104,7 @@ static const char *automatic_name(Pool *pool, const List *layers, size_t index)
     return before ? pool_printf(pool, "%s_%zu", prefix, before) : prefix;
 }
 
-static bool name_layers(Pool *pool, const ModelSpec *spec, Model *model, Error *error)
+static bool name_layers(MemoryPool *pool, const ModelSpec *spec, Model *model, Error *error)
 {
     Layer only = {.name = "input", .shape = spec->input_shape, .place = spec->layers.places[0]};
     if (!spec->inputs.count && !add_layer(pool, model, only, error))
@@ -187,7 +187,7 @@ static bool sort_from(Sorting *sorting, Layer *layer, Error *error)
     return true;
 }
 
-static bool sort_layers(Pool *pool, Model *model, Error *error)
+static bool sort_layers(MemoryPool *pool, Model *model, Error *error)
 {
     Sorting sorting = {pool_alloc(pool, model->layer_count, sizeof *sorting.marks),
                        .sorted = pool_alloc(pool, model->layer_count, sizeof(Layer *))};
@@ -200,7 +200,7 @@ static bool sort_layers(Pool *pool, Model *model, Error *error)
     return true;
 }
 
-static bool choose_outputs(Pool *pool, const List *names, Model *model, Error *error)
+static bool choose_outputs(MemoryPool *pool, const List *names, Model *model, Error *error)
 {
     for (size_t i = 0; i < size_max(names->count, 1); i++) {
         Layer *layer = model->layers[model->layer_count - 1];
@@ -226,8 +226,8 @@ static bool within_limit(const Layer *layer, const char *what, Shape shape, size
         return true;
     layer_error(error, layer, NULL,
                 "its %s of shape %s would take %s of memory, past the limit of %s elements", what,
-                shape_brief(shape).text, brief_bytes(size_mul(size, sizeof(float))).text,
-                brief_count(MODEL_MAX_ELEMENTS).text);
+                format_shape(shape).text, format_bytes(size_mul(size, sizeof(float))).text,
+                format_count(MODEL_MAX_ELEMENTS).text);
     error->status = STATUS_RESOURCE;
     return false;
 }
@@ -261,7 +261,7 @@ static bool shape_layer(Model *model, Layer *layer, bool packed, Error *error)
     return within_limit(layer, "output", layer->shape, shape_size(layer->shape), error);
 }
 
-bool model_build(Pool *pool, const ModelSpec *spec, bool packed, Model *model, Error *error)
+bool model_build(MemoryPool *pool, const ModelSpec *spec, bool packed, Model *model, Error *error)
 {
     *model = (Model){0};
     if (!name_layers(pool, spec, model, error))

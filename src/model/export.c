@@ -2,7 +2,8 @@
 
 #include "formats/onnx/builder.h"
 
-bool model_to_onnx(Pool *pool, const Model *model, const char *name, Bytes *file, Error *error)
+bool model_to_onnx(MemoryPool *pool, const Model *model, const char *name, Bytes *file,
+                   Error *error)
 {
     if (!memory_check(size_mul(model_bytes(model, 0), 2), "the ONNX file", error))
         return false;

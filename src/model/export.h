@@ -5,4 +5,5 @@
 
 /* What the model computes at inference, as the content of an ONNX file. Its inputs and outputs
  * are float32, with the model's names and shapes behind a free batch axis. */
-bool model_to_onnx(Pool *pool, const Model *model, const char *name, Bytes *file, Error *error);
+bool model_to_onnx(MemoryPool *pool, const Model *model, const char *name, Bytes *file,
+                   Error *error);

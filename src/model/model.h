@@ -27,7 +27,7 @@ typedef struct Model {
 } Model;
 
 /* Weights get their layouts, packed if the kernels want that, but no memory. */
-bool model_build(Pool *pool, const ModelSpec *spec, bool packed, Model *model, Error *error);
+bool model_build(MemoryPool *pool, const ModelSpec *spec, bool packed, Model *model, Error *error);
 
 /* Null if there is none, with a spec error at `place` that suggests the nearest name. */
 Layer *model_find(const Model *model, const char *name, Place place, Error *error);
@@ -42,7 +42,7 @@ static inline bool weight_is_trained(const Weight *weight)
 size_t model_bytes(const Model *model, unsigned slots);
 
 /* Gives every weight, and those slots, zeroed memory. */
-bool model_allocate(Pool *pool, Model *model, unsigned slots, Error *error);
+bool model_allocate(MemoryPool *pool, Model *model, unsigned slots, Error *error);
 
 void model_initialize(const Model *model, uint64_t seed);
 

@@ -45,7 +45,7 @@ static bool target_port(const Model *model, const Layer *output, const Component
                    loss->spelling, output->name);
 }
 
-static bool add_score(Pool *pool, Objective *objective, Score score, Error *error)
+static bool add_score(MemoryPool *pool, Objective *objective, Score score, Error *error)
 {
     static const char *const reserved[] = {"loss", "lr", "penalty", "seconds", "samples", "epoch"};
     bool taken = !score.is_loss && (!*score.name || text_starts_with(score.name, "val_"));
@@ -61,7 +61,7 @@ static bool add_score(Pool *pool, Objective *objective, Score score, Error *erro
     return true;
 }
 
-static bool add_loss(Pool *pool, const ObjectiveSpec *spec, const Model *model, size_t output,
+static bool add_loss(MemoryPool *pool, const ObjectiveSpec *spec, const Model *model, size_t output,
                      Objective *objective, Error *error)
 {
     const Layer *layer = model->outputs[output];
@@ -85,7 +85,7 @@ static bool add_loss(Pool *pool, const ObjectiveSpec *spec, const Model *model, 
 }
 
 /* A short name is reported as it was written, and a class by its usual short name. */
-static const char *metric_name(Pool *pool, const Component *metric)
+static const char *metric_name(MemoryPool *pool, const Component *metric)
 {
     const char *given = ((const MetricCommon *)metric->common)->name;
     const char *aliases = metric->type->aliases;
@@ -95,8 +95,8 @@ static const char *metric_name(Pool *pool, const Component *metric)
     return pool_printf(pool, "%.*s", (int)strcspn(aliases, " "), aliases);
 }
 
-static bool add_metrics(Pool *pool, const ObjectiveSpec *spec, const Model *model, size_t output,
-                        Objective *objective, Error *error)
+static bool add_metrics(MemoryPool *pool, const ObjectiveSpec *spec, const Model *model,
+                        size_t output, Objective *objective, Error *error)
 {
     const Layer *layer = model->outputs[output];
     long found = list_find(&spec->metrics, layer->name);
@@ -120,8 +120,8 @@ static bool add_metrics(Pool *pool, const ObjectiveSpec *spec, const Model *mode
 }
 
 /* A class that is not listed weighs 1. */
-static bool weigh_classes(Pool *pool, const List *given, const Model *model, Objective *objective,
-                          Error *error)
+static bool weigh_classes(MemoryPool *pool, const List *given, const Model *model,
+                          Objective *objective, Error *error)
 {
     if (!given->count)
         return true;
@@ -139,7 +139,7 @@ static bool weigh_classes(Pool *pool, const List *given, const Model *model, Obj
         weights[i] = 1;
     for (size_t i = 0; i < given->count; i++) {
         size_t number = strtoul(given->keys[i], NULL, 10);
-        if (number >= classes || !text_equal(brief_printf("%zu", number).text, given->keys[i]))
+        if (number >= classes || !text_equal(short_printf("%zu", number).text, given->keys[i]))
             return fail_at(error, given->places[i],
                            "class_weight: there is no class '%s'; use the numbers from 0 to %zu",
                            given->keys[i], classes - 1);
@@ -155,7 +155,7 @@ static Port input_port(const Layer *input)
                   input->index_limit};
 }
 
-bool objective_build(Pool *pool, const ObjectiveSpec *spec, const Model *model,
+bool objective_build(MemoryPool *pool, const ObjectiveSpec *spec, const Model *model,
                      Objective *objective, Error *error)
 {
     *objective = (Objective){.port_count = model->input_count + model->output_count};

@@ -1,10 +1,10 @@
 /* What a model is judged by: a loss and some metrics for each output, and their running totals. */
 #pragma once
 
-#include "data/data.h"
 #include "exec/cluster/cluster.h"
 #include "graph/graph.h"
 #include "model/model.h"
+#include "model/port.h"
 
 /* Each is one for all outputs, or a map by output name. */
 typedef struct ObjectiveSpec {
@@ -31,7 +31,7 @@ typedef struct Objective {
     const float *class_weights; /* a factor on the training loss of each class, or null */
 } Objective;
 
-bool objective_build(Pool *pool, const ObjectiveSpec *spec, const Model *model,
+bool objective_build(MemoryPool *pool, const ObjectiveSpec *spec, const Model *model,
                      Objective *objective, Error *error);
 
 /* Sums over the samples of a pass. Each batch's loss counts once for each of its samples, as in
@@ -42,7 +42,7 @@ typedef struct Tally {
     double *sums; /* one a score */
 } Tally;
 
-Tally tally_new(Pool *pool, const Objective *objective);
+Tally tally_new(MemoryPool *pool, const Objective *objective);
 void tally_clear(Tally *tally);
 
 /* Adds some rows of the values that hold the scores. They are of one batch of `batch_rows`. */

@@ -102,7 +102,8 @@ static void add_training(Program *program, const Clipping *clipping)
     }
 }
 
-static Program *empty_program(Pool *pool, const Model *model, const Engine *engine, Request request)
+static Program *empty_program(MemoryPool *pool, const Model *model, const Engine *engine,
+                              ProgramRequest request)
 {
     Program *program = POOL_NEW(pool, Program);
     *program = (Program){
@@ -125,8 +126,8 @@ static Program *empty_program(Pool *pool, const Model *model, const Engine *engi
     return program;
 }
 
-Program *program_compile(Pool *pool, const Model *model, const Objective *objective,
-                         const Engine *engine, Request request)
+Program *program_compile(MemoryPool *pool, const Model *model, const Objective *objective,
+                         const Engine *engine, ProgramRequest request)
 {
     Program *program = empty_program(pool, model, engine, request);
     Lowering lowering = {
@@ -147,8 +148,8 @@ Program *program_compile(Pool *pool, const Model *model, const Objective *object
     return program;
 }
 
-Program *program_new(Pool *pool, const Model *model, const Objective *objective,
-                     const Engine *engine, Request request, Error *error)
+Program *program_new(MemoryPool *pool, const Model *model, const Objective *objective,
+                     const Engine *engine, ProgramRequest request, Error *error)
 {
     Program *program = program_compile(pool, model, objective, engine, request);
     return plan_allocate(program->plan, error) ? program : NULL;

@@ -11,27 +11,27 @@
 #include "model/objective.h"
 #include "ops/update/update.h"
 
-typedef enum Mode {
+typedef enum ProgramMode {
     MODE_PREDICT, /* only the fetches, as at inference */
     MODE_SCORE,   /* also each sample's losses and metrics */
     MODE_PROBE,   /* a training step that keeps its gradients and changes nothing */
     MODE_TRAIN,
-} Mode;
+} ProgramMode;
 
 typedef struct Layers {
     Layer *const *items;
     size_t count;
 } Layers;
 
-typedef struct Request {
-    Mode mode;
+typedef struct ProgramRequest {
+    ProgramMode mode;
     size_t batch_size;
     /* The layers whose outputs a batch's first columns hold, before its targets. They must cut off
      * all that is needed from the model's other inputs. If there are none: the model's inputs. */
     Layers fed;
     Layers fetches;
     const Clipping *clipping; /* for MODE_TRAIN */
-} Request;
+} ProgramRequest;
 
 /* The values listed here hold their results after plan_run, and any may be null. */
 typedef struct Program {
@@ -50,12 +50,12 @@ typedef struct Program {
 
 /* Takes no memory for values, so the weights need none yet either. `objective` may be null for
  * MODE_PREDICT. */
-Program *program_compile(Pool *pool, const Model *model, const Objective *objective,
-                         const Engine *engine, Request request);
+Program *program_compile(MemoryPool *pool, const Model *model, const Objective *objective,
+                         const Engine *engine, ProgramRequest request);
 
 /* Compiles and allocates; null on failure. */
-Program *program_new(Pool *pool, const Model *model, const Objective *objective,
-                     const Engine *engine, Request request, Error *error);
+Program *program_new(MemoryPool *pool, const Model *model, const Objective *objective,
+                     const Engine *engine, ProgramRequest request, Error *error);
 
 /* The penalty on the trained weights as they were before the latest step. */
 double program_penalty(const Program *program);

@@ -2,7 +2,7 @@
 
 #include "ops/loss/score.h"
 
-Tally tally_new(Pool *pool, const Objective *objective)
+Tally tally_new(MemoryPool *pool, const Objective *objective)
 {
     size_t room = objective->score_count + 2; /* see tally_sum_ranks */
     return (Tally){objective, .sums = pool_alloc(pool, room, sizeof(double))};

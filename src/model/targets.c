@@ -67,7 +67,7 @@ static bool check_fit(const Layer *layer, const Layer *output, Shape target, Err
         error, layer, "targets",
         "the target of '%s' is %s, so it cannot move with images of %s; it must be an "
         "image of the same %s",
-        output->name, shape_brief(target).text, shape_brief(layer->shape).text,
+        output->name, format_shape(target).text, format_shape(layer->shape).text,
         resizes(layer) ? "height and width" : "proportions");
 }
 

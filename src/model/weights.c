@@ -26,7 +26,7 @@ size_t model_bytes(const Model *model, unsigned slots)
     return floats * sizeof(float);
 }
 
-bool model_allocate(Pool *pool, Model *model, unsigned slots, Error *error)
+bool model_allocate(MemoryPool *pool, Model *model, unsigned slots, Error *error)
 {
     const char *what = slots ? "the weights and the optimizer's state" : "the weights";
     float *next = pool_alloc_large(pool, model_bytes(model, slots), what, error);

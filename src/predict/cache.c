@@ -21,7 +21,7 @@ static size_t entry_bytes(const Entry *entry)
 static void entry_start(const Cache *cache, Entry *entry)
 {
     entry->path = path_join(cache->pool, cache->folder,
-                            brief_printf("%s" ENTRY_SUFFIX, hash_digits(entry->key).text).text);
+                            short_printf("%s" ENTRY_SUFFIX, hash_digits(entry->key).text).text);
     entry->checksum = entry->key;
 }
 
@@ -102,7 +102,7 @@ void cache_begin(const Cache *cache, Entry *entry, size_t *reserved)
     size_t bytes = entry_bytes(entry);
     if (size_add(*reserved, bytes) > cache->limit) {
         error_set(&error, STATUS_RESOURCE, "%s more would pass the limit of %s; raise --cache-size",
-                  brief_bytes(bytes).text, brief_bytes(cache->limit).text);
+                  format_bytes(bytes).text, format_bytes(cache->limit).text);
         give_up(cache, entry, &error);
         return;
     }
@@ -113,7 +113,7 @@ void cache_begin(const Cache *cache, Entry *entry, size_t *reserved)
         give_up(cache, entry, &error);
 }
 
-void cache_append(const Cache *cache, Entry *entry, Block rows)
+void cache_append(const Cache *cache, Entry *entry, Matrix rows)
 {
     if (!entry->draft.open)
         return;
@@ -121,7 +121,7 @@ void cache_append(const Cache *cache, Entry *entry, Block rows)
     if (rows.stride != entry->width) {
         packed = memory_new(rows.rows * entry->width, sizeof *packed);
         for (size_t i = 0; i < rows.rows; i++)
-            memcpy(packed + i * entry->width, block_row(rows, i), entry->width * sizeof *packed);
+            memcpy(packed + i * entry->width, matrix_row(rows, i), entry->width * sizeof *packed);
     }
     const float *values = packed ? packed : rows.data;
     add_to_checksum(entry, values, rows.rows);
@@ -166,7 +166,7 @@ static int newest_first(const void *a, const void *b)
 
 void cache_trim(const Cache *cache)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     Error error;
     char **names = NULL;
     size_t name_count = 0, count = 0;

@@ -12,7 +12,7 @@
 #include "kernels/kernels.h"
 
 typedef struct Cache {
-    Pool *pool;
+    MemoryPool *pool;
     const char *folder; /* it exists */
     size_t limit;       /* on the bytes of all entries */
     Notices *notices;
@@ -38,7 +38,7 @@ bool entry_read(Entry *entry, float *values, size_t rows, Error *error);
 /* Starts an entry that was not found, if it fits the limit beside `*reserved` bytes, and adds its
  * own to those. The other two do nothing for an entry that is not being written. */
 void cache_begin(const Cache *cache, Entry *entry, size_t *reserved);
-void cache_append(const Cache *cache, Entry *entry, Block rows);
+void cache_append(const Cache *cache, Entry *entry, Matrix rows);
 void cache_commit(const Cache *cache, Entry *entry);
 
 /* Drops an entry that was not committed. Accepts a zeroed one. */

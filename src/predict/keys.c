@@ -15,7 +15,7 @@ void keys_add_batch(uint64_t *hashes, const Model *model, const Batch *batch)
 static uint64_t hash_options(const Layer *layer, uint64_t hash)
 {
     static const char *const idle[] = {"name", "from", "trainable", "input_shape"};
-    Pool pool = {0};
+    MemoryPool pool = {0};
     const Tree *options = layer->spec.resolved;
     for (size_t i = 0; i < COUNT_OF(idle); i++)
         options = tree_with(&pool, options, idle[i], NULL);
@@ -26,7 +26,7 @@ static uint64_t hash_options(const Layer *layer, uint64_t hash)
     return hash;
 }
 
-uint64_t *keys_of_layers(Pool *pool, const Network *network, const uint64_t *hashes)
+uint64_t *keys_of_layers(MemoryPool *pool, const Network *network, const uint64_t *hashes)
 {
     const Model *model = &network->model;
     uint64_t code =

@@ -9,4 +9,4 @@
 void keys_add_batch(uint64_t *hashes, const Model *model, const Batch *batch);
 
 /* By Layer.index, given the hashes of every batch. */
-uint64_t *keys_of_layers(Pool *pool, const Network *network, const uint64_t *hashes);
+uint64_t *keys_of_layers(MemoryPool *pool, const Network *network, const uint64_t *hashes);

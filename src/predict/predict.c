@@ -15,7 +15,7 @@ typedef struct Origin {
 } Origin;
 
 typedef struct Route {
-    Pool *pool;
+    MemoryPool *pool;
     Prediction *prediction;
     Origin *origins; /* by Layer.index */
     size_t chunk;
@@ -26,7 +26,7 @@ typedef struct Route {
     Column *columns;
     uint32_t *counting; /* 0, 1, 2, ... */
 
-    Block *values;
+    Matrix *values;
     const char **files;
     uint64_t *hashes, *hashes_again; /* of the inputs: for the keys, and as they were computed on */
 } Route;
@@ -131,8 +131,8 @@ static bool compile(Route *route, Error *error)
             POOL_PUSH(route->pool, missing, count, fetches.items[i]);
     if (!count)
         return true;
-    Request request = {MODE_PREDICT, route->chunk, .fed = {route->fed, route->fed_count},
-                       .fetches = {missing, count}};
+    ProgramRequest request = {MODE_PREDICT, route->chunk, .fed = {route->fed, route->fed_count},
+                              .fetches = {missing, count}};
     if (!(route->program = network_program(prediction->network, request, error)))
         return false;
     for (size_t i = 0; i < count; i++)
@@ -181,10 +181,10 @@ static bool predict_chunk(Route *route, const Batch *batch, Error *error)
     for (size_t i = 0; i < sink->layers.count; i++) {
         Origin *origin = &route->origins[sink->layers.items[i]->index];
         size_t width = shape_size(sink->layers.items[i]->shape);
-        route->values[i] = (Block){.data = origin->value ? origin->value->data : origin->buffer,
-                                   .rows = batch->rows,
-                                   .columns = width,
-                                   .stride = origin->value ? origin->value->layout.size : width};
+        route->values[i] = (Matrix){.data = origin->value ? origin->value->data : origin->buffer,
+                                    .rows = batch->rows,
+                                    .columns = width,
+                                    .stride = origin->value ? origin->value->layout.size : width};
         cache_append(prediction->cache, &origin->entry, route->values[i]);
     }
     const uint32_t *ids = dataset_batch_ids(prediction->data);
@@ -220,7 +220,7 @@ static size_t choose_chunk(const Prediction *prediction)
 
 bool prediction_run(Prediction *prediction, Error *error)
 {
-    Pool *pool = &prediction->network->pool;
+    MemoryPool *pool = &prediction->network->pool;
     size_t layers = prediction->network->model.layer_count;
     Route route = {pool, prediction, pool_alloc(pool, layers, sizeof(Origin)),
                    .chunk = choose_chunk(prediction)};

@@ -9,7 +9,7 @@
 typedef struct Chunk {
     size_t first, rows;
     const char *const *files; /* that the samples came from; null if they have none of their own */
-    const Block *values;      /* one for each layer, with a row a sample */
+    const Matrix *values;     /* one for each layer, with a row a sample */
 } Chunk;
 
 typedef struct Sink Sink;
@@ -26,7 +26,7 @@ extern const SinkFormat sink_csv, sink_npy, sink_safetensors, sink_json;
 
 /* The caller sets the first group of members, and zeroes the rest. */
 struct Sink {
-    Pool *pool;
+    MemoryPool *pool;
     const SinkFormat *format;
     Layers layers;
     const Classes *classes; /* one for each layer */

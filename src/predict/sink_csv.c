@@ -25,7 +25,7 @@ static void end_line(Text *text)
 
 static void add_headings(Sink *sink, const Layer *layer, const Classes *classes)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     Text *text = &sink->text;
     size_t size = shape_size(layer->shape);
     if (classes->count) {
@@ -66,7 +66,7 @@ static bool put(Sink *sink, const Chunk *chunk, Error *error)
         if (chunk->files)
             add_cell(&sink->text, chunk->files[row]);
         for (size_t i = 0; i < sink->layers.count; i++)
-            add_values(sink, &sink->classes[i], block_row(chunk->values[i], row),
+            add_values(sink, &sink->classes[i], matrix_row(chunk->values[i], row),
                        chunk->values[i].columns);
         end_line(&sink->text);
         if (!sink_drain(sink, error))

@@ -51,7 +51,7 @@ static bool put(Sink *sink, const Chunk *chunk, Error *error)
         for (size_t i = 0; i < sink->layers.count; i++) {
             const Layer *layer = sink->layers.items[i];
             const Classes *classes = &sink->classes[i];
-            const float *values = block_row(chunk->values[i], row);
+            const float *values = matrix_row(chunk->values[i], row);
             if (classes->count) {
                 size_t likeliest = classes_decide(classes, values, sink->probabilities);
                 append(sink, "classes", layer, json_integer((json_int_t)likeliest));

@@ -21,9 +21,9 @@ static bool begin_npy(Sink *sink, Error *error)
 
 static bool put_npy(Sink *sink, const Chunk *chunk, Error *error)
 {
-    Block values = chunk->values[0];
+    Matrix values = chunk->values[0];
     for (size_t row = 0; row < chunk->rows; row++) {
-        text_write(&sink->text, block_row(values, row), values.columns * sizeof(float));
+        text_write(&sink->text, matrix_row(values, row), values.columns * sizeof(float));
         if (!sink_drain(sink, error))
             return false;
     }
@@ -57,10 +57,10 @@ static bool put_safetensors(Sink *sink, const Chunk *chunk, Error *error)
 {
     (void)error;
     for (size_t i = 0; i < sink->layers.count; i++) {
-        Block values = chunk->values[i];
+        Matrix values = chunk->values[i];
         for (size_t row = 0; row < chunk->rows; row++)
             memcpy(sink->tensors.tensors[i].data + (chunk->first + row) * values.columns,
-                   block_row(values, row), values.columns * sizeof(float));
+                   matrix_row(values, row), values.columns * sizeof(float));
     }
     return true;
 }

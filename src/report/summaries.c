@@ -30,7 +30,7 @@ static Bytes bytes_of(const char *text)
 
 static void add_summary(Events *events, const char *tag, int64_t step, Summary summary)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     Board__Tensor tensor = BOARD__TENSOR__INIT;
     tensor.type = summary.type;
     tensor.shape = events_shape(&pool, summary.dims, summary.rank);
@@ -78,7 +78,7 @@ void events_picture(Events *events, const char *tag, int64_t step, Picture pictu
 {
     if (!picture.width)
         return;
-    Pool pool = {0};
+    MemoryPool pool = {0};
     Bytes strings[] = {bytes_of(pool_printf(&pool, "%zu", picture.width)),
                        bytes_of(pool_printf(&pool, "%zu", picture.height)),
                        picture_encode(&pool, picture)};
@@ -95,7 +95,7 @@ void events_picture(Events *events, const char *tag, int64_t step, Picture pictu
 /* Indented, not fenced: a fence can be closed from inside. Markdown ends a line at CR too. */
 void events_code(Events *events, const char *tag, int64_t step, const char *text)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     Text markdown = {0};
     for (const char *line = events_string(&pool, text); *line;) {
         size_t length = strcspn(line, "\r\n");
@@ -147,7 +147,7 @@ static void add_pr_curve(Events *events, const char *tag, int64_t step, const Sc
 void events_pr_curves(Events *events, const char *prefix, int64_t step,
                       const Classification *classification)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     add_pr_curve(events, prefix, step, &classification->pooled);
     for (size_t i = 0; classification->curves && i < classification->classes; i++)
         add_pr_curve(events, pool_printf(&pool, "%s/%s", prefix, classification->names[i]), step,
@@ -164,7 +164,7 @@ static void add_session(Events *events, const char *tag, const Board__SessionCon
                           .rank = 1});
 }
 
-static Board__SettingValue *setting_value(Pool *pool, const Setting *setting)
+static Board__SettingValue *setting_value(MemoryPool *pool, const Setting *setting)
 {
     Board__SettingValue *value = MESSAGE_NEW(pool, Board__SettingValue, BOARD__SETTING_VALUE__INIT);
     bool is_bare = setting->value->kind == TREE_SCALAR && !setting->value->is_text;
@@ -180,7 +180,7 @@ static Board__SettingValue *setting_value(Pool *pool, const Setting *setting)
 
 void events_session_start(Events *events, const Tree *spec)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     Board__SessionStart start = BOARD__SESSION_START__INIT;
     start.seconds = clock_wall();
     Settings settings = settings_flatten(&pool, spec);

@@ -33,7 +33,7 @@ static bool remove_content(int parent, const char *name, const char *path, dev_t
             close(descriptor);
         return false;
     }
-    Pool pool = {0};
+    MemoryPool pool = {0};
     bool ok = true;
     for (const struct dirent *entry; ok && (entry = readdir(folder));) {
         const char *child = entry->d_name;
@@ -62,7 +62,7 @@ static bool remove_entry(int parent, const char *name, const char *path, dev_t d
 
 /* Whether the open folder is still the run that was listed: another cleaner may have removed it,
  * and a new run may have taken its name. */
-static bool is_unchanged(Pool *pool, const RunInfo *run, const struct stat *opened)
+static bool is_unchanged(MemoryPool *pool, const RunInfo *run, const struct stat *opened)
 {
     RunInfo now;
     Error ignored;
@@ -82,7 +82,7 @@ static Removal removal_failed(const char *path, Error *error)
 }
 
 /* The record goes last, so that a removal that is cut short can be repeated. */
-static Removal empty_run(Pool *pool, const RunInfo *run, int folder, Error *error)
+static Removal empty_run(MemoryPool *pool, const RunInfo *run, int folder, Error *error)
 {
     struct stat opened;
     if (fstat(folder, &opened) != 0)
@@ -104,7 +104,7 @@ static Removal empty_run(Pool *pool, const RunInfo *run, int folder, Error *erro
     return removal;
 }
 
-static Removal remove_run(Pool *pool, const RunInfo *run, Error *error)
+static Removal remove_run(MemoryPool *pool, const RunInfo *run, Error *error)
 {
     int folder = open(run->path, OPEN_FOLDER);
     if (folder < 0)
@@ -124,7 +124,7 @@ static Removal remove_run(Pool *pool, const RunInfo *run, Error *error)
 
 /* Whether the way to `path` leads through `folder`, which is absolute: the path itself may be a
  * link into the folder, or any part of it a link out of there. */
-static bool leads_through(Pool *pool, const char *path, const char *folder)
+static bool leads_through(MemoryPool *pool, const char *path, const char *folder)
 {
     const char *inside = pool_printf(pool, "%s/", folder);
     for (;;) {
@@ -137,8 +137,8 @@ static bool leads_through(Pool *pool, const char *path, const char *folder)
     }
 }
 
-static const char *reason_to_spare(Pool *pool, const CleanRequest *request, const RunInfo *run,
-                                   size_t age)
+static const char *reason_to_spare(MemoryPool *pool, const CleanRequest *request,
+                                   const RunInfo *run, size_t age)
 {
     if (run->status == RUN_RUNNING)
         return is_live;
@@ -157,7 +157,7 @@ static const char *reason_to_spare(Pool *pool, const CleanRequest *request, cons
     return NULL;
 }
 
-bool run_clean(Pool *pool, CleanRequest request, CleanResult *result, Error *error)
+bool run_clean(MemoryPool *pool, CleanRequest request, CleanResult *result, Error *error)
 {
     *result = (CleanResult){0};
     RunList list;

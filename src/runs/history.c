@@ -9,7 +9,7 @@ void history_free(History *history)
     *history = (History){0};
 }
 
-static void extend(Pool *pool, Series *series, size_t length)
+static void extend(MemoryPool *pool, Series *series, size_t length)
 {
     series->values = pool_grow(pool, series->values, length, sizeof(double));
     series->values[length] = NAN;
@@ -116,7 +116,7 @@ void history_write_csv(const History *history, Text *text)
         text_printf(text, "%zu", epoch);
         for (size_t i = 0; i < history->count; i++) {
             double value = history->series[i].values[epoch];
-            text_printf(text, ",%s", isnan(value) ? "nan" : brief_number(value).text);
+            text_printf(text, ",%s", isnan(value) ? "nan" : format_number(value).text);
         }
         text_add(text, "\n");
     }

@@ -10,7 +10,7 @@ typedef struct Series {
 
 /* Zero is an empty history. */
 typedef struct History {
-    Pool pool;
+    MemoryPool pool;
     Series *series;
     size_t count, epochs;
 } History;

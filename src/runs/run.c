@@ -28,7 +28,7 @@ RunStatus run_status_for(Status cause)
 }
 
 /* `name` with nothing in it that a path or a shell would read as more than a letter. */
-static char *safe_name(Pool *pool, const char *name)
+static char *safe_name(MemoryPool *pool, const char *name)
 {
     json_t *valid = json_text(name);
     char *safe = pool_text(pool, json_string_value(valid));
@@ -43,20 +43,20 @@ static char *safe_name(Pool *pool, const char *name)
     return safe;
 }
 
-static Brief format_utc(struct timespec moment)
+static ShortText format_utc(struct timespec moment)
 {
     struct tm parts;
-    Brief seconds;
+    ShortText seconds;
     strftime(seconds.text, sizeof seconds.text, "%Y-%m-%dT%H:%M:%S",
              gmtime_r(&moment.tv_sec, &parts));
-    return brief_printf("%s.%06ldZ", seconds.text, moment.tv_nsec / 1000);
+    return short_printf("%s.%06ldZ", seconds.text, moment.tv_nsec / 1000);
 }
 
-static const char *make_folder(Pool *pool, const char *log_dir, const char *name, time_t now,
+static const char *make_folder(MemoryPool *pool, const char *log_dir, const char *name, time_t now,
                                Error *error)
 {
     struct tm parts;
-    Brief stamp;
+    ShortText stamp;
     strftime(stamp.text, sizeof stamp.text, "%Y%m%d-%H%M%S", localtime_r(&now, &parts));
     const char *leaf = pool_printf(pool, "%s%s%s", stamp.text, *name ? "-" : "", name);
     const char *first = path_join(pool, log_dir, leaf), *path = first;
@@ -71,7 +71,7 @@ static const char *make_folder(Pool *pool, const char *log_dir, const char *name
     return path;
 }
 
-static bool take_lock(Pool *pool, const char *path, int *lock, Error *error)
+static bool take_lock(MemoryPool *pool, const char *path, int *lock, Error *error)
 {
     const char *file = path_join(pool, path, RUN_LOCK);
     *lock = run_lock_take(AT_FDCWD, file);
@@ -82,7 +82,7 @@ static bool take_lock(Pool *pool, const char *path, int *lock, Error *error)
            fail(error, STATUS_RESOURCE, "%s: cannot write: %s", file, strerror(errno));
 }
 
-bool run_create(Pool *pool, const char *log_dir, const char *name, Run *run, Error *error)
+bool run_create(MemoryPool *pool, const char *log_dir, const char *name, Run *run, Error *error)
 {
     *run = (Run){0};
     struct timespec now;
@@ -106,7 +106,7 @@ bool run_create(Pool *pool, const char *log_dir, const char *name, Run *run, Err
     return false;
 }
 
-bool run_reopen(Pool *pool, const char *path, Run *run, Error *error)
+bool run_reopen(MemoryPool *pool, const char *path, Run *run, Error *error)
 {
     *run = (Run){0};
     RunInfo info;
@@ -122,7 +122,7 @@ bool run_reopen(Pool *pool, const char *path, Run *run, Error *error)
     return true;
 }
 
-bool run_read(Pool *pool, const char *path, Run *run, Error *error)
+bool run_read(MemoryPool *pool, const char *path, Run *run, Error *error)
 {
     *run = (Run){0};
     RunInfo info;
@@ -135,7 +135,7 @@ bool run_read(Pool *pool, const char *path, Run *run, Error *error)
 bool run_save(Run *run, RunStatus status, Writer *writer, Error *error)
 {
     json_object_set_new(run->record, "status", json_string(run_status_name(status)));
-    Pool pool = {0};
+    MemoryPool pool = {0};
     Text text = {0};
     json_write(&text, run->record, 2);
     text_add(&text, "\n");
@@ -158,7 +158,7 @@ void run_close(Run *run)
 
 static bool holds(const char *path, const char *name)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     bool found = path_exists(path_join(&pool, path, name));
     pool_free(&pool);
     return found;
@@ -187,7 +187,7 @@ static RunStatus status_named(const char *name)
     return RUN_FAILED;
 }
 
-static bool interpret(Pool *pool, const json_t *record, const char *file, RunInfo *info,
+static bool interpret(MemoryPool *pool, const json_t *record, const char *file, RunInfo *info,
                       Error *error)
 {
     if (!text_equal(json_text_at(record, "generator", ""), "cnet"))
@@ -200,7 +200,7 @@ static bool interpret(Pool *pool, const json_t *record, const char *file, RunInf
            fail(error, STATUS_DATA, "%s: is damaged: it has no format_version", file);
 }
 
-static bool read_record(Pool *pool, const char *path, RunInfo *info, Error *error)
+static bool read_record(MemoryPool *pool, const char *path, RunInfo *info, Error *error)
 {
     *info = (RunInfo){.path = pool_text(pool, path)};
     const char *file = path_join(pool, path, RUN_RECORD);
@@ -224,7 +224,7 @@ static bool read_record(Pool *pool, const char *path, RunInfo *info, Error *erro
 }
 
 /* As run_inspect, but for any format. */
-static bool observe(Pool *pool, const char *path, RunInfo *info, Error *error)
+static bool observe(MemoryPool *pool, const char *path, RunInfo *info, Error *error)
 {
     if (!read_record(pool, path, info, error))
         return false;
@@ -249,7 +249,7 @@ static bool check_format(const RunInfo *info, Error *error)
                 info->path, info->format_version, RUN_FORMAT_VERSION);
 }
 
-bool run_inspect(Pool *pool, const char *path, RunInfo *info, Error *error)
+bool run_inspect(MemoryPool *pool, const char *path, RunInfo *info, Error *error)
 {
     return observe(pool, path, info, error) && check_format(info, error);
 }
@@ -269,7 +269,7 @@ static bool is_named_like_a_run(const char *name)
     return strspn(name, digits) == 8 && name[8] == '-' && strspn(name + 9, digits) == 6;
 }
 
-bool run_list(Pool *pool, const char *log_dir, RunList *list, Error *error)
+bool run_list(MemoryPool *pool, const char *log_dir, RunList *list, Error *error)
 {
     *list = (RunList){0};
     char **names;
@@ -296,14 +296,16 @@ bool run_list(Pool *pool, const char *log_dir, RunList *list, Error *error)
 }
 
 /* A damaged run says nothing of itself, so its directory's name has to do. */
-static bool may_supersede(Pool *pool, const char *damaged, const RunInfo *found, const char *name)
+static bool may_supersede(MemoryPool *pool, const char *damaged, const RunInfo *found,
+                          const char *name)
 {
     const char *leaf = path_name(damaged);
     return (!found || strncmp(leaf, path_name(found->path), STAMP_LENGTH) >= 0) &&
            (!name || strstr(leaf + STAMP_LENGTH, safe_name(pool, name)));
 }
 
-bool run_newest(Pool *pool, const char *log_dir, const char *name, RunInfo *info, Error *error)
+bool run_newest(MemoryPool *pool, const char *log_dir, const char *name, RunInfo *info,
+                Error *error)
 {
     RunList list;
     if (!run_list(pool, log_dir, &list, error))

@@ -37,14 +37,14 @@ typedef struct Run {
 } Run;
 
 /* Makes `log_dir` if need be, and in it a new, locked, running run. */
-bool run_create(Pool *pool, const char *log_dir, const char *name, Run *run, Error *error);
+bool run_create(MemoryPool *pool, const char *log_dir, const char *name, Run *run, Error *error);
 
 /* Locks an existing run and reads its record, changing nothing. STATUS_DATA if it is live, is no
  * run, or has a newer format. */
-bool run_reopen(Pool *pool, const char *path, Run *run, Error *error);
+bool run_reopen(MemoryPool *pool, const char *path, Run *run, Error *error);
 
 /* Only reads it, for a process that trains along with the one that holds it. */
-bool run_read(Pool *pool, const char *path, Run *run, Error *error);
+bool run_read(MemoryPool *pool, const char *path, Run *run, Error *error);
 
 /* Replaces run.json with the record and `status`: through `writer`, or at once if that is null
  * (in which case no writer may still have an earlier save to do). */
@@ -70,7 +70,7 @@ bool run_has_record(const char *path);
 bool run_is_sweep(const char *path);
 
 /* STATUS_DATA if `path` is no run, or has a newer format. */
-bool run_inspect(Pool *pool, const char *path, RunInfo *info, Error *error);
+bool run_inspect(MemoryPool *pool, const char *path, RunInfo *info, Error *error);
 
 /* A new reference. */
 json_t *run_info_record(const RunInfo *info);
@@ -83,11 +83,12 @@ typedef struct RunList {
 } RunList;
 
 /* Passes over links and all that is not ours. A log directory that does not exist has no runs. */
-bool run_list(Pool *pool, const char *log_dir, RunList *list, Error *error);
+bool run_list(MemoryPool *pool, const char *log_dir, RunList *list, Error *error);
 
 /* The newest run, whatever its status, of that `name` unless it is null. STATUS_DATA if there is
  * none, if it has a newer format, or if a damaged run may be newer. */
-bool run_newest(Pool *pool, const char *log_dir, const char *name, RunInfo *info, Error *error);
+bool run_newest(MemoryPool *pool, const char *log_dir, const char *name, RunInfo *info,
+                Error *error);
 
 typedef struct CleanRequest {
     const char *log_dir;
@@ -108,7 +109,7 @@ typedef struct CleanResult {
 } CleanResult;
 
 /* Removes the runs that are not live. It follows no link and enters no other file system. */
-bool run_clean(Pool *pool, CleanRequest request, CleanResult *result, Error *error);
+bool run_clean(MemoryPool *pool, CleanRequest request, CleanResult *result, Error *error);
 
 /* Adds a line for each run that went or would go, and for each that stays. */
 void run_clean_describe(const CleanResult *result, bool dry_run, Text *text);

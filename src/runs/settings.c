@@ -10,7 +10,7 @@ static bool is_leaf(const Tree *tree)
     return true;
 }
 
-static void flatten(Pool *pool, const Tree *tree, const char *prefix, Settings *settings)
+static void flatten(MemoryPool *pool, const Tree *tree, const char *prefix, Settings *settings)
 {
     for (size_t i = 0; i < tree->count; i++) {
         const TreeEntry *entry = &tree->entries[i];
@@ -24,7 +24,7 @@ static void flatten(Pool *pool, const Tree *tree, const char *prefix, Settings *
     }
 }
 
-Settings settings_flatten(Pool *pool, const Tree *spec)
+Settings settings_flatten(MemoryPool *pool, const Tree *spec)
 {
     Settings settings = {0};
     if (spec)

@@ -15,4 +15,4 @@ typedef struct Settings {
 } Settings;
 
 /* A null tree has none. */
-Settings settings_flatten(Pool *pool, const Tree *spec);
+Settings settings_flatten(MemoryPool *pool, const Tree *spec);

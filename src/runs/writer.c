@@ -10,7 +10,7 @@
 enum { QUEUE_LENGTH = 32 };
 
 typedef struct Queued {
-    Pool pool; /* of what was copied */
+    MemoryPool pool; /* of what was copied */
     WriteJob job;
 } Queued;
 
@@ -109,7 +109,7 @@ static bool enqueue(Writer *writer, WriteJob job, bool copy, Error *error)
 {
     if (!wait_for(writer, oldest_after(writer->submitted + 1), error))
         return false;
-    Pool pool = {0};
+    MemoryPool pool = {0};
     const char **paths = pool_alloc(&pool, job.path_count, sizeof *paths);
     for (size_t i = 0; i < job.path_count; i++)
         paths[i] = pool_text(&pool, job.paths[i]);

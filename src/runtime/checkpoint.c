@@ -47,8 +47,8 @@ bool checkpoint_recognize(const char *path)
     return text_ends_with(path, ".safetensors") || memcmp(start + 4, "\0\0\0\0{", 5) == 0;
 }
 
-bool checkpoint_read_spec(const Checkpoint *checkpoint, Pool *pool, Overrides overrides, Spec *spec,
-                          Error *error)
+bool checkpoint_read_spec(const Checkpoint *checkpoint, MemoryPool *pool, Overrides overrides,
+                          Spec *spec, Error *error)
 {
     const char *text = checkpoint_text(checkpoint, "spec");
     if (!*text)
@@ -81,8 +81,8 @@ static const NamedTensor *find_tensor(const Checkpoint *checkpoint, const char *
                   weight->layer->name, name);
     else if (!shape_equal(tensor->shape, weight->shape))
         error_set(error, STATUS_DATA, "layer '%s' needs %s of shape %s, but the file's is %s",
-                  weight->layer->name, name, shape_brief(weight->shape).text,
-                  shape_brief(tensor->shape).text);
+                  weight->layer->name, name, format_shape(weight->shape).text,
+                  format_shape(tensor->shape).text);
     else if (tensor->unusable)
         error_set(error, STATUS_DATA, "%s %s", name, tensor->unusable);
     else if (name == weight->name && !is_finite(tensor))
@@ -107,7 +107,7 @@ static bool load_layer(const Checkpoint *checkpoint, const Layer *layer, Error *
 }
 
 /* Lists the file's weights that the model has no place for. */
-static const char *leftovers(const Checkpoint *checkpoint, const Model *model, Pool *pool)
+static const char *leftovers(const Checkpoint *checkpoint, const Model *model, MemoryPool *pool)
 {
     Text names = {0};
     for (size_t t = 0; t < checkpoint->content.tensor_count; t++) {
@@ -140,7 +140,7 @@ bool checkpoint_load_weights(const Checkpoint *checkpoint, const Network *networ
     if (!loaded && only_matching)
         return fail(error, STATUS_DATA, "%s: matches no layer of the model by name and shape",
                     checkpoint->path);
-    Pool pool = {0};
+    MemoryPool pool = {0};
     const char *unused = leftovers(checkpoint, model, &pool);
     if (*unused)
         (only_matching ? notice_note : notice_warn)(notices, "%s: the model has no place for %s",
@@ -161,7 +161,7 @@ bool checkpoint_load_decoding(const Checkpoint *checkpoint, Network *network, Er
 static bool load_extra(const Checkpoint *checkpoint, const Weight *weight, const char *suffix,
                        float *data, Error *error)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     const char *name = pool_printf(&pool, "state/%s/%s", weight->name, suffix);
     const NamedTensor *tensor = find_tensor(checkpoint, name, weight, error);
     if (tensor)

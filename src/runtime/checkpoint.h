@@ -22,7 +22,7 @@ bool checkpoint_encode(SafetensorsBuffer *buffer, const Network *network, const 
 
 /* A file that has been read. Zero is a closed one. */
 typedef struct Checkpoint {
-    Pool pool;
+    MemoryPool pool;
     const char *path;
     Safetensors content;
 } Checkpoint;
@@ -35,8 +35,8 @@ void checkpoint_close(Checkpoint *checkpoint);
 bool checkpoint_recognize(const char *path);
 
 /* Reads the spec that it was trained with. */
-bool checkpoint_read_spec(const Checkpoint *checkpoint, Pool *pool, Overrides overrides, Spec *spec,
-                          Error *error);
+bool checkpoint_read_spec(const Checkpoint *checkpoint, MemoryPool *pool, Overrides overrides,
+                          Spec *spec, Error *error);
 
 /* Sets the network's weights, which must have memory. If `only_matching`, layers that the file
  * lacks or has in other shapes are left as they are, and listed in a note. */

@@ -5,7 +5,7 @@
 
 bool network_build(Network *network, long threads, size_t shards, Error *error)
 {
-    Pool *pool = &network->pool;
+    MemoryPool *pool = &network->pool;
     const Spec *spec = &network->spec;
     network->decoding = json_object();
     return engine_start(&network->engine, threads, shards, error) &&
@@ -34,11 +34,11 @@ DataRequest network_data_request(const Network *network, bool labelled, Notices 
         .memory = network->engine.cluster.memory,
         .decoding = network->decoding,
         .notices = notices,
-        .shelf = network->shelf,
+        .dataset_cache = network->dataset_cache,
     };
 }
 
-Program *network_program(Network *network, Request request, Error *error)
+Program *network_program(Network *network, ProgramRequest request, Error *error)
 {
     return program_new(&network->pool, &network->model, &network->objective, &network->engine,
                        request, error);

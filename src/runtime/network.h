@@ -7,15 +7,15 @@
 
 /* Zero is a closed one. Programs point into it, so it must not move. */
 typedef struct Network {
-    Pool pool;
+    MemoryPool pool;
     Spec spec;
     Engine engine;
     Model model;
     Objective objective;
     Collection *collections;
     size_t collection_count;
-    json_t *decoding; /* see DataRequest */
-    Shelf *shelf;     /* the same; borrowed */
+    json_t *decoding;            /* see DataRequest */
+    DatasetCache *dataset_cache; /* the same; borrowed */
 } Network;
 
 /* Given network->spec, read into network->pool: starts the engine, builds the model and checks all
@@ -28,7 +28,7 @@ void network_close(Network *network);
 DataRequest network_data_request(const Network *network, bool labelled, Notices *notices);
 
 /* program_new, in the network's pool. */
-Program *network_program(Network *network, Request request, Error *error);
+Program *network_program(Network *network, ProgramRequest request, Error *error);
 
 /* A pass, in the data's order, over this rank's share of each batch. */
 Pass network_pass(const Network *network, size_t batch_size);

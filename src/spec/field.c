@@ -5,8 +5,8 @@
 
 #include "spec/scalar.h"
 
-static const Tree *read_value(Pool *pool, const Field *field, const char *name, const Tree *tree,
-                              void *out, Error *error);
+static const Tree *read_value(MemoryPool *pool, const Field *field, const char *name,
+                              const Tree *tree, void *out, Error *error);
 
 static size_t size_of(const Field *field)
 {
@@ -36,14 +36,14 @@ static void offer_fields(Hint *hint, const Record *record)
 }
 
 /* Finds the dotted path of the first section below `record` that has the key. */
-static bool find_home(const Record *record, const char *key, Brief *path)
+static bool find_home(const Record *record, const char *key, ShortText *path)
 {
     for (const Field *field = record->fields; field && field->name; field++) {
         if (field->kind != FIELD_RECORD)
             continue;
         bool here = has_field(field->record, key);
         if (here || find_home(field->record, key, path)) {
-            *path = brief_printf("%s%s%s", field->name, here ? "" : ".", here ? "" : path->text);
+            *path = short_printf("%s%s%s", field->name, here ? "" : ".", here ? "" : path->text);
             return true;
         }
     }
@@ -68,7 +68,7 @@ static bool unknown_key(const TreeEntry *entry, const Record *record, const Reco
     if (explain_misnomer(record->misnomers, entry->key, error))
         return false;
     bool valueless = entry->value->kind == TREE_NULL;
-    Brief home;
+    ShortText home;
     if (valueless && isdigit((unsigned char)*entry->key)) {
         error_append(error, "; a value needs a key, and a comma ends it, so write numbers with a "
                             "decimal point, and several of them as [a, b]");
@@ -113,7 +113,7 @@ static void move_to(const Tree *fresh, Place place)
 }
 
 /* A default is blamed on the map that left it out. */
-static const Tree *fallback_of(Pool *pool, const Field *field, Place place)
+static const Tree *fallback_of(MemoryPool *pool, const Field *field, Place place)
 {
     Error error;
     const Tree *tree =
@@ -130,7 +130,7 @@ static bool is_unused(const Field *field, const Tree *value)
            (field->kind == FIELD_CHOICE && text_equal(value->text, field->choices[0]));
 }
 
-static bool read_fields(Pool *pool, const Record *record, const char *what, const Tree *map,
+static bool read_fields(MemoryPool *pool, const Record *record, const char *what, const Tree *map,
                         void *out, Tree *resolved, Error *error)
 {
     for (const Field *field = record->fields; field && field->name; field++) {
@@ -149,7 +149,7 @@ static bool read_fields(Pool *pool, const Record *record, const char *what, cons
     return !record->check || record->check(out, map, error);
 }
 
-static const Tree *wrapped(Pool *pool, const char *key, const Tree *value)
+static const Tree *wrapped(MemoryPool *pool, const char *key, const Tree *value)
 {
     Tree *parent = tree_new(pool, key ? TREE_MAP : TREE_LIST, value->place);
     tree_add(pool, parent, key, value);
@@ -157,7 +157,7 @@ static const Tree *wrapped(Pool *pool, const char *key, const Tree *value)
 }
 
 /* --set turns a bare value into {type: value}, but here it stood for the shorthand. */
-static const Tree *with_shorthand(Pool *pool, const Record *record, const Tree *map)
+static const Tree *with_shorthand(MemoryPool *pool, const Record *record, const Tree *map)
 {
     const Tree *bare = tree_get(map, "type");
     if (!record->shorthand || !bare || !bare->was_bare)
@@ -166,8 +166,8 @@ static const Tree *with_shorthand(Pool *pool, const Record *record, const Tree *
     return tree_get(map, record->shorthand) ? map : tree_with(pool, map, record->shorthand, bare);
 }
 
-Tree *record_read(Pool *pool, const Record *record, const char *what, const Tree *tree, void *out,
-                  Error *error)
+Tree *record_read(MemoryPool *pool, const Record *record, const char *what, const Tree *tree,
+                  void *out, Error *error)
 {
     tree = with_shorthand(pool, record, tree);
     if (tree->kind == TREE_NULL)
@@ -182,7 +182,7 @@ Tree *record_read(Pool *pool, const Record *record, const char *what, const Tree
     return ok ? resolved : NULL;
 }
 
-const char *alias_next(Pool *pool, const char **aliases)
+const char *alias_next(MemoryPool *pool, const char **aliases)
 {
     if (!*aliases || !**aliases)
         return NULL;
@@ -192,7 +192,7 @@ const char *alias_next(Pool *pool, const char **aliases)
     return alias;
 }
 
-static const ComponentType *find_type(Pool *pool, const Family *family, const Tree *name,
+static const ComponentType *find_type(MemoryPool *pool, const Family *family, const Tree *name,
                                       Error *error)
 {
     Hint hint = {.given = name->text};
@@ -229,7 +229,7 @@ static const Tree *missing_type(const Family *family, const Tree *map, Error *er
     return NULL;
 }
 
-static const Tree *read_component(Pool *pool, const Family *family, const char *name,
+static const Tree *read_component(MemoryPool *pool, const Family *family, const char *name,
                                   const Tree *tree, Component *out, Error *error)
 {
     double number;
@@ -261,8 +261,8 @@ static const Tree *read_component(Pool *pool, const Family *family, const char *
     return type == family->number ? tree_get(resolved, type->options.shorthand) : resolved;
 }
 
-static const Tree *read_items(Pool *pool, const Field *item, const char *name, const Tree *tree,
-                              List *out, Error *error)
+static const Tree *read_items(MemoryPool *pool, const Field *item, const char *name,
+                              const Tree *tree, List *out, Error *error)
 {
     char *items = pool_alloc(pool, tree->count, size_of(item));
     const char **keys = pool_alloc(pool, tree->count, sizeof *keys);
@@ -288,12 +288,12 @@ static bool is_numbered(const Tree *map)
 {
     for (size_t i = 0; map->kind == TREE_MAP && i < map->count; i++)
         if (map->entries[i].place.line ||
-            !text_equal(map->entries[i].key, brief_printf("%zu", i).text))
+            !text_equal(map->entries[i].key, short_printf("%zu", i).text))
             return false;
     return map->kind == TREE_MAP && map->count;
 }
 
-static const Tree *as_list(Pool *pool, const Tree *tree)
+static const Tree *as_list(MemoryPool *pool, const Tree *tree)
 {
     if (!is_numbered(tree))
         return tree->kind == TREE_LIST ? tree : wrapped(pool, NULL, tree);
@@ -311,8 +311,8 @@ static bool is_one_item(const Field *item, const Tree *map)
            (item->kind == FIELD_LIST && is_numbered(map));
 }
 
-static const Tree *read_each(Pool *pool, const Field *item, const char *name, const Tree *tree,
-                             List *out, Error *error)
+static const Tree *read_each(MemoryPool *pool, const Field *item, const char *name,
+                             const Tree *tree, List *out, Error *error)
 {
     if (tree->kind == TREE_MAP && !is_one_item(item, tree))
         return read_items(pool, item, name, tree, out, error);
@@ -320,7 +320,7 @@ static const Tree *read_each(Pool *pool, const Field *item, const char *name, co
     return list && list->count ? list->entries[0].value : NULL;
 }
 
-static const Tree *read_none(Pool *pool, const Field *field, const Tree *tree, void *out)
+static const Tree *read_none(MemoryPool *pool, const Field *field, const Tree *tree, void *out)
 {
     if (field->kind == FIELD_INT)
         *(long *)out = FIELD_NO_INT;
@@ -341,8 +341,8 @@ bool field_takes_null(const Field *field)
            (field->kind == FIELD_RECORD && field->fallback);
 }
 
-static const Tree *read_value(Pool *pool, const Field *field, const char *name, const Tree *tree,
-                              void *out, Error *error)
+static const Tree *read_value(MemoryPool *pool, const Field *field, const char *name,
+                              const Tree *tree, void *out, Error *error)
 {
     if (tree->kind == TREE_NULL && takes_none(field))
         return read_none(pool, field, tree, out);
@@ -367,7 +367,8 @@ static const Tree *read_value(Pool *pool, const Field *field, const char *name, 
     }
 }
 
-const Tree *field_read(Pool *pool, const Field *field, const Tree *tree, void *out, Error *error)
+const Tree *field_read(MemoryPool *pool, const Field *field, const Tree *tree, void *out,
+                       Error *error)
 {
     return read_value(pool, field, field->name, tree, out, error);
 }

@@ -116,17 +116,18 @@ struct Field {
 
 /* Reads `tree` into the zeroed struct `out`. Returns the tree as it was understood, with every
  * default filled in, or null. `what` names the record in errors ("the spec"). */
-Tree *record_read(Pool *pool, const Record *record, const char *what, const Tree *tree, void *out,
-                  Error *error);
+Tree *record_read(MemoryPool *pool, const Record *record, const char *what, const Tree *tree,
+                  void *out, Error *error);
 
 /* The same for one value, read into `out` itself rather than at the field's offset. */
-const Tree *field_read(Pool *pool, const Field *field, const Tree *tree, void *out, Error *error);
+const Tree *field_read(MemoryPool *pool, const Field *field, const Tree *tree, void *out,
+                       Error *error);
 
 /* Whether a spec may give the field as null. */
 bool field_takes_null(const Field *field);
 
 /* Takes the first of a type's `aliases` off them; null when there are no more. */
-const char *alias_next(Pool *pool, const char **aliases);
+const char *alias_next(MemoryPool *pool, const char **aliases);
 
 /* The item of a FIELD_MAP or FIELD_EACH that applies to `key`, as an index; -1 if none does. */
 long list_find(const List *list, const char *key);

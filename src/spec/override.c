@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 typedef struct Override {
-    Pool *pool;
+    MemoryPool *pool;
     const char *path;
     const Tree *value;
     Error *error;
@@ -74,7 +74,7 @@ static const Tree *set_below(const Override *override, const Tree *tree, const c
     return child ? tree_with(override->pool, tree, key, child) : NULL;
 }
 
-const Tree *tree_set(Pool *pool, const Tree *root, const char *path, const Tree *value,
+const Tree *tree_set(MemoryPool *pool, const Tree *root, const char *path, const Tree *value,
                      Error *error)
 {
     size_t depth = 1;
@@ -96,7 +96,7 @@ static void forget_lines(const Tree *fresh)
     }
 }
 
-const Tree *tree_assign(Pool *pool, const Tree *root, const char *assignment, Error *error)
+const Tree *tree_assign(MemoryPool *pool, const Tree *root, const char *assignment, Error *error)
 {
     const char *equals = strchr(assignment, '=');
     if (!equals) {

@@ -12,7 +12,7 @@ typedef struct Parsed {
 } Parsed;
 
 typedef struct Parser {
-    Pool *pool;
+    MemoryPool *pool;
     Error *error;
     const char *file;
     Bytes source;
@@ -117,7 +117,7 @@ static bool within_limits(Parser *parser, size_t more_nodes, size_t depth)
     if (parser->nodes > TREE_MAX_NODES)
         return fail_at(parser->error, here(parser),
                        "with its aliases expanded, the spec is past the limit of %s nodes",
-                       brief_count(TREE_MAX_NODES).text);
+                       format_count(TREE_MAX_NODES).text);
     return true;
 }
 
@@ -293,7 +293,7 @@ static const Tree *parse_stream(Parser *parser)
     return NULL;
 }
 
-const Tree *tree_parse(Pool *pool, Bytes yaml, const char *file, Error *error)
+const Tree *tree_parse(MemoryPool *pool, Bytes yaml, const char *file, Error *error)
 {
     Parser parser = {.pool = pool, .error = error, .file = pool_text(pool, file), .source = yaml};
     if (!yaml_parser_initialize(&parser.yaml))
@@ -307,7 +307,7 @@ const Tree *tree_parse(Pool *pool, Bytes yaml, const char *file, Error *error)
     return root;
 }
 
-const Tree *tree_load(Pool *pool, const char *path, Error *error)
+const Tree *tree_load(MemoryPool *pool, const char *path, Error *error)
 {
     Bytes yaml;
     if (path_is_folder(path)) {

@@ -47,7 +47,7 @@ Tree *wrong_value(const char *name, const char *expected, const Tree *tree, Erro
         [TREE_NULL] = "null", [TREE_LIST] = "a list", [TREE_MAP] = "a map"};
     bool scalar = tree->kind == TREE_SCALAR;
     error_set_at(error, tree->place, "%s must be %s, not %s", name, expected,
-                 scalar ? brief_printf("'%.80s'", tree->text).text : kinds[tree->kind]);
+                 scalar ? short_printf("'%.80s'", tree->text).text : kinds[tree->kind]);
     if (scalar && text_equal(tree->text, "None"))
         error_append(error, "; Python's None is null in a spec");
     return NULL;
@@ -61,41 +61,41 @@ static bool in_range(Range range, double number)
            (range.below_max ? number < range.max : number <= range.max);
 }
 
-Brief range_describe(Range range, bool whole)
+ShortText range_describe(Range range, bool whole)
 {
     const char *noun = whole ? "a whole number" : "a number";
     if (!range.bounded || (isinf(range.min) && isinf(range.max)))
-        return brief_printf("%s", noun);
+        return short_printf("%s", noun);
     if (isfinite(range.max) && !range.above_min && !range.below_max)
-        return brief_printf("%s from %s to %s", noun, brief_number(range.min).text,
-                            brief_number(range.max).text);
-    Brief low = brief_printf("%s %s %s", noun, range.above_min ? "above" : "of at least",
-                             brief_number(range.min).text);
+        return short_printf("%s from %s to %s", noun, format_number(range.min).text,
+                            format_number(range.max).text);
+    ShortText low = short_printf("%s %s %s", noun, range.above_min ? "above" : "of at least",
+                                 format_number(range.min).text);
     if (isinf(range.max))
         return low;
-    return brief_printf("%s and %s %s", low.text, range.below_max ? "below" : "at most",
-                        brief_number(range.max).text);
+    return short_printf("%s and %s %s", low.text, range.below_max ? "below" : "at most",
+                        format_number(range.max).text);
 }
 
 /* YAML 1.1 readers take 1e-07 for text, so it is written 1.0e-07. */
-static Brief spell(double number)
+static ShortText spell(double number)
 {
     if (isinf(number))
-        return brief_printf("%s.inf", number < 0 ? "-" : "");
-    Brief brief = brief_number(number);
-    int mantissa = (int)strcspn(brief.text, "e");
-    if (!brief.text[mantissa] || strchr(brief.text, '.'))
-        return brief;
-    return brief_printf("%.*s.0%s", mantissa, brief.text, brief.text + mantissa);
+        return short_printf("%s.inf", number < 0 ? "-" : "");
+    ShortText spelled = format_number(number);
+    int mantissa = (int)strcspn(spelled.text, "e");
+    if (!spelled.text[mantissa] || strchr(spelled.text, '.'))
+        return spelled;
+    return short_printf("%.*s.0%s", mantissa, spelled.text, spelled.text + mantissa);
 }
 
-static const Tree *read_number(Pool *pool, Range range, bool whole, const char *name,
+static const Tree *read_number(MemoryPool *pool, Range range, bool whole, const char *name,
                                const Tree *tree, double *number, Error *error)
 {
     bool parsed = tree->kind == TREE_SCALAR && number_parse(tree->text, number);
     if (parsed && in_range(range, *number) &&
         (!whole || (*number == floor(*number) && fabs(*number) < LARGEST_INT)))
-        return tree_scalar(pool, (whole ? brief_printf("%.0f", *number) : spell(*number)).text,
+        return tree_scalar(pool, (whole ? short_printf("%.0f", *number) : spell(*number)).text,
                            tree->place);
     wrong_value(name, range_describe(range, whole).text, tree, error);
     if (parsed && whole && fabs(*number) >= LARGEST_INT)
@@ -107,7 +107,7 @@ static const Tree *read_number(Pool *pool, Range range, bool whole, const char *
     return NULL;
 }
 
-static const Tree *read_bool(Pool *pool, const char *name, const Tree *tree, bool *out,
+static const Tree *read_bool(MemoryPool *pool, const char *name, const Tree *tree, bool *out,
                              Error *error)
 {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
@@ -120,11 +120,11 @@ static const Tree *read_bool(Pool *pool, const char *name, const Tree *tree, boo
     return wrong_value(name, "true or false", tree, error);
 }
 
-static const Tree *read_choice(Pool *pool, const char *const *choices, const char *name,
+static const Tree *read_choice(MemoryPool *pool, const char *const *choices, const char *name,
                                const Tree *tree, int *out, Error *error)
 {
     if (tree->kind != TREE_SCALAR)
-        return wrong_value(name, brief_printf("a name such as %s", choices[0]).text, tree, error);
+        return wrong_value(name, short_printf("a name such as %s", choices[0]).text, tree, error);
     for (*out = 0; choices[*out]; ++*out)
         if (text_equal(choices[*out], tree->text))
             return tree_text(pool, tree->text, tree->place);
@@ -137,7 +137,7 @@ static const Tree *read_choice(Pool *pool, const char *const *choices, const cha
 }
 
 /* A list of up to `most` whole numbers, or a single one. */
-static const Tree *read_extents(Pool *pool, Range range, size_t most, const char *name,
+static const Tree *read_extents(MemoryPool *pool, Range range, size_t most, const char *name,
                                 const Tree *tree, Shape *shape, Error *error)
 {
     bool list = tree->kind == TREE_LIST;
@@ -165,7 +165,7 @@ static const Tree *read_extents(Pool *pool, Range range, size_t most, const char
     return resolved;
 }
 
-const Tree *scalar_read(Pool *pool, const Field *field, const char *name, const Tree *tree,
+const Tree *scalar_read(MemoryPool *pool, const Field *field, const char *name, const Tree *tree,
                         void *out, Error *error)
 {
     Range extents = field->range.bounded ? field->range : (Range)BETWEEN(1, INT32_MAX);

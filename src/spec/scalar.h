@@ -4,11 +4,11 @@
 #include "spec/field.h"
 
 /* Reads BOOL, INT, NUMBER, TEXT, CHOICE, SHAPE or PAIR; returns the canonical spelling or null. */
-const Tree *scalar_read(Pool *pool, const Field *field, const char *name, const Tree *tree,
+const Tree *scalar_read(MemoryPool *pool, const Field *field, const char *name, const Tree *tree,
                         void *out, Error *error);
 
 /* Sets "name must be `expected`, not ..." and returns null. */
 Tree *wrong_value(const char *name, const char *expected, const Tree *tree, Error *error);
 
 /* "a number of at least 0 and below 1" */
-Brief range_describe(Range range, bool whole);
+ShortText range_describe(Range range, bool whole);

@@ -1,6 +1,6 @@
 #include "spec/tree.h"
 
-char *place_text(Pool *pool, Place place)
+char *place_text(MemoryPool *pool, Place place)
 {
     const char *file = place.file ? place.file : "spec";
     if (!place.line)
@@ -10,7 +10,7 @@ char *place_text(Pool *pool, Place place)
 
 void error_set_at(Error *error, Place place, const char *format, ...)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     Text problem = {0};
     va_list arguments;
     va_start(arguments, format);
@@ -21,26 +21,26 @@ void error_set_at(Error *error, Place place, const char *format, ...)
     pool_free(&pool);
 }
 
-Tree *tree_new(Pool *pool, TreeKind kind, Place place)
+Tree *tree_new(MemoryPool *pool, TreeKind kind, Place place)
 {
     return pool_copy(pool, &(Tree){.kind = kind, .place = place}, sizeof(Tree));
 }
 
-Tree *tree_scalar(Pool *pool, const char *text, Place place)
+Tree *tree_scalar(MemoryPool *pool, const char *text, Place place)
 {
     Tree *scalar = tree_new(pool, TREE_SCALAR, place);
     scalar->text = pool_text(pool, text);
     return scalar;
 }
 
-Tree *tree_text(Pool *pool, const char *text, Place place)
+Tree *tree_text(MemoryPool *pool, const char *text, Place place)
 {
     Tree *scalar = tree_scalar(pool, text, place);
     scalar->is_text = true;
     return scalar;
 }
 
-void tree_add(Pool *pool, Tree *parent, const char *key, const Tree *value)
+void tree_add(MemoryPool *pool, Tree *parent, const char *key, const Tree *value)
 {
     POOL_PUSH(pool, parent->entries, parent->count, (TreeEntry){key, value->place, value});
 }
@@ -65,7 +65,7 @@ Place tree_place(const Tree *map, const char *key)
     return value ? value->place : map->place;
 }
 
-Tree *tree_with(Pool *pool, const Tree *map, const char *key, const Tree *value)
+Tree *tree_with(MemoryPool *pool, const Tree *map, const char *key, const Tree *value)
 {
     Tree *copy = tree_new(pool, TREE_MAP, map->place);
     for (size_t i = 0; i < map->count; i++) {

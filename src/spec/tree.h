@@ -22,7 +22,7 @@ void error_set_at(Error *error, Place place, const char *format, ...) PRINTF_LIK
 #define fail_at(error, place, ...) (error_set_at(error, place, __VA_ARGS__), false)
 
 /* "file:line:column" */
-char *place_text(Pool *pool, Place place);
+char *place_text(MemoryPool *pool, Place place);
 
 typedef enum TreeKind { TREE_NULL, TREE_SCALAR, TREE_LIST, TREE_MAP } TreeKind;
 
@@ -44,12 +44,12 @@ struct Tree {
     size_t count;
 };
 
-Tree *tree_new(Pool *pool, TreeKind kind, Place place);
-Tree *tree_scalar(Pool *pool, const char *text, Place place);
-Tree *tree_text(Pool *pool, const char *text, Place place);
+Tree *tree_new(MemoryPool *pool, TreeKind kind, Place place);
+Tree *tree_scalar(MemoryPool *pool, const char *text, Place place);
+Tree *tree_text(MemoryPool *pool, const char *text, Place place);
 
 /* Appends to a map, or with a null key to a list, that is still being built. */
-void tree_add(Pool *pool, Tree *parent, const char *key, const Tree *value);
+void tree_add(MemoryPool *pool, Tree *parent, const char *key, const Tree *value);
 
 /* Null if `map` is null, is no map, or lacks the key. */
 const Tree *tree_get(const Tree *map, const char *key);
@@ -61,23 +61,23 @@ bool tree_flag(const Tree *map, const char *key);
 Place tree_place(const Tree *map, const char *key);
 
 /* A copy of `map` in which `key` has `value`, or is gone if that is null. */
-Tree *tree_with(Pool *pool, const Tree *map, const char *key, const Tree *value);
+Tree *tree_with(MemoryPool *pool, const Tree *map, const char *key, const Tree *value);
 
 /* Reads one document, resolving aliases and `<<`. `file` names it in places and errors. */
-const Tree *tree_parse(Pool *pool, Bytes yaml, const char *file, Error *error);
-const Tree *tree_load(Pool *pool, const char *path, Error *error);
+const Tree *tree_parse(MemoryPool *pool, Bytes yaml, const char *file, Error *error);
+const Tree *tree_load(MemoryPool *pool, const char *path, Error *error);
 
 /* Adds the tree to `text` as a document, or as one line in flow style with no newline. */
 void tree_write(Text *text, const Tree *tree);
 void tree_write_line(Text *text, const Tree *tree);
 
 /* For people to read: a scalar's own text, never quoted, and anything else as one line. */
-const char *tree_spell(Pool *pool, const Tree *tree);
+const char *tree_spell(MemoryPool *pool, const Tree *tree);
 
 /* A copy of `root` with `value` at the dotted `path`. It makes missing parents and turns a bare
  * `Name` into `{type: Name}`; other uses of an alias on the way keep their value. */
-const Tree *tree_set(Pool *pool, const Tree *root, const char *path, const Tree *value,
+const Tree *tree_set(MemoryPool *pool, const Tree *root, const char *path, const Tree *value,
                      Error *error);
 
 /* The same from the text of a --set option: "optimizer.learning_rate=3e-4". */
-const Tree *tree_assign(Pool *pool, const Tree *root, const char *assignment, Error *error);
+const Tree *tree_assign(MemoryPool *pool, const Tree *root, const char *assignment, Error *error);

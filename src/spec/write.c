@@ -108,7 +108,7 @@ void tree_write_line(Text *text, const Tree *tree)
         text->bytes[--text->length] = '\0';
 }
 
-const char *tree_spell(Pool *pool, const Tree *tree)
+const char *tree_spell(MemoryPool *pool, const Tree *tree)
 {
     if (tree->kind == TREE_SCALAR)
         return tree->text;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-Bracket bracket_new(Pool *pool, size_t count, bool maximize)
+Bracket bracket_new(MemoryPool *pool, size_t count, bool maximize)
 {
     Standing *trials = pool_alloc(pool, count, sizeof *trials);
     for (size_t i = 0; i < count; i++)
@@ -52,7 +52,7 @@ static bool beats(const Bracket *bracket, size_t first, size_t second)
     return bracket->maximize ? a->score > b->score : a->score < b->score;
 }
 
-bool bracket_next(Bracket *bracket, Stint *stint)
+bool bracket_next(Bracket *bracket, TrialJob *job)
 {
     for (; bracket->round < bracket->round_count; bracket->round++) {
         size_t through = 0, unsettled = 0, best = SIZE_MAX;
@@ -66,7 +66,7 @@ bool bracket_next(Bracket *bracket, Stint *stint)
         }
         if (best != SIZE_MAX && through + unsettled < bracket_places(bracket, bracket->round)) {
             bracket->trials[best].state = TRIAL_TRAINING;
-            *stint = (Stint){best, bracket_epochs(bracket, bracket->round)};
+            *job = (TrialJob){best, bracket_epochs(bracket, bracket->round)};
             return true;
         }
         if (unsettled)
@@ -75,7 +75,7 @@ bool bracket_next(Bracket *bracket, Stint *stint)
     return false;
 }
 
-void bracket_record(Bracket *bracket, Pool *pool, const Outcome *outcome)
+void bracket_record(Bracket *bracket, MemoryPool *pool, const Outcome *outcome)
 {
     Standing *trial = &bracket->trials[outcome->trial];
     Status status = outcome->error.status;
@@ -92,7 +92,7 @@ void bracket_record(Bracket *bracket, Pool *pool, const Outcome *outcome)
 }
 
 /* By insertion, which keeps equals in the order of their numbers. */
-size_t *bracket_ranking(const Bracket *bracket, Pool *pool)
+size_t *bracket_ranking(const Bracket *bracket, MemoryPool *pool)
 {
     size_t *order = pool_alloc(pool, bracket->count, sizeof *order);
     for (size_t trial = 0; trial < bracket->count; trial++) {

@@ -27,7 +27,7 @@ typedef struct Bracket {
     size_t round; /* under way; round_count when all is over */
 } Bracket;
 
-Bracket bracket_new(Pool *pool, size_t count, bool maximize);
+Bracket bracket_new(MemoryPool *pool, size_t count, bool maximize);
 
 /* Makes as many rounds as leave one trial for the last and `min_epochs` for the first. */
 void bracket_halve(Bracket *bracket, size_t factor, size_t epochs, size_t min_epochs);
@@ -38,13 +38,13 @@ size_t bracket_epochs(const Bracket *bracket, size_t round);
 
 /* False if nothing can start until another outcome is in. If no stint is out either, then all is
  * over, or a failed trial holds up its round. */
-bool bracket_next(Bracket *bracket, Stint *stint);
+bool bracket_next(Bracket *bracket, TrialJob *job);
 
 /* A trial that diverged yields its place to the next best; an interrupted one is dealt again. */
-void bracket_record(Bracket *bracket, Pool *pool, const Outcome *outcome);
+void bracket_record(Bracket *bracket, MemoryPool *pool, const Outcome *outcome);
 
 /* Every trial's number, best first: those that got furthest, by score. */
-size_t *bracket_ranking(const Bracket *bracket, Pool *pool);
+size_t *bracket_ranking(const Bracket *bracket, MemoryPool *pool);
 
 /* Whether the trial has a score that counts. */
 bool bracket_is_ranked(const Bracket *bracket, size_t trial);

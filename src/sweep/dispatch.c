@@ -18,7 +18,7 @@ typedef struct Petition {
 
 typedef struct Reply {
     enum { REPLY_WAIT, REPLY_START, REPLY_INTERRUPT, REPLY_LEAVE } kind;
-    Stint stint;
+    TrialJob job;
 } Reply;
 
 typedef struct Dealer {
@@ -43,11 +43,11 @@ static void record(Dealer *dealer, const Outcome *outcome, size_t rank)
 
 static Reply decide(Dealer *dealer, const Petition *petition)
 {
-    Stint stint;
+    TrialJob job;
     if (is_stopping(dealer))
         return (Reply){.kind = petition->is_busy ? REPLY_INTERRUPT : REPLY_LEAVE};
-    if (petition->has_room && bracket_next(&dealer->sweep->bracket, &stint))
-        return (Reply){REPLY_START, stint};
+    if (petition->has_room && bracket_next(&dealer->sweep->bracket, &job))
+        return (Reply){REPLY_START, job};
     /* Any stint that is out may end a round, and so make work for all. */
     return (Reply){.kind =
                        dealer->lent || workers_busy(dealer->workers) ? REPLY_WAIT : REPLY_LEAVE};
@@ -78,10 +78,10 @@ static bool deal(Sweep *sweep, Error *error)
     Workers *workers = workers_new(&sweep->pool, &sweep->search, sweep->jobs);
     Dealer dealer = {sweep, workers, sweep->cluster.size - 1, .ok = true, .error = error};
     for (;;) {
-        Stint stint;
+        TrialJob job;
         while (!is_stopping(&dealer) && workers_have_room(workers) &&
-               bracket_next(&sweep->bracket, &stint))
-            dealer.ok = workers_start(workers, stint, error);
+               bracket_next(&sweep->bracket, &job))
+            dealer.ok = workers_start(workers, job, error);
         for (size_t turns = dealer.assistants; turns && answer(&dealer);)
             turns--;
         if (!workers_busy(workers) && !dealer.assistants)
@@ -94,7 +94,7 @@ static bool deal(Sweep *sweep, Error *error)
     }
 }
 
-static void take_stints(Sweep *sweep)
+static void take_jobs(Sweep *sweep)
 {
     Workers *workers = workers_new(&sweep->pool, &sweep->search, sweep->jobs);
     for (Petition petition = {0};;) {
@@ -108,9 +108,9 @@ static void take_stints(Sweep *sweep)
             return;
         if (reply.kind == REPLY_INTERRUPT)
             workers_interrupt(workers);
-        petition.outcome = (Outcome){.trial = reply.stint.trial, .score = NAN};
+        petition.outcome = (Outcome){.trial = reply.job.trial, .score = NAN};
         petition.has_outcome = reply.kind == REPLY_START
-                                   ? !workers_start(workers, reply.stint, &petition.outcome.error)
+                                   ? !workers_start(workers, reply.job, &petition.outcome.error)
                                    : workers_wait(workers, ASK_PERIOD, &petition.outcome);
     }
 }
@@ -183,6 +183,6 @@ bool sweep_assist(Sweep *sweep, const SweepRequest *request, Error *error)
                         folder);
     if (!all_are_ready(sweep, sees_it, error))
         return false;
-    take_stints(sweep);
+    take_jobs(sweep);
     return true;
 }

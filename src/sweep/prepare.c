@@ -14,7 +14,7 @@
  * knob with that one value. */
 static const Tree *pin(Sweep *sweep, const Tree *spec, const char *path, const Tree *value)
 {
-    Pool *pool = &sweep->pool;
+    MemoryPool *pool = &sweep->pool;
     const Tree *section = tree_get(spec, "sweep");
     for (size_t i = 0; section && section->kind == TREE_MAP && i < section->count; i++) {
         if (space_is_within(path, section->entries[i].key)) {
@@ -32,12 +32,12 @@ static const Tree *pin_count(Sweep *sweep, const Tree *spec, const char *path, l
                              const char *option)
 {
     const Tree *value =
-        tree_scalar(&sweep->pool, brief_printf("%ld", count).text, (Place){.file = option});
+        tree_scalar(&sweep->pool, short_printf("%ld", count).text, (Place){.file = option});
     return count < 0 ? spec : pin(sweep, spec, path, value);
 }
 
 /* What `assignment` gives to `path`. */
-static const Tree *assigned_value(Pool *pool, const char *assignment, const char *path,
+static const Tree *assigned_value(MemoryPool *pool, const char *assignment, const char *path,
                                   Error *error)
 {
     const Tree *value = tree_assign(pool, tree_new(pool, TREE_MAP, (Place){0}), assignment, error);
@@ -51,7 +51,7 @@ static const Tree *assigned_value(Pool *pool, const char *assignment, const char
 static const Tree *assign_to_section(Sweep *sweep, const Tree *spec, Overrides *overrides,
                                      Error *error)
 {
-    Pool *pool = &sweep->pool;
+    MemoryPool *pool = &sweep->pool;
     const char **others = NULL;
     size_t other_count = 0;
     for (size_t i = 0; i < overrides->assignment_count; i++) {
@@ -89,7 +89,7 @@ static bool check_data_dir(const Search *search, const SweepRequest *request, Er
 
 static bool read_search(Sweep *sweep, const char *path, const SweepRequest *request, Error *error)
 {
-    Pool *pool = &sweep->pool;
+    MemoryPool *pool = &sweep->pool;
     Overrides overrides = request->overrides;
     const Tree *tree = tree_load(pool, path, error);
     if (tree && tree->kind == TREE_MAP)
@@ -176,15 +176,16 @@ static size_t all_threads(const Sweep *sweep, const SweepRequest *request)
 static const char *check_data(Sweep *sweep, const SweepRequest *request, Error *error)
 {
     long threads = (long)all_threads(sweep, request);
-    Shelf *shelf = sweep->search.shelf = shelf_new(sweep->cluster.memory, sweep->notices);
+    DatasetCache *dataset_cache = sweep->search.dataset_cache =
+        dataset_cache_new(sweep->cluster.memory, sweep->notices);
     uint64_t hash = 0;
     bool ok = true;
     for (size_t trial = 0; ok && trial < sweep->search.space.trial_count; trial++) {
-        Pool pool = {0};
-        size_t shelved = shelf_count(shelf);
+        MemoryPool pool = {0};
+        size_t shelved = dataset_cache_count(dataset_cache);
         ok = trial_check_data(&pool, &sweep->search, trial, threads, trial ? NULL : sweep->notices,
                               &hash, error);
-        if (shelf_count(shelf) > shelved)
+        if (dataset_cache_count(dataset_cache) > shelved)
             POOL_PUSH(&sweep->pool, sweep->shelved, sweep->shelved_count, pool);
         else
             pool_free(&pool);
@@ -219,7 +220,7 @@ bool sweep_prepare(Sweep *sweep, const char *spec_path, const SweepRequest *requ
 }
 
 /* The trials of a sweep that was just killed hold its lock for a moment more. */
-static void wait_for_stragglers(Pool *pool, const char *path)
+static void wait_for_stragglers(MemoryPool *pool, const char *path)
 {
     RunInfo info;
     Error ignored;
@@ -245,7 +246,7 @@ static void forget_removed_trials(Sweep *sweep)
 
 bool sweep_reopen(Sweep *sweep, const char *path, const SweepRequest *request, Error *error)
 {
-    Pool *pool = &sweep->pool;
+    MemoryPool *pool = &sweep->pool;
     if (run_has_record(path) && !run_is_sweep(path))
         return fail(error, STATUS_DATA,
                     "%s: is a run but no sweep, as it has no " RUN_SWEEP
@@ -290,7 +291,7 @@ bool sweep_copy(Sweep *sweep, const char *record, const SweepRequest *request, E
 void sweep_close(Sweep *sweep)
 {
     run_close(&sweep->run);
-    shelf_free(sweep->search.shelf);
+    dataset_cache_free(sweep->search.dataset_cache);
     for (size_t i = 0; i < sweep->shelved_count; i++)
         pool_free(&sweep->shelved[i]);
     pool_free(&sweep->pool);

@@ -63,7 +63,7 @@ static json_t *search_to_json(const Search *search)
     return json;
 }
 
-char *sweep_to_text(Pool *pool, const Sweep *sweep)
+char *sweep_to_text(MemoryPool *pool, const Sweep *sweep)
 {
     const Bracket *bracket = &sweep->bracket;
     json_t *trials = json_array();
@@ -83,7 +83,7 @@ char *sweep_to_text(Pool *pool, const Sweep *sweep)
 
 bool sweep_save(const Sweep *sweep, Error *error)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     const char *text = sweep_to_text(&pool, sweep);
     bool ok = file_replace(path_join(&pool, sweep->run.path, RUN_SWEEP),
                            &(Bytes){text, strlen(text)}, 1, error);
@@ -99,13 +99,13 @@ static bool count_at(const json_t *object, const char *key, size_t least, size_t
     return json_is_integer(value) && *count >= least && *count <= most;
 }
 
-static const char *text_at(Pool *pool, const json_t *object, const char *key)
+static const char *text_at(MemoryPool *pool, const json_t *object, const char *key)
 {
     const char *text = json_text_at(object, key, NULL);
     return text ? pool_text(pool, text) : NULL;
 }
 
-static bool read_search(Pool *pool, const json_t *json, Search *search)
+static bool read_search(MemoryPool *pool, const json_t *json, Search *search)
 {
     const char *yaml = json_text_at(json, "spec", "");
     Error ignored;
@@ -124,7 +124,8 @@ static bool read_search(Pool *pool, const json_t *json, Search *search)
 }
 
 /* A trial that was running or had failed gets another go. */
-static bool read_standing(Pool *pool, const json_t *json, size_t most_rounds, Standing *standing)
+static bool read_standing(MemoryPool *pool, const json_t *json, size_t most_rounds,
+                          Standing *standing)
 {
     if (text_equal(json_text_at(json, "status", ""), "diverged")) {
         standing->state = TRIAL_DIVERGED;
@@ -136,7 +137,7 @@ static bool read_standing(Pool *pool, const json_t *json, size_t most_rounds, St
            count_at(json, "epochs", 0, INT32_MAX, &standing->epochs);
 }
 
-static bool read_bracket(Pool *pool, const json_t *json, size_t count, Bracket *bracket)
+static bool read_bracket(MemoryPool *pool, const json_t *json, size_t count, Bracket *bracket)
 {
     const json_t *trials = json_object_get(json, "trials");
     *bracket = bracket_new(pool, count, json_is_true(json_object_get(json, "maximize")));
@@ -166,7 +167,7 @@ static bool draws_agree(const Space *space, const json_t *trials)
 
 static bool interpret(Sweep *sweep, const json_t *record, const char *path, Error *error)
 {
-    Pool *pool = &sweep->pool;
+    MemoryPool *pool = &sweep->pool;
     json_int_t version = json_integer_value(json_object_get(record, "format_version"));
     if (version > SWEEP_FORMAT_VERSION)
         return fail(error, STATUS_DATA,

@@ -65,7 +65,7 @@ static bool read_range(const Tree *map, Knob *knob, Error *error)
     return false;
 }
 
-static bool read_knob(Pool *pool, const TreeEntry *entry, Knob *knob, Error *error)
+static bool read_knob(MemoryPool *pool, const TreeEntry *entry, Knob *knob, Error *error)
 {
     const Tree *values = entry->value;
     *knob = (Knob){entry->key, SPREAD_LIST, .written = values};
@@ -84,7 +84,7 @@ static bool read_knob(Pool *pool, const TreeEntry *entry, Knob *knob, Error *err
            fail_at(error, entry->place, "'%s' has no values to try; list some", knob->path);
 }
 
-static bool read_knobs(Pool *pool, const Tree *section, Space *space, Error *error)
+static bool read_knobs(MemoryPool *pool, const Tree *section, Space *space, Error *error)
 {
     if (section->kind != TREE_MAP || !section->count)
         return fail_at(error, section->place,
@@ -107,27 +107,28 @@ static bool read_knobs(Pool *pool, const Tree *section, Space *space, Error *err
     return true;
 }
 
-static const Tree *value_at(Pool *pool, const Knob *knob, size_t index)
+static const Tree *value_at(MemoryPool *pool, const Knob *knob, size_t index)
 {
     if (knob->spread == SPREAD_LIST)
         return knob->written->entries[index].value;
-    return tree_scalar(pool, brief_printf("%.0f", knob->low + (double)index).text,
+    return tree_scalar(pool, short_printf("%.0f", knob->low + (double)index).text,
                        knob->written->place);
 }
 
 /* Rounded to what can be typed: four digits, and more only where a narrow range needs them. */
-static const Tree *value_between(Pool *pool, const Knob *knob, double share)
+static const Tree *value_between(MemoryPool *pool, const Knob *knob, double share)
 {
     double low = knob->low, high = knob->high;
     double value = knob->spread == SPREAD_UNIFORM ? low + share * (high - low)
                                                   : exp(log(low) + share * (log(high) - log(low)));
     double narrowness = fmax(fmax(fabs(low), fabs(high)) / (high - low), 1);
     int digits = (int)fmin(4 + log10(narrowness), 17);
-    number_parse(brief_printf("%.*g", digits, value).text, &value);
-    return tree_scalar(pool, brief_number(fmin(fmax(value, low), high)).text, knob->written->place);
+    number_parse(short_printf("%.*g", digits, value).text, &value);
+    return tree_scalar(pool, format_number(fmin(fmax(value, low), high)).text,
+                       knob->written->place);
 }
 
-static void fill_grid(Pool *pool, Space *space)
+static void fill_grid(MemoryPool *pool, Space *space)
 {
     size_t stride = 1;
     for (size_t i = space->knob_count; i-- > 0; stride *= space->knobs[i].size) {
@@ -141,7 +142,7 @@ static void fill_grid(Pool *pool, Space *space)
 
 /* Each knob has a stream of its own. Returns a hash that two draws share only if they are one
  * point of a grid. */
-static uint64_t draw_point(Pool *pool, const Space *space, uint64_t seed, uint64_t draw,
+static uint64_t draw_point(MemoryPool *pool, const Space *space, uint64_t seed, uint64_t draw,
                            const Tree **values)
 {
     uint64_t point = 0;
@@ -156,7 +157,7 @@ static uint64_t draw_point(Pool *pool, const Space *space, uint64_t seed, uint64
     return point;
 }
 
-static void fill_draws(Pool *pool, Space *space, uint64_t seed)
+static void fill_draws(MemoryPool *pool, Space *space, uint64_t seed)
 {
     uint64_t *points = pool_alloc(pool, space->trial_count, sizeof *points);
     for (size_t trial = 0, draw = 0; trial < space->trial_count; draw++) {
@@ -169,7 +170,7 @@ static void fill_draws(Pool *pool, Space *space, uint64_t seed)
     }
 }
 
-bool space_build(Pool *pool, const Tree *section, size_t draws, uint64_t seed, Space *space,
+bool space_build(MemoryPool *pool, const Tree *section, size_t draws, uint64_t seed, Space *space,
                  Error *error)
 {
     *space = (Space){0};
@@ -192,7 +193,7 @@ bool space_build(Pool *pool, const Tree *section, size_t draws, uint64_t seed, S
         return fail_at(error, section->place,
                        "this grid has %s%s trials, and the limit is %d; give --trials N to draw "
                        "some of them",
-                       grid == SIZE_MAX ? "over " : "", brief_count(grid).text, SPACE_MAX_TRIALS);
+                       grid == SIZE_MAX ? "over " : "", format_count(grid).text, SPACE_MAX_TRIALS);
     space->values = pool_alloc(pool, space->trial_count * space->knob_count, sizeof(Tree *));
     if (space->trial_count == grid)
         fill_grid(pool, space);
@@ -201,7 +202,7 @@ bool space_build(Pool *pool, const Tree *section, size_t draws, uint64_t seed, S
     return true;
 }
 
-const Tree *space_apply(Pool *pool, const Space *space, size_t trial, const Tree *spec,
+const Tree *space_apply(MemoryPool *pool, const Space *space, size_t trial, const Tree *spec,
                         Error *error)
 {
     for (size_t i = 0; spec && i < space->knob_count; i++)
@@ -209,7 +210,7 @@ const Tree *space_apply(Pool *pool, const Space *space, size_t trial, const Tree
     return spec;
 }
 
-char *space_describe(Pool *pool, const Space *space, size_t trial, bool with_places)
+char *space_describe(MemoryPool *pool, const Space *space, size_t trial, bool with_places)
 {
     Text text = {0};
     for (size_t i = 0; i < space->knob_count; i++) {

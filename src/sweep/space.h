@@ -25,7 +25,7 @@ typedef struct Space {
 
 /* With `draws` 0, or no fewer than there are combinations, the trials are the whole grid, its last
  * knob changing fastest. Otherwise they are drawn, and the first n are the same for any `draws`. */
-bool space_build(Pool *pool, const Tree *section, size_t draws, uint64_t seed, Space *space,
+bool space_build(MemoryPool *pool, const Tree *section, size_t draws, uint64_t seed, Space *space,
                  Error *error);
 
 static inline const Tree *space_value(const Space *space, size_t trial, size_t knob)
@@ -34,11 +34,11 @@ static inline const Tree *space_value(const Space *space, size_t trial, size_t k
 }
 
 /* A copy of `spec` with the trial's values. */
-const Tree *space_apply(Pool *pool, const Space *space, size_t trial, const Tree *spec,
+const Tree *space_apply(MemoryPool *pool, const Space *space, size_t trial, const Tree *spec,
                         Error *error);
 
 /* "path=value ..." for a trial, with their places if asked. */
-char *space_describe(Pool *pool, const Space *space, size_t trial, bool with_places);
+char *space_describe(MemoryPool *pool, const Space *space, size_t trial, bool with_places);
 
 /* Whether `path` is `outer` or a part of it: optimizer.clipnorm is within optimizer. */
 bool space_is_within(const char *path, const char *outer);

@@ -52,10 +52,10 @@ static void tell(const Sweep *sweep, const Outcome *outcome, size_t rank)
 {
     const Search *search = &sweep->search;
     Status status = outcome->error.status;
-    Pool pool = {0};
-    Brief name = trial_name(search, outcome->trial);
+    MemoryPool pool = {0};
+    ShortText name = trial_name(search, outcome->trial);
     if (sweep->cluster.size > 1)
-        name = brief_printf("%s on rank %zu", name.text, rank);
+        name = short_printf("%s on rank %zu", name.text, rank);
     const char *values = space_describe(&pool, &search->space, outcome->trial, false);
     if (status != STATUS_OK && status != STATUS_DIVERGED)
         notice_warn(sweep->notices, "%s failed: %s", name.text, outcome->error.message);
@@ -63,7 +63,7 @@ static void tell(const Sweep *sweep, const Outcome *outcome, size_t rank)
         fprintf(stderr, "%s  epoch %zu  diverged  %s\n", name.text, outcome->epochs + 1, values);
     else if (!sweep->notices->quiet)
         fprintf(stderr, "%s  epoch %zu  %s %#.4g  %s  %s\n", name.text, outcome->epochs,
-                search->metric, outcome->score, brief_duration(outcome->seconds).text, values);
+                search->metric, outcome->score, format_duration(outcome->seconds).text, values);
     pool_free(&pool);
 }
 
@@ -86,7 +86,7 @@ bool sweep_record(Sweep *sweep, const Outcome *outcome, size_t rank, Error *erro
 static bool copy_file(const char *from, const char *name, const char *to, const char *new_name,
                       Error *error)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     Bytes content;
     bool ok = file_read(&pool, path_join(&pool, from, name), machine_memory(), STATUS_DATA,
                         &content, error) &&
@@ -98,7 +98,7 @@ static bool copy_file(const char *from, const char *name, const char *to, const 
 /* Copies, so that the trials can be cleaned away. */
 static bool adopt_best(Sweep *sweep, Error *error)
 {
-    Pool *pool = &sweep->pool;
+    MemoryPool *pool = &sweep->pool;
     size_t best = bracket_ranking(&sweep->bracket, pool)[0];
     if (!bracket_is_ranked(&sweep->bracket, best))
         return fail(error, STATUS_DIVERGED,

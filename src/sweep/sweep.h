@@ -35,13 +35,13 @@ typedef struct Sweep {
     Notices *notices; /* null on all ranks but the first */
     Cluster cluster;
     bool is_awaited; /* by the other ranks, which have yet to be given work or dismissed */
-    Pool pool;
+    MemoryPool pool;
     Search search;
     Bracket bracket;
     const char *name, *log_dir; /* of a new sweep */
     size_t jobs;                /* of each rank */
     const char *data_hash;      /* of every trial's data */
-    Pool *shelved;              /* the specs that the data's shelf refers to */
+    MemoryPool *shelved;        /* the specs that the data's shelf refers to */
     size_t shelved_count;
     Run run;
     RunStatus status;
@@ -82,7 +82,7 @@ bool sweep_assist(Sweep *sweep, const SweepRequest *request, Error *error);
 /* record.c: RUN_SWEEP. Loading fills the search, the bracket and the data's hash. */
 bool sweep_save(const Sweep *sweep, Error *error);
 bool sweep_load(Sweep *sweep, Error *error);
-char *sweep_to_text(Pool *pool, const Sweep *sweep);
+char *sweep_to_text(MemoryPool *pool, const Sweep *sweep);
 bool sweep_from_text(Sweep *sweep, Bytes text, const char *origin, Error *error);
 
 /* A new reference: the trial's number, status, score, values and so on. */

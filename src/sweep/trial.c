@@ -7,19 +7,19 @@
 
 #define VALIDATION_PREFIX "val_"
 
-Brief trial_name(const Search *search, size_t trial)
+ShortText trial_name(const Search *search, size_t trial)
 {
-    int digits = (int)strlen(brief_printf("%zu", search->space.trial_count).text);
-    return brief_printf("trial-%0*zu", digits, trial + 1);
+    int digits = (int)strlen(short_printf("%zu", search->space.trial_count).text);
+    return short_printf("trial-%0*zu", digits, trial + 1);
 }
 
-char *trial_folder(Pool *pool, const Search *search, size_t trial)
+char *trial_folder(MemoryPool *pool, const Search *search, size_t trial)
 {
     return path_join(pool, search->folder, trial_name(search, trial).text);
 }
 
 /* Never null, so that the CNET_DATA_DIR of a later sitting has no say. */
-static const char *data_dir_of(Pool *pool, const Search *search, const Tree *spec)
+static const char *data_dir_of(MemoryPool *pool, const Search *search, const Tree *spec)
 {
     if (search->data_dir && !tree_get(tree_get(search->spec, "sweep"), "data.dir"))
         return search->data_dir;
@@ -28,7 +28,8 @@ static const char *data_dir_of(Pool *pool, const Search *search, const Tree *spe
                      dir && dir->kind == TREE_SCALAR ? dir->text : ".");
 }
 
-static bool read_spec(Pool *pool, const Search *search, size_t trial, Spec *spec, Error *error)
+static bool read_spec(MemoryPool *pool, const Search *search, size_t trial, Spec *spec,
+                      Error *error)
 {
     const Tree *tree = space_apply(pool, &search->space, trial,
                                    tree_with(pool, search->spec, "sweep", NULL), error);
@@ -41,7 +42,7 @@ static bool read_spec(Pool *pool, const Search *search, size_t trial, Spec *spec
 
 static void blame(const Search *search, size_t trial, Error *error)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     error_append(error, "\n  in trial %zu of the sweep: %s", trial + 1,
                  space_describe(&pool, &search->space, trial, true));
     pool_free(&pool);
@@ -53,7 +54,7 @@ static bool check_metric(const Network *network, const char *metric, Error *erro
         return fail_at(error, tree_place(network->spec.written, "data"),
                        "trials are ranked on validation data, never on the test split, and there "
                        "is none; set data.validation_split or data.validation");
-    Pool pool = {0};
+    MemoryPool pool = {0};
     Hint hint = {.given = metric};
     bool found = false;
     for (size_t i = 0; i < objective_results(&network->objective); i++) {
@@ -97,10 +98,10 @@ bool trial_check_spec(const Search *search, size_t trial, TrialFacts *facts, Err
     return ok;
 }
 
-bool trial_check_data(Pool *pool, const Search *search, size_t trial, long threads,
+bool trial_check_data(MemoryPool *pool, const Search *search, size_t trial, long threads,
                       Notices *notices, uint64_t *hash, Error *error)
 {
-    Trainer trainer = {.notices = notices, .network.shelf = search->shelf};
+    Trainer trainer = {.notices = notices, .network.dataset_cache = search->dataset_cache};
     bool ok = read_spec(pool, search, trial, &trainer.network.spec, error) &&
               trainer_prepare(&trainer, search->initial, threads, error);
     if (ok) {
@@ -114,7 +115,7 @@ bool trial_check_data(Pool *pool, const Search *search, size_t trial, long threa
 }
 
 /* Under a name that follows from its number, by which any later process finds it. */
-static bool claim_run(Pool *pool, const Search *search, const char *name, const char *path,
+static bool claim_run(MemoryPool *pool, const Search *search, const char *name, const char *path,
                       Run *run, Error *error)
 {
     if (run_has_record(path))
@@ -128,7 +129,7 @@ static bool claim_run(Pool *pool, const Search *search, const char *name, const 
     return true;
 }
 
-static bool open_trainer(Pool *pool, const Search *search, size_t trial, Trainer *trainer,
+static bool open_trainer(MemoryPool *pool, const Search *search, size_t trial, Trainer *trainer,
                          Error *error)
 {
     const char *path = trial_folder(pool, search, trial);
@@ -143,7 +144,7 @@ static bool open_trainer(Pool *pool, const Search *search, size_t trial, Trainer
     if (!trainer_prepare(trainer, search->initial, (long)search->threads, error))
         return false;
     json_object_set_new(trainer->record, "trial", json_integer((json_int_t)trial + 1));
-    return claim_run(pool, search, spec.name, path, &trainer->journal.run, error);
+    return claim_run(pool, search, spec.name, path, &trainer->run_writer.run, error);
 }
 
 /* The epoch whose weights the run ends with: the last, unless EarlyStopping restores its best. */
@@ -165,14 +166,14 @@ static size_t final_epoch(const Trainer *trainer)
     return state->epoch - 1;
 }
 
-Outcome trial_run(const Search *search, Stint stint)
+Outcome trial_run(const Search *search, TrialJob job)
 {
-    Pool pool = {0};
-    Outcome outcome = {.trial = stint.trial, .score = NAN};
+    MemoryPool pool = {0};
+    Outcome outcome = {.trial = job.trial, .score = NAN};
     /* Advice on the spec was given when the trials were checked, and is not repeated. */
-    Trainer trainer = {.network.shelf = search->shelf, .pause_after = stint.epochs};
+    Trainer trainer = {.network.dataset_cache = search->dataset_cache, .pause_after = job.epochs};
     Notices notices = {.quiet = true};
-    bool ok = open_trainer(&pool, search, stint.trial, &trainer, &outcome.error);
+    bool ok = open_trainer(&pool, search, job.trial, &trainer, &outcome.error);
     trainer.notices = &notices;
     ok = ok && trainer_fit(&trainer, &outcome.error);
 

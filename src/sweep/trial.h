@@ -15,14 +15,14 @@ typedef struct Search {
     uint64_t seed;
     Space space;
     const char *metric;
-    size_t threads;     /* of each trial */
-    Shelf *shelf;       /* the data of them all */
-    const char *folder; /* which holds the trials' runs */
+    size_t threads;              /* of each trial */
+    DatasetCache *dataset_cache; /* the data of them all */
+    const char *folder;          /* which holds the trials' runs */
 } Search;
 
 /* "trial-07", numbered from 1; and that within search->folder. */
-Brief trial_name(const Search *search, size_t trial);
-char *trial_folder(Pool *pool, const Search *search, size_t trial);
+ShortText trial_name(const Search *search, size_t trial);
+char *trial_folder(MemoryPool *pool, const Search *search, size_t trial);
 
 typedef struct TrialFacts {
     size_t epochs;
@@ -34,9 +34,9 @@ bool trial_check_spec(const Search *search, size_t trial, TrialFacts *facts, Err
 
 /* Does all that training would before its first step, and mixes the hash of the data into *hash.
  * The spec goes to `pool`, for the shelf's sake. */
-bool trial_check_data(Pool *pool, const Search *search, size_t trial, long threads,
+bool trial_check_data(MemoryPool *pool, const Search *search, size_t trial, long threads,
                       Notices *notices, uint64_t *hash, Error *error);
 
 /* Starts the trial's run, or takes it up wherever it was left. It prints only warnings, and stops
  * at a signal if interrupt_catch was called. */
-Outcome trial_run(const Search *search, Stint stint);
+Outcome trial_run(const Search *search, TrialJob job);

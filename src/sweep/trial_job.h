@@ -7,9 +7,9 @@
 #include "base/error.h"
 
 /* Bring this trial, counted from 0, to so many epochs in all; 0 for as many as its spec has. */
-typedef struct Stint {
+typedef struct TrialJob {
     size_t trial, epochs;
-} Stint;
+} TrialJob;
 
 typedef struct Outcome {
     size_t trial, epochs;

@@ -25,7 +25,7 @@ struct Workers {
     bool interrupted;
 };
 
-Workers *workers_new(Pool *pool, const Search *search, size_t count)
+Workers *workers_new(MemoryPool *pool, const Search *search, size_t count)
 {
     Workers workers = {search, count, .all = pool_alloc(pool, count, sizeof(Worker)),
                        .pipes = pool_alloc(pool, count, sizeof(struct pollfd))};
@@ -43,16 +43,16 @@ bool workers_have_room(const Workers *workers)
 }
 
 /* The child's main. */
-static _Noreturn void work(const Search *search, Stint stint, pid_t parent, int pipe)
+static _Noreturn void work(const Search *search, TrialJob job, pid_t parent, int pipe)
 {
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
         _exit(STATUS_RESOURCE);
     dup2(STDERR_FILENO, STDOUT_FILENO); /* the result is the parent's to print */
-    Outcome outcome = trial_run(search, stint);
+    Outcome outcome = trial_run(search, job);
     _exit(write(pipe, &outcome, sizeof outcome) == sizeof outcome ? STATUS_OK : STATUS_RESOURCE);
 }
 
-bool workers_start(Workers *workers, Stint stint, Error *error)
+bool workers_start(Workers *workers, TrialJob job, Error *error)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -61,7 +61,7 @@ bool workers_start(Workers *workers, Stint stint, Error *error)
     fflush(NULL);
     pid_t parent = getpid(), child = fork();
     if (child == 0)
-        work(workers->search, stint, parent, ends[1]);
+        work(workers->search, job, parent, ends[1]);
     int cause = errno;
     close(ends[1]);
     if (child < 0) {
@@ -69,7 +69,7 @@ bool workers_start(Workers *workers, Stint stint, Error *error)
         return fail(error, STATUS_RESOURCE, "cannot start a trial: %s; ask for fewer --jobs",
                     strerror(cause));
     }
-    workers->all[workers->busy] = (Worker){child, stint.trial};
+    workers->all[workers->busy] = (Worker){child, job.trial};
     workers->pipes[workers->busy++] = (struct pollfd){.fd = ends[0], .events = POLLIN};
     return true;
 }

@@ -8,12 +8,12 @@
 typedef struct Workers Workers;
 
 /* At most `count` at a time. `search` must outlive them. */
-Workers *workers_new(Pool *pool, const Search *search, size_t count);
+Workers *workers_new(MemoryPool *pool, const Search *search, size_t count);
 
 size_t workers_busy(const Workers *workers);
 bool workers_have_room(const Workers *workers);
 
-bool workers_start(Workers *workers, Stint stint, Error *error);
+bool workers_start(Workers *workers, TrialJob job, Error *error);
 
 /* Whether one of the busy ones ended, before so much time had passed or a signal came. */
 bool workers_wait(Workers *workers, int milliseconds, Outcome *outcome);

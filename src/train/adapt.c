@@ -66,8 +66,8 @@ static bool adapt(const Model *model, const Layer *layer, const Engine *engine, 
     for (size_t i = 0; i < model->input_count; i++)
         floats += shape_size(model->layers[i]->shape);
     size_t rows = size_min(MOST_FLOATS / (floats + shape_size(layer->shape)) + 1, MOST_ROWS);
-    Request request = {MODE_PREDICT, rows, .fetches = {layer->inputs, 1}};
-    Pool pool = {0};
+    ProgramRequest request = {MODE_PREDICT, rows, .fetches = {layer->inputs, 1}};
+    MemoryPool pool = {0};
     Moments moments = {.width = shape_size(layer_weight(layer, "mean")->shape)};
     moments.features =
         pool_alloc_large(&pool, moments.width * sizeof(Moment), "the data's statistics", error);

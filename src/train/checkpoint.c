@@ -4,7 +4,7 @@
 #include "train/optimizers/optimizer.h"
 
 typedef struct Contents {
-    Pool pool;
+    MemoryPool pool;
     Safetensors file;
     struct Source {
         const Layout *layout;
@@ -17,7 +17,7 @@ typedef struct Contents {
 static void add_tensor(Contents *contents, const Weight *weight, const char *suffix,
                        const float *data)
 {
-    Pool *pool = &contents->pool;
+    MemoryPool *pool = &contents->pool;
     const char *name =
         suffix ? pool_printf(pool, "state/%s/%s", weight->name, suffix) : weight->name;
     POOL_PUSH(pool, contents->file.tensors, contents->file.tensor_count,
@@ -61,7 +61,7 @@ bool checkpoint_encode(SafetensorsBuffer *buffer, const Network *network, const 
                        Error *error)
 {
     Contents contents = {0};
-    add_text(&contents, "format_version", brief_printf("%d", CHECKPOINT_FORMAT_VERSION).text);
+    add_text(&contents, "format_version", short_printf("%d", CHECKPOINT_FORMAT_VERSION).text);
     add_text(&contents, "generator", "cnet " CNET_VERSION);
     add_text(&contents, "spec", spec_text(&contents.pool, &network->spec));
     add_json(&contents, "decoding", network->decoding);

@@ -3,9 +3,9 @@
 bool evaluation_prepare(Evaluation *evaluation, Network *network, Dataset *data, Layers fetches,
                         Error *error)
 {
-    Request request = {MODE_SCORE,
-                       network_chunk(network, network_share(network, dataset_count(data))),
-                       .fetches = fetches};
+    ProgramRequest request = {MODE_SCORE,
+                              network_chunk(network, network_share(network, dataset_count(data))),
+                              .fetches = fetches};
     *evaluation = (Evaluation){network, data, network_program(network, request, error),
                                .tally = tally_new(&network->pool, &network->objective)};
     return evaluation->program;

@@ -6,39 +6,39 @@
 #include "train/evaluate.h"
 
 /* For each sample of a dataset, what the rest of the model is fed and then its targets. */
-typedef struct TrunkTable {
+typedef struct FrozenTable {
     Dataset *data;
     char **memory; /* of each column */
     Column *columns;
     uint32_t *rows; /* by the sample's id */
-} TrunkTable;
+} FrozenTable;
 
 /* Zero is none. It lives in the network's pool. */
-typedef struct Trunk {
+typedef struct FrozenCache {
     Layers cut; /* its last layers */
-    Layers fed; /* those, and then the inputs that other layers read: see Request.fed */
+    Layers fed; /* those, and then the inputs that other layers read: see ProgramRequest.fed */
     size_t bytes;
-    TrunkTable train, validation;
+    FrozenTable train, validation;
     uint32_t *index; /* of the latest batch */
-} Trunk;
+} FrozenCache;
 
 /* Finds the trunk and takes its memory, but computes nothing. There is none without fusion, if it
  * has no product to save, or if it would take over half of the free memory. `validation` may be
  * null. */
-bool trunk_prepare(Trunk *trunk, Network *network, Dataset *train, Dataset *validation,
-                   Notices *notices, Error *error);
+bool frozen_cache_prepare(FrozenCache *frozen, Network *network, Dataset *train,
+                          Dataset *validation, Notices *notices, Error *error);
 
 /* The names of the cut. */
-json_t *trunk_to_json(const Trunk *trunk);
+json_t *frozen_cache_to_json(const FrozenCache *frozen);
 
 /* Runs it over the data. It stops short, without failing, if an interrupt is pending. */
-bool trunk_fill(Trunk *trunk, const Network *network, Error *error);
+bool frozen_cache_fill(FrozenCache *frozen, const Network *network, Error *error);
 
 /* The training set's latest batch as a program that is fed from the trunk takes it. Valid until the
  * next call. */
-Batch trunk_batch(const Trunk *trunk, Batch batch);
+Batch frozen_cache_batch(const FrozenCache *frozen, Batch batch);
 
 /* evaluation_prepare and evaluation_run on the validation set, from the trunk if there is one. */
-bool trunk_prepare_evaluation(const Trunk *trunk, Evaluation *evaluation, Network *network,
-                              Dataset *validation, Error *error);
-bool trunk_evaluate(const Trunk *trunk, Evaluation *evaluation, Error *error);
+bool frozen_cache_prepare_evaluation(const FrozenCache *frozen, Evaluation *evaluation,
+                                     Network *network, Dataset *validation, Error *error);
+bool frozen_cache_evaluate(const FrozenCache *frozen, Evaluation *evaluation, Error *error);

@@ -38,7 +38,7 @@ static bool check_weights(const Trainer *trainer, Error *error)
 
 static void record_results(History *history, const char *prefix, const Tally *tally)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     for (size_t i = 0; i < objective_results(tally->objective); i++)
         history_set(history,
                     pool_printf(&pool, "%s%s", prefix, objective_result_name(tally->objective, i)),
@@ -59,7 +59,7 @@ static bool consult_callbacks(Trainer *trainer, const History *results, bool epo
                               Error *error)
 {
     TrainState *state = &trainer->state;
-    Pool pool = {0};
+    MemoryPool pool = {0};
     Moment moment = {&pool,   trainer->notices, state->epoch,       steps_this_epoch(trainer),
                      results, state->snapshot,  .rate = state->rate};
     for (size_t i = 0; i < trainer->callbacks.count; i++) {
@@ -73,8 +73,8 @@ static bool consult_callbacks(Trainer *trainer, const History *results, bool epo
     state->stopped = moment.stop;
     bool ok = (!moment.snapshot || state_take_snapshot(state, &trainer->network, error)) &&
               (!moment.save_count || !ranks_lead(trainer) ||
-               journal_save_weights(&trainer->journal, &trainer->network, moment.saves,
-                                    moment.save_count, error));
+               run_writer_save_weights(&trainer->run_writer, &trainer->network, moment.saves,
+                                       moment.save_count, error));
     pool_free(&pool);
     return ok;
 }
@@ -102,7 +102,7 @@ static bool take_step(Trainer *trainer, Batch batch, double fixed_penalty, Error
     Step step = {batch, dataset_batch_rows(trainer->train), (uint64_t)spec->seed, state->iteration,
                  optimizer_step(&spec->optimizer, rate, state->iteration)};
     observer_before_step(trainer->observer, &step, rate);
-    step.batch = trunk_batch(&trainer->trunk, batch);
+    step.batch = frozen_cache_batch(&trainer->frozen, batch);
     plan_run(trainer->program->plan, &step);
     if (!ranks_lead(trainer)) /* the earlier steps must come into the sum only once */
         tally_clear(&state->tally);
@@ -142,7 +142,7 @@ static bool take_steps(Trainer *trainer, Error *error)
 static bool validate(Trainer *trainer, Error *error)
 {
     Evaluation *evaluation = &trainer->evaluation;
-    if (!ranks_agree(trainer, trunk_evaluate(&trainer->trunk, evaluation, error), error))
+    if (!ranks_agree(trainer, frozen_cache_evaluate(&trainer->frozen, evaluation, error), error))
         return false;
     tally_sum_ranks(&evaluation->tally, &trainer->network.engine.cluster);
     return isfinite(tally_result(&evaluation->tally, 0)) ||
@@ -166,7 +166,8 @@ static bool end_epoch(Trainer *trainer, double began, Error *error)
     history_set(history, "seconds", state->seconds + clock_seconds() - began);
     progress_epoch(&trainer->progress, history);
     return observer_after_epoch(trainer->observer, error) &&
-           (!ranks_lead(trainer) || journal_epoch(&trainer->journal, state, validation, error)) &&
+           (!ranks_lead(trainer) ||
+            run_writer_epoch(&trainer->run_writer, state, validation, error)) &&
            consult_callbacks(trainer, history, true, error);
 }
 
@@ -176,7 +177,7 @@ static bool run_epochs(Trainer *trainer, Error *error)
     TrainState *state = &trainer->state;
     /* An epoch's time runs from the end of the one before, so that it includes the saving. */
     double began = clock_seconds();
-    if (!ranks_agree(trainer, trunk_fill(&trainer->trunk, &trainer->network, error), error))
+    if (!ranks_agree(trainer, frozen_cache_fill(&trainer->frozen, &trainer->network, error), error))
         return false;
     for (bool interrupted = trainer->signal; !interrupted && trainer_has_work(trainer);) {
         if (!take_steps(trainer, error))
@@ -196,7 +197,7 @@ static bool run_epochs(Trainer *trainer, Error *error)
         bool due = interrupted || !trainer_has_work(trainer) ||
                    state->epoch % (size_t)trainer->network.spec.logs.save_every == 0;
         bool ok = !due || !ranks_lead(trainer) ||
-                  journal_save_state(&trainer->journal, &trainer->network, state, error);
+                  run_writer_save_state(&trainer->run_writer, &trainer->network, state, error);
         if (!ranks_agree(trainer, ok, error))
             return false;
     }
@@ -208,28 +209,28 @@ static bool check_finished(const Trainer *trainer, Error *error)
     return !trainer_has_work(trainer) ||
            fail(error, trainer->signal,
                 "interrupted after step %zu of epoch %zu; continue with: cnet train --resume %s",
-                steps_this_epoch(trainer), trainer->state.epoch + 1, trainer->journal.run.path);
+                steps_this_epoch(trainer), trainer->state.epoch + 1, trainer->run_writer.run.path);
 }
 
 /* Trains, and keeps the run's directory. */
 static bool lead(Trainer *trainer, Error *error)
 {
     Network *network = &trainer->network;
-    Journal *journal = &trainer->journal;
-    json_object_update_missing(journal->run.record, trainer->record);
+    RunWriter *run_writer = &trainer->run_writer;
+    json_object_update_missing(run_writer->run.record, trainer->record);
     bool ok = true;
     if (trainer_has_work(trainer)) {
         trainer->progress = progress_start((size_t)network->spec.fit.epochs,
                                            dataset_count(trainer->train), trainer->notices->quiet);
-        ok = journal_begin(journal, network, &trainer->state, error) &&
+        ok = run_writer_begin(run_writer, network, &trainer->state, error) &&
              observer_begin(trainer->observer, error);
         ok = ranks_agree(trainer, ok, error) && run_epochs(trainer, error) &&
              check_finished(trainer, error);
         progress_clear(&trainer->progress);
-        recap_data(trainer, clock_seconds() - trainer->progress.started);
+        run_summary_data(trainer, clock_seconds() - trainer->progress.started);
     }
-    ok = journal_end(journal, ok, &trainer->status, error);
-    recap_report(trainer);
+    ok = run_writer_end(run_writer, ok, &trainer->status, error);
+    run_summary_report(trainer);
     return ok;
 }
 
@@ -243,7 +244,7 @@ static bool follow(Trainer *trainer, Error *error)
 bool trainer_fit(Trainer *trainer, Error *error)
 {
     Network *network = &trainer->network;
-    Run *run = &trainer->journal.run;
+    Run *run = &trainer->run_writer.run;
     trainer->status = RUN_FAILED;
     bool ok = run->path || !ranks_lead(trainer) ||
               run_create(&network->pool, network->spec.logs.dir, network->spec.name, run, error);

@@ -54,13 +54,13 @@ static json_t *data_hashes(const Trainer *trainer)
 }
 
 /* A run that began without its trunk's outputs in memory goes on so, and rounds as it did. */
-static bool choose_trunk(Trainer *trainer, Error *error)
+static bool choose_frozen_cache(Trainer *trainer, Error *error)
 {
-    const json_t *before = json_object_get(trainer->journal.run.record, "trunk");
+    const json_t *before = json_object_get(trainer->run_writer.run.record, "trunk");
     bool ok = (before && !json_array_size(before)) ||
-              trunk_prepare(&trainer->trunk, &trainer->network, trainer->train, trainer->validation,
-                            trainer->notices, error);
-    json_object_set_new(trainer->record, "trunk", trunk_to_json(&trainer->trunk));
+              frozen_cache_prepare(&trainer->frozen, &trainer->network, trainer->train,
+                                   trainer->validation, trainer->notices, error);
+    json_object_set_new(trainer->record, "trunk", frozen_cache_to_json(&trainer->frozen));
     return ok;
 }
 
@@ -81,16 +81,17 @@ static bool open_data_and_compile(Trainer *trainer, Error *error)
         "threads", (json_int_t)engine->threads, "shards", (json_int_t)engine->shards, "ranks",
         (json_int_t)engine->cluster.size, "data", data_hashes(trainer));
     size_t batch = size_min((size_t)network->spec.fit.batch_size, dataset_count(trainer->train));
-    trainer->request = (Request){MODE_TRAIN, network_share(network, batch),
-                                 .clipping = optimizer_clipping(&network->spec.optimizer)};
-    if (!choose_trunk(trainer, error))
+    trainer->request = (ProgramRequest){MODE_TRAIN, network_share(network, batch),
+                                        .clipping = optimizer_clipping(&network->spec.optimizer)};
+    if (!choose_frozen_cache(trainer, error))
         return false;
-    Request request = trainer->request;
-    request.fed = trainer->trunk.fed;
+    ProgramRequest request = trainer->request;
+    request.fed = trainer->frozen.fed;
     trainer->program = network_program(network, request, error);
     return trainer->program && (trainer->observer = observer_new(trainer, error)) &&
-           (!trainer->validation || trunk_prepare_evaluation(&trainer->trunk, &trainer->evaluation,
-                                                             network, trainer->validation, error));
+           (!trainer->validation ||
+            frozen_cache_prepare_evaluation(&trainer->frozen, &trainer->evaluation, network,
+                                            trainer->validation, error));
 }
 
 static void warn_of_few_steps(const Trainer *trainer)
@@ -130,7 +131,7 @@ bool trainer_prepare(Trainer *trainer, InitialWeights initial, long threads, Err
 }
 
 /* The spec as text, less what a resume may change. */
-static const char *fixed_part(Pool *pool, Spec spec)
+static const char *fixed_part(MemoryPool *pool, Spec spec)
 {
     spec_record_choice(pool, &spec, "fit.epochs", "");
     spec_record_choice(pool, &spec, "data.dir", "");
@@ -140,7 +141,7 @@ static const char *fixed_part(Pool *pool, Spec spec)
 static bool same_spec(const Checkpoint *checkpoint, const Spec *spec, const char *path,
                       Error *error)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     Network trained = {0};
     bool ok = checkpoint_read_spec(checkpoint, &pool, NO_OVERRIDES, &trained.spec, error);
     if (ok && !text_equal(fixed_part(&pool, trained.spec), fixed_part(&pool, *spec)))
@@ -156,7 +157,7 @@ static bool same_spec(const Checkpoint *checkpoint, const Spec *spec, const char
 static bool restore(Trainer *trainer, const char *spec_path, Error *error)
 {
     Network *network = &trainer->network;
-    const Run *run = &trainer->journal.run;
+    const Run *run = &trainer->run_writer.run;
     const char *path = path_join(&network->pool, run->path, CHECKPOINT_LAST);
     if (!path_exists(path) && !json_integer_value(json_object_get(run->record, "epochs"))) {
         InitialWeights initial = {json_text_at(run->record, "init_weights", NULL),
@@ -174,7 +175,7 @@ static bool restore(Trainer *trainer, const char *spec_path, Error *error)
 
 static bool same_conditions(const Trainer *trainer, Error *error)
 {
-    const Run *run = &trainer->journal.run;
+    const Run *run = &trainer->run_writer.run;
     const json_t *before = json_object_get(run->record, "data");
     if (before && !json_equal(before, json_object_get(trainer->record, "data")))
         return fail(error, STATUS_DATA,
@@ -197,7 +198,7 @@ bool trainer_reopen(Trainer *trainer, const char *path, Overrides overrides, lon
                     Error *error)
 {
     Network *network = &trainer->network;
-    Run *run = &trainer->journal.run;
+    Run *run = &trainer->run_writer.run;
     if (!(ranks_lead(trainer) ? run_reopen : run_read)(&network->pool, path, run, error))
         return false;
     const char *spec_path = path_join(&network->pool, run->path, RUN_SPEC);
@@ -228,7 +229,7 @@ bool trainer_has_work(const Trainer *trainer)
 
 void trainer_close(Trainer *trainer)
 {
-    journal_close(&trainer->journal);
+    run_writer_close(&trainer->run_writer);
     dataset_close(trainer->validation);
     dataset_close(trainer->train);
     state_free(&trainer->state);

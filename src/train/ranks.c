@@ -20,7 +20,7 @@ static uint64_t hash_json(const json_t *json)
 /* Each machine may have its data in a place of its own, and only the leader's logs count. */
 static uint64_t hash_spec(Spec spec)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     spec_record_choice(&pool, &spec, "data.dir", "");
     spec_record_choice(&pool, &spec, "logs.dir", "");
     uint64_t hash = hash_text(spec_text(&pool, &spec), 0);
@@ -81,7 +81,7 @@ static void announce(const Trainer *trainer)
                 "%zu ranks of %zu thread%s share each batch, and exchange %zu sums a step, of %s "
                 "bytes in all",
                 engine->cluster.size, engine->threads, engine->threads == 1 ? "" : "s",
-                traffic.sums, brief_count(traffic.bytes).text);
+                traffic.sums, format_count(traffic.bytes).text);
 }
 
 bool ranks_join(Trainer *trainer, bool ok, Error *error)
@@ -119,7 +119,7 @@ void ranks_expect_loss(Trainer *trainer)
         return;
     char run[PATH_MAX] = "";
     if (ranks_lead(trainer))
-        snprintf(run, sizeof run, "%s", trainer->journal.run.path);
+        snprintf(run, sizeof run, "%s", trainer->run_writer.run.path);
     cluster_broadcast(cluster, run, sizeof run, 0);
     if (cluster->rank < 2)
         interrupt_if_stuck(pool_printf(

@@ -7,37 +7,39 @@
 #include "runtime/checkpoint.h"
 
 /* Zero is a closed one. */
-typedef struct Journal {
+typedef struct RunWriter {
     Run run;
     Writer *writer;
-    Pool pool;
+    MemoryPool pool;
     Events **folders; /* all that are open, these three among them */
     size_t folder_count;
     Events *root, *train, *validation;
     SafetensorsBuffer last, weights;
-} Journal;
+} RunWriter;
 
 /* Given journal->run, new or reopened: marks it as running, and writes spec.yaml, and for
  * TensorBoard the graph, the spec and the hyperparameters. */
-bool journal_begin(Journal *journal, Network *network, const TrainState *state, Error *error);
+bool run_writer_begin(RunWriter *run_writer, Network *network, const TrainState *state,
+                      Error *error);
 
 /* One more folder of events, which the journal will close. See events_open. */
-Events *journal_open(Journal *journal, const char *folder, size_t first_step, Error *error);
+Events *run_writer_open_events(RunWriter *run_writer, const char *folder, size_t first_step,
+                               Error *error);
 
 /* The curves' points for the latest epoch of the history. `validation` is null if there is none. */
-bool journal_epoch(Journal *journal, const TrainState *state, const Tally *validation,
-                   Error *error);
+bool run_writer_epoch(RunWriter *run_writer, const TrainState *state, const Tally *validation,
+                      Error *error);
 
 /* The live weights, to paths within the run. */
-bool journal_save_weights(Journal *journal, const Network *network, const char *const *paths,
-                          size_t count, Error *error);
+bool run_writer_save_weights(RunWriter *run_writer, const Network *network,
+                             const char *const *paths, size_t count, Error *error);
 
 /* history.csv, last.safetensors and run.json. */
-bool journal_save_state(Journal *journal, const Network *network, const TrainState *state,
-                        Error *error);
+bool run_writer_save_state(RunWriter *run_writer, const Network *network, const TrainState *state,
+                           Error *error);
 
 /* Waits for the disk and records the outcome, which `error` has unless `ok`. Returns whether both
  * the run and its writing went well, and sets *status. */
-bool journal_end(Journal *journal, bool ok, RunStatus *status, Error *error);
+bool run_writer_end(RunWriter *run_writer, bool ok, RunStatus *status, Error *error);
 
-void journal_close(Journal *journal);
+void run_writer_close(RunWriter *run_writer);

@@ -69,7 +69,7 @@ static const Field spec_fields[] = {
 const Record spec_record = {sizeof(Spec), .fields = spec_fields};
 
 /* Each passes on a null tree, which an earlier one returned on failure. */
-static const Tree *set_text(Pool *pool, const Tree *tree, const char *path, const char *value,
+static const Tree *set_text(MemoryPool *pool, const Tree *tree, const char *path, const char *value,
                             const char *option, Error *error)
 {
     if (!tree || !value)
@@ -77,14 +77,15 @@ static const Tree *set_text(Pool *pool, const Tree *tree, const char *path, cons
     return tree_set(pool, tree, path, tree_text(pool, value, (Place){.file = option}), error);
 }
 
-static const Tree *set_count(Pool *pool, const Tree *tree, const char *path, long value,
+static const Tree *set_count(MemoryPool *pool, const Tree *tree, const char *path, long value,
                              const char *option, Error *error)
 {
-    return set_text(pool, tree, path, value < 0 ? NULL : brief_printf("%ld", value).text, option,
+    return set_text(pool, tree, path, value < 0 ? NULL : short_printf("%ld", value).text, option,
                     error);
 }
 
-static const Tree *apply_overrides(Pool *pool, const Tree *tree, Overrides overrides, Error *error)
+static const Tree *apply_overrides(MemoryPool *pool, const Tree *tree, Overrides overrides,
+                                   Error *error)
 {
     const char *variable = getenv("CNET_DATA_DIR"), *data_dir = overrides.data_dir;
     const Tree *own_dir = tree_get(tree_get(tree, "data"), "dir");
@@ -100,7 +101,7 @@ static const Tree *apply_overrides(Pool *pool, const Tree *tree, Overrides overr
     return set_text(pool, tree, "logs.dir", overrides.log_dir, "--log-dir", error);
 }
 
-void spec_record_choice(Pool *pool, Spec *spec, const char *path, const char *value)
+void spec_record_choice(MemoryPool *pool, Spec *spec, const char *path, const char *value)
 {
     Error error;
     Tree *scalar = tree_scalar(pool, value, spec->resolved->place);
@@ -109,14 +110,14 @@ void spec_record_choice(Pool *pool, Spec *spec, const char *path, const char *va
     assert(spec->resolved);
 }
 
-static const char *stem_of(Pool *pool, const char *path)
+static const char *stem_of(MemoryPool *pool, const char *path)
 {
     const char *name = path_name(path), *dot = strrchr(name, '.');
     return dot && dot != name ? pool_printf(pool, "%.*s", (int)(dot - name), name) : name;
 }
 
-bool spec_read(Pool *pool, const Tree *tree, const char *path, Overrides overrides, Spec *spec,
-               Error *error)
+bool spec_read(MemoryPool *pool, const Tree *tree, const char *path, Overrides overrides,
+               Spec *spec, Error *error)
 {
     *spec = (Spec){0};
     if (tree->kind != TREE_MAP)
@@ -138,13 +139,13 @@ bool spec_read(Pool *pool, const Tree *tree, const char *path, Overrides overrid
     return true;
 }
 
-bool spec_load(Pool *pool, const char *path, Overrides overrides, Spec *spec, Error *error)
+bool spec_load(MemoryPool *pool, const char *path, Overrides overrides, Spec *spec, Error *error)
 {
     const Tree *tree = tree_load(pool, path, error);
     return tree && spec_read(pool, tree, path, overrides, spec, error);
 }
 
-char *spec_text(Pool *pool, const Spec *spec)
+char *spec_text(MemoryPool *pool, const Spec *spec)
 {
     Text text = {0};
     tree_write(&text, spec->resolved);

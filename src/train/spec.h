@@ -1,6 +1,7 @@
 /* A whole spec, typed. */
 #pragma once
 
+#include "data/data.h"
 #include "model/objective.h"
 #include "train/observe/logs_spec.h"
 
@@ -40,12 +41,12 @@ typedef struct Overrides {
 #define NO_OVERRIDES ((Overrides){.epochs = -1, .seed = -1})
 
 /* `path` is the file that `tree` came from: it gives the default name, and data.dir's base. */
-bool spec_read(Pool *pool, const Tree *tree, const char *path, Overrides overrides, Spec *spec,
-               Error *error);
-bool spec_load(Pool *pool, const char *path, Overrides overrides, Spec *spec, Error *error);
+bool spec_read(MemoryPool *pool, const Tree *tree, const char *path, Overrides overrides,
+               Spec *spec, Error *error);
+bool spec_load(MemoryPool *pool, const char *path, Overrides overrides, Spec *spec, Error *error);
 
 /* Notes in the resolved spec a choice that was made for it. */
-void spec_record_choice(Pool *pool, Spec *spec, const char *path, const char *value);
+void spec_record_choice(MemoryPool *pool, Spec *spec, const char *path, const char *value);
 
 /* The resolved spec as YAML. */
-char *spec_text(Pool *pool, const Spec *spec);
+char *spec_text(MemoryPool *pool, const Spec *spec);

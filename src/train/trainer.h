@@ -18,13 +18,13 @@ typedef struct Trainer {
     Notices *notices; /* null on all ranks but the first */
     Network network;
     Dataset *train, *validation; /* the second may be null */
-    Request request;             /* of the training program, and so of the observer's probe */
-    Trunk trunk;                 /* feeds the training program, but not the probe */
+    ProgramRequest request;      /* of the training program, and so of the observer's probe */
+    FrozenCache frozen;          /* feeds the training program, but not the probe */
     Program *program;
     Evaluation evaluation;
     List callbacks;
     TrainState state;
-    Journal journal;
+    RunWriter run_writer;
     Observer *observer;
     bool profiling;     /* set before trainer_fit: time every op of every step */
     size_t pause_after; /* unless 0, the last epoch for now, though the spec may have more */

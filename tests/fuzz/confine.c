@@ -4,9 +4,10 @@
  * they give only relative paths that never go up, and a target's folder holds no links. */
 #include "fuzz.h"
 
-char *real_join(Pool *pool, const char *folder, const char *path) __asm__("__real_path_join");
-char *confined_join(Pool *pool, const char *folder, const char *path) __asm__("__wrap_path_join");
-char *confined_absolute(Pool *pool, const char *path) __asm__("__wrap_path_absolute");
+char *real_join(MemoryPool *pool, const char *folder, const char *path) __asm__("__real_path_join");
+char *confined_join(MemoryPool *pool, const char *folder,
+                    const char *path) __asm__("__wrap_path_join");
+char *confined_absolute(MemoryPool *pool, const char *path) __asm__("__wrap_path_absolute");
 size_t confined_memory(void) __asm__("__wrap_machine_memory");
 
 static char *confine(char *path)
@@ -18,12 +19,12 @@ static char *confine(char *path)
     return path;
 }
 
-char *confined_join(Pool *pool, const char *folder, const char *path)
+char *confined_join(MemoryPool *pool, const char *folder, const char *path)
 {
     return confine(pool_text(pool, real_join(pool, folder, path)));
 }
 
-char *confined_absolute(Pool *pool, const char *path)
+char *confined_absolute(MemoryPool *pool, const char *path)
 {
     return confine(pool_text(pool, path));
 }

@@ -24,7 +24,7 @@ static const struct {
 
 /* Where the targets work. atexit passes no context. */
 static struct {
-    Pool pool;
+    MemoryPool pool;
     const char *folder;
     int home; /* the directory that the command line's paths start from */
 } workplace;
@@ -44,7 +44,7 @@ void fuzz_write(const char *path, Bytes content)
     fuzz_expect(file_write(path, content, &error), error.message);
 }
 
-char *fuzz_take_text(Pool *pool, Bytes *input)
+char *fuzz_take_text(MemoryPool *pool, Bytes *input)
 {
     size_t length = strnlen(input->data, input->size), taken = size_min(length + 1, input->size);
     char *text = memcpy(pool_alloc(pool, length + 1, 1), input->data, length);
@@ -91,7 +91,7 @@ bool fuzz_try(const char *target, Bytes input, Error *error)
 {
     if (!workplace.folder)
         make_folder();
-    Pool pool = {0};
+    MemoryPool pool = {0};
     *error = (Error){0};
     fuzz_expect(chdir(workplace.folder) == 0, "the temporary folder can be entered");
     bool accepted = find_target(target)(&pool, input, error);

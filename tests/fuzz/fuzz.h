@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 /* `pool` is freed afterwards. Returns whether cnet accepted the input, and fills `error` if not. */
-typedef bool FuzzTarget(Pool *pool, Bytes input, Error *error);
+typedef bool FuzzTarget(MemoryPool *pool, Bytes input, Error *error);
 
 FuzzTarget fuzz_spec, fuzz_set, fuzz_idx, fuzz_npy, fuzz_csv, fuzz_tfrecord, fuzz_checkpoint,
     fuzz_run;
@@ -18,7 +18,7 @@ void fuzz_expect(bool kept, const char *promise);
 void fuzz_write(const char *path, Bytes content);
 
 /* Removes from `input` and returns, as text, what precedes its first zero. */
-char *fuzz_take_text(Pool *pool, Bytes *input);
+char *fuzz_take_text(MemoryPool *pool, Bytes *input);
 
 /* Null after the last. */
 const char *fuzz_target_name(size_t index);

@@ -84,7 +84,7 @@ static void open_data(const Network *network)
     dataset_close(data_open_files(&path, 1, NULL, 0, &request, &error));
 }
 
-bool fuzz_checkpoint(Pool *pool, Bytes input, Error *error)
+bool fuzz_checkpoint(MemoryPool *pool, Bytes input, Error *error)
 {
     char *file = pool_copy(pool, input.data, input.size);
     if (input.size > SAFETENSORS_PREFIX)

@@ -92,7 +92,7 @@ static bool read_all(Dataset *dataset, const DataRequest *request, Error *error)
     return true;
 }
 
-static bool read_file(Pool *pool, const char *choices, Bytes file, Error *error)
+static bool read_file(MemoryPool *pool, const char *choices, Bytes file, Error *error)
 {
     fuzz_write("file", file);
     Port ports[] = {CHOOSE(inputs, choices[0]), CHOOSE(targets, choices[1])};
@@ -125,7 +125,7 @@ static Bytes file_of(Bytes input)
 }
 
 /* cnet goes by content, so without this every target would drift to the vaguest format. */
-static bool read_as(const Format *format, Pool *pool, Bytes input, Error *error)
+static bool read_as(const Format *format, MemoryPool *pool, Bytes input, Error *error)
 {
     Bytes file = file_of(input);
     if (!file.size || !(format->recognise(file) || bytes_start_with(file, "\x1f\x8b")))
@@ -133,18 +133,18 @@ static bool read_as(const Format *format, Pool *pool, Bytes input, Error *error)
     return read_file(pool, input.data, file, error);
 }
 
-bool fuzz_idx(Pool *pool, Bytes input, Error *error)
+bool fuzz_idx(MemoryPool *pool, Bytes input, Error *error)
 {
     return read_as(&idx_format, pool, input, error);
 }
 
-bool fuzz_npy(Pool *pool, Bytes input, Error *error)
+bool fuzz_npy(MemoryPool *pool, Bytes input, Error *error)
 {
     return read_as(npz_format.recognise(file_of(input)) ? &npz_format : &npy_format, pool, input,
                    error);
 }
 
-bool fuzz_csv(Pool *pool, Bytes input, Error *error)
+bool fuzz_csv(MemoryPool *pool, Bytes input, Error *error)
 {
     if (!path_exists("a.png"))
         fuzz_write("a.png", (Bytes){pixel, sizeof pixel - 1});
@@ -162,7 +162,7 @@ static void seal(uint8_t *bytes, size_t size)
             bytes[size + i] = (uint8_t)(crc >> 8 * i);
 }
 
-bool fuzz_tfrecord(Pool *pool, Bytes input, Error *error)
+bool fuzz_tfrecord(MemoryPool *pool, Bytes input, Error *error)
 {
     enum { LENGTH = 8, CRC = 4 };
     uint8_t *bytes = pool_copy(pool, input.data, input.size);

@@ -22,7 +22,7 @@ static void make_runs(void)
 }
 
 /* No run may keep the others from being listed or cleaned. */
-static void expect_listing(Pool *pool)
+static void expect_listing(MemoryPool *pool)
 {
     Error error;
     Invocation call = {pool, .operand = LOG_DIR, .result = json_object()};
@@ -37,7 +37,7 @@ static void expect_listing(Pool *pool)
     text_free(&text);
 }
 
-bool fuzz_run(Pool *pool, Bytes input, Error *error)
+bool fuzz_run(MemoryPool *pool, Bytes input, Error *error)
 {
     if (!path_exists(LOG_DIR))
         make_runs();

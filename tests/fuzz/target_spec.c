@@ -6,14 +6,14 @@
 
 #define SPEC_PATH "spec.yaml"
 
-static bool read_spec(Pool *pool, Bytes yaml, Overrides overrides, Spec *spec, Error *error)
+static bool read_spec(MemoryPool *pool, Bytes yaml, Overrides overrides, Spec *spec, Error *error)
 {
     const Tree *tree = tree_parse(pool, yaml, SPEC_PATH, error);
     return tree && spec_read(pool, tree, SPEC_PATH, overrides, spec, error);
 }
 
 /* The spec that a run keeps must say the same when it is read again. */
-static void expect_replay(Pool *pool, const Spec *spec)
+static void expect_replay(MemoryPool *pool, const Spec *spec)
 {
     const char *kept = spec_text(pool, spec);
     Spec again;
@@ -26,8 +26,8 @@ static void expect_replay(Pool *pool, const Spec *spec)
 static void compile(Network *network)
 {
     const Spec *spec = &network->spec;
-    Request request = {MODE_TRAIN, (size_t)spec->fit.batch_size,
-                       .clipping = optimizer_clipping(&spec->optimizer)};
+    ProgramRequest request = {MODE_TRAIN, (size_t)spec->fit.batch_size,
+                              .clipping = optimizer_clipping(&spec->optimizer)};
     const Program *program = program_compile(&network->pool, &network->model, &network->objective,
                                              &network->engine, request);
     Text dot = {0};
@@ -49,14 +49,14 @@ static bool build(Bytes yaml, Overrides overrides, Error *error)
     return ok;
 }
 
-bool fuzz_spec(Pool *pool, Bytes input, Error *error)
+bool fuzz_spec(MemoryPool *pool, Bytes input, Error *error)
 {
     (void)pool;
     return build(input, NO_OVERRIDES, error);
 }
 
 /* The input is assignments with zeros between. */
-bool fuzz_set(Pool *pool, Bytes input, Error *error)
+bool fuzz_set(MemoryPool *pool, Bytes input, Error *error)
 {
     enum { MAX_ASSIGNMENTS = 16 };
     static const char yaml[] = "data: {train: {x: x.npy, y: {path: y.csv, columns: [a, b]}}}\n"

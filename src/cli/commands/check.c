@@ -71,7 +71,7 @@ typedef struct Figures {
 } Figures;
 
 static void add_figure(Figures *figures, const char *group, const char *key, double value,
-                       const char *label, Brief shown)
+                       const char *label, ShortText shown)
 {
     if (!json_object_get(figures->json, group))
         json_object_set_new(figures->json, group, json_object());
@@ -88,17 +88,17 @@ static void add_samples(Figures *figures, const char *split, const Dataset *data
     size_t count = data ? dataset_count(data) : 0;
     const char *how = data && dataset_stats(data).streams ? ", streamed" : "";
     add_figure(figures, "samples", split, (double)count,
-               brief_printf("%s samples%s", split, how).text, brief_count(count));
+               short_printf("%s samples%s", split, how).text, format_count(count));
 }
 
 static void add_flops(Figures *figures, const char *key, const char *label, double flops)
 {
-    add_figure(figures, "flops", key, flops, label, brief_flops(flops));
+    add_figure(figures, "flops", key, flops, label, format_flops(flops));
 }
 
 static size_t add_memory(Figures *figures, const char *key, const char *label, size_t bytes)
 {
-    add_figure(figures, "memory", key, (double)bytes, label, brief_bytes(bytes));
+    add_figure(figures, "memory", key, (double)bytes, label, format_bytes(bytes));
     return bytes;
 }
 
@@ -113,7 +113,8 @@ static void add_all_memory(Figures *figures, const Trainer *trainer, size_t data
     total += add_memory(figures, "optimizer", "  for the optimizer", slots - weights);
     total += add_memory(figures, "working", "  for activations and gradients", working);
     total += add_memory(figures, "data", "  for data", data);
-    total += add_memory(figures, "trunk", "  for the frozen layers' outputs", trainer->trunk.bytes);
+    total +=
+        add_memory(figures, "trunk", "  for the frozen layers' outputs", trainer->frozen.bytes);
     add_memory(figures, "total", "  in all", total);
 }
 
@@ -136,7 +137,7 @@ static void report(Invocation *call, const Trainer *trainer, const Dataset *test
     const Model *model = &network->model;
     Engine plain = network->engine; /* fused ops would count for the wrong layers */
     plain.fuse = false;
-    Request request = {MODE_PREDICT, 1, .fetches = {model->outputs, model->output_count}};
+    ProgramRequest request = {MODE_PREDICT, 1, .fetches = {model->outputs, model->output_count}};
     double *by_layer = pool_alloc(call->pool, model->layer_count, sizeof *by_layer);
     double forward =
         count_flops(&program_compile(call->pool, model, NULL, &plain, request)->graph, by_layer);

@@ -32,7 +32,7 @@ typedef struct Gate {
     double bound;
 } Gate;
 
-static bool read_gate(Pool *pool, const char *text, const Objective *objective, Gate *gate,
+static bool read_gate(MemoryPool *pool, const char *text, const Objective *objective, Gate *gate,
                       Error *error)
 {
     const char *option = gate->is_max ? "--max" : "--min", *equals = strrchr(text, '=');
@@ -51,8 +51,8 @@ static bool read_gate(Pool *pool, const char *text, const Objective *objective, 
     return false;
 }
 
-static bool read_gates(Pool *pool, const Arguments *given, const Objective *objective, List *gates,
-                       Error *error)
+static bool read_gates(MemoryPool *pool, const Arguments *given, const Objective *objective,
+                       List *gates, Error *error)
 {
     size_t mins = given->min.count, count = mins + given->max.count;
     Gate *items = pool_alloc(pool, count, sizeof *items);
@@ -76,7 +76,7 @@ static bool pass_gates(const List *gates, const Tally *tally, Error *error)
         if (!(gate.is_max ? value <= gate.bound : value >= gate.bound))
             text_printf(&missed, "%s%s is %.8g, but must be at %s %s", missed.length ? "; " : "",
                         objective_result_name(tally->objective, gate.result), value,
-                        gate.is_max ? "most" : "least", brief_number(gate.bound).text);
+                        gate.is_max ? "most" : "least", format_number(gate.bound).text);
     }
     bool ok = !missed.length || fail(error, STATUS_GATE, "gate failed: %s", text_get(&missed));
     text_free(&missed);
@@ -139,7 +139,8 @@ static bool can_report(const Arguments *given, const Network *network, Error *er
 }
 
 /* Each of several outputs gets a folder of its own. */
-static const char *report_folder(Pool *pool, const char *top, const Network *network, size_t output)
+static const char *report_folder(MemoryPool *pool, const char *top, const Network *network,
+                                 size_t output)
 {
     if (classify_outputs(network) == 1)
         return top;

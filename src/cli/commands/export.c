@@ -48,7 +48,7 @@ static void report(Invocation *call, const Model *model, const char *path, size_
     json_object_set_new(call->result, "inputs", describe(model->layers, model->input_count));
     json_object_set_new(call->result, "outputs", describe(model->outputs, model->output_count));
     if (!call->json && !call->notices.quiet)
-        fprintf(stderr, "wrote %s (%s)\n", path, brief_bytes(bytes).text);
+        fprintf(stderr, "wrote %s (%s)\n", path, format_bytes(bytes).text);
 }
 
 static bool export(Invocation *call, const void *parsed, Error *error)

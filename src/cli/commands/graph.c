@@ -80,8 +80,8 @@ static void describe(Invocation *call, bool ops, bool dot, Network *network, Tex
     json_object_set_new(call->result, "name", json_text(spec->name));
     Text unwanted = {0}, *table = dot ? &unwanted : text;
     if (ops) {
-        Request request = {MODE_TRAIN, (size_t)spec->fit.batch_size,
-                           .clipping = optimizer_clipping(&spec->optimizer)};
+        ProgramRequest request = {MODE_TRAIN, (size_t)spec->fit.batch_size,
+                                  .clipping = optimizer_clipping(&spec->optimizer)};
         const Program *program = program_compile(&network->pool, &network->model,
                                                  &network->objective, &network->engine, request);
         list_ops(call->pool, program, table, call->result);

@@ -60,7 +60,8 @@ static bool read_usage(const Invocation *call, const Arguments *given, Sink *sin
 }
 
 /* Splits at commas, unless the whole is a layer's name. A layer that is named twice counts once. */
-static bool find_fetches(Pool *pool, const Model *model, Texts lists, Layers *fetches, Error *error)
+static bool find_fetches(MemoryPool *pool, const Model *model, Texts lists, Layers *fetches,
+                         Error *error)
 {
     Layer **layers = pool_alloc(pool, model->layer_count, sizeof *layers);
     bool *taken = pool_alloc(pool, model->layer_count, sizeof *taken);
@@ -99,7 +100,7 @@ static bool choose_layers(const Arguments *given, const Network *network, Sink *
                 given->output, sink->layers.count);
 }
 
-static bool spare(Pool *pool, const char *output, const char *input, Error *error)
+static bool spare(MemoryPool *pool, const char *output, const char *input, Error *error)
 {
     return !path_is_regular(output) ||
            !text_equal(path_absolute(pool, output), path_absolute(pool, input)) ||

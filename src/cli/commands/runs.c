@@ -15,7 +15,7 @@ enum { MAX_SHOWN_SETTINGS = 6 };
 /* Every setting of the run by its path, or null if its spec cannot be read. */
 static json_t *read_settings(Invocation *call, const RunInfo *run)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     Error error;
     const char *path = path_join(&pool, run->path, RUN_SPEC);
     const Tree *spec = tree_load(&pool, path, &error);
@@ -81,10 +81,10 @@ static json_t *all_keys(json_t *rows, const char *member)
     return keys;
 }
 
-static Brief local_time(const char *utc)
+static ShortText local_time(const char *utc)
 {
     struct tm parts = {0};
-    Brief local = {"-"};
+    ShortText local = {"-"};
     if (!strptime(utc, "%Y-%m-%dT%H:%M:%S", &parts))
         return local;
     time_t moment = timegm(&parts);
@@ -116,22 +116,22 @@ static void add_row(Table *table, json_t *row, json_t *score_names)
     double seconds = json_to_float(json_object_get(row, "seconds"));
     long long trials = json_integer_value(json_object_get(row, "trials"));
     table_add(table, "%s%s", path_name(json_text_at(row, "run_dir", "")),
-              trials ? brief_printf(" (sweep of %lld)", trials).text : "");
+              trials ? short_printf(" (sweep of %lld)", trials).text : "");
     table_add(table, "%s%s", json_text_at(row, "status", ""),
               json_is_true(json_object_get(row, "killed")) ? " (killed)" : "");
     table_add(table, "%s", local_time(json_text_at(row, "started", "")).text);
-    table_add(table, "%s", isnan(seconds) ? "-" : brief_duration(seconds).text);
+    table_add(table, "%s", isnan(seconds) ? "-" : format_duration(seconds).text);
     table_add(table, "%lld", (long long)json_integer_value(json_object_get(row, "epochs")));
     const char *name;
     json_t *unused;
     json_object_foreach (score_names, name, unused) {
         const json_t *score = json_object_get(json_object_get(row, "scores"), name);
-        table_add(table, "%s", score ? brief_printf("%#.4g", json_to_float(score)).text : "-");
+        table_add(table, "%s", score ? short_printf("%#.4g", json_to_float(score)).text : "-");
     }
     add_settings(table, json_object_get(row, "settings"));
 }
 
-static void print_table(Pool *pool, json_t *rows)
+static void print_table(MemoryPool *pool, json_t *rows)
 {
     static const char *const headings[] = {"run", "status", "started", "time", "epochs"};
     json_t *series = all_keys(rows, "scores"), *settings = all_keys(rows, "settings"), *value;

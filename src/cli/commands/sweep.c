@@ -103,7 +103,7 @@ static bool clean_logs(Invocation *call, const Arguments *given, const Sweep *sw
     return clean_logs_first(call, request, error);
 }
 
-static void print_ranking(Pool *pool, const Sweep *sweep, const size_t *order)
+static void print_ranking(MemoryPool *pool, const Sweep *sweep, const size_t *order)
 {
     const Search *search = &sweep->search;
     const char *const headings[] = {"rank", "trial", "status", "epochs", "time", search->metric};
@@ -121,19 +121,19 @@ static void print_ranking(Pool *pool, const Sweep *sweep, const size_t *order)
         size_t trial = order[rank];
         const Standing *standing = &sweep->bracket.trials[trial];
         bool ranked = bracket_is_ranked(&sweep->bracket, trial);
-        table_add(&table, "%s", ranked ? brief_printf("%zu", rank + 1).text : "-");
+        table_add(&table, "%s", ranked ? short_printf("%zu", rank + 1).text : "-");
         table_add(&table, "%s", trial_name(search, trial).text);
         table_add(&table, "%s", bracket_status(&sweep->bracket, trial));
         table_add(&table, "%zu", standing->epochs);
-        table_add(&table, "%s", standing->epochs ? brief_duration(standing->seconds).text : "-");
-        table_add(&table, "%s", ranked ? brief_printf("%#.5g", standing->score).text : "-");
+        table_add(&table, "%s", standing->epochs ? format_duration(standing->seconds).text : "-");
+        table_add(&table, "%s", ranked ? short_printf("%#.5g", standing->score).text : "-");
         for (size_t i = 0; i < search->space.knob_count; i++)
             table_add(&table, "%s", tree_spell(pool, space_value(&search->space, trial, i)));
     }
     table_print(&table);
 }
 
-static json_t *ranking_to_json(Pool *pool, const Sweep *sweep, const size_t *order)
+static json_t *ranking_to_json(MemoryPool *pool, const Sweep *sweep, const size_t *order)
 {
     json_t *trials = json_array();
     for (size_t rank = 0; rank < sweep->bracket.count; rank++) {

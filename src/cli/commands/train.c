@@ -92,14 +92,14 @@ static bool clean_logs(Invocation *call, const Arguments *given, const Spec *spe
 static void report(Invocation *call, const Trainer *trainer, bool ok)
 {
     const History *history = &trainer->state.history;
-    json_object_set_new(call->result, "run_dir", json_text(trainer->journal.run.path));
+    json_object_set_new(call->result, "run_dir", json_text(trainer->run_writer.run.path));
     json_object_set_new(call->result, "status", json_string(run_status_name(trainer->status)));
     json_object_set_new(call->result, "history", history_to_json(history));
     if (call->json || !ok)
         return;
     Table table = {call->pool, .align = "ll"};
     table_add(&table, "run_dir");
-    table_add(&table, "%s", trainer->journal.run.path);
+    table_add(&table, "%s", trainer->run_writer.run.path);
     table_add(&table, "epochs");
     table_add(&table, "%zu", history->epochs);
     for (const Series *series = history->series; series < history->series + history->count;

@@ -30,7 +30,7 @@ typedef struct Topic {
 } Topic;
 
 typedef struct Topics {
-    Pool *pool;
+    MemoryPool *pool;
     Topic *items;
     size_t count;
 } Topics;

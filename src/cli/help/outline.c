@@ -44,7 +44,7 @@ static void visit_record(Outline *outline, const Record *record, const char *pre
     }
 }
 
-Outline outline_make(Pool *pool)
+Outline outline_make(MemoryPool *pool)
 {
     Outline outline = {.pool = pool};
     add_section(&outline, "spec", "the top of a spec", &spec_record);
@@ -63,9 +63,9 @@ const char *outline_path(const Outline *outline, const Record *record)
     return outline->sections[first_with(outline, record)].path;
 }
 
-Brief family_plural(const Family *family)
+ShortText family_plural(const Family *family)
 {
-    return brief_printf("%s%s", family->noun, text_ends_with(family->noun, "s") ? "es" : "s");
+    return short_printf("%s%s", family->noun, text_ends_with(family->noun, "s") ? "es" : "s");
 }
 
 static void add_kind(const Outline *outline, const Field *field, const char *quote, Text *text)

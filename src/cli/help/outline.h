@@ -13,20 +13,20 @@ typedef struct Section {
 } Section;
 
 typedef struct Outline {
-    Pool *pool;
+    MemoryPool *pool;
     Section *sections;
     size_t section_count;
     const Family **families;
     size_t family_count;
 } Outline;
 
-Outline outline_make(Pool *pool);
+Outline outline_make(MemoryPool *pool);
 
 /* The path of the first section that has `record`. */
 const char *outline_path(const Outline *outline, const Record *record);
 
 /* "losses" */
-Brief family_plural(const Family *family);
+ShortText family_plural(const Family *family);
 
 /* What the field takes and its default: "a number above 0; default 0.001". Names and values are put
  * between `quote`s. */

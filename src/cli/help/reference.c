@@ -87,7 +87,7 @@ static void add_type(const Outline *outline, const Family *family, const Compone
 
 static void add_family(const Outline *outline, const Family *family, Text *text)
 {
-    Brief title = family_plural(family);
+    ShortText title = family_plural(family);
     for (char *at = title.text; *at; at++)
         *at = (char)toupper((unsigned char)*at);
     text_printf(text, "\n# %s\n", title.text);

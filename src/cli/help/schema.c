@@ -30,7 +30,7 @@ static json_t *of_type(const char *type)
 
 static json_t *definition(const char *name)
 {
-    Brief pointer = brief_printf("#/definitions/%s", name);
+    ShortText pointer = short_printf("#/definitions/%s", name);
     for (char *blank; (blank = strchr(pointer.text, ' '));)
         *blank = '-';
     return json_pack("{ss}", "$ref", pointer.text);
@@ -43,7 +43,7 @@ static void define(json_t *definitions, const char *name, json_t *schema)
     json_decref(pointer);
 }
 
-static void add_words(Pool *pool, json_t *array, const char *words)
+static void add_words(MemoryPool *pool, json_t *array, const char *words)
 {
     for (const char *word; (word = alias_next(pool, &words));)
         json_array_append_new(array, json_string(word));

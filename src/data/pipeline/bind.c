@@ -46,7 +46,7 @@ static bool lacks_source(const StoreRequest *request, const Port *port, Error *e
     const List *list =
         port->is_target && request->files->y.count ? &request->files->y : &request->files->x;
     const char *side = side_name(request, port->is_target);
-    error_set_at(error, list->places[0], "%s has no %s; ", port_brief(port).text,
+    error_set_at(error, list->places[0], "%s has no %s; ", format_port(port).text,
                  port->is_target ? "target" : "data");
     if (count_ports(request->data, port->is_target) == 1)
         error_append(error, request->from_command_line ? "add %s FILE" : "add %s: FILE", side);

@@ -45,7 +45,7 @@ static bool cache_next(const Source *source, Cursor *cursor, RawRecord *record, 
 }
 
 static bool cache_pick(const Source *source, const RawRecord *record, const bool *wanted,
-                       Pool *scratch, Value *values, Error *error)
+                       MemoryPool *scratch, Value *values, Error *error)
 {
     (void)wanted;
     const Cache *cache = source->state;
@@ -84,7 +84,7 @@ static uint64_t cache_key(Store *store)
         decoding_save(decoding, feed);
         json_write(&text, decoding, 0);
         json_decref(decoding);
-        text_printf(&text, "%s %d %zu %s", shape_brief(feed->port.shape).text, feed->port.kind,
+        text_printf(&text, "%s %d %zu %s", format_shape(feed->port.shape).text, feed->port.kind,
                     feed->port.classes, feed->options.decimal ? feed->options.decimal : "");
     }
     uint64_t key = hash_text(text_get(&text), store_hash(store));
@@ -157,11 +157,11 @@ static bool open_cache(Store *store, Cache *cache, Notices *notices, Error *erro
                     "data.pipeline.cache to another path",
                     cache->path);
     notice_note(notices, "writing %s of decoded samples to %s",
-                brief_bytes((size_t)row_offset(cache, store->rows)).text, cache->path);
+                format_bytes((size_t)row_offset(cache, store->rows)).text, cache->path);
     return write_cache(store, cache, &header, notices, error);
 }
 
-static const char *cache_path(Pool *pool, const StoreRequest *request)
+static const char *cache_path(MemoryPool *pool, const StoreRequest *request)
 {
     const char *path = path_join(pool, request->dir, request->pipeline.cache);
     if (path_is_folder(path) || text_ends_with(path, "/"))
@@ -174,7 +174,7 @@ static const char *cache_path(Pool *pool, const StoreRequest *request)
 
 bool store_use_cache(Store *store, const StoreRequest *request, Error *error)
 {
-    Pool *pool = &store->pool;
+    MemoryPool *pool = &store->pool;
     Cache *cache = POOL_NEW(pool, Cache);
     *cache = (Cache){.path = cache_path(pool, request), .sample_bytes = store_sample_bytes(store)};
     if (!open_cache(store, cache, request->data->notices, error))

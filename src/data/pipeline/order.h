@@ -18,7 +18,7 @@ static inline bool selection_has(const Selection *selection, size_t row)
 }
 
 /* `row` must be in the selection, which must not share its bits. */
-static inline void selection_remove(Pool *pool, Selection *selection, size_t row)
+static inline void selection_remove(MemoryPool *pool, Selection *selection, size_t row)
 {
     size_t bytes = divide_up(selection->end, 8);
     if (!selection->bits)

@@ -15,7 +15,7 @@ typedef struct Slot {
 } Slot;
 
 struct Queue {
-    Pool pool;
+    MemoryPool pool;
     QueuePlan plan;
     size_t total;    /* samples that this part of the pass has */
     size_t chunk;    /* samples that a thread takes at once */
@@ -46,7 +46,7 @@ static bool decode_record(const Queue *queue, const Source *source, const RawRec
                           size_t slot, Value *values, Error *error)
 {
     const bool *wanted = queue->plan.wanted;
-    Pool scratch = {0};
+    MemoryPool scratch = {0};
     bool ok = source->format->pick(source, record, wanted, &scratch, values, error);
     for (size_t i = 0; ok && i < source->feed_count; i++) {
         const Feed *feed = source->feeds[i];

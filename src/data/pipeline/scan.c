@@ -10,7 +10,7 @@ typedef struct Census {
     size_t numbers, words;
 } Census;
 
-static void census_add(Census *census, Value value, Pool *scratch)
+static void census_add(Census *census, Value value, MemoryPool *scratch)
 {
     if (label_is_missing(value.bytes))
         return;
@@ -33,7 +33,7 @@ static bool check_classes(const Feed *feed, Error *error)
     for (size_t i = 0; i < size_min(feed->class_count, 12); i++)
         error_append(error, "%s'%.60s'", i ? ", " : "", feed->classes[i]);
     error_append(error, "%s), but %s has %zu; correct the labels, or give it %zu units",
-                 feed->class_count > 12 ? ", ..." : "", port_brief(port).text, expected,
+                 feed->class_count > 12 ? ", ..." : "", format_port(port).text, expected,
                  feed->class_count);
     if (feed->class_count > expected)
         return false;
@@ -47,7 +47,7 @@ static void adopt_names(Feed *feed, const Census *census)
     if (!census->words ||
         (census->numbers && (census->words < 3 || 10 * census->words < census->numbers)))
         return;
-    Pool *pool = feed->source->pool;
+    MemoryPool *pool = feed->source->pool;
     const char *name;
     json_t *unused;
     json_object_foreach (census->names, name, unused)
@@ -57,7 +57,7 @@ static void adopt_names(Feed *feed, const Census *census)
 static void count_labels(const Source *source, const RawRecord *record, const bool *wanted,
                          Value *values, Census *censuses)
 {
-    Pool scratch = {0};
+    MemoryPool scratch = {0};
     Error ignored; /* it is reported, or the sample skipped, when the record is decoded */
     if (source->format->pick(source, record, wanted, &scratch, values, &ignored))
         for (size_t i = 0; i < source->feed_count; i++)
@@ -76,7 +76,7 @@ bool source_name_rows(Source *source, size_t column_count, Error *error)
     RawRecord record;
     bool ok = true;
     for (size_t row = 0; ok && row < source->rows; row++) {
-        Pool scratch = {0};
+        MemoryPool scratch = {0};
         bool *wanted = pool_alloc(&scratch, column_count, sizeof *wanted);
         Value *values = pool_alloc(&scratch, column_count, sizeof *values);
         Error ignored; /* as in count_labels */
@@ -93,7 +93,7 @@ bool source_name_rows(Source *source, size_t column_count, Error *error)
 
 bool source_scan(Source *source, size_t column_count, Error *error)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     bool *wanted = pool_alloc(&pool, column_count, sizeof *wanted), has_labels = false;
     Value *values = pool_alloc(&pool, column_count, sizeof *values);
     Census *censuses = pool_alloc(&pool, source->feed_count, sizeof *censuses);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 struct Window {
-    Pool pool;
+    MemoryPool pool;
     Source *const *sources;
     size_t source_count;
     Order order;
@@ -28,7 +28,7 @@ static bool is_wanted(const Order *order, size_t position)
 }
 
 /* Shuffles the samples' numbers ahead of time, to learn which of them will fall to this part. */
-static Selection foresee(Pool *pool, const Order *order)
+static Selection foresee(MemoryPool *pool, const Order *order)
 {
     size_t count = order->rows.count;
     Selection kept = {.end = count, .count = count};

@@ -96,7 +96,7 @@ static void choose_to_stream(Store *store, size_t memory, Notices *notices)
     store->streams = pipeline->stream_is_set ? pipeline->stream : is_large || has_file;
     if (is_large && !pipeline->stream_is_set)
         notice_note(notices, "streaming %s, whose %s would take over half of the free memory",
-                    store->sources[0]->path, brief_bytes(bytes).text);
+                    store->sources[0]->path, format_bytes(bytes).text);
     for (size_t i = 0; i < store->source_count; i++)
         store->record_bytes += store->sources[i]->bytes / store->rows + WINDOW_OVERHEAD;
 }
@@ -148,7 +148,7 @@ static Store *store_new(Store content, const StoreRequest *request)
 {
     Store *store = memory_new(1, sizeof *store);
     *store = content;
-    store->pool = (Pool){0};
+    store->pool = (MemoryPool){0};
     store->users = 1;
     store->seed = request->data->seed;
     store->pipeline = request->pipeline;
@@ -193,7 +193,7 @@ void store_release(Store *store)
  * the pass that needs it says why. */
 static uint64_t hash_source(const Source *source, size_t column_count, uint64_t hash)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     bool *wanted = pool_alloc(&pool, column_count, sizeof *wanted), any = false;
     Value *values = pool_alloc(&pool, column_count, sizeof *values);
     for (size_t i = 0; i < source->feed_count; i++)
@@ -203,7 +203,7 @@ static uint64_t hash_source(const Source *source, size_t column_count, uint64_t 
     RawRecord record;
     Error ignored;
     while (source_next(source, &cursor, &record, &ignored) && !cursor.ended) {
-        Pool scratch = {0};
+        MemoryPool scratch = {0};
         hash = hash_bytes(record.bytes.data, record.bytes.size, hash);
         bool picked =
             any && source->format->pick(source, &record, wanted, &scratch, values, &ignored);

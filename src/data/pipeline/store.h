@@ -16,7 +16,7 @@ typedef struct Labels {
 } Labels;
 
 typedef struct Store {
-    Pool pool;
+    MemoryPool pool;
     size_t users;
     struct Store *lender;  /* if not null, it owns the sources and the samples */
     PipelineSpec pipeline; /* with its threads decided */
@@ -72,7 +72,7 @@ uint64_t store_hash(Store *store);
 bool store_bind(Store *store, const StoreRequest *request, Error *error);
 
 /* decoding.c: what a feed takes over from training, and what training leaves for it. */
-void decoding_inherit(Pool *pool, const StoreRequest *request, Feed *feed);
+void decoding_inherit(MemoryPool *pool, const StoreRequest *request, Feed *feed);
 void decoding_save(json_t *decoding, const Feed *feed);
 
 /* scan.c: counts the records of a source, and gathers its class names if it learns them. */

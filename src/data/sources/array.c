@@ -28,7 +28,7 @@ static bool check_size(const Source *source, const ArrayReader *reader, Error *e
         return fail(error, STATUS_DATA,
                     "%s: the header promises %zu rows of %s (%s%zu bytes), but the file holds %zu "
                     "rows (%zu bytes); %s",
-                    source->path, array->dims[0], shape_brief(reader->sample).text,
+                    source->path, array->dims[0], format_shape(reader->sample).text,
                     promised == SIZE_MAX ? "over " : "", promised,
                     (size - size_min(size, array->header_size)) / size_max(reader->row_bytes, 1),
                     size,
@@ -38,7 +38,7 @@ static bool check_size(const Source *source, const ArrayReader *reader, Error *e
         return fail(error, STATUS_DATA, "%s has no samples: its array is empty", source->path);
     if (reader->row_bytes > MAX_RECORD_BYTES)
         return fail(error, STATUS_DATA, "%s: a row takes %s, and the limit is %s", source->path,
-                    brief_bytes(reader->row_bytes).text, brief_bytes(MAX_RECORD_BYTES).text);
+                    format_bytes(reader->row_bytes).text, format_bytes(MAX_RECORD_BYTES).text);
     return true;
 }
 
@@ -110,7 +110,7 @@ bool array_next(const Source *source, Cursor *cursor, RawRecord *record, Error *
     return true;
 }
 
-static Bytes gather_row(const ArrayReader *reader, size_t row, Pool *scratch)
+static Bytes gather_row(const ArrayReader *reader, size_t row, MemoryPool *scratch)
 {
     const Array *array = &reader->array;
     size_t size = array->element.size;
@@ -124,7 +124,7 @@ static Bytes gather_row(const ArrayReader *reader, size_t row, Pool *scratch)
     return (Bytes){out, reader->row_bytes};
 }
 
-static Bytes gather_columns(const ArrayReader *reader, Bytes row, Pool *scratch)
+static Bytes gather_columns(const ArrayReader *reader, Bytes row, MemoryPool *scratch)
 {
     size_t size = reader->array.element.size, line = shape_last(reader->sample) * size;
     char *out = pool_alloc(scratch, row.size / line * reader->columns.count, size), *end = out;
@@ -134,8 +134,8 @@ static Bytes gather_columns(const ArrayReader *reader, Bytes row, Pool *scratch)
     return (Bytes){out, (size_t)(end - out)};
 }
 
-bool array_pick(const Source *source, const RawRecord *record, const bool *wanted, Pool *scratch,
-                Value *values, Error *error)
+bool array_pick(const Source *source, const RawRecord *record, const bool *wanted,
+                MemoryPool *scratch, Value *values, Error *error)
 {
     (void)wanted, (void)error;
     const ArrayReader *reader = source->state;

@@ -20,6 +20,6 @@ bool array_open(Source *source, const Array *array, Error *error);
 
 /* The rest of such a Format. */
 bool array_next(const Source *source, Cursor *cursor, RawRecord *record, Error *error);
-bool array_pick(const Source *source, const RawRecord *record, const bool *wanted, Pool *scratch,
-                Value *values, Error *error);
+bool array_pick(const Source *source, const RawRecord *record, const bool *wanted,
+                MemoryPool *scratch, Value *values, Error *error);
 bool array_load(const Source *source, Column *column, Error *error);

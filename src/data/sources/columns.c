@@ -34,7 +34,8 @@ static bool find_one(Header *header, const char *word, size_t *index)
 }
 
 /* "first..last" or "first-last", with both ends included; an end that is left out is the file's. */
-static bool find_range(Pool *pool, Header *header, const char *word, size_t *first, size_t *last)
+static bool find_range(MemoryPool *pool, Header *header, const char *word, size_t *first,
+                       size_t *last)
 {
     if (find_one(header, word, first)) {
         *last = *first;
@@ -69,7 +70,7 @@ static bool no_such_column(const Header *header, const char *word, Error *error)
     return false;
 }
 
-bool columns_choose(Pool *pool, const List *written, const char *const *names, size_t width,
+bool columns_choose(MemoryPool *pool, const List *written, const char *const *names, size_t width,
                     Columns *chosen, Error *error)
 {
     Header header = {names, width, 0};
@@ -86,7 +87,7 @@ bool columns_choose(Pool *pool, const List *written, const char *const *names, s
                         word, first + 1, last + 1);
         if (chosen->count + (last - first) >= MAX_COLUMNS)
             return fail(error, STATUS_DATA, "at most %s columns can be chosen",
-                        brief_count(MAX_COLUMNS).text);
+                        format_count(MAX_COLUMNS).text);
         for (size_t column = first; column <= last; column++)
             POOL_PUSH(pool, chosen->indices, chosen->count, column);
     }

@@ -12,5 +12,5 @@ typedef struct Columns {
 
 /* Finds `written` among `width` columns, whose `names` may be null. A failure is STATUS_DATA and
  * does not name the file. */
-bool columns_choose(Pool *pool, const List *written, const char *const *names, size_t width,
+bool columns_choose(MemoryPool *pool, const List *written, const char *const *names, size_t width,
                     Columns *chosen, Error *error);

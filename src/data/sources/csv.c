@@ -102,7 +102,7 @@ static void plan_runs(Source *source, Csv *csv)
     }
 }
 
-static const char *image_path(Pool *pool, const char *folder, Bytes cell)
+static const char *image_path(MemoryPool *pool, const char *folder, Bytes cell)
 {
     char *name = pool_printf(pool, "%.*s", (int)cell.size, (const char *)cell.data);
     if (strchr(name, '\\') && !path_exists(path_join(pool, folder, name)))
@@ -150,7 +150,7 @@ static bool next_line(const Source *source, Cursor *cursor, Bytes *line, Error *
             return fail(
                 error, STATUS_DATA,
                 "%s: row %zu is longer than the limit of %s; is a quote in it never closed?",
-                source->path, cursor->place + 1, brief_bytes(MAX_LINE_BYTES).text);
+                source->path, cursor->place + 1, format_bytes(MAX_LINE_BYTES).text);
         if (ahead.size >= wanted)
             continue;
         if (memchr(ahead.data, dialect->newline, ahead.size) &&
@@ -229,8 +229,8 @@ static bool read_number(const Layout *layout, size_t column, Bytes cell, float *
     return false;
 }
 
-static bool read_numbers(const Layout *layout, Cells *cells, Run run, Pool *scratch, float *numbers,
-                         Error *error)
+static bool read_numbers(const Layout *layout, Cells *cells, Run run, MemoryPool *scratch,
+                         float *numbers, Error *error)
 {
 
     for (size_t i = run.first, end = i + run.count; i < end; i++) {
@@ -244,7 +244,7 @@ static bool read_numbers(const Layout *layout, Cells *cells, Run run, Pool *scra
 }
 
 /* A row of another width has its cells in the wrong columns, which explains any other failure. */
-static bool check_width(const Layout *layout, Bytes line, Pool *scratch, Error *error)
+static bool check_width(const Layout *layout, Bytes line, MemoryPool *scratch, Error *error)
 {
     Cells cells = csv_cells(&layout->dialect, line);
     size_t count = csv_skip(&cells, layout->width, scratch), width = count;
@@ -255,7 +255,8 @@ static bool check_width(const Layout *layout, Bytes line, Pool *scratch, Error *
                 width == 1 ? "" : "s", layout->width);
 }
 
-static void pick_text(const Source *source, size_t column, Bytes cell, Pool *scratch, Value *values)
+static void pick_text(const Source *source, size_t column, Bytes cell, MemoryPool *scratch,
+                      Value *values)
 {
     const Csv *csv = source->state;
     for (size_t f = 0; f < source->feed_count; f++) {
@@ -274,7 +275,8 @@ static void pick_text(const Source *source, size_t column, Bytes cell, Pool *scr
     }
 }
 
-static void pick_numbers(const Source *source, const float *numbers, Pool *scratch, Value *values)
+static void pick_numbers(const Source *source, const float *numbers, MemoryPool *scratch,
+                         Value *values)
 {
     const Csv *csv = source->state;
     for (size_t f = 0; f < source->feed_count; f++) {
@@ -292,7 +294,7 @@ static void pick_numbers(const Source *source, const float *numbers, Pool *scrat
 }
 
 static bool csv_pick(const Source *source, const RawRecord *record, const bool *wanted,
-                     Pool *scratch, Value *values, Error *error)
+                     MemoryPool *scratch, Value *values, Error *error)
 {
     const Csv *csv = source->state;
     const Layout *layout = &csv->layout;

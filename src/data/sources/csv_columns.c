@@ -10,7 +10,7 @@ typedef struct Choice {
     bool *taken; /* by some feed */
 } Choice;
 
-static Columns one_column(Pool *pool, size_t column)
+static Columns one_column(MemoryPool *pool, size_t column)
 {
     return (Columns){pool_copy(pool, &column, sizeof column), 1};
 }
@@ -86,7 +86,7 @@ static bool ask_for_columns(const Choice *choice, const Feed *feed, Error *error
     const Layout *layout = choice->layout;
     error_set(error, STATUS_DATA,
               "%s: say which of its %zu columns are for %s, with %s: {path: ..., columns: ...}",
-              choice->source->path, layout->width, port_brief(&feed->port).text,
+              choice->source->path, layout->width, format_port(&feed->port).text,
               feed->port.is_target ? "y" : "x");
     Hint hint = {.given = ""};
     for (size_t i = 0; layout->names && i < layout->width; i++)
@@ -105,7 +105,7 @@ static void take(const Choice *choice, Columns columns)
 /* By name where that is safe, so that another file may have its columns in another order. */
 static void record_columns(const Choice *choice, Feed *feed, Columns columns, bool has_names)
 {
-    Pool *pool = choice->source->pool;
+    MemoryPool *pool = choice->source->pool;
     const char **words = pool_alloc(pool, columns.count, sizeof *words);
     size_t count = 0;
     for (size_t i = 0; i < columns.count; i++) {

@@ -4,9 +4,9 @@
 
 #include "formats/image/image.h"
 
-Brief port_brief(const Port *port)
+ShortText format_port(const Port *port)
 {
-    return brief_printf("%s '%s'", port->is_target ? "output" : "input", port->name);
+    return short_printf("%s '%s'", port->is_target ? "output" : "input", port->name);
 }
 
 bool port_takes_label(const Port *port)
@@ -55,8 +55,8 @@ static bool check_shape(const Feed *feed, Error *error)
     if (shape_fits(shape, feed->port.shape))
         return true;
     error_set(error, STATUS_DATA, "%s has samples of shape %s, but %s needs %s", feed->source->path,
-              shape_brief(shape.rank ? shape : SHAPE(1)).text, port_brief(&feed->port).text,
-              shape_brief(feed->port.shape.rank ? feed->port.shape : SHAPE(1)).text);
+              format_shape(shape.rank ? shape : SHAPE(1)).text, format_port(&feed->port).text,
+              format_shape(feed->port.shape.rank ? feed->port.shape : SHAPE(1)).text);
     suggest_fit(feed, error);
     return false;
 }
@@ -149,7 +149,7 @@ static bool check_index(const Feed *feed, double value, Error *error)
     if (offset)
         error_append(error, ", or %.9g after label_offset", value);
     error_append(error, ", but %s takes %zu classes, the whole numbers 0 to %zu",
-                 port_brief(port).text, port->classes, port->classes - 1);
+                 format_port(port).text, port->classes, port->classes - 1);
     if (value != floor(value) || !port->is_target)
         return false;
     long first = offset < 0 ? 1 : offset + 1;
@@ -173,7 +173,7 @@ static bool check_value(const Feed *feed, float value, size_t index, Error *erro
         return true;
     return fail(
         error, STATUS_DATA, "a target is %.9g, but the loss of %s needs values from 0 to 1%s",
-        value, port_brief(port).text,
+        value, format_port(port).text,
         value == 2 && port->kind == PORT_BINARY ? "; for labels 1 and 2, set label_offset: 1"
         : value == 255                          ? "; set scale: 1/255"
                                                 : "");
@@ -207,7 +207,8 @@ static bool convert_numbers(const Feed *feed, Value value, void *out, Error *err
     size_t size = shape_size(feed->port.shape), count = value.bytes.size / value.element.size;
     if (count != size)
         return fail(error, STATUS_DATA, "there are %zu values, but %s needs %zu, of shape %s",
-                    count, port_brief(&feed->port).text, size, shape_brief(feed->port.shape).text);
+                    count, format_port(&feed->port).text, size,
+                    format_shape(feed->port.shape).text);
     if (feed->dtype == DTYPE_U8)
         memcpy(out, value.bytes.data, size);
     else
@@ -229,7 +230,8 @@ static int by_name(const void *name, const void *class)
     return strcmp(name, *(const char *const *)class);
 }
 
-static bool convert_label(const Feed *feed, Value value, Pool *scratch, float *out, Error *error)
+static bool convert_label(const Feed *feed, Value value, MemoryPool *scratch, float *out,
+                          Error *error)
 {
     size_t size = shape_size(feed->port.shape);
     const char *name = text_to_utf8(scratch, value.bytes);
@@ -243,12 +245,12 @@ static bool convert_label(const Feed *feed, Value value, Pool *scratch, float *o
         return fail(error, STATUS_DATA,
                     "the label is a class number, but %s needs one-hot rows of %zu; use the loss "
                     "sparse_categorical_crossentropy",
-                    port_brief(&feed->port).text, size);
+                    format_port(&feed->port).text, size);
     if (!feed->classes) {
         *out = (float)value.number;
         return !isnan(value.number) ||
                fail(error, STATUS_DATA, "the label '%.80s' is not a number, as those of %s are",
-                    name, port_brief(&feed->port).text);
+                    name, format_port(&feed->port).text);
     }
     if (!found) {
         error_set(error, STATUS_DATA, "'%.80s' is not a class of the training data", name);
@@ -270,15 +272,16 @@ static bool check_image(const Feed *feed, Shape shape, Error *error)
     if (shape_fits(feed->options.transpose ? transposed(shape) : shape, wanted))
         return true;
     error_set(error, STATUS_DATA, "the image %s shape %s, but %s needs %s",
-              feed->options.resize[0] ? "is resized to" : "has", shape_brief(shape).text,
-              port_brief(&feed->port).text, shape_brief(wanted).text);
+              feed->options.resize[0] ? "is resized to" : "has", format_shape(shape).text,
+              format_port(&feed->port).text, format_shape(wanted).text);
     if (wanted.rank == 2 || (wanted.rank == 3 && shape_last(wanted) == shape.dims[2]))
         error_append(error, "; write the source as {path: ..., resize: [%zu, %zu]}", wanted.dims[0],
                      wanted.dims[1]);
     return false;
 }
 
-static bool convert_image(const Feed *feed, Bytes encoded, Pool *scratch, void *out, Error *error)
+static bool convert_image(const Feed *feed, Bytes encoded, MemoryPool *scratch, void *out,
+                          Error *error)
 {
     Image image;
     if (!image_decode(scratch, encoded, image_request(feed), &image, error))
@@ -297,7 +300,8 @@ static bool convert_image(const Feed *feed, Bytes encoded, Pool *scratch, void *
     return convert_numbers(feed, (Value){pixels, element, NAN}, out, error);
 }
 
-static bool convert_file(const Feed *feed, const char *path, Pool *scratch, void *out, Error *error)
+static bool convert_file(const Feed *feed, const char *path, MemoryPool *scratch, void *out,
+                         Error *error)
 {
     Bytes encoded;
     if (!image_read(scratch, path, &encoded, error))
@@ -308,7 +312,7 @@ static bool convert_file(const Feed *feed, const char *path, Pool *scratch, void
     return false;
 }
 
-static bool convert(const Feed *feed, Value value, Pool *scratch, void *out, Error *error)
+static bool convert(const Feed *feed, Value value, MemoryPool *scratch, void *out, Error *error)
 {
     switch (feed->content) {
     case CONTENT_LABEL:
@@ -322,7 +326,7 @@ static bool convert(const Feed *feed, Value value, Pool *scratch, void *out, Err
     }
 }
 
-static void transpose(const Feed *feed, Pool *scratch, char *sample)
+static void transpose(const Feed *feed, MemoryPool *scratch, char *sample)
 {
     Shape shape = feed->stored.rank >= 2 ? feed->stored : transposed(feed->port.shape);
     size_t bytes = feed_sample_bytes(feed), height = shape.dims[0], width = shape.dims[1];
@@ -342,7 +346,7 @@ static void change_values(const Feed *feed, float *values)
         values[i] = (values[i] - (float)options->label_offset) * scale + offset;
 }
 
-bool feed_convert(const Feed *feed, Value value, Pool *scratch, void *out, Error *error)
+bool feed_convert(const Feed *feed, Value value, MemoryPool *scratch, void *out, Error *error)
 {
     if (!convert(feed, value, scratch, out, error))
         return false;

@@ -4,7 +4,7 @@
 #include "data/sources/source.h"
 
 /* "input 'pixels'" or "output 'digit'" */
-Brief port_brief(const Port *port);
+ShortText format_port(const Port *port);
 
 /* Whether a sample of the port stands for one class, so that a name can give it. */
 bool port_takes_label(const Port *port);
@@ -29,7 +29,7 @@ bool feed_prepare(Feed *feed, Error *error);
 bool feed_is_verbatim(const Feed *feed);
 
 /* Writes one sample to `out`, and checks it. Any thread may call it. */
-bool feed_convert(const Feed *feed, Value value, Pool *scratch, void *out, Error *error);
+bool feed_convert(const Feed *feed, Value value, MemoryPool *scratch, void *out, Error *error);
 
 /* Whether the port accepts the sample's values. */
 bool feed_check(const Feed *feed, const void *sample, Error *error);

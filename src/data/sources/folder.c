@@ -48,7 +48,7 @@ static bool is_link(const char *path)
 static bool walk(Listing *listing, const char *folder, const char *label, bool needs_label,
                  Error *error)
 {
-    Pool *pool = listing->source->pool;
+    MemoryPool *pool = listing->source->pool;
     char **names, **folders = NULL;
     size_t count, folder_count = 0;
     if (!folder_list(pool, folder, STATUS_DATA, &names, &count, error))
@@ -141,7 +141,7 @@ static bool folder_next(const Source *source, Cursor *cursor, RawRecord *record,
 }
 
 static bool folder_pick(const Source *source, const RawRecord *record, const bool *wanted,
-                        Pool *scratch, Value *values, Error *error)
+                        MemoryPool *scratch, Value *values, Error *error)
 {
     (void)wanted, (void)scratch, (void)error;
     const Listing *listing = source->state;

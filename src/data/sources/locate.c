@@ -7,7 +7,7 @@
 #include "data/sources/source.h"
 
 /* In lower case, without .gz, and with one mark for dots, dashes and underscores. */
-static char *essence(Pool *pool, const char *name)
+static char *essence(MemoryPool *pool, const char *name)
 {
     char *plain = pool_text(pool, name);
     for (char *at = plain; *at; at++)
@@ -35,7 +35,8 @@ static bool same_content(const char *one, const char *other, bool *same, Error *
     return ok;
 }
 
-static void explain_absence(Pool *pool, const char *path, char **names, size_t count, Error *error)
+static void explain_absence(MemoryPool *pool, const char *path, char **names, size_t count,
+                            Error *error)
 {
     const char *name = essence(pool, path_name(path));
     error_set(error, STATUS_DATA, "%s: no such file", path);
@@ -56,7 +57,7 @@ static void explain_absence(Pool *pool, const char *path, char **names, size_t c
     }
 }
 
-const char *source_locate(Pool *pool, const char *path, Notices *notices, Error *error)
+const char *source_locate(MemoryPool *pool, const char *path, Notices *notices, Error *error)
 {
     /* Some unpackers put a file in a folder of the same name. */
     const char *nested = path_join(pool, path, path_name(path));

@@ -151,7 +151,7 @@ static bool no_such_array(const Source *source, const Zip *zip, const char *key,
         error_set(error, STATUS_DATA, "%s has no array '%s'", source->path, key);
     else
         error_set(error, STATUS_DATA, "%s: say which array is for %s, with {path: ..., key: NAME}",
-                  source->path, port_brief(&source->feeds[0]->port).text);
+                  source->path, format_port(&source->feeds[0]->port).text);
     hint_explain_fully(&hint, error);
     return false;
 }

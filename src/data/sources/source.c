@@ -39,7 +39,7 @@ typedef struct Matches {
 
 /* As glob does, which in glibc frees twice if an allocation fails. A folder is taken literally if
  * it exists, whatever characters its name has, and passed over if it cannot be listed. */
-static Matches match(Pool *pool, const char *pattern)
+static Matches match(MemoryPool *pool, const char *pattern)
 {
     const char *parent = path_folder(pool, pattern);
     bool literal = path_is_folder(parent) || text_equal(parent, pattern);

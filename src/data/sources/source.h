@@ -34,7 +34,7 @@ typedef struct SourceSpec {
 extern const char *const source_dtype_names[];
 
 /* Reads the values of `option`, which is --x or --y, as a SplitSpec has them. */
-bool sources_from_arguments(Pool *pool, const char *option, const char *const *arguments,
+bool sources_from_arguments(MemoryPool *pool, const char *option, const char *const *arguments,
                             size_t count, List *sources, Error *error);
 
 /* Whether the spec gives `option` a value. */
@@ -109,8 +109,8 @@ typedef struct Format {
 
     /* Sets values[feed->column] for each feed with wanted[feed->column]. Values point into the
      * record or `scratch`. A failure need not say where it happened. */
-    bool (*pick)(const Source *source, const RawRecord *record, const bool *wanted, Pool *scratch,
-                 Value *values, Error *error);
+    bool (*pick)(const Source *source, const RawRecord *record, const bool *wanted,
+                 MemoryPool *scratch, Value *values, Error *error);
 
     /* Optional: puts the record's place before a message. The default names the row. */
     void (*blame)(const Source *source, const RawRecord *record, Error *error);
@@ -132,7 +132,7 @@ struct Source {
     const char *dir; /* the data's */
     SplitName split;
     bool learns;      /* it is training data, which decides the classes */
-    Pool *pool;       /* lives as long as the source */
+    MemoryPool *pool; /* lives as long as the source */
     Notices *notices; /* only while it is being opened */
 
     void *state;        /* the format's */
@@ -151,4 +151,4 @@ void source_blame(const Source *source, const RawRecord *record, Error *error);
 
 /* The path itself or, failing that, a file that differs from it only in the ways that browsers and
  * unpackers rename files. Null on failure. */
-const char *source_locate(Pool *pool, const char *path, Notices *notices, Error *error);
+const char *source_locate(MemoryPool *pool, const char *path, Notices *notices, Error *error);

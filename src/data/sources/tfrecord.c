@@ -36,7 +36,7 @@ static bool tfrecord_next(const Source *source, Cursor *cursor, RawRecord *recor
                 "the checksum of its length is wrong, so the rest of the file cannot be read");
         else
             error_set(error, STATUS_DATA, "it has %s, and the limit is %s",
-                      brief_bytes(length).text, brief_bytes(MAX_RECORD_BYTES).text);
+                      format_bytes(length).text, format_bytes(MAX_RECORD_BYTES).text);
         source_blame(source, record, error);
         return false;
     }
@@ -60,7 +60,7 @@ static void keep(void *pool, void *memory)
 }
 
 /* Null on failure. */
-static const Example__Features *unpack(Pool *pool, Bytes record, Error *error)
+static const Example__Features *unpack(MemoryPool *pool, Bytes record, Error *error)
 {
     const uint8_t *bytes = record.data;
     size_t length = record.size - FRAME_SIZE - CRC_SIZE;
@@ -95,7 +95,7 @@ static bool no_such_feature(const Example__Features *features, const Feed *feed,
         error_set(error, STATUS_DATA, "there is no feature '%s'", key);
     else
         error_set(error, STATUS_DATA, "say which feature is for %s, with {path: ..., key: NAME}",
-                  port_brief(&feed->port).text);
+                  format_port(&feed->port).text);
     Hint hint = {.given = key ? key : ""};
     for (size_t i = 0; i < features->n_feature; i++)
         hint_offer(&hint, features->feature[i]->key);
@@ -137,7 +137,7 @@ static bool pick_feature(const Example__Features *features, const Feed *feed, Va
 }
 
 static bool tfrecord_pick(const Source *source, const RawRecord *record, const bool *wanted,
-                          Pool *scratch, Value *values, Error *error)
+                          MemoryPool *scratch, Value *values, Error *error)
 {
     const Example__Features *features = unpack(scratch, record->bytes, error);
     for (size_t i = 0; features && i < source->feed_count; i++) {
@@ -205,15 +205,15 @@ static bool describe_feed(const Example__Features *features, Feed *feed, Error *
                 error, STATUS_DATA,
                 "feature '%s' is %zu bytes and no PNG or JPEG, but %s needs %s; if they are "
                 "wider numbers, set dtype",
-                options->key, value.bytes.size, port_brief(&feed->port).text,
-                shape_brief(feed->port.shape).text);
+                options->key, value.bytes.size, format_port(&feed->port).text,
+                format_shape(feed->port.shape).text);
     }
     return true;
 }
 
 static bool describe_feeds(Source *source, const RawRecord *record, Error *error)
 {
-    Pool scratch = {0};
+    MemoryPool scratch = {0};
     const Example__Features *features = unpack(&scratch, record->bytes, error);
     bool ok = features;
     for (size_t i = 0; ok && i < source->feed_count; i++) {

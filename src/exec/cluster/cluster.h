@@ -61,7 +61,7 @@ bool cluster_receive(void *message, size_t bytes, bool wait, size_t *from);
  * belong to it from the start to the end of the wait. It can be used again and again. */
 typedef struct AllReduce AllReduce;
 
-AllReduce *all_reduce_new(Pool *pool, size_t count);
+AllReduce *all_reduce_new(MemoryPool *pool, size_t count);
 void all_reduce_start(AllReduce *all_reduce, float *values);
 void all_reduce_wait(AllReduce *all_reduce);
 

@@ -162,7 +162,7 @@ struct AllReduce {
     MPI_Request *requests;
 };
 
-AllReduce *all_reduce_new(Pool *pool, size_t count)
+AllReduce *all_reduce_new(MemoryPool *pool, size_t count)
 {
     AllReduce *all_reduce = POOL_NEW(pool, AllReduce);
     size_t messages = divide_up(count, LARGEST_MESSAGE);

@@ -52,7 +52,7 @@ bool cluster_receive(void *message, size_t bytes, bool wait, size_t *from)
     return false;
 }
 
-AllReduce *all_reduce_new(Pool *pool, size_t count)
+AllReduce *all_reduce_new(MemoryPool *pool, size_t count)
 {
     (void)pool, (void)count;
     return NULL;

@@ -30,10 +30,10 @@ Cells csv_cells(const Dialect *dialect, Bytes line);
 
 /* Without blanks or quotes around it. It points into the line, or if quotes were doubled into
  * `pool`. */
-Bytes csv_cell(Cells *cells, Pool *pool);
+Bytes csv_cell(Cells *cells, MemoryPool *pool);
 
 /* Passes over `count` cells, or all; returns how many there were. */
-size_t csv_skip(Cells *cells, size_t count, Pool *pool);
+size_t csv_skip(Cells *cells, size_t count, MemoryPool *pool);
 
 /* csv_number.c */
 
@@ -65,8 +65,8 @@ typedef struct Layout {
 
 /* Works out a table's layout from its start, except for what `options` say. A failure does not name
  * the file. */
-bool csv_sniff(Pool *pool, Bytes start, bool is_whole, const SourceSpec *options, Layout *layout,
-               Error *error);
+bool csv_sniff(MemoryPool *pool, Bytes start, bool is_whole, const SourceSpec *options,
+               Layout *layout, Error *error);
 
 /* csv_choose.c */
 

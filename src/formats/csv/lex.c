@@ -72,7 +72,7 @@ static Bytes trimmed(const char *start, const char *stop)
     }
 }
 
-static Bytes unquoted(Bytes cell, Pool *pool)
+static Bytes unquoted(Bytes cell, MemoryPool *pool)
 {
     if (!memchr(cell.data, '"', cell.size))
         return cell;
@@ -83,7 +83,7 @@ static Bytes unquoted(Bytes cell, Pool *pool)
     return (Bytes){copy, size};
 }
 
-Bytes csv_cell(Cells *cells, Pool *pool)
+Bytes csv_cell(Cells *cells, MemoryPool *pool)
 {
     const char *start = cells->at, *end = cells->end;
     while (start < end && is_padding(*start, cells->delimiter))
@@ -119,7 +119,7 @@ static size_t skip_unquoted(Cells *cells, size_t count)
     return skipped + !cells->at;
 }
 
-size_t csv_skip(Cells *cells, size_t count, Pool *pool)
+size_t csv_skip(Cells *cells, size_t count, MemoryPool *pool)
 {
     if (count > 1 && cells->at && cells->delimiter != ' ' &&
         !memchr(cells->at, '"', (size_t)(cells->end - cells->at)))

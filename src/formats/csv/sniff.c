@@ -28,7 +28,7 @@ static size_t count_newlines(const char *from, const char *to, char newline)
     return count;
 }
 
-static void cut_lines(Pool *pool, Bytes text, const Dialect *dialect, Sample *sample)
+static void cut_lines(MemoryPool *pool, Bytes text, const Dialect *dialect, Sample *sample)
 {
     const char *start = text.data;
     size_t widths[MAX_LINES], cells = 0;
@@ -57,7 +57,7 @@ static void cut_lines(Pool *pool, Bytes text, const Dialect *dialect, Sample *sa
     }
 }
 
-static bool is_all_numbers(Pool *pool, const Dialect *dialect, const Line *line)
+static bool is_all_numbers(MemoryPool *pool, const Dialect *dialect, const Line *line)
 {
     for (Cells cells = csv_cells(dialect, line->text); cells.at;) {
         Bytes cell = csv_cell(&cells, pool);
@@ -69,7 +69,7 @@ static bool is_all_numbers(Pool *pool, const Dialect *dialect, const Line *line)
 
 /* The one that cuts most lines into the same number of cells. A comma may also be a decimal mark,
  * so it loses a tie; blanks count only between numbers. */
-static char find_delimiter(Pool *pool, Bytes text, Dialect dialect, Sample *sample)
+static char find_delimiter(MemoryPool *pool, Bytes text, Dialect dialect, Sample *sample)
 {
     if (bytes_start_with(text, "sep=") && text.size > 5 &&
         strchr(",;\t|", ((const char *)text.data)[4]))
@@ -98,7 +98,7 @@ typedef struct Evidence {
     bool has_groups;       /* a number with both */
 } Evidence;
 
-static void classify(Pool *pool, const Dialect *dialect, Line *line, Evidence *evidence)
+static void classify(MemoryPool *pool, const Dialect *dialect, Line *line, Evidence *evidence)
 {
     size_t count = 0, kind_count = 0;
     for (Cells cells = csv_cells(dialect, line->text); cells.at && count <= MAX_COLUMNS;) {
@@ -195,7 +195,7 @@ static bool is_heading(const Sample *sample, const Layout *layout, size_t index)
            (from_zero && (counts_up(line) >= 16 || (counts_up(line) >= 3 && above_fractions)));
 }
 
-static void describe_columns(Pool *pool, const Sample *sample, size_t width, Layout *layout)
+static void describe_columns(MemoryPool *pool, const Sample *sample, size_t width, Layout *layout)
 {
     layout->width = width;
     layout->kinds = pool_alloc(pool, width, sizeof *layout->kinds);
@@ -211,7 +211,7 @@ static void describe_columns(Pool *pool, const Sample *sample, size_t width, Lay
     }
 }
 
-static void take_header(Pool *pool, const Sample *sample, const Line *header, Layout *layout)
+static void take_header(MemoryPool *pool, const Sample *sample, const Line *header, Layout *layout)
 {
     describe_columns(pool, sample, size_max(layout->width, header->width), layout);
     layout->preamble = header->end;
@@ -227,7 +227,8 @@ static void take_header(Pool *pool, const Sample *sample, const Line *header, La
 }
 
 /* Of the lines above the data, the header is the fullest; what lies above it is a title. */
-static void find_header(Pool *pool, const Sample *sample, const SourceSpec *options, Layout *layout)
+static void find_header(MemoryPool *pool, const Sample *sample, const SourceSpec *options,
+                        Layout *layout)
 {
     const Line *header = NULL, *line = sample->lines;
     bool is_told = source_sets(options, "header");
@@ -263,7 +264,7 @@ static size_t usual_width(const Sample *sample)
     return best;
 }
 
-static void find_decimal(Pool *pool, Sample *sample, Dialect *dialect)
+static void find_decimal(MemoryPool *pool, Sample *sample, Dialect *dialect)
 {
     Evidence evidence = {0};
     for (size_t i = 0; i < sample->count; i++)
@@ -278,10 +279,10 @@ static void find_decimal(Pool *pool, Sample *sample, Dialect *dialect)
     dialect->trusts_decimal = evidence.has_groups && !(evidence.points && evidence.commas);
 }
 
-bool csv_sniff(Pool *pool, Bytes start, bool is_whole, const SourceSpec *options, Layout *layout,
-               Error *error)
+bool csv_sniff(MemoryPool *pool, Bytes start, bool is_whole, const SourceSpec *options,
+               Layout *layout, Error *error)
 {
-    Pool scratch = {0};
+    MemoryPool scratch = {0};
     Sample *sample = POOL_NEW(&scratch, Sample);
     *layout = (Layout){0};
     Dialect *dialect = &layout->dialect;
@@ -306,7 +307,7 @@ bool csv_sniff(Pool *pool, Bytes start, bool is_whole, const SourceSpec *options
         find_header(pool, sample, options, layout);
     } else if (sample->count) {
         error_set(error, STATUS_DATA, "it has %s columns, and the limit is %s",
-                  brief_count(sample->width).text, brief_count(MAX_COLUMNS).text);
+                  format_count(sample->width).text, format_count(MAX_COLUMNS).text);
     } else {
         error_set(error, STATUS_DATA,
                   "it has no rows: it is empty, or a quote in its first line is never closed");

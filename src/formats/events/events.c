@@ -14,7 +14,7 @@
 enum { BUFFER_BYTES = 64 << 10 };
 
 struct Events {
-    Pool pool;
+    MemoryPool pool;
     const char *path;
     int descriptor;
     Text buffer;
@@ -23,7 +23,7 @@ struct Events {
 
 /* TensorBoard reads a folder's files in the order of their names, and never turns back. So the new
  * name follows the last one even within a second, or after the clock was set back. */
-static const char *next_file_name(Pool *pool, const char *folder, Error *error)
+static const char *next_file_name(MemoryPool *pool, const char *folder, Error *error)
 {
     char **names;
     size_t count;
@@ -134,7 +134,7 @@ void events_add(Events *events, int64_t step, Board__Event *event)
 
 void events_add_value(Events *events, const char *tag, int64_t step, Board__Value *value)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     Board__Summary summary = BOARD__SUMMARY__INIT;
     Board__Event event = BOARD__EVENT__INIT;
     value->tag = events_string(&pool, tag);
@@ -144,7 +144,7 @@ void events_add_value(Events *events, const char *tag, int64_t step, Board__Valu
     pool_free(&pool);
 }
 
-char *events_string(Pool *pool, const char *text)
+char *events_string(MemoryPool *pool, const char *text)
 {
     json_t *valid = json_text(text);
     char *copy = pool_text(pool, json_string_value(valid));
@@ -152,7 +152,7 @@ char *events_string(Pool *pool, const char *text)
     return copy;
 }
 
-Board__Shape *events_shape(Pool *pool, const int64_t *dims, size_t rank)
+Board__Shape *events_shape(MemoryPool *pool, const int64_t *dims, size_t rank)
 {
     Board__Shape *shape = MESSAGE_NEW(pool, Board__Shape, BOARD__SHAPE__INIT);
     for (size_t i = 0; i < rank; i++) {

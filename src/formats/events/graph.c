@@ -11,7 +11,7 @@
 #define DEVICE "/device:CPU:0"
 
 /* The viewer reads '/', ':' and '^' in a name as syntax, and shows quotes with their escapes. */
-static char *plain(Pool *pool, const char *text)
+static char *plain(MemoryPool *pool, const char *text)
 {
     char *copy = events_string(pool, *text ? text : "_");
     for (char *c = copy; *c; c++)
@@ -41,7 +41,7 @@ static bool is_free(Diagram diagram, const char *const *scopes, size_t index, co
     return (owner == index || owner == diagram.count) && !is_reserved(scope);
 }
 
-static char **node_names(Pool *pool, Diagram diagram)
+static char **node_names(MemoryPool *pool, Diagram diagram)
 {
     const char **scopes = pool_alloc(pool, diagram.count, sizeof *scopes);
     char **names = pool_alloc(pool, diagram.count, sizeof *names);
@@ -54,7 +54,7 @@ static char **node_names(Pool *pool, Diagram diagram)
     return names;
 }
 
-static Board__AttributeValue *add_attribute(Pool *pool, Board__Node *node, const char *key)
+static Board__AttributeValue *add_attribute(MemoryPool *pool, Board__Node *node, const char *key)
 {
     Board__Attribute *attribute = MESSAGE_NEW(pool, Board__Attribute, BOARD__ATTRIBUTE__INIT);
     attribute->key = events_string(pool, key);
@@ -63,7 +63,7 @@ static Board__AttributeValue *add_attribute(Pool *pool, Board__Node *node, const
     return attribute->value;
 }
 
-static Board__ShapeList *batch_shape(Pool *pool, Shape sample)
+static Board__ShapeList *batch_shape(MemoryPool *pool, Shape sample)
 {
     int64_t dims[MAX_RANK + 1] = {-1};
     for (size_t i = 0; i < sample.rank; i++)
@@ -73,7 +73,7 @@ static Board__ShapeList *batch_shape(Pool *pool, Shape sample)
     return list;
 }
 
-static Board__Node *make_node(Pool *pool, Diagram diagram, char **names, size_t index)
+static Board__Node *make_node(MemoryPool *pool, Diagram diagram, char **names, size_t index)
 {
     const DiagramNode *source = &diagram.nodes[index];
     Board__Node *node = MESSAGE_NEW(pool, Board__Node, BOARD__NODE__INIT);
@@ -94,7 +94,7 @@ static Board__Node *make_node(Pool *pool, Diagram diagram, char **names, size_t 
 
 void events_graph(Events *events, Diagram diagram)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     char **names = node_names(&pool, diagram);
     Board__Graph graph = BOARD__GRAPH__INIT;
     for (size_t i = 0; i < diagram.count; i++)
@@ -106,7 +106,7 @@ void events_graph(Events *events, Diagram diagram)
 }
 
 /* The sum of a node's costs; null if it has none. */
-static Board__NodeStats *sum_costs(Pool *pool, const char *node, const NodeCost *costs,
+static Board__NodeStats *sum_costs(MemoryPool *pool, const char *node, const NodeCost *costs,
                                    size_t count)
 {
     NodeCost sum = {0};
@@ -127,7 +127,7 @@ static Board__NodeStats *sum_costs(Pool *pool, const char *node, const NodeCost 
 void events_profile(Events *events, const char *tag, int64_t step, Diagram diagram,
                     const NodeCost *costs, size_t count)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     char **names = node_names(&pool, diagram);
     Board__DeviceStats device = BOARD__DEVICE_STATS__INIT;
     device.name = DEVICE;

@@ -11,9 +11,9 @@ void events_add(Events *events, int64_t step, Board__Event *event);
 void events_add_value(Events *events, const char *tag, int64_t step, Board__Value *value);
 
 /* A copy of `text` that is valid UTF-8, as readers demand of a string field. */
-char *events_string(Pool *pool, const char *text);
+char *events_string(MemoryPool *pool, const char *text);
 
-Board__Shape *events_shape(Pool *pool, const int64_t *dims, size_t rank);
+Board__Shape *events_shape(MemoryPool *pool, const int64_t *dims, size_t rank);
 
 /* A message in `pool` with nothing set: MESSAGE_NEW(pool, Board__Node, BOARD__NODE__INIT). */
 #define MESSAGE_NEW(pool, Type, ...) ((Type *)pool_copy(pool, &(Type)__VA_ARGS__, sizeof(Type)))

@@ -30,7 +30,7 @@ bool image_has_suffix(Bytes name)
     return false;
 }
 
-bool image_read(Pool *pool, const char *path, Bytes *encoded, Error *error)
+bool image_read(MemoryPool *pool, const char *path, Bytes *encoded, Error *error)
 {
     struct stat info; /* opening a pipe would wait for ever */
     if (stat(path, &info) == 0 && !S_ISREG(info.st_mode))
@@ -38,7 +38,7 @@ bool image_read(Pool *pool, const char *path, Bytes *encoded, Error *error)
     return file_read(pool, path, MAX_IMAGE_BYTES, STATUS_DATA, encoded, error);
 }
 
-bool image_decode(Pool *pool, Bytes encoded, ImageRequest request, Image *image, Error *error)
+bool image_decode(MemoryPool *pool, Bytes encoded, ImageRequest request, Image *image, Error *error)
 {
     *image = (Image){0};
     if (image_recognise(encoded))
@@ -51,13 +51,13 @@ bool image_decode(Pool *pool, Bytes encoded, ImageRequest request, Image *image,
                 impostor ? impostor : "neither PNG nor JPEG");
 }
 
-bool image_allocate(Pool *pool, ImageRequest request, Image *image, Error *error)
+bool image_allocate(MemoryPool *pool, ImageRequest request, Image *image, Error *error)
 {
     size_t pixels = size_mul(image->height, image->width);
     if (pixels > MAX_IMAGE_PIXELS)
         return fail(error, STATUS_DATA,
                     "the image has %zu x %zu pixels, and the limit is %s in all", image->height,
-                    image->width, brief_count(MAX_IMAGE_PIXELS).text);
+                    image->width, format_count(MAX_IMAGE_PIXELS).text);
     image->channels = request.channels               ? request.channels
                       : request.values == 3 * pixels ? 3
                       : request.values == 4 * pixels ? 4

@@ -25,16 +25,19 @@ bool image_recognise(Bytes encoded);
 bool image_has_suffix(Bytes name);
 
 /* The content of an image file. A failure names it. */
-bool image_read(Pool *pool, const char *path, Bytes *encoded, Error *error);
+bool image_read(MemoryPool *pool, const char *path, Bytes *encoded, Error *error);
 
 /* The pixels are in `pool`. */
-bool image_decode(Pool *pool, Bytes encoded, ImageRequest request, Image *image, Error *error);
+bool image_decode(MemoryPool *pool, Bytes encoded, ImageRequest request, Image *image,
+                  Error *error);
 
 /* tf.image.resize, without antialiasing: bilinear, or else from the nearest pixel. */
 void image_resize(const Image *image, size_t height, size_t width, bool nearest, float *out);
 
 /* The decoders. image_allocate takes an image with its height, width and depth, refuses it if it is
  * too large, and gives it its channels and memory. */
-bool image_allocate(Pool *pool, ImageRequest request, Image *image, Error *error);
-bool image_decode_png(Pool *pool, Bytes encoded, ImageRequest request, Image *image, Error *error);
-bool image_decode_jpeg(Pool *pool, Bytes encoded, ImageRequest request, Image *image, Error *error);
+bool image_allocate(MemoryPool *pool, ImageRequest request, Image *image, Error *error);
+bool image_decode_png(MemoryPool *pool, Bytes encoded, ImageRequest request, Image *image,
+                      Error *error);
+bool image_decode_jpeg(MemoryPool *pool, Bytes encoded, ImageRequest request, Image *image,
+                       Error *error);

@@ -62,7 +62,7 @@ static void read_rows(j_decompress_ptr jpeg, const Image *image)
 }
 
 /* libjpeg does not convert from CMYK. Adobe's files store the inks inverted. */
-static void read_inks(j_decompress_ptr jpeg, Pool *pool, const Image *image)
+static void read_inks(j_decompress_ptr jpeg, MemoryPool *pool, const Image *image)
 {
     JSAMPROW row = pool_alloc(pool, image->width, 4), out = image->pixels;
     unsigned flip = jpeg->saw_Adobe_marker ? 0 : 255;
@@ -80,7 +80,7 @@ static void read_inks(j_decompress_ptr jpeg, Pool *pool, const Image *image)
     }
 }
 
-static bool read_image(Decoder *decoder, Pool *pool, Bytes encoded, ImageRequest request,
+static bool read_image(Decoder *decoder, MemoryPool *pool, Bytes encoded, ImageRequest request,
                        Image *image)
 {
     j_decompress_ptr jpeg = &decoder->jpeg;
@@ -107,7 +107,8 @@ static bool read_image(Decoder *decoder, Pool *pool, Bytes encoded, ImageRequest
     return true;
 }
 
-bool image_decode_jpeg(Pool *pool, Bytes encoded, ImageRequest request, Image *image, Error *error)
+bool image_decode_jpeg(MemoryPool *pool, Bytes encoded, ImageRequest request, Image *image,
+                       Error *error)
 {
     Decoder decoder = {.progress.progress_monitor = on_progress, .error = error};
     decoder.jpeg.err = jpeg_std_error(&decoder.errors);

@@ -64,7 +64,7 @@ static void ask_for_pixels(png_structp png, png_infop info, ImageRequest request
         png_set_gray_to_rgb(png);
 }
 
-static bool read_image(png_structp png, png_infop info, Pool *pool, ImageRequest request,
+static bool read_image(png_structp png, png_infop info, MemoryPool *pool, ImageRequest request,
                        Image *image, Error *error)
 {
     if (setjmp(png_jmpbuf(png)))
@@ -89,7 +89,8 @@ static bool read_image(png_structp png, png_infop info, Pool *pool, ImageRequest
     return true;
 }
 
-bool image_decode_png(Pool *pool, Bytes encoded, ImageRequest request, Image *image, Error *error)
+bool image_decode_png(MemoryPool *pool, Bytes encoded, ImageRequest request, Image *image,
+                      Error *error)
 {
     png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, error, on_error, on_warning,
                                                NULL, allocate, release);

@@ -8,7 +8,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are written a
 enum { IR_VERSION = 8, OPERATOR_SET = 17 };
 
 struct Onnx {
-    Pool *pool;
+    MemoryPool *pool;
     Onnx__Graph graph;
     Layer *const *layers;
     size_t layer_count;
@@ -21,7 +21,7 @@ struct Onnx {
     ((Type *)pool_copy((onnx)->pool, &(Type){PROTOBUF_C_MESSAGE_INIT(&(descriptor)), __VA_ARGS__}, \
                        sizeof(Type)))
 
-Onnx *onnx_new(Pool *pool, const char *name, Layer *const *layers, size_t layer_count)
+Onnx *onnx_new(MemoryPool *pool, const char *name, Layer *const *layers, size_t layer_count)
 {
     Onnx *onnx = POOL_NEW(pool, Onnx);
     *onnx = (Onnx){pool, ONNX__GRAPH__INIT, layers, .layer_count = layer_count};
@@ -54,7 +54,7 @@ static Onnx__Node *latest_node(const Onnx *onnx)
 
 OnnxValue *onnx_node(Onnx *onnx, const char *op_type, OnnxValues inputs)
 {
-    Pool *pool = onnx->pool;
+    MemoryPool *pool = onnx->pool;
     Onnx__Node *node =
         MESSAGE(onnx, Onnx__Node, onnx__node__descriptor, .name = new_name(onnx, op_type),
                 .op_type = pool_text(pool, op_type));
@@ -270,7 +270,7 @@ bool onnx_finish(Onnx *onnx, Bytes *file, Error *error)
     if (size > INT32_MAX)
         return fail(error, STATUS_RESOURCE,
                     "the model would take %s, but an ONNX file holds at most %s; make it smaller",
-                    brief_bytes(size).text, brief_bytes(INT32_MAX).text);
+                    format_bytes(size).text, format_bytes(INT32_MAX).text);
     uint8_t *data = pool_alloc_large(onnx->pool, size, "the ONNX file", error);
     if (data)
         *file = (Bytes){data, onnx__model__pack(model, data)};

@@ -77,7 +77,7 @@ OnnxValue *onnx_identity(Onnx *onnx, const Layer *layer, OnnxValue *const *input
 /* For whoever walks the model. */
 
 /* No name that the builder makes up is that of one of `layers`, which must outlive it. */
-Onnx *onnx_new(Pool *pool, const char *name, Layer *const *layers, size_t layer_count);
+Onnx *onnx_new(MemoryPool *pool, const char *name, Layer *const *layers, size_t layer_count);
 
 /* Adds a layer, or an input of the model, whose batch axis is free. */
 OnnxValue *onnx_add_layer(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs);

@@ -56,7 +56,7 @@ typedef struct Entry {
 } Entry;
 
 typedef struct Decoder {
-    Pool *pool;
+    MemoryPool *pool;
     const char *path;
     Bytes data;
     Error *error;
@@ -76,7 +76,7 @@ static const char *other_format(Bytes file)
         {"PK\3\4", "a zip archive (as .keras, .npz and .pt files are)"},
         {"\x1f\x8b", "compressed with gzip (run gunzip)"},
     };
-    Brief start = brief_printf("%.*s", (int)size_min(file.size, 100), (const char *)file.data);
+    ShortText start = short_printf("%.*s", (int)size_min(file.size, 100), (const char *)file.data);
     const char *text = start.text + strspn(start.text, " \t\r\n\xEF\xBB\xBF");
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (text_starts_with(text, formats[i].start))
@@ -101,7 +101,7 @@ static bool find_header(Decoder *decoder, Bytes file, Bytes *header)
     if (size > rest)
         return fail(decoder->error, STATUS_DATA,
                     "%s: is cut short: it promises a header of %s bytes, but holds %s", path,
-                    brief_count(size).text, brief_count(rest).text);
+                    format_count(size).text, format_count(rest).text);
     *header = (Bytes){bytes + SAFETENSORS_PREFIX, size};
     decoder->data = (Bytes){bytes + SAFETENSORS_PREFIX + size, rest - size};
     return true;
@@ -139,7 +139,7 @@ static bool read_entry(const Decoder *decoder, Entry *entry)
     size_t size = entry->end - entry->begin;
     if (entry->type && size_mul(elements, entry->type->size) != size)
         return damaged(decoder, "the shape of tensor '%s' does not match its %s bytes", entry->name,
-                       brief_count(size).text);
+                       format_count(size).text);
     return true;
 }
 
@@ -163,16 +163,16 @@ static bool check_coverage(const Decoder *decoder, Entry *entries, size_t count)
     if (covered > size)
         return fail(decoder->error, STATUS_DATA,
                     "%s: is cut short: its header promises %s bytes of tensors, but it holds %s",
-                    decoder->path, brief_count(covered).text, brief_count(size).text);
+                    decoder->path, format_count(covered).text, format_count(size).text);
     return covered == size ||
-           damaged(decoder, "%s bytes follow its last tensor", brief_count(size - covered).text);
+           damaged(decoder, "%s bytes follow its last tensor", format_count(size - covered).text);
 }
 
 static bool read_metadata(const Decoder *decoder, json_t *metadata, Safetensors *content)
 {
     if (metadata && !json_is_null(metadata) && !json_is_object(metadata))
         return damaged(decoder, "%s is not an object", SAFETENSORS_METADATA);
-    Pool *pool = decoder->pool;
+    MemoryPool *pool = decoder->pool;
     const char *key;
     json_t *value;
     json_object_foreach (metadata, key, value) {
@@ -205,7 +205,7 @@ static bool verify(const Decoder *decoder, json_t *metadata, const Entry *entrie
 
 static bool read_tensor(const Decoder *decoder, const Entry *entry, NamedTensor *tensor)
 {
-    Pool *pool = decoder->pool;
+    MemoryPool *pool = decoder->pool;
     tensor->name = pool_text(pool, entry->name);
     if (entry->shape.rank > MAX_RANK) {
         tensor->unusable = pool_printf(pool, "has %zu axes", entry->shape.rank);
@@ -269,7 +269,7 @@ static bool decode(Decoder decoder, Bytes file, Safetensors *content)
     return ok;
 }
 
-bool safetensors_read(Pool *pool, const char *path, Safetensors *content, Error *error)
+bool safetensors_read(MemoryPool *pool, const char *path, Safetensors *content, Error *error)
 {
     Decoder decoder = {.pool = pool, .path = path, .error = error};
     Bytes file;

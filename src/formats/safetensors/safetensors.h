@@ -30,7 +30,7 @@ const char *safetensors_metadatum(const Safetensors *content, const char *key);
 
 /* F64, F16 and BF16 become floats. All of `content` belongs to `pool`. Whatever is wrong with the
  * file is a STATUS_DATA error that names it. */
-bool safetensors_read(Pool *pool, const char *path, Safetensors *content, Error *error);
+bool safetensors_read(MemoryPool *pool, const char *path, Safetensors *content, Error *error);
 
 /* A file in the making. Zero is an empty one, and its memory is reused from one file to the next:
  *

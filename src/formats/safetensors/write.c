@@ -11,7 +11,7 @@ typedef struct Extent {
 } Extent;
 
 typedef struct SafetensorsLayout {
-    Pool pool; /* of `bytes` */
+    MemoryPool pool; /* of `bytes` */
     char *bytes;
     size_t capacity;
     size_t checksum_offset, data_offset;
@@ -86,7 +86,7 @@ static bool describe(Layout *layout, const Safetensors *content, Text *text, siz
     json_decref(header);
     return ok && (text->length <= SAFETENSORS_MAX_HEADER - CACHE_LINE ||
                   fail(error, STATUS_RESOURCE, "a header of %s is more than safetensors allows",
-                       brief_bytes(text->length).text));
+                       format_bytes(text->length).text));
 }
 
 static bool reserve(Layout *layout, size_t size, Error *error)

@@ -16,7 +16,7 @@
 static struct {
     pthread_once_t once;
     __typeof__(cblas_sgemm) *sgemm;
-    Brief name;
+    ShortText name;
     bool one_at_a_time; /* the serial build has no locks of its own */
     pthread_mutex_t turn;
 } blas = {.once = PTHREAD_ONCE_INIT, .turn = PTHREAD_MUTEX_INITIALIZER};
@@ -26,13 +26,13 @@ static void load(void)
     setenv("OPENBLAS_NUM_THREADS", "1", 1);
     void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
     if (!library) {
-        blas.name = brief_printf("%s", dlerror());
+        blas.name = short_printf("%s", dlerror());
         return;
     }
     __typeof__(openblas_get_config) *describe = dlsym(library, "openblas_get_config");
     __typeof__(openblas_get_parallel) *parallel = dlsym(library, "openblas_get_parallel");
     __typeof__(openblas_set_num_threads) *set_threads = dlsym(library, "openblas_set_num_threads");
-    blas.name = brief_printf("%s", describe ? describe() : LIBRARY " is not OpenBLAS");
+    blas.name = short_printf("%s", describe ? describe() : LIBRARY " is not OpenBLAS");
     if (!describe || !parallel || !set_threads)
         return;
     set_threads(1);
@@ -40,7 +40,7 @@ static void load(void)
     blas.sgemm = dlsym(library, "cblas_sgemm");
 }
 
-Brief kernels_blas_name(void)
+ShortText kernels_blas_name(void)
 {
     pthread_once(&blas.once, load);
     return blas.name;
@@ -48,7 +48,7 @@ Brief kernels_blas_name(void)
 
 bool blas_load(Error *error)
 {
-    Brief name = kernels_blas_name();
+    ShortText name = kernels_blas_name();
     return blas.sgemm || fail(error, STATUS_USAGE,
                               "cannot load OpenBLAS (%s); install libopenblas0, or set "
                               "CNET_KERNELS=reference to do slowly without",
@@ -56,7 +56,7 @@ bool blas_load(Error *error)
 }
 
 /* c (+)= a b, where `a` is stored transposed if `flipped`. */
-static void multiply(Block c, const float *a, size_t a_stride, bool flipped, const float *b,
+static void multiply(Matrix c, const float *a, size_t a_stride, bool flipped, const float *b,
                      size_t b_stride, size_t depth, bool accumulate)
 {
     if (blas.one_at_a_time)
@@ -72,9 +72,9 @@ enum { PIECE_ROWS = 64, PIECE_DEPTH = 256, PIECE_COLUMNS = 256 };
 
 /* c (+)= rows [row, row + c.rows) of A, times columns [column, column + c.columns) of B. An A
  * that BLAS cannot address is copied a piece at a time. */
-static void multiply_rows(const Product *p, Block c, size_t row, size_t column, bool accumulate)
+static void multiply_rows(const Gemm *p, Matrix c, size_t row, size_t column, bool accumulate)
 {
-    Axis down = p->a_rows, along = p->a_depth;
+    GemmAxis down = p->a_rows, along = p->a_depth;
     bool even = !down.offsets && !along.offsets;
     bool flipped = down.stride == 1 && along.stride >= p->rows;
     if (even && (flipped || (along.stride == 1 && down.stride >= p->depth))) {
@@ -84,12 +84,13 @@ static void multiply_rows(const Product *p, Block c, size_t row, size_t column, 
     }
     float piece[PIECE_ROWS][PIECE_DEPTH];
     for (size_t top = 0; top < c.rows; top += PIECE_ROWS) {
-        Block part = {block_row(c, top), size_min(PIECE_ROWS, c.rows - top), c.columns, c.stride};
+        Matrix part = {matrix_row(c, top), size_min(PIECE_ROWS, c.rows - top), c.columns, c.stride};
         for (size_t done = 0; done < p->depth; done += PIECE_DEPTH) {
             size_t depth = size_min(PIECE_DEPTH, p->depth - done);
             for (size_t i = 0; i < part.rows; i++)
                 for (size_t k = 0; k < depth; k++)
-                    piece[i][k] = p->a[axis_at(down, row + top + i) + axis_at(along, done + k)];
+                    piece[i][k] =
+                        p->a[gemm_axis_at(down, row + top + i) + gemm_axis_at(along, done + k)];
             multiply(part, piece[0], PIECE_DEPTH, false, p->b + done * p->b_stride + column,
                      p->b_stride, depth, accumulate || done);
         }
@@ -97,39 +98,40 @@ static void multiply_rows(const Product *p, Block c, size_t row, size_t column, 
 }
 
 /* Adds A B to a C whose rows are not evenly spaced, or overlap. */
-static void scatter(const Product *p)
+static void scatter(const Gemm *p)
 {
     float sums[PIECE_ROWS][PIECE_COLUMNS];
     for (size_t row = 0; row < p->rows; row += PIECE_ROWS) {
         for (size_t column = 0; column < p->columns; column += PIECE_COLUMNS) {
-            Block piece = {sums[0], size_min(PIECE_ROWS, p->rows - row),
-                           size_min(PIECE_COLUMNS, p->columns - column), PIECE_COLUMNS};
+            Matrix piece = {sums[0], size_min(PIECE_ROWS, p->rows - row),
+                            size_min(PIECE_COLUMNS, p->columns - column), PIECE_COLUMNS};
             multiply_rows(p, piece, row, column, false);
             for (size_t i = 0; i < piece.rows; i++) {
-                Block c = {p->c + axis_at(p->c_rows, row + i) + column, 1, piece.columns, 0};
-                kernels_blas.add(c, c, (Block){sums[i], 1, piece.columns, 0});
+                Matrix c = {p->c + gemm_axis_at(p->c_rows, row + i) + column, 1, piece.columns, 0};
+                kernels_blas.add(c, c, (Matrix){sums[i], 1, piece.columns, 0});
             }
         }
     }
 }
 
-void blas_product(const Product *p)
+void blas_product(const Gemm *p)
 {
     assert(p->b_panel == PANEL && p->c_panel == PANEL);
     if (!p->rows || !p->columns)
         return;
     bool in_place = !p->c_rows.offsets && p->c_rows.stride >= p->columns && p->depth;
     for (size_t i = 0; i < p->rows && !in_place && !p->accumulate; i++)
-        memset(p->c + axis_at(p->c_rows, i), 0, p->columns * sizeof *p->c);
+        memset(p->c + gemm_axis_at(p->c_rows, i), 0, p->columns * sizeof *p->c);
     if (in_place)
-        multiply_rows(p, (Block){p->c, p->rows, p->columns, p->c_rows.stride}, 0, 0, p->accumulate);
+        multiply_rows(p, (Matrix){p->c, p->rows, p->columns, p->c_rows.stride}, 0, 0,
+                      p->accumulate);
     else if (p->depth)
         scatter(p);
     for (size_t i = 0; i < p->rows && (p->bias || p->relu); i++) {
-        Block c = {p->c + axis_at(p->c_rows, i), 1, p->columns, 0};
+        Matrix c = {p->c + gemm_axis_at(p->c_rows, i), 1, p->columns, 0};
         if (p->bias)
-            kernels_blas.add(c, c, (Block){(float *)p->bias, 1, p->columns, 0});
+            kernels_blas.add(c, c, (Matrix){(float *)p->bias, 1, p->columns, 0});
         if (p->relu)
-            kernels_blas.curve(CURVE_RELU, c, c);
+            kernels_blas.activation(FN_RELU, c, c);
     }
 }

@@ -3,4 +3,4 @@
 #include "kernels/sets.h"
 
 /* B and C must be row-major. */
-void blas_product(const Product *product);
+void blas_product(const Gemm *product);

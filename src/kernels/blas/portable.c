@@ -30,4 +30,4 @@ static inline Vec vec_min(Vec a, Vec b)
 
 #include "kernels/simd/all.h"
 
-const Kernels kernels_blas = {.name = "blas", .product = blas_product, SIMD_KERNELS};
+const Kernels kernels_blas = {.name = "blas", .gemm = blas_product, SIMD_KERNELS};

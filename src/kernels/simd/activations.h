@@ -54,38 +54,38 @@ SPECIALIZED Vec normal_cdf(Vec x, Vec bell)
     return vec_select(x < 0, tail, 1 - tail);
 }
 
-SPECIALIZED Vec curve_at(Curve kind, Vec x)
+SPECIALIZED Vec curve_at(ActivationFn kind, Vec x)
 {
     switch (kind) {
-    case CURVE_RELU:
+    case FN_RELU:
         return vec_max(vec_zero(), x);
-    case CURVE_SIGMOID:
+    case FN_SIGMOID:
         return vec_sigmoid(x);
-    case CURVE_TANH: {
+    case FN_TANH: {
         Vec grown = vec_expm1(2 * vec_clamp(x, -20, 20));
         return grown / (grown + 2);
     }
-    case CURVE_ELU:
+    case FN_ELU:
         return vec_select(x < 0, vec_expm1(x), x);
-    case CURVE_GELU:
+    case FN_GELU:
         return x * normal_cdf(x, vec_exp(x * x * -0.5F));
     default:
         return x * vec_sigmoid(x);
     }
 }
 
-SPECIALIZED Vec chain(Curve kind, Vec dy, Vec at)
+SPECIALIZED Vec chain(ActivationFn kind, Vec dy, Vec at)
 {
     switch (kind) {
-    case CURVE_RELU:
+    case FN_RELU:
         return vec_select(at > 0, dy, vec_zero());
-    case CURVE_SIGMOID:
+    case FN_SIGMOID:
         return dy * at * (1 - at);
-    case CURVE_TANH:
+    case FN_TANH:
         return dy * (1 - at * at);
-    case CURVE_ELU:
+    case FN_ELU:
         return vec_select(at < 0, dy * (at + 1), dy);
-    case CURVE_GELU: {
+    case FN_GELU: {
         Vec bell = vec_exp(at * at * -0.5F);
         return dy * (normal_cdf(at, bell) + at * bell * (float)(M_2_SQRTPI / M_SQRT2 / 2));
     }
@@ -96,14 +96,14 @@ SPECIALIZED Vec chain(Curve kind, Vec dy, Vec at)
     }
 }
 
-static void curve(Curve kind, Block y, Block x)
+static void curve(ActivationFn kind, Matrix y, Matrix x)
 {
     for (size_t i = 0; i < y.rows; i++)
         for (size_t j = 0; j < y.columns; j += LANES)
             block_put(y, i, j, curve_at(kind, block_get(x, i, j)));
 }
 
-static void curve_gradient(Curve kind, Block dx, Block dy, Block at)
+static void activation_backward(ActivationFn kind, Matrix dx, Matrix dy, Matrix at)
 {
     for (size_t i = 0; i < dx.rows; i++)
         for (size_t j = 0; j < dx.columns; j += LANES)

@@ -11,8 +11,8 @@ SPECIALIZED Vec factors(const float *vector, size_t j, size_t columns)
     return vector ? vec_get(vector + j, columns - j) : vec_zero();
 }
 
-static void affine(Block out, Centered x, const float *scale, const float *shift, Block extra,
-                   const float *extra_scale)
+static void affine(Matrix out, CenteredMatrix x, const float *scale, const float *shift,
+                   Matrix extra, const float *extra_scale)
 {
     for (size_t band = 0; band < out.rows; band += BAND) {
         size_t end = size_min(band + BAND, out.rows);
@@ -30,13 +30,15 @@ static void affine(Block out, Centered x, const float *scale, const float *shift
     }
 }
 
-SPECIALIZED Vec add_term(Vec sum, Block a, Vec a_center, Block b, Vec b_center, size_t i, size_t j)
+SPECIALIZED Vec add_term(Vec sum, Matrix a, Vec a_center, Matrix b, Vec b_center, size_t i,
+                         size_t j)
 {
     Vec left = block_get(a, i, j) - a_center;
     return b.data ? vec_fma(left, block_get(b, i, j) - b_center, sum) : sum + left;
 }
 
-static void column_sums(float *sums, Centered a, Centered b, float scale, bool accumulate)
+static void column_sums(float *sums, CenteredMatrix a, CenteredMatrix b, float scale,
+                        bool accumulate)
 {
     const size_t rows = a.block.rows, columns = a.block.columns;
     if (!accumulate)

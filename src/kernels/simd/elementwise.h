@@ -4,12 +4,12 @@
 #include "kernels/simd/vector.h"
 
 /* Zipping the two halves of the rows, log2(LANES) times over, transposes a square. */
-SPECIALIZED void transpose_square(Block out, Block x, size_t rows, size_t columns)
+SPECIALIZED void transpose_square(Matrix out, Matrix x, size_t rows, size_t columns)
 {
     Vec lines[LANES], zipped[LANES];
     UNROLL
     for (size_t i = 0; i < LANES; i++)
-        lines[i] = i < rows ? vec_get(block_row(x, i), columns) : vec_zero();
+        lines[i] = i < rows ? vec_get(matrix_row(x, i), columns) : vec_zero();
     UNROLL
     for (size_t round = 1; round < LANES; round *= 2) {
         UNROLL
@@ -24,15 +24,15 @@ SPECIALIZED void transpose_square(Block out, Block x, size_t rows, size_t column
     UNROLL
     for (size_t j = 0; j < LANES; j++)
         if (j < columns)
-            vec_put(block_row(out, j), lines[j], rows);
+            vec_put(matrix_row(out, j), lines[j], rows);
 }
 
-static void transpose(Block out, Block x)
+static void transpose(Matrix out, Matrix x)
 {
     for (size_t i = 0; i < x.rows; i += LANES) {
         for (size_t j = 0; j < x.columns; j += LANES) {
-            Block to = {.data = block_row(out, j) + i, .stride = out.stride};
-            Block from = {.data = block_row(x, i) + j, .stride = x.stride};
+            Matrix to = {.data = matrix_row(out, j) + i, .stride = out.stride};
+            Matrix from = {.data = matrix_row(x, i) + j, .stride = x.stride};
             if (x.rows - i >= LANES && x.columns - j >= LANES)
                 transpose_square(to, from, LANES, LANES);
             else
@@ -50,38 +50,38 @@ static void widen(float *out, const uint8_t *x, size_t count)
         out[i] = x[i];
 }
 
-SPECIALIZED Vec block_get(Block block, size_t i, size_t j)
+SPECIALIZED Vec block_get(Matrix block, size_t i, size_t j)
 {
-    return vec_get(block_row(block, i) + j, block.columns - j);
+    return vec_get(matrix_row(block, i) + j, block.columns - j);
 }
 
-SPECIALIZED void block_put(Block block, size_t i, size_t j, Vec value)
+SPECIALIZED void block_put(Matrix block, size_t i, size_t j, Vec value)
 {
-    vec_put(block_row(block, i) + j, value, block.columns - j);
+    vec_put(matrix_row(block, i) + j, value, block.columns - j);
 }
 
-static void rescale(Block out, Block x, float scale, float offset)
+static void rescale(Matrix out, Matrix x, float scale, float offset)
 {
     for (size_t i = 0; i < out.rows; i++)
         for (size_t j = 0; j < out.columns; j += LANES)
             block_put(out, i, j, block_get(x, i, j) * scale + offset);
 }
 
-static void add(Block out, Block a, Block b)
+static void add(Matrix out, Matrix a, Matrix b)
 {
     for (size_t i = 0; i < out.rows; i++)
         for (size_t j = 0; j < out.columns; j += LANES)
             block_put(out, i, j, block_get(a, i, j) + block_get(b, i, j));
 }
 
-static void multiply(Block out, Block a, Block b)
+static void multiply(Matrix out, Matrix a, Matrix b)
 {
     for (size_t i = 0; i < out.rows; i++)
         for (size_t j = 0; j < out.columns; j += LANES)
             block_put(out, i, j, block_get(a, i, j) * block_get(b, i, j));
 }
 
-static void drop(float *y, const float *x, size_t count, Dropping dropping)
+static void drop(float *y, const float *x, size_t count, DropoutMask dropping)
 {
     typedef uint32_t VecBits __attribute__((vector_size(sizeof(Vec))));
     VecBits numbers = {0};
@@ -89,7 +89,7 @@ static void drop(float *y, const float *x, size_t count, Dropping dropping)
         numbers[lane] = dropping.first + lane;
     for (size_t i = 0; i < count; i += LANES, numbers += (uint32_t)LANES) {
         VecBits bits = numbers;
-        DROP_HASH(bits, dropping.key);
+        DROPOUT_HASH(bits, dropping.key);
         Vec kept = (x ? vec_get(x + i, count - i) : vec_splat(1)) * dropping.scale;
         vec_put(y + i, vec_select(bits >= dropping.threshold, kept, vec_zero()), count - i);
     }

@@ -29,7 +29,7 @@ typedef struct Tile {
 
 /* A product cut down to one tile's width, one block of rows and one block of depth. */
 typedef struct Strip {
-    Product p;
+    Gemm p;
     const uint32_t *steps; /* a_depth as a table */
     size_t last_lanes;     /* how much of the last vector exists */
     size_t a_at[ROW_BLOCK], c_at[ROW_BLOCK];
@@ -76,7 +76,7 @@ SPECIALIZED void add_step(Sums sums, const float *const *a, size_t step, const f
 /* The strip's rows from `row`, with every sum in a register. */
 SPECIALIZED void multiply_tile(Strip *strip, size_t row, Tile tile)
 {
-    const Product *p = &strip->p;
+    const Gemm *p = &strip->p;
     const size_t last_lanes = strip->last_lanes, b_stride = p->b_stride, b_panel = p->b_panel;
     const float *a[TILE_ROWS] = {0}, *b = p->b;
     Sums sums = {0};
@@ -92,11 +92,11 @@ SPECIALIZED void multiply_tile(Strip *strip, size_t row, Tile tile)
     }
 
     const uint32_t *step = strip->steps, *end = step + p->depth;
-    Ahead *ahead = &strip->p.ahead;
-    for (; ahead->count && end - step >= 2; ahead->count--, ahead->offsets++) {
+    Prefetch *prefetch = &strip->p.prefetch;
+    for (; prefetch->count && end - step >= 2; prefetch->count--, prefetch->offsets++) {
         UNROLL
-        for (size_t i = 0; i < COUNT_OF(ahead->arrays); i++) {
-            __builtin_prefetch(ahead->arrays[i] + *ahead->offsets, 1, 2);
+        for (size_t i = 0; i < COUNT_OF(prefetch->arrays); i++) {
+            __builtin_prefetch(prefetch->arrays[i] + *prefetch->offsets, 1, 2);
             if (i % 2) { /* spread out, so that the multipliers never stop for them */
                 add_step(sums, a, *step++, b, b_panel, tile, last_lanes);
                 b += b_stride;
@@ -191,7 +191,7 @@ static void multiply_strip(Strip *strip, size_t vectors)
 static void multiply_block(Strip *strip, size_t columns)
 {
     enum { WIDEST = TILE_VECTORS * LANES };
-    Product *p = &strip->p;
+    Gemm *p = &strip->p;
     while (columns) {
         size_t panels = divide_up(columns, PANEL), taken = columns;
         if (columns > WIDEST) {
@@ -210,7 +210,7 @@ static void multiply_block(Strip *strip, size_t columns)
 
 /* Where B's rows follow each other without a gap, each serves as padding to those before it.
  * Returns how many are padded so, if that is worth taking the last ones apart. */
-static size_t rows_padded_by_the_next(const Product *p)
+static size_t rows_padded_by_the_next(const Gemm *p)
 {
     enum { WORTHWHILE_DEPTH = 128 };
     bool gapless = p->b_panel == PANEL && p->b_stride == p->columns;
@@ -219,10 +219,10 @@ static size_t rows_padded_by_the_next(const Product *p)
     return p->depth - divide_up(LANES, p->columns);
 }
 
-static void dense_product(const Product *whole)
+static void dense_product(const Gemm *whole)
 {
     uint32_t even_steps[DEPTH_BLOCK];
-    const Axis along = whole->a_depth;
+    const GemmAxis along = whole->a_depth;
     /* Vectors that straddle cache lines are slow to come from L2, so such a B is kept within L1. */
     size_t longest = whole->b_stride % LANES ? DEPTH_BLOCK / 4 : DEPTH_BLOCK;
     longest = size_min(longest, UINT32_MAX / size_max(along.stride, 1) + 1);
@@ -231,7 +231,7 @@ static void dense_product(const Product *whole)
         even_steps[k] = (uint32_t)(k * along.stride);
 
     Strip strip;
-    Product *p = &strip.p;
+    Gemm *p = &strip.p;
     *p = *whole;
     size_t done = 0, padded = rows_padded_by_the_next(whole);
     do {
@@ -244,8 +244,8 @@ static void dense_product(const Product *whole)
         for (size_t row = 0; row < whole->rows; row += ROW_BLOCK) {
             p->rows = size_min(ROW_BLOCK, whole->rows - row);
             for (size_t i = 0; i < p->rows; i++) {
-                strip.a_at[i] = axis_at(whole->a_rows, row + i);
-                strip.c_at[i] = axis_at(whole->c_rows, row + i);
+                strip.a_at[i] = gemm_axis_at(whole->a_rows, row + i);
+                strip.c_at[i] = gemm_axis_at(whole->c_rows, row + i);
             }
             p->b = whole->b + done * p->b_stride;
             p->c = whole->c;
@@ -256,7 +256,7 @@ static void dense_product(const Product *whole)
     } while (done < whole->depth);
 }
 
-static void product(const Product *p)
+static void product(const Gemm *p)
 {
     if (is_sparse(p))
         sparse_product(p);

@@ -16,9 +16,9 @@ typedef struct Cells {
 
 SPECIALIZED Cells cells_at(Pooling p, size_t row, size_t column)
 {
-    size_t top = slide_first(p.down, row), left = slide_first(p.across, column);
-    return (Cells){top * p.across.in + left, slide_end(p.down, row) - top,
-                   slide_end(p.across, column) - left, p.across.in};
+    size_t top = window_first(p.down, row), left = window_first(p.across, column);
+    return (Cells){top * p.across.in + left, window_end(p.down, row) - top,
+                   window_end(p.across, column) - left, p.across.in};
 }
 
 SPECIALIZED void pool_window(Cells cells, size_t channels, float *y, uint32_t *winners,
@@ -61,8 +61,8 @@ static void max_unpool(const Pooling *pooling, float *dx, const uint32_t *winner
 {
     const Pooling p = *pooling;
     bool tiles = true; /* whether every pixel is in exactly one window */
-    for (const Slide *slide = &p.down; slide; slide = slide == &p.down ? &p.across : NULL)
-        tiles &= slide->size == slide->stride && slide_end(*slide, slide->out - 1) == slide->in;
+    for (const WindowAxis *slide = &p.down; slide; slide = slide == &p.down ? &p.across : NULL)
+        tiles &= slide->size == slide->stride && window_end(*slide, slide->out - 1) == slide->in;
     if (!tiles)
         memset(dx, 0, p.down.in * p.across.in * p.channels * sizeof *dx);
     for (size_t row = 0, out = 0; row < p.down.out; row++) {
@@ -87,13 +87,13 @@ static void max_unpool(const Pooling *pooling, float *dx, const uint32_t *winner
 enum { WIDEST_RUN = 12 };
 
 /* Adds to `vectors` vectors at `out`, of the last of which `left` lanes exist. */
-SPECIALIZED void add_run(float *out, const float *base, const Multiple *multiples, size_t count,
+SPECIALIZED void add_run(float *out, const float *base, const ScaledRow *multiples, size_t count,
                          size_t vectors, size_t left)
 {
     Vec sums[WIDEST_RUN] = {0};
     FOR_UP_TO (v, vectors, WIDEST_RUN)
         sums[v] = vec_get(out + v * LANES, left);
-    for (const Multiple *m = multiples; m < multiples + count; m++) {
+    for (const ScaledRow *m = multiples; m < multiples + count; m++) {
         FOR_UP_TO (v, vectors, WIDEST_RUN)
             sums[v] =
                 vec_fma(vec_splat(m->factor), vec_get(base + m->offset + v * LANES, left), sums[v]);
@@ -102,12 +102,12 @@ SPECIALIZED void add_run(float *out, const float *base, const Multiple *multiple
         vec_put(out + v * LANES, sums[v], left);
 }
 
-static void add_multiples(Block out, const float *base, size_t stride, const Multiple *multiples,
-                          size_t count)
+static void add_scaled_rows(Matrix out, const float *base, size_t stride,
+                            const ScaledRow *multiples, size_t count)
 {
     static const size_t widths[] = {WIDEST_RUN, 6, 4, 3, 2, 1};
     for (size_t i = 0; i < out.rows; i++, base += stride) {
-        float *row = block_row(out, i);
+        float *row = matrix_row(out, i);
         size_t j = 0;
         UNROLL
         for (size_t w = 0; w < COUNT_OF(widths); w++)

@@ -16,7 +16,7 @@ typedef uint32_t VecWord __attribute__((vector_size(sizeof(Vec))));
 enum { WORD = 32 };
 
 /* Whether A can be read a vector at a time, and a sample of it has enough zeros to be worth it. */
-static bool is_sparse(const Product *p)
+static bool is_sparse(const Gemm *p)
 {
     enum { LEAST_COLUMNS = 3 * PANEL, LEAST_DEPTH = 16, SAMPLE = 64, MOST_NONZEROS = 26 };
     if (p->a_rows.offsets || p->a_depth.offsets || !p->b_padded ||
@@ -57,7 +57,7 @@ SPECIALIZED VecWord nonzeros_across(const float *at, size_t stride, size_t count
 }
 
 /* Bit k of nonzeros[i] says that A(i, k) is not zero. */
-static void find_nonzeros(const Product *p, uint64_t *nonzeros)
+static void find_nonzeros(const Gemm *p, uint64_t *nonzeros)
 {
     memset(nonzeros, 0, p->rows * sizeof *nonzeros);
     for (size_t k = 0; k < p->depth; k += WORD) {
@@ -73,22 +73,22 @@ static void find_nonzeros(const Product *p, uint64_t *nonzeros)
     }
 }
 
-static void fetch_ahead(Ahead *ahead, size_t most)
+static void fetch_ahead(Prefetch *prefetch, size_t most)
 {
-    for (; most && ahead->count; most--, ahead->count--, ahead->offsets++)
-        for (size_t i = 0; i < COUNT_OF(ahead->arrays); i++)
-            __builtin_prefetch(ahead->arrays[i] + *ahead->offsets, 1, 2);
+    for (; most && prefetch->count; most--, prefetch->count--, prefetch->offsets++)
+        for (size_t i = 0; i < COUNT_OF(prefetch->arrays); i++)
+            __builtin_prefetch(prefetch->arrays[i] + *prefetch->offsets, 1, 2);
 }
 
 /* A product of at most a piece's size, whose columns fill all of `panels` but the last. */
-SPECIALIZED void multiply_piece(const Product p, const uint64_t *nonzeros, Ahead *ahead,
+SPECIALIZED void multiply_piece(const Gemm p, const uint64_t *nonzeros, Prefetch *prefetch,
                                 size_t panels)
 {
     const size_t vectors = panels * PANEL / LANES, whole = vectors - PANEL / LANES;
     for (size_t i = 0; i < p.rows; i++) {
         const float *a = p.a + i * p.a_rows.stride;
-        float *c = p.c + axis_at(p.c_rows, i);
-        fetch_ahead(ahead, panels);
+        float *c = p.c + gemm_axis_at(p.c_rows, i);
+        fetch_ahead(prefetch, panels);
         if (!nonzeros[i] && p.accumulate && !p.bias && !p.relu)
             continue;
         Vec sums[PIECE_VECTORS] = {0};
@@ -115,30 +115,30 @@ SPECIALIZED void multiply_piece(const Product p, const uint64_t *nonzeros, Ahead
     }
 }
 
-static __attribute__((noinline)) void multiply_any_piece(const Product *p, const uint64_t *nonzeros,
-                                                         Ahead *ahead)
+static __attribute__((noinline)) void multiply_any_piece(const Gemm *p, const uint64_t *nonzeros,
+                                                         Prefetch *prefetch)
 {
     switch (divide_up(p->columns, PANEL)) { /* at least three, being an even share */
     case 3:
-        multiply_piece(*p, nonzeros, ahead, 3);
+        multiply_piece(*p, nonzeros, prefetch, 3);
         break;
     case 4:
-        multiply_piece(*p, nonzeros, ahead, 4);
+        multiply_piece(*p, nonzeros, prefetch, 4);
         break;
     case 5:
-        multiply_piece(*p, nonzeros, ahead, 5);
+        multiply_piece(*p, nonzeros, prefetch, 5);
         break;
     default:
-        multiply_piece(*p, nonzeros, ahead, PIECE_PANELS);
+        multiply_piece(*p, nonzeros, prefetch, PIECE_PANELS);
     }
 }
 
-static void sparse_product(const Product *whole)
+static void sparse_product(const Gemm *whole)
 {
     const size_t panels = divide_up(whole->columns, PANEL);
     uint64_t nonzeros[PIECE_ROWS];
-    Ahead ahead = whole->ahead;
-    Product p = *whole;
+    Prefetch prefetch = whole->prefetch;
+    Gemm p = *whole;
     for (size_t row = 0; row < whole->rows; row += PIECE_ROWS) {
         p.rows = size_min(PIECE_ROWS, whole->rows - row);
         p.c_rows.offsets = whole->c_rows.offsets ? whole->c_rows.offsets + row : NULL;
@@ -155,7 +155,7 @@ static void sparse_product(const Product *whole)
                 p.b = whole->b + done * p.b_stride + panel * p.b_panel;
                 p.c = c + panel * p.c_panel;
                 p.bias = whole->bias && !done ? whole->bias + panel * PANEL : NULL;
-                multiply_any_piece(&p, nonzeros, &ahead);
+                multiply_any_piece(&p, nonzeros, &prefetch);
                 panel += taken;
             }
         }

@@ -71,7 +71,7 @@ SPECIALIZED Vec sum_each(Vec lines[LANES])
     return lines[0];
 }
 
-SPECIALIZED void unfold_row(const Unfolding *u, size_t k, Vec *moment, Vec *total)
+SPECIALIZED void unfold_row(const BnDenseGradient *u, size_t k, Vec *moment, Vec *total)
 {
     const Vec scale = vec_splat(u->scale[k]), shift = vec_splat(u->shift[k]);
     const float *w = u->w + k * PANEL, *sums = u->sums;
@@ -91,9 +91,9 @@ SPECIALIZED void unfold_row(const Unfolding *u, size_t k, Vec *moment, Vec *tota
     }
 }
 
-static void unfold(const Unfolding *unfolding)
+static void unfold(const BnDenseGradient *unfolding)
 {
-    const Unfolding u = *unfolding;
+    const BnDenseGradient u = *unfolding;
     for (size_t top = 0; top < u.rows; top += LANES) {
         Vec moments[LANES], totals[LANES];
         size_t left = u.rows - top;
@@ -158,7 +158,7 @@ SPECIALIZED Vec rmsprop(const Update *u, float *const *slots, size_t i, size_t l
 }
 
 /* Updates one vector of weights, and marks in `clamped` the lanes that met the limit. */
-SPECIALIZED void update_vector(Rule rule, const Update *u, const Slice *slice, size_t i,
+SPECIALIZED void update_vector(UpdateRule rule, const Update *u, const UpdateSlice *slice, size_t i,
                                size_t left, VecInt *clamped)
 {
     Vec w = vec_get(slice->weights + i, left);
@@ -176,7 +176,7 @@ SPECIALIZED void update_vector(Rule rule, const Update *u, const Slice *slice, s
 }
 
 /* `u` is a copy, so that the compiler need not fear that storing a weight changes it. */
-SPECIALIZED bool update_by(Rule rule, Update u, Slice slice)
+SPECIALIZED bool update_by(UpdateRule rule, Update u, UpdateSlice slice)
 {
     VecInt clamped = {0};
     size_t i = 0;
@@ -187,7 +187,7 @@ SPECIALIZED bool update_by(Rule rule, Update u, Slice slice)
     return u.limit > 0 && vec_sum(vec_select(clamped, vec_splat(1), vec_zero())) > 0;
 }
 
-static bool update(const Update *u, Slice slice)
+static bool update(const Update *u, UpdateSlice slice)
 {
     if (u->rule == RULE_ADAM && u->l1 == 0 && u->limit == 0 && u->shrink == 0) {
         Update usual = *u; /* as constants, these leave the loop no tests to make */

@@ -44,8 +44,8 @@ static size_t reach(const Options *options, size_t axis)
 static Convolution over_image(const Options *options, Shape image, size_t filters)
 {
     return (Convolution){
-        slide_along(image.dims[0], reach(options, 0), options->strides[0], options->padding),
-        slide_along(image.dims[1], reach(options, 1), options->strides[1], options->padding),
+        window_along(image.dims[0], reach(options, 0), options->strides[0], options->padding),
+        window_along(image.dims[1], reach(options, 1), options->strides[1], options->padding),
         {options->dilation_rate[0], options->dilation_rate[1]},
         image.dims[2],
         filters};
@@ -68,7 +68,7 @@ static bool add_weights(Layer *layer, Convolution convolution, Error *error)
     if (convolution_padded_size(convolution) > INT32_MAX)
         return fail_layer(error, layer, "kernel_size",
                           "its image, with padding, is past the limit of %s elements",
-                          brief_count(INT32_MAX).text);
+                          format_count(INT32_MAX).text);
     Shape kernel = SHAPE(options->kernel_size[0], options->kernel_size[1], convolution.channels,
                          convolution.filters);
     layer_add_weight(layer, (Weight){"kernel", kernel, options->kernel, .is_matrix = true});
@@ -138,9 +138,9 @@ static OnnxValue *forward_to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *con
 }
 
 /* The pixels at the end of the image that no window reaches. */
-static int64_t unreached(Slide slide)
+static int64_t unreached(WindowAxis slide)
 {
-    return (int64_t)(size_max(slide.before + slide.in, slide_reach(slide)) - slide_reach(slide));
+    return (int64_t)(size_max(slide.before + slide.in, window_reach(slide)) - window_reach(slide));
 }
 
 static OnnxValue *transposed_to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)

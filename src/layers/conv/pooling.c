@@ -20,8 +20,8 @@ static Pooling pooling_of(const Layer *layer)
     const size_t *size = options->pool_size,
                  *strides = options->strides[0] ? options->strides : size;
     Shape in = layer->inputs[0]->shape;
-    return (Pooling){slide_along(in.dims[0], size[0], strides[0], options->padding),
-                     slide_along(in.dims[1], size[1], strides[1], options->padding), in.dims[2]};
+    return (Pooling){window_along(in.dims[0], size[0], strides[0], options->padding),
+                     window_along(in.dims[1], size[1], strides[1], options->padding), in.dims[2]};
 }
 
 static bool build(Layer *layer, Error *error)

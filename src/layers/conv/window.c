@@ -2,21 +2,21 @@
 
 const char *const padding_names[] = {[PADDING_VALID] = "valid", [PADDING_SAME] = "same", NULL};
 
-Slide slide_along(size_t in, size_t size, size_t stride, Padding padding)
+WindowAxis window_along(size_t in, size_t size, size_t stride, Padding padding)
 {
     if (padding == PADDING_VALID)
-        return (Slide){in, (in - size) / stride + 1, size, stride, 0};
+        return (WindowAxis){in, (in - size) / stride + 1, size, stride, 0};
     size_t out = divide_up(in, stride), reach = (out - 1) * stride + size;
-    return (Slide){in, out, size, stride, (size_max(reach, in) - in) / 2};
+    return (WindowAxis){in, out, size, stride, (size_max(reach, in) - in) / 2};
 }
 
-static int64_t padding_after(Slide slide)
+static int64_t padding_after(WindowAxis slide)
 {
-    return (int64_t)(size_max(slide_reach(slide), slide.before + slide.in) - slide.before -
+    return (int64_t)(size_max(window_reach(slide), slide.before + slide.in) - slide.before -
                      slide.in);
 }
 
-void window_to_onnx(Onnx *onnx, Slide down, Slide across)
+void window_to_onnx(Onnx *onnx, WindowAxis down, WindowAxis across)
 {
     onnx_set_ints(onnx, "strides", INTEGERS(down.stride, across.stride));
     onnx_set_ints(onnx, "pads",
@@ -29,7 +29,7 @@ bool layer_takes_image(const Layer *layer, Error *error)
     if (in.rank == 3)
         return true;
     layer_error(error, layer, NULL, "%s takes images [height, width, channels], but '%s' gives %s",
-                layer_type_name(layer), layer->inputs[0]->name, shape_brief(in).text);
+                layer_type_name(layer), layer->inputs[0]->name, format_shape(in).text);
     if (in.rank == 2)
         error_append(error, "; add the channel axis, as in [%zu, %zu, 1]", in.dims[0], in.dims[1]);
     return false;
@@ -44,5 +44,5 @@ bool window_fits(const Layer *layer, const char *key, const size_t size[2], Padd
     return fail_layer(
         error, layer, key,
         "its window of %zux%zu is larger than its input %s; lower %s, or set padding: same",
-        size[0], size[1], shape_brief(in).text, key);
+        size[0], size[1], format_shape(in).text, key);
 }

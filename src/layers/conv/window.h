@@ -17,16 +17,16 @@ extern const char *const padding_names[];
     }
 
 /* Keras's rule: any odd pixel of padding goes after the image. A valid window must fit. */
-Slide slide_along(size_t in, size_t size, size_t stride, Padding padding);
+WindowAxis window_along(size_t in, size_t size, size_t stride, Padding padding);
 
 /* How far into the padded image the last window reaches. */
-static inline size_t slide_reach(Slide slide)
+static inline size_t window_reach(WindowAxis slide)
 {
     return (slide.out - 1) * slide.stride + slide.size;
 }
 
 /* Gives the latest ONNX node its strides and pads. */
-void window_to_onnx(Onnx *onnx, Slide down, Slide across);
+void window_to_onnx(Onnx *onnx, WindowAxis down, WindowAxis across);
 
 /* Whether the layer's input is an image. */
 bool layer_takes_image(const Layer *layer, Error *error);

@@ -22,14 +22,15 @@ static const Field fields[] = {
 static void dropout(const Task *task)
 {
     const Options *options = task->node->params;
-    Block x = task_flat_in(task, 0), y = task_flat_out(task, 0);
+    Matrix x = task_flat_in(task, 0), y = task_flat_out(task, 0);
     Span columns = task_columns(task, shape_size(task->node->out[0]->shape));
-    Dropping dropping = {.first = (uint32_t)columns.first,
-                         .threshold = (uint32_t)ldexp(options->rate, 32),
-                         .scale = (float)(1 / (1 - options->rate))};
+    DropoutMask dropping = {.first = (uint32_t)columns.first,
+                            .threshold = (uint32_t)ldexp(options->rate, 32),
+                            .scale = (float)(1 / (1 - options->rate))};
     for (size_t i = 0; i < y.rows; i++) {
         dropping.key = task_seeded_key(task, i, options->seed);
-        task->kernels->drop(block_row(y, i), x.data ? block_row(x, i) : NULL, y.columns, dropping);
+        task->kernels->dropout(matrix_row(y, i), x.data ? matrix_row(x, i) : NULL, y.columns,
+                               dropping);
     }
 }
 
@@ -76,7 +77,7 @@ static bool build(Layer *layer, Error *error)
     return fits || fail_layer(error, layer, "noise_shape",
                               "noise_shape must be null for the batch, then null or 1 for each "
                               "axis of %s",
-                              shape_brief(layer->shape).text);
+                              format_shape(layer->shape).text);
 }
 
 static Value *lower(Graph *graph, const Layer *layer, Value *const *inputs)

@@ -21,25 +21,25 @@ static const Field fields[] = {
 /* The data has been held to Layer.index_limit. */
 static void look_up(const Task *task)
 {
-    Block indices = task_flat_in(task, 0), table = task_in(task, 1), y = task_flat_out(task, 0);
+    Matrix indices = task_flat_in(task, 0), table = task_in(task, 1), y = task_flat_out(task, 0);
     for (size_t i = 0; i < indices.rows; i++)
         for (size_t j = 0; j < indices.columns; j++)
-            memcpy(block_row(y, i) + j * table.columns,
-                   block_row(table, (size_t)block_row(indices, i)[j]),
+            memcpy(matrix_row(y, i) + j * table.columns,
+                   matrix_row(table, (size_t)matrix_row(indices, i)[j]),
                    table.columns * sizeof *y.data);
 }
 
 /* Each shard sees the whole batch and owns some rows of the table, so none needs a copy of it. */
 static void add_to_rows(const Task *task)
 {
-    Block indices = task_flat_in(task, 0), dy = task_flat_in(task, 1), table = task_out(task, 0);
+    Matrix indices = task_flat_in(task, 0), dy = task_flat_in(task, 1), table = task_out(task, 0);
     Span own = span_share(table.rows, 1, task->shard, task->shards);
-    memset(block_row(table, own.first), 0, own.count * table.columns * sizeof *table.data);
+    memset(matrix_row(table, own.first), 0, own.count * table.columns * sizeof *table.data);
     for (size_t i = 0; i < indices.rows; i++) {
         for (size_t j = 0; j < indices.columns; j++) {
-            size_t index = (size_t)block_row(indices, i)[j];
-            Block sum = {block_row(table, index), 1, table.columns, 0};
-            Block term = {block_row(dy, i) + j * table.columns, 1, table.columns, 0};
+            size_t index = (size_t)matrix_row(indices, i)[j];
+            Matrix sum = {matrix_row(table, index), 1, table.columns, 0};
+            Matrix term = {matrix_row(dy, i) + j * table.columns, 1, table.columns, 0};
             if (index >= own.first && index < own.first + own.count)
                 task->kernels->add(sum, sum, term);
         }
@@ -74,7 +74,7 @@ static bool build(Layer *layer, Error *error)
     if (options->input_length > 0 && (size_t)options->input_length != shape_size(source->shape))
         return fail_layer(error, layer, "input_length",
                           "input_length is %ld, but '%s' is %s; leave it out",
-                          options->input_length, source->name, shape_brief(source->shape).text);
+                          options->input_length, source->name, format_shape(source->shape).text);
     if (layer->shape.rank == MAX_RANK)
         return fail_layer(error, layer, NULL, "its output would have more than %d axes", MAX_RANK);
     layer->shape.dims[layer->shape.rank++] = width;

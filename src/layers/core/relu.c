@@ -61,15 +61,15 @@ static inline void apply_lanes(const Ramp *ramp, float *out, const float *x, con
 static void apply(const Task *task)
 {
     Ramp ramp = *(const Ramp *)task->node->params;
-    Block x = task_flat_in(task, 0), dy = task_flat_in(task, 1), out = task_flat_out(task, 0);
+    Matrix x = task_flat_in(task, 0), dy = task_flat_in(task, 1), out = task_flat_out(task, 0);
     for (size_t i = 0; i < out.rows; i++) {
         for (size_t j = 0; j < out.columns; j += LANES) {
-            const float *gradient = dy.data ? block_row(dy, i) + j : NULL;
-            float *to = block_row(out, i) + j;
+            const float *gradient = dy.data ? matrix_row(dy, i) + j : NULL;
+            float *to = matrix_row(out, i) + j;
             if (out.columns - j >= LANES)
-                apply_lanes(&ramp, to, block_row(x, i) + j, gradient, LANES);
+                apply_lanes(&ramp, to, matrix_row(x, i) + j, gradient, LANES);
             else
-                apply_lanes(&ramp, to, block_row(x, i) + j, gradient, out.columns - j);
+                apply_lanes(&ramp, to, matrix_row(x, i) + j, gradient, out.columns - j);
         }
     }
 }

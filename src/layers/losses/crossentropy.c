@@ -14,20 +14,20 @@ static float clipped(float p)
     return p < CLIP ? CLIP : p > 1 - CLIP ? 1 - CLIP : p;
 }
 
-static bool has_logits(const Row *row)
+static bool has_logits(const ScoreRow *row)
 {
     return row->logits || ((const Options *)row->options)->from_logits;
 }
 
 /* The target's share of class `i`, whether it is a class number or a row of shares. */
-static float smoothed(const Row *row, bool numbered, size_t i)
+static float smoothed(const ScoreRow *row, bool numbered, size_t i)
 {
     float smoothing = (float)((const Options *)row->options)->label_smoothing;
     float share = numbered ? (float)(i == (size_t)*row->target) : row->target[i];
     return share * (1 - smoothing) + smoothing / (float)row->width;
 }
 
-static float over_all_classes(const Row *row, bool numbered)
+static float over_all_classes(const ScoreRow *row, bool numbered)
 {
     const float *p = row->prediction;
     float loss = 0;
@@ -56,12 +56,12 @@ static float over_all_classes(const Row *row, bool numbered)
     return loss;
 }
 
-static float one_hot(const Row *row)
+static float one_hot(const ScoreRow *row)
 {
     return over_all_classes(row, false);
 }
 
-static float sparse(const Row *row)
+static float sparse(const ScoreRow *row)
 {
     if (((const Options *)row->options)->label_smoothing > 0)
         return over_all_classes(row, true);
@@ -111,7 +111,7 @@ const LossType loss_categorical_crossentropy = {
     .measure = one_hot,
 };
 
-static float binary(const Row *row)
+static float binary(const ScoreRow *row)
 {
     float smoothing = (float)((const Options *)row->options)->label_smoothing;
     float share = 1 / (float)row->width, sum = 0;

@@ -1,7 +1,7 @@
 /* Losses and metrics of the difference between an output and its target. */
 #include "ops/loss/score.h"
 
-static float half_squares(const Row *row)
+static float half_squares(const ScoreRow *row)
 {
     float sum = 0;
     for (size_t i = 0; i < row->width; i++) {
@@ -13,7 +13,7 @@ static float half_squares(const Row *row)
     return sum / 2;
 }
 
-static float squared_error(const Row *row)
+static float squared_error(const ScoreRow *row)
 {
     float share = 2 / (float)row->width, sum = half_squares(row);
     for (size_t i = 0; row->gradient && i < row->width; i++)
@@ -21,7 +21,7 @@ static float squared_error(const Row *row)
     return sum * share;
 }
 
-static float absolute_error(const Row *row)
+static float absolute_error(const ScoreRow *row)
 {
     float share = 1 / (float)row->width, sum = 0;
     for (size_t i = 0; i < row->width; i++) {
@@ -37,7 +37,7 @@ typedef struct Huber {
     double delta;
 } Huber;
 
-static float huber(const Row *row)
+static float huber(const ScoreRow *row)
 {
     float delta = (float)((const Huber *)row->options)->delta;
     float share = 1 / (float)row->width, sum = 0;

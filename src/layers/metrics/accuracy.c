@@ -1,7 +1,7 @@
 #include "ops/loss/score.h"
 
 /* Keras tells the three kinds of accuracy apart by the shapes. */
-static float accuracy(const Row *row)
+static float accuracy(const ScoreRow *row)
 {
     if (row->width == 1)
         return (float)(*row->prediction > 0.5F) == *row->target;
@@ -35,7 +35,7 @@ static const Field binary_fields[] = {
     {0},
 };
 
-static float binary_accuracy(const Row *row)
+static float binary_accuracy(const ScoreRow *row)
 {
     float threshold = (float)((const Binary *)row->options)->threshold;
     size_t right = 0;
@@ -63,7 +63,7 @@ static const Field top_fields[] = {
 };
 
 /* Classes that tie for the last place are all in. */
-static float top_k_accuracy(const Row *row)
+static float top_k_accuracy(const ScoreRow *row)
 {
     size_t label = row_class(row);
     if (label >= row->width || !isfinite(row->prediction[label]))

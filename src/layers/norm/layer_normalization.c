@@ -23,9 +23,9 @@ static const Field fields[] = {
     {0},
 };
 
-static Block one_row(Block block, size_t row)
+static Matrix one_row(Matrix block, size_t row)
 {
-    return (Block){block_row(block, row), 1, block.columns, 0};
+    return (Matrix){matrix_row(block, row), 1, block.columns, 0};
 }
 
 /* A row of ones in the task's scratch, which makes a sum a dot product. */
@@ -41,16 +41,16 @@ static void standardize(const Task *task)
 {
     const Options *options = task->node->params;
     const Kernels *kernels = task->kernels;
-    Block x = task_in(task, 0), z = task_out(task, 0), inverses = task_out(task, 1);
+    Matrix x = task_in(task, 0), z = task_out(task, 0), inverses = task_out(task, 1);
     const float *unit = ones(task, x.columns);
     float count = (float)x.columns;
     for (size_t i = 0; i < x.rows; i++) {
-        Block row = one_row(z, i);
-        float mean = kernels->dot(block_row(x, i), unit, x.columns) / count;
+        Matrix row = one_row(z, i);
+        float mean = kernels->dot(matrix_row(x, i), unit, x.columns) / count;
         kernels->rescale(row, one_row(x, i), 1, -mean);
         float variance = kernels->dot(row.data, row.data, x.columns) / count;
-        *block_row(inverses, i) = 1 / sqrtf(variance + (float)options->epsilon);
-        kernels->rescale(row, row, *block_row(inverses, i), 0);
+        *matrix_row(inverses, i) = 1 / sqrtf(variance + (float)options->epsilon);
+        kernels->rescale(row, row, *matrix_row(inverses, i), 0);
     }
 }
 
@@ -58,17 +58,17 @@ static void standardize(const Task *task)
 static void standardize_gradient(const Task *task)
 {
     const Kernels *kernels = task->kernels;
-    Block dz = task_in(task, 0), z = task_in(task, 1), inverses = task_in(task, 2);
+    Matrix dz = task_in(task, 0), z = task_in(task, 1), inverses = task_in(task, 2);
     const float *unit = ones(task, z.columns);
-    Block dx = task_out(task, 0);
+    Matrix dx = task_out(task, 0);
     float count = (float)z.columns;
     for (size_t i = 0; i < z.rows; i++) {
-        Block row = one_row(dx, i);
-        float mean = kernels->dot(block_row(dz, i), unit, z.columns) / count;
-        float along = kernels->dot(block_row(dz, i), block_row(z, i), z.columns) / count;
+        Matrix row = one_row(dx, i);
+        float mean = kernels->dot(matrix_row(dz, i), unit, z.columns) / count;
+        float along = kernels->dot(matrix_row(dz, i), matrix_row(z, i), z.columns) / count;
         kernels->rescale(row, one_row(z, i), -along, -mean);
         kernels->add(row, row, one_row(dz, i));
-        kernels->rescale(row, row, *block_row(inverses, i), 0);
+        kernels->rescale(row, row, *matrix_row(inverses, i), 0);
     }
 }
 
@@ -89,10 +89,10 @@ static const Op op_standardize = {
 /* (z, gamma, beta) -> z gamma + beta, where either weight may be missing */
 static void scale_and_shift(const Task *task)
 {
-    Block z = task_in(task, 0);
+    Matrix z = task_in(task, 0);
     const float *gamma = task_in(task, 1).data;
-    task->kernels->affine(task_out(task, 0), (Centered){z, NULL},
-                          gamma ? gamma : ones(task, z.columns), task_in(task, 2).data, (Block){0},
+    task->kernels->affine(task_out(task, 0), (CenteredMatrix){z, NULL},
+                          gamma ? gamma : ones(task, z.columns), task_in(task, 2).data, (Matrix){0},
                           NULL);
 }
 

@@ -58,11 +58,11 @@ static void apply(const Task *task, bool with_mean)
         scale[j] = 1 / scale[j];
     const float *center = with_mean && !invert ? mean : NULL;
     const float *shift = with_mean && invert ? mean : NULL;
-    Block x = task_flat_in(task, 0), y = task_flat_out(task, 0);
+    Matrix x = task_flat_in(task, 0), y = task_flat_out(task, 0);
     for (size_t i = 0; i < y.rows; i++) {
-        Block in = {block_row(x, i), x.columns / count, count, count};
-        Block out = {block_row(y, i), in.rows, count, count};
-        task->kernels->affine(out, (Centered){in, center}, scale, shift, (Block){0}, NULL);
+        Matrix in = {matrix_row(x, i), x.columns / count, count, count};
+        Matrix out = {matrix_row(y, i), in.rows, count, count};
+        task->kernels->affine(out, (CenteredMatrix){in, center}, scale, shift, (Matrix){0}, NULL);
     }
 }
 

@@ -18,15 +18,15 @@ static const Field fields[] = {
 };
 
 /* One of a task's images, with a row for each pixel. */
-static Block image_of(Block batch, const Task *task, size_t sample)
+static Matrix image_of(Matrix batch, const Task *task, size_t sample)
 {
     batch.rows /= task->samples.count;
-    batch.data = block_row(batch, sample * batch.rows);
+    batch.data = matrix_row(batch, sample * batch.rows);
     return batch;
 }
 
 /* out = (x - mean) gain + mean, with each channel's mean. This map is its own transpose. */
-static void stretch(const Task *task, size_t sample, Block out, Block x)
+static void stretch(const Task *task, size_t sample, Matrix out, Matrix x)
 {
     const Options *options = task->node->params;
     Random random = {.key = task_seeded_key(task, sample, options->seed)};
@@ -35,14 +35,15 @@ static void stretch(const Task *task, size_t sample, Block out, Block x)
     float *means = task->scratch, *gains = means + x.columns;
     for (size_t j = 0; j < x.columns; j++)
         gains[j] = (float)gain;
-    task->kernels->column_sums(means, (Centered){x, NULL}, (Centered){0}, 1 / (float)x.rows, false);
-    task->kernels->affine(out, (Centered){x, means}, gains, means, (Block){0}, NULL);
+    task->kernels->column_sums(means, (CenteredMatrix){x, NULL}, (CenteredMatrix){0},
+                               1 / (float)x.rows, false);
+    task->kernels->affine(out, (CenteredMatrix){x, means}, gains, means, (Matrix){0}, NULL);
 }
 
 static void contrast(const Task *task)
 {
     for (size_t sample = 0; sample < task->samples.count; sample++) {
-        Block y = image_of(task_out(task, 0), task, sample);
+        Matrix y = image_of(task_out(task, 0), task, sample);
         stretch(task, sample, y, image_of(task_in(task, 0), task, sample));
         for (size_t i = 0; i < y.rows * y.columns; i++)
             y.data[i] = y.data[i] < 0 ? 0 : y.data[i] > WHITE ? WHITE : y.data[i];
@@ -54,7 +55,7 @@ static void contrast_gradient(const Task *task)
     for (size_t sample = 0; sample < task->samples.count; sample++) {
         const float *dy = image_of(task_in(task, 0), task, sample).data;
         const float *y = image_of(task_in(task, 1), task, sample).data;
-        Block dx = image_of(task_out(task, 0), task, sample);
+        Matrix dx = image_of(task_out(task, 0), task, sample);
         for (size_t i = 0; i < dx.rows * dx.columns; i++)
             dx.data[i] = y[i] > 0 && y[i] < WHITE ? dy[i] : 0;
         stretch(task, sample, dx, dx);

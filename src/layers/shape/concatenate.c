@@ -18,12 +18,12 @@ typedef struct Cut {
 } Cut;
 
 /* Copies one input's part of each sample, into the whole or out of it. */
-static void copy_part(const Task *task, Cut cut, Block wholes, Block parts, bool joining)
+static void copy_part(const Task *task, Cut cut, Matrix wholes, Matrix parts, bool joining)
 {
     size_t stride = wholes.columns / cut.rows, width = parts.columns / cut.rows;
     for (size_t i = 0; i < wholes.rows; i++) {
-        Block within = {block_row(wholes, i) + cut.first_column, cut.rows, width, stride};
-        Block apart = {block_row(parts, i), cut.rows, width, width};
+        Matrix within = {matrix_row(wholes, i) + cut.first_column, cut.rows, width, stride};
+        Matrix apart = {matrix_row(parts, i), cut.rows, width, width};
         task->kernels->rescale(joining ? within : apart, joining ? apart : within, 1, 0);
     }
 }
@@ -68,8 +68,8 @@ static bool build(Layer *layer, Error *error)
         if (!shape_equal(fitting, input->shape))
             return fail_layer(error, layer, "from",
                               "'%s' is %s, but '%s' is %s; they may differ only on axis %ld",
-                              first->name, shape_brief(first->shape).text, input->name,
-                              shape_brief(input->shape).text, options->axis);
+                              first->name, format_shape(first->shape).text, input->name,
+                              format_shape(input->shape).text, options->axis);
         layer->shape.dims[axis] += input->shape.dims[axis];
     }
     layer->affine = true;

@@ -12,8 +12,8 @@ static bool build(Layer *layer, Error *error)
             if (all.dims[axis] != next.dims[axis] && size_min(all.dims[axis], next.dims[axis]) > 1)
                 return fail_layer(error, layer, "from",
                                   "'%s' is %s, but '%s' is %s; give them one shape",
-                                  layer->inputs[i - 1]->name, shape_brief(layer->shape).text,
-                                  input->name, shape_brief(input->shape).text);
+                                  layer->inputs[i - 1]->name, format_shape(layer->shape).text,
+                                  input->name, format_shape(input->shape).text);
             all.dims[axis] = size_max(all.dims[axis], next.dims[axis]);
         }
         layer->shape = all;

@@ -34,7 +34,7 @@ static bool build(Layer *layer, Error *error)
         return fail_layer(error, layer, "target_shape",
                           "'%s' is %s, which is %zu elements, but target_shape holds %s%zu; leave "
                           "out the batch axis, and make the sizes agree",
-                          layer->inputs[0]->name, shape_brief(layer->shape).text, size,
+                          layer->inputs[0]->name, format_shape(layer->shape).text, size,
                           open ? "a multiple of " : "", fixed);
     layer->shape = shape;
     layer->affine = true;

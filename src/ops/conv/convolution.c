@@ -5,9 +5,9 @@
 #include "ops/dense/transpose.h"
 #include "ops/norm/columns.h"
 
-static size_t padded_extent(Slide slide)
+static size_t padded_extent(WindowAxis slide)
 {
-    return size_max(slide.before + slide.in, slide_reach(slide));
+    return size_max(slide.before + slide.in, window_reach(slide));
 }
 
 size_t convolution_padded_size(Convolution shape)
@@ -16,7 +16,7 @@ size_t convolution_padded_size(Convolution shape)
                     shape.channels);
 }
 
-static const Patches *find_patches(Pool *pool, Convolution shape)
+static const Patches *find_patches(MemoryPool *pool, Convolution shape)
 {
     size_t height = (shape.down.size - 1) / shape.dilation[0] + 1;
     size_t width = (shape.across.size - 1) / shape.dilation[1] + 1;
@@ -48,83 +48,83 @@ static size_t padding_scratch(const Patches *p)
 }
 
 /* The image's own rows within the padded one in the scratch memory. */
-static Block unpadded(const Task *task)
+static Matrix unpadded(const Task *task)
 {
     const Patches *p = task->node->params;
     const Convolution *shape = &p->shape;
     size_t stride = p->padded_width * shape->channels;
-    return (Block){task->scratch + shape->down.before * stride +
-                       shape->across.before * shape->channels,
-                   shape->down.in, shape->across.in * shape->channels, stride};
+    return (Matrix){task->scratch + shape->down.before * stride +
+                        shape->across.before * shape->channels,
+                    shape->down.in, shape->across.in * shape->channels, stride};
 }
 
 const float *padded_image(const Task *task, size_t sample)
 {
-    const float *image = block_row(task_flat_in(task, 0), sample);
+    const float *image = matrix_row(task_flat_in(task, 0), sample);
     size_t size = padding_scratch(task->node->params);
     if (!size)
         return image;
-    Block inside = unpadded(task);
+    Matrix inside = unpadded(task);
     memset(task->scratch, 0, size * sizeof *task->scratch);
     for (size_t i = 0; i < inside.rows; i++)
-        memcpy(block_row(inside, i), image + i * inside.columns, inside.columns * sizeof *image);
+        memcpy(matrix_row(inside, i), image + i * inside.columns, inside.columns * sizeof *image);
     return task->scratch;
 }
 
 float *image_sum_begin(const Task *task, size_t sample)
 {
-    Block images = task_flat_out(task, 0);
+    Matrix images = task_flat_out(task, 0);
     size_t size = padding_scratch(task->node->params);
-    float *sum = size ? task->scratch : block_row(images, sample);
+    float *sum = size ? task->scratch : matrix_row(images, sample);
     return memset(sum, 0, (size ? size : images.columns) * sizeof *sum);
 }
 
 void image_sum_end(const Task *task, size_t sample)
 {
-    float *image = block_row(task_flat_out(task, 0), sample);
-    Block inside = padding_scratch(task->node->params) ? unpadded(task) : (Block){0};
+    float *image = matrix_row(task_flat_out(task, 0), sample);
+    Matrix inside = padding_scratch(task->node->params) ? unpadded(task) : (Matrix){0};
     for (size_t i = 0; i < inside.rows; i++)
-        memcpy(image + i * inside.columns, block_row(inside, i), inside.columns * sizeof *image);
+        memcpy(image + i * inside.columns, matrix_row(inside, i), inside.columns * sizeof *image);
 }
 
 static void gather(const Task *task)
 {
     const Patches *p = task->node->params;
-    Block grids = task_flat_out(task, 0);
-    Product product = {.rows = p->places,
-                       .depth = p->depth,
-                       .a_rows = {.offsets = p->place},
-                       .a_depth = {.offsets = p->tap},
-                       .c_rows = {p->shape.filters, p->slot},
-                       .c_panel = PANEL,
-                       .bias = task_in(task, 2).data,
-                       .relu = task->node->relu};
-    product_read_matrix(&product, task, task->node->in[1]);
+    Matrix grids = task_flat_out(task, 0);
+    Gemm product = {.rows = p->places,
+                    .depth = p->depth,
+                    .a_rows = {.offsets = p->place},
+                    .a_depth = {.offsets = p->tap},
+                    .c_rows = {p->shape.filters, p->slot},
+                    .c_panel = PANEL,
+                    .bias = task_in(task, 2).data,
+                    .relu = task->node->relu};
+    gemm_read_weights(&product, task, task->node->in[1]);
     for (size_t sample = 0; sample < grids.rows; sample++) {
         product.a = padded_image(task, sample);
-        product.c = block_row(grids, sample);
-        task->kernels->product(&product);
+        product.c = matrix_row(grids, sample);
+        task->kernels->gemm(&product);
     }
 }
 
 static void outer(const Task *task)
 {
     const Patches *p = task->node->params;
-    Block grids = task_flat_in(task, 1);
-    Product product = {.a = task->scratch,
-                       .a_rows = {.offsets = p->tap},
-                       .a_depth = {.offsets = p->place},
-                       .b = grids.data,
-                       .b_stride = p->shape.filters,
-                       .b_panel = PANEL};
-    product_write_matrix(&product, task, task->node->out[0]);
+    Matrix grids = task_flat_in(task, 1);
+    Gemm product = {.a = task->scratch,
+                    .a_rows = {.offsets = p->tap},
+                    .a_depth = {.offsets = p->place},
+                    .b = grids.data,
+                    .b_stride = p->shape.filters,
+                    .b_panel = PANEL};
+    gemm_write_gradient(&product, task, task->node->out[0]);
     if (!grids.rows)
-        task->kernels->product(&product); /* of no depth: zeros */
+        task->kernels->gemm(&product); /* of no depth: zeros */
     product.depth = p->places;
     for (size_t sample = 0; sample < grids.rows; sample++) {
         product.a = padded_image(task, sample);
-        product.b = block_row(grids, sample);
-        task->kernels->product(&product);
+        product.b = matrix_row(grids, sample);
+        task->kernels->gemm(&product);
         product.accumulate = true;
     }
 }
@@ -134,31 +134,31 @@ static void scatter(const Task *task)
     const Patches *p = task->node->params;
     const Value *flipped = task->node->in[1];
     Layout run = flipped_run(flipped);
-    Block grids = task_flat_in(task, 0);
-    Product product = {.rows = p->places,
-                       .columns = p->run,
-                       .depth = p->shape.filters,
-                       .a_rows = {.stride = p->shape.filters},
-                       .a_depth = {.stride = 1},
-                       .b_stride = run.stride,
-                       .b_panel = run.panel,
-                       .b_padded = run.packed,
-                       .c_rows = {.offsets = p->place},
-                       .c_panel = PANEL,
-                       .accumulate = true};
+    Matrix grids = task_flat_in(task, 0);
+    Gemm product = {.rows = p->places,
+                    .columns = p->run,
+                    .depth = p->shape.filters,
+                    .a_rows = {.stride = p->shape.filters},
+                    .a_depth = {.stride = 1},
+                    .b_stride = run.stride,
+                    .b_panel = run.panel,
+                    .b_padded = run.packed,
+                    .c_rows = {.offsets = p->place},
+                    .c_panel = PANEL,
+                    .accumulate = true};
     for (size_t sample = 0; sample < grids.rows; sample++) {
         float *sum = image_sum_begin(task, sample);
-        product.a = block_row(grids, sample);
+        product.a = matrix_row(grids, sample);
         for (size_t r = 0; r < p->runs; r++) {
             product.b = flipped->data + r * run.size;
             product.c = sum + p->tap[r * p->run];
-            task->kernels->product(&product);
+            task->kernels->gemm(&product);
         }
         image_sum_end(task, sample);
     }
-    Block images = task_out(task, 0), bias = task_in(task, 2);
+    Matrix images = task_out(task, 0), bias = task_in(task, 2);
     if (bias.data)
-        task->kernels->add(images, images, (Block){bias.data, images.rows, images.columns, 0});
+        task->kernels->add(images, images, (Matrix){bias.data, images.rows, images.columns, 0});
 }
 
 static Node *emit_product(Graph *graph, const Op *op, const Patches *p, Values inputs)

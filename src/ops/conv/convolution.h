@@ -13,7 +13,7 @@
 #include "graph/task.h"
 
 typedef struct Convolution {
-    Slide down, across; /* their sizes include the dilation */
+    WindowAxis down, across; /* their sizes include the dilation */
     size_t dilation[2];
     size_t channels, filters;
 } Convolution;

@@ -5,7 +5,7 @@
 
 enum { CHUNK = 64 }; /* samples that the input gradient transposes at a time */
 
-void product_read_matrix(Product *product, const Task *task, const Value *matrix)
+void gemm_read_weights(Gemm *product, const Task *task, const Value *matrix)
 {
     const Layout *layout = &matrix->layout;
     Span own = task_columns(task, layout->columns);
@@ -16,7 +16,7 @@ void product_read_matrix(Product *product, const Task *task, const Value *matrix
     product->b_padded = layout->packed;
 }
 
-void product_write_matrix(Product *product, const Task *task, const Value *matrix)
+void gemm_write_gradient(Gemm *product, const Task *task, const Value *matrix)
 {
     const Layout *layout = &matrix->layout;
     Span own = task_columns(task, layout->columns);
@@ -24,7 +24,7 @@ void product_write_matrix(Product *product, const Task *task, const Value *matri
     product->rows = layout->rows;
     product->columns = own.count;
     product->c = data + (own.count ? layout_at(layout, 0, own.first) : 0);
-    product->c_rows = (Axis){.stride = layout->stride};
+    product->c_rows = (GemmAxis){.stride = layout->stride};
     product->c_panel = layout->panel;
     product->accumulate = task->accumulate;
     if (layout->packed && own.count % PANEL && !task->accumulate) /* padding must read as zero */
@@ -33,34 +33,34 @@ void product_write_matrix(Product *product, const Task *task, const Value *matri
 
 static void matmul(const Task *task)
 {
-    Block x = task_in(task, 0), y = task_out(task, 0);
-    Product product = {.rows = x.rows,
-                       .depth = x.columns,
-                       .a = x.data,
-                       .a_rows = {.stride = x.stride},
-                       .a_depth = {.stride = 1},
-                       .c = y.data,
-                       .c_rows = {.stride = y.stride},
-                       .c_panel = PANEL,
-                       .bias = task_in(task, 2).data,
-                       .relu = task->node->relu};
-    product_read_matrix(&product, task, task->node->in[1]);
-    task->kernels->product(&product);
+    Matrix x = task_in(task, 0), y = task_out(task, 0);
+    Gemm product = {.rows = x.rows,
+                    .depth = x.columns,
+                    .a = x.data,
+                    .a_rows = {.stride = x.stride},
+                    .a_depth = {.stride = 1},
+                    .c = y.data,
+                    .c_rows = {.stride = y.stride},
+                    .c_panel = PANEL,
+                    .bias = task_in(task, 2).data,
+                    .relu = task->node->relu};
+    gemm_read_weights(&product, task, task->node->in[1]);
+    task->kernels->gemm(&product);
 }
 
 static void kernel_gradient(const Task *task)
 {
-    Block x = task_in(task, 0), dy = task_in(task, 1);
-    Product product = {.depth = x.rows,
-                       .a = x.data,
-                       .a_rows = {.stride = 1},
-                       .a_depth = {.stride = x.stride},
-                       .b = dy.data,
-                       .b_stride = dy.stride,
-                       .b_panel = PANEL,
-                       .b_padded = dy.stride % PANEL == 0};
-    product_write_matrix(&product, task, task->node->out[0]);
-    task->kernels->product(&product);
+    Matrix x = task_in(task, 0), dy = task_in(task, 1);
+    Gemm product = {.depth = x.rows,
+                    .a = x.data,
+                    .a_rows = {.stride = 1},
+                    .a_depth = {.stride = x.stride},
+                    .b = dy.data,
+                    .b_stride = dy.stride,
+                    .b_panel = PANEL,
+                    .b_padded = dy.stride % PANEL == 0};
+    gemm_write_gradient(&product, task, task->node->out[0]);
+    task->kernels->gemm(&product);
 }
 
 const Op op_matmul_kernel_gradient = {.name = "matmul_kernel_gradient",
@@ -70,37 +70,37 @@ const Op op_matmul_kernel_gradient = {.name = "matmul_kernel_gradient",
 
 /* dx' = W dy', where ' transposes: with the samples along the vectors, W is read as it lies. The
  * part of W that starts at `corner` has dx_t's rows and dy's columns. */
-static void multiply_back(const Task *task, Block dx_t, Block dy, size_t corner, float *spare)
+static void multiply_back(const Task *task, Matrix dx_t, Matrix dy, size_t corner, float *spare)
 {
     const Value *kernel = task->node->in[1];
-    Block dy_t = {spare, dy.columns, dy.rows, round_up(dy.rows, PANEL)};
+    Matrix dy_t = {spare, dy.columns, dy.rows, round_up(dy.rows, PANEL)};
     task->kernels->transpose(dy_t, dy);
-    task->kernels->product(&(Product){.rows = dx_t.rows,
-                                      .columns = dy.rows,
-                                      .depth = dy.columns,
-                                      .a = kernel->data + corner,
-                                      .a_rows = {.stride = kernel->layout.stride},
-                                      .a_depth = {.stride = 1, .offsets = task->node->params},
-                                      .b = dy_t.data,
-                                      .b_stride = dy_t.stride,
-                                      .b_panel = PANEL,
-                                      .b_padded = true,
-                                      .c = dx_t.data,
-                                      .c_rows = {.stride = dx_t.stride},
-                                      .c_panel = PANEL});
+    task->kernels->gemm(&(Gemm){.rows = dx_t.rows,
+                                .columns = dy.rows,
+                                .depth = dy.columns,
+                                .a = kernel->data + corner,
+                                .a_rows = {.stride = kernel->layout.stride},
+                                .a_depth = {.stride = 1, .offsets = task->node->params},
+                                .b = dy_t.data,
+                                .b_stride = dy_t.stride,
+                                .b_panel = PANEL,
+                                .b_padded = true,
+                                .c = dx_t.data,
+                                .c_rows = {.stride = dx_t.stride},
+                                .c_panel = PANEL});
 }
 
 static void input_gradient(const Task *task)
 {
     const Layout *kernel = &task->node->in[1]->layout;
-    Block dy = task_in(task, 0), dx = task_out(task, 0);
+    Matrix dy = task_in(task, 0), dx = task_out(task, 0);
     size_t corner = task_columns(task, kernel->rows).first * kernel->stride;
     for (size_t row = 0; row < dy.rows && dx.columns; row += CHUNK) {
         size_t rows = size_min(CHUNK, dy.rows - row);
-        Block dx_t = {task->scratch, dx.columns, rows, round_up(rows, PANEL)};
-        multiply_back(task, dx_t, (Block){block_row(dy, row), rows, dy.columns, dy.stride}, corner,
-                      block_row(dx_t, dx_t.rows));
-        task->kernels->transpose((Block){block_row(dx, row), rows, dx.columns, dx.stride}, dx_t);
+        Matrix dx_t = {task->scratch, dx.columns, rows, round_up(rows, PANEL)};
+        multiply_back(task, dx_t, (Matrix){matrix_row(dy, row), rows, dy.columns, dy.stride},
+                      corner, matrix_row(dx_t, dx_t.rows));
+        task->kernels->transpose((Matrix){matrix_row(dx, row), rows, dx.columns, dx.stride}, dx_t);
     }
 }
 
@@ -111,7 +111,7 @@ const Op op_matmul_input_gradient = {
 static void input_gradient_part(const Task *task)
 {
     const Layout *kernel = &task->node->in[1]->layout;
-    Block dy = task_in(task, 0), part = task_out(task, 0);
+    Matrix dy = task_in(task, 0), part = task_out(task, 0);
     part.columns = dy.rows;
     size_t first = dy.columns ? task_columns(task, kernel->columns).first : 0;
     multiply_back(task, part, dy, layout_at(kernel, 0, first), task->scratch);
@@ -120,7 +120,8 @@ static void input_gradient_part(const Task *task)
 static void input_gradient_sum(const Task *task)
 {
     const Value *parts = task->node->in[0];
-    Block dx = task_out(task, 0), dx_t = {task->scratch, dx.columns, dx.rows, parts->layout.stride};
+    Matrix dx = task_out(task, 0),
+           dx_t = {task->scratch, dx.columns, dx.rows, parts->layout.stride};
     task_sum_shards(task, dx_t, parts, task_columns(task, parts->layout.rows).first * dx_t.stride);
     task->kernels->transpose(dx, dx_t);
 }
@@ -152,7 +153,7 @@ static void keep_units_local(Graph *graph, Node *node)
 const Fusion fuse_local_units = {&op_matmul_input_gradient, keep_units_local};
 
 /* Where each column begins in a packed matrix; null for a plain one. */
-static const uint32_t *column_offsets(Pool *pool, const Layout *layout)
+static const uint32_t *column_offsets(MemoryPool *pool, const Layout *layout)
 {
     uint32_t *offsets = layout->packed ? pool_alloc(pool, layout->columns, sizeof *offsets) : NULL;
     for (size_t column = 0; offsets && column < layout->columns; column++)

@@ -17,7 +17,7 @@ extern const Op op_matmul_input_gradient; /* (dy, W) */
 extern const Fusion fuse_local_units;
 
 /* Points a product's B at the task's columns of a matrix of weights, and sets its width. */
-void product_read_matrix(Product *product, const Task *task, const Value *matrix);
+void gemm_read_weights(Gemm *product, const Task *task, const Value *matrix);
 
 /* Points a product's C at the task's columns of such a matrix's gradient, a sum over the batch. */
-void product_write_matrix(Product *product, const Task *task, const Value *matrix);
+void gemm_write_gradient(Gemm *product, const Task *task, const Value *matrix);

@@ -18,11 +18,11 @@ static void transpose_squares(const Task *task, const Value *kernel, const Value
     for (size_t piece = own.first; piece < own.first + own.count; piece++) {
         size_t r = piece / panels, row = piece % panels * PANEL;
         for (size_t column = 0; column < run.rows; column += PANEL) {
-            Block here = {kernel->data + layout_at(&kernel->layout, r * run.columns + row, column),
-                          size_min(PANEL, run.columns - row), size_min(PANEL, run.rows - column),
-                          kernel->layout.stride};
-            Block there = {flipped->data + r * run.size + layout_at(&run, column, row),
-                           here.columns, here.rows, run.stride};
+            Matrix here = {kernel->data + layout_at(&kernel->layout, r * run.columns + row, column),
+                           size_min(PANEL, run.columns - row), size_min(PANEL, run.rows - column),
+                           kernel->layout.stride};
+            Matrix there = {flipped->data + r * run.size + layout_at(&run, column, row),
+                            here.columns, here.rows, run.stride};
             if (back && here.columns < PANEL) /* padding must read as zero */
                 memset(here.data, 0, here.rows * PANEL * sizeof *here.data);
             task->kernels->transpose(back ? here : there, back ? there : here);

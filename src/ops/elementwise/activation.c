@@ -17,7 +17,7 @@ static void derive_curve(Graph *graph, const Node *node, Value *dy);
 
 /* A node of either op has its CurveOps as params. */
 typedef struct CurveOps {
-    Curve curve;
+    ActivationFn curve;
     Op forward, backward;
 } CurveOps;
 
@@ -30,32 +30,32 @@ typedef struct CurveOps {
     }
 
 static const CurveOps curves[] = {
-    [ACTIVATION_RELU] = CURVE_OPS(CURVE_RELU, "relu"),
-    [ACTIVATION_SIGMOID] = CURVE_OPS(CURVE_SIGMOID, "sigmoid"),
-    [ACTIVATION_TANH] = CURVE_OPS(CURVE_TANH, "tanh"),
-    [ACTIVATION_ELU] = CURVE_OPS(CURVE_ELU, "elu"),
-    [ACTIVATION_GELU] = CURVE_OPS(CURVE_GELU, "gelu"),
-    [ACTIVATION_SWISH] = CURVE_OPS(CURVE_SWISH, "swish"),
-    [ACTIVATION_SILU] = CURVE_OPS(CURVE_SWISH, "silu"),
+    [ACTIVATION_RELU] = CURVE_OPS(FN_RELU, "relu"),
+    [ACTIVATION_SIGMOID] = CURVE_OPS(FN_SIGMOID, "sigmoid"),
+    [ACTIVATION_TANH] = CURVE_OPS(FN_TANH, "tanh"),
+    [ACTIVATION_ELU] = CURVE_OPS(FN_ELU, "elu"),
+    [ACTIVATION_GELU] = CURVE_OPS(FN_GELU, "gelu"),
+    [ACTIVATION_SWISH] = CURVE_OPS(FN_SWISH, "swish"),
+    [ACTIVATION_SILU] = CURVE_OPS(FN_SWISH, "silu"),
 };
 
 static void apply_curve(const Task *task)
 {
     const CurveOps *ops = task->node->params;
-    task->kernels->curve(ops->curve, task_flat_out(task, 0), task_flat_in(task, 0));
+    task->kernels->activation(ops->curve, task_flat_out(task, 0), task_flat_in(task, 0));
 }
 
 static void chain_curve(const Task *task)
 {
     const CurveOps *ops = task->node->params;
-    task->kernels->curve_gradient(ops->curve, task_flat_out(task, 0), task_flat_in(task, 0),
-                                  task_flat_in(task, 1));
+    task->kernels->activation_backward(ops->curve, task_flat_out(task, 0), task_flat_in(task, 0),
+                                       task_flat_in(task, 1));
 }
 
 static void derive_curve(Graph *graph, const Node *node, Value *dy)
 {
     const CurveOps *ops = node->params;
-    Value *at = curve_slope_from_output(ops->curve) ? node->out[0] : node->in[0];
+    Value *at = activation_slope_from_output(ops->curve) ? node->out[0] : node->in[0];
     Node *chain = graph_node(graph, &ops->backward, node->split, ops, VALUES(dy, at));
     graph_add_gradient(graph, node->in[0], node_batch_output(graph, chain, dy->shape));
 }
@@ -78,19 +78,19 @@ float softmax_row(float *out, const float *z, size_t count)
 
 static void softmax(const Task *task)
 {
-    Block z = task_in(task, 0), out = task_out(task, 0);
+    Matrix z = task_in(task, 0), out = task_out(task, 0);
     for (size_t i = 0; i < z.rows; i++)
-        softmax_row(block_row(out, i), block_row(z, i), z.columns);
+        softmax_row(matrix_row(out, i), matrix_row(z, i), z.columns);
 }
 
 /* dz = y (dy - <dy, y>) */
 static void softmax_gradient(const Task *task)
 {
-    Block dy = task_in(task, 0), y = task_in(task, 1), dz = task_out(task, 0);
+    Matrix dy = task_in(task, 0), y = task_in(task, 1), dz = task_out(task, 0);
     for (size_t i = 0; i < y.rows; i++) {
-        float mean = task->kernels->dot(block_row(dy, i), block_row(y, i), y.columns);
+        float mean = task->kernels->dot(matrix_row(dy, i), matrix_row(y, i), y.columns);
         for (size_t j = 0; j < y.columns; j++)
-            block_row(dz, i)[j] = block_row(y, i)[j] * (block_row(dy, i)[j] - mean);
+            matrix_row(dz, i)[j] = matrix_row(y, i)[j] * (matrix_row(dy, i)[j] - mean);
     }
 }
 

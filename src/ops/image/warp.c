@@ -125,14 +125,14 @@ static bool copy_pixels(const View *view, const float *source, Shape from, float
 }
 
 /* Backward, `sources` and `results` are gradients, and the former is written. */
-static void resample(const Task *task, Block sources, Shape from, Block results, Shape to,
+static void resample(const Task *task, Matrix sources, Shape from, Matrix results, Shape to,
                      bool backward)
 {
     const Warp *warp = task->node->params;
     for (size_t sample = 0; sample < results.rows; sample++) {
         Random random = {.key = task_seeded_key(task, sample, warp->seed)};
         View view = warp->choose(task->node->layer->spec.options, &random, from, to);
-        float *source = block_row(sources, sample), *pixel = block_row(results, sample);
+        float *source = matrix_row(sources, sample), *pixel = matrix_row(results, sample);
         if (backward)
             memset(source, 0, sources.columns * sizeof *source);
         else if (copy_pixels(&view, source, from, pixel, to))

@@ -16,14 +16,14 @@ const Field metric_common_fields[] = {
 };
 
 typedef struct Scoring {
-    float (*measure)(const Row *row);
+    float (*measure)(const ScoreRow *row);
     const void *options;
     bool logits, summed;
     float weight;
     const float *class_weights;
 } Scoring;
 
-static float measure(const Scoring *scoring, const Row *row)
+static float measure(const Scoring *scoring, const ScoreRow *row)
 {
     float result = scoring->measure(row);
     if (!scoring->class_weights)
@@ -37,24 +37,24 @@ static float measure(const Scoring *scoring, const Row *row)
 static void score(const Task *task)
 {
     const Scoring *scoring = task->node->params;
-    Block output = task_in(task, 0), target = task_in(task, 1), scores = task_out(task, 0);
-    Block gradient = task->node->out_count > 1 ? task_out(task, 1) : (Block){0};
+    Matrix output = task_in(task, 0), target = task_in(task, 1), scores = task_out(task, 0);
+    Matrix gradient = task->node->out_count > 1 ? task_out(task, 1) : (Matrix){0};
     size_t rows = task->node->in[0]->layout.rows;
-    Row row = {scoring->options, .width = output.columns, .target_width = target.columns,
-               .logits = scoring->logits};
+    ScoreRow row = {scoring->options, .width = output.columns, .target_width = target.columns,
+                    .logits = scoring->logits};
     for (size_t sample = 0; sample < scores.rows; sample++) {
         double total = 0;
         for (size_t i = sample * rows; i < (sample + 1) * rows; i++) {
-            row.prediction = block_row(output, i);
-            row.target = block_row(target, i);
-            row.gradient = gradient.data ? block_row(gradient, i) : NULL;
+            row.prediction = matrix_row(output, i);
+            row.target = matrix_row(target, i);
+            row.gradient = gradient.data ? matrix_row(gradient, i) : NULL;
             total += measure(scoring, &row);
         }
-        *block_row(scores, sample) = (float)(scoring->summed ? total : total / (double)rows);
+        *matrix_row(scores, sample) = (float)(scoring->summed ? total : total / (double)rows);
     }
     if (gradient.data) {
         float parts = scoring->summed ? 1 : (float)(rows * task->step->total_rows);
-        Block flat = task_flat_out(task, 1);
+        Matrix flat = task_flat_out(task, 1);
         task->kernels->rescale(flat, flat, scoring->weight / parts, 0);
     }
 }
@@ -104,7 +104,7 @@ size_t row_argmax(const float *values, size_t count)
     return best;
 }
 
-size_t row_class(const Row *row)
+size_t row_class(const ScoreRow *row)
 {
     if (row->target_width == 1)
         return (size_t)fminf(fmaxf(*row->target, 0), (float)row->width);

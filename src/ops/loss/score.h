@@ -4,13 +4,13 @@
 
 #include "graph/graph.h"
 
-typedef struct Row {
+typedef struct ScoreRow {
     const void *options;
     const float *prediction, *target;
     size_t width, target_width;
     bool logits;     /* `prediction` is what the output's softmax or sigmoid was given */
     float *gradient; /* if not null, a loss writes its derivative by `prediction` here */
-} Row;
+} ScoreRow;
 
 typedef enum TargetKind {
     TARGET_VALUES,  /* shaped like the output */
@@ -24,7 +24,7 @@ typedef struct LossType {
     TargetKind target;
     bool takes_logits; /* like Keras, look behind a final softmax or sigmoid */
     bool summed;       /* `reduction: auto` means the sum */
-    float (*measure)(const Row *row);
+    float (*measure)(const ScoreRow *row);
 } LossType;
 
 typedef enum Reduction { REDUCTION_AUTO, REDUCTION_MEAN, REDUCTION_SUM } Reduction;
@@ -48,7 +48,7 @@ Value *emit_loss(Graph *graph, const Component *loss, double weight, const float
 
 typedef struct MetricType {
     ComponentType component; /* its first alias is the name that Keras reports it under */
-    float (*measure)(const Row *row);
+    float (*measure)(const ScoreRow *row);
     bool elementwise; /* it needs a target for every unit, which a class number is not */
     double (*finish)(double mean); /* if set, what is reported in place of the samples' mean */
 } MetricType;
@@ -67,4 +67,4 @@ Value *emit_metric(Graph *graph, const Component *metric, Value *output, Value *
 size_t row_argmax(const float *values, size_t count);
 
 /* The class that a row's target names, be it a number or one-hot. */
-size_t row_class(const Row *row);
+size_t row_class(const ScoreRow *row);

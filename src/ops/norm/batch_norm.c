@@ -30,7 +30,7 @@ static void factors(const Task *task)
     const RenormClipping *bounds = &options->renorm_clipping;
     const float epsilon = (float)options->epsilon, least = sqrtf(epsilon);
     const float rmin = (float)bounds->rmin, rmax = (float)bounds->rmax, dmax = (float)bounds->dmax;
-    Block variance = task_in(task, IN_VARIANCE);
+    Matrix variance = task_in(task, IN_VARIANCE);
     const float *mean = task_in(task, IN_MEAN).data, *gamma = task_in(task, IN_GAMMA).data;
     const float *beta = task_in(task, IN_BETA).data, *old_mean = task_in(task, IN_RENORM_MEAN).data;
     const float *old_stddev = task_in(task, IN_RENORM_STDDEV).data;
@@ -72,7 +72,7 @@ static const char *const state_roles[] = {"moving_mean", "moving_variance", "mov
                                           "renorm_mean", "renorm_stddev"};
 enum { MOVING_MEAN, MOVING_VARIANCE, MOVING_STDDEV, RENORM_MEAN, RENORM_STDDEV };
 
-static void follow(Block average, const float *sample, float factor, double momentum)
+static void follow(Matrix average, const float *sample, float factor, double momentum)
 {
     const float gain = (float)(1 - momentum);
     for (size_t j = 0; j < average.columns; j++)
@@ -84,7 +84,7 @@ static void moving_statistics(const Task *task)
     const Node *normalize = task->node->params;
     const BatchNorm *options = normalize->params;
     const float *mean = task_in(task, 0).data, *stddev = task_in(task, 2).data;
-    Block variance = task_out(task, MOVING_VARIANCE);
+    Matrix variance = task_out(task, MOVING_VARIANCE);
     follow(task_out(task, MOVING_MEAN), mean, 1, options->momentum);
     if (!options->renorm) {
         const Value *x = normalize->in[AFFINE_X];
@@ -93,7 +93,7 @@ static void moving_statistics(const Task *task)
         follow(variance, task_in(task, 1).data, unbiased ? n / (n - 1) : 1, options->momentum);
         return;
     }
-    Block moving_stddev = task_out(task, MOVING_STDDEV);
+    Matrix moving_stddev = task_out(task, MOVING_STDDEV);
     follow(task_out(task, RENORM_MEAN), mean, 1, options->renorm_momentum);
     follow(task_out(task, RENORM_STDDEV), stddev, 1, options->renorm_momentum);
     follow(moving_stddev, stddev, 1, options->momentum);
@@ -110,7 +110,7 @@ enum { BACK_SUM, BACK_MOMENT, BACK_SCALE, BACK_STDDEV, BACK_R, BACK_D };
  * dx = (x - m) slope + offset + dy scale. The params are x. */
 static void backward_factors(const Task *task)
 {
-    Block sum = task_in(task, BACK_SUM);
+    Matrix sum = task_in(task, BACK_SUM);
     const float *moment = task_in(task, BACK_MOMENT).data, *scale = task_in(task, BACK_SCALE).data;
     const float *stddev = task_in(task, BACK_STDDEV).data;
     const float *r = task_in(task, BACK_R).data, *d = task_in(task, BACK_D).data;

@@ -2,9 +2,9 @@
 
 #include "graph/task.h"
 
-static Centered centered_in(const Task *task, size_t index)
+static CenteredMatrix centered_in(const Task *task, size_t index)
 {
-    return (Centered){task_in(task, index), task_in(task, index + 1).data};
+    return (CenteredMatrix){task_in(task, index), task_in(task, index + 1).data};
 }
 
 size_t column_length(const Task *task, const Value *batch)

@@ -12,20 +12,20 @@ static Node *emit_pool(Graph *graph, const Op *op, Pooling pooling, Value *x)
 
 static void max_pool(const Task *task)
 {
-    Block x = task_flat_in(task, 0), y = task_flat_out(task, 0);
-    Block winners = task->node->out_count > 1 ? task_flat_out(task, 1) : (Block){0};
+    Matrix x = task_flat_in(task, 0), y = task_flat_out(task, 0);
+    Matrix winners = task->node->out_count > 1 ? task_flat_out(task, 1) : (Matrix){0};
     for (size_t i = 0; i < x.rows; i++)
-        task->kernels->max_pool(task->node->params, block_row(y, i),
-                                winners.data ? (uint32_t *)block_row(winners, i) : NULL,
-                                block_row(x, i));
+        task->kernels->max_pool(task->node->params, matrix_row(y, i),
+                                winners.data ? (uint32_t *)matrix_row(winners, i) : NULL,
+                                matrix_row(x, i));
 }
 
 static void max_unpool(const Task *task)
 {
-    Block dy = task_flat_in(task, 0), winners = task_flat_in(task, 1), dx = task_flat_out(task, 0);
+    Matrix dy = task_flat_in(task, 0), winners = task_flat_in(task, 1), dx = task_flat_out(task, 0);
     for (size_t i = 0; i < dx.rows; i++)
-        task->kernels->max_unpool(task->node->params, block_row(dx, i),
-                                  (const uint32_t *)block_row(winners, i), block_row(dy, i));
+        task->kernels->max_unpool(task->node->params, matrix_row(dx, i),
+                                  (const uint32_t *)matrix_row(winners, i), matrix_row(dy, i));
 }
 
 static void derive_max(Graph *graph, const Node *node, Value *dy)
@@ -52,25 +52,26 @@ static void spread_windows(const Task *task, float *to, const float *from, bool 
     const Pooling *p = task->node->params;
     for (size_t place = 0; place < p->down.out * p->across.out; place++) {
         size_t row = place / p->across.out, column = place % p->across.out;
-        size_t top = slide_first(p->down, row), height = slide_end(p->down, row) - top;
-        size_t left = slide_first(p->across, column), width = slide_end(p->across, column) - left;
-        Multiple share = {0, 1 / (float)(height * width)};
+        size_t top = window_first(p->down, row), height = window_end(p->down, row) - top;
+        size_t left = window_first(p->across, column), width = window_end(p->across, column) - left;
+        ScaledRow share = {0, 1 / (float)(height * width)};
         size_t pooled = place * p->channels;
         for (size_t i = top; i < top + height; i++) {
             size_t pixels = (i * p->across.in + left) * p->channels;
-            Block out = {to + (back ? pixels : pooled), width, p->channels, back ? p->channels : 0};
-            task->kernels->add_multiples(out, from + (back ? pooled : pixels),
-                                         back ? 0 : p->channels, &share, 1);
+            Matrix out = {to + (back ? pixels : pooled), width, p->channels,
+                          back ? p->channels : 0};
+            task->kernels->add_scaled_rows(out, from + (back ? pooled : pixels),
+                                           back ? 0 : p->channels, &share, 1);
         }
     }
 }
 
 static void average(const Task *task, bool back)
 {
-    Block from = task_flat_in(task, 0), to = task_flat_out(task, 0);
+    Matrix from = task_flat_in(task, 0), to = task_flat_out(task, 0);
     for (size_t i = 0; i < to.rows; i++) {
-        memset(block_row(to, i), 0, to.columns * sizeof *to.data);
-        spread_windows(task, block_row(to, i), block_row(from, i), back);
+        memset(matrix_row(to, i), 0, to.columns * sizeof *to.data);
+        spread_windows(task, matrix_row(to, i), matrix_row(from, i), back);
     }
 }
 

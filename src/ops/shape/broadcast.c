@@ -24,11 +24,11 @@ static float *walk(const Task *task, size_t level, float *large, float *sample, 
                              first_visit && copy == 0);
         return large;
     }
-    Block rows = {large, copies, length, length};
-    Block run = {sample + small * length, copies, length, 0};
+    Matrix rows = {large, copies, length, length};
+    Matrix run = {sample + small * length, copies, length, 0};
     if (params->collapses)
-        task->kernels->column_sums(run.data, (Centered){rows, NULL}, (Centered){0}, params->scale,
-                                   !first_visit);
+        task->kernels->column_sums(run.data, (CenteredMatrix){rows, NULL}, (CenteredMatrix){0},
+                                   params->scale, !first_visit);
     else
         task->kernels->rescale(rows, run, params->scale, 0);
     return large + copies * length;
@@ -37,10 +37,10 @@ static float *walk(const Task *task, size_t level, float *large, float *sample, 
 static void run(const Task *task)
 {
     const Params *params = task->node->params;
-    Block x = task_flat_in(task, 0), y = task_flat_out(task, 0);
-    Block large = params->collapses ? x : y, small = params->collapses ? y : x;
+    Matrix x = task_flat_in(task, 0), y = task_flat_out(task, 0);
+    Matrix large = params->collapses ? x : y, small = params->collapses ? y : x;
     for (size_t i = 0; i < y.rows; i++)
-        walk(task, 0, block_row(large, i), block_row(small, i), 0, true);
+        walk(task, 0, matrix_row(large, i), matrix_row(small, i), 0, true);
 }
 
 static void derive(Graph *graph, const Node *node, Value *dy)

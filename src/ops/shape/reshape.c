@@ -18,7 +18,7 @@ static void feed(const Task *task)
     const Batch *batch = &task->step->batch;
     const Feed *what = task->node->params;
     Dtype dtype = batch->columns[what->column].dtype;
-    Block out = task_flat_out(task, 0);
+    Matrix out = task_flat_out(task, 0);
     Span own = task_columns(task, shape_size(task->node->out[0]->shape));
     size_t skip = own.first * dtype_size(dtype), bytes = own.count * dtype_size(dtype);
     for (size_t i = 0; i < out.rows; i++) {
@@ -29,9 +29,9 @@ static void feed(const Task *task)
     }
     for (size_t i = 0; i < out.rows; i++) {
         const uint8_t *sample = batch_sample(batch, what->column, task->samples.first + i);
-        Block row = {block_row(out, i), 1, out.columns, 0};
+        Matrix row = {matrix_row(out, i), 1, out.columns, 0};
         if (dtype == DTYPE_U8)
-            task->kernels->widen(row.data, sample + skip, row.columns);
+            task->kernels->u8_to_f32(row.data, sample + skip, row.columns);
         else
             memcpy(row.data, sample + skip, bytes);
         if (what->line)
@@ -51,9 +51,9 @@ Value *emit_feed(Graph *graph, size_t column, Shape shape)
 
 static void reshape(const Task *task)
 {
-    Block x = task_flat_in(task, 0), out = task_flat_out(task, 0);
+    Matrix x = task_flat_in(task, 0), out = task_flat_out(task, 0);
     for (size_t i = 0; i < out.rows; i++)
-        memcpy(block_row(out, i), block_row(x, i), out.columns * sizeof *out.data);
+        memcpy(matrix_row(out, i), matrix_row(x, i), out.columns * sizeof *out.data);
 }
 
 static void derive_reshape(Graph *graph, const Node *node, Value *dy)

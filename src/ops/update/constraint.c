@@ -46,8 +46,8 @@ static void non_negative(const Task *task)
 {
     const Value *weight = task->node->out[0];
     Span own = layout_share(&weight->layout, task->shard, task->shards);
-    Block block = {weight->data + own.first, 1, own.count, 0};
-    task->kernels->curve(CURVE_RELU, block, block);
+    Matrix block = {weight->data + own.first, 1, own.count, 0};
+    task->kernels->activation(FN_RELU, block, block);
 }
 
 static const Op op_non_negative = {.name = "non_neg", .run = non_negative};
@@ -112,12 +112,12 @@ bool constraint_check(const Weight *weight, Error *error)
         if (axis < -rank || axis >= rank)
             return fail_at(error, options->axis.places[i],
                            "%s has the shape %s, so it has no axis %ld; axes count from 0",
-                           weight->name, shape_brief(weight->shape).text, axis);
+                           weight->name, format_shape(weight->shape).text, axis);
     }
     return true;
 }
 
-static const Groups *find_groups(Pool *pool, const NormOptions *options, const Value *weight)
+static const Groups *find_groups(MemoryPool *pool, const NormOptions *options, const Value *weight)
 {
     Shape shape = weight->shape;
     bool summed[MAX_RANK] = {0};

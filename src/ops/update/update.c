@@ -77,7 +77,8 @@ Update update_begin(const Task *task)
 bool update_apply(const Task *task, const Update *update, Span part, const float *gradient)
 {
     const Weight *weight = task->node->out[UPDATE_WEIGHT]->weight;
-    Slice slice = {.weights = weight->data + part.first, .gradient = gradient, .count = part.count};
+    UpdateSlice slice = {
+        .weights = weight->data + part.first, .gradient = gradient, .count = part.count};
     for (size_t i = 0; i < MAX_SLOTS; i++)
         slice.slots[i] = weight->slots[i] ? weight->slots[i] + part.first : NULL;
     return task->kernels->update(update, slice);

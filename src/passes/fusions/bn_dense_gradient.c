@@ -6,20 +6,20 @@
 #include "ops/norm/columns.h"
 #include "passes/fusions/bn_sparse_input.h"
 
-Unfolding unfolding_begin(const Task *task, const Value *kernel, size_t in, size_t out,
-                          float *spare)
+BnDenseGradient unfolding_begin(const Task *task, const Value *kernel, size_t in, size_t out,
+                                float *spare)
 {
     const Layout *layout = &kernel->layout;
     Span own = task_columns(task, layout->columns);
-    Unfolding all = {.rows = layout->rows,
-                     .panels = divide_up(own.count, PANEL),
-                     .w = kernel->data + own.first / PANEL * layout->panel,
-                     .w_panel = layout->panel,
-                     .sums = spare,
-                     .scale = task_in(task, in + 1).data,
-                     .shift = task_in(task, in + 2).data,
-                     .moments = task_out(task, out).data,
-                     .totals = task_out(task, out + 1).data};
+    BnDenseGradient all = {.rows = layout->rows,
+                           .panels = divide_up(own.count, PANEL),
+                           .w = kernel->data + own.first / PANEL * layout->panel,
+                           .w_panel = layout->panel,
+                           .sums = spare,
+                           .scale = task_in(task, in + 1).data,
+                           .shift = task_in(task, in + 2).data,
+                           .moments = task_out(task, out).data,
+                           .totals = task_out(task, out + 1).data};
     memset(spare, 0, all.panels * PANEL * sizeof *spare);
     memcpy(spare, task_in(task, in).data, own.count * sizeof *spare);
     memset(all.moments, 0, all.rows * sizeof *all.moments);
@@ -27,29 +27,30 @@ Unfolding unfolding_begin(const Task *task, const Value *kernel, size_t in, size
     return all;
 }
 
-Unfolding unfolding_part(const Unfolding *all, Span rows, Span columns)
+BnDenseGradient unfolding_part(const BnDenseGradient *all, Span rows, Span columns)
 {
-    return (Unfolding){.rows = rows.count,
-                       .panels = divide_up(columns.count, PANEL),
-                       .w = all->w + rows.first * PANEL + panel_at(all->w_panel, columns.first),
-                       .w_panel = all->w_panel,
-                       .sums = all->sums + columns.first,
-                       .scale = all->scale + rows.first,
-                       .shift = all->shift + rows.first,
-                       .moments = all->moments + rows.first,
-                       .totals = all->totals + rows.first};
+    return (BnDenseGradient){.rows = rows.count,
+                             .panels = divide_up(columns.count, PANEL),
+                             .w = all->w + rows.first * PANEL +
+                                  panel_at(all->w_panel, columns.first),
+                             .w_panel = all->w_panel,
+                             .sums = all->sums + columns.first,
+                             .scale = all->scale + rows.first,
+                             .shift = all->shift + rows.first,
+                             .moments = all->moments + rows.first,
+                             .totals = all->totals + rows.first};
 }
 
 static void unfold(const Task *task)
 {
     const Node *node = task->node;
     const Value *kernel = node->in[UNFOLD_KERNEL];
-    Unfolding all = unfolding_begin(task, kernel, UNFOLD_MORE, 1, task->scratch);
+    BnDenseGradient all = unfolding_begin(task, kernel, UNFOLD_MORE, 1, task->scratch);
     size_t corner = (size_t)(all.w - kernel->data);
     all.h = node->in[UNFOLD_PRODUCT]->data + corner;
     all.g = node->out[0]->data + corner;
     all.h_panel = all.w_panel;
-    task->kernels->unfold(&all);
+    task->kernels->bn_dense_gradient(&all);
 }
 
 const Op op_unfold = {.name = "unfold_kernel_gradient",
@@ -61,8 +62,8 @@ const Op op_unfold = {.name = "unfold_kernel_gradient",
 /* x - center, by subtracting the one row from every row. */
 static void center(const Task *task)
 {
-    Block out = task_out(task, 0), mean = task_in(task, 1);
-    Block negated = {task->scratch, 1, mean.columns, 0};
+    Matrix out = task_out(task, 0), mean = task_in(task, 1);
+    Matrix negated = {task->scratch, 1, mean.columns, 0};
     task->kernels->rescale(negated, mean, -1, 0);
     negated.rows = out.rows;
     task->kernels->add(out, task_in(task, 0), negated);
@@ -74,7 +75,7 @@ static const Op op_center = {.name = "center", .run = center};
 static void total_moments(const Task *task)
 {
     const Node *node = task->node;
-    Block out = task_out(task, 0), totals = {task->scratch, 1, out.columns, out.stride};
+    Matrix out = task_out(task, 0), totals = {task->scratch, 1, out.columns, out.stride};
     size_t first = task_columns(task, node->out[0]->layout.columns).first;
     task_sum_shards(task, out, node->in[0], first);
     task_sum_shards(task, totals, node->in[1], first);

@@ -5,7 +5,7 @@
  *   sum(dY(b, k) x(b, k)) = sum(W(k, j) H(k, j))     where H = x'D
  *   sum(dY(b, k))         = sum(W(k, j) s(j))        where s sums D's columns
  *
- * So dY, a third of that layer's work, is never computed. See Unfolding in kernels.h.
+ * So dY, a third of that layer's work, is never computed. See BnDenseGradient in kernels.h.
  * H is taken about a center that keeps the input's zeros (keep_zeros.h), and the sums corrected.
  */
 #pragma once
@@ -24,8 +24,8 @@ enum { UNFOLD_PRODUCT, UNFOLD_KERNEL, UNFOLD_MORE };
 
 /* Starts the task's sums, for a node that has (s, scale, shift) from input `in` on, and (moments,
  * totals) from output `out` on. `spare` takes the task's part of s, in whole panels. */
-Unfolding unfolding_begin(const Task *task, const Value *kernel, size_t in, size_t out,
-                          float *spare);
+BnDenseGradient unfolding_begin(const Task *task, const Value *kernel, size_t in, size_t out,
+                                float *spare);
 
 /* Some rows of some of the task's columns. H and G are left for the caller to set. */
-Unfolding unfolding_part(const Unfolding *all, Span rows, Span columns);
+BnDenseGradient unfolding_part(const BnDenseGradient *all, Span rows, Span columns);

@@ -12,7 +12,7 @@ enum { OUT_CENTER, OUT_REST, OUT_SHIFT };
 
 static void split_mean(const Task *task)
 {
-    Block mean = task_in(task, IN_MEAN);
+    Matrix mean = task_in(task, IN_MEAN);
     const float *stddev = task_in(task, IN_STDDEV).data, *scale = task_in(task, IN_SCALE).data;
     const float *shift = task_in(task, IN_SHIFT).data;
     float *center = task_out(task, OUT_CENTER).data, *rest = task_out(task, OUT_REST).data;

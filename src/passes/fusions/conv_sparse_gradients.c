@@ -18,8 +18,8 @@ typedef struct Winners {
 
 static Winners winners_of(const Task *task, size_t sample)
 {
-    return (Winners){block_row(task_flat_in(task, 1), sample),
-                     (const uint32_t *)block_row(task_flat_in(task, 2), sample),
+    return (Winners){matrix_row(task_flat_in(task, 1), sample),
+                     (const uint32_t *)matrix_row(task_flat_in(task, 2), sample),
                      task->node->in[1]->layout.rows};
 }
 
@@ -37,7 +37,7 @@ static void sparse_outer(const Task *task)
     const Value *out = task->node->out[0];
     size_t filters = p->shape.filters, run_step = p->runs > 1 ? p->tap[p->run] : 0;
     float *flipped = value_copy(out, task->shard);
-    Multiple *list = lists_of(task);
+    ScaledRow *list = lists_of(task);
     if (!task->accumulate)
         memset(flipped, 0, out->layout.size * sizeof *flipped);
     for (size_t sample = 0; sample < task->samples.count; sample++) {
@@ -46,12 +46,12 @@ static void sparse_outer(const Task *task)
         for (size_t filter = 0; filter < filters; filter++) {
             size_t count = 0;
             for (size_t i = filter; i < winners.count * filters; i += filters) {
-                list[count] = (Multiple){p->place[winners.place[i]], winners.dy[i]};
+                list[count] = (ScaledRow){p->place[winners.place[i]], winners.dy[i]};
                 count += winners.dy[i] != 0;
             }
-            Block rows = {flipped + filter * p->run, p->runs, p->run, filters * p->run};
+            Matrix rows = {flipped + filter * p->run, p->runs, p->run, filters * p->run};
             if (count)
-                task->kernels->add_multiples(rows, image, run_step, list, count);
+                task->kernels->add_scaled_rows(rows, image, run_step, list, count);
         }
     }
 }
@@ -63,7 +63,7 @@ static void sparse_scatter(const Task *task)
     const Patches *p = task->node->params;
     size_t filters = p->shape.filters, run_step = p->runs > 1 ? p->tap[p->run] : 0;
     const float *flipped = task->node->in[0]->data;
-    Multiple *lists = lists_of(task);
+    ScaledRow *lists = lists_of(task);
     uint32_t *counts = (uint32_t *)(lists + p->places * filters);
     for (size_t sample = 0; sample < task->samples.count; sample++) {
         Winners winners = winners_of(task, sample);
@@ -72,15 +72,15 @@ static void sparse_scatter(const Task *task)
             for (size_t i = filter; i < winners.count * filters; i += filters) {
                 size_t place = winners.place[i];
                 lists[place * filters + counts[place]] =
-                    (Multiple){(uint32_t)(filter * p->run), winners.dy[i]};
+                    (ScaledRow){(uint32_t)(filter * p->run), winners.dy[i]};
                 counts[place] += winners.dy[i] != 0;
             }
         }
         float *sum = image_sum_begin(task, sample);
         for (size_t place = 0; place < p->places; place++)
             if (counts[place])
-                task->kernels->add_multiples(
-                    (Block){sum + p->place[place], p->runs, p->run, run_step}, flipped,
+                task->kernels->add_scaled_rows(
+                    (Matrix){sum + p->place[place], p->runs, p->run, run_step}, flipped,
                     filters * p->run, lists + place * filters, counts[place]);
         image_sum_end(task, sample);
     }

@@ -24,57 +24,58 @@ enum { IN_X = 1, IN_DY, IN_UNFOLDING };
 enum { OUT_UNFOLDING = UPDATE_CLIPPED + 1 };
 
 /* The lines of a tile's weights and slots, from its first. */
-static Ahead lines_of_tile(const Weight *weight, size_t panels, uint32_t *offsets)
+static Prefetch lines_of_tile(const Weight *weight, size_t panels, uint32_t *offsets)
 {
-    Ahead ahead = {.offsets = offsets};
+    Prefetch prefetch = {.offsets = offsets};
     for (size_t panel = 0; panel < panels; panel++)
         for (size_t row = 0; row < TILE_ROWS; row++)
-            offsets[ahead.count++] = (uint32_t)layout_at(&weight->layout, row, panel * PANEL);
-    return ahead;
+            offsets[prefetch.count++] = (uint32_t)layout_at(&weight->layout, row, panel * PANEL);
+    return prefetch;
 }
 
-static void aim_at(Ahead *ahead, const Weight *weight, size_t corner)
+static void aim_at(Prefetch *prefetch, const Weight *weight, size_t corner)
 {
-    for (size_t i = 0; i < COUNT_OF(ahead->arrays); i++)
-        ahead->arrays[i] =
+    for (size_t i = 0; i < COUNT_OF(prefetch->arrays); i++)
+        prefetch->arrays[i] =
             (i && weight->slots[i - 1] ? weight->slots[i - 1] : weight->data) + corner;
 }
 
 /* A few panels of this shard's columns, from top to bottom. While a tile of the gradient is being
  * multiplied out, its weights and slots are on their way from memory. */
-static bool update_strip(const Task *task, const Update *update, Span strip, const Unfolding *all)
+static bool update_strip(const Task *task, const Update *update, Span strip,
+                         const BnDenseGradient *all)
 {
     const Weight *weight = task->node->out[UPDATE_WEIGHT]->weight;
     const Layout *layout = &weight->layout;
-    Block x = task_in(task, IN_X), dy = task_in(task, IN_DY);
+    Matrix x = task_in(task, IN_X), dy = task_in(task, IN_DY);
     size_t first = task_columns(task, layout->columns).first + strip.first;
     size_t panels = divide_up(strip.count, PANEL);
     uint32_t offsets[TILE_ROWS * TILE_PANELS];
-    Product tile = {.columns = strip.count,
-                    .depth = x.rows,
-                    .a_rows = {.stride = 1},
-                    .a_depth = {.stride = x.stride},
-                    .b = dy.data + strip.first,
-                    .b_stride = dy.stride,
-                    .b_panel = PANEL,
-                    .b_padded = dy.stride % PANEL == 0,
-                    .c = task->scratch,
-                    .c_rows = {.stride = PANEL},
-                    .c_panel = TILE_ROWS * PANEL,
-                    .ahead = lines_of_tile(weight, panels, offsets)};
+    Gemm tile = {.columns = strip.count,
+                 .depth = x.rows,
+                 .a_rows = {.stride = 1},
+                 .a_depth = {.stride = x.stride},
+                 .b = dy.data + strip.first,
+                 .b_stride = dy.stride,
+                 .b_panel = PANEL,
+                 .b_padded = dy.stride % PANEL == 0,
+                 .c = task->scratch,
+                 .c_rows = {.stride = PANEL},
+                 .c_panel = TILE_ROWS * PANEL,
+                 .prefetch = lines_of_tile(weight, panels, offsets)};
     memset(tile.c, 0, panels * tile.c_panel * sizeof *tile.c); /* for the padding */
     bool clamped = false;
     for (size_t row = 0; row < layout->rows; row += TILE_ROWS) {
         size_t corner = layout_at(layout, row, first);
         tile.rows = size_min(TILE_ROWS, layout->rows - row);
         tile.a = x.data + row;
-        aim_at(&tile.ahead, weight, corner);
-        task->kernels->product(&tile);
+        aim_at(&tile.prefetch, weight, corner);
+        task->kernels->gemm(&tile);
         if (all) {
-            Unfolding part = unfolding_part(all, (Span){row, tile.rows}, strip);
+            BnDenseGradient part = unfolding_part(all, (Span){row, tile.rows}, strip);
             part.h = part.g = tile.c;
             part.h_panel = tile.c_panel;
-            task->kernels->unfold(&part);
+            task->kernels->bn_dense_gradient(&part);
         }
         for (size_t panel = 0; panel < panels; panel++)
             clamped |= update_apply(task, update,
@@ -91,7 +92,7 @@ static void matmul_update(const Task *task)
     size_t strips = divide_up(columns, TILE_PANELS * PANEL);
     Update update = update_begin(task);
     bool unfolds = node->in_count > IN_UNFOLDING, clamped = false;
-    Unfolding unfolding = {0};
+    BnDenseGradient unfolding = {0};
     if (unfolds)
         unfolding = unfolding_begin(task, node->out[UPDATE_WEIGHT], IN_UNFOLDING, OUT_UNFOLDING,
                                     task->scratch + TILE_ROWS * TILE_PANELS * PANEL);
@@ -107,23 +108,23 @@ static const Op op_matmul_update = {.name = "matmul_update",
                                     .whole_out = OPERAND(UPDATE_WEIGHT)};
 
 /* out = x x', with no gaps between its rows. `spare` holds x transposed. */
-static void gram(const Kernels *kernels, float *out, Block x, float *spare)
+static void gram(const Kernels *kernels, float *out, Matrix x, float *spare)
 {
-    Block x_t = {spare, x.columns, x.rows, round_up(x.rows, PANEL)};
+    Matrix x_t = {spare, x.columns, x.rows, round_up(x.rows, PANEL)};
     kernels->transpose(x_t, x);
-    kernels->product(&(Product){.rows = x.rows,
-                                .columns = x.rows,
-                                .depth = x.columns,
-                                .a = x.data,
-                                .a_rows = {.stride = x.stride},
-                                .a_depth = {.stride = 1},
-                                .b = x_t.data,
-                                .b_stride = x_t.stride,
-                                .b_panel = PANEL,
-                                .b_padded = true,
-                                .c = out,
-                                .c_rows = {.stride = x.rows},
-                                .c_panel = PANEL});
+    kernels->gemm(&(Gemm){.rows = x.rows,
+                          .columns = x.rows,
+                          .depth = x.columns,
+                          .a = x.data,
+                          .a_rows = {.stride = x.stride},
+                          .a_depth = {.stride = 1},
+                          .b = x_t.data,
+                          .b_stride = x_t.stride,
+                          .b_panel = PANEL,
+                          .b_padded = true,
+                          .c = out,
+                          .c_rows = {.stride = x.rows},
+                          .c_panel = PANEL});
 }
 
 /* Each shard's columns give one term of XX'. */
@@ -141,15 +142,15 @@ static void norm_from_grams(const Task *task)
 {
     const Kernels *kernels = task->kernels;
     const Weight *kernel = task->node->params;
-    Block dy = task_in(task, NORM_DY);
+    Matrix dy = task_in(task, NORM_DY);
     size_t cells = dy.rows * dy.rows;
     gram(kernels, task->scratch, dy, task->scratch + round_up(cells, PANEL));
     double squares = 0;
     for (size_t shard = 0; shard < task->shards; shard++)
         squares += kernels->dot(task->scratch, value_copy(task->node->in[NORM_GRAM], shard), cells);
     if (kernel->l2 != 0) {
-        Centered product = {task_in(task, NORM_Y), task_in(task, NORM_BIAS).data};
-        kernels->column_sums(task->scratch, (Centered){dy, NULL}, product, 1, false);
+        CenteredMatrix product = {task_in(task, NORM_Y), task_in(task, NORM_BIAS).data};
+        kernels->column_sums(task->scratch, (CenteredMatrix){dy, NULL}, product, 1, false);
         double cross = 0, twice = 2.0 * kernel->l2;
         for (size_t j = 0; j < dy.columns; j++)
             cross += task->scratch[j];

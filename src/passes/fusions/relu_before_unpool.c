@@ -33,8 +33,8 @@ static void skip_unpooled_places(Graph *graph, Node *pool)
 {
     const Pooling *pooling = pool->params;
     Node *convolution = pool->in[0]->producer;
-    size_t rows = slide_end(pooling->down, pooling->down.out - 1);
-    size_t columns = slide_end(pooling->across, pooling->across.out - 1);
+    size_t rows = window_end(pooling->down, pooling->down.out - 1);
+    size_t columns = window_end(pooling->across, pooling->across.out - 1);
     if (convolution->op != &op_gather || !convolution->in[1]->layout.packed ||
         graph_readers(graph, pool->in[0]) != 1 ||
         rows * columns == pooling->down.in * pooling->across.in)

@@ -11,7 +11,7 @@ enum { FIRST_SLOTS = 256 };
 
 static bool allocate(Classification *all, Error *error)
 {
-    Pool *pool = &all->pool;
+    MemoryPool *pool = &all->pool;
     const char *what = "the counts of each class";
     all->names = pool_alloc_large(pool, size_mul(all->classes, sizeof(char *)), what, error);
     all->counts = pool_alloc_large(pool, size_mul(all->classes, sizeof(ClassCounts)), what, error);
@@ -184,7 +184,7 @@ static int most_frequent_first(const void *first, const void *second)
     return (a->predicted > b->predicted) - (a->predicted < b->predicted);
 }
 
-Confusion *classification_confusions(Pool *pool, const Classification *classification)
+Confusion *classification_confusions(MemoryPool *pool, const Classification *classification)
 {
     Confusion *list = pool_alloc(pool, classification->pair_count, sizeof *list);
     size_t count = 0;
@@ -197,7 +197,7 @@ Confusion *classification_confusions(Pool *pool, const Classification *classific
 
 size_t classification_choose(const Classification *classification, size_t *chosen, size_t limit)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     size_t classes = classification->classes, room = size_min(limit, classes), count = 0;
     bool *is_chosen = pool_alloc(&pool, classes, sizeof *is_chosen);
     const Confusion *pairs = classification_confusions(&pool, classification);

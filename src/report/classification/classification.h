@@ -35,7 +35,7 @@ typedef struct Mistake {
 
 /* Callers only read it, but for each mistake's file. */
 typedef struct Classification {
-    Pool pool;
+    MemoryPool pool;
     size_t outputs, classes;
     const char **names; /* [classes] */
     Shape image;        /* rank 0 if the samples are not images */
@@ -73,7 +73,7 @@ double class_f1(ClassCounts counts);
 size_t classification_count(const Classification *classification, size_t truth, size_t predicted);
 
 /* Its `pair_count` kinds of mistake, the most frequent first. */
-Confusion *classification_confusions(Pool *pool, const Classification *classification);
+Confusion *classification_confusions(MemoryPool *pool, const Classification *classification);
 
 /* The classes to show where only `limit` fit, in order: all of them, or else those of the most
  * frequent confusions. Returns how many. */

@@ -9,7 +9,7 @@ enum { MAX_MATRIX_CLASSES = 1024 };
 /* An undefined ratio is an empty cell. */
 static void add_ratio(Text *text, double ratio)
 {
-    text_printf(text, ",%s", isnan(ratio) ? "" : brief_number(ratio).text);
+    text_printf(text, ",%s", isnan(ratio) ? "" : format_number(ratio).text);
 }
 
 static void add_class(Text *text, const Classification *all, size_t index)
@@ -52,7 +52,7 @@ static void matrix_table(const Classification *all, Text *text)
 
 static void confusions_table(const Classification *all, Text *text)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     const Confusion *pairs = classification_confusions(&pool, all);
     text_add(text, "true,true_name,predicted,predicted_name,samples\n");
     for (size_t i = 0; i < all->pair_count; i++) {
@@ -88,7 +88,7 @@ static void mistakes_table(const Classification *all, Text *text)
 typedef struct ReportFile {
     const char *name;
     void (*tabulate)(const Classification *all, Text *text);
-    Picture (*draw)(Pool *pool, const Classification *all);
+    Picture (*draw)(MemoryPool *pool, const Classification *all);
 } ReportFile;
 
 static const ReportFile files[] = {
@@ -104,7 +104,7 @@ static const ReportFile files[] = {
 static bool write_file(const ReportFile *file, const Classification *all, const char *folder,
                        Error *error)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     Text text = {0};
     if (file->tabulate)
         file->tabulate(all, &text);

@@ -5,16 +5,16 @@
 enum { MARGIN = 12, MAX_LABEL = 14, TILE_SIDE = 140, TILE_COLUMNS = 6, BAR_LENGTH = 240 };
 
 /* The class's name cut to length, or its number if the font cannot spell it. */
-static Brief label(const Classification *all, size_t index)
+static ShortText label(const Classification *all, size_t index)
 {
     const char *name = all->names[index];
     for (const char *c = name; *c; c++)
         if (*c & 0x80)
-            return brief_printf("#%zu", index);
+            return short_printf("#%zu", index);
     if (strlen(name) <= MAX_LABEL)
-        return brief_printf("%s", name);
+        return short_printf("%s", name);
     /* Long names often differ only at the end. */
-    return brief_printf("%.*s~%s", MAX_LABEL - 5, name, name + strlen(name) - 4);
+    return short_printf("%.*s~%s", MAX_LABEL - 5, name, name + strlen(name) - 4);
 }
 
 static size_t width_of(const char *text)
@@ -44,13 +44,13 @@ double confusion_tint(const Classification *classification, size_t truth, size_t
     return truth == predicted ? share : sqrt(share);
 }
 
-typedef struct Matrix {
+typedef struct ConfusionGrid {
     const Classification *all;
     size_t classes[CONFUSION_MAX_SHOWN];
     size_t left, top, cell_width, cell_height;
-} Matrix;
+} ConfusionGrid;
 
-static void draw_cell(Picture picture, const Matrix *matrix, size_t row, size_t column)
+static void draw_cell(Picture picture, const ConfusionGrid *matrix, size_t row, size_t column)
 {
     size_t truth = matrix->classes[row], predicted = matrix->classes[column];
     size_t count = classification_count(matrix->all, truth, predicted);
@@ -63,20 +63,20 @@ static void draw_cell(Picture picture, const Matrix *matrix, size_t row, size_t 
                  color_blend(COLOR_PAPER, row == column ? COLOR_BLUE : COLOR_RED, tint));
     if (count)
         write_centered(picture, x, y + (matrix->cell_height - LETTER_HEIGHT) / 2,
-                       matrix->cell_width, brief_printf("%zu", count).text,
+                       matrix->cell_width, short_printf("%zu", count).text,
                        tint > 0.6 ? COLOR_PAPER : COLOR_INK);
 }
 
-Picture confusion_picture(Pool *pool, const Classification *classification)
+Picture confusion_picture(MemoryPool *pool, const Classification *classification)
 {
     const Classification *all = classification;
-    Matrix matrix = {.all = all};
+    ConfusionGrid matrix = {.all = all};
     size_t count = classification_choose(all, matrix.classes, CONFUSION_MAX_SHOWN);
     size_t labels = widest_label(all, matrix.classes, count), largest = 0;
     for (size_t i = 0; i < count; i++)
         largest = size_max(largest, all->counts[matrix.classes[i]].samples);
     size_t roomy = 240 / size_max(count, 1) + 16; /* few classes get large cells */
-    matrix.cell_width = size_max(width_of(brief_printf("%zu", largest).text) + 10, roomy);
+    matrix.cell_width = size_max(width_of(short_printf("%zu", largest).text) + 10, roomy);
     matrix.cell_height = size_min(matrix.cell_width, roomy + 4);
     bool upward = labels > matrix.cell_width - 6;
     matrix.left = 3 * MARGIN + LETTER_HEIGHT + labels;
@@ -84,15 +84,15 @@ Picture confusion_picture(Pool *pool, const Classification *classification)
     size_t width = count * matrix.cell_width, height = count * matrix.cell_height;
     Picture picture = picture_new(pool, matrix.left + width + MARGIN, matrix.top + height + MARGIN);
 
-    Brief title = count < all->classes
-                      ? brief_printf("predicted (the %zu most confused of %s classes)", count,
-                                     brief_count(all->classes).text)
-                      : brief_printf("predicted");
+    ShortText title = count < all->classes
+                          ? short_printf("predicted (the %zu most confused of %s classes)", count,
+                                         format_count(all->classes).text)
+                          : short_printf("predicted");
     write_centered(picture, matrix.left, MARGIN, width, title.text, COLOR_INK);
     picture_write_upward(picture, MARGIN, matrix.top + (height + width_of("true")) / 2, "true",
                          COLOR_INK);
     for (size_t i = 0; i < count; i++) {
-        Brief name = label(all, matrix.classes[i]);
+        ShortText name = label(all, matrix.classes[i]);
         size_t x = matrix.left + i * matrix.cell_width, y = matrix.top + i * matrix.cell_height;
         picture_write(picture, matrix.left - MARGIN - width_of(name.text),
                       y + (matrix.cell_height - LETTER_HEIGHT) / 2, name.text, COLOR_INK);
@@ -114,10 +114,10 @@ static void draw_bar(Picture picture, size_t x, size_t y, double share)
     if (!isnan(share))
         picture_fill(picture, x, y + 2, lround(share * BAR_LENGTH), LETTER_HEIGHT - 4, COLOR_BLUE);
     picture_write(picture, x + BAR_LENGTH + MARGIN, y,
-                  isnan(share) ? "-" : brief_printf("%.3f", share).text, COLOR_INK);
+                  isnan(share) ? "-" : short_printf("%.3f", share).text, COLOR_INK);
 }
 
-Picture classes_picture(Pool *pool, const Classification *classification)
+Picture classes_picture(MemoryPool *pool, const Classification *classification)
 {
     const Classification *all = classification;
     size_t classes[CONFUSION_MAX_SHOWN];
@@ -128,7 +128,7 @@ Picture classes_picture(Pool *pool, const Classification *classification)
     picture_write(picture, left, MARGIN, "precision", COLOR_INK);
     picture_write(picture, left + column, MARGIN, "recall", COLOR_INK);
     for (size_t i = 0; i < count; i++) {
-        Brief name = label(all, classes[i]);
+        ShortText name = label(all, classes[i]);
         size_t y = MARGIN + (i + 1) * line;
         picture_write(picture, left - MARGIN - width_of(name.text), y, name.text, COLOR_INK);
         draw_bar(picture, left, y, class_precision(all->counts[classes[i]]));
@@ -153,17 +153,17 @@ ValueRange mistakes_range(const Classification *classification)
 }
 
 typedef struct Caption {
-    Brief truth, predicted;
+    ShortText truth, predicted;
 } Caption;
 
 static Caption caption_of(const Classification *all, const Mistake *mistake)
 {
-    return (Caption){brief_printf("true %s", label(all, mistake->truth).text),
-                     brief_printf("said %s %.0f%%", label(all, mistake->predicted).text,
+    return (Caption){short_printf("true %s", label(all, mistake->truth).text),
+                     short_printf("said %s %.0f%%", label(all, mistake->predicted).text,
                                   100 * mistake->predicted_probability)};
 }
 
-Picture mistakes_picture(Pool *pool, const Classification *classification)
+Picture mistakes_picture(MemoryPool *pool, const Classification *classification)
 {
     const Classification *all = classification;
     Picture tiles[CLASSIFICATION_WORST];

@@ -11,16 +11,16 @@ enum { CONFUSION_MAX_SHOWN = 30 };
 double confusion_tint(const Classification *classification, size_t truth, size_t predicted);
 
 /* Rows are true classes, and columns predicted ones. */
-Picture confusion_picture(Pool *pool, const Classification *classification);
+Picture confusion_picture(MemoryPool *pool, const Classification *classification);
 
 /* What black and white stand for in the worst mistakes' pixels. */
 ValueRange mistakes_range(const Classification *classification);
 
 /* Empty if there is no mistake with pixels. */
-Picture mistakes_picture(Pool *pool, const Classification *classification);
+Picture mistakes_picture(MemoryPool *pool, const Classification *classification);
 
 /* Precision and recall as bars, for the classes that the matrix shows. */
-Picture classes_picture(Pool *pool, const Classification *classification);
+Picture classes_picture(MemoryPool *pool, const Classification *classification);
 
 /* Makes `folder` if need be, and writes there:
  *

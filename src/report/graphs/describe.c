@@ -1,6 +1,6 @@
 #include "report/graphs/describe.h"
 
-static void describe_options(Pool *pool, const Layer *layer, DiagramNode *node)
+static void describe_options(MemoryPool *pool, const Layer *layer, DiagramNode *node)
 {
     DiagramAttribute *attributes = NULL;
     for (size_t i = 0; layer->type && i < layer->spec.written->count; i++) {
@@ -15,11 +15,11 @@ static void describe_options(Pool *pool, const Layer *layer, DiagramNode *node)
     if (layer->weight_count)
         POOL_PUSH(pool, attributes, node->attribute_count,
                   (DiagramAttribute){"parameters",
-                                     pool_text(pool, brief_count(layer_parameters(layer)).text)});
+                                     pool_text(pool, format_count(layer_parameters(layer)).text)});
     node->attributes = attributes;
 }
 
-Diagram model_diagram(Pool *pool, const Model *model)
+Diagram model_diagram(MemoryPool *pool, const Model *model)
 {
     DiagramNode *nodes = pool_alloc(pool, model->layer_count, sizeof *nodes);
     for (size_t i = 0; i < model->layer_count; i++) {
@@ -34,9 +34,9 @@ Diagram model_diagram(Pool *pool, const Model *model)
     return (Diagram){nodes, model->layer_count};
 }
 
-Brief node_title(const Node *node)
+ShortText node_title(const Node *node)
 {
-    return brief_printf("%s%s", node->op->name, node->relu ? "+relu" : "");
+    return short_printf("%s%s", node->op->name, node->relu ? "+relu" : "");
 }
 
 const char *node_subject(const Node *node)

@@ -6,10 +6,10 @@
 #include "model/model.h"
 
 /* One node a layer, with the options that the spec gave it. */
-Diagram model_diagram(Pool *pool, const Model *model);
+Diagram model_diagram(MemoryPool *pool, const Model *model);
 
 /* "matmul+relu" */
-Brief node_title(const Node *node);
+ShortText node_title(const Node *node);
 
 /* The name of the one weight that a node is about, or else of its layer; "" if it has neither. */
 const char *node_subject(const Node *node);

@@ -44,9 +44,9 @@ void model_write_dot(const Model *model, const char *title, Text *text)
         text_printf(text, "\\n%s", layer_type_name(layer));
         if (activation && !text_equal(activation->text, "linear"))
             text_printf(text, ", %s", activation->text);
-        text_printf(text, "\\n%s", shape_brief(layer->shape).text);
+        text_printf(text, "\\n%s", format_shape(layer->shape).text);
         if (layer->weight_count)
-            text_printf(text, "\\n%s parameters%s", brief_count(layer_parameters(layer)).text,
+            text_printf(text, "\\n%s parameters%s", format_count(layer_parameters(layer)).text,
                         layer->trainable ? "" : ", frozen");
         text_add(text, "\"];\n");
         for (size_t j = 0; j < layer->input_count; j++)
@@ -66,7 +66,7 @@ static void add_arrows(const Graph *graph, size_t n, Text *text)
                 value = node->in[i];
         if (value && value->storage == STORAGE_BATCH)
             text_printf(text, "  n%zu -> n%zu [label=\" %s\"];\n", source, n,
-                        shape_brief(value->shape).text);
+                        format_shape(value->shape).text);
         else if (value)
             text_printf(text, "  n%zu -> n%zu [style=dashed];\n", source, n);
     }

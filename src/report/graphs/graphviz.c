@@ -11,7 +11,7 @@
 /* Its messages go to our stderr. */
 static bool run_dot(const char *format, int input, int output, Error *error)
 {
-    Brief program = {"dot"}, option = brief_printf("-T%s", format);
+    ShortText program = {"dot"}, option = short_printf("-T%s", format);
     posix_spawn_file_actions_t actions;
     pid_t child = 0;
     if (posix_spawn_file_actions_init(&actions) != 0 ||
@@ -34,7 +34,7 @@ static bool run_dot(const char *format, int input, int output, Error *error)
                            WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
 }
 
-static bool read_all(Pool *pool, int descriptor, Bytes *content, Error *error)
+static bool read_all(MemoryPool *pool, int descriptor, Bytes *content, Error *error)
 {
     off_t size = lseek(descriptor, 0, SEEK_END);
     if (size <= 0)
@@ -45,7 +45,7 @@ static bool read_all(Pool *pool, int descriptor, Bytes *content, Error *error)
                     fail(error, STATUS_RESOURCE, "cannot read what Graphviz's dot drew"));
 }
 
-bool graphviz_draw(Pool *pool, Bytes dot, const char *format, Bytes *picture, Error *error)
+bool graphviz_draw(MemoryPool *pool, Bytes dot, const char *format, Bytes *picture, Error *error)
 {
     /* Files in memory, unlike pipes, need nobody to feed and drain them at once. */
     int input = memfd_create("dot", MFD_CLOEXEC), output = memfd_create(format, MFD_CLOEXEC);

@@ -4,4 +4,4 @@
 #include "base/file.h"
 
 /* `format` is "svg" or "png". The picture belongs to `pool`, and is followed by a zero. */
-bool graphviz_draw(Pool *pool, Bytes dot, const char *format, Bytes *picture, Error *error);
+bool graphviz_draw(MemoryPool *pool, Bytes dot, const char *format, Bytes *picture, Error *error);

@@ -74,7 +74,7 @@ static void add_mistake(Text *html, const Classification *all, const Mistake *mi
 {
     text_add(html, "<figure>");
     if (mistake->pixels) {
-        Pool pool = {0};
+        MemoryPool pool = {0};
         Picture picture = gallery_sample(&pool, mistake->pixels, all->image, range, IMAGE_SIDE);
         text_printf(html, "<img alt='sample %zu' src='data:image/png;base64,", mistake->index);
         add_base64(html, picture_encode(&pool, picture));
@@ -93,13 +93,13 @@ void report_add_classification(Text *html, const Classification *all, const char
 {
     size_t classes[CONFUSION_MAX_SHOWN];
     size_t count = classification_choose(all, classes, CONFUSION_MAX_SHOWN);
-    text_printf(html, "<h2>Confusion matrix <small>%s of %s ", brief_count(all->correct).text,
-                brief_count(all->samples).text);
+    text_printf(html, "<h2>Confusion matrix <small>%s of %s ", format_count(all->correct).text,
+                format_count(all->samples).text);
     html_add_text(html, split);
     text_add(html, " samples right");
     if (count < all->classes)
         text_printf(html, "; the %zu most confused of %s classes", count,
-                    brief_count(all->classes).text);
+                    format_count(all->classes).text);
     text_add(html, "</small></h2>\n");
     add_matrix(html, all, classes, count);
     if (!all->worst_count)

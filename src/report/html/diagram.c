@@ -16,12 +16,12 @@ typedef struct Spot {
 } Spot;
 
 typedef struct Layout {
-    Pool pool;
+    MemoryPool pool;
     Spot *spots; /* the nodes in their order, then the lanes */
     size_t count, rows;
 } Layout;
 
-static const char *shorten(Pool *pool, const char *text)
+static const char *shorten(MemoryPool *pool, const char *text)
 {
     if (text_letters(text) <= MAX_LETTERS)
         return text;
@@ -31,14 +31,14 @@ static const char *shorten(Pool *pool, const char *text)
     return pool_printf(pool, "%.*s\xE2\x80\xA6", length, text);
 }
 
-static const char *subtitle(Pool *pool, const DiagramNode *node)
+static const char *subtitle(MemoryPool *pool, const DiagramNode *node)
 {
     return pool_printf(pool, "%s \xE2\x86\x92 %s", shorten(pool, node->op),
-                       shape_brief(node->shape).text);
+                       format_shape(node->shape).text);
 }
 
 /* No font is at hand to measure with, so the widths of a letter are generous guesses. */
-static double box_width(Pool *pool, const DiagramNode *node)
+static double box_width(MemoryPool *pool, const DiagramNode *node)
 {
     double name = 9.5 * text_letters(shorten(pool, node->name));
     return fmax(fmax(name, 6.8 * text_letters(subtitle(pool, node))) + 24, 170);
@@ -46,7 +46,7 @@ static double box_width(Pool *pool, const DiagramNode *node)
 
 static void add_boxes(Layout *layout, Diagram diagram)
 {
-    Pool *pool = &layout->pool;
+    MemoryPool *pool = &layout->pool;
     for (size_t i = 0; i < diagram.count; i++) {
         const DiagramNode *node = &diagram.nodes[i];
         Spot box = {.node = node, .width = box_width(pool, node)};
@@ -65,7 +65,7 @@ static void add_boxes(Layout *layout, Diagram diagram)
 /* All the edges from one box share their lanes, which keeps a densely connected model narrow. */
 static void add_lanes(Layout *layout)
 {
-    Pool *pool = &layout->pool;
+    MemoryPool *pool = &layout->pool;
     size_t boxes = layout->count;
     size_t *ends = pool_alloc(pool, boxes, sizeof *ends); /* each box's lowest lane so far, or 0 */
     for (size_t i = 0; i < boxes; i++) {
@@ -162,7 +162,7 @@ static void add_edges(Text *html, const Layout *layout, const Spot *spot)
     }
 }
 
-static void add_box(Text *html, Pool *pool, const Spot *spot)
+static void add_box(Text *html, MemoryPool *pool, const Spot *spot)
 {
     const DiagramNode *node = spot->node;
     text_printf(html, "<g transform='translate(%.1f %zu)' text-anchor='middle'><title>", spot->x,

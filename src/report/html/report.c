@@ -115,7 +115,7 @@ static void add_scores(Text *html, const History *history)
         double value = history->series[i].values[history->epochs - 1];
         if (history_is_score(history->series[i].name))
             add_fact(html, " class='card'", history->series[i].name,
-                     isnan(value) ? "NaN" : brief_printf("%#.4g", value).text);
+                     isnan(value) ? "NaN" : short_printf("%#.4g", value).text);
     }
     text_add(html, "</dl>\n");
 }
@@ -134,7 +134,7 @@ static void add_series(Text *html, const History *history, const Series *series)
         return;
     if (text_equal(name, "penalty") && is_all_zero(series->values, history->epochs))
         return;
-    Pool pool = {0};
+    MemoryPool pool = {0};
     const double *validation = history_find(history, pool_printf(&pool, "val_%s", name));
     pool_free(&pool);
     text_add(html, "<div class='card'>");

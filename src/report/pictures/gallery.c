@@ -74,7 +74,7 @@ static Color color_at(const Plane *plane, size_t pixel)
     return (Color){intensity(first), intensity(first), intensity(first)};
 }
 
-static Picture draw(Pool *pool, const Plane *plane, size_t side)
+static Picture draw(MemoryPool *pool, const Plane *plane, size_t side)
 {
     size_t longest = size_max(plane->height, plane->width);
     size_t zoom = size_max(side / longest, 1), skip = divide_up(longest, side);
@@ -87,13 +87,13 @@ static Picture draw(Pool *pool, const Plane *plane, size_t side)
     return picture;
 }
 
-static Picture draw_grid(Pool *pool, const Plane *planes, size_t count, size_t columns)
+static Picture draw_grid(MemoryPool *pool, const Plane *planes, size_t count, size_t columns)
 {
     size_t rows = divide_up(count, columns);
     size_t side = GRID_SIDE / size_max(size_max(columns, rows), 4) - GAP;
     Picture grid = {0};
     for (size_t i = 0; i < count; i++) {
-        Pool scratch = {0};
+        MemoryPool scratch = {0};
         Picture tile = draw(&scratch, &planes[i], side);
         size_t across = tile.width + GAP, down = tile.height + GAP;
         if (i == 0) {
@@ -120,7 +120,8 @@ static Plane image_plane(const float *values, Shape image, size_t stride, ValueR
                    .range = range};
 }
 
-Picture gallery_sample(Pool *pool, const float *values, Shape sample, ValueRange range, size_t side)
+Picture gallery_sample(MemoryPool *pool, const float *values, Shape sample, ValueRange range,
+                       size_t side)
 {
     Shape image = gallery_image_shape(sample);
     if (!image.rank)
@@ -129,7 +130,7 @@ Picture gallery_sample(Pool *pool, const float *values, Shape sample, ValueRange
     return draw(pool, &plane, side);
 }
 
-Picture gallery_samples(Pool *pool, const float *values, size_t count, Shape sample)
+Picture gallery_samples(MemoryPool *pool, const float *values, size_t count, Shape sample)
 {
     Shape image = gallery_image_shape(sample);
     if (!image.rank || !count)
@@ -144,7 +145,7 @@ Picture gallery_samples(Pool *pool, const float *values, size_t count, Shape sam
 
 /* The kernel is [image..., units]. Each unit has its own scale, or a few would outshine the rest.
  */
-static Picture draw_units(Pool *pool, const float *values, Shape image, size_t units)
+static Picture draw_units(MemoryPool *pool, const float *values, Shape image, size_t units)
 {
     Plane planes[MAX_UNITS];
     size_t count = size_min(units, MAX_UNITS);
@@ -157,7 +158,7 @@ static Picture draw_units(Pool *pool, const float *values, Shape image, size_t u
 }
 
 /* A row of tiles for each input channel, and a column for each filter. */
-static Picture draw_channels(Pool *pool, const float *values, Shape kernel)
+static Picture draw_channels(MemoryPool *pool, const float *values, Shape kernel)
 {
     enum { MAX_EACH_WAY = 16 };
     size_t inputs = kernel.dims[2], filters = kernel.dims[3];
@@ -175,7 +176,7 @@ static Picture draw_channels(Pool *pool, const float *values, Shape kernel)
     return draw_grid(pool, planes, rows * columns, columns);
 }
 
-Picture gallery_kernel(Pool *pool, const float *values, Shape kernel, Shape image)
+Picture gallery_kernel(MemoryPool *pool, const float *values, Shape kernel, Shape image)
 {
     if ((kernel.rank != 2 && kernel.rank != 4) || !shape_size(kernel))
         return (Picture){0};

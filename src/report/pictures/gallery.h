@@ -19,16 +19,16 @@ ValueRange gallery_range(const float *values, size_t count);
 
 /* One sample, enlarged or thinned by a whole factor to at most `side` pixels each way. Three or
  * four channels are shown as colour, and any other number by the first. */
-Picture gallery_sample(Pool *pool, const float *values, Shape sample, ValueRange range,
+Picture gallery_sample(MemoryPool *pool, const float *values, Shape sample, ValueRange range,
                        size_t side);
 
 enum { GALLERY_MAX_SAMPLES = 64 };
 
 /* A grid of the first of `count` samples that lie one after another. */
-Picture gallery_samples(Pool *pool, const float *values, size_t count, Shape sample);
+Picture gallery_samples(MemoryPool *pool, const float *values, size_t count, Shape sample);
 
 /* A grid of a kernel in Keras's layout: blue below zero, red above. [height, width, in, out] gives
  * a tile a filter, in colour if `in` is 3 and else a tile for each input too. [in, out] gives a
  * tile a unit if `image`, the shape of the model's input, is an image of `in` values, and else the
  * matrix itself. */
-Picture gallery_kernel(Pool *pool, const float *values, Shape kernel, Shape image);
+Picture gallery_kernel(MemoryPool *pool, const float *values, Shape kernel, Shape image);

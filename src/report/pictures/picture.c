@@ -17,7 +17,7 @@ Color color_blend(Color from, Color to, double share)
                    lround(from.blue + (to.blue - from.blue) * share)};
 }
 
-Picture picture_new(Pool *pool, size_t width, size_t height)
+Picture picture_new(MemoryPool *pool, size_t width, size_t height)
 {
     Picture picture = {width, height, pool_alloc(pool, size_mul(width, height), sizeof(Color))};
     picture_fill(picture, 0, 0, width, height, COLOR_PAPER);
@@ -66,7 +66,7 @@ void picture_write_upward(Picture picture, size_t x, size_t y, const char *text,
     write_text(picture, x, y, text, color, true);
 }
 
-Bytes picture_encode(Pool *pool, Picture picture)
+Bytes picture_encode(MemoryPool *pool, Picture picture)
 {
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = picture.width,

@@ -23,7 +23,7 @@ typedef struct Picture {
 } Picture;
 
 /* Blank paper. Its size is the caller's to bound. */
-Picture picture_new(Pool *pool, size_t width, size_t height);
+Picture picture_new(MemoryPool *pool, size_t width, size_t height);
 
 /* x counts from the left and y from the top. What falls outside the picture is dropped. */
 void picture_fill(Picture picture, size_t x, size_t y, size_t width, size_t height, Color color);
@@ -37,4 +37,4 @@ void picture_write(Picture picture, size_t x, size_t y, const char *text, Color 
 void picture_write_upward(Picture picture, size_t x, size_t y, const char *text, Color color);
 
 /* The PNG file of a picture that is not empty. */
-Bytes picture_encode(Pool *pool, Picture picture);
+Bytes picture_encode(MemoryPool *pool, Picture picture);

@@ -5,7 +5,7 @@
 enum { DWARFS = 10, NAMES_SHOWN = 8 };
 
 typedef struct Review {
-    Pool pool;
+    MemoryPool pool;
     const Network *network;
     const Model *model;
     size_t batch_size;
@@ -157,7 +157,7 @@ static void review_sum(Review *review, const Component *loss, const Layer *outpu
                     "size %zu it is %s times that of the mean; %s, or allow for that in the "
                     "learning rate",
                     place_text(&review->pool, loss->written->place), output->name,
-                    review->batch_size, brief_number(factor).text,
+                    review->batch_size, format_number(factor).text,
                     halves ? "use mse" : "remove reduction: sum");
 }
 
@@ -169,7 +169,7 @@ static double first_data_loss(Review *review, Dataset *train)
     Step step = {0};
     const Program *program =
         program_new(&review->pool, review->model, &network->objective, &network->engine,
-                    (Request){MODE_SCORE, .batch_size = review->batch_size}, &error);
+                    (ProgramRequest){MODE_SCORE, .batch_size = review->batch_size}, &error);
     if (!program || !dataset_begin(train, (Pass){.batch_size = review->batch_size}, &error) ||
         !dataset_next(train, &step.batch, &error))
         return NAN;

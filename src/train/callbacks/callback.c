@@ -51,7 +51,7 @@ bool callback_check_result(const Network *network, const char *name, bool within
     bool validates = !within_epoch && data_has(&network->spec.data, SPLIT_VALIDATION),
          found = false;
     size_t count = objective_results(&network->objective);
-    Pool pool = {0};
+    MemoryPool pool = {0};
     Hint hint = {.given = name};
     for (size_t i = 0; i < (validates ? 2 : 1) * count; i++) {
         const char *result = objective_result_name(&network->objective, i < count ? i : i - count);

@@ -32,7 +32,7 @@ typedef struct Watch {
 
 /* The end of an epoch or of a step, and what the callbacks ask for at it. */
 typedef struct Moment {
-    Pool *pool;
+    MemoryPool *pool;
     Notices *notices;
     size_t epoch, batch;    /* this epoch's number, from 0; the steps done in it */
     const History *results; /* its latest epoch holds what is known now */

@@ -28,7 +28,7 @@ static const Field fields[] = {
 
 /* {name}, {name:03d} or {name:.2f} in a filepath. */
 typedef struct Blank {
-    Brief name;
+    ShortText name;
     int width, precision; /* precision is -1 if there is none */
     bool zeros;
 } Blank;
@@ -37,7 +37,7 @@ typedef struct Blank {
 static bool read_blank(const char **at, Blank *blank)
 {
     const char *next = *at + 1 + strcspn(*at + 1, ":}");
-    *blank = (Blank){brief_printf("%.*s", (int)(next - *at - 1), *at + 1), .precision = -1};
+    *blank = (Blank){short_printf("%.*s", (int)(next - *at - 1), *at + 1), .precision = -1};
     if (*next == ':') {
         char *end;
         blank->zeros = next[1] == '0';
@@ -69,7 +69,7 @@ static const char *fill_blanks(const char *at, const Moment *moment)
                            ? (double)moment->batch
                            : moment_result(moment, blank.name.text);
         if (blank.precision < 0)
-            text_add(&path, brief_number(value).text);
+            text_add(&path, format_number(value).text);
         else
             text_printf(&path, blank.zeros ? "%0*.*f" : "%*.*f", blank.width, blank.precision,
                         value);

@@ -70,7 +70,7 @@ static const Component *find(const Spec *spec)
     return NULL;
 }
 
-bool tensorboard_settle_dir(Pool *pool, Spec *spec, Error *error)
+bool tensorboard_settle_dir(MemoryPool *pool, Spec *spec, Error *error)
 {
     const Component *callback = find(spec);
     const char *wanted = callback ? ((const Options *)callback->options)->log_dir : NULL;
@@ -85,7 +85,7 @@ bool tensorboard_settle_dir(Pool *pool, Spec *spec, Error *error)
                        spec->logs.dir);
     ptrdiff_t index = callback - (const Component *)spec->callbacks.items;
     spec_record_choice(pool, spec, "logs.dir", spec->logs.dir);
-    spec_record_choice(pool, spec, brief_printf("callbacks.%td.log_dir", index).text,
+    spec_record_choice(pool, spec, short_printf("callbacks.%td.log_dir", index).text,
                        spec->logs.dir);
     return true;
 }
@@ -97,7 +97,7 @@ bool tensorboard_writes_graph(const Spec *spec)
 }
 
 typedef struct Expansion {
-    Pool *pool;
+    MemoryPool *pool;
     Place place;
     CollectionSpec *items;
     const char **keys;
@@ -123,7 +123,7 @@ List tensorboard_add_collections(Network *network)
     if (!callback)
         return given;
     const Options *options = callback->options;
-    Pool *pool = &network->pool;
+    MemoryPool *pool = &network->pool;
     Expansion more = {pool, callback->written->place,
                       pool_alloc(pool, given.count + MOST_ADDED, sizeof *more.items),
                       pool_alloc(pool, given.count + MOST_ADDED, sizeof *more.keys)};

@@ -5,7 +5,7 @@
 
 /* Makes its log_dir the spec's logs.dir, unless the command line gave one. The resolved spec then
  * has the same directory in both places. */
-bool tensorboard_settle_dir(Pool *pool, Spec *spec, Error *error);
+bool tensorboard_settle_dir(MemoryPool *pool, Spec *spec, Error *error);
 
 /* The spec's collections, and after them those that the callback stands for. */
 List tensorboard_add_collections(Network *network);

@@ -26,7 +26,7 @@ size_t classify_outputs(const Network *network)
     return count;
 }
 
-static Classification *start(Pool *pool, const Network *network, size_t output, Error *error)
+static Classification *start(MemoryPool *pool, const Network *network, size_t output, Error *error)
 {
     size_t width = shape_last(network->model.outputs[output]->shape), count = 0;
     const char *port = target_of(network, output)->name, **names = NULL, *name;
@@ -88,10 +88,10 @@ static bool gather(Classification *all, const Network *network, size_t output, D
 Classification *classify(const Network *network, size_t output, Dataset *data, size_t limit,
                          Error *error)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     size_t rows = size_min(network_chunk(network, dataset_count(data)),
                            ROWS_A_SHARD * network->engine.shards);
-    Request request = {MODE_PREDICT, rows, .fetches = {&network->model.outputs[output], 1}};
+    ProgramRequest request = {MODE_PREDICT, rows, .fetches = {&network->model.outputs[output], 1}};
     const Program *program =
         program_new(&pool, &network->model, NULL, &network->engine, request, error);
     Classification *all = program ? start(&pool, network, output, error) : NULL;

@@ -163,7 +163,7 @@ static bool select_result(const Network *network, Collection *collection, const 
 
 static bool build(Network *network, Collection *collection, Error *error)
 {
-    Pool *pool = &network->pool;
+    MemoryPool *pool = &network->pool;
     const CollectionSpec *spec = collection->spec;
     size_t layers = network->model.layer_count;
     collection->selection = (Selection){

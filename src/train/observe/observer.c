@@ -38,7 +38,7 @@ struct Observer {
 Observer *observer_new(Trainer *trainer, Error *error)
 {
     Network *network = &trainer->network;
-    Pool *pool = &network->pool;
+    MemoryPool *pool = &network->pool;
     Observer *observer = POOL_NEW(pool, Observer);
     observer->trainer = trainer;
     observer->marks = pool_alloc(pool, trainer->program->graph.node_count, sizeof(double));
@@ -68,13 +68,14 @@ bool observer_begin(Observer *observer, Error *error)
 {
     Trainer *trainer = observer->trainer;
     plan_profile(trainer->program->plan, trainer->profiling);
-    observer->channels[0].events = trainer->journal.train;
+    observer->channels[0].events = trainer->run_writer.train;
     for (size_t i = 0; i < observer->channel_count; i++) {
         Channel *channel = &observer->channels[i];
         restart_queue(observer, channel);
         if (channel->collection && channel->collection->selection.topics != TOPIC(PROFILE) &&
-            !(channel->events = journal_open(&trainer->journal, channel->collection->name,
-                                             trainer->state.iteration + 1, error)))
+            !(channel->events =
+                  run_writer_open_events(&trainer->run_writer, channel->collection->name,
+                                         trainer->state.iteration + 1, error)))
             return false;
     }
     return true;
@@ -154,7 +155,7 @@ static void log_profile(Observer *observer)
 {
     const Trainer *trainer = observer->trainer;
     const Program *program = trainer->program;
-    Pool pool = {0};
+    MemoryPool pool = {0};
     NodeCost *costs = NULL;
     size_t count = 0;
     for (size_t n = 0; n < program->graph.node_count; n++) {
@@ -164,9 +165,9 @@ static void log_profile(Observer *observer)
                       (NodeCost){layer->name, profile_seconds(program, n) - observer->marks[n],
                                  profile_bytes(program, n)});
     }
-    events_profile(trainer->journal.train, brief_printf("step_%zu", trainer->state.iteration).text,
-                   (int64_t)trainer->state.epoch, model_diagram(&pool, program->model), costs,
-                   count);
+    events_profile(
+        trainer->run_writer.train, short_printf("step_%zu", trainer->state.iteration).text,
+        (int64_t)trainer->state.epoch, model_diagram(&pool, program->model), costs, count);
     pool_free(&pool);
     observer->profiling = false;
     plan_profile(program->plan, trainer->profiling);
@@ -175,7 +176,7 @@ static void log_profile(Observer *observer)
 static void log_classification(const Classification *all, Topics due, const char *suffix,
                                Point point)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     if (due & TOPIC(CONFUSION_MATRIX))
         events_picture(point.events, pool_printf(&pool, "confusion_matrix%s", suffix), point.step,
                        confusion_picture(&pool, all));
@@ -193,8 +194,8 @@ static bool log_classes(const Trainer *trainer, Topics due, Point point, Error *
 {
     const Network *network = &trainer->network;
     Dataset *data = trainer->validation ? trainer->validation : trainer->train;
-    if (trainer->validation && point.events == trainer->journal.train)
-        point.events = trainer->journal.validation;
+    if (trainer->validation && point.events == trainer->run_writer.train)
+        point.events = trainer->run_writer.validation;
     for (size_t i = 0; i < network->model.output_count; i++) {
         if (!classify_applies(network, i))
             continue;

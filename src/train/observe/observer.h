@@ -17,5 +17,5 @@ bool observer_begin(Observer *observer, Error *error);
 void observer_before_step(Observer *observer, const Step *step, float rate);
 bool observer_after_step(Observer *observer, Error *error);
 
-/* Before journal_epoch, which flushes what this adds. */
+/* Before run_writer_epoch, which flushes what this adds. */
 bool observer_after_epoch(Observer *observer, Error *error);

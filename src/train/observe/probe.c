@@ -7,7 +7,7 @@ enum { INPUTS_SHOWN = 32 };
 
 void point_scalar(Point point, const char *name, double value)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     events_scalar(point.events, pool_printf(&pool, "%s_%s", point.unit, name), point.step, value);
     pool_free(&pool);
 }
@@ -24,7 +24,7 @@ static size_t scratch_floats(const Layer *layer, Topics wanted, size_t rows)
     return floats;
 }
 
-bool probe_prepare(Probe *probe, Network *network, Request training, Error *error)
+bool probe_prepare(Probe *probe, Network *network, ProgramRequest training, Error *error)
 {
     Layer **fetches = NULL;
     size_t count = 0, floats = 1;
@@ -56,7 +56,7 @@ void probe_run(const Probe *probe, const Step *step)
 }
 
 /* Keras's tag, which comes from a variable's name in TensorFlow, "dense/kernel:0". */
-static const char *weight_tag(Pool *pool, const Weight *weight, const char *kind)
+static const char *weight_tag(MemoryPool *pool, const Weight *weight, const char *kind)
 {
     return pool_printf(pool, "%s_0/%s", weight->name, kind);
 }
@@ -78,7 +78,8 @@ static double full_gradient(const Weight *weight, const Value *gradient, float *
     return squares;
 }
 
-static void log_gradients(Pool *pool, const Probe *probe, const Selection *wanted, Point point)
+static void log_gradients(MemoryPool *pool, const Probe *probe, const Selection *wanted,
+                          Point point)
 {
     const Model *model = &probe->network->model;
     bool norms = wanted->topics & TOPIC(GRADIENT_NORM);
@@ -115,7 +116,7 @@ static double dead_share(const Value *output, size_t rows)
     return (double)dead / (double)units;
 }
 
-static void log_outputs(Pool *pool, const Probe *probe, const Selection *wanted, size_t rows,
+static void log_outputs(MemoryPool *pool, const Probe *probe, const Selection *wanted, size_t rows,
                         Point point)
 {
     for (size_t i = 0; i < probe->fetches.count; i++) {
@@ -134,7 +135,7 @@ static void log_outputs(Pool *pool, const Probe *probe, const Selection *wanted,
     }
 }
 
-static void log_input(Pool *pool, const Probe *probe, const Layer *input, const Batch *batch,
+static void log_input(MemoryPool *pool, const Probe *probe, const Layer *input, const Batch *batch,
                       Point point)
 {
     size_t rows = size_min(batch->rows, INPUTS_SHOWN), size = shape_size(input->shape);
@@ -148,7 +149,7 @@ static void log_input(Pool *pool, const Probe *probe, const Layer *input, const 
 void probe_log_step(const Probe *probe, const Selection *wanted, const Batch *batch, Point point)
 {
     const Model *model = &probe->network->model;
-    Pool pool = {0};
+    MemoryPool pool = {0};
     if (wanted->topics & TOPICS_OF_GRADIENTS)
         log_gradients(&pool, probe, wanted, point);
     if (wanted->topics & TOPICS_OF_OUTPUTS)
@@ -167,7 +168,7 @@ void probe_log_weights(const Probe *probe, const Selection *wanted, Point point)
         Topics topics = wanted->layers[weight->layer->index];
         if (!(topics & (TOPIC(WEIGHTS) | TOPIC(KERNELS))))
             continue;
-        Pool pool = {0};
+        MemoryPool pool = {0};
         layout_export(&weight->layout, weight->data, probe->scratch);
         if (topics & TOPIC(WEIGHTS))
             events_histogram(point.events, weight_tag(&pool, weight, "histogram"), point.step,

@@ -24,7 +24,7 @@ typedef struct Probe {
 } Probe;
 
 /* For all that the network's collections will ask of steps compiled from `training`. */
-bool probe_prepare(Probe *probe, Network *network, Request training, Error *error);
+bool probe_prepare(Probe *probe, Network *network, ProgramRequest training, Error *error);
 
 void probe_run(const Probe *probe, const Step *step);
 

@@ -25,7 +25,7 @@ Progress progress_start(size_t epochs, size_t samples, bool quiet)
 
 static void add_epoch(Text *line, const Progress *progress, size_t number)
 {
-    Brief total = brief_printf("%zu", progress->epochs);
+    ShortText total = short_printf("%zu", progress->epochs);
     text_printf(line, "epoch %*zu/%s", (int)strlen(total.text), number, total.text);
 }
 
@@ -49,8 +49,8 @@ static void draw(const Progress *progress, const TrainState *state, double rate)
     text_add(&line, " [");
     for (size_t i = 0; i < BAR_WIDTH; i++)
         text_add(&line, i < state->position * BAR_WIDTH / progress->samples ? "=" : " ");
-    text_printf(&line, "] %s samples/s, %s left", brief_count((size_t)rate).text,
-                brief_duration(left / rate).text);
+    text_printf(&line, "] %s samples/s, %s left", format_count((size_t)rate).text,
+                format_duration(left / rate).text);
     /* Only whole results, and never the last column, after which a terminal would wrap. */
     size_t room = (size_t)terminal_width() - 1, shown = size_min(line.length, room);
     for (size_t i = 0; i < objective_results(state->tally.objective); i++) {
@@ -95,6 +95,6 @@ void progress_epoch(Progress *progress, const History *history)
         if (history_is_score(history->series[i].name))
             add_value(&line, history->series[i].name, history->series[i].values[last]);
     fprintf(stderr, "%s  lr %.3g  %s\n", text_get(&line), history_find(history, "lr")[last],
-            brief_duration(history_find(history, "seconds")[last]).text);
+            format_duration(history_find(history, "seconds")[last]).text);
     text_free(&line);
 }

@@ -13,11 +13,11 @@ static DataStats stats_of(const Dataset *dataset)
     return dataset ? dataset_stats(dataset) : (DataStats){0};
 }
 
-void recap_data(Trainer *trainer, double seconds)
+void run_summary_data(Trainer *trainer, double seconds)
 {
     DataStats train = stats_of(trainer->train), validation = stats_of(trainer->validation);
     double waited = train.seconds_waited + validation.seconds_waited;
-    json_t *record = trainer->journal.run.record;
+    json_t *record = trainer->run_writer.run.record;
     size_t skipped = train.skipped + validation.skipped;
     json_object_set_new(record, "skipped_samples", json_integer((json_int_t)skipped));
     json_object_set_new(record, "data_wait_seconds", json_float(waited));
@@ -28,9 +28,9 @@ void recap_data(Trainer *trainer, double seconds)
                     dataset_advice(by_train ? trainer->train : trainer->validation));
 }
 
-static void add_facts(Pool *pool, const Trainer *trainer, Report *report)
+static void add_facts(MemoryPool *pool, const Trainer *trainer, Report *report)
 {
-    const json_t *record = trainer->journal.run.record;
+    const json_t *record = trainer->run_writer.run.record;
     const Model *model = &trainer->network.model;
     size_t parameters = 0;
     for (size_t i = 0; i < model->layer_count; i++)
@@ -38,13 +38,13 @@ static void add_facts(Pool *pool, const Trainer *trainer, Report *report)
     const char *started = json_text_at(record, "started", ""), *time = strchr(started, 'T');
     double seconds = json_number_value(json_object_get(record, "seconds"));
     const ReportFact facts[] = {
-        {"run", path_name(path_absolute(pool, trainer->journal.run.path))},
+        {"run", path_name(path_absolute(pool, trainer->run_writer.run.path))},
         {"started", time ? pool_printf(pool, "%.10s %.5s UTC", started, time + 1) : NULL},
         {"epochs",
          pool_printf(pool, "%zu of %ld%s", trainer->state.epoch, trainer->network.spec.fit.epochs,
                      trainer->state.stopped ? ", stopped early" : "")},
-        {"training time", pool_text(pool, brief_duration(seconds).text)},
-        {"parameters", pool_text(pool, brief_count(parameters).text)},
+        {"training time", pool_text(pool, format_duration(seconds).text)},
+        {"parameters", pool_text(pool, format_count(parameters).text)},
         {"weights", trainer->state.snapshot ? "those of the best epoch" : NULL},
         {"processor", json_text_at(record, "cpu", NULL)},
         {"cnet", json_text_at(record, "version", NULL)},
@@ -66,7 +66,7 @@ static void take_final_weights(const Trainer *trainer)
 }
 
 /* Of the first output that has classes; null if there is none. Never of the test split. */
-static Classification *add_classes(Pool *pool, const Trainer *trainer, Report *report)
+static Classification *add_classes(MemoryPool *pool, const Trainer *trainer, Report *report)
 {
     const Network *network = &trainer->network;
     Dataset *data = trainer->validation ? trainer->validation : trainer->train;
@@ -86,11 +86,11 @@ static Classification *add_classes(Pool *pool, const Trainer *trainer, Report *r
     return all;
 }
 
-void recap_report(Trainer *trainer)
+void run_summary_report(Trainer *trainer)
 {
     const Network *network = &trainer->network;
-    Pool pool = {0};
-    const char *path = path_join(&pool, trainer->journal.run.path, REPORT_FILE);
+    MemoryPool pool = {0};
+    const char *path = path_join(&pool, trainer->run_writer.run.path, REPORT_FILE);
     take_final_weights(trainer);
     /* With no data open, nothing was left to train, and the report that is there knows more. */
     if (trainer->train || !path_exists(path)) {

@@ -3,10 +3,10 @@
 
 typedef struct Trainer Trainer;
 
-/* Before journal_end: records the skipped samples, and says so if training waited for data for
+/* Before run_writer_end: records the skipped samples, and says so if training waited for data for
  * more than a tenth of the `seconds` that it took. */
-void recap_data(Trainer *trainer, double seconds);
+void run_summary_data(Trainer *trainer, double seconds);
 
-/* After journal_end: writes report.html. The run stands without it, so a failure is a warning. It
- * leaves the model with the weights that the run ends with. */
-void recap_report(Trainer *trainer);
+/* After run_writer_end: writes report.html. The run stands without it, so a failure is a warning.
+ * It leaves the model with the weights that the run ends with. */
+void run_summary_report(Trainer *trainer);

@@ -16,7 +16,7 @@ typedef struct Common {
 
 typedef struct OptimizerType {
     ComponentType component;
-    Rule rule;
+    UpdateRule rule;
 } OptimizerType;
 
 #define RATE_FIELD(value)                                                                          \
@@ -122,7 +122,7 @@ const Clipping *optimizer_clipping(const Component *optimizer)
     return &((const Common *)optimizer->common)->clipping;
 }
 
-static Rule rule_of(const Component *optimizer)
+static UpdateRule rule_of(const Component *optimizer)
 {
     return ((const OptimizerType *)optimizer->type)->rule;
 }
@@ -130,7 +130,7 @@ static Rule rule_of(const Component *optimizer)
 const char *optimizer_slot_name(const Component *optimizer, size_t slot)
 {
     const Options *options = optimizer->options;
-    Rule rule = rule_of(optimizer);
+    UpdateRule rule = rule_of(optimizer);
     const char *names[MAX_SLOTS] = {
         rule == RULE_ADAM || options->momentum > 0 ? "momentum" : NULL,
         rule != RULE_SGD ? "velocity" : NULL,

@@ -69,11 +69,11 @@ static void shapes_fit_but_never_broadcast(void **state)
 static void numbers_are_spelled_briefly(void **state)
 {
     (void)state;
-    assert_string_equal(brief_count(1002003).text, "1,002,003");
-    assert_string_equal(brief_bytes(47040000).text, "47.0 MB");
-    assert_string_equal(brief_duration(59.7).text, "1m00s");
-    assert_string_equal(brief_number(0.1).text, "0.1");
-    assert_true(strtod(brief_number(1.0 / 255).text, NULL) == 1.0 / 255);
+    assert_string_equal(format_count(1002003).text, "1,002,003");
+    assert_string_equal(format_bytes(47040000).text, "47.0 MB");
+    assert_string_equal(format_duration(59.7).text, "1m00s");
+    assert_string_equal(format_number(0.1).text, "0.1");
+    assert_true(strtod(format_number(1.0 / 255).text, NULL) == 1.0 / 255);
 }
 
 static void csv_cells_stay_text(void **state)

@@ -119,7 +119,8 @@ static void the_fast_path_equals_strtod(void **state)
         double number = random_normal(&random) * pow(10, (double)random_below(&random, 12) - 4);
         if (i % 4 == 0) /* halfway between two floats, where a second rounding shows */
             number = ((double)(float)number + nextafterf((float)number, INFINITY)) / 2;
-        Brief text = brief_printf(i % 3 ? "%.*g" : "%.*e", (int)random_below(&random, 20), number);
+        ShortText text =
+            short_printf(i % 3 ? "%.*g" : "%.*e", (int)random_below(&random, 20), number);
         Cells cells = {text.text, text.text + strlen(text.text), ','};
         float fast, plain = (float)strtod(text.text, NULL);
         if (csv_plain_cells(&cells, '.', &fast, 1)) {

@@ -2,7 +2,7 @@
 #include "../../fuzz/fuzz.h"
 #include "support/sandbox.h"
 
-static bool replay(Pool *pool, const char *target, const char *path)
+static bool replay(MemoryPool *pool, const char *target, const char *path)
 {
     Error error;
     Bytes input;
@@ -19,7 +19,7 @@ static void the_corpus_is_accepted_or_refused_as_named(void **state)
     (void)state;
     size_t wrong = 0;
     for (size_t t = 0; fuzz_target_name(t); t++) {
-        Pool pool = {0};
+        MemoryPool pool = {0};
         Error error;
         char **names;
         size_t count;

@@ -13,7 +13,7 @@ enum { MOST_OUTPUTS = 4 };
 typedef struct Trial {
     const Kernels *kernels;
     Random random;
-    Pool pool;
+    MemoryPool pool;
     float *outputs[MOST_OUTPUTS];
     size_t sizes[MOST_OUTPUTS], output_count;
 } Trial;
@@ -42,19 +42,19 @@ static float *output(Trial *trial, size_t count)
     return trial->outputs[trial->output_count++] = numbers(trial, count + PANEL);
 }
 
-static Block block(Trial *trial, size_t rows, size_t columns, float *(*make)(Trial *, size_t))
+static Matrix block(Trial *trial, size_t rows, size_t columns, float *(*make)(Trial *, size_t))
 {
     size_t stride = columns + pick(trial, 0, 3);
-    return (Block){make(trial, rows * stride), rows, columns, stride};
+    return (Matrix){make(trial, rows * stride), rows, columns, stride};
 }
 
-static Block any_output(Trial *trial)
+static Matrix any_output(Trial *trial)
 {
     size_t rows = pick(trial, 0, 70), columns = pick(trial, 0, 70);
     return block(trial, rows, columns, output);
 }
 
-static Block input_like(Trial *trial, Block other)
+static Matrix input_like(Trial *trial, Matrix other)
 {
     return block(trial, other.rows, other.columns, numbers);
 }
@@ -85,12 +85,12 @@ static void compare(void (*run)(Trial *), size_t seeds, double tolerance)
     }
 }
 
-static Axis scattered(Trial *trial, size_t count, size_t limit)
+static GemmAxis scattered(Trial *trial, size_t count, size_t limit)
 {
     uint32_t *offsets = pool_alloc(&trial->pool, count, sizeof *offsets);
     for (size_t i = 0; i < count; i++)
         offsets[i] = (uint32_t)pick(trial, 0, limit);
-    return (Axis){.offsets = offsets};
+    return (GemmAxis){.offsets = offsets};
 }
 
 /* Often mostly zeros, and at times nothing else. */
@@ -105,14 +105,14 @@ static float *with_zeros(Trial *trial, size_t count)
 
 static void run_product(Trial *trial)
 {
-    Product p = {.b_panel = PANEL, .c_panel = PANEL};
+    Gemm p = {.b_panel = PANEL, .c_panel = PANEL};
     p.rows = pick(trial, 0, pick(trial, 0, 9) ? 30 : 280);
     p.columns = pick(trial, 0, pick(trial, 0, 2) ? 70 : 200);
     p.depth = pick(trial, 0, pick(trial, 0, 9) ? 90 : 600);
     p.a = with_zeros(trial, p.rows * p.depth + 200);
     size_t form = pick(trial, 0, 2);
-    p.a_rows = form == 2 ? scattered(trial, p.rows, 99) : (Axis){.stride = form ? 1 : p.depth};
-    p.a_depth = form == 2 ? scattered(trial, p.depth, 99) : (Axis){.stride = form ? p.rows : 1};
+    p.a_rows = form == 2 ? scattered(trial, p.rows, 99) : (GemmAxis){.stride = form ? 1 : p.depth};
+    p.a_depth = form == 2 ? scattered(trial, p.depth, 99) : (GemmAxis){.stride = form ? p.rows : 1};
 
     Shape shape = SHAPE(p.depth, p.columns);
     Layout b =
@@ -124,7 +124,7 @@ static void run_product(Trial *trial)
     p.b_panel = b.panel;
     p.b_padded = pick(trial, 0, 3) && b.packed;
 
-    Block c = block(trial, p.rows, p.columns, output);
+    Matrix c = block(trial, p.rows, p.columns, output);
     p.c = c.data;
     p.c_rows.stride = c.stride;
     p.accumulate = pick(trial, 0, 1);
@@ -134,12 +134,12 @@ static void run_product(Trial *trial)
         p.bias = maybe_numbers(trial, p.columns);
         p.relu = pick(trial, 0, 1);
     }
-    trial->kernels->product(&p);
+    trial->kernels->gemm(&p);
 }
 
 static void run_unfold(Trial *trial)
 {
-    Unfolding u = {.rows = pick(trial, 1, 40)};
+    BnDenseGradient u = {.rows = pick(trial, 1, 40)};
     u.panels = pick(trial, 1, 4);
     u.w_panel = (u.rows + 2) * PANEL;
     u.h_panel = u.rows * PANEL;
@@ -150,65 +150,65 @@ static void run_unfold(Trial *trial)
     u.shift = numbers(trial, u.rows);
     u.moments = output(trial, u.rows);
     u.totals = output(trial, u.rows);
-    trial->kernels->unfold(&u);
+    trial->kernels->bn_dense_gradient(&u);
 }
 
 static void run_transpose(Trial *trial)
 {
-    Block out = any_output(trial);
+    Matrix out = any_output(trial);
     trial->kernels->transpose(out, block(trial, out.columns, out.rows, numbers));
 }
 
 static void run_elementwise(Trial *trial)
 {
-    Block out = any_output(trial), a = input_like(trial, out), b = input_like(trial, out);
+    Matrix out = any_output(trial), a = input_like(trial, out), b = input_like(trial, out);
     trial->kernels->add(out, a, b);
     trial->kernels->multiply(out, out, b);
     trial->kernels->rescale(out, out, 3, -0.5F);
     size_t count = pick(trial, 0, 100);
     const uint8_t *bytes = (const uint8_t *)numbers(trial, count);
-    trial->kernels->widen(output(trial, count), bytes, count);
-    Dropping dropping = {random_at(trial->random.key, 0), 48, UINT32_MAX / 3, 1.5F};
+    trial->kernels->u8_to_f32(output(trial, count), bytes, count);
+    DropoutMask dropping = {random_at(trial->random.key, 0), 48, UINT32_MAX / 3, 1.5F};
     const float *x = maybe_numbers(trial, count);
-    trial->kernels->drop(output(trial, count), x, count, dropping);
+    trial->kernels->dropout(output(trial, count), x, count, dropping);
 }
 
 static void run_curves(Trial *trial)
 {
-    Curve curve = (Curve)pick(trial, CURVE_RELU, CURVE_SWISH);
-    Block y = any_output(trial), x = input_like(trial, y), dy = input_like(trial, y);
+    ActivationFn curve = (ActivationFn)pick(trial, FN_RELU, FN_SWISH);
+    Matrix y = any_output(trial), x = input_like(trial, y), dy = input_like(trial, y);
     float spread = (float[]){1e-3F, 4, 200}[pick(trial, 0, 2)];
     for (size_t i = 0; i < x.rows * x.stride; i++)
         x.data[i] *= spread;
-    Block dx = block(trial, y.rows, y.columns, output);
-    trial->kernels->curve(curve, y, x);
-    trial->kernels->curve_gradient(curve, dx, dy, curve_slope_from_output(curve) ? y : x);
-    trial->kernels->curve(curve, (Block){output(trial, 1), 1, 1, 1},
-                          (Block){(float[]){NAN}, 1, 1, 1});
+    Matrix dx = block(trial, y.rows, y.columns, output);
+    trial->kernels->activation(curve, y, x);
+    trial->kernels->activation_backward(curve, dx, dy, activation_slope_from_output(curve) ? y : x);
+    trial->kernels->activation(curve, (Matrix){output(trial, 1), 1, 1, 1},
+                               (Matrix){(float[]){NAN}, 1, 1, 1});
 }
 
-static Centered centered_like(Trial *trial, Block other)
+static CenteredMatrix centered_like(Trial *trial, Matrix other)
 {
-    Block values = input_like(trial, other);
-    return (Centered){values, maybe_numbers(trial, other.columns)};
+    Matrix values = input_like(trial, other);
+    return (CenteredMatrix){values, maybe_numbers(trial, other.columns)};
 }
 
 static void run_columns(Trial *trial)
 {
-    Block out = any_output(trial);
-    Centered a = centered_like(trial, out);
-    Centered b = pick(trial, 0, 1) ? centered_like(trial, out) : (Centered){0};
+    Matrix out = any_output(trial);
+    CenteredMatrix a = centered_like(trial, out);
+    CenteredMatrix b = pick(trial, 0, 1) ? centered_like(trial, out) : (CenteredMatrix){0};
     const float *scale = numbers(trial, out.columns), *shift = maybe_numbers(trial, out.columns);
     trial->kernels->affine(out, a, scale, shift, b.block, b.block.data ? scale : NULL);
     float *sums = output(trial, out.columns);
     trial->kernels->column_sums(sums, a, b, 0.25F, pick(trial, 0, 1));
 }
 
-static Slide any_slide(Trial *trial)
+static WindowAxis any_slide(Trial *trial)
 {
     size_t size = pick(trial, 1, 3), stride = pick(trial, 0, 1) ? size : pick(trial, 1, 3);
     size_t in = pick(trial, size, 9), before = pick(trial, 0, size / 2);
-    return (Slide){in, (in + 2 * before - size) / stride + 1, size, stride, before};
+    return (WindowAxis){in, (in + 2 * before - size) / stride + 1, size, stride, before};
 }
 
 static void run_pooling(Trial *trial)
@@ -230,13 +230,13 @@ static void run_pooling(Trial *trial)
 static void run_multiples(Trial *trial)
 {
     size_t rows = pick(trial, 1, 3), count = pick(trial, 0, 9);
-    Block out = block(trial, rows, pick(trial, 0, 300), output);
-    Multiple multiples[9];
+    Matrix out = block(trial, rows, pick(trial, 0, 300), output);
+    ScaledRow multiples[9];
     for (size_t i = 0; i < count; i++) {
         multiples[i].offset = (uint32_t)pick(trial, 0, 99);
         multiples[i].factor = *numbers(trial, 1);
     }
-    trial->kernels->add_multiples(out, numbers(trial, 400 + rows * 7), 7, multiples, count);
+    trial->kernels->add_scaled_rows(out, numbers(trial, 400 + rows * 7), 7, multiples, count);
 }
 
 static void run_sums(Trial *trial)
@@ -255,7 +255,7 @@ static float either(Trial *trial, float value)
 
 static void run_update(Trial *trial)
 {
-    Update u = {.rule = (Rule)pick(trial, RULE_SGD, RULE_RMSPROP),
+    Update u = {.rule = (UpdateRule)pick(trial, RULE_SGD, RULE_RMSPROP),
                 .scale = 0.7F,
                 .rate = 0.1F,
                 .gain_1 = 0.1F,
@@ -267,7 +267,7 @@ static void run_update(Trial *trial)
     u.limit = either(trial, 0.6F);
     u.shrink = either(trial, 0.05F);
     u.nesterov = pick(trial, 0, 1);
-    Slice slice = {.count = pick(trial, 0, 100)};
+    UpdateSlice slice = {.count = pick(trial, 0, 100)};
     slice.weights = output(trial, slice.count + 1);
     slice.gradient = numbers(trial, slice.count);
     bool wanted[] = {pick(trial, 0, 1) || u.rule == RULE_ADAM, u.rule != RULE_SGD,

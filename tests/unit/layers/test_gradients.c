@@ -122,7 +122,7 @@ enum {
     EXAMPLES = LAYER_EXAMPLES + COUNT_OF(loss_examples)
 };
 
-static const char *example_spec(Pool *pool, size_t index)
+static const char *example_spec(MemoryPool *pool, size_t index)
 {
     if (index >= LAYER_EXAMPLES) {
         const LossExample *example = &loss_examples[index - LAYER_EXAMPLES];
@@ -144,7 +144,7 @@ static const char *example_spec(Pool *pool, size_t index)
                        "    {type: Dense, units: 3}]\n"
                        "loss: mse\n"
                        "optimizer: {type: SGD, learning_rate: 0.1}\n",
-                       shape_brief(example->shape).text, width, width, example->layers);
+                       format_shape(example->shape).text, width, width, example->layers);
 }
 
 static bool uses(const Network *network, const ComponentType *type)
@@ -155,7 +155,7 @@ static bool uses(const Network *network, const ComponentType *type)
     return network->objective.scores[0].spec->type == type;
 }
 
-static void require_examples(Pool *pool, const Family *family, size_t first, size_t end)
+static void require_examples(MemoryPool *pool, const Family *family, size_t first, size_t end)
 {
     for (const ComponentType *const *type = family->types; *type; type++) {
         bool found = false;

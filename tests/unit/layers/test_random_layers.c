@@ -13,7 +13,7 @@ typedef struct Trial {
 
 static void start(Trial *trial, const char *options, size_t shards)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     rig_open(&trial->rig,
              pool_printf(
                  &pool,
@@ -246,9 +246,9 @@ static void draws_follow_the_seed_and_the_step_but_not_the_shards(void **state)
 }
 
 /* The loss of a model that only moves its input, when that is also the target. */
-static double loss_of_echo(const char *layers, Mode mode)
+static double loss_of_echo(const char *layers, ProgramMode mode)
 {
-    Pool pool = {0};
+    MemoryPool pool = {0};
     Rig rig;
     rig_open(&rig,
              pool_printf(&pool,

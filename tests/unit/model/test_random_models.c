@@ -22,7 +22,7 @@ static size_t rows_for(uint64_t model)
 }
 
 /* The seed draws the weights. */
-static const char *spec_for(Pool *pool, uint64_t model, size_t seed)
+static const char *spec_for(MemoryPool *pool, uint64_t model, size_t seed)
 {
     return pool_printf(pool, "# model %ju\nseed: %zu\n%s", (uintmax_t)model, seed,
                        random_model(pool, model));
@@ -47,7 +47,7 @@ typedef struct Tensors {
     size_t count;
 } Tensors;
 
-static Tensors weights_of(Pool *pool, const Model *model)
+static Tensors weights_of(MemoryPool *pool, const Model *model)
 {
     Tensors all = {0};
     for (size_t w = 0; w < model->weight_count; w++) {
@@ -75,7 +75,7 @@ typedef struct Outcome {
 } Outcome;
 
 /* A full batch, a short one over its stale results, and a full one again. */
-static Outcome take_steps(Pool *pool, const char *spec, size_t rows, Setting setting,
+static Outcome take_steps(MemoryPool *pool, const char *spec, size_t rows, Setting setting,
                           size_t threads)
 {
     Rig rig;
@@ -118,7 +118,7 @@ static const char *difference(const Outcome *got, const Outcome *want)
 
 /* One model, and what the reference makes of each draw of its weights that has been needed. */
 typedef struct Trial {
-    Pool pool;
+    MemoryPool pool;
     uint64_t model;
     const char *specs[DRAWS];
     Outcome wanted[DRAWS];
@@ -128,7 +128,7 @@ typedef struct Trial {
  * rightly differ. Other weights cure that, and they do not cure a bug. */
 static void compare(Trial *trial, Setting setting)
 {
-    Pool *pool = &trial->pool;
+    MemoryPool *pool = &trial->pool;
     size_t rows = rows_for(trial->model);
     const char *what = NULL;
     for (size_t draw = 0; draw < DRAWS; draw++) {
@@ -169,7 +169,7 @@ static void only_the_shards_decide_the_bits(void **state)
 {
     (void)state;
     for (uint64_t model = first_model; model < first_model + model_count; model++) {
-        Pool pool = {0};
+        MemoryPool pool = {0};
         const char *spec = spec_for(&pool, model, 0);
         Setting setting = {.shards = team_sizes[1 + model / 2 % 4], .fuse = true};
         Outcome alone = take_steps(&pool, spec, rows_for(model), setting, 1);
@@ -197,7 +197,7 @@ static void write_npy(Sandbox *box, const char *path, const float *values, size_
 /* Writes spec.yaml, with data for two batches and a short one. */
 static const char *write_spec(Sandbox *box, uint64_t model)
 {
-    Pool *pool = &box->pool;
+    MemoryPool *pool = &box->pool;
     const char *spec = spec_for(pool, model, model);
     Rig rig;
     rig_open(&rig, spec, (Setting){.shards = 1}, 2 * rows_for(model) + 2);
@@ -233,7 +233,7 @@ static Trained train(Sandbox *box, const char *spec, const char *path, long epoc
                      : spec_load(&network->pool, path, overrides, &network->spec, error) &&
                            trainer_prepare(&trainer, (InitialWeights){0}, threads, error);
     expect(ready && trainer_fit(&trainer, error), spec, error->message);
-    Trained trained = {pool_text(&box->pool, trainer.journal.run.path),
+    Trained trained = {pool_text(&box->pool, trainer.run_writer.run.path),
                        weights_of(&box->pool, &network->model)};
     trainer_close(&trainer);
     return trained;
@@ -242,7 +242,7 @@ static Trained train(Sandbox *box, const char *spec, const char *path, long epoc
 static void a_run_can_be_loaded_replayed_and_resumed(void **state)
 {
     Sandbox *box = *state;
-    Pool *pool = &box->pool;
+    MemoryPool *pool = &box->pool;
     for (uint64_t model = first_model; model < first_model + model_count; model++) {
         const char *spec = write_spec(box, model);
         long threads = (long)team_sizes[model % COUNT_OF(team_sizes)];

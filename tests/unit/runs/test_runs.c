@@ -87,7 +87,7 @@ static void finds_the_newest_and_never_an_older_one(void **state)
 static void cleaning_spares_what_is_in_use(void **state)
 {
     Sandbox *box = *state;
-    Pool *pool = &box->pool;
+    MemoryPool *pool = &box->pool;
     const char *old = finished(box, "a"), *read = finished(box, "a"), *linked = finished(box, "a");
     Run live = start(box, "a");
     const char *weights = path_join(pool, linked, "last.safetensors");
@@ -111,7 +111,7 @@ static void *clean_and_train(void *argument)
 {
     Error *error = argument;
     for (int i = 0; i < 12 && error->status == STATUS_OK; i++) {
-        Pool pool = {0};
+        MemoryPool pool = {0};
         Run run = {0};
         if (run_clean(&pool, (CleanRequest){.log_dir = "logs"}, &(CleanResult){0}, error) &&
             run_create(&pool, "logs", "same", &run, error) &&
@@ -149,7 +149,7 @@ static void the_writer_keeps_order(void **state)
     Sandbox *box = *state;
     Writer *writer = writer_start(&box->error);
     for (int i = 10; i < 60; i++)
-        assert_true(writer_submit_copy(writer, "count", (Bytes){brief_printf("%d", i).text, 2},
+        assert_true(writer_submit_copy(writer, "count", (Bytes){short_printf("%d", i).text, 2},
                                        &box->error));
     char text[] = "abc";
     WriteJob job = {(const char *[]){"last", "best"}, 2, {text, 3}, capitalize, text};

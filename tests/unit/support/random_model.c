@@ -280,7 +280,7 @@ static void write_optimizer(Draft *draft, Text *text)
                           ", global_clipnorm: 0.3", ", clipvalue: 0.01"));
 }
 
-const char *random_model(Pool *pool, uint64_t number)
+const char *random_model(MemoryPool *pool, uint64_t number)
 {
     Draft draft = {.random = {.key = random_key(number, "model")}};
     Tip tip = number % 2 ? add_image_part(&draft) : add_flat_part(&draft);

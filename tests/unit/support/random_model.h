@@ -4,4 +4,4 @@
 #include "base/memory.h"
 
 /* The `model`, `loss` and `optimizer` of a spec, as lines of YAML that depend only on `number`. */
-const char *random_model(Pool *pool, uint64_t number);
+const char *random_model(MemoryPool *pool, uint64_t number);

@@ -11,7 +11,7 @@ static void require(bool ok, const char *spec, const Error *error)
     assert_true(ok);
 }
 
-static float *random_column(Pool *pool, const Port *port, size_t rows)
+static float *random_column(MemoryPool *pool, const Port *port, size_t rows)
 {
     Random random = {.key = random_key(port->is_target, port->name)};
     size_t count = rows * shape_size(port->shape), hot = 0;
@@ -29,7 +29,7 @@ static float *random_column(Pool *pool, const Port *port, size_t rows)
 
 static Batch random_batch(Rig *rig)
 {
-    Pool *pool = &rig->network.pool;
+    MemoryPool *pool = &rig->network.pool;
     const Objective *objective = &rig->network.objective;
     Column *columns = pool_alloc(pool, objective->port_count, sizeof *columns);
     rig->columns = pool_alloc(pool, objective->port_count, sizeof *rig->columns);
@@ -47,7 +47,7 @@ void rig_open(Rig *rig, const char *spec, Setting setting, size_t rows)
 {
     *rig = (Rig){.rows = rows};
     Network *network = &rig->network;
-    Pool *pool = &network->pool;
+    MemoryPool *pool = &network->pool;
     Engine *engine = &network->engine;
     const Component *optimizer = &network->spec.optimizer;
     Error error;
@@ -74,7 +74,7 @@ void rig_close(Rig *rig)
     network_close(&rig->network);
 }
 
-Program *rig_program(Rig *rig, Mode mode, const char *fetch)
+Program *rig_program(Rig *rig, ProgramMode mode, const char *fetch)
 {
     Network *network = &rig->network;
     Error error;
@@ -82,8 +82,8 @@ Program *rig_program(Rig *rig, Mode mode, const char *fetch)
     if (fetch)
         require((*fetched = model_find(&network->model, fetch, (Place){.file = "test"}, &error)),
                 fetch, &error);
-    Request request = {mode, rig->rows, .fetches = {fetched, fetch != NULL},
-                       .clipping = optimizer_clipping(&network->spec.optimizer)};
+    ProgramRequest request = {mode, rig->rows, .fetches = {fetched, fetch != NULL},
+                              .clipping = optimizer_clipping(&network->spec.optimizer)};
     Program *program = network_program(network, request, &error);
     require(program, "", &error);
     return program;

@@ -23,7 +23,7 @@ void rig_open(Rig *rig, const char *spec, Setting setting, size_t rows);
 void rig_close(Rig *rig);
 
 /* `fetch` is the name of a layer, or null. */
-Program *rig_program(Rig *rig, Mode mode, const char *fetch);
+Program *rig_program(Rig *rig, ProgramMode mode, const char *fetch);
 
 /* Runs the first `rows` samples, and returns their loss as Keras reports it, if there is one. */
 double rig_run(Rig *rig, const Program *program, size_t rows);

@@ -13,7 +13,7 @@
 
 /* A test's state. Its directory is the working directory meanwhile. */
 typedef struct Sandbox {
-    Pool pool;
+    MemoryPool pool;
     Error error;
     const char *folder;
 } Sandbox;

@@ -1,0 +1,20 @@
+/* What a model asks of its data. */
+#pragma once
+
+#include "base/shape.h"
+
+typedef enum PortKind {
+    PORT_VALUES,  /* any finite numbers of the port's shape */
+    PORT_INDICES, /* whole numbers in [0, classes): sparse labels, or an Embedding's input */
+    PORT_ONE_HOT, /* the last axis is a distribution over `classes` */
+    PORT_BINARY,  /* numbers in [0, 1], or one of two class names */
+} PortKind;
+
+/* One input or target of the model: what a source must deliver. */
+typedef struct Port {
+    const char *name;
+    bool is_target;
+    Shape shape; /* of one sample; rank 0 for a single label */
+    PortKind kind;
+    size_t classes;
+} Port;
