@@ -125,6 +125,3 @@ DataStats dataset_stats(const Dataset *dataset);
 
 /* Which setting to change if training waits for this dataset: "set data.pipeline.cache ...". */
 const char *dataset_advice(const Dataset *dataset);
-
-/* The name of class `index` of output `port`, or null if the labels were numbers. */
-const char *data_class_name(const json_t *decoding, const char *port, size_t index);

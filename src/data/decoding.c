@@ -107,9 +107,3 @@ void decoding_inherit(MemoryPool *pool, const StoreRequest *request, Feed *feed)
     for (size_t i = 0; i < 2 && !source_sets(options, "resize"); i++)
         options->resize[i] = (uint16_t)json_integer_value(json_array_get(resize, i));
 }
-
-const char *data_class_name(const json_t *decoding, const char *port, size_t index)
-{
-    const json_t *saved = json_object_get(json_object_get(decoding, "targets"), port);
-    return json_string_value(json_array_get(json_object_get(saved, "classes"), index));
-}

@@ -3,33 +3,49 @@
 #include "ops/elementwise/activation.h"
 #include "ops/loss/score.h"
 
-/* As in Keras, from_logits means nothing after a softmax or a sigmoid. */
-static bool gives_logits(const Network *network, size_t output)
+static const json_t *target_record(const json_t *decoding, const char *port)
 {
-    Activation last = network->model.outputs[output]->activation;
-    return tree_flag(network->objective.scores[output].spec->resolved, "from_logits") &&
-           last != ACTIVATION_SOFTMAX && last != ACTIVATION_SIGMOID;
+    return json_object_get(json_object_get(decoding, "targets"), port);
+}
+
+const char *classes_name(const json_t *decoding, const char *port, size_t index)
+{
+    const json_t *names = json_object_get(target_record(decoding, port), "classes");
+    return json_string_value(json_array_get(names, index));
 }
 
 /* What the labels called class 0, if they were numbers. */
 static json_int_t first_label(const json_t *decoding, const char *port)
 {
-    const json_t *saved = json_object_get(json_object_get(decoding, "targets"), port);
-    return json_integer_value(json_object_get(saved, "label_offset"));
+    return json_integer_value(json_object_get(target_record(decoding, port), "label_offset"));
 }
 
-Classes classes_of_output(MemoryPool *pool, const Network *network, size_t output)
+/* As in Keras, from_logits means nothing after a softmax or a sigmoid. */
+static bool gives_logits(const Layer *output, const Component *loss)
 {
-    const Port *port = &network->objective.ports[network->model.input_count + output];
-    Shape shape = network->model.outputs[output]->shape;
+    return tree_flag(loss->resolved, "from_logits") && output->activation != ACTIVATION_SOFTMAX &&
+           output->activation != ACTIVATION_SIGMOID;
+}
+
+Classes classes_of_output(MemoryPool *pool, const Model *model, const Objective *objective,
+                          const json_t *decoding, size_t output)
+{
+    const Layer *layer = model->outputs[output];
+    const Port *port = &objective->ports[model->input_count + output];
     bool binary = port->kind == PORT_BINARY;
-    if (port->kind == PORT_VALUES || shape_size(shape) != (binary ? 1 : shape_last(shape)))
+    size_t width = binary ? 1 : shape_last(layer->shape);
+    if (port->kind == PORT_VALUES || shape_size(layer->shape) != width)
         return (Classes){0};
-    Classes classes = {binary ? 2 : shape_last(shape), NULL, binary, gives_logits(network, output)};
+
+    Classes classes = {
+        .count = binary ? 2 : width,
+        .binary = binary,
+        .from_logits = gives_logits(layer, objective->scores[output].spec),
+    };
     classes.names = pool_alloc(pool, classes.count, sizeof *classes.names);
-    long long first = first_label(network->decoding, port->name);
+    long long first = first_label(decoding, port->name);
     for (size_t i = 0; i < classes.count; i++) {
-        const char *name = data_class_name(network->decoding, port->name, i);
+        const char *name = classes_name(decoding, port->name, i);
         classes.names[i] = name ? name : pool_printf(pool, "%lld", first + (long long)i);
     }
     return classes;

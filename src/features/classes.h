@@ -1,7 +1,9 @@
-/* Reading an output of a model as one class a sample. */
+/* Reading an output of a model as one class a sample. `decoding` is the record of how the training
+ * data was read, which a checkpoint keeps. */
 #pragma once
 
-#include "runtime/network.h"
+#include "base/json.h"
+#include "model/objective.h"
 
 typedef struct Classes {
     size_t count;       /* 0 if the output is no classifier's */
@@ -10,8 +12,12 @@ typedef struct Classes {
     bool from_logits;   /* it has yet to go through a softmax or a sigmoid */
 } Classes;
 
-/* Goes by the loss of the model's `output`'th output. */
-Classes classes_of_output(MemoryPool *pool, const Network *network, size_t output);
+/* The name of class `index` of the output `port`, or null if the labels were numbers. */
+const char *classes_name(const json_t *decoding, const char *port, size_t index);
+
+/* Goes by the loss of the model's `output`'th output. The names belong to `pool` or `decoding`. */
+Classes classes_of_output(MemoryPool *pool, const Model *model, const Objective *objective,
+                          const json_t *decoding, size_t output);
 
 /* Fills `probabilities`, one a class, from a sample's output, and returns the likeliest class. */
 size_t classes_decide(const Classes *classes, const float *output, float *probabilities);

@@ -4,6 +4,7 @@
 
 #include "predict/cache.h"
 #include "predict/sink.h"
+#include "runtime/network.h"
 
 typedef struct Prediction {
     Network *network;

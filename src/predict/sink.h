@@ -4,6 +4,7 @@
 #include "base/atomic_file.h"
 #include "features/classes.h"
 #include "formats/safetensors/safetensors.h"
+#include "model/program.h"
 
 /* The results for some consecutive samples. */
 typedef struct Chunk {

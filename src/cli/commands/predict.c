@@ -91,7 +91,8 @@ static bool choose_layers(const Arguments *given, const Network *network, Sink *
         return false;
     Classes *classes = pool_alloc(sink->pool, sink->layers.count, sizeof *classes);
     for (size_t i = 0; !given->fetch.count && i < model->output_count; i++)
-        classes[i] = classes_of_output(sink->pool, network, i);
+        classes[i] =
+            classes_of_output(sink->pool, model, &network->objective, network->decoding, i);
     sink->classes = classes;
     return sink->format != &sink_npy || sink->layers.count == 1 ||
            fail(error, STATUS_USAGE,

@@ -1,5 +1,6 @@
 #include "train/observe/classify.h"
 
+#include "features/classes.h"
 #include "ops/elementwise/activation.h"
 #include "ops/loss/score.h"
 
@@ -30,7 +31,7 @@ static Classification *start(MemoryPool *pool, const Network *network, size_t ou
 {
     size_t width = shape_last(network->model.outputs[output]->shape), count = 0;
     const char *port = target_of(network, output)->name, **names = NULL, *name;
-    while (count < size_max(width, 2) && (name = data_class_name(network->decoding, port, count)))
+    while (count < size_max(width, 2) && (name = classes_name(network->decoding, port, count)))
         POOL_PUSH(pool, names, count, name);
     const Port *input = &network->objective.ports[0];
     return classification_new(width, names, count,

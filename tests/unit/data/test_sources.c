@@ -1,4 +1,5 @@
 /* Files written by NumPy, Pillow and TensorFlow: see tests/data/write_fixtures.py. */
+#include "features/classes.h"
 #include "support/samples.h"
 
 #define ROW SHAPE(4, 5, 3)
@@ -122,8 +123,8 @@ static void decoding_serves_later_files(void **state)
     Ports model = ports_of_labels(ROW, 3);
     model.decoding = json_object();
     samples_read(box, &model, "{train: {x: {path: fixtures/rows/classes, resize: [4, 5]}}}");
-    assert_string_equal(data_class_name(model.decoding, "out", 0), "10");
-    assert_string_equal(data_class_name(model.decoding, "out", 2), "cat");
+    assert_string_equal(classes_name(model.decoding, "out", 0), "10");
+    assert_string_equal(classes_name(model.decoding, "out", 2), "cat");
 
     model.port_count = 1;
     DataRequest request = ports_request(&model);
