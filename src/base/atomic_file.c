@@ -2,62 +2,163 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-static bool cannot_write(const Draft *draft, Error *error)
+#include "base/text.h"
+#include "base/unicode.h"
+
+enum {
+    MAX_LINKS = 40,                 /* as many as Linux follows */
+    MAX_STEM_BYTES = NAME_MAX - 32, /* leaves room for the process ID and the suffix */
+};
+
+static bool cannot_write(const AtomicFile *file, Error *error)
 {
-    return fail(error, STATUS_RESOURCE, "%s: cannot write: %s", draft->path, strerror(errno));
+    return fail(error, STATUS_RESOURCE, "%s: cannot write: %s", file->path, strerror(errno));
 }
 
-static int create_partial(Draft *draft, MemoryPool *pool)
+/* The name at the end of a chain of links. Unlike for realpath, it need not exist. */
+static const char *follow_links(MemoryPool *pool, const char *path)
 {
-    /* A link keeps pointing at the file that it named. */
-    draft->target = path_exists(draft->path) ? path_absolute(pool, draft->path) : draft->path;
+    for (int i = 0; i < MAX_LINKS; i++) {
+        char target[PATH_MAX];
+        ssize_t length = readlink(path, target, sizeof target - 1);
+        if (length < 0)
+            break;
+        target[length] = '\0';
+        path = path_join(pool, path_folder(pool, path), target);
+    }
+    return path;
+}
+
+/* These two return a descriptor, or -1 with errno set. */
+static int open_temporary(AtomicFile *file, const char *target)
+{
+    const char *name = path_name(target);
+    int stem = (int)((size_t)(name - target) + unicode_cut_bytes(name, MAX_STEM_BYTES));
+    int mode = file->flags & ATOMIC_READ_BACK ? O_RDWR : O_WRONLY;
     for (long number = getpid();; number++) {
-        const char *partial = pool_printf(pool, "%s.%ld" DRAFT_SUFFIX, draft->target, number);
-        int descriptor = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (descriptor >= 0)
-            draft->partial = partial;
-        if (descriptor >= 0 || errno != EEXIST)
+        const char *temporary =
+            pool_printf(&file->pool, "%.*s.%ld" ATOMIC_FILE_SUFFIX, stem, target, number);
+        int descriptor = open(temporary, mode | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (descriptor >= 0) {
+            file->target = target;
+            file->temporary = temporary;
             return descriptor;
+        }
+        if (errno != EEXIST)
+            return -1;
     }
 }
 
-bool draft_open(Draft *draft, MemoryPool *pool, const char *path, Error *error)
+static int open_user_path(AtomicFile *file)
 {
-    *draft = (Draft){.path = path ? path : "standard output"};
+    /* stat goes first, so that the kernel refuses a loop or a link that it protects us from. */
+    struct stat info;
+    bool exists = stat(file->path, &info) == 0;
+    if (!exists && errno != ENOENT)
+        return -1;
+    const char *target = follow_links(&file->pool, file->path);
+    /* Besides a device or a pipe, this may be an open file that has no name, seen in /dev/fd. */
+    if (exists && !path_is_regular(target))
+        return open(file->path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+    return open_temporary(file, target);
+}
+
+bool atomic_file_open(AtomicFile *file, const char *path, AtomicFlags flags, Error *error)
+{
+    *file = (AtomicFile){.flags = flags};
+    file->path = pool_text(&file->pool, path ? path : "standard output");
     if (!path)
-        draft->descriptor = dup(STDOUT_FILENO);
-    else if (path_exists(path) && !path_is_regular(path))
-        draft->descriptor = open(path, O_WRONLY | O_CLOEXEC);
+        file->descriptor = dup(STDOUT_FILENO);
+    else if (flags & ATOMIC_USER_PATH)
+        file->descriptor = open_user_path(file);
     else
-        draft->descriptor = create_partial(draft, pool);
-    draft->open = draft->descriptor >= 0;
-    return draft->open || cannot_write(draft, error);
-}
-
-bool draft_write(Draft *draft, Bytes content, Error *error)
-{
-    return file_put(draft->descriptor, draft->path, content, error);
-}
-
-bool draft_commit(Draft *draft, Error *error)
-{
-    draft->open = false;
-    if (close(draft->descriptor) != 0 ||
-        (draft->partial && rename(draft->partial, draft->target) != 0))
-        return cannot_write(draft, error);
-    draft->partial = NULL;
+        file->descriptor = open_temporary(file, file->path);
+    if (file->descriptor < 0) {
+        cannot_write(file, error);
+        atomic_file_close(file);
+        return false;
+    }
+    file->open = true;
     return true;
 }
 
-void draft_close(Draft *draft)
+bool atomic_file_write(AtomicFile *file, Bytes content, Error *error)
 {
-    if (draft->open)
-        close(draft->descriptor);
-    if (draft->partial)
-        unlink(draft->partial);
-    *draft = (Draft){0};
+    return file_put(file->descriptor, file->path, content, error);
+}
+
+/* Some file systems cannot sync, and say so with EINVAL. */
+static bool sync_descriptor(int descriptor)
+{
+    return fsync(descriptor) == 0 || errno == EINVAL;
+}
+
+static bool sync_folder(AtomicFile *file, Error *error)
+{
+    int folder = open(path_folder(&file->pool, file->target), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return true; /* one may be allowed to write in a folder but not to read it */
+    bool ok = sync_descriptor(folder) || cannot_write(file, error);
+    close(folder);
+    return ok;
+}
+
+bool atomic_file_commit(AtomicFile *file, Error *error)
+{
+    bool syncs = file->temporary && !(file->flags & ATOMIC_NO_SYNC);
+    if (syncs && !sync_descriptor(file->descriptor))
+        return cannot_write(file, error);
+    if (!(file->flags & ATOMIC_READ_BACK)) {
+        file->open = false;
+        if (close(file->descriptor) != 0)
+            return cannot_write(file, error);
+    }
+    if (file->temporary && rename(file->temporary, file->target) != 0)
+        return cannot_write(file, error);
+    file->temporary = NULL;
+    if (syncs && !(file->flags & ATOMIC_NO_FOLDER_SYNC))
+        return sync_folder(file, error);
+    return true;
+}
+
+void atomic_file_close(AtomicFile *file)
+{
+    if (file->open)
+        close(file->descriptor);
+    if (file->temporary)
+        unlink(file->temporary);
+    pool_free(&file->pool);
+    *file = (AtomicFile){0};
+}
+
+bool file_replace(const char *path, Bytes content, AtomicFlags flags, Error *error)
+{
+    AtomicFile file;
+    if (!atomic_file_open(&file, path, flags, error))
+        return false;
+    bool ok = atomic_file_write(&file, content, error) && atomic_file_commit(&file, error);
+    atomic_file_close(&file);
+    return ok;
+}
+
+bool atomic_file_is_abandoned(const char *name)
+{
+    if (!text_ends_with(name, ATOMIC_FILE_SUFFIX))
+        return false;
+    const char *suffix = name + strlen(name) - strlen(ATOMIC_FILE_SUFFIX);
+    const char *dot = memrchr(name, '.', (size_t)(suffix - name));
+    if (!dot)
+        return false;
+    char *end;
+    long writer = strtol(dot + 1, &end, 10);
+    if (end != suffix || writer <= 0 || writer > INT_MAX)
+        return false;
+    return writer == getpid() || (kill((pid_t)writer, 0) != 0 && errno == ESRCH);
 }

@@ -140,51 +140,13 @@ bool file_read(MemoryPool *pool, const char *path, size_t limit, Status status, 
     return ok;
 }
 
-static bool cannot_write(const char *path, Error *error)
-{
-    return fail(error, STATUS_RESOURCE, "%s: cannot write: %s", path, strerror(errno));
-}
-
 bool file_put(int descriptor, const char *path, Bytes content, Error *error)
 {
     for (size_t done = 0; done < content.size;) {
         ssize_t put = write(descriptor, (const char *)content.data + done, content.size - done);
         if (put < 0 && errno != EINTR)
-            return cannot_write(path, error);
+            return fail(error, STATUS_RESOURCE, "%s: cannot write: %s", path, strerror(errno));
         done += put > 0 ? (size_t)put : 0;
     }
     return true;
-}
-
-static bool write_parts(const char *path, const char *shown, const Bytes *parts, size_t count,
-                        bool sync, Error *error)
-{
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (descriptor < 0)
-        return cannot_write(shown, error);
-    bool ok = true;
-    for (size_t i = 0; ok && i < count; i++)
-        ok = file_put(descriptor, shown, parts[i], error);
-    if (ok && sync && fsync(descriptor) != 0)
-        ok = cannot_write(shown, error);
-    if (close(descriptor) != 0 && ok)
-        ok = cannot_write(shown, error);
-    return ok;
-}
-
-bool file_write(const char *path, Bytes content, Error *error)
-{
-    return write_parts(path, path, &content, 1, false, error);
-}
-
-bool file_replace(const char *path, const Bytes *parts, size_t count, Error *error)
-{
-    MemoryPool pool = {0};
-    const char *partial = pool_printf(&pool, "%s.partial", path);
-    bool ok = write_parts(partial, path, parts, count, true, error) &&
-              (rename(partial, path) == 0 || cannot_write(path, error));
-    if (!ok)
-        unlink(partial);
-    pool_free(&pool);
-    return ok;
 }

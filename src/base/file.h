@@ -1,4 +1,5 @@
-/* Paths and whole files. Failures to write are STATUS_RESOURCE. */
+/* Paths, folders and reading files; base/atomic_file.h makes files. Failures to write are
+ * STATUS_RESOURCE. */
 #pragma once
 
 #include <sys/types.h>
@@ -43,10 +44,3 @@ ssize_t file_get(int descriptor, void *bytes, size_t capacity);
 
 /* Writes all of `content` to an open file, which `path` names in a message. */
 bool file_put(int descriptor, const char *path, Bytes content, Error *error);
-
-/* Creates or truncates `path`, which may also be a device or a pipe. */
-bool file_write(const char *path, Bytes content, Error *error);
-
-/* Writes `parts` beside `path`, syncs, and renames: whatever happens, `path` is the old file or the
- * new one, whole. */
-bool file_replace(const char *path, const Bytes *parts, size_t count, Error *error);

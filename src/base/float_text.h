@@ -1,10 +1,14 @@
-/* Floats as text, many times faster than printf. */
+/* Floating-point numbers as text: the fewest digits that read back as the same number, laid out as
+ * by printf's %g. For instance 0.25, 120, 1.5e-07 and -inf. */
 #pragma once
 
-#include <stddef.h>
+#include "base/format.h"
 
-enum { DECIMAL_MAX = 16 };
+enum { FLOAT_TEXT_MAX = 16 };
 
-/* Writes at most DECIMAL_MAX characters, with no zero after them, and returns their end. The number
- * reads back as the same float, in at most nine digits: 0.25, 120, 1.5e-07, nan, -inf. */
-char *decimal_write(char *out, float number);
+/* Reads back as the same float. Writes at most FLOAT_TEXT_MAX characters, with no zero after them,
+ * and returns their end. It is many times faster than printf, and suits tables of any size. */
+char *float_text_write(char *out, float number);
+
+/* Reads back as the same double. */
+ShortText format_number(double number);

@@ -3,6 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/float_text.h"
+#include "base/unicode.h"
+
 static void *allocate(size_t size)
 {
     return memory_new(1, size);
@@ -30,11 +33,9 @@ json_t *json_text(const char *text)
     json_t *value = json_string(text);
     if (value)
         return value;
-    Text ascii = {0};
-    for (; *text; text++)
-        text_write(&ascii, *text & 0x80 ? "?" : text, 1);
-    value = json_string(text_get(&ascii));
-    text_free(&ascii);
+    MemoryPool pool = {0};
+    value = json_string(unicode_make_valid(&pool, text));
+    pool_free(&pool);
     return value;
 }
 
@@ -61,20 +62,29 @@ static size_t token_length(const char *at)
     return length + 1;
 }
 
-/* Jansson spells every fraction with 17 digits, so that 0.9933 becomes 0.99329999999999996. */
+/* Jansson gives every fraction 17 digits, so that 0.9933 becomes 0.99329999999999996, and has no
+ * hook for another spelling. A whole number keeps its ".0", which tells it from an integer. */
+static void add_token(Text *text, const char *token, size_t length)
+{
+    if (*token != '"' && memchr(token, '.', length)) {
+        ShortText shortest = format_number(strtod(token, NULL));
+        if (strpbrk(shortest.text, ".e")) {
+            text_add(text, shortest.text);
+            return;
+        }
+    }
+    text_write(text, token, length);
+}
+
 void json_write(Text *text, const json_t *value, int indent)
 {
     Text dump = {0};
-    bool whole =
-        json_dump_callback(value, collect, &dump, JSON_ENCODE_ANY | JSON_INDENT(indent)) == 0;
-    for (const char *at = text_get(&dump), *end; whole && *at; at = end) {
-        end = at + token_length(at);
-        bool is_real = *at != '"' && memchr(at, '.', (size_t)(end - at));
-        ShortText shorter = is_real ? format_number(strtod(at, NULL)) : (ShortText){0};
-        if (strpbrk(shorter.text, ".e"))
-            text_add(text, shorter.text);
-        else
-            text_write(text, at, (size_t)(end - at));
+    if (json_dump_callback(value, collect, &dump, JSON_ENCODE_ANY | JSON_INDENT(indent)) == 0) {
+        for (const char *at = text_get(&dump); *at;) {
+            size_t length = token_length(at);
+            add_token(text, at, length);
+            at += length;
+        }
     }
     text_free(&dump);
 }

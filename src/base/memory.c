@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/format.h"
 #include "base/machine.h"
-#include "base/text.h"
 
 enum { HUGE_PAGE = 2 << 20 };
 
@@ -98,12 +98,17 @@ char *pool_text(MemoryPool *pool, const char *text)
 
 char *pool_printf(MemoryPool *pool, const char *format, ...)
 {
-    Text text = {0};
     va_list arguments;
     va_start(arguments, format);
-    text_vprintf(&text, format, arguments);
+    int length = vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
-    return text_finish(&text, pool);
+
+    size_t size = length > 0 ? (size_t)length + 1 : 1;
+    char *text = pool_alloc(pool, size, 1);
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
 }
 
 /* Huge pages spare the TLB, which weights streamed once a step would otherwise overrun. */

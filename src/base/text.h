@@ -1,9 +1,10 @@
-/* Building text, spelling numbers, and finding the name that was meant. */
+/* Comparing strings, and a buffer in which to build one. */
 #pragma once
 
 #include <stdarg.h>
 #include <string.h>
 
+#include "base/format.h"
 #include "base/memory.h"
 
 static inline bool text_equal(const char *a, const char *b)
@@ -13,9 +14,6 @@ static inline bool text_equal(const char *a, const char *b)
 
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
-
-/* How many characters, in UTF-8. */
-size_t text_letters(const char *text);
 
 /* By their bytes. */
 void text_sort(const char **texts, size_t count);
@@ -39,38 +37,3 @@ void text_add_csv(Text *text, const char *cell);
 
 /* Moves the content to `pool` and frees `text`. */
 char *text_finish(Text *text, MemoryPool *pool) NEVER_NULL;
-
-/* A few words returned by value, for use within one expression: format_bytes(n).text. */
-typedef struct ShortText {
-    char text[128];
-} ShortText;
-
-ShortText short_printf(const char *format, ...) PRINTF_LIKE(1);
-ShortText format_count(size_t count);      /* 1,234,567 */
-ShortText format_bytes(size_t bytes);      /* 47.0 MB */
-ShortText format_duration(double seconds); /* 0.52s, 3m07s */
-ShortText format_number(double number);    /* the fewest digits that read back as `number` */
-
-/* Collects the valid names in order to answer an invalid one:
- *
- *     Hint hint = {.given = name};
- *     for (...) hint_offer(&hint, valid[i]);
- *     hint_explain(&hint, error);
- */
-typedef struct Hint {
-    const char *given;
-    const char *nearest;
-    size_t distance;
-    Text all;
-} Hint;
-
-void hint_offer(Hint *hint, const char *name);
-
-/* Whether the nearest name so far is likely to be the one that was meant. */
-bool hint_is_close(const Hint *hint);
-
-/* Appends "; did you mean 'x'?" if one name is close, or else the names. Frees the hint. */
-void hint_explain(Hint *hint, Error *error);
-
-/* The same, but always with the names. */
-void hint_explain_fully(Hint *hint, Error *error);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/hint.h"
 #include "exec/engine.h"
 
 static const Option everywhere[] = {

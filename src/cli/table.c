@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "base/unicode.h"
+
 void table_add(Table *table, const char *format, ...)
 {
     Text cell = {0};
@@ -21,10 +23,10 @@ void table_write(const Table *table, Text *text)
     size_t columns = size_max(strlen(table->align), 1), owed = 0;
     size_t *widths = pool_alloc(table->pool, columns, sizeof *widths);
     for (size_t i = 0; i < table->count; i++)
-        widths[i % columns] = size_max(widths[i % columns], text_letters(table->cells[i]));
+        widths[i % columns] = size_max(widths[i % columns], unicode_width(table->cells[i]));
     for (size_t i = 0; i < table->count; i++) {
         const char *cell = table->cells[i];
-        size_t column = i % columns, gap = widths[column] - text_letters(cell);
+        size_t column = i % columns, gap = widths[column] - unicode_width(cell);
         bool right = table->align[column] == 'r';
         owed += right ? gap : 0; /* blanks wait for a cell to follow, so that no line ends in one */
         if (*cell) {

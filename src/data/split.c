@@ -1,6 +1,7 @@
 /* validation_split, and what goes wrong with data that is sorted by class. */
 #include <stdlib.h>
 
+#include "base/float_text.h"
 #include "data/pipeline/store.h"
 #include "data/sources/feed.h"
 

@@ -1,3 +1,4 @@
+#include "base/hint.h"
 #include "kernels/sets.h"
 
 #if defined(__x86_64__)

@@ -1,4 +1,5 @@
 /* From the spec's list of layers to a graph: names, connections, order, shapes and weights. */
+#include "base/hint.h"
 #include "model/model.h"
 
 #include "layers/registry.h"

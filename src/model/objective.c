@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/hint.h"
 #include "model/targets.h"
 #include "ops/loss/score.h"
 

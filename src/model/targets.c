@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/hint.h"
+
 static bool moves(const Layer *layer, const Layer *output)
 {
     for (size_t i = 0; i < layer->moved_targets.count; i++)

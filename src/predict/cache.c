@@ -93,7 +93,7 @@ bool cache_find(const Cache *cache, Entry *entry)
 static void give_up(const Cache *cache, Entry *entry, const Error *error)
 {
     notice_warn(cache->notices, "'%s' is not cached: %s", entry->layer, error->message);
-    draft_close(&entry->draft);
+    atomic_file_close(&entry->file);
 }
 
 void cache_begin(const Cache *cache, Entry *entry, size_t *reserved)
@@ -108,14 +108,13 @@ void cache_begin(const Cache *cache, Entry *entry, size_t *reserved)
     }
     *reserved += bytes;
     entry_start(cache, entry);
-    unlink(entry->path); /* whatever has the name is damaged, and a link must not be followed */
-    if (!draft_open(&entry->draft, cache->pool, entry->path, &error))
+    if (!atomic_file_open(&entry->file, entry->path, ATOMIC_NO_SYNC, &error))
         give_up(cache, entry, &error);
 }
 
 void cache_append(const Cache *cache, Entry *entry, Matrix rows)
 {
-    if (!entry->draft.open)
+    if (!entry->file.open)
         return;
     float *packed = NULL;
     if (rows.stride != entry->width) {
@@ -126,20 +125,21 @@ void cache_append(const Cache *cache, Entry *entry, Matrix rows)
     const float *values = packed ? packed : rows.data;
     add_to_checksum(entry, values, rows.rows);
     Error error;
-    if (!draft_write(&entry->draft, (Bytes){values, rows.rows * entry->width * sizeof *values},
-                     &error))
+    if (!atomic_file_write(&entry->file, (Bytes){values, rows.rows * entry->width * sizeof *values},
+                           &error))
         give_up(cache, entry, &error);
     free(packed);
 }
 
 void cache_commit(const Cache *cache, Entry *entry)
 {
-    if (!entry->draft.open)
+    if (!entry->file.open)
         return;
     Error error;
-    bool ok = draft_write(&entry->draft, (Bytes){&entry->checksum, sizeof entry->checksum}, &error);
-    mark_used(entry->draft.descriptor);
-    if (!ok || !draft_commit(&entry->draft, &error))
+    bool ok =
+        atomic_file_write(&entry->file, (Bytes){&entry->checksum, sizeof entry->checksum}, &error);
+    mark_used(entry->file.descriptor);
+    if (!ok || !atomic_file_commit(&entry->file, &error))
         give_up(cache, entry, &error);
 }
 
@@ -148,7 +148,7 @@ void entry_close(Entry *entry)
     if (entry->found)
         close(entry->descriptor);
     entry->found = false;
-    draft_close(&entry->draft);
+    atomic_file_close(&entry->file);
 }
 
 typedef struct Stored {
@@ -183,7 +183,7 @@ void cache_trim(const Cache *cache)
         if (text_equal(suffix, ENTRY_SUFFIX))
             stored[count++] = (Stored){path, (size_t)status.st_size, status.st_mtim};
         else if (text_starts_with(suffix, ENTRY_SUFFIX ".") &&
-                 text_ends_with(suffix, DRAFT_SUFFIX) &&
+                 text_ends_with(suffix, ATOMIC_FILE_SUFFIX) &&
                  time(NULL) - status.st_mtime > ABANDONED_SECONDS)
             unlink(path);
     }

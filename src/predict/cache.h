@@ -26,8 +26,8 @@ typedef struct Entry {
 
     const char *path;
     bool found;
-    int descriptor; /* if it was found */
-    Draft draft;    /* if it is being written */
+    int descriptor;  /* if it was found */
+    AtomicFile file; /* if it is being written */
     uint64_t checksum;
 } Entry;
 

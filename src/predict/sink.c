@@ -38,7 +38,7 @@ static bool flush(Sink *sink, Error *error)
 {
     Bytes pending = {sink->text.bytes, sink->text.length};
     sink->text.length = 0;
-    return draft_write(&sink->file, pending, error);
+    return atomic_file_write(&sink->file, pending, error);
 }
 
 bool sink_drain(Sink *sink, Error *error)
@@ -49,12 +49,12 @@ bool sink_drain(Sink *sink, Error *error)
 bool sink_end(Sink *sink, Error *error)
 {
     return (!sink->format->end || sink->format->end(sink, error)) &&
-           (!sink->file.open || (flush(sink, error) && draft_commit(&sink->file, error)));
+           (!sink->file.open || (flush(sink, error) && atomic_file_commit(&sink->file, error)));
 }
 
 void sink_close(Sink *sink)
 {
-    draft_close(&sink->file);
+    atomic_file_close(&sink->file);
     text_free(&sink->text);
     safetensors_buffer_free(&sink->buffer);
 }

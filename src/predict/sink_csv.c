@@ -12,7 +12,7 @@ static void add_cell(Text *text, const char *cell)
 static void add_numbers(Text *text, const float *numbers, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        char cell[DECIMAL_MAX + 1], *end = decimal_write(cell, numbers[i]);
+        char cell[FLOAT_TEXT_MAX + 1], *end = float_text_write(cell, numbers[i]);
         *end++ = ',';
         text_write(text, cell, (size_t)(end - cell));
     }

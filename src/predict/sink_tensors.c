@@ -68,7 +68,7 @@ static bool put_safetensors(Sink *sink, const Chunk *chunk, Error *error)
 static bool end_safetensors(Sink *sink, Error *error)
 {
     safetensors_seal(&sink->buffer);
-    return draft_write(&sink->file, sink->buffer.file, error);
+    return atomic_file_write(&sink->file, sink->buffer.file, error);
 }
 
 const SinkFormat sink_safetensors = {begin_safetensors, put_safetensors, end_safetensors};

@@ -1,6 +1,7 @@
 #include "report/summaries.h"
 
 #include "base/machine.h"
+#include "base/unicode.h"
 #include "formats/events/histogram.h"
 #include "formats/events/record.h"
 #include "runs/settings.h"
@@ -97,7 +98,7 @@ void events_code(Events *events, const char *tag, int64_t step, const char *text
 {
     MemoryPool pool = {0};
     Text markdown = {0};
-    for (const char *line = events_string(&pool, text); *line;) {
+    for (const char *line = unicode_make_valid(&pool, text); *line;) {
         size_t length = strcspn(line, "\r\n");
         text_printf(&markdown, "    %.*s\n", (int)length, line);
         line += length;
@@ -174,7 +175,7 @@ static Board__SettingValue *setting_value(MemoryPool *pool, const Setting *setti
     else if (is_bare && number_parse(setting->text, &value->number) && isfinite(value->number))
         value->has_number = true;
     else
-        value->text = events_string(pool, setting->text);
+        value->text = unicode_make_valid(pool, setting->text);
     return value;
 }
 
@@ -190,7 +191,7 @@ void events_session_start(Events *events, const Tree *spec)
             text_starts_with(item->path, "sweep."))
             continue;
         Board__Setting *setting = MESSAGE_NEW(&pool, Board__Setting, BOARD__SETTING__INIT);
-        setting->key = events_string(&pool, item->path);
+        setting->key = unicode_make_valid(&pool, item->path);
         setting->value = setting_value(&pool, item);
         POOL_PUSH(&pool, start.settings, start.n_settings, setting);
     }

@@ -3,6 +3,8 @@
 #include <assert.h>
 #include <math.h>
 
+#include "base/float_text.h"
+
 void history_free(History *history)
 {
     pool_free(&history->pool);

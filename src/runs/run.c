@@ -8,6 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/atomic_file.h"
+#include "base/unicode.h"
 #include "runs/lock.h"
 
 enum { MAX_RECORD_BYTES = 16 << 20, MAX_NAME_BYTES = 100 };
@@ -30,15 +32,10 @@ RunStatus run_status_for(Status cause)
 /* `name` with nothing in it that a path or a shell would read as more than a letter. */
 static char *safe_name(MemoryPool *pool, const char *name)
 {
-    json_t *valid = json_text(name);
-    char *safe = pool_text(pool, json_string_value(valid));
-    json_decref(valid);
-    size_t length = strnlen(safe, MAX_NAME_BYTES);
-    while ((safe[length] & 0xC0) == 0x80)
-        length--;
-    safe[length] = '\0';
+    char *safe = unicode_make_valid(pool, name);
+    safe[unicode_cut_bytes(safe, MAX_NAME_BYTES)] = '\0';
     for (char *c = safe; *c; c++)
-        if (!(*c & 0x80) && !isalnum((unsigned char)*c) && !strchr("-_.", *c))
+        if (unicode_is_ascii(c, 1) && !isalnum((unsigned char)*c) && !strchr("-_.", *c))
             *c = '_';
     return safe;
 }
@@ -82,6 +79,22 @@ static bool take_lock(MemoryPool *pool, const char *path, int *lock, Error *erro
            fail(error, STATUS_RESOURCE, "%s: cannot write: %s", file, strerror(errno));
 }
 
+static bool save_record(Run *run, RunStatus status, Writer *writer, AtomicFlags flags, Error *error)
+{
+    json_object_set_new(run->record, "status", json_string(run_status_name(status)));
+    MemoryPool pool = {0};
+    Text text = {0};
+    json_write(&text, run->record, 2);
+    text_add(&text, "\n");
+    const char *path = path_join(&pool, run->path, RUN_RECORD);
+    Bytes content = {text.bytes, text.length};
+    bool ok = writer ? writer_submit_copy(writer, path, content, error)
+                     : file_replace(path, content, flags, error);
+    text_free(&text);
+    pool_free(&pool);
+    return ok;
+}
+
 bool run_create(MemoryPool *pool, const char *log_dir, const char *name, Run *run, Error *error)
 {
     *run = (Run){0};
@@ -96,7 +109,8 @@ bool run_create(MemoryPool *pool, const char *log_dir, const char *name, Run *ru
         run->record =
             json_pack("{ss si so ss}", "generator", "cnet", "format_version", RUN_FORMAT_VERSION,
                       "name", json_text(name), "started", format_utc(now).text);
-        if (run_save(run, RUN_RUNNING, NULL, error))
+        /* Start-up need not wait for the folder, which the next save syncs. */
+        if (save_record(run, RUN_RUNNING, NULL, ATOMIC_NO_FOLDER_SYNC, error))
             return true;
     }
     /* Without a record, nothing would ever clean it. */
@@ -104,6 +118,27 @@ bool run_create(MemoryPool *pool, const char *log_dir, const char *name, Run *ru
     rmdir(run->path);
     run_close(run);
     return false;
+}
+
+/* Removes the temporary files of killed processes. The runs within a sweep see to their own. */
+static void remove_abandoned_files(const char *folder)
+{
+    MemoryPool pool = {0};
+    char **names;
+    size_t count;
+    Error ignored; /* a folder that cannot be listed has no names */
+    folder_list(&pool, folder, STATUS_DATA, &names, &count, &ignored);
+    for (size_t i = 0; i < count; i++) {
+        const char *path = path_join(&pool, folder, names[i]);
+        struct stat kind;
+        if (lstat(path, &kind) != 0)
+            continue;
+        if (S_ISDIR(kind.st_mode) && !run_has_record(path))
+            remove_abandoned_files(path);
+        else if (S_ISREG(kind.st_mode) && atomic_file_is_abandoned(names[i]))
+            unlink(path);
+    }
+    pool_free(&pool);
 }
 
 bool run_reopen(MemoryPool *pool, const char *path, Run *run, Error *error)
@@ -118,6 +153,7 @@ bool run_reopen(MemoryPool *pool, const char *path, Run *run, Error *error)
         close(lock);
         return false;
     }
+    remove_abandoned_files(path);
     *run = (Run){info.path, run_info_record(&info), lock};
     return true;
 }
@@ -134,18 +170,7 @@ bool run_read(MemoryPool *pool, const char *path, Run *run, Error *error)
 
 bool run_save(Run *run, RunStatus status, Writer *writer, Error *error)
 {
-    json_object_set_new(run->record, "status", json_string(run_status_name(status)));
-    MemoryPool pool = {0};
-    Text text = {0};
-    json_write(&text, run->record, 2);
-    text_add(&text, "\n");
-    const char *path = path_join(&pool, run->path, RUN_RECORD);
-    Bytes content = {text.bytes, text.length};
-    bool ok = writer ? writer_submit_copy(writer, path, content, error)
-                     : file_replace(path, &content, 1, error);
-    text_free(&text);
-    pool_free(&pool);
-    return ok;
+    return save_record(run, status, writer, ATOMIC_DEFAULT, error);
 }
 
 void run_close(Run *run)

@@ -39,8 +39,8 @@ typedef struct Run {
 /* Makes `log_dir` if need be, and in it a new, locked, running run. */
 bool run_create(MemoryPool *pool, const char *log_dir, const char *name, Run *run, Error *error);
 
-/* Locks an existing run and reads its record, changing nothing. STATUS_DATA if it is live, is no
- * run, or has a newer format. */
+/* Locks an existing run and reads its record. It changes nothing, except to remove the temporary
+ * files that a kill left. STATUS_DATA if it is live, is no run, or has a newer format. */
 bool run_reopen(MemoryPool *pool, const char *path, Run *run, Error *error);
 
 /* Only reads it, for a process that trains along with the one that holds it. */

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "base/atomic_file.h"
 #include "base/machine.h"
 
 /* Submitting waits while so many are due, so a slow disk cannot fill the memory. */
@@ -32,7 +33,7 @@ static double perform(const WriteJob *job, Error *error)
         job->prepare(job->context);
     double start = clock_seconds();
     for (size_t i = 0; i < job->path_count; i++)
-        if (!file_replace(job->paths[i], &job->content, 1, error))
+        if (!file_replace(job->paths[i], job->content, ATOMIC_DEFAULT, error))
             break;
     return clock_seconds() - start;
 }

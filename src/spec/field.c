@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <ctype.h>
 
+#include "base/hint.h"
 #include "spec/scalar.h"
 
 static const Tree *read_value(MemoryPool *pool, const Field *field, const char *name,

@@ -1,4 +1,5 @@
 /* libyaml's events to a tree, within the limits of tree.h. */
+#include "base/hint.h"
 #include "spec/tree.h"
 
 #include <yaml.h>

@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/float_text.h"
+#include "base/hint.h"
+
 #define LARGEST_INT 0x1p53 /* whole numbers are read through a double */
 
 static bool parse_decimal(const char *text, size_t length, double *number)

@@ -1,12 +1,12 @@
 /* A tree to YAML, through libyaml's emitter. Given valid events it fails only for lack of memory.
  */
+#include "base/text.h"
+#include "base/unicode.h"
 #include "spec/tree.h"
 
 #include <ctype.h>
 #include <strings.h>
 #include <yaml.h>
-
-#include "base/json.h"
 
 enum { FLOW_ENTRIES = 4 }; /* a map of this many plain values goes on one line */
 
@@ -34,15 +34,15 @@ static bool needs_quotes(const char *text)
 
 static void emit_scalar(yaml_emitter_t *emitter, const char *text, bool is_text)
 {
-    json_t *valid = json_text(text); /* a file's name need not be UTF-8 */
+    MemoryPool pool = {0};
+    char *valid = unicode_make_valid(&pool, text); /* a file's name need not be UTF-8 */
     yaml_scalar_style_t style =
         is_text && needs_quotes(text) ? YAML_DOUBLE_QUOTED_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE;
     yaml_event_t event;
     emit(emitter,
-         yaml_scalar_event_initialize(&event, NULL, NULL, (yaml_char_t *)json_string_value(valid),
-                                      -1, 1, 1, style),
+         yaml_scalar_event_initialize(&event, NULL, NULL, (yaml_char_t *)valid, -1, 1, 1, style),
          &event);
-    json_decref(valid);
+    pool_free(&pool);
 }
 
 static bool is_small(const Tree *tree)

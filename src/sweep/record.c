@@ -1,4 +1,5 @@
 /* sweep.json: what the trials follow from, and how far each has come. */
+#include "base/atomic_file.h"
 #include "sweep/sweep.h"
 
 enum { MAX_RECORD_BYTES = 256 << 20, MAX_ROUNDS = 64 };
@@ -86,7 +87,7 @@ bool sweep_save(const Sweep *sweep, Error *error)
     MemoryPool pool = {0};
     const char *text = sweep_to_text(&pool, sweep);
     bool ok = file_replace(path_join(&pool, sweep->run.path, RUN_SWEEP),
-                           &(Bytes){text, strlen(text)}, 1, error);
+                           (Bytes){text, strlen(text)}, ATOMIC_DEFAULT, error);
     pool_free(&pool);
     return ok;
 }

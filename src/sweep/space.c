@@ -2,7 +2,9 @@
 
 #include <assert.h>
 
+#include "base/float_text.h"
 #include "base/hash.h"
+#include "base/hint.h"
 #include "base/random.h"
 #include "spec/field.h"
 

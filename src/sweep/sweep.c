@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "base/atomic_file.h"
 #include "base/interrupt.h"
 #include "base/machine.h"
 
@@ -90,7 +91,7 @@ static bool copy_file(const char *from, const char *name, const char *to, const 
     Bytes content;
     bool ok = file_read(&pool, path_join(&pool, from, name), machine_memory(), STATUS_DATA,
                         &content, error) &&
-              file_replace(path_join(&pool, to, new_name), &content, 1, error);
+              file_replace(path_join(&pool, to, new_name), content, ATOMIC_DEFAULT, error);
     pool_free(&pool);
     return ok;
 }

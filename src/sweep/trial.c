@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
+#include "base/hint.h"
 
 #define VALIDATION_PREFIX "val_"
 

@@ -76,7 +76,7 @@ with_file_limit() (
     json_holds '.status == "failed"'
     equal "$(jq -r .status "$dir/run.json")" failed
     cmp before "$dir/last.safetensors"
-    [[ ! -e $dir/last.safetensors.partial ]]
+    equal "$(find "$dir" -name '*.partial')" ""
     succeeds train --resume "$dir" --json
     equal "$(json -c .history.loss)" "$whole"
 }

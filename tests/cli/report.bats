@@ -13,11 +13,12 @@ setup() {
     succeeds train tiny.yaml --json
     local dir
     dir=$(json .run_dir)
-    mkdir "$dir/report.html.partial"
+    rm "$dir/report.html"
+    mkdir "$dir/report.html"
     succeeds train --resume "$dir" --epochs 4 --json
     stderr_has "warning: the run is saved, but has no report"
     json_holds '.status == "finished"'
-    [[ ! -e $dir/report.html ]]
+    [[ ! -f $dir/report.html ]]
 }
 
 @test "a run that diverged has a report that says so" {

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/atomic_file.h"
 #include "base/json.h"
 
 static const struct {
@@ -41,7 +42,7 @@ void fuzz_write(const char *path, Bytes content)
 {
     Error error;
     unlink(path); /* some file systems flush a file that is truncated and written again */
-    fuzz_expect(file_write(path, content, &error), error.message);
+    fuzz_expect(file_replace(path, content, ATOMIC_NO_SYNC, &error), error.message);
 }
 
 char *fuzz_take_text(MemoryPool *pool, Bytes *input)

@@ -113,16 +113,15 @@ def test_twenty_kills(cnet):
     with Broken(cnet, *OPTIONS) as run:
         for kill in range(20):
             run.start()
-            partial = run.path / "last.safetensors.partial"
+            partial = run.path / f"last.safetensors.{run.process.pid}.partial"
             time.sleep(moments.uniform(0, 0.05))
             if kill % 2:
                 run.until(partial.exists)
             assert run.stop(signal.SIGKILL) == -signal.SIGKILL
             torn += partial.exists()
-            if kill < 19:  # The next kill waits for a new one; the last is left for the resume.
-                partial.unlink(missing_ok=True)
         assert torn, "no kill came while a checkpoint was being written"
         run.finish_and_compare()
+        assert not list(run.path.rglob("*.partial"))
 
 
 @pytest.mark.parametrize("stream", ["false", "true"])

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "base/atomic_file.h"
 #include "cli/locate.h"
 
 typedef struct Arguments {
@@ -19,13 +20,6 @@ static bool check_destination(const char *path, Error *error)
     if (!path)
         return fail(error, STATUS_USAGE, "say where to write, as in --onnx model.onnx");
     return locate_spare("export", "--onnx", path, "model.onnx", error);
-}
-
-static bool save(const char *path, Bytes file, Error *error)
-{
-    if (path_exists(path) && !path_is_regular(path))
-        return file_write(path, file, error);
-    return file_replace(path, &file, 1, error);
 }
 
 static json_t *describe(Layer *const *layers, size_t count)
@@ -59,7 +53,7 @@ static bool export(Invocation *call, const void *parsed, Error *error)
     bool ok = check_destination(given->onnx, error) &&
               locate_trained(call, NO_OVERRIDES, &network, error) &&
               model_to_onnx(&network.pool, &network.model, network.spec.name, &file, error) &&
-              save(given->onnx, file, error);
+              file_replace(given->onnx, file, ATOMIC_USER_PATH, error);
     if (ok)
         report(call, &network.model, given->onnx, file.size);
     network_close(&network);

@@ -3,6 +3,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/atomic_file.h"
 #include "cli/listing.h"
 #include "cli/locate.h"
 #include "report/graphs/describe.h"
@@ -102,7 +103,7 @@ static bool deliver(Invocation *call, const char *output, Format format, Bytes c
         !graphviz_draw(call->pool, content, format_names[format], &content, error))
         return false;
     if (output)
-        return file_write(output, content, error);
+        return file_replace(output, content, ATOMIC_USER_PATH, error);
     if (!call->json)
         fwrite(content.data, 1, content.size, stdout); /* main checks the stream */
     else if (format != FORMAT_TABLE)

@@ -111,7 +111,7 @@ static bool spare(MemoryPool *pool, const char *output, const char *input, Error
 static bool open_output(const Invocation *call, const Arguments *given, Sink *sink, Error *error)
 {
     if (!given->output)
-        return call->json || draft_open(&sink->file, call->pool, NULL, error);
+        return call->json || atomic_file_open(&sink->file, NULL, ATOMIC_USER_PATH, error);
     for (size_t i = 0; i < given->x.count; i++) {
         const char *source = given->x.items[i], *named = strchr(source, '=');
         if (!spare(call->pool, given->output, source, error) ||
@@ -119,7 +119,7 @@ static bool open_output(const Invocation *call, const Arguments *given, Sink *si
             return false;
     }
     return spare(call->pool, given->output, json_text_at(call->result, "checkpoint", ""), error) &&
-           draft_open(&sink->file, call->pool, given->output, error);
+           atomic_file_open(&sink->file, given->output, ATOMIC_USER_PATH, error);
 }
 
 static bool open_data(Invocation *call, const Arguments *given, Prediction *prediction,

@@ -1,7 +1,8 @@
 /* cnet help */
 #include <stdio.h>
-#include <strings.h>
 
+#include "base/hint.h"
+#include "base/unicode.h"
 #include "cli/command.h"
 #include "cli/help/outline.h"
 
@@ -55,7 +56,7 @@ static void add_family_topics(Topics *topics, const Family *family)
         add_topic(topics, (Topic){(*type)->name, true, .family = family, .type = *type});
         const char *aliases = (*type)->aliases;
         for (const char *alias; (alias = alias_next(topics->pool, &aliases));)
-            if (strcasecmp(alias, (*type)->name) != 0)
+            if (unicode_compare_caseless(alias, (*type)->name) != 0)
                 add_topic(topics, (Topic){alias, .family = family, .type = *type});
     }
 }
@@ -136,7 +137,7 @@ static bool explain(const Outline *outline, const char *name, Text *text, Error 
 {
     Topics topics = list_topics(outline);
     for (const Topic *topic = topics.items; topic < topics.items + topics.count; topic++) {
-        if (strcasecmp(topic->name, name) != 0)
+        if (unicode_compare_caseless(topic->name, name) != 0)
             continue;
         text_add(text, text->length ? "\n" : "");
         if (topic->command)

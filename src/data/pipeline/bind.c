@@ -1,4 +1,5 @@
 /* Which source feeds which port. */
+#include "base/hint.h"
 #include "data/pipeline/store.h"
 #include "data/sources/feed.h"
 

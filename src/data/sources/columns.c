@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/hint.h"
+
 typedef struct Header {
     const char *const *names;
     size_t width;

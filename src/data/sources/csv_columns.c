@@ -1,6 +1,7 @@
 /* Which columns of a table each feed takes. */
 #include <strings.h>
 
+#include "base/hint.h"
 #include "data/sources/feed.h"
 #include "formats/csv/csv.h"
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/hint.h"
 #include "formats/image/image.h"
 
 ShortText format_port(const Port *port)

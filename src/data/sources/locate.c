@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/hint.h"
 #include "data/sources/source.h"
 
 /* In lower case, without .gz, and with one mark for dots, dashes and underscores. */

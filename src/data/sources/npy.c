@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "base/hint.h"
 #include "data/sources/array.h"
 #include "data/sources/feed.h"
 #include "formats/zip.h"

@@ -1,5 +1,6 @@
 /* TFRecord shards of tf.train.Example. A record is a 64-bit length, its checksum, the message, and
  * the message's checksum. The first sound record says what each feature holds. */
+#include "base/hint.h"
 #include "data/sources/feed.h"
 #include "formats/crc32c.h"
 #include "formats/csv/csv.h"

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/machine.h"
+#include "base/unicode.h"
 #include "formats/crc32c.h"
 #include "formats/events/record.h"
 
@@ -137,19 +138,11 @@ void events_add_value(Events *events, const char *tag, int64_t step, Board__Valu
     MemoryPool pool = {0};
     Board__Summary summary = BOARD__SUMMARY__INIT;
     Board__Event event = BOARD__EVENT__INIT;
-    value->tag = events_string(&pool, tag);
+    value->tag = unicode_make_valid(&pool, tag);
     summary.value = value;
     event.summary = &summary;
     events_add(events, step, &event);
     pool_free(&pool);
-}
-
-char *events_string(MemoryPool *pool, const char *text)
-{
-    json_t *valid = json_text(text);
-    char *copy = pool_text(pool, json_string_value(valid));
-    json_decref(valid);
-    return copy;
 }
 
 Board__Shape *events_shape(MemoryPool *pool, const int64_t *dims, size_t rank)

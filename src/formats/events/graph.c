@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "base/machine.h"
+#include "base/unicode.h"
 #include "formats/events/record.h"
 
 #define DEVICE "/device:CPU:0"
@@ -13,7 +14,7 @@
 /* The viewer reads '/', ':' and '^' in a name as syntax, and shows quotes with their escapes. */
 static char *plain(MemoryPool *pool, const char *text)
 {
-    char *copy = events_string(pool, *text ? text : "_");
+    char *copy = unicode_make_valid(pool, *text ? text : "_");
     for (char *c = copy; *c; c++)
         if (iscntrl((unsigned char)*c) || strchr("/:^\"'\\", *c))
             *c = '_';
@@ -57,7 +58,7 @@ static char **node_names(MemoryPool *pool, Diagram diagram)
 static Board__AttributeValue *add_attribute(MemoryPool *pool, Board__Node *node, const char *key)
 {
     Board__Attribute *attribute = MESSAGE_NEW(pool, Board__Attribute, BOARD__ATTRIBUTE__INIT);
-    attribute->key = events_string(pool, key);
+    attribute->key = unicode_make_valid(pool, key);
     attribute->value = MESSAGE_NEW(pool, Board__AttributeValue, BOARD__ATTRIBUTE_VALUE__INIT);
     POOL_PUSH(pool, node->attributes, node->n_attributes, attribute);
     return attribute->value;
@@ -88,7 +89,7 @@ static Board__Node *make_node(MemoryPool *pool, Diagram diagram, char **names, s
     add_attribute(pool, node, "_output_shapes")->list = batch_shape(pool, source->shape);
     for (size_t i = 0; i < source->attribute_count; i++)
         add_attribute(pool, node, source->attributes[i].key)->text =
-            events_string(pool, source->attributes[i].value);
+            unicode_make_valid(pool, source->attributes[i].value);
     return node;
 }
 
@@ -147,7 +148,7 @@ void events_profile(Events *events, const char *tag, int64_t step, Diagram diagr
     Board__Event event = BOARD__EVENT__INIT;
     step_stats.device = &device;
     run_metadata.step_stats = &step_stats;
-    trace.tag = events_string(&pool, tag);
+    trace.tag = unicode_make_valid(&pool, tag);
     trace.run_metadata = &run_metadata;
     event.trace = &trace;
     events_add(events, step, &event);

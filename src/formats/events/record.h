@@ -10,9 +10,6 @@ void events_add(Events *events, int64_t step, Board__Event *event);
 /* Adds a summary of one value, under `tag`. */
 void events_add_value(Events *events, const char *tag, int64_t step, Board__Value *value);
 
-/* A copy of `text` that is valid UTF-8, as readers demand of a string field. */
-char *events_string(MemoryPool *pool, const char *text);
-
 Board__Shape *events_shape(MemoryPool *pool, const int64_t *dims, size_t rank);
 
 /* A message in `pool` with nothing set: MESSAGE_NEW(pool, Board__Node, BOARD__NODE__INIT). */

@@ -2,6 +2,8 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "base/atomic_file.h"
+#include "base/float_text.h"
 #include "report/classification/report.h"
 
 enum { MAX_MATRIX_CLASSES = 1024 };
@@ -112,7 +114,7 @@ static bool write_file(const ReportFile *file, const Classification *all, const 
     Bytes content =
         picture.width ? picture_encode(&pool, picture) : (Bytes){text.bytes, text.length};
     const char *path = path_join(&pool, folder, file->name);
-    bool ok = content.size ? file_replace(path, &content, 1, error)
+    bool ok = content.size ? file_replace(path, content, ATOMIC_NO_FOLDER_SYNC, error)
                            : unlink(path) == 0 || errno == ENOENT ||
                                  fail(error, STATUS_RESOURCE, "%s: cannot remove: %s", path,
                                       strerror(errno));

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "base/unicode.h"
 #include "report/classification/report.h"
 
 enum { MARGIN = 12, MAX_LABEL = 14, TILE_SIDE = 140, TILE_COLUMNS = 6, BAR_LENGTH = 240 };
@@ -8,9 +9,8 @@ enum { MARGIN = 12, MAX_LABEL = 14, TILE_SIDE = 140, TILE_COLUMNS = 6, BAR_LENGT
 static ShortText label(const Classification *all, size_t index)
 {
     const char *name = all->names[index];
-    for (const char *c = name; *c; c++)
-        if (*c & 0x80)
-            return short_printf("#%zu", index);
+    if (!unicode_is_ascii(name, strlen(name)))
+        return short_printf("#%zu", index);
     if (strlen(name) <= MAX_LABEL)
         return short_printf("%s", name);
     /* Long names often differ only at the end. */

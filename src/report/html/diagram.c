@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/unicode.h"
 #include "report/html/parts.h"
 
 enum { BOX_HEIGHT = 44, ROW_HEIGHT = 76, GAP = 22, LANE_WIDTH = 4, MARGIN = 4, MAX_LETTERS = 40 };
@@ -23,11 +24,9 @@ typedef struct Layout {
 
 static const char *shorten(MemoryPool *pool, const char *text)
 {
-    if (text_letters(text) <= MAX_LETTERS)
+    if (unicode_width(text) <= MAX_LETTERS)
         return text;
-    int length = 0;
-    for (size_t seen = 0; (seen += (text[length] & 0xC0) != 0x80) < MAX_LETTERS;)
-        length++;
+    int length = (int)unicode_cut_width(text, MAX_LETTERS - 1);
     return pool_printf(pool, "%.*s\xE2\x80\xA6", length, text);
 }
 
@@ -40,8 +39,8 @@ static const char *subtitle(MemoryPool *pool, const DiagramNode *node)
 /* No font is at hand to measure with, so the widths of a letter are generous guesses. */
 static double box_width(MemoryPool *pool, const DiagramNode *node)
 {
-    double name = 9.5 * text_letters(shorten(pool, node->name));
-    return fmax(fmax(name, 6.8 * text_letters(subtitle(pool, node))) + 24, 170);
+    double name = 9.5 * unicode_width(shorten(pool, node->name));
+    return fmax(fmax(name, 6.8 * unicode_width(subtitle(pool, node))) + 24, 170);
 }
 
 static void add_boxes(Layout *layout, Diagram diagram)

@@ -1,6 +1,8 @@
 #include <math.h>
 
+#include "base/atomic_file.h"
 #include "base/file.h"
+#include "base/unicode.h"
 #include "base/version.h"
 #include "report/html/parts.h"
 
@@ -53,14 +55,16 @@ static const char *const style[] = {
 
 void html_add_text(Text *html, const char *text)
 {
-    json_t *valid = json_text(text); /* as UTF-8, which the page says it is */
-    for (const char *c = json_string_value(valid); c && *c; c++) {
+    if (!text)
+        return;
+    MemoryPool pool = {0};
+    for (const char *c = unicode_make_valid(&pool, text); *c; c++) {
         if (strchr("&<>\"'", *c))
             text_printf(html, "&#%d;", *c);
         else
             text_write(html, (unsigned char)*c < ' ' && !strchr("\t\r\n", *c) ? "?" : c, 1);
     }
-    json_decref(valid);
+    pool_free(&pool);
 }
 
 void html_add_element(Text *html, const char *opening, const char *text)
@@ -193,7 +197,7 @@ bool report_write(const Report *report, const char *path, Error *error)
 {
     Text html = {0};
     render(report, &html);
-    bool ok = file_replace(path, &(Bytes){html.bytes, html.length}, 1, error);
+    bool ok = file_replace(path, (Bytes){html.bytes, html.length}, ATOMIC_NO_FOLDER_SYNC, error);
     text_free(&html);
     return ok;
 }

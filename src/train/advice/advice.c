@@ -1,5 +1,6 @@
 #include "train/advice/advice.h"
 
+#include "base/float_text.h"
 #include "ops/loss/score.h"
 
 enum { DWARFS = 10, NAMES_SHOWN = 8 };

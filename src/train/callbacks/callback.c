@@ -1,5 +1,7 @@
 #include "train/callbacks/callback.h"
 
+#include "base/hint.h"
+
 extern const CallbackType callback_early_stopping, callback_model_checkpoint, callback_plateau,
     callback_tensorboard;
 

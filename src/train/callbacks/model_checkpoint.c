@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "base/float_text.h"
 #include "runtime/checkpoint.h"
 #include "train/callbacks/callback.h"
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/float_text.h"
 #include "base/json.h"
 #include "base/machine.h"
 #include "base/shape.h"
@@ -112,20 +113,6 @@ static void any_value_becomes_json(void **state)
     json_decref(values);
 }
 
-static void a_replaced_file_is_whole_and_alone(void **state)
-{
-    Sandbox *box = *state;
-    sandbox_write(box, "file", "old");
-    assert_true(file_replace("file", (Bytes[]){{"ne", 2}, {"w", 1}}, 2, &box->error));
-    assert_string_equal(sandbox_read(box, "file").data, "new");
-    char **names;
-    size_t count;
-    assert_true(folder_list(&box->pool, ".", STATUS_DATA, &names, &count, &box->error));
-    assert_int_equal(count, 1);
-    assert_false(file_replace("absent/file", &(Bytes){"x", 1}, 1, &box->error));
-    sandbox_expect_error(box, STATUS_RESOURCE, "absent/file");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -139,7 +126,6 @@ int main(void)
         cmocka_unit_test(csv_cells_stay_text),
         cmocka_unit_test(json_numbers_have_no_needless_digits),
         cmocka_unit_test(any_value_becomes_json),
-        SANDBOX_TEST(a_replaced_file_is_whole_and_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

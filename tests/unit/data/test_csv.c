@@ -56,7 +56,7 @@ static void utf16_is_read(void **state)
         wide[1 - low] = 0xFE;
         for (size_t i = 0; CLEAN[i]; i++)
             wide[2 + 2 * i + low] = (uint8_t)CLEAN[i];
-        assert_true(file_write("t", (Bytes){wide, sizeof wide}, &box->error));
+        assert_true(file_replace("t", (Bytes){wide, sizeof wide}, ATOMIC_NO_SYNC, &box->error));
         expect_clean_rows(box, "{train: t}");
     }
 }

@@ -174,7 +174,8 @@ static void truncated_files_are_refused(void **state)
         Ports model = ports_of_input(i < 3 ? SHAPE(10, 12, 3) : ROW);
         Bytes whole = sandbox_read(box, path_join(&box->pool, "fixtures", files[i]));
         for (size_t size = 0; size + 2 < whole.size; size += 1 + size / 8) {
-            assert_true(file_write("cut", (Bytes){whole.data, size}, &box->error));
+            assert_true(
+                file_replace("cut", (Bytes){whole.data, size}, ATOMIC_NO_SYNC, &box->error));
             samples_refuse(box, &model, "{train: cut}", STATUS_DATA, "cut");
         }
     }
@@ -186,7 +187,7 @@ static void a_flipped_bit_fails_a_checksum(void **state)
     Ports model = ports_of_labels(ROW, 3);
     Bytes shard = sandbox_read(box, "fixtures/rows/shard-0.tfrecord");
     ((char *)shard.data)[shard.size - 20] ^= 1;
-    assert_true(file_write("shard", shard, &box->error));
+    assert_true(file_replace("shard", shard, ATOMIC_NO_SYNC, &box->error));
     samples_refuse(box, &model, "{train: shard}", STATUS_DATA,
                    "shard: record 7 (index 6): its checksum is wrong");
     assert_int_equal(
@@ -194,7 +195,7 @@ static void a_flipped_bit_fails_a_checksum(void **state)
 
     Bytes archive = sandbox_read(box, "fixtures/rows/keras.npz");
     ((char *)archive.data)[500] ^= 1;
-    assert_true(file_write("archive", archive, &box->error));
+    assert_true(file_replace("archive", archive, ATOMIC_NO_SYNC, &box->error));
     samples_refuse(box, &model, "{train: archive}", STATUS_DATA, "checksum");
 }
 

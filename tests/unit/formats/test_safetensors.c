@@ -38,7 +38,7 @@ static bool decodes(Sandbox *box, Bytes file, Safetensors *content)
 {
     const char *path = path_join(&box->pool, box->folder, "model");
     (void)remove(path); /* overwriting would wait for the disk */
-    assert_true(file_write(path, file, &box->error));
+    assert_true(file_replace(path, file, ATOMIC_NO_SYNC, &box->error));
     return safetensors_read(&box->pool, path, content, &box->error);
 }
 
@@ -46,7 +46,7 @@ static void round_trips(void **state)
 {
     Sandbox *box = *state;
     Safetensors content;
-    assert_true(file_write("model", encode(box), &box->error));
+    assert_true(file_replace("model", encode(box), ATOMIC_NO_SYNC, &box->error));
     assert_true(safetensors_read(&box->pool, "model", &content, &box->error));
     assert_true(content.verified);
     assert_int_equal(content.tensor_count, 3);

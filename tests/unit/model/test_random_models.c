@@ -190,7 +190,7 @@ static void write_npy(Sandbox *box, const char *path, const float *values, size_
     Text file = {0};
     text_printf(&file, "\x93NUMPY\1%c%c%c%-*s\n", 0, HEADER, 0, HEADER - 1, header);
     text_write(&file, (const char *)values, rows * size * sizeof *values);
-    assert_true(file_write(path, (Bytes){file.bytes, file.length}, &box->error));
+    assert_true(file_replace(path, (Bytes){file.bytes, file.length}, ATOMIC_NO_SYNC, &box->error));
     text_free(&file);
 }
 

@@ -115,7 +115,8 @@ static void *clean_and_train(void *argument)
         Run run = {0};
         if (run_clean(&pool, (CleanRequest){.log_dir = "logs"}, &(CleanResult){0}, error) &&
             run_create(&pool, "logs", "same", &run, error) &&
-            file_write(path_join(&pool, run.path, "weights"), (Bytes){"1", 1}, error))
+            file_replace(path_join(&pool, run.path, "weights"), (Bytes){"1", 1}, ATOMIC_NO_SYNC,
+                         error))
             run_save(&run, RUN_FINISHED, NULL, error);
         run_close(&run);
         pool_free(&pool);

@@ -35,7 +35,7 @@ int sandbox_leave(void **state)
 void sandbox_write(Sandbox *box, const char *path, const char *text)
 {
     assert_true(folder_make(path_folder(&box->pool, path), &box->error));
-    assert_true(file_write(path, (Bytes){text, strlen(text)}, &box->error));
+    assert_true(file_replace(path, (Bytes){text, strlen(text)}, ATOMIC_NO_SYNC, &box->error));
 }
 
 Bytes sandbox_read(Sandbox *box, const char *path)
