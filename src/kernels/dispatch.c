@@ -1,3 +1,4 @@
+/* Chooses the kernel set for this CPU, and sets its floating-point mode. */
 #include "base/hint.h"
 #include "kernels/sets.h"
 
@@ -7,6 +8,14 @@
 
 enum { MAX_SETS = 4 };
 
+/* The bits that make denormals zero: FTZ and DAZ in x86's MXCSR, and FZ in AArch64's FPCR. */
+enum {
+    MXCSR_FLUSH_TO_ZERO = 1 << 15,
+    MXCSR_DENORMALS_ARE_ZERO = 1 << 6,
+    FPCR_FLUSH_TO_ZERO = 1 << 24
+};
+
+/* Lists the sets that this CPU can run, fastest first, and returns their number. */
 static size_t list_sets(const Kernels *sets[MAX_SETS])
 {
     size_t count = 0;
@@ -34,9 +43,14 @@ const Kernels *kernels_choose(const char *name, Error *error)
 {
     const Kernels *sets[MAX_SETS];
     size_t count = list_sets(sets);
-    for (size_t i = 0; i < count; i++)
-        if (!name || !*name || text_equal(name, sets[i]->name))
-            return sets[i] != &kernels_blas || blas_load(error) ? sets[i] : NULL;
+    bool wants_fastest = !name || !*name;
+    for (size_t i = 0; i < count; i++) {
+        if (!wants_fastest && !text_equal(name, sets[i]->name))
+            continue;
+        if (sets[i] == &kernels_blas && !blas_load(error))
+            return NULL;
+        return sets[i];
+    }
     Hint hint = {.given = name};
     for (size_t i = 0; i < count; i++)
         hint_offer(&hint, sets[i]->name);
@@ -50,10 +64,10 @@ uint64_t denormals_flush(void)
     uint64_t mode = 0;
 #if defined(__x86_64__)
     mode = _mm_getcsr();
-    denormals_restore(mode | 0x8040); /* flush to zero, and denormals are zero */
+    denormals_restore(mode | MXCSR_FLUSH_TO_ZERO | MXCSR_DENORMALS_ARE_ZERO);
 #elif defined(__aarch64__)
     __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
-    denormals_restore(mode | 1U << 24); /* FZ */
+    denormals_restore(mode | FPCR_FLUSH_TO_ZERO);
 #endif
     return mode;
 }

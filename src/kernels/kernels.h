@@ -8,10 +8,11 @@
 
 #include "base/text.h"
 
-/* Matrices on the right of a product are read a panel, of this many columns, at a time. */
+/* GEMM reads its B a panel at a time. A panel is this many adjacent columns, of every row. */
 enum { PANEL = 16 };
 
-/* Element (i, j) is data[i * stride + j]. */
+/* A row-major view that owns nothing. Element (i, j) is data[i * stride + j], so `stride` is
+ * BLAS's leading dimension. */
 typedef struct Matrix {
     float *data;
     size_t rows, columns, stride;
@@ -22,8 +23,9 @@ static inline float *matrix_row(Matrix block, size_t row)
     return block.data + row * block.stride;
 }
 
-/* Where the steps along an axis lie: evenly spaced, or as a table says. Tables let a product read
- * the patches of an image, or scatter into them, where they are. */
+/* Where each index along one axis of a GEMM operand lies: `stride` floats apart, or, if `offsets`
+ * is not null, as that table says. With tables, a convolution reads and writes the patches of an
+ * image in place, and needs no im2col copy. */
 typedef struct GemmAxis {
     size_t stride;
     const uint32_t *offsets;
@@ -43,20 +45,21 @@ static inline size_t panel_at(size_t panel, size_t column)
 
 enum { MAX_SLOTS = 3 }; /* arrays that an optimizer keeps beside each weight */
 
-/* Cache lines that will be wanted next: those at each offset from each array. */
+/* Cache lines to prefetch: those at each of the `count` offsets from each of the arrays. */
 typedef struct Prefetch {
     const float *arrays[1 + MAX_SLOTS];
     const uint32_t *offsets;
     size_t count;
 } Prefetch;
 
-/* C = A B, then the optional steps in the order below.
+/* A general matrix multiplication, C = relu(A B + bias + C), in which relu, bias and the old C are
+ * optional. In BLAS's terms, rows is M, columns is N, depth is K, alpha is 1 and beta is 0 or 1.
  *
- *   A(i, k) = a[gemm_axis_at(a_rows, i) + gemm_axis_at(a_depth, k)]
- *   B(k, j) = b[k * b_stride + panel_at(b_panel, j)]
- *   C(i, j) = c[gemm_axis_at(c_rows, i) + panel_at(c_panel, j)]
+ *   A [rows, depth]     A(i, k) = a[gemm_axis_at(a_rows, i) + gemm_axis_at(a_depth, k)]
+ *   B [depth, columns]  B(k, j) = b[k * b_stride + panel_at(b_panel, j)]
+ *   C [rows, columns]   C(i, j) = c[gemm_axis_at(c_rows, i) + panel_at(c_panel, j)]
  *
- * A zero of A may be skipped, and then makes no NaN of an infinity in B.
+ * A zero in A may be skipped, so 0 * infinity need not give NaN.
  */
 typedef struct Gemm {
     size_t rows, columns, depth; /* any may be 0 */
@@ -64,29 +67,30 @@ typedef struct Gemm {
     GemmAxis a_rows, a_depth;
     const float *b;
     size_t b_stride, b_panel;
-    bool b_padded; /* a hint: its rows may be read to the end of their last panel */
+    bool b_padded; /* a hint: B's rows may be read to the end of their last panel */
     float *c;
     GemmAxis c_rows;
     size_t c_panel;
     const float *bias; /* [columns], added to each row */
     bool accumulate;   /* add to C; its rows may then overlap */
     bool relu;
-    Prefetch prefetch; /* a hint: may be fetched while the multipliers are busy */
+    Prefetch prefetch; /* a hint: memory to fetch while the arithmetic runs */
 } Gemm;
 
-/* Part of the gradient of a packed kernel W whose input was x * scale + shift, given H = x'D and
- * the sums s of D's columns. For each row k and column j:
+/* The gradients of a Dense layer that follows a batch normalization, x * scale + shift, without
+ * forming that input. W is the packed kernel, D the gradient of the layer's output, H = x^T D and
+ * s (`sums`) the sums of D's columns. For each row k and column j:
  *
- *   G(k, j) = scale[k] H(k, j) + shift[k] s[j]
- *   moments[k] += W(k, j) H(k, j)
- *   totals[k] += W(k, j) s[j]
+ *   G(k, j) = scale[k] H(k, j) + shift[k] s[j]    the gradient of W
+ *   moments[k] += W(k, j) H(k, j)                 the gradient of scale
+ *   totals[k] += W(k, j) s[j]                     the gradient of shift
  *
- * All three matrices have rows PANEL apart and whole panels. G may be H. */
+ * W, H and G are [rows, panels * PANEL], with rows PANEL floats apart. G may be H. */
 typedef struct BnDenseGradient {
     size_t rows, panels;
     const float *w, *h;
     float *g;
-    size_t w_panel, h_panel; /* G's is H's */
+    size_t w_panel, h_panel; /* floats from one panel to the next; G has H's */
     const float *sums, *scale, *shift;
     float *moments, *totals;
 } BnDenseGradient;
@@ -100,26 +104,26 @@ typedef enum ActivationFn {
     FN_SWISH,
 } ActivationFn;
 
-/* Whether a curve's slope follows from its output; if not, it needs its input. */
+/* Whether an activation's derivative can be computed from its output, or else needs its input. */
 static inline bool activation_slope_from_output(ActivationFn curve)
 {
     return curve != FN_GELU && curve != FN_SWISH;
 }
 
-/* A block with `center` [columns], if that is not null, taken from each row. */
+/* A matrix read with `center` [columns] subtracted from each row. A null center is zero. */
 typedef struct CenteredMatrix {
     Matrix block;
     const float *center;
 } CenteredMatrix;
 
-/* How a window slides along one axis of an image. */
+/* One spatial axis of a pooling or convolution window. */
 typedef struct WindowAxis {
-    size_t in, out;      /* the image's extent, and how many places the window takes */
+    size_t in, out;      /* the lengths of the input and the output */
     size_t size, stride; /* the window's */
     size_t before;       /* padding in front of the image */
 } WindowAxis;
 
-/* The part of the image that the window covers in one place: [first, end). */
+/* The window at output index `place` covers the input indices [window_first, window_end). */
 static inline size_t window_first(WindowAxis slide, size_t place)
 {
     return size_max(place * slide.stride, slide.before) - slide.before;
@@ -136,7 +140,7 @@ typedef struct Pooling {
     size_t channels;
 } Pooling;
 
-/* A multiple of a row that lies at `offset`. */
+/* One term of add_scaled_rows: `factor` times the row that begins `offset` floats from a base. */
 typedef struct ScaledRow {
     uint32_t offset;
     float factor;
@@ -192,21 +196,21 @@ typedef struct UpdateSlice {
 
 typedef struct Kernels {
     const char *name;
-    bool packs; /* wants matrices of weights stored panel by panel */
+    bool packs; /* its gemm wants weight matrices packed: stored panel by panel */
 
     void (*gemm)(const Gemm *product);
     void (*bn_dense_gradient)(const BnDenseGradient *unfolding);
+    /* `out` is [x.columns, x.rows]. */
     void (*transpose)(Matrix out, Matrix x);
 
     void (*u8_to_f32)(float *out, const uint8_t *x, size_t count);
     void (*rescale)(Matrix out, Matrix x, float scale, float offset);
     void (*add)(Matrix out, Matrix a, Matrix b);
     void (*multiply)(Matrix out, Matrix a, Matrix b);
-    /* y = x * scale where an element is kept, and else 0. A null
-     * x is 1 throughout. */
+    /* y = x * scale where the mask keeps an element, and else 0. A null x is all ones. */
     void (*dropout)(float *y, const float *x, size_t count, DropoutMask dropping);
     void (*activation)(ActivationFn curve, Matrix y, Matrix x);
-    /* `at` is the curve's output or its input: see activation_slope_from_output. */
+    /* dx = dy * f'. `at` is the activation's output or input: see activation_slope_from_output. */
     void (*activation_backward)(ActivationFn curve, Matrix dx, Matrix dy, Matrix at);
 
     /* out = x * scale + shift + extra * extra_scale, with a factor for each column. `shift` and
@@ -221,11 +225,11 @@ typedef struct Kernels {
     void (*max_pool)(const Pooling *pooling, float *y, uint32_t *winners, const float *x);
     /* Sets dx to the sum of the dy that each pixel won. */
     void (*max_unpool)(const Pooling *pooling, float *dx, const uint32_t *winners, const float *dy);
-    /* Adds to `out` each multiple of the block of out's size, with rows `stride` apart, that lies
-     * at its offset from `base`. */
+    /* A sum of AXPYs: for each term, out(i, j) += factor * base[offset + i * stride + j]. */
     void (*add_scaled_rows)(Matrix out, const float *base, size_t stride,
                             const ScaledRow *multiples, size_t count);
 
+    /* BLAS's sdot and sasum, on contiguous vectors. */
     float (*dot)(const float *a, const float *b, size_t count);
     float (*sum_magnitudes)(const float *x, size_t count);
     /* The sum of (g + l1 sign(w) + 2 l2 w) squared. */
@@ -240,7 +244,7 @@ const Kernels *kernels_choose(const char *name, Error *error);
 /* The name of the index'th set that this CPU can run, fastest first; null past the last. */
 const char *kernels_available(size_t index);
 
-/* The general matrix library's own description, or why it cannot be loaded. */
+/* The BLAS library's own description, or why it cannot be loaded. */
 ShortText kernels_blas_name(void);
 
 /* Makes the calling thread treat denormal numbers as zero, and returns the mode to go back to.

@@ -1,10 +1,10 @@
-/* Each kernel as its formula, with sums in double precision. The others are tested against these.
- */
+/* The reference set: each kernel as its plain formula, with long sums in double precision. The
+ * other sets are tested against it. */
 #include <math.h>
 
 #include "kernels/sets.h"
 
-static void product(const Gemm *p)
+static void gemm(const Gemm *p)
 {
     for (size_t i = 0; i < p->rows; i++) {
         for (size_t j = 0; j < p->columns; j++) {
@@ -18,7 +18,7 @@ static void product(const Gemm *p)
     }
 }
 
-static void unfold(const BnDenseGradient *u)
+static void bn_dense_gradient(const BnDenseGradient *u)
 {
     for (size_t k = 0; k < u->rows; k++) {
         for (size_t j = 0; j < u->panels * PANEL; j++) {
@@ -38,7 +38,7 @@ static void transpose(Matrix out, Matrix x)
             matrix_row(out, j)[i] = matrix_row(x, i)[j];
 }
 
-static void widen(float *out, const uint8_t *x, size_t count)
+static void u8_to_f32(float *out, const uint8_t *x, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         out[i] = x[i];
@@ -65,12 +65,13 @@ static void multiply(Matrix out, Matrix a, Matrix b)
             matrix_row(out, i)[j] = matrix_row(a, i)[j] * matrix_row(b, i)[j];
 }
 
-static void drop(float *y, const float *x, size_t count, DropoutMask dropping)
+static void dropout(float *y, const float *x, size_t count, DropoutMask mask)
 {
     for (size_t i = 0; i < count; i++) {
-        uint32_t bits = dropping.first + (uint32_t)i;
-        DROPOUT_HASH(bits, dropping.key);
-        y[i] = bits >= dropping.threshold ? (x ? x[i] : 1) * dropping.scale : 0;
+        uint32_t bits = mask.first + (uint32_t)i;
+        DROPOUT_HASH(bits, mask.key);
+        float kept = (x ? x[i] : 1) * mask.scale;
+        y[i] = bits >= mask.threshold ? kept : 0;
     }
 }
 
@@ -84,9 +85,9 @@ static double normal_cdf(double x)
     return erfc(-x / M_SQRT2) / 2;
 }
 
-static double height(ActivationFn curve, double x)
+static double activation_at(ActivationFn fn, double x)
 {
-    switch (curve) {
+    switch (fn) {
     case FN_RELU:
         return x < 0 ? 0 : x;
     case FN_SIGMOID:
@@ -97,14 +98,15 @@ static double height(ActivationFn curve, double x)
         return x < 0 ? expm1(x) : x;
     case FN_GELU:
         return x * normal_cdf(x);
-    default:
+    default: /* FN_SWISH */
         return x * sigmoid(x);
     }
 }
 
-static double slope(ActivationFn curve, double at)
+/* `at` is as in Kernels.activation_backward. */
+static double derivative_at(ActivationFn fn, double at)
 {
-    switch (curve) {
+    switch (fn) {
     case FN_RELU:
         return at > 0;
     case FN_SIGMOID:
@@ -115,24 +117,24 @@ static double slope(ActivationFn curve, double at)
         return at < 0 ? at + 1 : 1;
     case FN_GELU:
         return normal_cdf(at) + at * exp(-at * at / 2) / sqrt(2 * M_PI);
-    default:
+    default: /* FN_SWISH */
         return sigmoid(at) * (1 + at * (1 - sigmoid(at)));
     }
 }
 
-static void curve(ActivationFn kind, Matrix y, Matrix x)
+static void activation(ActivationFn fn, Matrix y, Matrix x)
 {
     for (size_t i = 0; i < y.rows; i++)
         for (size_t j = 0; j < y.columns; j++)
-            matrix_row(y, i)[j] = (float)height(kind, matrix_row(x, i)[j]);
+            matrix_row(y, i)[j] = (float)activation_at(fn, matrix_row(x, i)[j]);
 }
 
-static void activation_backward(ActivationFn kind, Matrix dx, Matrix dy, Matrix at)
+static void activation_backward(ActivationFn fn, Matrix dx, Matrix dy, Matrix at)
 {
     for (size_t i = 0; i < dx.rows; i++)
         for (size_t j = 0; j < dx.columns; j++)
             matrix_row(dx, i)[j] =
-                (float)(matrix_row(dy, i)[j] * slope(kind, matrix_row(at, i)[j]));
+                (float)(matrix_row(dy, i)[j] * derivative_at(fn, matrix_row(at, i)[j]));
 }
 
 static double centered_at(CenteredMatrix x, size_t i, size_t j)
@@ -189,13 +191,13 @@ static void max_unpool(const Pooling *p, float *dx, const uint32_t *winners, con
         dx[winners[out] * p->channels + out % p->channels] += dy[out];
 }
 
-static void add_scaled_rows(Matrix out, const float *base, size_t stride,
-                            const ScaledRow *multiples, size_t count)
+static void add_scaled_rows(Matrix out, const float *base, size_t stride, const ScaledRow *terms,
+                            size_t count)
 {
-    for (const ScaledRow *m = multiples; m < multiples + count; m++)
+    for (const ScaledRow *term = terms; term < terms + count; term++)
         for (size_t i = 0; i < out.rows; i++)
             for (size_t j = 0; j < out.columns; j++)
-                matrix_row(out, i)[j] += m->factor * base[m->offset + i * stride + j];
+                matrix_row(out, i)[j] += term->factor * base[term->offset + i * stride + j];
 }
 
 static float dot(const float *a, const float *b, size_t count)
@@ -214,7 +216,7 @@ static float sum_magnitudes(const float *x, size_t count)
     return (float)sum;
 }
 
-static float penalized(float g, float w, float l1, float l2)
+static float regularized_gradient(float g, float w, float l1, float l2)
 {
     return g + l1 * (float)((w > 0) - (w < 0)) + 2 * l2 * w;
 }
@@ -223,14 +225,14 @@ static float gradient_squares(const float *g, const float *w, size_t count, floa
 {
     double sum = 0;
     for (size_t i = 0; i < count; i++) {
-        double total = penalized(g[i], w[i], l1, l2);
+        double total = regularized_gradient(g[i], w[i], l1, l2);
         sum += total * total;
     }
     return (float)sum;
 }
 
 /* Each rule returns how far weight `i` moves. */
-static float sgd(const Update *u, float *const *slots, size_t i, float g)
+static float sgd_step(const Update *u, float *const *slots, size_t i, float g)
 {
     if (!slots[0])
         return -u->rate * g;
@@ -238,26 +240,31 @@ static float sgd(const Update *u, float *const *slots, size_t i, float g)
     return u->nesterov ? u->momentum * slots[0][i] - u->rate * g : slots[0][i];
 }
 
-static float adam(const Update *u, float *const *slots, size_t i, float g)
+static float adam_step(const Update *u, float *const *slots, size_t i, float g)
 {
-    float mean = slots[0][i] += (g - slots[0][i]) * u->gain_1;
-    float square = slots[1][i] += (g * g - slots[1][i]) * u->gain_2;
-    if (slots[2])
-        square = slots[2][i] = fmaxf(slots[2][i], square);
+    slots[0][i] += (g - slots[0][i]) * u->gain_1;
+    slots[1][i] += (g * g - slots[1][i]) * u->gain_2;
+    float mean = slots[0][i], square = slots[1][i];
+    if (slots[2]) {
+        square = fmaxf(slots[2][i], square);
+        slots[2][i] = square;
+    }
     return -mean * u->rate / (sqrtf(square) + u->epsilon);
 }
 
-static float rmsprop(const Update *u, float *const *slots, size_t i, float g)
+static float rmsprop_step(const Update *u, float *const *slots, size_t i, float g)
 {
-    float square = slots[1][i] += (g * g - slots[1][i]) * u->gain_2;
+    slots[1][i] += (g * g - slots[1][i]) * u->gain_2;
+    float square = slots[1][i];
     if (slots[2]) {
         slots[2][i] += (g - slots[2][i]) * u->gain_2;
         square -= slots[2][i] * slots[2][i];
     }
     float step = u->rate * g / sqrtf(square + u->epsilon);
-    if (slots[0])
-        step = slots[0][i] = u->momentum * slots[0][i] + step;
-    return -step;
+    if (!slots[0])
+        return -step;
+    slots[0][i] = u->momentum * slots[0][i] + step;
+    return -slots[0][i];
 }
 
 static bool update(const Update *u, UpdateSlice slice)
@@ -265,30 +272,34 @@ static bool update(const Update *u, UpdateSlice slice)
     bool clamped = false;
     for (size_t i = 0; i < slice.count; i++) {
         float w = slice.weights[i];
-        float g = penalized(slice.gradient[i], w, u->l1, u->l2) * u->scale;
+        float g = regularized_gradient(slice.gradient[i], w, u->l1, u->l2) * u->scale;
         if (u->limit > 0 && fabsf(g) > u->limit) {
             g = copysignf(u->limit, g);
             clamped = true;
         }
         w -= w * u->shrink;
-        slice.weights[i] = w + (u->rule == RULE_SGD    ? sgd(u, slice.slots, i, g)
-                                : u->rule == RULE_ADAM ? adam(u, slice.slots, i, g)
-                                                       : rmsprop(u, slice.slots, i, g));
+        if (u->rule == RULE_SGD)
+            w += sgd_step(u, slice.slots, i, g);
+        else if (u->rule == RULE_ADAM)
+            w += adam_step(u, slice.slots, i, g);
+        else
+            w += rmsprop_step(u, slice.slots, i, g);
+        slice.weights[i] = w;
     }
     return clamped;
 }
 
 const Kernels kernels_reference = {
     .name = "reference",
-    .gemm = product,
-    .bn_dense_gradient = unfold,
+    .gemm = gemm,
+    .bn_dense_gradient = bn_dense_gradient,
     .transpose = transpose,
-    .u8_to_f32 = widen,
+    .u8_to_f32 = u8_to_f32,
     .rescale = rescale,
     .add = add,
     .multiply = multiply,
-    .dropout = drop,
-    .activation = curve,
+    .dropout = dropout,
+    .activation = activation,
     .activation_backward = activation_backward,
     .affine = affine,
     .column_sums = column_sums,

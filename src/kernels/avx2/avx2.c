@@ -4,7 +4,7 @@
 
 typedef float Vec __attribute__((vector_size(32)));
 
-enum { LANES = 8, TILE_VECTORS = 3, REGISTERS = 16, FREE_MASKS = 0, CHEAP_HALVES = 0 };
+enum { LANES = 8, TILE_VECTORS = 3, REGISTERS = 16, FREE_MASKED_LOADS = 0, CHEAP_HALF_FMA = 0 };
 #define vec_fma_half vec_fma
 
 static inline __m256i first_lanes(size_t count)
@@ -33,7 +33,8 @@ static inline Vec vec_load_part(const float *at, size_t count)
     return _mm256_maskload_ps(at, first_lanes(count));
 }
 
-/* In pieces, since a masked store takes AMD's cores dozens of operations. */
+/* Stores 4, 2 and 1 floats in turn, because a masked store is dozens of micro-ops on AMD's cores.
+ */
 static inline void vec_store_part(float *at, Vec value, size_t count)
 {
     if (count == LANES) {
@@ -91,4 +92,4 @@ static inline Vec vec_zip_high(Vec a, Vec b)
 #include "kernels/simd/all.h"
 #include "kernels/simd/gemm.h"
 
-const Kernels kernels_avx2 = {.name = "avx2", .packs = true, .gemm = product, SIMD_KERNELS};
+const Kernels kernels_avx2 = {.name = "avx2", .packs = true, .gemm = gemm, SIMD_KERNELS};

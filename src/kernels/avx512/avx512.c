@@ -4,7 +4,7 @@
 
 typedef float Vec __attribute__((vector_size(64)));
 
-enum { LANES = 16, TILE_VECTORS = 4, REGISTERS = 32, FREE_MASKS = 1, CHEAP_HALVES = 1 };
+enum { LANES = 16, TILE_VECTORS = 4, REGISTERS = 32, FREE_MASKED_LOADS = 1, CHEAP_HALF_FMA = 1 };
 
 static inline __mmask16 first_lanes(size_t count)
 {
@@ -46,8 +46,9 @@ static inline Vec vec_fma(Vec a, Vec b, Vec c)
     return _mm512_fmadd_ps(a, b, c);
 }
 
-/* Where a 512-bit operation is done in two passes, as on AMD's Zen 4, this takes one. Intrinsics
- * would have the compiler copy between the two widths of the same register. */
+/* A 256-bit FMA takes half the time on CPUs that split 512-bit operations in two, such as Zen 4.
+ * It is in assembly because with intrinsics the compiler copies between the two widths of the same
+ * register. */
 static inline Vec vec_fma_half(Vec a, Vec b, Vec c)
 {
 #ifdef __AVX512VL__
@@ -88,4 +89,4 @@ static inline Vec vec_zip_high(Vec a, Vec b)
 #include "kernels/simd/all.h"
 #include "kernels/simd/gemm.h"
 
-const Kernels kernels_avx512 = {.name = "avx512", .packs = true, .gemm = product, SIMD_KERNELS};
+const Kernels kernels_avx512 = {.name = "avx512", .packs = true, .gemm = gemm, SIMD_KERNELS};

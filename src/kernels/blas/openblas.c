@@ -1,7 +1,7 @@
-/* The matrix product through OpenBLAS.
+/* GEMM through OpenBLAS.
  *
  * The library is loaded on demand, because merely linking it starts a spinning thread for every
- * core. It is told to keep to one, and is called from ours.
+ * core. It is limited to one thread, and cnet's own threads call it.
  */
 #include "kernels/blas/openblas.h"
 
@@ -17,9 +17,9 @@ static struct {
     pthread_once_t once;
     __typeof__(cblas_sgemm) *sgemm;
     ShortText name;
-    bool one_at_a_time; /* the serial build has no locks of its own */
-    pthread_mutex_t turn;
-} blas = {.once = PTHREAD_ONCE_INIT, .turn = PTHREAD_MUTEX_INITIALIZER};
+    bool needs_lock; /* the serial build has no locks of its own */
+    pthread_mutex_t lock;
+} blas = {.once = PTHREAD_ONCE_INIT, .lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void load(void)
 {
@@ -36,7 +36,7 @@ static void load(void)
     if (!describe || !parallel || !set_threads)
         return;
     set_threads(1);
-    blas.one_at_a_time = parallel() == OPENBLAS_SEQUENTIAL;
+    blas.needs_lock = parallel() == OPENBLAS_SEQUENTIAL;
     blas.sgemm = dlsym(library, "cblas_sgemm");
 }
 
@@ -49,89 +49,121 @@ ShortText kernels_blas_name(void)
 bool blas_load(Error *error)
 {
     ShortText name = kernels_blas_name();
-    return blas.sgemm || fail(error, STATUS_USAGE,
-                              "cannot load OpenBLAS (%s); install libopenblas0, or set "
-                              "CNET_KERNELS=reference to do slowly without",
-                              name.text);
+    if (blas.sgemm)
+        return true;
+    return fail(error, STATUS_USAGE,
+                "cannot load OpenBLAS (%s); install libopenblas0, or set "
+                "CNET_KERNELS=reference to do slowly without",
+                name.text);
 }
 
-/* c (+)= a b, where `a` is stored transposed if `flipped`. */
-static void multiply(Matrix c, const float *a, size_t a_stride, bool flipped, const float *b,
-                     size_t b_stride, size_t depth, bool accumulate)
+/* c = a b, or c += a b. `a` is [c.rows, depth], or [depth, c.rows] if `transposed`, and `b` is
+ * [depth, c.columns]. */
+static void call_sgemm(Matrix c, const float *a, size_t a_stride, bool transposed, const float *b,
+                       size_t b_stride, size_t depth, bool accumulate)
 {
-    if (blas.one_at_a_time)
-        pthread_mutex_lock(&blas.turn);
-    blas.sgemm(CblasRowMajor, flipped ? CblasTrans : CblasNoTrans, CblasNoTrans, (int)c.rows,
+    if (blas.needs_lock)
+        pthread_mutex_lock(&blas.lock);
+    blas.sgemm(CblasRowMajor, transposed ? CblasTrans : CblasNoTrans, CblasNoTrans, (int)c.rows,
                (int)c.columns, (int)depth, 1, a, (int)a_stride, b, (int)b_stride, accumulate,
                c.data, (int)c.stride);
-    if (blas.one_at_a_time)
-        pthread_mutex_unlock(&blas.turn);
+    if (blas.needs_lock)
+        pthread_mutex_unlock(&blas.lock);
 }
 
-enum { PIECE_ROWS = 64, PIECE_DEPTH = 256, PIECE_COLUMNS = 256 };
+enum { BLOCK_ROWS = 64, BLOCK_DEPTH = 256, BLOCK_COLUMNS = 256 };
 
-/* c (+)= rows [row, row + c.rows) of A, times columns [column, column + c.columns) of B. An A
- * that BLAS cannot address is copied a piece at a time. */
-static void multiply_rows(const Gemm *p, Matrix c, size_t row, size_t column, bool accumulate)
+static Matrix row_vector(float *data, size_t columns)
+{
+    return (Matrix){.data = data, .rows = 1, .columns = columns};
+}
+
+/* Computes into `c`, or adds to it, the block of A B whose first element is (row, column). An A
+ * that no leading dimension describes is gathered into a buffer, a block at a time. */
+static void gemm_block(const Gemm *p, Matrix c, size_t row, size_t column, bool accumulate)
 {
     GemmAxis down = p->a_rows, along = p->a_depth;
-    bool even = !down.offsets && !along.offsets;
-    bool flipped = down.stride == 1 && along.stride >= p->rows;
-    if (even && (flipped || (along.stride == 1 && down.stride >= p->depth))) {
-        multiply(c, p->a + row * down.stride, flipped ? along.stride : down.stride, flipped,
-                 p->b + column, p->b_stride, p->depth, accumulate);
+    bool strided = !down.offsets && !along.offsets;
+    bool row_major = along.stride == 1 && down.stride >= p->depth;
+    bool transposed = down.stride == 1 && along.stride >= p->rows;
+    if (strided && (transposed || row_major)) {
+        call_sgemm(c, p->a + row * down.stride, transposed ? along.stride : down.stride, transposed,
+                   p->b + column, p->b_stride, p->depth, accumulate);
         return;
     }
-    float piece[PIECE_ROWS][PIECE_DEPTH];
-    for (size_t top = 0; top < c.rows; top += PIECE_ROWS) {
-        Matrix part = {matrix_row(c, top), size_min(PIECE_ROWS, c.rows - top), c.columns, c.stride};
-        for (size_t done = 0; done < p->depth; done += PIECE_DEPTH) {
-            size_t depth = size_min(PIECE_DEPTH, p->depth - done);
+    float gathered[BLOCK_ROWS][BLOCK_DEPTH];
+    for (size_t top = 0; top < c.rows; top += BLOCK_ROWS) {
+        Matrix part = {.data = matrix_row(c, top),
+                       .rows = size_min(BLOCK_ROWS, c.rows - top),
+                       .columns = c.columns,
+                       .stride = c.stride};
+        for (size_t done = 0; done < p->depth; done += BLOCK_DEPTH) {
+            size_t depth = size_min(BLOCK_DEPTH, p->depth - done);
             for (size_t i = 0; i < part.rows; i++)
                 for (size_t k = 0; k < depth; k++)
-                    piece[i][k] =
+                    gathered[i][k] =
                         p->a[gemm_axis_at(down, row + top + i) + gemm_axis_at(along, done + k)];
-            multiply(part, piece[0], PIECE_DEPTH, false, p->b + done * p->b_stride + column,
-                     p->b_stride, depth, accumulate || done);
+            call_sgemm(part, gathered[0], BLOCK_DEPTH, false, p->b + done * p->b_stride + column,
+                       p->b_stride, depth, accumulate || done);
         }
     }
 }
 
-/* Adds A B to a C whose rows are not evenly spaced, or overlap. */
-static void scatter(const Gemm *p)
+/* Row `row` of C, as a matrix of one row. */
+static Matrix row_of_c(const Gemm *p, size_t row)
 {
-    float sums[PIECE_ROWS][PIECE_COLUMNS];
-    for (size_t row = 0; row < p->rows; row += PIECE_ROWS) {
-        for (size_t column = 0; column < p->columns; column += PIECE_COLUMNS) {
-            Matrix piece = {sums[0], size_min(PIECE_ROWS, p->rows - row),
-                            size_min(PIECE_COLUMNS, p->columns - column), PIECE_COLUMNS};
-            multiply_rows(p, piece, row, column, false);
-            for (size_t i = 0; i < piece.rows; i++) {
-                Matrix c = {p->c + gemm_axis_at(p->c_rows, row + i) + column, 1, piece.columns, 0};
-                kernels_blas.add(c, c, (Matrix){sums[i], 1, piece.columns, 0});
+    return row_vector(p->c + gemm_axis_at(p->c_rows, row), p->columns);
+}
+
+/* Adds A B to a C whose rows are not evenly spaced, or overlap. */
+static void gemm_scattered(const Gemm *p, const Kernels *elementwise)
+{
+    float sums[BLOCK_ROWS][BLOCK_COLUMNS];
+    for (size_t row = 0; row < p->rows; row += BLOCK_ROWS) {
+        for (size_t column = 0; column < p->columns; column += BLOCK_COLUMNS) {
+            Matrix block = {.data = sums[0],
+                            .rows = size_min(BLOCK_ROWS, p->rows - row),
+                            .columns = size_min(BLOCK_COLUMNS, p->columns - column),
+                            .stride = BLOCK_COLUMNS};
+            gemm_block(p, block, row, column, false);
+            for (size_t i = 0; i < block.rows; i++) {
+                Matrix c = row_vector(row_of_c(p, row + i).data + column, block.columns);
+                elementwise->add(c, c, row_vector(sums[i], block.columns));
             }
         }
     }
 }
 
-void blas_product(const Gemm *p)
+static void apply_bias_and_relu(const Gemm *p, const Kernels *elementwise)
 {
-    assert(p->b_panel == PANEL && p->c_panel == PANEL);
-    if (!p->rows || !p->columns)
-        return;
-    bool in_place = !p->c_rows.offsets && p->c_rows.stride >= p->columns && p->depth;
-    for (size_t i = 0; i < p->rows && !in_place && !p->accumulate; i++)
-        memset(p->c + gemm_axis_at(p->c_rows, i), 0, p->columns * sizeof *p->c);
-    if (in_place)
-        multiply_rows(p, (Matrix){p->c, p->rows, p->columns, p->c_rows.stride}, 0, 0,
-                      p->accumulate);
-    else if (p->depth)
-        scatter(p);
-    for (size_t i = 0; i < p->rows && (p->bias || p->relu); i++) {
-        Matrix c = {p->c + gemm_axis_at(p->c_rows, i), 1, p->columns, 0};
+    for (size_t i = 0; i < p->rows; i++) {
+        Matrix c = row_of_c(p, i);
         if (p->bias)
-            kernels_blas.add(c, c, (Matrix){(float *)p->bias, 1, p->columns, 0});
+            elementwise->add(c, c, row_vector((float *)p->bias, p->columns));
         if (p->relu)
-            kernels_blas.activation(FN_RELU, c, c);
+            elementwise->activation(FN_RELU, c, c);
     }
+}
+
+void blas_gemm(const Gemm *gemm, const Kernels *elementwise)
+{
+    assert(gemm->b_panel == PANEL && gemm->c_panel == PANEL);
+    if (!gemm->rows || !gemm->columns)
+        return;
+    bool c_is_row_major = !gemm->c_rows.offsets && gemm->c_rows.stride >= gemm->columns;
+    if (c_is_row_major && gemm->depth) {
+        Matrix c = {.data = gemm->c,
+                    .rows = gemm->rows,
+                    .columns = gemm->columns,
+                    .stride = gemm->c_rows.stride};
+        gemm_block(gemm, c, 0, 0, gemm->accumulate);
+    } else {
+        if (!gemm->accumulate)
+            for (size_t i = 0; i < gemm->rows; i++)
+                memset(row_of_c(gemm, i).data, 0, gemm->columns * sizeof *gemm->c);
+        if (gemm->depth)
+            gemm_scattered(gemm, elementwise);
+    }
+    if (gemm->bias || gemm->relu)
+        apply_bias_and_relu(gemm, elementwise);
 }

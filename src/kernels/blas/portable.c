@@ -1,4 +1,4 @@
-/* The set for any CPU: OpenBLAS's product, and the other kernels in the compiler's own vectors. */
+/* The set for any CPU: OpenBLAS's GEMM, and the other kernels in the compiler's own vectors. */
 #include <math.h>
 
 #include "kernels/blas/openblas.h"
@@ -30,4 +30,9 @@ static inline Vec vec_min(Vec a, Vec b)
 
 #include "kernels/simd/all.h"
 
-const Kernels kernels_blas = {.name = "blas", .gemm = blas_product, SIMD_KERNELS};
+static void gemm(const Gemm *p)
+{
+    blas_gemm(p, &kernels_blas);
+}
+
+const Kernels kernels_blas = {.name = "blas", .gemm = gemm, SIMD_KERNELS};

@@ -3,7 +3,7 @@
 
 #include "kernels/simd/four_lanes.h"
 
-enum { TILE_VECTORS = 4, REGISTERS = 32, FREE_MASKS = 0, CHEAP_HALVES = 0 };
+enum { TILE_VECTORS = 4, REGISTERS = 32, FREE_MASKED_LOADS = 0, CHEAP_HALF_FMA = 0 };
 #define vec_fma_half vec_fma
 
 static inline Vec vec_fma(Vec a, Vec b, Vec c)
@@ -29,4 +29,4 @@ static inline Vec vec_min(Vec a, Vec b)
 #include "kernels/simd/all.h"
 #include "kernels/simd/gemm.h"
 
-const Kernels kernels_neon = {.name = "neon", .packs = true, .gemm = product, SIMD_KERNELS};
+const Kernels kernels_neon = {.name = "neon", .packs = true, .gemm = gemm, SIMD_KERNELS};

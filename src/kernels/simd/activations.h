@@ -10,10 +10,12 @@ SPECIALIZED Vec exponential_parts(Vec x, Vec *power)
 {
     const float rounder = 0x1.8p23F; /* adding it leaves a whole number in the low bits */
     const float ln2_high = 0x1.62e4p-1F, ln2_low = (float)(M_LN2 - 0x1.62e4p-1);
-    x = vec_clamp(x, -87, 88);
+    enum { EXPONENT_BIAS = 127, EXPONENT_MASK = 0xFF, MANTISSA_BITS = 23 };
+    x = vec_clamp(x, -87, 88); /* so that 2^n is a normal float */
     Vec shifted = vec_fma(x, vec_splat((float)M_LOG2E), vec_splat(rounder)), n = shifted - rounder;
     Vec r = vec_fma(n, vec_splat(-ln2_low), vec_fma(n, vec_splat(-ln2_high), x));
-    *power = (Vec)((((VecInt)shifted + 127) & 0xFF) << 23);
+    *power =
+        (Vec)((((VecInt)shifted + (int)EXPONENT_BIAS) & (int)EXPONENT_MASK) << (int)MANTISSA_BITS);
 
     static const float terms[] = {1.F / 720, 1.F / 120, 1.F / 24, 1.F / 6, 1.F / 2};
     Vec series = vec_splat(1.F / 5040);
@@ -40,9 +42,9 @@ SPECIALIZED Vec vec_sigmoid(Vec x)
     return 1 / (1 + vec_exp(-x));
 }
 
-/* The standard normal distribution function, given bell = exp(-x^2 / 2). Abramowitz and Stegun
+/* The standard normal distribution function, given gaussian = exp(-x^2 / 2). Abramowitz and Stegun
  * 7.1.26: the error is below 1e-7. */
-SPECIALIZED Vec normal_cdf(Vec x, Vec bell)
+SPECIALIZED Vec normal_cdf(Vec x, Vec gaussian)
 {
     static const float terms[] = {-1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F};
     Vec t = 1 / vec_fma(vec_abs(x), vec_splat((float)(0.3275911 / M_SQRT2)), vec_splat(1));
@@ -50,33 +52,34 @@ SPECIALIZED Vec normal_cdf(Vec x, Vec bell)
     UNROLL
     for (size_t i = 0; i < COUNT_OF(terms); i++)
         series = vec_fma(series, t, vec_splat(terms[i]));
-    Vec tail = series * t * bell * 0.5F;
+    Vec tail = series * t * gaussian * 0.5F;
     return vec_select(x < 0, tail, 1 - tail);
 }
 
-SPECIALIZED Vec curve_at(ActivationFn kind, Vec x)
+SPECIALIZED Vec activation_at(ActivationFn fn, Vec x)
 {
-    switch (kind) {
+    switch (fn) {
     case FN_RELU:
         return vec_max(vec_zero(), x);
     case FN_SIGMOID:
         return vec_sigmoid(x);
     case FN_TANH: {
-        Vec grown = vec_expm1(2 * vec_clamp(x, -20, 20));
-        return grown / (grown + 2);
+        Vec expm1_2x = vec_expm1(2 * vec_clamp(x, -20, 20));
+        return expm1_2x / (expm1_2x + 2);
     }
     case FN_ELU:
         return vec_select(x < 0, vec_expm1(x), x);
     case FN_GELU:
         return x * normal_cdf(x, vec_exp(x * x * -0.5F));
-    default:
+    default: /* FN_SWISH */
         return x * vec_sigmoid(x);
     }
 }
 
-SPECIALIZED Vec chain(ActivationFn kind, Vec dy, Vec at)
+/* dy times the derivative. `at` is as in Kernels.activation_backward. */
+SPECIALIZED Vec activation_backward_at(ActivationFn fn, Vec dy, Vec at)
 {
-    switch (kind) {
+    switch (fn) {
     case FN_RELU:
         return vec_select(at > 0, dy, vec_zero());
     case FN_SIGMOID:
@@ -86,26 +89,27 @@ SPECIALIZED Vec chain(ActivationFn kind, Vec dy, Vec at)
     case FN_ELU:
         return vec_select(at < 0, dy * (at + 1), dy);
     case FN_GELU: {
-        Vec bell = vec_exp(at * at * -0.5F);
-        return dy * (normal_cdf(at, bell) + at * bell * (float)(M_2_SQRTPI / M_SQRT2 / 2));
+        Vec gaussian = vec_exp(at * at * -0.5F);
+        return dy * (normal_cdf(at, gaussian) + at * gaussian * (float)(M_2_SQRTPI / M_SQRT2 / 2));
     }
-    default: {
+    default: { /* FN_SWISH */
         Vec gate = vec_sigmoid(at);
         return dy * gate * (1 + at * (1 - gate));
     }
     }
 }
 
-static void curve(ActivationFn kind, Matrix y, Matrix x)
+static void activation(ActivationFn fn, Matrix y, Matrix x)
 {
     for (size_t i = 0; i < y.rows; i++)
         for (size_t j = 0; j < y.columns; j += LANES)
-            block_put(y, i, j, curve_at(kind, block_get(x, i, j)));
+            matrix_put(y, i, j, activation_at(fn, matrix_get(x, i, j)));
 }
 
-static void activation_backward(ActivationFn kind, Matrix dx, Matrix dy, Matrix at)
+static void activation_backward(ActivationFn fn, Matrix dx, Matrix dy, Matrix at)
 {
     for (size_t i = 0; i < dx.rows; i++)
         for (size_t j = 0; j < dx.columns; j += LANES)
-            block_put(dx, i, j, chain(kind, block_get(dy, i, j), block_get(at, i, j)));
+            matrix_put(dx, i, j,
+                       activation_backward_at(fn, matrix_get(dy, i, j), matrix_get(at, i, j)));
 }

@@ -4,9 +4,10 @@
 
 #include "kernels/simd/elementwise.h"
 
-enum { BAND = 32 };
+enum { BAND_ROWS = 32 };
 
-SPECIALIZED Vec factors(const float *vector, size_t j, size_t columns)
+/* The vector from `j` of an array [columns]; zeros if the array is null. */
+SPECIALIZED Vec per_column(const float *vector, size_t j, size_t columns)
 {
     return vector ? vec_get(vector + j, columns - j) : vec_zero();
 }
@@ -14,27 +15,29 @@ SPECIALIZED Vec factors(const float *vector, size_t j, size_t columns)
 static void affine(Matrix out, CenteredMatrix x, const float *scale, const float *shift,
                    Matrix extra, const float *extra_scale)
 {
-    for (size_t band = 0; band < out.rows; band += BAND) {
-        size_t end = size_min(band + BAND, out.rows);
+    for (size_t band = 0; band < out.rows; band += BAND_ROWS) {
+        size_t end = size_min(band + BAND_ROWS, out.rows);
         for (size_t j = 0; j < out.columns; j += LANES) {
-            Vec center = factors(x.center, j, out.columns), gain = factors(scale, j, out.columns);
-            Vec offset = factors(shift, j, out.columns);
-            Vec extra_gain = factors(extra_scale, j, out.columns);
+            Vec center = per_column(x.center, j, out.columns),
+                gain = per_column(scale, j, out.columns);
+            Vec offset = per_column(shift, j, out.columns);
+            Vec extra_gain = per_column(extra_scale, j, out.columns);
             for (size_t i = band; i < end; i++) {
-                Vec value = vec_fma(block_get(x.block, i, j) - center, gain, offset);
+                Vec value = vec_fma(matrix_get(x.block, i, j) - center, gain, offset);
                 if (extra.data)
-                    value = vec_fma(block_get(extra, i, j), extra_gain, value);
-                block_put(out, i, j, value);
+                    value = vec_fma(matrix_get(extra, i, j), extra_gain, value);
+                matrix_put(out, i, j, value);
             }
         }
     }
 }
 
+/* Adds a(i, j) * b(i, j), or a(i, j) if b has no data, each less its center. */
 SPECIALIZED Vec add_term(Vec sum, Matrix a, Vec a_center, Matrix b, Vec b_center, size_t i,
                          size_t j)
 {
-    Vec left = block_get(a, i, j) - a_center;
-    return b.data ? vec_fma(left, block_get(b, i, j) - b_center, sum) : sum + left;
+    Vec left = matrix_get(a, i, j) - a_center;
+    return b.data ? vec_fma(left, matrix_get(b, i, j) - b_center, sum) : sum + left;
 }
 
 static void column_sums(float *sums, CenteredMatrix a, CenteredMatrix b, float scale,
@@ -43,17 +46,18 @@ static void column_sums(float *sums, CenteredMatrix a, CenteredMatrix b, float s
     const size_t rows = a.block.rows, columns = a.block.columns;
     if (!accumulate)
         memset(sums, 0, columns * sizeof *sums);
-    for (size_t band = 0; band < rows; band += BAND) {
-        size_t end = size_min(band + BAND, rows);
+    for (size_t band = 0; band < rows; band += BAND_ROWS) {
+        size_t end = size_min(band + BAND_ROWS, rows);
         for (size_t j = 0; j < columns; j += LANES) {
-            Vec a_center = factors(a.center, j, columns), b_center = factors(b.center, j, columns);
+            Vec a_center = per_column(a.center, j, columns),
+                b_center = per_column(b.center, j, columns);
             Vec even = vec_zero(), odd = vec_zero();
             for (size_t i = band; i < end; i += 2) {
                 even = add_term(even, a.block, a_center, b.block, b_center, i, j);
                 if (i + 1 < end)
                     odd = add_term(odd, a.block, a_center, b.block, b_center, i + 1, j);
             }
-            Vec total = vec_fma(even + odd, vec_splat(scale), factors(sums, j, columns));
+            Vec total = vec_fma(even + odd, vec_splat(scale), per_column(sums, j, columns));
             vec_put(sums + j, total, columns - j);
         }
     }

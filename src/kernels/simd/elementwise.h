@@ -41,7 +41,7 @@ static void transpose(Matrix out, Matrix x)
     }
 }
 
-static void widen(float *out, const uint8_t *x, size_t count)
+static void u8_to_f32(float *out, const uint8_t *x, size_t count)
 {
     size_t i = 0;
     for (; i + LANES <= count; i += LANES)
@@ -50,47 +50,47 @@ static void widen(float *out, const uint8_t *x, size_t count)
         out[i] = x[i];
 }
 
-SPECIALIZED Vec block_get(Matrix block, size_t i, size_t j)
+/* Load and store the vector that begins at (i, j), as far as the row goes. */
+SPECIALIZED Vec matrix_get(Matrix matrix, size_t i, size_t j)
 {
-    return vec_get(matrix_row(block, i) + j, block.columns - j);
+    return vec_get(matrix_row(matrix, i) + j, matrix.columns - j);
 }
 
-SPECIALIZED void block_put(Matrix block, size_t i, size_t j, Vec value)
+SPECIALIZED void matrix_put(Matrix matrix, size_t i, size_t j, Vec value)
 {
-    vec_put(matrix_row(block, i) + j, value, block.columns - j);
+    vec_put(matrix_row(matrix, i) + j, value, matrix.columns - j);
 }
 
 static void rescale(Matrix out, Matrix x, float scale, float offset)
 {
     for (size_t i = 0; i < out.rows; i++)
         for (size_t j = 0; j < out.columns; j += LANES)
-            block_put(out, i, j, block_get(x, i, j) * scale + offset);
+            matrix_put(out, i, j, matrix_get(x, i, j) * scale + offset);
 }
 
 static void add(Matrix out, Matrix a, Matrix b)
 {
     for (size_t i = 0; i < out.rows; i++)
         for (size_t j = 0; j < out.columns; j += LANES)
-            block_put(out, i, j, block_get(a, i, j) + block_get(b, i, j));
+            matrix_put(out, i, j, matrix_get(a, i, j) + matrix_get(b, i, j));
 }
 
 static void multiply(Matrix out, Matrix a, Matrix b)
 {
     for (size_t i = 0; i < out.rows; i++)
         for (size_t j = 0; j < out.columns; j += LANES)
-            block_put(out, i, j, block_get(a, i, j) * block_get(b, i, j));
+            matrix_put(out, i, j, matrix_get(a, i, j) * matrix_get(b, i, j));
 }
 
-static void drop(float *y, const float *x, size_t count, DropoutMask dropping)
+static void dropout(float *y, const float *x, size_t count, DropoutMask mask)
 {
-    typedef uint32_t VecBits __attribute__((vector_size(sizeof(Vec))));
-    VecBits numbers = {0};
+    VecUint indices = {0};
     for (uint32_t lane = 0; lane < LANES; lane++)
-        numbers[lane] = dropping.first + lane;
-    for (size_t i = 0; i < count; i += LANES, numbers += (uint32_t)LANES) {
-        VecBits bits = numbers;
-        DROPOUT_HASH(bits, dropping.key);
-        Vec kept = (x ? vec_get(x + i, count - i) : vec_splat(1)) * dropping.scale;
-        vec_put(y + i, vec_select(bits >= dropping.threshold, kept, vec_zero()), count - i);
+        indices[lane] = mask.first + lane;
+    for (size_t i = 0; i < count; i += LANES, indices += (uint32_t)LANES) {
+        VecUint bits = indices;
+        DROPOUT_HASH(bits, mask.key);
+        Vec kept = (x ? vec_get(x + i, count - i) : vec_splat(1)) * mask.scale;
+        vec_put(y + i, vec_select(bits >= mask.threshold, kept, vec_zero()), count - i);
     }
 }

@@ -1,4 +1,5 @@
-/* The part of a set of four lanes that needs no instruction of its own. */
+/* The operations on a vector of four floats that plain C expresses. The NEON and BLAS sets share
+ * them, and add the rest of the list in simd/vector.h. */
 #pragma once
 
 #include <stddef.h>

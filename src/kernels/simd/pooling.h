@@ -1,5 +1,5 @@
-/* Max pooling with the channels along the vectors, and the sparse sums that its gradient allows.
- * Pixel numbers travel in float lanes, which nothing but moves ever touches. */
+/* Max pooling, with the channels along the vectors, and add_scaled_rows, which uses the sparsity of
+ * its gradient. Pixel indices are kept in float lanes, which only ever copy them. */
 #pragma once
 
 #include "kernels/simd/vector.h"
@@ -9,27 +9,31 @@ SPECIALIZED VecInt vec_pixel(size_t pixel)
     return (VecInt){0} + (int32_t)pixel;
 }
 
-/* The pixels of one window. */
-typedef struct Cells {
-    size_t first, rows, columns, width;
-} Cells;
+/* The pixels that one window covers, clipped to the image. */
+typedef struct PoolWindow {
+    size_t first; /* the index of its top left pixel */
+    size_t rows, columns;
+    size_t width; /* of the image */
+} PoolWindow;
 
-SPECIALIZED Cells cells_at(Pooling p, size_t row, size_t column)
+SPECIALIZED PoolWindow window_at(Pooling p, size_t row, size_t column)
 {
     size_t top = window_first(p.down, row), left = window_first(p.across, column);
-    return (Cells){top * p.across.in + left, window_end(p.down, row) - top,
-                   window_end(p.across, column) - left, p.across.in};
+    return (PoolWindow){.first = top * p.across.in + left,
+                        .rows = window_end(p.down, row) - top,
+                        .columns = window_end(p.across, column) - left,
+                        .width = p.across.in};
 }
 
-SPECIALIZED void pool_window(Cells cells, size_t channels, float *y, uint32_t *winners,
-                             const float *x)
+SPECIALIZED void max_pool_window(PoolWindow window, size_t channels, float *y, uint32_t *winners,
+                                 const float *x)
 {
     for (size_t c = 0; c < channels; c += LANES) {
-        Vec best = vec_get(x + cells.first * channels + c, channels - c);
-        Vec winner = (Vec)vec_pixel(cells.first);
-        for (size_t i = 0; i < cells.rows; i++) {
-            for (size_t j = i == 0; j < cells.columns; j++) {
-                size_t pixel = cells.first + i * cells.width + j;
+        Vec best = vec_get(x + window.first * channels + c, channels - c);
+        Vec winner = (Vec)vec_pixel(window.first);
+        for (size_t i = 0; i < window.rows; i++) {
+            for (size_t j = i == 0; j < window.columns; j++) {
+                size_t pixel = window.first + i * window.width + j;
                 Vec value = vec_get(x + pixel * channels + c, channels - c);
                 winner = vec_select(value > best, (Vec)vec_pixel(pixel), winner);
                 /* NOLINTNEXTLINE(misc-redundant-expression): false for NaN, which stays */
@@ -47,36 +51,44 @@ static void max_pool(const Pooling *pooling, float *y, uint32_t *winners, const 
     const Pooling p = *pooling;
     for (size_t row = 0, out = 0; row < p.down.out; row++) {
         for (size_t column = 0; column < p.across.out; column++, out += p.channels) {
-            Cells cells = cells_at(p, row, column);
+            PoolWindow window = window_at(p, row, column);
             uint32_t *won = winners ? winners + out : NULL;
-            if (cells.rows == 2 && cells.columns == 2) /* the usual window, unrolled */
-                pool_window((Cells){cells.first, 2, 2, cells.width}, p.channels, y + out, won, x);
-            else
-                pool_window(cells, p.channels, y + out, won, x);
+            if (window.rows == 2 && window.columns == 2) {
+                /* As constants, the usual size lets the compiler unroll the loops. */
+                PoolWindow usual = {
+                    .first = window.first, .rows = 2, .columns = 2, .width = window.width};
+                max_pool_window(usual, p.channels, y + out, won, x);
+            } else {
+                max_pool_window(window, p.channels, y + out, won, x);
+            }
         }
     }
+}
+
+/* Whether every index along the axis is in exactly one window. */
+SPECIALIZED bool windows_partition(WindowAxis axis)
+{
+    return axis.size == axis.stride && window_end(axis, axis.out - 1) == axis.in;
 }
 
 static void max_unpool(const Pooling *pooling, float *dx, const uint32_t *winners, const float *dy)
 {
     const Pooling p = *pooling;
-    bool tiles = true; /* whether every pixel is in exactly one window */
-    for (const WindowAxis *slide = &p.down; slide; slide = slide == &p.down ? &p.across : NULL)
-        tiles &= slide->size == slide->stride && window_end(*slide, slide->out - 1) == slide->in;
-    if (!tiles)
+    bool written_once = windows_partition(p.down) && windows_partition(p.across);
+    if (!written_once)
         memset(dx, 0, p.down.in * p.across.in * p.channels * sizeof *dx);
     for (size_t row = 0, out = 0; row < p.down.out; row++) {
         for (size_t column = 0; column < p.across.out; column++, out += p.channels) {
-            Cells cells = cells_at(p, row, column);
+            PoolWindow window = window_at(p, row, column);
             for (size_t c = 0, left = p.channels; c < p.channels; c += LANES, left -= LANES) {
                 VecInt winner = (VecInt)vec_get((const float *)winners + out + c, left);
                 Vec gradient = vec_get(dy + out + c, left);
-                for (size_t i = 0; i < cells.rows; i++) {
-                    for (size_t j = 0; j < cells.columns; j++) {
-                        size_t pixel = cells.first + i * cells.width + j;
+                for (size_t i = 0; i < window.rows; i++) {
+                    for (size_t j = 0; j < window.columns; j++) {
+                        size_t pixel = window.first + i * window.width + j;
                         float *at = dx + pixel * p.channels + c;
                         Vec won = vec_select(winner == vec_pixel(pixel), gradient, vec_zero());
-                        vec_put(at, tiles ? won : won + vec_get(at, left), left);
+                        vec_put(at, written_once ? won : won + vec_get(at, left), left);
                     }
                 }
             }
@@ -84,36 +96,37 @@ static void max_unpool(const Pooling *pooling, float *dx, const uint32_t *winner
     }
 }
 
-enum { WIDEST_RUN = 12 };
+enum { MAX_RUN_VECTORS = 12 };
 
-/* Adds to `vectors` vectors at `out`, of the last of which `left` lanes exist. */
-SPECIALIZED void add_run(float *out, const float *base, const ScaledRow *multiples, size_t count,
-                         size_t vectors, size_t left)
+/* Adds the terms to a run of `vectors` vectors at `out`, which stay in registers meanwhile. Each
+ * vector has `left` lanes. */
+SPECIALIZED void add_scaled_run(float *out, const float *base, const ScaledRow *terms, size_t count,
+                                size_t vectors, size_t left)
 {
-    Vec sums[WIDEST_RUN] = {0};
-    FOR_UP_TO (v, vectors, WIDEST_RUN)
+    Vec sums[MAX_RUN_VECTORS] = {0};
+    FOR_UP_TO (v, vectors, MAX_RUN_VECTORS)
         sums[v] = vec_get(out + v * LANES, left);
-    for (const ScaledRow *m = multiples; m < multiples + count; m++) {
-        FOR_UP_TO (v, vectors, WIDEST_RUN)
-            sums[v] =
-                vec_fma(vec_splat(m->factor), vec_get(base + m->offset + v * LANES, left), sums[v]);
+    for (const ScaledRow *term = terms; term < terms + count; term++) {
+        FOR_UP_TO (v, vectors, MAX_RUN_VECTORS)
+            sums[v] = vec_fma(vec_splat(term->factor),
+                              vec_get(base + term->offset + v * LANES, left), sums[v]);
     }
-    FOR_UP_TO (v, vectors, WIDEST_RUN)
+    FOR_UP_TO (v, vectors, MAX_RUN_VECTORS)
         vec_put(out + v * LANES, sums[v], left);
 }
 
-static void add_scaled_rows(Matrix out, const float *base, size_t stride,
-                            const ScaledRow *multiples, size_t count)
+static void add_scaled_rows(Matrix out, const float *base, size_t stride, const ScaledRow *terms,
+                            size_t count)
 {
-    static const size_t widths[] = {WIDEST_RUN, 6, 4, 3, 2, 1};
+    static const size_t widths[] = {MAX_RUN_VECTORS, 6, 4, 3, 2, 1};
     for (size_t i = 0; i < out.rows; i++, base += stride) {
         float *row = matrix_row(out, i);
         size_t j = 0;
         UNROLL
         for (size_t w = 0; w < COUNT_OF(widths); w++)
             for (; out.columns - j >= widths[w] * LANES; j += widths[w] * LANES)
-                add_run(row + j, base + j, multiples, count, widths[w], LANES);
+                add_scaled_run(row + j, base + j, terms, count, widths[w], LANES);
         if (j < out.columns)
-            add_run(row + j, base + j, multiples, count, 1, out.columns - j);
+            add_scaled_run(row + j, base + j, terms, count, 1, out.columns - j);
     }
 }

@@ -1,46 +1,50 @@
-/* The matrix product for an A that is mostly zeros, as pixels, one-hot rows and the outputs of ReLU
- * and dropout often are. A row of C stays in registers while the rows of B that A calls for are
- * added to it. That takes a load for each multiplication, so a piece of B is kept in L1. */
+/* GEMM for an A that is mostly zeros, as pixels, one-hot rows and the outputs of ReLU and dropout
+ * often are. A row of C stays in registers while, for each nonzero A(i, k), a multiple of row k of
+ * B is added to it. That takes a load for each FMA, so B is cut into blocks that stay in L1. */
 #pragma once
 
 #include "kernels/simd/vector.h"
 
+/* The largest block that the micro-kernel takes. */
 enum {
-    PIECE_DEPTH = 64, /* a bit for each */
-    PIECE_PANELS = 6,
-    PIECE_ROWS = 256,
-    PIECE_VECTORS = PIECE_PANELS * PANEL / LANES,
+    SPARSE_DEPTH = 64, /* the bits of a uint64_t, which marks the nonzeros of a row */
+    SPARSE_PANELS = 6,
+    SPARSE_ROWS = 256,
+    SPARSE_VECTORS = SPARSE_PANELS * PANEL / LANES,
 };
 
-typedef uint32_t VecWord __attribute__((vector_size(sizeof(Vec))));
-enum { WORD = 32 };
+enum { LANE_BITS = 32 };
 
 /* Whether A can be read a vector at a time, and a sample of it has enough zeros to be worth it. */
-static bool is_sparse(const Gemm *p)
+static bool prefers_sparse_gemm(const Gemm *p)
 {
-    enum { LEAST_COLUMNS = 3 * PANEL, LEAST_DEPTH = 16, SAMPLE = 64, MOST_NONZEROS = 26 };
-    if (p->a_rows.offsets || p->a_depth.offsets || !p->b_padded ||
-        (p->a_rows.stride != 1 && p->a_depth.stride != 1) || p->columns < LEAST_COLUMNS ||
-        p->depth < LEAST_DEPTH || p->depth > UINT32_MAX || !p->rows)
+    enum { MIN_COLUMNS = 3 * PANEL, MIN_DEPTH = 16, SAMPLES = 64, MAX_NONZEROS = 26 };
+    const uint32_t golden_ratio = 0x9E3779B9U; /* its fractional part, times 2^32 */
+    if (p->a_rows.offsets || p->a_depth.offsets || !p->b_padded)
         return false;
-    if (p->rows <= 2) /* a tile would have too few sums, zeros or none */
+    if (p->a_rows.stride != 1 && p->a_depth.stride != 1)
+        return false;
+    if (p->columns < MIN_COLUMNS || p->depth < MIN_DEPTH || p->depth > UINT32_MAX || !p->rows)
+        return false;
+    if (p->rows <= 2) /* too few for a register tile to be faster, even if A is dense */
         return true;
     size_t nonzeros = 0;
-    uint32_t spot = 0; /* steps by the golden ratio, and so covers the depth evenly */
-    for (size_t i = 0; i < SAMPLE; i++, spot += 0x9E3779B9U)
-        nonzeros += p->a[p->rows * i / SAMPLE * p->a_rows.stride +
-                         ((uint64_t)spot * p->depth >> WORD) * p->a_depth.stride] != 0;
-    return nonzeros <= MOST_NONZEROS;
+    uint32_t fraction = 0; /* of the depth; steps of the golden ratio cover it evenly */
+    for (size_t i = 0; i < SAMPLES; i++, fraction += golden_ratio) {
+        size_t row = p->rows * i / SAMPLES, k = (uint64_t)fraction * p->depth >> 32;
+        nonzeros += p->a[row * p->a_rows.stride + k * p->a_depth.stride] != 0;
+    }
+    return nonzeros <= MAX_NONZEROS;
 }
 
 /* Bit k says that at[k] is not zero. */
-SPECIALIZED uint32_t nonzeros_along(const float *at, size_t count)
+SPECIALIZED uint32_t nonzeros_of_row(const float *at, size_t count)
 {
-    VecWord found = {0}, bit = {0};
+    VecUint found = {0}, bit = {0};
     for (size_t lane = 0; lane < LANES; lane++)
         bit[lane] = 1U << lane;
     for (size_t k = 0; k < count; k += LANES, bit <<= (int)LANES)
-        found |= (VecWord)(vec_get(at + k, count - k) != 0) & bit;
+        found |= (VecUint)(vec_get(at + k, count - k) != 0) & bit;
     uint32_t bits = 0;
     for (size_t lane = 0; lane < LANES; lane++)
         bits |= found[lane];
@@ -48,11 +52,11 @@ SPECIALIZED uint32_t nonzeros_along(const float *at, size_t count)
 }
 
 /* Bit k of lane i says that at[k * stride + i] is not zero. */
-SPECIALIZED VecWord nonzeros_across(const float *at, size_t stride, size_t count, size_t lanes)
+SPECIALIZED VecUint nonzeros_of_columns(const float *at, size_t stride, size_t count, size_t lanes)
 {
-    VecWord found = {0};
+    VecUint found = {0};
     for (size_t k = count; k-- > 0;)
-        found += found - (VecWord)(vec_get(at + k * stride, lanes) != 0);
+        found += found - (VecUint)(vec_get(at + k * stride, lanes) != 0); /* true is -1 */
     return found;
 }
 
@@ -60,39 +64,47 @@ SPECIALIZED VecWord nonzeros_across(const float *at, size_t stride, size_t count
 static void find_nonzeros(const Gemm *p, uint64_t *nonzeros)
 {
     memset(nonzeros, 0, p->rows * sizeof *nonzeros);
-    for (size_t k = 0; k < p->depth; k += WORD) {
+    for (size_t k = 0; k < p->depth; k += LANE_BITS) {
         const float *a = p->a + k * p->a_depth.stride;
-        size_t count = size_min(WORD, p->depth - k);
+        size_t count = size_min(LANE_BITS, p->depth - k);
         for (size_t i = 0; p->a_depth.stride == 1 && i < p->rows; i++)
-            nonzeros[i] |= (uint64_t)nonzeros_along(a + i * p->a_rows.stride, count) << k;
+            nonzeros[i] |= (uint64_t)nonzeros_of_row(a + i * p->a_rows.stride, count) << k;
         for (size_t i = 0; p->a_depth.stride != 1 && i < p->rows; i += LANES) {
-            VecWord found = nonzeros_across(a + i, p->a_depth.stride, count, p->rows - i);
+            VecUint found = nonzeros_of_columns(a + i, p->a_depth.stride, count, p->rows - i);
             for (size_t lane = 0; lane < size_min(LANES, p->rows - i); lane++)
                 nonzeros[i + lane] |= (uint64_t)found[lane] << k;
         }
     }
 }
 
-static void fetch_ahead(Prefetch *prefetch, size_t most)
+/* Fetches the line at `at` into L2. */
+SPECIALIZED void prefetch_for_writing(const float *at)
+{
+    enum { FOR_WRITING = 1, MODERATE_LOCALITY = 2 };
+    __builtin_prefetch(at, FOR_WRITING, MODERATE_LOCALITY);
+}
+
+/* Fetches the lines at up to `most` offsets, and takes those off the list. */
+static void prefetch_some(Prefetch *prefetch, size_t most)
 {
     for (; most && prefetch->count; most--, prefetch->count--, prefetch->offsets++)
         for (size_t i = 0; i < COUNT_OF(prefetch->arrays); i++)
-            __builtin_prefetch(prefetch->arrays[i] + *prefetch->offsets, 1, 2);
+            prefetch_for_writing(prefetch->arrays[i] + *prefetch->offsets);
 }
 
-/* A product of at most a piece's size, whose columns fill all of `panels` but the last. */
-SPECIALIZED void multiply_piece(const Gemm p, const uint64_t *nonzeros, Prefetch *prefetch,
-                                size_t panels)
+/* Computes one block. Its columns fill `panels` panels, of which only the last may be partial. */
+SPECIALIZED void sparse_micro_kernel(const Gemm p, const uint64_t *nonzeros, Prefetch *prefetch,
+                                     size_t panels)
 {
     const size_t vectors = panels * PANEL / LANES, whole = vectors - PANEL / LANES;
     for (size_t i = 0; i < p.rows; i++) {
         const float *a = p.a + i * p.a_rows.stride;
         float *c = p.c + gemm_axis_at(p.c_rows, i);
-        fetch_ahead(prefetch, panels);
+        prefetch_some(prefetch, panels);
         if (!nonzeros[i] && p.accumulate && !p.bias && !p.relu)
             continue;
-        Vec sums[PIECE_VECTORS] = {0};
-        FOR_UP_TO (v, vectors, PIECE_VECTORS) {
+        Vec sums[SPARSE_VECTORS] = {0};
+        FOR_UP_TO (v, vectors, SPARSE_VECTORS) {
             size_t left = v < whole ? LANES : p.columns - size_min(v * LANES, p.columns);
             if (left && p.accumulate)
                 sums[v] = vec_get(c + panel_at(p.c_panel, v * LANES), left);
@@ -103,10 +115,10 @@ SPECIALIZED void multiply_piece(const Gemm p, const uint64_t *nonzeros, Prefetch
             size_t k = (size_t)__builtin_ctzll(bits);
             Vec factor = vec_splat(a[k * p.a_depth.stride]);
             const float *b = p.b + k * p.b_stride;
-            FOR_UP_TO (v, vectors, PIECE_VECTORS)
+            FOR_UP_TO (v, vectors, SPARSE_VECTORS)
                 sums[v] = vec_fma(factor, vec_load(b + panel_at(p.b_panel, v * LANES)), sums[v]);
         }
-        FOR_UP_TO (v, vectors, PIECE_VECTORS) {
+        FOR_UP_TO (v, vectors, SPARSE_VECTORS) {
             size_t left = v < whole ? LANES : p.columns - size_min(v * LANES, p.columns);
             if (left)
                 vec_put(c + panel_at(p.c_panel, v * LANES),
@@ -115,47 +127,48 @@ SPECIALIZED void multiply_piece(const Gemm p, const uint64_t *nonzeros, Prefetch
     }
 }
 
-static __attribute__((noinline)) void multiply_any_piece(const Gemm *p, const uint64_t *nonzeros,
-                                                         Prefetch *prefetch)
+static __attribute__((noinline)) void
+run_sparse_micro_kernel(const Gemm *p, const uint64_t *nonzeros, Prefetch *prefetch)
 {
-    switch (divide_up(p->columns, PANEL)) { /* at least three, being an even share */
+    /* Three or more panels, shared out evenly, leave no block with fewer than three. */
+    switch (divide_up(p->columns, PANEL)) {
     case 3:
-        multiply_piece(*p, nonzeros, prefetch, 3);
+        sparse_micro_kernel(*p, nonzeros, prefetch, 3);
         break;
     case 4:
-        multiply_piece(*p, nonzeros, prefetch, 4);
+        sparse_micro_kernel(*p, nonzeros, prefetch, 4);
         break;
     case 5:
-        multiply_piece(*p, nonzeros, prefetch, 5);
+        sparse_micro_kernel(*p, nonzeros, prefetch, 5);
         break;
     default:
-        multiply_piece(*p, nonzeros, prefetch, PIECE_PANELS);
+        sparse_micro_kernel(*p, nonzeros, prefetch, SPARSE_PANELS);
     }
 }
 
-static void sparse_product(const Gemm *whole)
+static void sparse_gemm(const Gemm *whole)
 {
     const size_t panels = divide_up(whole->columns, PANEL);
-    uint64_t nonzeros[PIECE_ROWS];
+    uint64_t nonzeros[SPARSE_ROWS];
     Prefetch prefetch = whole->prefetch;
     Gemm p = *whole;
-    for (size_t row = 0; row < whole->rows; row += PIECE_ROWS) {
-        p.rows = size_min(PIECE_ROWS, whole->rows - row);
+    for (size_t row = 0; row < whole->rows; row += SPARSE_ROWS) {
+        p.rows = size_min(SPARSE_ROWS, whole->rows - row);
         p.c_rows.offsets = whole->c_rows.offsets ? whole->c_rows.offsets + row : NULL;
         float *c = whole->c + (p.c_rows.offsets ? 0 : row * p.c_rows.stride);
-        for (size_t done = 0; done < whole->depth; done += PIECE_DEPTH) {
-            p.depth = size_min(PIECE_DEPTH, whole->depth - done);
+        for (size_t done = 0; done < whole->depth; done += SPARSE_DEPTH) {
+            p.depth = size_min(SPARSE_DEPTH, whole->depth - done);
             p.a = whole->a + row * p.a_rows.stride + done * p.a_depth.stride;
             p.accumulate = whole->accumulate || done;
             p.relu = whole->relu && done + p.depth == whole->depth;
             find_nonzeros(&p, nonzeros);
-            for (size_t panel = 0, left = divide_up(panels, PIECE_PANELS); left; left--) {
+            for (size_t panel = 0, left = divide_up(panels, SPARSE_PANELS); left; left--) {
                 size_t taken = divide_up(panels - panel, left);
                 p.columns = size_min(taken * PANEL, whole->columns - panel * PANEL);
                 p.b = whole->b + done * p.b_stride + panel * p.b_panel;
                 p.c = c + panel * p.c_panel;
                 p.bias = whole->bias && !done ? whole->bias + panel * PANEL : NULL;
-                multiply_any_piece(&p, nonzeros, &prefetch);
+                run_sparse_micro_kernel(&p, nonzeros, &prefetch);
                 panel += taken;
             }
         }

@@ -24,16 +24,17 @@
 #define UNROLL _Pragma("GCC unroll 16")
 #endif
 
-/* An unrolled loop to a count that is known only after inlining. Clang unrolls before it inlines,
- * so the loop runs to a plain constant and skips the rest. */
+/* An unrolled loop to `count`, which is a constant only after inlining. Clang unrolls before it
+ * inlines, so the loop runs to the plain constant `most` and skips the extra iterations. */
 #define FOR_UP_TO(index, count, most)                   \
     UNROLL                                              \
     for (size_t index = 0; (index) < (most); (index)++) \
         if ((index) < (count))
 
 typedef int32_t VecInt __attribute__((vector_size(sizeof(Vec))));
+typedef uint32_t VecUint __attribute__((vector_size(sizeof(Vec))));
 
-/* The vector at `at`, of which `left` floats exist. */
+/* Load and store the vector at `at`, or only its first `left` floats if the array ends sooner. */
 SPECIALIZED Vec vec_get(const float *at, size_t left)
 {
     return left >= LANES ? vec_load(at) : vec_load_part(at, left);
@@ -52,7 +53,7 @@ SPECIALIZED Vec vec_zero(void)
     return vec_splat(0);
 }
 
-/* `where` is the result of a comparison. */
+/* Chooses lane by lane. `where` is the result of a comparison. */
 SPECIALIZED Vec vec_select(VecInt where, Vec then, Vec otherwise)
 {
     return (Vec)((where & (VecInt)then) | (~where & (VecInt)otherwise));
@@ -68,6 +69,7 @@ SPECIALIZED Vec vec_clamp(Vec x, float low, float high)
     return vec_min(vec_splat(high), vec_max(vec_splat(low), x));
 }
 
+/* The sum of the lanes. */
 SPECIALIZED float vec_sum(Vec x)
 {
     UNROLL

@@ -1,43 +1,46 @@
-/* Kernels over whole arrays of weights: norms, and the optimizers' rules. */
+/* Kernels over whole arrays of weights: reductions, bn_dense_gradient and the optimizers. */
 #pragma once
 
 #include "kernels/simd/vector.h"
 
-SPECIALIZED Vec penalized(Vec g, Vec w, float l1, float l2)
+/* g + l1 sign(w) + 2 l2 w */
+SPECIALIZED Vec regularized_gradient(Vec g, Vec w, float l1, float l2)
 {
     if (l1 != 0)
         g += vec_select(w > 0, vec_splat(l1), vec_select(w < 0, vec_splat(-l1), vec_zero()));
     return vec_fma(w, vec_splat(2 * l2), g);
 }
 
-typedef enum Summand { SUM_PRODUCTS, SUM_MAGNITUDES, SUM_GRADIENT_SQUARES } Summand;
+typedef enum Reduction { SUM_PRODUCTS, SUM_MAGNITUDES, SUM_GRADIENT_SQUARES } Reduction;
 
-SPECIALIZED Vec add_summand(Summand what, Vec sum, Vec a, Vec b, float l1, float l2)
+SPECIALIZED Vec reduce_step(Reduction reduction, Vec sum, Vec a, Vec b, float l1, float l2)
 {
-    if (what == SUM_GRADIENT_SQUARES)
-        a = b = penalized(a, b, l1, l2);
-    return what == SUM_MAGNITUDES ? sum + vec_abs(a) : vec_fma(a, b, sum);
+    if (reduction == SUM_GRADIENT_SQUARES) {
+        Vec gradient = regularized_gradient(a, b, l1, l2);
+        return vec_fma(gradient, gradient, sum);
+    }
+    return reduction == SUM_MAGNITUDES ? sum + vec_abs(a) : vec_fma(a, b, sum);
 }
 
-/* Several running sums hide the latency of addition, and starting afresh on each stretch keeps
+/* Several running sums hide the latency of addition, and adding up chunks in double keeps
  * the rounding error of millions of terms small. */
-SPECIALIZED float reduce(Summand what, const float *a, const float *b, size_t count, float l1,
-                         float l2)
+SPECIALIZED float reduce(Reduction reduction, const float *a, const float *b, size_t count,
+                         float l1, float l2)
 {
-    enum { WAYS = 4, STRETCH = 256 * WAYS * LANES };
+    enum { ACCUMULATORS = 4, CHUNK = 256 * ACCUMULATORS * LANES };
     double total = 0;
     for (size_t i = 0; i < count;) {
-        size_t end = size_min(i + STRETCH, count);
-        Vec sums[WAYS] = {0};
-        for (; i + WAYS * LANES <= end; i += WAYS * LANES) {
+        size_t end = size_min(i + CHUNK, count);
+        Vec sums[ACCUMULATORS] = {0};
+        for (; i + ACCUMULATORS * LANES <= end; i += ACCUMULATORS * LANES) {
             UNROLL
-            for (size_t way = 0; way < WAYS; way++)
-                sums[way] = add_summand(what, sums[way], vec_load(a + i + way * LANES),
-                                        vec_load(b + i + way * LANES), l1, l2);
+            for (size_t k = 0; k < ACCUMULATORS; k++)
+                sums[k] = reduce_step(reduction, sums[k], vec_load(a + i + k * LANES),
+                                      vec_load(b + i + k * LANES), l1, l2);
         }
         for (; i < end; i += LANES)
-            sums[0] = add_summand(what, sums[0], vec_get(a + i, end - i), vec_get(b + i, end - i),
-                                  l1, l2);
+            sums[0] = reduce_step(reduction, sums[0], vec_get(a + i, end - i),
+                                  vec_get(b + i, end - i), l1, l2);
         total += vec_sum(sums[0] + sums[1] + sums[2] + sums[3]);
     }
     return (float)total;
@@ -59,7 +62,7 @@ static float gradient_squares(const float *g, const float *w, size_t count, floa
 }
 
 /* Lane i of the result is the sum of lines[i]. Overwrites the lines. */
-SPECIALIZED Vec sum_each(Vec lines[LANES])
+SPECIALIZED Vec sum_each_vector(Vec lines[LANES])
 {
     UNROLL
     for (size_t half = LANES / 2; half; half /= 2) {
@@ -71,12 +74,13 @@ SPECIALIZED Vec sum_each(Vec lines[LANES])
     return lines[0];
 }
 
-SPECIALIZED void unfold_row(const BnDenseGradient *u, size_t k, Vec *moment, Vec *total)
+SPECIALIZED void bn_dense_gradient_row(const BnDenseGradient *u, size_t k, Vec *moment, Vec *total)
 {
     const Vec scale = vec_splat(u->scale[k]), shift = vec_splat(u->shift[k]);
     const float *w = u->w + k * PANEL, *sums = u->sums;
     for (size_t panel = 0, at = k * PANEL; panel < u->panels; panel++, at += u->h_panel) {
-        Vec moments = vec_zero(), totals = vec_zero(); /* apart, so that panels overlap in time */
+        /* Each panel has its own sums, so that it need not wait for the one before. */
+        Vec moments = vec_zero(), totals = vec_zero();
         UNROLL
         for (size_t j = 0; j < PANEL; j += LANES) {
             Vec weight = vec_load(w + j), h = vec_load(u->h + at + j), sum = vec_load(sums + j);
@@ -91,26 +95,26 @@ SPECIALIZED void unfold_row(const BnDenseGradient *u, size_t k, Vec *moment, Vec
     }
 }
 
-static void unfold(const BnDenseGradient *unfolding)
+static void bn_dense_gradient(const BnDenseGradient *arguments)
 {
-    const BnDenseGradient u = *unfolding;
+    const BnDenseGradient u = *arguments;
     for (size_t top = 0; top < u.rows; top += LANES) {
         Vec moments[LANES], totals[LANES];
         size_t left = u.rows - top;
         for (size_t i = 0; i < LANES; i++) {
             Vec moment = vec_zero(), total = vec_zero();
             if (i < left)
-                unfold_row(&u, top + i, &moment, &total);
+                bn_dense_gradient_row(&u, top + i, &moment, &total);
             moments[i] = moment;
             totals[i] = total;
         }
-        vec_put(u.moments + top, vec_get(u.moments + top, left) + sum_each(moments), left);
-        vec_put(u.totals + top, vec_get(u.totals + top, left) + sum_each(totals), left);
+        vec_put(u.moments + top, vec_get(u.moments + top, left) + sum_each_vector(moments), left);
+        vec_put(u.totals + top, vec_get(u.totals + top, left) + sum_each_vector(totals), left);
     }
 }
 
 /* Moves the running mean at `slot` towards `sample`, and returns it. */
-SPECIALIZED Vec average(float *slot, Vec sample, float gain, size_t left)
+SPECIALIZED Vec update_mean(float *slot, Vec sample, float gain, size_t left)
 {
     Vec mean = vec_get(slot, left);
     mean = vec_fma(sample - mean, vec_splat(gain), mean);
@@ -118,27 +122,28 @@ SPECIALIZED Vec average(float *slot, Vec sample, float gain, size_t left)
     return mean;
 }
 
-/* Adds `step` to what is left of the momentum at `slot`, and returns it. */
-SPECIALIZED Vec coast(float *slot, Vec step, float momentum, size_t left)
+/* velocity = momentum * velocity + step, at `slot`. Returns the new velocity. */
+SPECIALIZED Vec update_velocity(float *slot, Vec step, float momentum, size_t left)
 {
     Vec velocity = vec_fma(vec_get(slot, left), vec_splat(momentum), step);
     vec_put(slot, velocity, left);
     return velocity;
 }
 
-SPECIALIZED Vec sgd(const Update *u, float *const *slots, size_t i, size_t left, Vec w, Vec g)
+/* Each rule updates its slots from index `i`, and returns the new weights. */
+SPECIALIZED Vec sgd_step(const Update *u, float *const *slots, size_t i, size_t left, Vec w, Vec g)
 {
     Vec step = g * -u->rate;
     if (!slots[0])
         return w + step;
-    Vec velocity = coast(slots[0] + i, step, u->momentum, left);
+    Vec velocity = update_velocity(slots[0] + i, step, u->momentum, left);
     return w + (u->nesterov ? vec_fma(velocity, vec_splat(u->momentum), step) : velocity);
 }
 
-SPECIALIZED Vec adam(const Update *u, float *const *slots, size_t i, size_t left, Vec w, Vec g)
+SPECIALIZED Vec adam_step(const Update *u, float *const *slots, size_t i, size_t left, Vec w, Vec g)
 {
-    Vec mean = average(slots[0] + i, g, u->gain_1, left);
-    Vec square = average(slots[1] + i, g * g, u->gain_2, left);
+    Vec mean = update_mean(slots[0] + i, g, u->gain_1, left);
+    Vec square = update_mean(slots[1] + i, g * g, u->gain_2, left);
     if (slots[2]) {
         square = vec_max(vec_get(slots[2] + i, left), square);
         vec_put(slots[2] + i, square, left);
@@ -146,15 +151,16 @@ SPECIALIZED Vec adam(const Update *u, float *const *slots, size_t i, size_t left
     return vec_fma(mean / (vec_sqrt(square) + u->epsilon), vec_splat(-u->rate), w);
 }
 
-SPECIALIZED Vec rmsprop(const Update *u, float *const *slots, size_t i, size_t left, Vec w, Vec g)
+SPECIALIZED Vec rmsprop_step(const Update *u, float *const *slots, size_t i, size_t left, Vec w,
+                             Vec g)
 {
-    Vec square = average(slots[1] + i, g * g, u->gain_2, left);
+    Vec square = update_mean(slots[1] + i, g * g, u->gain_2, left);
     if (slots[2]) {
-        Vec mean = average(slots[2] + i, g, u->gain_2, left);
+        Vec mean = update_mean(slots[2] + i, g, u->gain_2, left);
         square -= mean * mean;
     }
     Vec step = g * u->rate / vec_sqrt(square + u->epsilon);
-    return w - (slots[0] ? coast(slots[0] + i, step, u->momentum, left) : step);
+    return w - (slots[0] ? update_velocity(slots[0] + i, step, u->momentum, left) : step);
 }
 
 /* Updates one vector of weights, and marks in `clamped` the lanes that met the limit. */
@@ -162,21 +168,24 @@ SPECIALIZED void update_vector(UpdateRule rule, const Update *u, const UpdateSli
                                size_t left, VecInt *clamped)
 {
     Vec w = vec_get(slice->weights + i, left);
-    Vec g = penalized(vec_get(slice->gradient + i, left), w, u->l1, u->l2) * u->scale;
+    Vec g = regularized_gradient(vec_get(slice->gradient + i, left), w, u->l1, u->l2) * u->scale;
     if (u->limit > 0) {
         *clamped |= vec_abs(g) > u->limit;
         g = vec_clamp(g, -u->limit, u->limit);
     }
     if (u->shrink != 0)
         w = vec_fma(w, vec_splat(-u->shrink), w);
-    w = rule == RULE_SGD    ? sgd(u, slice->slots, i, left, w, g)
-        : rule == RULE_ADAM ? adam(u, slice->slots, i, left, w, g)
-                            : rmsprop(u, slice->slots, i, left, w, g);
+    if (rule == RULE_SGD)
+        w = sgd_step(u, slice->slots, i, left, w, g);
+    else if (rule == RULE_ADAM)
+        w = adam_step(u, slice->slots, i, left, w, g);
+    else
+        w = rmsprop_step(u, slice->slots, i, left, w, g);
     vec_put(slice->weights + i, w, left);
 }
 
-/* `u` is a copy, so that the compiler need not fear that storing a weight changes it. */
-SPECIALIZED bool update_by(UpdateRule rule, Update u, UpdateSlice slice)
+/* `u` is a copy, so the compiler knows that storing a weight does not change it. */
+SPECIALIZED bool update_with_rule(UpdateRule rule, Update u, UpdateSlice slice)
 {
     VecInt clamped = {0};
     size_t i = 0;
@@ -190,11 +199,13 @@ SPECIALIZED bool update_by(UpdateRule rule, Update u, UpdateSlice slice)
 static bool update(const Update *u, UpdateSlice slice)
 {
     if (u->rule == RULE_ADAM && u->l1 == 0 && u->limit == 0 && u->shrink == 0) {
-        Update usual = *u; /* as constants, these leave the loop no tests to make */
+        Update usual = *u; /* with these as constants, the loop has fewer branches */
         usual.l1 = usual.limit = usual.shrink = 0;
-        return update_by(RULE_ADAM, usual, slice);
+        return update_with_rule(RULE_ADAM, usual, slice);
     }
-    return u->rule == RULE_SGD    ? update_by(RULE_SGD, *u, slice)
-           : u->rule == RULE_ADAM ? update_by(RULE_ADAM, *u, slice)
-                                  : update_by(RULE_RMSPROP, *u, slice);
+    if (u->rule == RULE_SGD)
+        return update_with_rule(RULE_SGD, *u, slice);
+    if (u->rule == RULE_ADAM)
+        return update_with_rule(RULE_ADAM, *u, slice);
+    return update_with_rule(RULE_RMSPROP, *u, slice);
 }
