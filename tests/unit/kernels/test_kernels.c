@@ -7,15 +7,15 @@
 #include "base/random.h"
 #include "graph/layout.h"
 
-enum { MOST_OUTPUTS = 4 };
+enum { MAX_OUTPUTS = 4 };
 
 /* The same random inputs, and outputs that start alike, for each set in turn. */
 typedef struct Trial {
     const Kernels *kernels;
     Random random;
     MemoryPool pool;
-    float *outputs[MOST_OUTPUTS];
-    size_t sizes[MOST_OUTPUTS], output_count;
+    float *outputs[MAX_OUTPUTS];
+    size_t sizes[MAX_OUTPUTS], output_count;
 } Trial;
 
 static size_t pick(Trial *trial, size_t least, size_t most)
@@ -42,31 +42,33 @@ static float *output(Trial *trial, size_t count)
     return trial->outputs[trial->output_count++] = numbers(trial, count + PANEL);
 }
 
-static Matrix block(Trial *trial, size_t rows, size_t columns, float *(*make)(Trial *, size_t))
+static Matrix matrix(Trial *trial, size_t rows, size_t columns, float *(*make)(Trial *, size_t))
 {
     size_t stride = columns + pick(trial, 0, 3);
-    return (Matrix){make(trial, rows * stride), rows, columns, stride};
+    return (Matrix){
+        .data = make(trial, rows * stride), .rows = rows, .columns = columns, .stride = stride};
 }
 
 static Matrix any_output(Trial *trial)
 {
     size_t rows = pick(trial, 0, 70), columns = pick(trial, 0, 70);
-    return block(trial, rows, columns, output);
+    return matrix(trial, rows, columns, output);
 }
 
 static Matrix input_like(Trial *trial, Matrix other)
 {
-    return block(trial, other.rows, other.columns, numbers);
+    return matrix(trial, other.rows, other.columns, numbers);
 }
 
 static void compare(void (*run)(Trial *), size_t seeds, double tolerance)
 {
     Error error;
     for (size_t seed = 0; seed < seeds; seed++) {
-        Trial want = {kernels_choose("reference", &error), .random = {.key = seed}};
+        Trial want = {.kernels = kernels_choose("reference", &error), .random = {.key = seed}};
         run(&want);
         for (size_t set = 0; kernels_available(set + 1); set++) {
-            Trial got = {kernels_choose(kernels_available(set), &error), .random = {.key = seed}};
+            Trial got = {.kernels = kernels_choose(kernels_available(set), &error),
+                         .random = {.key = seed}};
             assert_non_null(got.kernels);
             run(&got);
             for (size_t o = 0; o < got.output_count; o++) {
@@ -103,16 +105,22 @@ static float *with_zeros(Trial *trial, size_t count)
     return values;
 }
 
-static void run_product(Trial *trial)
+static void run_gemm(Trial *trial)
 {
     Gemm p = {.b_panel = PANEL, .c_panel = PANEL};
     p.rows = pick(trial, 0, pick(trial, 0, 9) ? 30 : 280);
     p.columns = pick(trial, 0, pick(trial, 0, 2) ? 70 : 200);
     p.depth = pick(trial, 0, pick(trial, 0, 9) ? 90 : 600);
     p.a = with_zeros(trial, p.rows * p.depth + 200);
-    size_t form = pick(trial, 0, 2);
-    p.a_rows = form == 2 ? scattered(trial, p.rows, 99) : (GemmAxis){.stride = form ? 1 : p.depth};
-    p.a_depth = form == 2 ? scattered(trial, p.depth, 99) : (GemmAxis){.stride = form ? p.rows : 1};
+    enum { ROW_MAJOR, TRANSPOSED, TABLES };
+    size_t form = pick(trial, ROW_MAJOR, TABLES);
+    if (form == TABLES) {
+        p.a_rows = scattered(trial, p.rows, 99);
+        p.a_depth = scattered(trial, p.depth, 99);
+    } else {
+        p.a_rows.stride = form == TRANSPOSED ? 1 : p.depth;
+        p.a_depth.stride = form == TRANSPOSED ? p.rows : 1;
+    }
 
     Shape shape = SHAPE(p.depth, p.columns);
     Layout b =
@@ -124,7 +132,7 @@ static void run_product(Trial *trial)
     p.b_panel = b.panel;
     p.b_padded = pick(trial, 0, 3) && b.packed;
 
-    Matrix c = block(trial, p.rows, p.columns, output);
+    Matrix c = matrix(trial, p.rows, p.columns, output);
     p.c = c.data;
     p.c_rows.stride = c.stride;
     p.accumulate = pick(trial, 0, 1);
@@ -137,7 +145,7 @@ static void run_product(Trial *trial)
     trial->kernels->gemm(&p);
 }
 
-static void run_unfold(Trial *trial)
+static void run_bn_dense_gradient(Trial *trial)
 {
     BnDenseGradient u = {.rows = pick(trial, 1, 40)};
     u.panels = pick(trial, 1, 4);
@@ -156,7 +164,7 @@ static void run_unfold(Trial *trial)
 static void run_transpose(Trial *trial)
 {
     Matrix out = any_output(trial);
-    trial->kernels->transpose(out, block(trial, out.columns, out.rows, numbers));
+    trial->kernels->transpose(out, matrix(trial, out.columns, out.rows, numbers));
 }
 
 static void run_elementwise(Trial *trial)
@@ -168,22 +176,25 @@ static void run_elementwise(Trial *trial)
     size_t count = pick(trial, 0, 100);
     const uint8_t *bytes = (const uint8_t *)numbers(trial, count);
     trial->kernels->u8_to_f32(output(trial, count), bytes, count);
-    DropoutMask dropping = {random_at(trial->random.key, 0), 48, UINT32_MAX / 3, 1.5F};
+    DropoutMask mask = {.key = random_at(trial->random.key, 0),
+                        .first = 48,
+                        .threshold = UINT32_MAX / 3,
+                        .scale = 1.5F};
     const float *x = maybe_numbers(trial, count);
-    trial->kernels->dropout(output(trial, count), x, count, dropping);
+    trial->kernels->dropout(output(trial, count), x, count, mask);
 }
 
-static void run_curves(Trial *trial)
+static void run_activation(Trial *trial)
 {
-    ActivationFn curve = (ActivationFn)pick(trial, FN_RELU, FN_SWISH);
+    ActivationFn fn = (ActivationFn)pick(trial, FN_RELU, FN_SWISH);
     Matrix y = any_output(trial), x = input_like(trial, y), dy = input_like(trial, y);
     float spread = (float[]){1e-3F, 4, 200}[pick(trial, 0, 2)];
     for (size_t i = 0; i < x.rows * x.stride; i++)
         x.data[i] *= spread;
-    Matrix dx = block(trial, y.rows, y.columns, output);
-    trial->kernels->activation(curve, y, x);
-    trial->kernels->activation_backward(curve, dx, dy, activation_slope_from_output(curve) ? y : x);
-    trial->kernels->activation(curve, (Matrix){output(trial, 1), 1, 1, 1},
+    Matrix dx = matrix(trial, y.rows, y.columns, output);
+    trial->kernels->activation(fn, y, x);
+    trial->kernels->activation_backward(fn, dx, dy, activation_slope_from_output(fn) ? y : x);
+    trial->kernels->activation(fn, (Matrix){output(trial, 1), 1, 1, 1},
                                (Matrix){(float[]){NAN}, 1, 1, 1});
 }
 
@@ -204,18 +215,22 @@ static void run_columns(Trial *trial)
     trial->kernels->column_sums(sums, a, b, 0.25F, pick(trial, 0, 1));
 }
 
-static WindowAxis any_slide(Trial *trial)
+static WindowAxis any_window_axis(Trial *trial)
 {
     size_t size = pick(trial, 1, 3), stride = pick(trial, 0, 1) ? size : pick(trial, 1, 3);
     size_t in = pick(trial, size, 9), before = pick(trial, 0, size / 2);
-    return (WindowAxis){in, (in + 2 * before - size) / stride + 1, size, stride, before};
+    return (WindowAxis){.in = in,
+                        .out = (in + 2 * before - size) / stride + 1,
+                        .size = size,
+                        .stride = stride,
+                        .before = before};
 }
 
 static void run_pooling(Trial *trial)
 {
     Pooling p = {.channels = pick(trial, 1, 40)};
-    p.down = any_slide(trial);
-    p.across = any_slide(trial);
+    p.down = any_window_axis(trial);
+    p.across = any_window_axis(trial);
     size_t in = p.down.in * p.across.in * p.channels, out = p.down.out * p.across.out * p.channels;
     float *x = numbers(trial, in), *y = output(trial, out), *dx = output(trial, in);
     for (size_t i = 0; i < in; i++)
@@ -227,16 +242,16 @@ static void run_pooling(Trial *trial)
     trial->kernels->max_pool(&p, output(trial, out), NULL, x);
 }
 
-static void run_multiples(Trial *trial)
+static void run_scaled_rows(Trial *trial)
 {
     size_t rows = pick(trial, 1, 3), count = pick(trial, 0, 9);
-    Matrix out = block(trial, rows, pick(trial, 0, 300), output);
-    ScaledRow multiples[9];
+    Matrix out = matrix(trial, rows, pick(trial, 0, 300), output);
+    ScaledRow terms[9];
     for (size_t i = 0; i < count; i++) {
-        multiples[i].offset = (uint32_t)pick(trial, 0, 99);
-        multiples[i].factor = *numbers(trial, 1);
+        terms[i].offset = (uint32_t)pick(trial, 0, 99);
+        terms[i].factor = *numbers(trial, 1);
     }
-    trial->kernels->add_scaled_rows(out, numbers(trial, 400 + rows * 7), 7, multiples, count);
+    trial->kernels->add_scaled_rows(out, numbers(trial, 400 + rows * 7), 7, terms, count);
 }
 
 static void run_sums(Trial *trial)
@@ -287,14 +302,14 @@ static void run_update(Trial *trial)
     }
 
 /* clang-format off */
-MATCHES(product, 400, 2e-5)
-MATCHES(unfold, 100, 2e-6)
+MATCHES(gemm, 400, 2e-5)
+MATCHES(bn_dense_gradient, 100, 2e-6)
 MATCHES(transpose, 100, 0)
 MATCHES(elementwise, 100, 1e-6)
-MATCHES(curves, 100, 1e-6)
+MATCHES(activation, 100, 1e-6)
 MATCHES(columns, 100, 2e-6)
 MATCHES(pooling, 200, 1e-6)
-MATCHES(multiples, 100, 1e-6)
+MATCHES(scaled_rows, 100, 1e-6)
 MATCHES(sums, 60, 1e-5)
 MATCHES(update, 300, 1e-6)
 /* clang-format on */
@@ -314,14 +329,14 @@ static void flushing_turns_denormals_into_zero(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(product_kernels_match_the_reference),
-        cmocka_unit_test(unfold_kernels_match_the_reference),
+        cmocka_unit_test(gemm_kernels_match_the_reference),
+        cmocka_unit_test(bn_dense_gradient_kernels_match_the_reference),
         cmocka_unit_test(transpose_kernels_match_the_reference),
         cmocka_unit_test(elementwise_kernels_match_the_reference),
-        cmocka_unit_test(curves_kernels_match_the_reference),
+        cmocka_unit_test(activation_kernels_match_the_reference),
         cmocka_unit_test(columns_kernels_match_the_reference),
         cmocka_unit_test(pooling_kernels_match_the_reference),
-        cmocka_unit_test(multiples_kernels_match_the_reference),
+        cmocka_unit_test(scaled_rows_kernels_match_the_reference),
         cmocka_unit_test(sums_kernels_match_the_reference),
         cmocka_unit_test(update_kernels_match_the_reference),
         cmocka_unit_test(flushing_turns_denormals_into_zero),
