@@ -42,6 +42,11 @@ bool hint_is_close(const Hint *hint)
     return hint->nearest && hint->distance <= (strlen(hint->given) + 2) / 3;
 }
 
+void hint_free(Hint *hint)
+{
+    text_free(&hint->all);
+}
+
 static void explain(Hint *hint, bool always_list, Error *error)
 {
     bool close = hint_is_close(hint);
@@ -49,7 +54,7 @@ static void explain(Hint *hint, bool always_list, Error *error)
         error_append(error, "; choose from %s", text_get(&hint->all));
     if (close)
         error_append(error, "; did you mean '%s'?", hint->nearest);
-    text_free(&hint->all);
+    hint_free(hint);
 }
 
 void hint_explain(Hint *hint, Error *error)

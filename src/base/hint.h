@@ -21,6 +21,9 @@ void hint_offer(Hint *hint, const char *name);
 /* Whether the nearest name so far is likely to be the one that was meant. */
 bool hint_is_close(const Hint *hint);
 
+/* For a hint that is not needed after all. */
+void hint_free(Hint *hint);
+
 /* Appends "; did you mean 'x'?" if one name is close, or else the names. Frees the hint. */
 void hint_explain(Hint *hint, Error *error);
 

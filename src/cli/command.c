@@ -1,155 +1,66 @@
 #include "cli/command.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
-#include "base/hint.h"
 #include "exec/engine.h"
 
-static const Option everywhere[] = {
+static const Option common_options[] = {
     {OPTION("json", Invocation, json, FLAG), .help = "print one JSON object and nothing else"},
     {OPTION("quiet", Invocation, notices.quiet, FLAG), .letter = 'q',
      .help = "show no progress and no notes"},
     {0},
 };
 
-static const Option computing[] = {
-    {OPTION("threads", Invocation, threads, COUNT), "N", .least = 1,
+static const Option compute_options[] = {
+    {OPTION("threads", Invocation, threads, COUNT), .value = "N", .least = 1,
      .help = "threads to compute on (default: the CPUs that this process may use)"},
     {0},
 };
 
-/* A table of options, and the struct that it is read into. */
-typedef struct Group {
-    const Option *options;
-    char *base;
-} Group;
+/* Described with the others, but found by main before anything is parsed. */
+static const Option help_options[] = {
+    {.name = "help", .kind = OPTION_FLAG, .letter = 'h', .help = "show this help"},
+    {0},
+};
 
-enum { GROUPS = 3 };
-
-const Command *command_find(const char *name, Error *error)
-{
-    for (size_t i = 0; commands[i]; i++)
-        if (text_equal(commands[i]->name, name))
-            return commands[i];
-    Hint hint = {.given = name};
-    for (size_t i = 0; commands[i]; i++)
-        hint_offer(&hint, commands[i]->name);
-    error_set(error, STATUS_USAGE, "there is no command '%s'", name);
-    hint_explain(&hint, error);
-    return NULL;
-}
-
-static bool read_count(const char *name, const char *text, long least, long *count, Error *error)
-{
-    char *end;
-    errno = 0;
-    *count = strtol(text, &end, 10);
-    if (end != text && !*end && !errno && *count >= least)
-        return true;
-    return fail(error, STATUS_USAGE, "%s takes a whole number of at least %ld, not '%s'", name,
-                least, text);
-}
-
-static bool store(MemoryPool *pool, const Option *option, const char *word, const char *value,
-                  void *out, Error *error)
-{
-    if (option->kind == OPTION_FLAG && value)
-        return fail(error, STATUS_USAGE, "%s takes no value", word);
-    if (option->kind != OPTION_FLAG && (!value || !*value))
-        return fail(error, STATUS_USAGE, "%s needs a value: %s %s", word, word, option->value);
-    Texts *texts = out;
-    if (option->kind == OPTION_FLAG)
-        *(bool *)out = true;
-    else if (option->kind == OPTION_TEXT)
-        *(const char **)out = value;
-    else if (option->kind == OPTION_TEXTS)
-        POOL_PUSH(pool, texts->items, texts->count, value);
-    else
-        return read_count(word, value, option->least, out, error);
-    return true;
-}
-
-/* Reads the option at argv[*at], and its value, as `--name value` or `--name=value`. */
-static bool parse_option(Invocation *call, const Group *groups, int *at, Error *error)
-{
-    const char *argument = call->argv[*at], *equals = strchr(argument, '=');
-    const char *word = pool_printf(call->pool, "%.*s", (int)strcspn(argument, "="), argument);
-    Hint hint = {.given = word};
-    for (const Group *group = groups; group < groups + GROUPS; group++) {
-        for (const Option *option = group->options; option && option->name; option++) {
-            const char *name = pool_printf(call->pool, "--%s", option->name);
-            hint_offer(&hint, name);
-            if (!text_equal(word, name) && !(word[1] && word[1] == option->letter && !word[2]))
-                continue;
-            text_free(&hint.all);
-            const char *value = equals ? equals + 1 : NULL, *next = call->argv[*at + 1];
-            if (!value && option->kind != OPTION_FLAG && next && !text_starts_with(next, "--"))
-                value = call->argv[++*at];
-            return store(call->pool, option, word, value, group->base + option->offset, error);
-        }
-    }
-    error_set(error, STATUS_USAGE, "cnet %s has no option '%s'", call->argv[1], word);
-    hint_explain(&hint, error);
-    return false;
-}
-
-static bool parse_words(const Command *command, Invocation *call, const Group *groups, Error *error)
-{
-    bool only_operands = false;
-    for (int at = 2; at < call->argc; at++) {
-        const char *word = call->argv[at];
-        if (!only_operands && text_equal(word, "--")) {
-            only_operands = true;
-        } else if (!only_operands && word[0] == '-' && word[1]) {
-            if (!parse_option(call, groups, &at, error))
-                return false;
-        } else if (call->operand || !command->operand) {
-            return fail(error, STATUS_USAGE, "unexpected argument '%s'; see cnet %s --help", word,
-                        command->name);
-        } else {
-            call->operand = word;
-        }
-    }
-    if (!call->operand && command->operand && command->operand[0] != '[')
-        return fail(error, STATUS_USAGE, "missing %s; see cnet %s --help", command->operand,
-                    command->name);
-    return true;
-}
-
-static bool settle_threads(Invocation *call, Error *error)
+static bool resolve_threads(Invocation *call, Error *error)
 {
     const char *variable = getenv("CNET_THREADS");
-    if (call->threads < 0 && variable && *variable &&
-        !read_count("CNET_THREADS", variable, 1, &call->threads, error))
-        return false;
-    return call->threads <= ENGINE_MAX_SHARDS ||
-           fail(error, STATUS_USAGE, "%ld threads are past the limit of %d", call->threads,
-                ENGINE_MAX_SHARDS);
+    if (call->threads == OPTION_NO_COUNT && variable && *variable) {
+        if (!options_read_count("CNET_THREADS", variable, 1, &call->threads, error))
+            return false;
+    }
+    if (call->threads > ENGINE_MAX_SHARDS)
+        return fail(error, STATUS_USAGE, "%ld threads are past the limit of %d", call->threads,
+                    ENGINE_MAX_SHARDS);
+    return true;
 }
 
 void *command_parse(const Command *command, Invocation *call, Error *error)
 {
-    char *arguments = pool_alloc(call->pool, 1, command->size);
-    for (const Option *option = command->options; option && option->name; option++)
-        if (option->kind == OPTION_COUNT)
-            *(long *)(arguments + option->offset) = -1;
-    call->threads = -1;
-    const Group groups[GROUPS] = {{command->options, arguments},
-                                  {command->computes ? computing : NULL, (char *)call},
-                                  {everywhere, (char *)call}};
-    bool ok = parse_words(command, call, groups, error) && settle_threads(call, error);
-    return ok ? arguments : NULL;
-}
-
-static void list_options(const Option *option, Text *text)
-{
-    for (; option && option->name; option++) {
-        ShortText letter = option->letter ? short_printf("-%c, ", option->letter) : (ShortText){""};
-        ShortText usage = short_printf("%s--%s %s", letter.text, option->name,
-                                       option->value ? option->value : "");
-        text_printf(text, "  %-21s %s\n", usage.text, option->help);
+    void *arguments = pool_alloc(call->pool, 1, command->size);
+    const OptionGroup groups[] = {
+        {.options = command->options, .values = arguments},
+        {.options = command->computes ? compute_options : NULL, .values = call},
+        {.options = common_options, .values = call},
+    };
+    OptionParser parser = {
+        .pool = call->pool,
+        .command = command->name,
+        .groups = groups,
+        .group_count = COUNT_OF(groups),
+        .takes_operand = command->operand != NULL,
+    };
+    call->threads = OPTION_NO_COUNT;
+    if (!options_parse(&parser, call->argv + 2, &call->operand, error))
+        return NULL;
+    bool needs_operand = command->operand && command->operand[0] != '[';
+    if (needs_operand && !call->operand) {
+        error_set(error, STATUS_USAGE, "missing %s; see cnet %s --help", command->operand,
+                  command->name);
+        return NULL;
     }
+    return resolve_threads(call, error) ? arguments : NULL;
 }
 
 json_t *command_words(const Invocation *call)
@@ -167,13 +78,13 @@ void command_help(const Command *command, Text *text)
                 command->summary);
     if (command->details)
         text_printf(text, "%s\n\n", command->details);
-    list_options(command->options, text);
-    list_options(command->computes ? computing : NULL, text);
-    list_options(everywhere, text);
-    text_printf(text, "  %-21s %s\n", "-h, --help", "show this help");
+    options_describe(command->options, text);
+    options_describe(command->computes ? compute_options : NULL, text);
+    options_describe(common_options, text);
+    options_describe(help_options, text);
 }
 
-void command_overview(Text *text)
+void command_overview(const Command *const *commands, Text *text)
 {
     text_add(
         text,

@@ -2,37 +2,13 @@
 #pragma once
 
 #include "base/json.h"
+#include "cli/options.h"
 #include "exec/cluster/cluster.h"
 
-typedef struct Texts {
-    const char **items;
-    size_t count;
-} Texts;
-
-typedef enum OptionKind {
-    OPTION_FLAG,  /* bool */
-    OPTION_TEXT,  /* const char *; null if not given */
-    OPTION_TEXTS, /* Texts; may be repeated */
-    OPTION_COUNT, /* long, at least `least`; -1 if not given */
-} OptionKind;
-
-typedef struct Option {
-    const char *name; /* "log-dir" */
-    size_t offset;    /* in the command's struct of arguments */
-    OptionKind kind;
-    const char *value; /* "DIR" in the help; null for a flag */
-    const char *help;
-    char letter; /* the short form, if any */
-    long least;
-} Option;
-
-/* The start of a table's row: {OPTION("keep", Arguments, keep, COUNT), "N", .help = "..."}. */
-#define OPTION(name, Struct, member, KIND) name, offsetof(Struct, member), OPTION_##KIND
-
 /* Options that mean the same to several commands. */
-#define DATA_DIR_OPTION(Struct)                        \
-    OPTION("data-dir", Struct, data_dir, TEXT), "DIR", \
-        .help = "where the data files are (default: CNET_DATA_DIR, or the spec's)"
+#define DATA_DIR_OPTION(Struct)                 \
+    OPTION("data-dir", Struct, data_dir, TEXT), \
+        .value = "DIR", .help = "where the data files are (default: CNET_DATA_DIR, or the spec's)"
 #define SKIP_MISMATCH_OPTION(Struct)                      \
     OPTION("skip-mismatch", Struct, skip_mismatch, FLAG), \
         .help = "load only the layers that match by name and shape"
@@ -42,7 +18,8 @@ typedef struct Invocation {
     MemoryPool *pool; /* lives until exit */
     int argc;
     char **argv;
-    const char *operand; /* null if there is none */
+    const struct Command *const *commands; /* all that there are, up to a null */
+    const char *operand;                   /* null if there is none */
     bool json;
     long threads;    /* from --threads or CNET_THREADS; -1 if neither is set */
     Notices notices; /* .quiet is --quiet */
@@ -66,11 +43,6 @@ typedef struct Command {
     bool (*run)(Invocation *call, const void *arguments, Error *error);
 } Command;
 
-/* Every command, up to a null. */
-extern const Command *const commands[];
-
-const Command *command_find(const char *name, Error *error);
-
 /* Reads call->argv from index 2 on into `call` and a new struct of arguments, or returns null. */
 void *command_parse(const Command *command, Invocation *call, Error *error);
 
@@ -79,5 +51,5 @@ json_t *command_words(const Invocation *call);
 
 void command_help(const Command *command, Text *text);
 
-/* Every command, on a line each. */
-void command_overview(Text *text);
+/* Adds the usage of cnet itself, with a line for each of `commands`. */
+void command_overview(const Command *const *commands, Text *text);

@@ -3,12 +3,6 @@
 #include "cli/table.h"
 #include "report/graphs/describe.h"
 
-static void add_headings(Table *table, const char *const *headings)
-{
-    for (size_t i = 0; table->align[i]; i++)
-        table_add(table, "%s", headings[i]);
-}
-
 static json_t *shape_to_json(Shape shape)
 {
     json_t *dims = json_array();
@@ -21,6 +15,7 @@ ShortText format_flops(double flops)
 {
     static const char *const units[] = {"", " k", " M", " G", " T", " P"};
     size_t unit = 0;
+    /* From 999.5 on, three digits would round to 1e+03. */
     for (; flops >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
         flops /= 1000;
     return short_printf("%.3g%s", flops, units[unit]);
@@ -60,9 +55,9 @@ void list_layers(MemoryPool *pool, const Model *model, Text *text, json_t *json)
 void list_layers_with_flops(MemoryPool *pool, const Model *model, const double *flops, Text *text,
                             json_t *json)
 {
-    Table table = {pool, .align = flops ? "lllrrl" : "lllrl"};
-    add_headings(&table, (const char *[]){"layer", "type", "output", "parameters",
-                                          flops ? "FLOPs" : "from", "from"});
+    Table table = {.pool = pool, .align = flops ? "lllrrl" : "lllrl"};
+    table_add_row(&table, (const char *[]){"layer", "type", "output", "parameters",
+                                           flops ? "FLOPs" : "from", "from"});
     json_t *layers = json_array();
     for (size_t i = 0; i < model->layer_count; i++)
         json_array_append_new(layers, list_layer(&table, model->layers[i], flops));
@@ -82,8 +77,8 @@ void list_layers_with_flops(MemoryPool *pool, const Model *model, const double *
 void list_ops(MemoryPool *pool, const Program *program, Text *text, json_t *json)
 {
     const Graph *graph = &program->graph;
-    Table table = {pool, .align = "rlllll"};
-    add_headings(&table, (const char *[]){"stage", "phase", "op", "of", "output", "split by"});
+    Table table = {.pool = pool, .align = "rlllll"};
+    table_add_row(&table, (const char *[]){"stage", "phase", "op", "of", "output", "split by"});
     json_t *ops = json_array();
     for (size_t n = 0; n < graph->node_count; n++) {
         const Node *node = graph->nodes[n];

@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/version.h"
-#include "cli/command.h"
+#include "cli/commands/registry.h"
 #include "kernels/kernels.h"
 
 static bool has_option(int argc, char **argv, const char *option)
@@ -36,7 +36,7 @@ static void out_of_memory_in_json(void)
 static void show_overview(FILE *stream)
 {
     Text text = {0};
-    command_overview(&text);
+    command_overview(command_registry, &text);
     fputs(text_get(&text), stream);
     text_free(&text);
 }
@@ -80,12 +80,12 @@ static bool run_on_rank_zero(const Command *command, Invocation *call, const voi
     uint64_t words = 0;
     for (int i = 1; i < call->argc; i++)
         words = hash_text(call->argv[i], words);
-    size_t odd = cluster_find_different(&world, words);
-    if (odd)
+    size_t different = cluster_find_different(&world, words);
+    if (different)
         return fail(error, STATUS_USAGE,
                     "rank %zu has other arguments than rank 0, but cnet %s runs on rank 0 alone; "
                     "unset %s if separate commands are meant",
-                    odd, command->name, cluster_launch().variable);
+                    different, command->name, cluster_launch().variable);
     if (world.rank)
         return true;
     notice_note(&call->notices, "cnet %s runs on rank 0 alone, and needs no launcher",
@@ -94,15 +94,20 @@ static bool run_on_rank_zero(const Command *command, Invocation *call, const voi
     return command->run(call, arguments, error);
 }
 
+/* A null command is one that was not found: the ranks must still agree on that failure. */
 static bool run_on_cluster(const Command *command, Invocation *call, Error *error)
 {
-    Cluster world = call->cluster = cluster_world();
+    Cluster world = cluster_world();
+    call->cluster = world;
     const void *arguments = command ? command_parse(command, call, error) : NULL;
-    if (!cluster_agree(&world, arguments, NULL, error) || !command)
+    bool all_parsed = cluster_agree(&world, arguments != NULL, NULL, error);
+    if (!all_parsed || !command)
         return false;
-    bool ok = command->collective || world.size == 1
-                  ? command->run(call, arguments, error)
-                  : run_on_rank_zero(command, call, arguments, error);
+    bool ok;
+    if (command->collective || world.size == 1)
+        ok = command->run(call, arguments, error);
+    else
+        ok = run_on_rank_zero(command, call, arguments, error);
     cluster_rest(&world);
     return cluster_agree(&world, ok, NULL, error);
 }
@@ -120,8 +125,9 @@ static void run_command(Invocation *call, bool wants_help, Error *error)
         show_help(command);
         return;
     }
-    if (cluster_start(cluster_launch(), error) && run_on_cluster(command, call, error))
-        error->status = STATUS_OK;
+    bool started = cluster_start(cluster_launch(), error);
+    if (started && run_on_cluster(command, call, error))
+        error->status = STATUS_OK; /* it may hold a failure that the command got over */
     if (call->json && call->cluster.rank == 0)
         show_result(call, error);
 }
@@ -137,7 +143,13 @@ int main(int argc, char **argv)
     MemoryPool pool = {0};
     Error error = {0};
     Invocation call = {
-        .pool = &pool, .argc = argc, .argv = argv, .json = json, .result = json_object()};
+        .pool = &pool,
+        .argc = argc,
+        .argv = argv,
+        .commands = command_registry,
+        .json = json,
+        .result = json_object(),
+    };
     if (argc < 2) {
         show_overview(stderr);
         error_set(&error, STATUS_USAGE, "missing COMMAND");
@@ -148,7 +160,8 @@ int main(int argc, char **argv)
     } else {
         run_command(&call, wants_help, &error);
     }
-    if ((fflush(stdout) != 0 || ferror(stdout)) && error.status == STATUS_OK)
+    bool printed = fflush(stdout) == 0 && !ferror(stdout);
+    if (!printed && error.status == STATUS_OK)
         error_set(&error, STATUS_RESOURCE, "cannot write to standard output: %s", strerror(errno));
     if (error.status != STATUS_OK && call.cluster.rank == 0)
         fprintf(stderr, "cnet: %s%s\n",

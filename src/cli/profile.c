@@ -9,31 +9,33 @@
 /* Ops that take less than this share of the time have one row together. */
 #define MINOR_SHARE 0.005
 
-/* Of one step. */
-typedef struct Cost {
+/* What an op costs in one step. */
+typedef struct ProfileRow {
     const Node *node; /* null for a sum */
     double seconds, flops;
     size_t bytes;
-} Cost;
+} ProfileRow;
 
-static void add_cost(Cost *sum, Cost cost)
+static void add_cost(ProfileRow *sum, ProfileRow cost)
 {
     sum->seconds += cost.seconds;
     sum->flops += cost.flops;
     sum->bytes += cost.bytes;
 }
 
-static double gigaflops(Cost cost)
+static double gigaflops(ProfileRow cost)
 {
     return cost.flops > 0 ? cost.flops / cost.seconds / 1e9 : NAN;
 }
 
-static json_t *cost_to_json(Cost cost)
+static json_t *cost_to_json(ProfileRow cost)
 {
-    json_t *json = !cost.node ? json_object()
-                              : json_pack("{ss ss so}", "phase", phase_name(cost.node->phase), "op",
-                                          node_title(cost.node).text, "of",
-                                          json_text(node_subject(cost.node)));
+    json_t *json = json_object();
+    if (cost.node) {
+        json_object_set_new(json, "phase", json_string(phase_name(cost.node->phase)));
+        json_object_set_new(json, "op", json_string(node_title(cost.node).text));
+        json_object_set_new(json, "of", json_text(node_subject(cost.node)));
+    }
     json_object_set_new(json, "seconds", json_float(cost.seconds));
     json_object_set_new(json, "flops", json_float(cost.flops));
     json_object_set_new(json, "gflops", json_float(gigaflops(cost)));
@@ -41,7 +43,7 @@ static json_t *cost_to_json(Cost cost)
     return json;
 }
 
-static void add_row(Table *table, const char *title, Cost cost, Cost total)
+static void add_row(Table *table, const char *title, ProfileRow cost, ProfileRow total)
 {
     table_add(table, "%s", title);
     table_add(table, "%s", cost.node ? node_subject(cost.node) : "");
@@ -54,22 +56,22 @@ static void add_row(Table *table, const char *title, Cost cost, Cost total)
 
 static int slowest_first(const void *left, const void *right)
 {
-    const Cost *a = left, *b = right;
+    const ProfileRow *a = left, *b = right;
     return (a->seconds < b->seconds) - (a->seconds > b->seconds);
 }
 
-static void write_table(MemoryPool *pool, Cost *costs, size_t count, Cost total, Text *text)
+static void write_table(MemoryPool *pool, ProfileRow *costs, size_t count, ProfileRow total,
+                        Text *text)
 {
     static const char *const headings[] = {"op",    "of",      "phase", "ms/step",
                                            "share", "GFLOP/s", "memory"};
-    Table table = {pool, .align = "lllrrrr"};
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        table_add(&table, "%s", headings[i]);
+    Table table = {.pool = pool, .align = "lllrrrr"};
+    table_add_row(&table, headings);
     qsort(costs, count, sizeof *costs, slowest_first);
     size_t shown = 0;
     for (; shown < count && costs[shown].seconds >= MINOR_SHARE * total.seconds; shown++)
         add_row(&table, node_title(costs[shown].node).text, costs[shown], total);
-    Cost rest = {0};
+    ProfileRow rest = {0};
     for (size_t n = shown; n < count; n++)
         add_cost(&rest, costs[n]);
     if (shown < count)
@@ -83,11 +85,15 @@ void list_profile(MemoryPool *pool, const Program *program, size_t steps, size_t
 {
     const Graph *graph = &program->graph;
     double fullness = (double)samples / ((double)steps * (double)graph->batch_size);
-    Cost *costs = pool_alloc(pool, graph->node_count, sizeof *costs), total = {0};
+    ProfileRow *costs = pool_alloc(pool, graph->node_count, sizeof *costs), total = {0};
     json_t *ops = json_array();
     for (size_t n = 0; n < graph->node_count; n++) {
-        costs[n] = (Cost){graph->nodes[n], profile_seconds(program, n) / (double)steps,
-                          graph->nodes[n]->flops * fullness, profile_bytes(program, n)};
+        costs[n] = (ProfileRow){
+            .node = graph->nodes[n],
+            .seconds = profile_seconds(program, n) / (double)steps,
+            .flops = graph->nodes[n]->flops * fullness,
+            .bytes = profile_bytes(program, n),
+        };
         add_cost(&total, costs[n]);
         json_array_append_new(ops, cost_to_json(costs[n]));
     }

@@ -5,6 +5,8 @@
 
 #include "base/unicode.h"
 
+enum { COLUMN_GAP = 2 };
+
 void table_add(Table *table, const char *format, ...)
 {
     Text cell = {0};
@@ -18,25 +20,34 @@ void table_add(Table *table, const char *format, ...)
     POOL_PUSH(table->pool, table->cells, table->count, text_finish(&cell, table->pool));
 }
 
+void table_add_row(Table *table, const char *const *cells)
+{
+    for (size_t i = 0; table->align[i]; i++)
+        table_add(table, "%s", cells[i]);
+}
+
 void table_write(const Table *table, Text *text)
 {
-    size_t columns = size_max(strlen(table->align), 1), owed = 0;
+    size_t columns = size_max(strlen(table->align), 1);
     size_t *widths = pool_alloc(table->pool, columns, sizeof *widths);
     for (size_t i = 0; i < table->count; i++)
         widths[i % columns] = size_max(widths[i % columns], unicode_width(table->cells[i]));
+
+    size_t blanks = 0; /* written only when a cell follows, so that no line ends in one */
     for (size_t i = 0; i < table->count; i++) {
         const char *cell = table->cells[i];
-        size_t column = i % columns, gap = widths[column] - unicode_width(cell);
+        size_t column = i % columns, padding = widths[column] - unicode_width(cell);
         bool right = table->align[column] == 'r';
-        owed += right ? gap : 0; /* blanks wait for a cell to follow, so that no line ends in one */
+        if (right)
+            blanks += padding;
         if (*cell) {
-            text_printf(text, "%*s%s", (int)owed, "", cell);
-            owed = 0;
+            text_printf(text, "%*s%s", (int)blanks, "", cell);
+            blanks = 0;
         }
-        owed += (right ? 0 : gap) + 2;
+        blanks += right ? COLUMN_GAP : padding + COLUMN_GAP;
         if (column + 1 == columns) {
             text_add(text, "\n");
-            owed = 0;
+            blanks = 0;
         }
     }
 }

@@ -14,5 +14,8 @@ typedef struct Table {
 /* Fills the next cell, row by row. Control characters become '?'. */
 void table_add(Table *table, const char *format, ...) PRINTF_LIKE(2);
 
+/* Fills one cell for each column, as for the headings. */
+void table_add_row(Table *table, const char *const *cells);
+
 void table_write(const Table *table, Text *text);
 void table_print(const Table *table);

@@ -1,9 +1,11 @@
+/* Reading a tree by the tables. Each read_ function fills `out` and returns the value as it was
+ * understood, with its defaults, or null after an error. */
 #include "spec/field.h"
 
 #include <assert.h>
 #include <ctype.h>
 
-#include "base/hint.h"
+#include "spec/names.h"
 #include "spec/scalar.h"
 
 static const Tree *read_value(MemoryPool *pool, const Field *field, const char *name,
@@ -22,105 +24,24 @@ static size_t size_of(const Field *field)
     return field->kind == FIELD_RECORD ? field->record->size : sizes[field->kind];
 }
 
-static bool has_field(const Record *record, const char *name)
-{
-    for (const Field *field = record->fields; field && field->name; field++)
-        if (text_equal(field->name, name))
-            return true;
-    return false;
-}
-
-static void offer_fields(Hint *hint, const Record *record)
-{
-    for (const Field *field = record->fields; field && field->name; field++)
-        hint_offer(hint, field->name);
-}
-
-/* Finds the dotted path of the first section below `record` that has the key. */
-static bool find_home(const Record *record, const char *key, ShortText *path)
-{
-    for (const Field *field = record->fields; field && field->name; field++) {
-        if (field->kind != FIELD_RECORD)
-            continue;
-        bool here = has_field(field->record, key);
-        if (here || find_home(field->record, key, path)) {
-            *path = short_printf("%s%s%s", field->name, here ? "" : ".", here ? "" : path->text);
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool explain_misnomer(const Misnomer *misnomers, const char *name, Error *error)
-{
-    for (const Misnomer *known = misnomers; known && known->name; known++) {
-        if (text_equal(known->name, name)) {
-            error_append(error, "; %s", known->fix);
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool unknown_key(const TreeEntry *entry, const Record *record, const Record *common,
-                        const char *what, Error *error)
-{
-    error_set_at(error, entry->place, "%s has no key '%s'", what, entry->key);
-    if (explain_misnomer(record->misnomers, entry->key, error))
-        return false;
-    bool valueless = entry->value->kind == TREE_NULL;
-    ShortText home;
-    if (valueless && isdigit((unsigned char)*entry->key)) {
-        error_append(error, "; a value needs a key, and a comma ends it, so write numbers with a "
-                            "decimal point, and several of them as [a, b]");
-    } else if (find_home(record, entry->key, &home)) {
-        error_append(error, "; it belongs inside '%s', as %s.%s", home.text, home.text, entry->key);
-    } else if (strchr(entry->key, '[') && !entry->place.line) {
-        error_append(error, "; a position follows a dot, as in model.layers.2.units");
-    } else if (text_equal(entry->key, "lr") && has_field(record, "learning_rate")) {
-        error_append(error, "; did you mean 'learning_rate'?");
-    } else if (valueless && strpbrk(entry->key, ":=")) {
-        error_append(error, "; write 'key: value', with a colon and a space");
-    } else {
-        Hint hint = {.given = entry->key};
-        offer_fields(&hint, record);
-        if (common)
-            offer_fields(&hint, common);
-        hint_explain(&hint, error);
-    }
-    return false;
-}
-
-/* `common` is set for a component, which also has a `type`. */
-static bool check_keys(const Tree *map, const Record *record, const Record *common,
-                       const char *what, Error *error)
-{
-    for (size_t i = 0; i < map->count; i++) {
-        const char *key = map->entries[i].key;
-        if (!has_field(record, key) &&
-            !(common && (text_equal(key, "type") || has_field(common, key))))
-            return unknown_key(&map->entries[i], record, common, what, error);
-    }
-    return true;
-}
-
-static void move_to(const Tree *fresh, Place place)
+/* Only for a tree that was just parsed, which nothing shares yet. */
+static void set_places(const Tree *fresh, Place place)
 {
     ((Tree *)fresh)->place = place;
     for (size_t i = 0; i < fresh->count; i++) {
         fresh->entries[i].place = place;
-        move_to(fresh->entries[i].value, place);
+        set_places(fresh->entries[i].value, place);
     }
 }
 
-/* A default is blamed on the map that left it out. */
+/* An error in a default is reported at the map that left the key out. */
 static const Tree *fallback_of(MemoryPool *pool, const Field *field, Place place)
 {
     Error error;
     const Tree *tree =
         tree_parse(pool, (Bytes){field->fallback, strlen(field->fallback)}, "default", &error);
     assert(tree);
-    move_to(tree, place);
+    set_places(tree, place);
     return tree;
 }
 
@@ -150,6 +71,7 @@ static bool read_fields(MemoryPool *pool, const Record *record, const char *what
     return !record->check || record->check(out, map, error);
 }
 
+/* A map of one entry, or with a null key a list of one item. */
 static const Tree *wrapped(MemoryPool *pool, const char *key, const Tree *value)
 {
     Tree *parent = tree_new(pool, key ? TREE_MAP : TREE_LIST, value->place);
@@ -174,51 +96,13 @@ Tree *record_read(MemoryPool *pool, const Record *record, const char *what, cons
     if (tree->kind == TREE_NULL)
         tree = tree_new(pool, TREE_MAP, tree->place);
     if (tree->kind != TREE_MAP && !record->shorthand)
-        return wrong_value(what, "a map of 'key: value' pairs", tree, error);
+        return scalar_wrong_value(what, "a map of 'key: value' pairs", tree, error);
     if (tree->kind != TREE_MAP)
         tree = wrapped(pool, record->shorthand, tree);
-    Tree *resolved = tree_new(pool, TREE_MAP, tree->place);
-    bool ok = check_keys(tree, record, NULL, what, error) &&
-              read_fields(pool, record, what, tree, out, resolved, error);
-    return ok ? resolved : NULL;
-}
-
-const char *alias_next(MemoryPool *pool, const char **aliases)
-{
-    if (!*aliases || !**aliases)
+    if (!names_check_keys(tree, record, NULL, what, error))
         return NULL;
-    size_t length = strcspn(*aliases, " ");
-    const char *alias = pool_printf(pool, "%.*s", (int)length, *aliases);
-    *aliases += length + ((*aliases)[length] == ' ');
-    return alias;
-}
-
-static const ComponentType *find_type(MemoryPool *pool, const Family *family, const Tree *name,
-                                      Error *error)
-{
-    Hint hint = {.given = name->text};
-    for (const ComponentType *const *type = family->types; *type; type++) {
-        const char *aliases = (*type)->aliases;
-        for (const char *known = (*type)->name; known; known = alias_next(pool, &aliases)) {
-            if (text_equal(known, name->text)) {
-                text_free(&hint.all);
-                return *type;
-            }
-            hint_offer(&hint, known);
-        }
-    }
-    error_set_at(error, name->place, "there is no %s '%s'", family->noun, name->text);
-    if (text_equal(name->text, "None"))
-        error_append(error, "; Python's None is null in a spec");
-    if (strchr(name->text, '(') || strstr(name->text, "keras.")) {
-        error_append(error, "; a spec is not Python: write Name, or {type: Name, option: value}");
-        hint_explain_fully(&hint, error);
-    } else if (explain_misnomer(family->misnomers, name->text, error)) {
-        text_free(&hint.all);
-    } else {
-        hint_explain(&hint, error);
-    }
-    return NULL;
+    Tree *resolved = tree_new(pool, TREE_MAP, tree->place);
+    return read_fields(pool, record, what, tree, out, resolved, error) ? resolved : NULL;
 }
 
 /* `Dense: {units: 8}` is a common guess at the syntax. */
@@ -230,24 +114,32 @@ static const Tree *missing_type(const Family *family, const Tree *map, Error *er
     return NULL;
 }
 
+/* `Name`, or a number that stands for a type, as the map that it is short for. */
+static const Tree *expand_scalar(MemoryPool *pool, const Family *family, const Tree *scalar)
+{
+    double number;
+    if (!family->number || !number_parse(scalar->text, &number))
+        return wrapped(pool, "type", scalar);
+    const Tree *map = wrapped(pool, family->number->options.shorthand, scalar);
+    return tree_with(pool, map, "type", tree_text(pool, family->number->name, scalar->place));
+}
+
 static const Tree *read_component(MemoryPool *pool, const Family *family, const char *name,
                                   const Tree *tree, Component *out, Error *error)
 {
-    double number;
-    if (family->number && tree->kind == TREE_SCALAR && number_parse(tree->text, &number))
-        tree = tree_with(pool, wrapped(pool, family->number->options.shorthand, tree), "type",
-                         tree_text(pool, family->number->name, tree->place));
     if (tree->kind == TREE_SCALAR)
-        tree = wrapped(pool, "type", tree);
+        tree = expand_scalar(pool, family, tree);
     if (tree->kind != TREE_MAP)
-        return wrong_value(name, "a name or {type: Name, ...}", tree, error);
+        return scalar_wrong_value(name, "a name or {type: Name, ...}", tree, error);
     const Tree *spelling = tree_get(tree, "type");
     if (!spelling && family->implied)
         spelling = tree_text(pool, family->implied->name, tree->place);
     if (!spelling || spelling->kind != TREE_SCALAR)
         return missing_type(family, tree, error);
-    const ComponentType *type = find_type(pool, family, spelling, error);
-    if (!type || !check_keys(tree, &type->options, &family->common, type->name, error))
+    const ComponentType *type = names_find_type(pool, family, spelling, error);
+    if (!type)
+        return NULL;
+    if (!names_check_keys(tree, &type->options, &family->common, type->name, error))
         return NULL;
 
     void *options = pool_alloc(pool, 1, type->options.size);
@@ -255,9 +147,17 @@ static const Tree *read_component(MemoryPool *pool, const Family *family, const 
     Tree *resolved = tree_new(pool, TREE_MAP, tree->place);
     if (type != family->implied)
         tree_add(pool, resolved, "type", tree_text(pool, spelling->text, spelling->place));
-    *out = (Component){type, options, common, spelling->text, tree, resolved};
-    if (!read_fields(pool, &type->options, type->name, tree, options, resolved, error) ||
-        !read_fields(pool, &family->common, type->name, tree, common, resolved, error))
+    *out = (Component){
+        .type = type,
+        .options = options,
+        .common = common,
+        .spelling = spelling->text,
+        .written = tree,
+        .resolved = resolved,
+    };
+    if (!read_fields(pool, &type->options, type->name, tree, options, resolved, error))
+        return NULL;
+    if (!read_fields(pool, &family->common, type->name, tree, common, resolved, error))
         return NULL;
     return type == family->number ? tree_get(resolved, type->options.shorthand) : resolved;
 }
@@ -268,7 +168,12 @@ static const Tree *read_items(MemoryPool *pool, const Field *item, const char *n
     char *items = pool_alloc(pool, tree->count, size_of(item));
     const char **keys = pool_alloc(pool, tree->count, sizeof *keys);
     Place *places = pool_alloc(pool, tree->count, sizeof *places);
-    *out = (List){items, tree->count, tree->kind == TREE_MAP ? keys : NULL, places};
+    *out = (List){
+        .items = items,
+        .count = tree->count,
+        .keys = tree->kind == TREE_MAP ? keys : NULL,
+        .places = places,
+    };
     Tree *resolved = tree_new(pool, tree->kind, tree->place);
     for (size_t i = 0; i < tree->count; i++) {
         const TreeEntry *entry = &tree->entries[i];
@@ -287,11 +192,14 @@ static const Tree *read_items(MemoryPool *pool, const Field *item, const char *n
 /* --set cannot know that a parent which it makes is a list, so it makes {0: a, 1: b}. */
 static bool is_numbered(const Tree *map)
 {
-    for (size_t i = 0; map->kind == TREE_MAP && i < map->count; i++)
-        if (map->entries[i].place.line ||
-            !text_equal(map->entries[i].key, short_printf("%zu", i).text))
+    if (map->kind != TREE_MAP || !map->count)
+        return false;
+    for (size_t i = 0; i < map->count; i++) {
+        bool from_file = map->entries[i].place.line != 0;
+        if (from_file || !text_equal(map->entries[i].key, short_printf("%zu", i).text))
             return false;
-    return map->kind == TREE_MAP && map->count;
+    }
+    return true;
 }
 
 static const Tree *as_list(MemoryPool *pool, const Tree *tree)
@@ -350,7 +258,8 @@ static const Tree *read_value(MemoryPool *pool, const Field *field, const char *
 
     switch (field->kind) {
     case FIELD_TREE:
-        return *(const Tree **)out = tree;
+        *(const Tree **)out = tree;
+        return tree;
     case FIELD_RECORD:
         return record_read(pool, field->record, name, tree, out, error);
     case FIELD_COMPONENT:
@@ -359,7 +268,7 @@ static const Tree *read_value(MemoryPool *pool, const Field *field, const char *
         return read_items(pool, field->item, name, as_list(pool, tree), out, error);
     case FIELD_MAP:
         if (tree->kind != TREE_MAP)
-            return wrong_value(name, "a map of 'name: value' pairs", tree, error);
+            return scalar_wrong_value(name, "a map of 'name: value' pairs", tree, error);
         return read_items(pool, field->item, name, tree, out, error);
     case FIELD_EACH:
         return read_each(pool, field->item, name, tree, out, error);

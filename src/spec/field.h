@@ -90,10 +90,10 @@ typedef struct Range {
 } Range;
 
 /* clang-format off */
-#define AT_LEAST(low) {true, false, false, low, INFINITY}
-#define ABOVE(low) {true, true, false, low, INFINITY}
-#define BETWEEN(low, high) {true, false, false, low, high}
-#define FROM_UP_TO(low, high) {true, false, true, low, high}
+#define AT_LEAST(low) {.bounded = true, .min = (low), .max = INFINITY}
+#define ABOVE(low) {.bounded = true, .above_min = true, .min = (low), .max = INFINITY}
+#define BETWEEN(low, high) {.bounded = true, .min = (low), .max = (high)}
+#define FROM_UP_TO(low, high) {.bounded = true, .below_max = true, .min = (low), .max = (high)}
 /* clang-format on */
 
 struct Field {
@@ -126,8 +126,8 @@ const Tree *field_read(MemoryPool *pool, const Field *field, const Tree *tree, v
 /* Whether a spec may give the field as null. */
 bool field_takes_null(const Field *field);
 
-/* Takes the first of a type's `aliases` off them; null when there are no more. */
-const char *alias_next(MemoryPool *pool, const char **aliases);
+/* The type's aliases, up to a null. */
+const char **component_aliases(MemoryPool *pool, const ComponentType *type);
 
 /* The item of a FIELD_MAP or FIELD_EACH that applies to `key`, as an index; -1 if none does. */
 long list_find(const List *list, const char *key);

@@ -37,8 +37,8 @@ static const Tree *set_item(const Override *override, const Tree *list, const ch
 }
 
 /* What `tree` stands for, in a form that can be indexed by `key`. */
-static const Tree *opened(const Override *override, const Tree *tree, const char *key,
-                          const char *rest)
+static const Tree *as_container(const Override *override, const Tree *tree, const char *key,
+                                const char *rest)
 {
     if (!tree || tree->kind == TREE_NULL)
         return tree_new(override->pool, TREE_MAP, override->value->place);
@@ -46,14 +46,17 @@ static const Tree *opened(const Override *override, const Tree *tree, const char
         text_equal(key, "0") && rest && tree->kind != TREE_LIST && !tree_get(tree, "0");
     if (!list_of_one && tree->kind != TREE_SCALAR)
         return tree;
-    Tree *wrapper =
-        tree_new(override->pool, list_of_one ? TREE_LIST : TREE_MAP, override->value->place);
+
+    /* One value stands for a list of one, and a bare Name for {type: Name}. */
     Tree *inside = pool_copy(override->pool, tree, sizeof *tree);
     inside->was_bare = !list_of_one;
+    Tree *wrapper =
+        tree_new(override->pool, list_of_one ? TREE_LIST : TREE_MAP, override->value->place);
     tree_add(override->pool, wrapper, list_of_one ? NULL : "type", inside);
     return wrapper;
 }
 
+/* A copy of `tree` with the value at `rest`, the part of the path that is left; null at its end. */
 static const Tree *set_below(const Override *override, const Tree *tree, const char *rest)
 {
     if (!rest)
@@ -67,7 +70,7 @@ static const Tree *set_below(const Override *override, const Tree *tree, const c
                      override->path);
         return NULL;
     }
-    tree = opened(override, tree, key, rest);
+    tree = as_container(override, tree, key, rest);
     if (tree->kind == TREE_LIST)
         return set_item(override, tree, key, rest);
     const Tree *child = set_below(override, tree_get(tree, key), rest);
@@ -80,10 +83,13 @@ const Tree *tree_set(MemoryPool *pool, const Tree *root, const char *path, const
     size_t depth = 1;
     for (const char *at = path; *at; at++)
         depth += *at == '.';
-    if (depth <= TREE_MAX_DEPTH)
-        return set_below(&(Override){pool, path, value, error}, root, path);
-    error_set_at(error, value->place, "nested deeper than the limit of %d levels", TREE_MAX_DEPTH);
-    return NULL;
+    if (depth > TREE_MAX_DEPTH) {
+        error_set_at(error, value->place, "nested deeper than the limit of %d levels",
+                     TREE_MAX_DEPTH);
+        return NULL;
+    }
+    Override override = {.pool = pool, .path = path, .value = value, .error = error};
+    return set_below(&override, root, path);
 }
 
 /* Lines and columns within an option's value would only confuse. */

@@ -1,18 +1,19 @@
 /* libyaml's events to a tree, within the limits of tree.h. */
-#include "base/hint.h"
 #include "spec/tree.h"
 
 #include <yaml.h>
 
+#include "base/hint.h"
 #include "base/json.h"
+#include "spec/syntax_error.h"
 
 /* A subtree with the size it would have if its aliases were copies. */
-typedef struct Parsed {
+typedef struct ParsedNode {
     const Tree *tree;
     size_t nodes, height;
-} Parsed;
+} ParsedNode;
 
-typedef struct Parser {
+typedef struct TreeParser {
     MemoryPool *pool;
     Error *error;
     const char *file;
@@ -20,96 +21,27 @@ typedef struct Parser {
     yaml_parser_t yaml;
     yaml_event_t event;
     size_t nodes;
-    Parsed *anchored;
+    ParsedNode *anchored;
     size_t anchor_count;
     json_t *anchors; /* name to index; JSON objects serve as hash tables here */
-} Parser;
+} TreeParser;
 
-static Place place_of(const Parser *parser, yaml_mark_t mark)
+static Place here(const TreeParser *parser)
 {
-    return (Place){parser->file, (int)mark.line + 1, (int)mark.column + 1};
+    return place_of_mark(parser->file, parser->event.start_mark);
 }
 
-static Place here(const Parser *parser)
+static bool advance(TreeParser *parser)
 {
-    return place_of(parser, parser->event.start_mark);
-}
-
-static Place place_of_byte(const Parser *parser, size_t offset)
-{
-    const char *bytes = parser->source.data;
-    Place place = {parser->file, 1, 1};
-    for (size_t i = 0; i < size_min(offset, parser->source.size); i++) {
-        place.line += bytes[i] == '\n';
-        place.column = bytes[i] == '\n' ? 1 : place.column + 1;
-    }
-    return place;
-}
-
-static bool indented_with_tab(const Parser *parser, size_t line)
-{
-    const char *at = parser->source.data, *end = at + parser->source.size;
-    for (; at < end && line; at++)
-        line -= *at == '\n';
-    while (at < end && (*at == ' ' || *at == '\0')) /* zeros are halves of UTF-16 characters */
-        at++;
-    return at < end && *at == '\t';
-}
-
-/* What libyaml's complaints usually come from. Some arise only on a later line than the mistake. */
-static const struct Advice {
-    const char *problem, *fix;
-    bool at_context;
-} advice[] = {
-    {"could not find expected ':'", "write 'key: value' or '- item', each with its space", true},
-    {"did not find expected ',' or '}'", "close this { with }, and put commas between its pairs",
-     true},
-    {"did not find expected ',' or ']'", "close this [ with ], and put commas between its items",
-     true},
-    {"found unexpected end of stream", "close this quote", true},
-    {"did not find expected key", "indent this line as far as the others of its map", false},
-    {"did not find expected '-'", "indent this line as far as the others of its list", false},
-    {"did not find expected node content", "a value or a closing bracket is missing", false},
-    {"mapping values are not allowed", "check the indentation, or quote text that has ': '", false},
-    {"block sequence entries are not allowed", "begin the list on a new line, or write [a, b]",
-     false},
-    {"did not find expected alphabetic", "quote text that begins with * or &", false},
-    {"found character that cannot start", "quote text that begins with this character", false},
-    {"found unknown escape", "put text that has a backslash in single quotes", false},
-    {"did not find expected hexdecimal", "put text that has a backslash in single quotes", false},
-};
-
-static bool syntax_error(const Parser *parser)
-{
-    const yaml_parser_t *yaml = &parser->yaml;
-    if (yaml->error == YAML_MEMORY_ERROR || !yaml->problem)
-        memory_exhausted();
-    if (yaml->error == YAML_READER_ERROR)
-        return fail_at(parser->error, place_of_byte(parser, yaml->problem_offset),
-                       "this is not text in UTF-8 (%s); a spec is a YAML file, saved as UTF-8",
-                       yaml->problem);
-    Place place = place_of(parser, yaml->problem_mark);
-    if (indented_with_tab(parser, yaml->problem_mark.line))
-        return fail_at(parser->error, place, "this line is indented with a tab; use spaces");
-    for (const struct Advice *known = advice; known < advice + COUNT_OF(advice); known++)
-        if (text_starts_with(yaml->problem, known->problem))
-            return fail_at(parser->error,
-                           known->at_context ? place_of(parser, yaml->context_mark) : place,
-                           "invalid YAML (%s); %s", yaml->problem, known->fix);
-    error_set_at(parser->error, place, "invalid YAML: %s", yaml->problem);
-    if (yaml->context)
-        error_append(parser->error, " (%s, from line %zu)", yaml->context,
-                     yaml->context_mark.line + 1);
+    yaml_event_delete(&parser->event);
+    if (yaml_parser_parse(&parser->yaml, &parser->event))
+        return true;
+    syntax_error_explain(&parser->yaml, parser->source, parser->file, parser->error);
     return false;
 }
 
-static bool advance(Parser *parser)
-{
-    yaml_event_delete(&parser->event);
-    return yaml_parser_parse(&parser->yaml, &parser->event) || syntax_error(parser);
-}
-
-static bool within_limits(Parser *parser, size_t more_nodes, size_t depth)
+/* Fails if they take the tree past a limit. */
+static bool count_nodes(TreeParser *parser, size_t more_nodes, size_t depth)
 {
     parser->nodes += more_nodes;
     if (depth > TREE_MAX_DEPTH)
@@ -122,13 +54,13 @@ static bool within_limits(Parser *parser, size_t more_nodes, size_t depth)
     return true;
 }
 
-static bool parse_alias(Parser *parser, size_t depth, Parsed *out)
+static bool parse_alias(TreeParser *parser, size_t depth, ParsedNode *out)
 {
     const char *name = (const char *)parser->event.data.alias.anchor, *known;
     json_t *index = json_object_get(parser->anchors, name);
     if (index) {
         *out = parser->anchored[json_integer_value(index)];
-        return within_limits(parser, out->nodes, depth + out->height);
+        return count_nodes(parser, out->nodes, depth + out->height);
     }
     Hint hint = {.given = name};
     json_object_foreach (parser->anchors, known, index)
@@ -144,7 +76,7 @@ static bool means_null(const char *text)
            text_equal(text, "Null") || text_equal(text, "NULL");
 }
 
-static bool parse_scalar(Parser *parser, Parsed *out)
+static bool parse_scalar(TreeParser *parser, ParsedNode *out)
 {
     const char *text = (const char *)parser->event.data.scalar.value;
     const char *tag = (const char *)parser->event.data.scalar.tag;
@@ -155,27 +87,29 @@ static bool parse_scalar(Parser *parser, Parsed *out)
                       (tag && text_equal(tag, YAML_STR_TAG));
     if (!scalar->is_text && means_null(text))
         scalar->kind = TREE_NULL;
-    *out = (Parsed){scalar, 1, 0};
+    *out = (ParsedNode){.tree = scalar, .nodes = 1};
     return true;
 }
 
-static bool parse_node(Parser *parser, size_t depth, Parsed *out);
+static bool parse_node(TreeParser *parser, size_t depth, ParsedNode *out);
 
 /* Parses the node at the current event as a part of `parent`, and moves past it. */
-static const Tree *parse_child(Parser *parser, size_t depth, Parsed *parent)
+static const Tree *parse_child(TreeParser *parser, size_t depth, ParsedNode *parent)
 {
-    Parsed child;
-    if (!parse_node(parser, depth + 1, &child) || !advance(parser))
+    ParsedNode child;
+    if (!parse_node(parser, depth + 1, &child))
+        return NULL;
+    if (!advance(parser))
         return NULL;
     parent->nodes += child.nodes;
     parent->height = size_max(parent->height, child.height + 1);
     return child.tree;
 }
 
-static bool parse_list(Parser *parser, size_t depth, Parsed *out)
+static bool parse_list(TreeParser *parser, size_t depth, ParsedNode *out)
 {
     Tree *list = tree_new(parser->pool, TREE_LIST, here(parser));
-    *out = (Parsed){list, 1, 1};
+    *out = (ParsedNode){.tree = list, .nodes = 1, .height = 1};
     if (!advance(parser))
         return false;
     while (parser->event.type != YAML_SEQUENCE_END_EVENT) {
@@ -183,19 +117,20 @@ static bool parse_list(Parser *parser, size_t depth, Parsed *out)
         const Tree *item = parse_child(parser, depth, out);
         if (!item)
             return false;
-        POOL_PUSH(parser->pool, list->entries, list->count, (TreeEntry){NULL, place, item});
+        POOL_PUSH(parser->pool, list->entries, list->count,
+                  (TreeEntry){.place = place, .value = item});
     }
     return true;
 }
 
-static void add_entry(Parser *parser, Tree *map, json_t *lines, TreeEntry entry)
+static void add_entry(TreeParser *parser, Tree *map, json_t *lines, TreeEntry entry)
 {
     json_object_set_new(lines, entry.key, json_integer(entry.place.line));
     POOL_PUSH(parser->pool, map->entries, map->count, entry);
 }
 
 /* The map's own keys win over merged ones, and earlier sources over later ones. */
-static bool merge(Parser *parser, Tree *map, json_t *lines, const Tree *source)
+static bool merge(TreeParser *parser, Tree *map, json_t *lines, const Tree *source)
 {
     if (source->kind != TREE_MAP && source->kind != TREE_LIST)
         return fail_at(parser->error, source->place, "'<<' takes a map, as in <<: *name");
@@ -209,13 +144,16 @@ static bool merge(Parser *parser, Tree *map, json_t *lines, const Tree *source)
     return true;
 }
 
-static bool parse_entries(Parser *parser, size_t depth, Tree *map, json_t *lines, Parsed *out)
+static bool parse_entries(TreeParser *parser, size_t depth, Tree *map, json_t *lines,
+                          ParsedNode *out)
 {
     const Tree *merged = NULL;
     while (parser->event.type != YAML_MAPPING_END_EVENT) {
         Place place = here(parser);
         const Tree *key = parse_child(parser, depth, out);
-        const Tree *value = key ? parse_child(parser, depth, out) : NULL;
+        if (!key)
+            return false;
+        const Tree *value = parse_child(parser, depth, out);
         if (!value)
             return false;
         if (!key->text)
@@ -229,24 +167,27 @@ static bool parse_entries(Parser *parser, size_t depth, Tree *map, json_t *lines
             json_object_set_new(lines, key->text, json_integer(place.line));
             merged = value;
         } else {
-            add_entry(parser, map, lines, (TreeEntry){key->text, place, value});
+            add_entry(parser, map, lines,
+                      (TreeEntry){.key = key->text, .place = place, .value = value});
         }
     }
     return !merged || merge(parser, map, lines, merged);
 }
 
-static bool parse_map(Parser *parser, size_t depth, Parsed *out)
+static bool parse_map(TreeParser *parser, size_t depth, ParsedNode *out)
 {
     Tree *map = tree_new(parser->pool, TREE_MAP, here(parser));
-    *out = (Parsed){map, 1, 1};
-    json_t *lines = json_object();
-    bool ok = advance(parser) && parse_entries(parser, depth, map, lines, out);
+    *out = (ParsedNode){.tree = map, .nodes = 1, .height = 1};
+    if (!advance(parser))
+        return false;
+    json_t *lines = json_object(); /* the line of each key so far */
+    bool ok = parse_entries(parser, depth, map, lines, out);
     json_decref(lines);
     return ok;
 }
 
 /* `depth` counts the lists and maps around the node. Ends on the node's last event. */
-static bool parse_node(Parser *parser, size_t depth, Parsed *out)
+static bool parse_node(TreeParser *parser, size_t depth, ParsedNode *out)
 {
     yaml_event_type_t type = parser->event.type;
     if (type == YAML_ALIAS_EVENT)
@@ -260,10 +201,15 @@ static bool parse_node(Parser *parser, size_t depth, Parsed *out)
                        tag);
     anchor = anchor ? pool_text(parser->pool, anchor) : NULL;
 
-    bool ok = within_limits(parser, 1, depth + (type != YAML_SCALAR_EVENT)) &&
-              (type == YAML_SCALAR_EVENT           ? parse_scalar(parser, out)
-               : type == YAML_SEQUENCE_START_EVENT ? parse_list(parser, depth, out)
-                                                   : parse_map(parser, depth, out));
+    if (!count_nodes(parser, 1, type == YAML_SCALAR_EVENT ? depth : depth + 1))
+        return false;
+    bool ok;
+    if (type == YAML_SCALAR_EVENT)
+        ok = parse_scalar(parser, out);
+    else if (type == YAML_SEQUENCE_START_EVENT)
+        ok = parse_list(parser, depth, out);
+    else
+        ok = parse_map(parser, depth, out);
     if (ok && anchor) {
         json_object_set_new(parser->anchors, anchor, json_integer((long)parser->anchor_count));
         POOL_PUSH(parser->pool, parser->anchored, parser->anchor_count, *out);
@@ -271,17 +217,20 @@ static bool parse_node(Parser *parser, size_t depth, Parsed *out)
     return ok;
 }
 
-static const Tree *parse_stream(Parser *parser)
+static const Tree *parse_stream(TreeParser *parser)
 {
-    const Tree *root = tree_new(parser->pool, TREE_NULL, (Place){parser->file, 1, 1});
+    Place top = {.file = parser->file, .line = 1, .column = 1};
+    const Tree *root = tree_new(parser->pool, TREE_NULL, top);
     while (advance(parser)) {
         if (parser->event.type == YAML_STREAM_END_EVENT)
             return root;
         if (parser->event.type != YAML_DOCUMENT_START_EVENT)
             continue;
-        Parsed document;
+        ParsedNode document;
         Place start = here(parser);
-        if (!advance(parser) || !parse_node(parser, 0, &document))
+        if (!advance(parser))
+            return NULL;
+        if (!parse_node(parser, 0, &document))
             return NULL;
         if (document.tree->kind == TREE_NULL)
             continue;
@@ -296,7 +245,8 @@ static const Tree *parse_stream(Parser *parser)
 
 const Tree *tree_parse(MemoryPool *pool, Bytes yaml, const char *file, Error *error)
 {
-    Parser parser = {.pool = pool, .error = error, .file = pool_text(pool, file), .source = yaml};
+    TreeParser parser = {
+        .pool = pool, .error = error, .file = pool_text(pool, file), .source = yaml};
     if (!yaml_parser_initialize(&parser.yaml))
         memory_exhausted();
     yaml_parser_set_input_string(&parser.yaml, yaml.data, yaml.size);

@@ -15,10 +15,13 @@ static bool parse_decimal(const char *text, size_t length, double *number)
     size_t count = 0;
     for (size_t i = 0; i < length; i++) {
         bool separator = text[i] == '_' && i && isdigit((unsigned char)text[i - 1]);
-        if (count + 1 == sizeof digits || (!separator && !strchr("0123456789+-.eE ", text[i])))
+        if (count + 1 == sizeof digits)
             return false;
-        if (!separator)
-            digits[count++] = text[i];
+        if (separator)
+            continue;
+        if (!strchr("0123456789+-.eE ", text[i]))
+            return false;
+        digits[count++] = text[i];
     }
     char *end;
     *number = strtod(digits, &end);
@@ -44,7 +47,7 @@ bool number_parse(const char *text, double *number)
     return !isnan(*number);
 }
 
-Tree *wrong_value(const char *name, const char *expected, const Tree *tree, Error *error)
+Tree *scalar_wrong_value(const char *name, const char *expected, const Tree *tree, Error *error)
 {
     static const char *const kinds[] = {
         [TREE_NULL] = "null", [TREE_LIST] = "a list", [TREE_MAP] = "a map"};
@@ -96,23 +99,37 @@ static const Tree *read_number(MemoryPool *pool, Range range, bool whole, const 
                                const Tree *tree, double *number, Error *error)
 {
     bool parsed = tree->kind == TREE_SCALAR && number_parse(tree->text, number);
-    if (parsed && in_range(range, *number) &&
-        (!whole || (*number == floor(*number) && fabs(*number) < LARGEST_INT)))
-        return tree_scalar(pool, (whole ? short_printf("%.0f", *number) : spell(*number)).text,
-                           tree->place);
-    wrong_value(name, range_describe(range, whole).text, tree, error);
+    if (parsed && in_range(range, *number)) {
+        if (!whole)
+            return tree_scalar(pool, spell(*number).text, tree->place);
+        if (*number == floor(*number) && fabs(*number) < LARGEST_INT)
+            return tree_scalar(pool, short_printf("%.0f", *number).text, tree->place);
+    }
+    scalar_wrong_value(name, range_describe(range, whole).text, tree, error);
     if (parsed && whole && fabs(*number) >= LARGEST_INT)
         error_append(error, ", which is too large");
-    if (!parsed && tree->kind == TREE_SCALAR && strchr(tree->text, ',') && *tree->text != '(')
-        error_append(error, whole
-                                ? "; a number has no commas, and a list has brackets, as in [3, 3]"
-                                : "; write numbers with a decimal point and no commas");
+    bool has_comma = tree->kind == TREE_SCALAR && strchr(tree->text, ',') && *tree->text != '(';
+    if (has_comma && whole)
+        error_append(error, "; a number has no commas, and a list has brackets, as in [3, 3]");
+    else if (has_comma)
+        error_append(error, "; write numbers with a decimal point and no commas");
     return NULL;
+}
+
+static const Tree *read_int(MemoryPool *pool, Range range, const char *name, const Tree *tree,
+                            long *out, Error *error)
+{
+    double number;
+    const Tree *resolved = read_number(pool, range, true, name, tree, &number, error);
+    if (resolved)
+        *out = (long)number;
+    return resolved;
 }
 
 static const Tree *read_bool(MemoryPool *pool, const char *name, const Tree *tree, bool *out,
                              Error *error)
 {
+    /* In pairs, false first. */
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
     for (size_t i = 0; tree->kind == TREE_SCALAR && i < COUNT_OF(words); i++) {
         if (strcasecmp(tree->text, words[i]) == 0) {
@@ -120,17 +137,21 @@ static const Tree *read_bool(MemoryPool *pool, const char *name, const Tree *tre
             return tree_scalar(pool, words[i % 2], tree->place);
         }
     }
-    return wrong_value(name, "true or false", tree, error);
+    return scalar_wrong_value(name, "true or false", tree, error);
 }
 
 static const Tree *read_choice(MemoryPool *pool, const char *const *choices, const char *name,
                                const Tree *tree, int *out, Error *error)
 {
     if (tree->kind != TREE_SCALAR)
-        return wrong_value(name, short_printf("a name such as %s", choices[0]).text, tree, error);
-    for (*out = 0; choices[*out]; ++*out)
-        if (text_equal(choices[*out], tree->text))
+        return scalar_wrong_value(name, short_printf("a name such as %s", choices[0]).text, tree,
+                                  error);
+    for (int i = 0; choices[i]; i++) {
+        if (text_equal(choices[i], tree->text)) {
+            *out = i;
             return tree_text(pool, tree->text, tree->place);
+        }
+    }
     Hint hint = {.given = tree->text};
     for (size_t i = 0; choices[i]; i++)
         hint_offer(&hint, choices[i]);
@@ -168,33 +189,38 @@ static const Tree *read_extents(MemoryPool *pool, Range range, size_t most, cons
     return resolved;
 }
 
+static const Tree *read_pair(MemoryPool *pool, Range range, const char *name, const Tree *tree,
+                             size_t pair[2], Error *error)
+{
+    Shape shape;
+    const Tree *resolved = read_extents(pool, range, 2, name, tree, &shape, error);
+    if (resolved) {
+        pair[0] = shape.dims[0];
+        pair[1] = shape.dims[shape.rank - 1];
+    }
+    return resolved;
+}
+
 const Tree *scalar_read(MemoryPool *pool, const Field *field, const char *name, const Tree *tree,
                         void *out, Error *error)
 {
     Range extents = field->range.bounded ? field->range : (Range)BETWEEN(1, INT32_MAX);
-    const Tree *resolved;
-    double number;
-    Shape pair;
     switch (field->kind) {
     case FIELD_BOOL:
         return read_bool(pool, name, tree, out, error);
     case FIELD_NUMBER:
         return read_number(pool, field->range, false, name, tree, out, error);
     case FIELD_INT:
-        if ((resolved = read_number(pool, field->range, true, name, tree, &number, error)))
-            *(long *)out = (long)number;
-        return resolved;
+        return read_int(pool, field->range, name, tree, out, error);
     case FIELD_CHOICE:
         return read_choice(pool, field->choices, name, tree, out, error);
     case FIELD_SHAPE:
         return read_extents(pool, extents, MAX_RANK, name, tree, out, error);
     case FIELD_PAIR:
-        if ((resolved = read_extents(pool, extents, 2, name, tree, &pair, error)))
-            memcpy(out, (size_t[]){pair.dims[0], pair.dims[pair.rank - 1]}, sizeof(size_t[2]));
-        return resolved;
+        return read_pair(pool, extents, name, tree, out, error);
     default:
         if (tree->kind != TREE_SCALAR)
-            return wrong_value(name, "text", tree, error);
+            return scalar_wrong_value(name, "text", tree, error);
         *(const char **)out = tree->text;
         return tree_text(pool, tree->text, tree->place);
     }

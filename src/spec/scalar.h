@@ -1,4 +1,4 @@
-/* Private to spec/: the kinds of field that hold no other field. */
+/* The kinds of field that hold no other field. */
 #pragma once
 
 #include "spec/field.h"
@@ -8,7 +8,7 @@ const Tree *scalar_read(MemoryPool *pool, const Field *field, const char *name, 
                         void *out, Error *error);
 
 /* Sets "name must be `expected`, not ..." and returns null. */
-Tree *wrong_value(const char *name, const char *expected, const Tree *tree, Error *error);
+Tree *scalar_wrong_value(const char *name, const char *expected, const Tree *tree, Error *error);
 
 /* "a number of at least 0 and below 1" */
 ShortText range_describe(Range range, bool whole);

@@ -42,7 +42,8 @@ Tree *tree_text(MemoryPool *pool, const char *text, Place place)
 
 void tree_add(MemoryPool *pool, Tree *parent, const char *key, const Tree *value)
 {
-    POOL_PUSH(pool, parent->entries, parent->count, (TreeEntry){key, value->place, value});
+    POOL_PUSH(pool, parent->entries, parent->count,
+              (TreeEntry){.key = key, .place = value->place, .value = value});
 }
 
 const Tree *tree_get(const Tree *map, const char *key)

@@ -1,14 +1,17 @@
-/* A tree to YAML, through libyaml's emitter. Given valid events it fails only for lack of memory.
- */
-#include "base/text.h"
-#include "base/unicode.h"
+/* A tree to YAML, through libyaml's emitter, which can fail here only for lack of memory. */
 #include "spec/tree.h"
 
 #include <ctype.h>
 #include <strings.h>
 #include <yaml.h>
 
-enum { FLOW_ENTRIES = 4 }; /* a map of this many plain values goes on one line */
+#include "base/unicode.h"
+
+enum {
+    FLOW_ENTRIES = 4, /* a map of this many plain values goes on one line */
+    IMPLICIT = 1,     /* tells libyaml to leave out a tag or a document marker */
+    UNLIMITED_WIDTH = -1,
+};
 
 static int collect(void *text, unsigned char *bytes, size_t size)
 {
@@ -40,7 +43,8 @@ static void emit_scalar(yaml_emitter_t *emitter, const char *text, bool is_text)
         is_text && needs_quotes(text) ? YAML_DOUBLE_QUOTED_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE;
     yaml_event_t event;
     emit(emitter,
-         yaml_scalar_event_initialize(&event, NULL, NULL, (yaml_char_t *)valid, -1, 1, 1, style),
+         yaml_scalar_event_initialize(&event, NULL, NULL, (yaml_char_t *)valid, (int)strlen(valid),
+                                      IMPLICIT, IMPLICIT, style),
          &event);
     pool_free(&pool);
 }
@@ -53,31 +57,39 @@ static bool is_small(const Tree *tree)
     return tree->kind == TREE_LIST || tree->count <= FLOW_ENTRIES;
 }
 
+static void emit_tree(yaml_emitter_t *emitter, const Tree *tree, bool flow);
+
+static void emit_list(yaml_emitter_t *emitter, const Tree *list, bool flow)
+{
+    yaml_sequence_style_t style = flow ? YAML_FLOW_SEQUENCE_STYLE : YAML_ANY_SEQUENCE_STYLE;
+    yaml_event_t event;
+    emit(emitter, yaml_sequence_start_event_initialize(&event, NULL, NULL, IMPLICIT, style),
+         &event);
+    for (size_t i = 0; i < list->count; i++)
+        emit_tree(emitter, list->entries[i].value, flow);
+    emit(emitter, yaml_sequence_end_event_initialize(&event), &event);
+}
+
+static void emit_map(yaml_emitter_t *emitter, const Tree *map, bool flow)
+{
+    yaml_mapping_style_t style = flow ? YAML_FLOW_MAPPING_STYLE : YAML_ANY_MAPPING_STYLE;
+    yaml_event_t event;
+    emit(emitter, yaml_mapping_start_event_initialize(&event, NULL, NULL, IMPLICIT, style), &event);
+    for (size_t i = 0; i < map->count; i++) {
+        emit_scalar(emitter, map->entries[i].key, true);
+        emit_tree(emitter, map->entries[i].value, flow);
+    }
+    emit(emitter, yaml_mapping_end_event_initialize(&event), &event);
+}
+
 static void emit_tree(yaml_emitter_t *emitter, const Tree *tree, bool flow)
 {
-    if (tree->kind == TREE_NULL || tree->kind == TREE_SCALAR) {
+    if (tree->kind == TREE_MAP)
+        emit_map(emitter, tree, flow || is_small(tree));
+    else if (tree->kind == TREE_LIST)
+        emit_list(emitter, tree, flow || is_small(tree));
+    else
         emit_scalar(emitter, tree->kind == TREE_NULL ? "null" : tree->text, tree->is_text);
-        return;
-    }
-    bool map = tree->kind == TREE_MAP;
-    flow = flow || is_small(tree);
-    yaml_event_t event;
-    emit(emitter,
-         map ? yaml_mapping_start_event_initialize(
-                   &event, NULL, NULL, 1, flow ? YAML_FLOW_MAPPING_STYLE : YAML_ANY_MAPPING_STYLE)
-             : yaml_sequence_start_event_initialize(&event, NULL, NULL, 1,
-                                                    flow ? YAML_FLOW_SEQUENCE_STYLE
-                                                         : YAML_ANY_SEQUENCE_STYLE),
-         &event);
-    for (size_t i = 0; i < tree->count; i++) {
-        if (map)
-            emit_scalar(emitter, tree->entries[i].key, true);
-        emit_tree(emitter, tree->entries[i].value, flow);
-    }
-    emit(emitter,
-         map ? yaml_mapping_end_event_initialize(&event)
-             : yaml_sequence_end_event_initialize(&event),
-         &event);
 }
 
 static void write_document(Text *text, const Tree *tree, bool flow)
@@ -87,12 +99,13 @@ static void write_document(Text *text, const Tree *tree, bool flow)
     if (!yaml_emitter_initialize(&emitter))
         memory_exhausted();
     yaml_emitter_set_output(&emitter, collect, text);
-    yaml_emitter_set_unicode(&emitter, 1);
-    yaml_emitter_set_width(&emitter, -1);
+    yaml_emitter_set_unicode(&emitter, true);
+    yaml_emitter_set_width(&emitter, UNLIMITED_WIDTH);
     emit(&emitter, yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING), &event);
-    emit(&emitter, yaml_document_start_event_initialize(&event, NULL, NULL, NULL, 1), &event);
+    emit(&emitter, yaml_document_start_event_initialize(&event, NULL, NULL, NULL, IMPLICIT),
+         &event);
     emit_tree(&emitter, tree, flow);
-    emit(&emitter, yaml_document_end_event_initialize(&event, 1), &event);
+    emit(&emitter, yaml_document_end_event_initialize(&event, IMPLICIT), &event);
     yaml_emitter_delete(&emitter);
 }
 

@@ -1,5 +1,5 @@
 /* A run directory beside a sound one. An input is its run.json, a zero, and its spec.yaml. */
-#include "cli/command.h"
+#include "cli/commands/registry.h"
 #include "fuzz.h"
 #include "runs/run.h"
 

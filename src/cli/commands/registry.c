@@ -1,5 +1,6 @@
-/* The commands, in the order of the help. */
-#include "cli/command.h"
+#include "cli/commands/registry.h"
+
+#include "base/hint.h"
 
 /* clang-format off */
 #define COMMANDS(X) \
@@ -19,5 +20,18 @@
 #define ADDRESS_OF(name) &(name),
 
 COMMANDS(DECLARE)
-const Command *const commands[] = {COMMANDS(ADDRESS_OF) NULL};
+const Command *const command_registry[] = {COMMANDS(ADDRESS_OF) NULL};
 /* clang-format on */
+
+const Command *command_find(const char *name, Error *error)
+{
+    for (size_t i = 0; command_registry[i]; i++)
+        if (text_equal(command_registry[i]->name, name))
+            return command_registry[i];
+    Hint hint = {.given = name};
+    for (size_t i = 0; command_registry[i]; i++)
+        hint_offer(&hint, command_registry[i]->name);
+    error_set(error, STATUS_USAGE, "there is no command '%s'", name);
+    hint_explain(&hint, error);
+    return NULL;
+}

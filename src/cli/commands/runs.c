@@ -32,21 +32,28 @@ static json_t *read_settings(Invocation *call, const RunInfo *run)
 
 static json_t *describe(Invocation *call, const RunInfo *run)
 {
-    json_t *record = run_info_record(run), *scores = json_object_get(record, "scores");
-    json_t *row = json_pack("{so so ss sb so sI so so so}", "run_dir", json_text(run->path), "name",
-                            json_text(run->name), "status", run_status_name(run->status), "killed",
-                            run->killed, "started", json_text(run->started), "epochs",
-                            json_integer_value(json_object_get(record, "epochs")), "seconds",
-                            json_float(json_to_float(json_object_get(record, "seconds"))), "scores",
-                            json_is_object(scores) ? json_incref(scores) : json_object(),
-                            "settings", read_settings(call, run));
+    json_t *record = run_info_record(run);
+    json_t *scores = json_object_get(record, "scores");
+    json_int_t epochs = json_integer_value(json_object_get(record, "epochs"));
+    double seconds = json_to_float(json_object_get(record, "seconds"));
+    json_t *row = json_object();
+    json_object_set_new(row, "run_dir", json_text(run->path));
+    json_object_set_new(row, "name", json_text(run->name));
+    json_object_set_new(row, "status", json_string(run_status_name(run->status)));
+    json_object_set_new(row, "killed", json_boolean(run->killed));
+    json_object_set_new(row, "started", json_text(run->started));
+    json_object_set_new(row, "epochs", json_integer(epochs));
+    json_object_set_new(row, "seconds", json_float(seconds));
+    json_object_set_new(row, "scores",
+                        json_is_object(scores) ? json_incref(scores) : json_object());
+    json_object_set_new(row, "settings", read_settings(call, run));
     if (run_is_sweep(run->path))
         json_object_set(row, "trials", json_object_get(record, "trials"));
     json_decref(record);
     return row;
 }
 
-/* Drops the settings in which all the runs agree that have any. */
+/* Drops the settings on which all runs agree. A run without a readable spec has no say. */
 static void keep_differences(json_t *rows)
 {
     json_t *shared = NULL, *row, *value;
@@ -87,8 +94,8 @@ static ShortText local_time(const char *utc)
     ShortText local = {"-"};
     if (!strptime(utc, "%Y-%m-%dT%H:%M:%S", &parts))
         return local;
-    time_t moment = timegm(&parts);
-    if (localtime_r(&moment, &parts))
+    time_t when = timegm(&parts);
+    if (localtime_r(&when, &parts))
         strftime(local.text, sizeof local.text, "%Y-%m-%d %H:%M", &parts);
     return local;
 }

@@ -8,35 +8,35 @@
 
 enum { PAGE_WIDTH = 80, NAME_WIDTH = 24 };
 
-typedef struct Arguments {
+typedef struct HelpArguments {
     bool list, markdown;
-} Arguments;
+} HelpArguments;
 
 static const Option options[] = {
-    {OPTION("list", Arguments, list, FLAG), .help = "name every topic, one on each line"},
-    {OPTION("markdown", Arguments, markdown, FLAG),
+    {OPTION("list", HelpArguments, list, FLAG), .help = "name every topic, one on each line"},
+    {OPTION("markdown", HelpArguments, markdown, FLAG),
      .help = "print the whole reference, cnet-components(5)"},
     {0},
 };
 
 /* One name under which help can be asked for. One of the last four members is set, or both `family`
  * and `type`. */
-typedef struct Topic {
+typedef struct HelpTopic {
     const char *name;
     bool listed; /* false for a second name of the same thing */
     const Command *command;
-    const Section *section;
+    const OutlineSection *section;
     const Family *family;
     const ComponentType *type;
-} Topic;
+} HelpTopic;
 
-typedef struct Topics {
+typedef struct HelpTopics {
     MemoryPool *pool;
-    Topic *items;
+    HelpTopic *items;
     size_t count;
-} Topics;
+} HelpTopics;
 
-static void add_topic(Topics *topics, Topic topic)
+static void add_topic(HelpTopics *topics, HelpTopic topic)
 {
     topic.name = pool_text(topics->pool, topic.name);
     POOL_PUSH(topics->pool, topics->items, topics->count, topic);
@@ -48,27 +48,33 @@ static const char *after_last(const char *text, char mark)
     return found ? found + 1 : text;
 }
 
-static void add_family_topics(Topics *topics, const Family *family)
+static void add_family_topics(HelpTopics *topics, const Family *family)
 {
-    add_topic(topics, (Topic){after_last(family_plural(family).text, ' '), true, .family = family});
-    add_topic(topics, (Topic){after_last(family->noun, ' '), .family = family});
+    add_topic(topics, (HelpTopic){.name = after_last(outline_plural(family).text, ' '),
+                                  .listed = true,
+                                  .family = family});
+    add_topic(topics, (HelpTopic){.name = after_last(family->noun, ' '), .family = family});
     for (const ComponentType *const *type = family->types; *type; type++) {
-        add_topic(topics, (Topic){(*type)->name, true, .family = family, .type = *type});
-        const char *aliases = (*type)->aliases;
-        for (const char *alias; (alias = alias_next(topics->pool, &aliases));)
-            if (unicode_compare_caseless(alias, (*type)->name) != 0)
-                add_topic(topics, (Topic){alias, .family = family, .type = *type});
+        add_topic(
+            topics,
+            (HelpTopic){.name = (*type)->name, .listed = true, .family = family, .type = *type});
+        for (const char **alias = component_aliases(topics->pool, *type); *alias; alias++)
+            if (unicode_compare_caseless(*alias, (*type)->name) != 0)
+                add_topic(topics, (HelpTopic){.name = *alias, .family = family, .type = *type});
     }
 }
 
-static Topics list_topics(const Outline *outline)
+static HelpTopics list_topics(const Outline *outline, const Command *const *commands)
 {
-    Topics topics = {.pool = outline->pool};
+    HelpTopics topics = {.pool = outline->pool};
     for (size_t i = 0; commands[i]; i++)
-        add_topic(&topics, (Topic){commands[i]->name, true, .command = commands[i]});
+        add_topic(&topics,
+                  (HelpTopic){.name = commands[i]->name, .listed = true, .command = commands[i]});
     for (size_t i = 0; i < outline->section_count; i++) {
-        const Section *section = &outline->sections[i];
-        add_topic(&topics, (Topic){section->path, section->first == i, .section = section});
+        const OutlineSection *section = &outline->sections[i];
+        add_topic(
+            &topics,
+            (HelpTopic){.name = section->path, .listed = section->first == i, .section = section});
     }
     for (size_t i = 0; i < outline->family_count; i++)
         add_family_topics(&topics, outline->families[i]);
@@ -82,7 +88,8 @@ static void add_row(Text *text, const char *name, const char *words)
     text_printf(text, "  %s", name);
     for (bool first = true; *words; first = false) {
         size_t length = strcspn(words, " ");
-        if (first ? column > NAME_WIDTH : column + 1 + length > PAGE_WIDTH) {
+        bool overflows = first ? column > NAME_WIDTH : column + 1 + length > PAGE_WIDTH;
+        if (overflows) {
             text_add(text, "\n");
             column = 0;
         }
@@ -99,10 +106,10 @@ static void add_fields(const Outline *outline, const Record *record, Text *text)
     for (const Field *field = record->fields; field && field->name; field++)
         add_row(text, field->name,
                 pool_printf(outline->pool, "%s (%s)", field->help ? field->help : field->name,
-                            field_summary(outline, field, "")));
+                            outline_describe_field(outline, field, "")));
 }
 
-static void explain_section(const Outline *outline, const Section *section, Text *text)
+static void explain_section(const Outline *outline, const OutlineSection *section, Text *text)
 {
     text_printf(text, "%s: %s\n", section->path, section->help);
     if (section->record->shorthand)
@@ -111,18 +118,18 @@ static void explain_section(const Outline *outline, const Section *section, Text
     add_fields(outline, section->record, text);
 }
 
-static void explain_family(const Outline *outline, const Topic *topic, Text *text)
+static void explain_family(const Outline *outline, const HelpTopic *topic, Text *text)
 {
     const Family *family = topic->family;
-    const ComponentType *one = topic->type;
-    if (one) {
-        text_printf(text, "%s (%s%s%s)\n%s\n%s", one->name, family->noun,
-                    one->aliases ? "; also: " : "", one->aliases ? one->aliases : "", one->help,
-                    one->options.fields ? "\n" : "");
-        add_fields(outline, &one->options, text);
+    const ComponentType *only = topic->type;
+    if (only) {
+        text_printf(text, "%s (%s%s%s)\n%s\n%s", only->name, family->noun,
+                    only->aliases ? "; also: " : "", only->aliases ? only->aliases : "", only->help,
+                    only->options.fields ? "\n" : "");
+        add_fields(outline, &only->options, text);
     } else {
         text_printf(text, "The %s; cnet help NAME has the options of each.\n\n",
-                    family_plural(family).text);
+                    outline_plural(family).text);
         for (const ComponentType *const *type = family->types; *type; type++)
             add_row(text, (*type)->name, (*type)->help);
     }
@@ -133,10 +140,10 @@ static void explain_family(const Outline *outline, const Topic *topic, Text *tex
 }
 
 /* Explains all that have the name: Constant is both an initializer and a schedule. */
-static bool explain(const Outline *outline, const char *name, Text *text, Error *error)
+static bool explain(const Outline *outline, HelpTopics topics, const char *name, Text *text,
+                    Error *error)
 {
-    Topics topics = list_topics(outline);
-    for (const Topic *topic = topics.items; topic < topics.items + topics.count; topic++) {
+    for (const HelpTopic *topic = topics.items; topic < topics.items + topics.count; topic++) {
         if (unicode_compare_caseless(topic->name, name) != 0)
             continue;
         text_add(text, text->length ? "\n" : "");
@@ -157,13 +164,12 @@ static bool explain(const Outline *outline, const char *name, Text *text, Error 
         error_append(error, "; did you mean '%s'?", hint.nearest);
     else
         error_append(error, "; cnet help --list names the topics");
-    text_free(&hint.all);
+    hint_free(&hint);
     return false;
 }
 
-static void add_names(const Outline *outline, Text *text)
+static void add_names(HelpTopics topics, Text *text)
 {
-    Topics topics = list_topics(outline);
     for (size_t i = 0; i < topics.count; i++)
         if (topics.items[i].listed)
             text_printf(text, "%s\n", topics.items[i].name);
@@ -171,18 +177,19 @@ static void add_names(const Outline *outline, Text *text)
 
 static bool help(Invocation *call, const void *parsed, Error *error)
 {
-    const Arguments *given = parsed;
+    const HelpArguments *given = parsed;
     if (given->list + given->markdown + (call->operand != NULL) > 1)
         return fail(error, STATUS_USAGE, "give only one of a TOPIC, --list and --markdown");
     Outline outline = outline_make(call->pool);
+    HelpTopics topics = list_topics(&outline, call->commands);
     Text text = {0};
     if (given->list)
-        add_names(&outline, &text);
+        add_names(topics, &text);
     else if (given->markdown)
         outline_write_reference(&outline, &text);
     else if (!call->operand)
-        command_overview(&text);
-    else if (!explain(&outline, call->operand, &text, error))
+        command_overview(call->commands, &text);
+    else if (!explain(&outline, topics, call->operand, &text, error))
         return false;
     json_object_set_new(call->result, "help", json_text(text_get(&text)));
     if (!call->json)
@@ -198,6 +205,6 @@ const Command help_command = {
     .details = "TOPIC is a command (train), a section (spec, data.pipeline), a kind of component\n"
                "(layers, optimizers) or a component (Dense, adam).",
     .options = options,
-    .size = sizeof(Arguments),
+    .size = sizeof(HelpArguments),
     .run = help,
 };

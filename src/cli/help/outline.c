@@ -15,7 +15,8 @@ static size_t first_with(const Outline *outline, const Record *record)
 
 static void add_section(Outline *outline, const char *path, const char *help, const Record *record)
 {
-    Section section = {path, help, record, first_with(outline, record)};
+    OutlineSection section = {
+        .path = path, .help = help, .record = record, .first = first_with(outline, record)};
     POOL_PUSH(outline->pool, outline->sections, outline->section_count, section);
 }
 
@@ -63,7 +64,7 @@ const char *outline_path(const Outline *outline, const Record *record)
     return outline->sections[first_with(outline, record)].path;
 }
 
-ShortText family_plural(const Family *family)
+ShortText outline_plural(const Family *family)
 {
     return short_printf("%s%s", family->noun, text_ends_with(family->noun, "s") ? "es" : "s");
 }
@@ -103,7 +104,7 @@ static void add_kind(const Outline *outline, const Field *field, const char *quo
     }
 }
 
-const char *field_summary(const Outline *outline, const Field *field, const char *quote)
+const char *outline_describe_field(const Outline *outline, const Field *field, const char *quote)
 {
     Text text = {0};
     add_kind(outline, field, quote, &text);

@@ -5,16 +5,16 @@
 #include "spec/field.h"
 
 /* A map with fixed keys that is no component. */
-typedef struct Section {
+typedef struct OutlineSection {
     const char *path; /* "data.train"; "spec" for the top; "Name.option" within a component */
     const char *help;
     const Record *record;
     size_t first; /* the index of the first section with the same record, often its own */
-} Section;
+} OutlineSection;
 
 typedef struct Outline {
     MemoryPool *pool;
-    Section *sections;
+    OutlineSection *sections;
     size_t section_count;
     const Family **families;
     size_t family_count;
@@ -26,11 +26,11 @@ Outline outline_make(MemoryPool *pool);
 const char *outline_path(const Outline *outline, const Record *record);
 
 /* "losses" */
-ShortText family_plural(const Family *family);
+ShortText outline_plural(const Family *family);
 
 /* What the field takes and its default: "a number above 0; default 0.001". Names and values are put
  * between `quote`s. */
-const char *field_summary(const Outline *outline, const Field *field, const char *quote);
+const char *outline_describe_field(const Outline *outline, const Field *field, const char *quote);
 
-/* Adds the page cnet-components(5), in Markdown. */
+/* Adds the page cnet-components(5), in Markdown (reference.c). */
 void outline_write_reference(const Outline *outline, Text *text);

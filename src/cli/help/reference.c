@@ -27,7 +27,8 @@ static bool same_field(const Outline *outline, const Field *a, const Field *b)
 {
     return text_equal(a->name, b->name) &&
            text_equal(a->help ? a->help : "", b->help ? b->help : "") &&
-           text_equal(field_summary(outline, a, ""), field_summary(outline, b, ""));
+           text_equal(outline_describe_field(outline, a, ""),
+                      outline_describe_field(outline, b, ""));
 }
 
 /* The first of `types` that has just such a field; null if there are no types. */
@@ -45,7 +46,7 @@ static void add_field(const Outline *outline, const Field *field, Text *text)
 {
     text_printf(text, "\n`%s`\n: ", field->name);
     add_prose(text, field->help ? field->help : field->name, true);
-    text_printf(text, " (%s).\n", field_summary(outline, field, "`"));
+    text_printf(text, " (%s).\n", outline_describe_field(outline, field, "`"));
 }
 
 static void add_fields(const Outline *outline, const Record *record, Text *text)
@@ -55,8 +56,8 @@ static void add_fields(const Outline *outline, const Record *record, Text *text)
 }
 
 /* Names the options of `type` that an earlier member of its family has explained. */
-static void add_borrowed(const Outline *outline, const Family *family, const ComponentType *type,
-                         Text *text)
+static void add_shared_options(const Outline *outline, const Family *family,
+                               const ComponentType *type, Text *text)
 {
     for (const ComponentType *const *owner = family->types; *owner != type; owner++) {
         size_t count = 0;
@@ -72,14 +73,13 @@ static void add_type(const Outline *outline, const Family *family, const Compone
                      Text *text)
 {
     text_printf(text, "\n## %s", type->name);
-    const char *aliases = type->aliases;
-    size_t count = 0;
-    for (const char *alias; (alias = alias_next(outline->pool, &aliases));)
-        text_printf(text, "%s%s", count++ ? ", " : " (", alias);
-    text_add(text, count ? ")\n\n" : "\n\n");
+    const char **aliases = component_aliases(outline->pool, type);
+    for (size_t i = 0; aliases[i]; i++)
+        text_printf(text, "%s%s", i ? ", " : " (", aliases[i]);
+    text_add(text, aliases[0] ? ")\n\n" : "\n\n");
     add_prose(text, type->help, false);
     text_add(text, "\n");
-    add_borrowed(outline, family, type, text);
+    add_shared_options(outline, family, type, text);
     for (const Field *field = type->options.fields; field && field->name; field++)
         if (first_owner(outline, family->types, field) == type)
             add_field(outline, field, text);
@@ -87,7 +87,7 @@ static void add_type(const Outline *outline, const Family *family, const Compone
 
 static void add_family(const Outline *outline, const Family *family, Text *text)
 {
-    ShortText title = family_plural(family);
+    ShortText title = outline_plural(family);
     for (char *at = title.text; *at; at++)
         *at = (char)toupper((unsigned char)*at);
     text_printf(text, "\n# %s\n", title.text);
@@ -103,7 +103,7 @@ void outline_write_reference(const Outline *outline, Text *text)
 {
     text_printf(text, "%s\n# SECTIONS\n", preamble);
     for (size_t i = 0; i < outline->section_count; i++) {
-        const Section *section = &outline->sections[i];
+        const OutlineSection *section = &outline->sections[i];
         if (section->first != i)
             continue;
         text_printf(text, "\n## %s\n\n", section->path);

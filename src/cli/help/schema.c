@@ -8,7 +8,9 @@
 /* What cnet reads as a number or a switch, though a YAML library may hand it over as text. */
 #define DECIMAL "[-+]?[0-9_]*\\.?[0-9_]*([eE][-+]?[0-9]+)?"
 #define NUMBER_PATTERN "^((?=.*[0-9])" DECIMAL "( */ *" DECIMAL ")?|[-+]?\\.?(inf|Inf|INF))$"
-#define SWITCH_WORDS "true True TRUE false False FALSE yes Yes YES no No NO on On ON off Off OFF"
+static const char *const switch_words[] = {"true", "True", "TRUE", "false", "False", "FALSE",
+                                           "yes",  "Yes",  "YES",  "no",    "No",    "NO",
+                                           "on",   "On",   "ON",   "off",   "Off",   "OFF"};
 
 static json_t *field_schema(const Outline *outline, const Field *field);
 
@@ -28,25 +30,36 @@ static json_t *of_type(const char *type)
     return json_pack("{ss}", "type", type);
 }
 
-static json_t *definition(const char *name)
+static json_t *reference_to(const char *name)
 {
     ShortText pointer = short_printf("#/definitions/%s", name);
-    for (char *blank; (blank = strchr(pointer.text, ' '));)
-        *blank = '-';
+    for (char *at = pointer.text; *at; at++)
+        if (*at == ' ')
+            *at = '-';
     return json_pack("{ss}", "$ref", pointer.text);
 }
 
 static void define(json_t *definitions, const char *name, json_t *schema)
 {
-    json_t *pointer = definition(name);
+    json_t *pointer = reference_to(name);
     json_object_set_new(definitions, path_name(json_text_at(pointer, "$ref", name)), schema);
     json_decref(pointer);
 }
 
-static void add_words(MemoryPool *pool, json_t *array, const char *words)
+static json_t *strings(const char *const *texts)
 {
-    for (const char *word; (word = alias_next(pool, &words));)
-        json_array_append_new(array, json_string(word));
+    json_t *array = json_array();
+    for (; *texts; texts++)
+        json_array_append_new(array, json_string(*texts));
+    return array;
+}
+
+static json_t *switch_schema(void)
+{
+    json_t *values = json_pack("[bb]", true, false);
+    for (size_t i = 0; i < COUNT_OF(switch_words); i++)
+        json_array_append_new(values, json_string(switch_words[i]));
+    return json_pack("{so}", "enum", values);
 }
 
 static json_t *number_schema(Range range, bool whole)
@@ -92,27 +105,23 @@ static json_t *each_schema(const Outline *outline, const Field *item)
 
 static json_t *kind_schema(const Outline *outline, const Field *field)
 {
-    json_t *values;
     switch (field->kind) {
     case FIELD_BOOL:
-        return definition("switch");
+        return reference_to("switch");
     case FIELD_INT:
     case FIELD_NUMBER:
         return number_schema(field->range, field->kind == FIELD_INT);
     case FIELD_TEXT:
         return json_pack("{s[sss]}", "type", "string", "number", "boolean");
     case FIELD_CHOICE:
-        values = json_array();
-        for (size_t i = 0; field->choices[i]; i++)
-            json_array_append_new(values, json_string(field->choices[i]));
-        return json_pack("{so}", "enum", values);
+        return json_pack("{so}", "enum", strings(field->choices));
     case FIELD_SHAPE:
     case FIELD_PAIR:
         return extents_schema(field->range, field->kind == FIELD_PAIR ? 2 : MAX_RANK);
     case FIELD_RECORD:
-        return definition(outline_path(outline, field->record));
+        return reference_to(outline_path(outline, field->record));
     case FIELD_COMPONENT:
-        return definition(field->family->noun);
+        return reference_to(field->family->noun);
     case FIELD_LIST:
         return list_schema(field_schema(outline, field->item), json_object());
     case FIELD_MAP:
@@ -134,7 +143,7 @@ static json_t *field_schema(const Outline *outline, const Field *field)
     if (field->help)
         json_object_set_new(
             schema, "description",
-            json_sprintf("%s (%s)", field->help, field_summary(outline, field, "")));
+            json_sprintf("%s (%s)", field->help, outline_describe_field(outline, field, "")));
     return schema;
 }
 
@@ -175,8 +184,9 @@ static json_t *record_schema(const Outline *outline, const Record *record)
 static json_t *type_schema(const Outline *outline, const Family *family, const ComponentType *type,
                            json_t *all, json_t *bare)
 {
-    json_t *names = json_pack("[s]", type->name), *object = closed_object();
-    add_words(outline->pool, names, type->aliases);
+    json_t *names = strings(component_aliases(outline->pool, type));
+    json_array_insert_new(names, 0, json_string(type->name));
+    json_t *object = closed_object();
     json_object_set_new(json_object_get(object, "properties"), "type",
                         json_pack("{ss}", "description", type->help));
     add_fields(outline, &type->options, object);
@@ -210,9 +220,8 @@ static bool schema(Invocation *call, const void *parsed, Error *error)
     (void)parsed;
     (void)error;
     Outline outline = outline_make(call->pool);
-    json_t *definitions = json_object(), *words = json_pack("[bb]", true, false);
-    add_words(call->pool, words, SWITCH_WORDS);
-    define(definitions, "switch", json_pack("{so}", "enum", words));
+    json_t *definitions = json_object();
+    define(definitions, "switch", switch_schema());
     for (size_t i = 1; i < outline.section_count; i++)
         if (outline.sections[i].first == i)
             define(definitions, outline.sections[i].path,
