@@ -3,10 +3,10 @@
 
 #include "base/interrupt.h"
 #include "base/machine.h"
-#include "train/observe/run_summary.h"
 #include "train/optimizers/lr_schedule.h"
 #include "train/optimizers/optimizer.h"
 #include "train/ranks.h"
+#include "train/save/run_summary.h"
 
 static float rate_at(const Trainer *trainer, size_t iteration)
 {

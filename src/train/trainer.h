@@ -8,10 +8,10 @@
 #pragma once
 
 #include "train/evaluate.h"
-#include "train/frozen_cache.h"
 #include "train/observe/observer.h"
 #include "train/observe/progress.h"
-#include "train/run_writer.h"
+#include "train/save/run_writer.h"
+#include "train/setup/frozen_cache.h"
 
 /* Start from zero but for `notices`, and do not move it. */
 typedef struct Trainer {

@@ -1,4 +1,4 @@
-#include "train/observe/run_summary.h"
+#include "train/save/run_summary.h"
 
 #include "base/interrupt.h"
 #include "report/graphs/describe.h"

@@ -1,4 +1,4 @@
-#include "train/frozen_cache.h"
+#include "train/setup/frozen_cache.h"
 
 #include "base/interrupt.h"
 #include "base/machine.h"

@@ -1,4 +1,4 @@
-#include "train/run_writer.h"
+#include "train/save/run_writer.h"
 
 #include <unistd.h>
 

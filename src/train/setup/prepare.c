@@ -4,10 +4,10 @@
 #include "base/hash.h"
 #include "base/machine.h"
 #include "base/version.h"
-#include "train/adapt.h"
 #include "train/advice/advice.h"
 #include "train/optimizers/optimizer.h"
 #include "train/ranks.h"
+#include "train/setup/adapt.h"
 
 static bool build(Trainer *trainer, long threads, size_t shards, Error *error)
 {

@@ -1,4 +1,4 @@
-#include "train/adapt.h"
+#include "train/setup/adapt.h"
 
 #include "model/program.h"
 
