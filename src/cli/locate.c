@@ -1,8 +1,6 @@
 #include "cli/locate.h"
 
 #include "runs/run.h"
-#include "runtime/checkpoint.h"
-#include "train/callbacks/tensorboard.h"
 
 static const char *operand_of(const Invocation *call)
 {
@@ -47,17 +45,22 @@ static bool find_run(Invocation *call, RunInfo *run, Error *error)
             error_append(error, "; if this is data and not a MODEL, give it as --x %s", path);
         return false;
     }
-    return tensorboard_settle_dir(call->pool, &spec, error) &&
-           run_newest(call->pool, spec.logs.dir, spec.name, run, error);
+    if (!spec_settle_log_dir(call->pool, &spec, error))
+        return false;
+    return run_newest(call->pool, spec.logs.dir, spec.name, run, error);
 }
 
-static bool has_model(const RunInfo *run, Error *error)
+static bool find_run_with_model(Invocation *call, RunInfo *run, Error *error)
 {
-    return run->status == RUN_FINISHED || !run_is_sweep(run->path) ||
-           fail(error, STATUS_DATA,
-                "%s: this sweep has not finished, so it has no best trial; continue it with cnet "
-                "sweep --resume, or name one of its trials",
-                run->path);
+    if (!find_run(call, run, error))
+        return false;
+    if (run->status != RUN_FINISHED && run_is_sweep(run->path))
+        return fail(
+            error, STATUS_DATA,
+            "%s: this sweep has not finished, so it has no best trial; continue it with cnet "
+            "sweep --resume, or name one of its trials",
+            run->path);
+    return true;
 }
 
 static const char *find_checkpoint(Invocation *call, Error *error)
@@ -65,7 +68,7 @@ static const char *find_checkpoint(Invocation *call, Error *error)
     if (names_checkpoint(operand_of(call)))
         return call->operand;
     RunInfo run;
-    if (!find_run(call, &run, error) || !has_model(&run, error))
+    if (!find_run_with_model(call, &run, error))
         return NULL;
     const char *path = path_join(call->pool, run.path, CHECKPOINT_LAST);
     const char *status = run.killed ? "killed" : run_status_name(run.status);
@@ -83,7 +86,8 @@ static const char *find_checkpoint(Invocation *call, Error *error)
     return path;
 }
 
-bool locate_trained(Invocation *call, Overrides overrides, Network *network, Error *error)
+bool locate_trained(Invocation *call, Overrides overrides, Spec *spec, Network *network,
+                    Error *error)
 {
     const char *path = find_checkpoint(call, error);
     if (!path)
@@ -91,41 +95,49 @@ bool locate_trained(Invocation *call, Overrides overrides, Network *network, Err
     if (path != call->operand && !run_has_record(operand_of(call)))
         notice_note(&call->notices, "using %s", path);
     json_object_set_new(call->result, "checkpoint", json_text(path));
-    return checkpoint_load_network(path, overrides, call->threads, network, error);
+
+    Checkpoint checkpoint = {0};
+    bool ok = checkpoint_open(&checkpoint, path, error);
+    if (ok)
+        ok = spec_from_checkpoint(&network->pool, &checkpoint, overrides, spec, error);
+    if (ok)
+        ok = network_load(network, &checkpoint, call->threads, error);
+    checkpoint_close(&checkpoint);
+    return ok;
 }
 
-static bool find_spec(Invocation *call, Overrides overrides, Network *network, Error *error)
+bool locate_spec(Invocation *call, Overrides overrides, MemoryPool *pool, Spec *spec, Error *error)
 {
     const char *path = operand_of(call);
     if (names_checkpoint(path)) {
         Checkpoint checkpoint = {0};
-        bool ok =
-            checkpoint_open(&checkpoint, path, error) &&
-            checkpoint_read_spec(&checkpoint, &network->pool, overrides, &network->spec, error);
+        bool ok = checkpoint_open(&checkpoint, path, error);
+        if (ok)
+            ok = spec_from_checkpoint(pool, &checkpoint, overrides, spec, error);
         checkpoint_close(&checkpoint);
         return ok;
     }
     if (!names_spec(path)) {
         RunInfo run;
-        if (!find_run(call, &run, error) || !has_model(&run, error))
+        if (!find_run_with_model(call, &run, error))
             return false;
         path = path_join(call->pool, run.path, RUN_SPEC);
     }
-    return spec_load(&network->pool, path, overrides, &network->spec, error);
+    return spec_load(pool, path, overrides, spec, error);
 }
 
-bool locate_untrained(Invocation *call, Overrides overrides, Network *network, Error *error)
+const char *locate_weights(MemoryPool *pool, const char *path)
 {
-    return find_spec(call, overrides, network, error) &&
-           network_build(network, call->threads, 0, error);
+    return path && run_has_record(path) ? path_join(pool, path, CHECKPOINT_LAST) : path;
 }
 
-bool locate_spare(const char *command, const char *option, const char *path, const char *example,
-                  Error *error)
+bool locate_check_output(const char *command, const char *option, const char *path,
+                         const char *example, Error *error)
 {
     bool is_spec = has_spec_ending(path);
-    return !(is_spec || text_ends_with(path, ".safetensors")) ||
-           fail(error, STATUS_USAGE,
+    if (!is_spec && !text_ends_with(path, ".safetensors"))
+        return true;
+    return fail(error, STATUS_USAGE,
                 "%s %s: that is a %s's name; give the file to write, as in cnet %s %s %s %s",
                 option, path, is_spec ? "spec" : "checkpoint", command, path, option, example);
 }

@@ -56,4 +56,9 @@ size_t objective_results(const Objective *objective);
 const char *objective_result_name(const Objective *objective, size_t result);
 double tally_result(const Tally *tally, size_t result);
 
+static inline double tally_loss(const Tally *tally)
+{
+    return tally_result(tally, 0);
+}
+
 double tally_penalty(const Tally *tally);

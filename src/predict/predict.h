@@ -2,6 +2,7 @@
  * a cache does not have. */
 #pragma once
 
+#include "data/data.h"
 #include "predict/cache.h"
 #include "predict/sink.h"
 #include "runtime/network.h"

@@ -3,10 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "train/optimizers/optimizer.h"
-
-/* "" if the file has no such metadata. */
-static const char *checkpoint_text(const Checkpoint *checkpoint, const char *key)
+const char *checkpoint_metadata(const Checkpoint *checkpoint, const char *key)
 {
     const char *text = safetensors_metadatum(&checkpoint->content, key);
     return text ? text : "";
@@ -17,16 +14,18 @@ bool checkpoint_open(Checkpoint *checkpoint, const char *path, Error *error)
     checkpoint->path = pool_text(&checkpoint->pool, path);
     if (!safetensors_read(&checkpoint->pool, path, &checkpoint->content, error))
         return false;
+    if (!text_starts_with(checkpoint_metadata(checkpoint, "generator"), "cnet "))
+        return true;
     const char *version = safetensors_metadatum(&checkpoint->content, "format_version");
-    bool ours = text_starts_with(checkpoint_text(checkpoint, "generator"), "cnet ");
-    if (ours && version && strtol(version, NULL, 10) > CHECKPOINT_FORMAT_VERSION)
+    if (version && strtol(version, NULL, 10) > CHECKPOINT_FORMAT_VERSION)
         return fail(
             error, STATUS_DATA,
             "%s: has checkpoint format version %s, and this cnet reads up to %d; upgrade cnet",
             path, version, CHECKPOINT_FORMAT_VERSION);
-    return !ours || (version && checkpoint->content.verified) ||
-           fail(error, STATUS_DATA, "%s: is damaged: it has lost its checksum or its version",
-                path);
+    if (!version || !checkpoint->content.verified)
+        return fail(error, STATUS_DATA, "%s: is damaged: it has lost its checksum or its version",
+                    path);
+    return true;
 }
 
 void checkpoint_close(Checkpoint *checkpoint)
@@ -34,33 +33,41 @@ void checkpoint_close(Checkpoint *checkpoint)
     pool_free(&checkpoint->pool);
 }
 
-bool checkpoint_recognize(const char *path)
+/* A safetensors file begins with the length of its header, in 64 bits of which the upper half is
+ * zero, and then the header's opening brace. */
+static bool begins_as_safetensors(const char *path)
 {
-    char start[9] = "";
-    FILE *file =
-        path_is_regular(path) ? fopen(path, "rbe") : NULL; /* a pipe can be read only once */
-    if (file) {
-        if (fread(start, 1, sizeof start, file) != sizeof start)
-            start[8] = '\0';
-        fclose(file);
-    }
-    return text_ends_with(path, ".safetensors") || memcmp(start + 4, "\0\0\0\0{", 5) == 0;
+    if (!path_is_regular(path)) /* a pipe can be read only once */
+        return false;
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    char start[sizeof(uint64_t) + 1];
+    bool whole = fread(start, 1, sizeof start, file) == sizeof start;
+    fclose(file);
+    const size_t half = sizeof(uint32_t);
+    return whole && memcmp(start + half, "\0\0\0\0{", half + 1) == 0;
 }
 
-bool checkpoint_read_spec(const Checkpoint *checkpoint, MemoryPool *pool, Overrides overrides,
-                          Spec *spec, Error *error)
+bool checkpoint_recognize(const char *path)
 {
-    const char *text = checkpoint_text(checkpoint, "spec");
-    if (!*text)
-        return fail(error, STATUS_DATA,
-                    "%s: holds weights but no spec; give it to cnet train --init-weights",
-                    checkpoint->path);
+    return text_ends_with(path, ".safetensors") || begins_as_safetensors(path);
+}
+
+const Tree *checkpoint_spec_tree(const Checkpoint *checkpoint, MemoryPool *pool, Error *error)
+{
+    const char *text = checkpoint_metadata(checkpoint, "spec");
+    if (!*text) {
+        error_set(error, STATUS_DATA,
+                  "%s: holds weights but no spec; give it to cnet train --init-weights",
+                  checkpoint->path);
+        return NULL;
+    }
     const char *source = pool_printf(pool, "%s (its spec)", checkpoint->path);
     const Tree *tree = tree_parse(pool, (Bytes){text, strlen(text)}, source, error);
-    if (tree && spec_read(pool, tree, checkpoint->path, overrides, spec, error))
-        return true;
-    error->status = STATUS_DATA;
-    return false;
+    if (!tree)
+        error->status = STATUS_DATA;
+    return tree;
 }
 
 static bool is_finite(const NamedTensor *tensor)
@@ -71,9 +78,8 @@ static bool is_finite(const NamedTensor *tensor)
     return finite;
 }
 
-/* The tensor `name`, if it can stand for `weight`. */
-static const NamedTensor *find_tensor(const Checkpoint *checkpoint, const char *name,
-                                      const Weight *weight, Error *error)
+const NamedTensor *checkpoint_find_tensor(const Checkpoint *checkpoint, const char *name,
+                                          const Weight *weight, Error *error)
 {
     const NamedTensor *tensor = safetensors_tensor(&checkpoint->content, name);
     if (!tensor)
@@ -85,8 +91,6 @@ static const NamedTensor *find_tensor(const Checkpoint *checkpoint, const char *
                   format_shape(tensor->shape).text);
     else if (tensor->unusable)
         error_set(error, STATUS_DATA, "%s %s", name, tensor->unusable);
-    else if (name == weight->name && !is_finite(tensor))
-        error_set(error, STATUS_DATA, "%s holds NaN or infinity", name);
     else
         return tensor;
     return NULL;
@@ -95,9 +99,14 @@ static const NamedTensor *find_tensor(const Checkpoint *checkpoint, const char *
 /* All of a layer's weights, or none. */
 static bool load_layer(const Checkpoint *checkpoint, const Layer *layer, Error *error)
 {
-    for (size_t i = 0; i < layer->weight_count; i++)
-        if (!find_tensor(checkpoint, layer->weights[i]->name, layer->weights[i], error))
+    for (size_t i = 0; i < layer->weight_count; i++) {
+        const Weight *weight = layer->weights[i];
+        const NamedTensor *tensor = checkpoint_find_tensor(checkpoint, weight->name, weight, error);
+        if (!tensor)
             return false;
+        if (!is_finite(tensor))
+            return fail(error, STATUS_DATA, "%s holds NaN or infinity", weight->name);
+    }
     for (size_t i = 0; i < layer->weight_count; i++) {
         const Weight *weight = layer->weights[i];
         layout_import(&weight->layout, weight->data,
@@ -107,12 +116,13 @@ static bool load_layer(const Checkpoint *checkpoint, const Layer *layer, Error *
 }
 
 /* Lists the file's weights that the model has no place for. */
-static const char *leftovers(const Checkpoint *checkpoint, const Model *model, MemoryPool *pool)
+static const char *unused_tensors(const Checkpoint *checkpoint, const Model *model,
+                                  MemoryPool *pool)
 {
     Text names = {0};
     for (size_t t = 0; t < checkpoint->content.tensor_count; t++) {
         const char *name = checkpoint->content.tensors[t].name;
-        bool placed = text_starts_with(name, "state/");
+        bool placed = text_starts_with(name, CHECKPOINT_STATE_PREFIX);
         for (size_t i = 0; !placed && i < model->weight_count; i++)
             placed = text_equal(model->weights[i]->name, name);
         if (!placed)
@@ -121,10 +131,9 @@ static const char *leftovers(const Checkpoint *checkpoint, const Model *model, M
     return text_finish(&names, pool);
 }
 
-bool checkpoint_load_weights(const Checkpoint *checkpoint, const Network *network,
-                             bool only_matching, Notices *notices, Error *error)
+bool checkpoint_load_weights(const Checkpoint *checkpoint, const Model *model, bool only_matching,
+                             Notices *notices, Error *error)
 {
-    const Model *model = &network->model;
     size_t loaded = 0;
     for (size_t i = 0; i < model->layer_count; i++) {
         const Layer *layer = model->layers[i];
@@ -141,67 +150,22 @@ bool checkpoint_load_weights(const Checkpoint *checkpoint, const Network *networ
         return fail(error, STATUS_DATA, "%s: matches no layer of the model by name and shape",
                     checkpoint->path);
     MemoryPool pool = {0};
-    const char *unused = leftovers(checkpoint, model, &pool);
-    if (*unused)
-        (only_matching ? notice_note : notice_warn)(notices, "%s: the model has no place for %s",
-                                                    checkpoint->path, unused);
+    const char *unused = unused_tensors(checkpoint, model, &pool);
+    if (*unused && only_matching)
+        notice_note(notices, "%s: the model has no place for %s", checkpoint->path, unused);
+    else if (*unused)
+        notice_warn(notices, "%s: the model has no place for %s", checkpoint->path, unused);
     pool_free(&pool);
     return true;
 }
 
-bool checkpoint_load_decoding(const Checkpoint *checkpoint, Network *network, Error *error)
+bool checkpoint_load_decoding(const Checkpoint *checkpoint, json_t *decoding, Error *error)
 {
-    const char *text = checkpoint_text(checkpoint, "decoding");
-    json_t *decoding = json_loads(*text ? text : "{}", 0, NULL);
-    bool ok = json_object_update(network->decoding, decoding) == 0;
-    json_decref(decoding);
-    return ok || fail(error, STATUS_DATA, "%s: its 'decoding' is damaged", checkpoint->path);
-}
-
-static bool load_extra(const Checkpoint *checkpoint, const Weight *weight, const char *suffix,
-                       float *data, Error *error)
-{
-    MemoryPool pool = {0};
-    const char *name = pool_printf(&pool, "state/%s/%s", weight->name, suffix);
-    const NamedTensor *tensor = find_tensor(checkpoint, name, weight, error);
-    if (tensor)
-        layout_import(&weight->layout, data, tensor->data);
-    else
-        error_prepend(error, "%s: cannot be resumed: ", checkpoint->path);
-    pool_free(&pool);
-    return tensor;
-}
-
-bool checkpoint_load_state(const Checkpoint *checkpoint, Network *network, TrainState *state,
-                           Error *error)
-{
-    json_t *json = json_loads(checkpoint_text(checkpoint, "state"), 0, NULL);
-    bool restoring = json_is_true(json_object_get(json, "restoring"));
-    bool ok = state_from_json(state, json, checkpoint->path, error) &&
-              checkpoint_load_weights(checkpoint, network, false, NULL, error) &&
-              (!restoring || state_take_snapshot(state, network, error));
-    json_decref(json);
-    for (size_t i = 0; ok && i < network->model.weight_count; i++) {
-        const Weight *weight = network->model.weights[i];
-        ok = !restoring || load_extra(checkpoint, weight, "live", weight->data, error);
-        for (size_t slot = 0; ok && slot < MAX_SLOTS; slot++)
-            ok = !weight->slots[slot] ||
-                 load_extra(checkpoint, weight, optimizer_slot_name(&network->spec.optimizer, slot),
-                            weight->slots[slot], error);
-    }
-    return ok;
-}
-
-bool checkpoint_load_network(const char *path, Overrides overrides, long threads, Network *network,
-                             Error *error)
-{
-    Checkpoint checkpoint = {0};
-    bool ok = checkpoint_open(&checkpoint, path, error) &&
-              checkpoint_read_spec(&checkpoint, &network->pool, overrides, &network->spec, error) &&
-              network_build(network, threads, 0, error) &&
-              model_allocate(&network->pool, &network->model, 0, error) &&
-              checkpoint_load_weights(&checkpoint, network, false, NULL, error) &&
-              checkpoint_load_decoding(&checkpoint, network, error);
-    checkpoint_close(&checkpoint);
-    return ok;
+    const char *text = checkpoint_metadata(checkpoint, "decoding");
+    json_t *saved = json_loads(*text ? text : "{}", 0, NULL);
+    int failed = json_object_update(decoding, saved);
+    json_decref(saved);
+    if (failed)
+        return fail(error, STATUS_DATA, "%s: its 'decoding' is damaged", checkpoint->path);
+    return true;
 }

@@ -1,4 +1,5 @@
-/* Checkpoints: safetensors files that hold a network's weights in Keras's layouts, and its spec.
+/* Reading checkpoints: safetensors files that hold a network's weights in Keras's layouts, and its
+ * spec. train/save/train_checkpoint.c writes them, and reads the state/ tensors.
  *
  *   <layer>/<weight>               the weights that Keras would end with
  *   state/<layer>/<weight>/<slot>  the optimizer's slots
@@ -8,17 +9,15 @@
  */
 #pragma once
 
+#include "base/json.h"
 #include "formats/safetensors/safetensors.h"
-#include "train/state.h"
+#include "model/model.h"
 
 #define CHECKPOINT_LAST "last.safetensors"
 #define CHECKPOINT_BEST "best.safetensors"
+#define CHECKPOINT_STATE_PREFIX "state/"
 
 enum { CHECKPOINT_FORMAT_VERSION = 1 };
-
-/* Fills `buffer`, but for sealing it. With a null `state` it has the live weights and no more. */
-bool checkpoint_encode(SafetensorsBuffer *buffer, const Network *network, const TrainState *state,
-                       Error *error);
 
 /* A file that has been read. Zero is a closed one. */
 typedef struct Checkpoint {
@@ -27,29 +26,28 @@ typedef struct Checkpoint {
     Safetensors content;
 } Checkpoint;
 
-/* Accepts any safetensors file, but not one of a newer format than ours. */
+/* Accepts any safetensors file, but not one of a newer format than ours. Close it even if this
+ * fails. */
 bool checkpoint_open(Checkpoint *checkpoint, const char *path, Error *error);
 void checkpoint_close(Checkpoint *checkpoint);
 
 /* Whether a file begins as a safetensors file does, or is named as one. */
 bool checkpoint_recognize(const char *path);
 
-/* Reads the spec that it was trained with. */
-bool checkpoint_read_spec(const Checkpoint *checkpoint, MemoryPool *pool, Overrides overrides,
-                          Spec *spec, Error *error);
+/* "" if the file has no such metadata. */
+const char *checkpoint_metadata(const Checkpoint *checkpoint, const char *key);
 
-/* Sets the network's weights, which must have memory. If `only_matching`, layers that the file
- * lacks or has in other shapes are left as they are, and listed in a note. */
-bool checkpoint_load_weights(const Checkpoint *checkpoint, const Network *network,
-                             bool only_matching, Notices *notices, Error *error);
+/* The spec that it was trained with, in `pool`; null on failure. */
+const Tree *checkpoint_spec_tree(const Checkpoint *checkpoint, MemoryPool *pool, Error *error);
 
-/* Sets the network's decoding. */
-bool checkpoint_load_decoding(const Checkpoint *checkpoint, Network *network, Error *error);
+/* The tensor `name`, if it has floats in the shape of `weight`; or else null, with an error. */
+const NamedTensor *checkpoint_find_tensor(const Checkpoint *checkpoint, const char *name,
+                                          const Weight *weight, Error *error);
 
-/* Sets the weights, the slots and a started state to what they were. */
-bool checkpoint_load_state(const Checkpoint *checkpoint, Network *network, TrainState *state,
-                           Error *error);
+/* Sets the model's weights, which must have memory. If `only_matching`, layers that the file lacks
+ * or has in other shapes are left as they are, and listed in a note. */
+bool checkpoint_load_weights(const Checkpoint *checkpoint, const Model *model, bool only_matching,
+                             Notices *notices, Error *error);
 
-/* All that using a trained model takes: fills a zeroed network from the file at `path`. */
-bool checkpoint_load_network(const char *path, Overrides overrides, long threads, Network *network,
-                             Error *error);
+/* Adds the record of how the training data was read to the object `decoding`. */
+bool checkpoint_load_decoding(const Checkpoint *checkpoint, json_t *decoding, Error *error);

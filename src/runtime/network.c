@@ -1,19 +1,43 @@
 #include "runtime/network.h"
 
-#include "train/callbacks/callback.h"
-#include "train/callbacks/tensorboard.h"
+enum {
+    CHUNK_ROWS_A_SHARD = 256,
+    CHUNK_MAX_FLOATS = 1 << 20, /* of the inputs and targets */
+};
 
-bool network_build(Network *network, long threads, size_t shards, Error *error)
+bool network_build(Network *network, NetworkSpec spec, long threads, size_t shards, Error *error)
 {
     MemoryPool *pool = &network->pool;
-    const Spec *spec = &network->spec;
+    network->spec = spec;
     network->decoding = json_object();
-    return engine_start(&network->engine, threads, shards, error) &&
-           model_build(pool, &spec->model, network->engine.kernels->packs, &network->model,
-                       error) &&
-           objective_build(pool, &spec->objective, &network->model, &network->objective, error) &&
-           callbacks_check(network, error) && tensorboard_settle_dir(pool, &network->spec, error) &&
-           collections_build(network, error);
+    if (!engine_start(&network->engine, threads, shards, error))
+        return false;
+    bool packed = network->engine.kernels->packs;
+    if (!model_build(pool, &network->spec.model, packed, &network->model, error))
+        return false;
+    return objective_build(pool, &network->spec.objective, &network->model, &network->objective,
+                           error);
+}
+
+bool network_load(Network *network, const Checkpoint *checkpoint, long threads, Error *error)
+{
+    const Tree *tree = checkpoint_spec_tree(checkpoint, &network->pool, error);
+    if (!tree)
+        return false;
+    NetworkSpec spec;
+    if (!network_spec_read(&network->pool, tree, &spec, error)) {
+        error->status = STATUS_DATA; /* the fault is the file's, not the user's */
+        return false;
+    }
+    if (!spec.name)
+        spec.name = network_default_name(&network->pool, checkpoint->path);
+    if (!network_build(network, spec, threads, 0, error))
+        return false;
+    if (!model_allocate(&network->pool, &network->model, 0, error))
+        return false;
+    if (!checkpoint_load_weights(checkpoint, &network->model, false, NULL, error))
+        return false;
+    return checkpoint_load_decoding(checkpoint, network->decoding, error);
 }
 
 void network_close(Network *network)
@@ -24,44 +48,20 @@ void network_close(Network *network)
     *network = (Network){0};
 }
 
-DataRequest network_data_request(const Network *network, bool labelled, Notices *notices)
-{
-    return (DataRequest){
-        .ports = network->objective.ports,
-        .port_count = labelled ? network->objective.port_count : network->model.input_count,
-        .seed = (uint64_t)network->spec.seed,
-        .threads = network->engine.threads,
-        .memory = network->engine.cluster.memory,
-        .decoding = network->decoding,
-        .notices = notices,
-        .dataset_cache = network->dataset_cache,
-    };
-}
-
 Program *network_program(Network *network, ProgramRequest request, Error *error)
 {
     return program_new(&network->pool, &network->model, &network->objective, &network->engine,
                        request, error);
 }
 
-Pass network_pass(const Network *network, size_t batch_size)
-{
-    /* The last part is never empty, and rank 0 logs pictures and activations from its own. */
-    const Cluster *cluster = &network->engine.cluster;
-    return (Pass){batch_size, .part = cluster->size - 1 - cluster->rank, .parts = cluster->size};
-}
-
-size_t network_share(const Network *network, size_t samples)
-{
-    return divide_up(samples, network->engine.cluster.size);
-}
-
 size_t network_chunk(const Network *network, size_t samples)
 {
-    enum { ROWS_A_SHARD = 256, FLOATS = 1 << 20 };
-    size_t floats = 1, batch = (size_t)network->spec.fit.batch_size;
+    size_t sample_floats = 1;
     for (size_t i = 0; i < network->objective.port_count; i++)
-        floats += shape_size(network->objective.ports[i].shape);
-    size_t rows = size_min(ROWS_A_SHARD * network->engine.shards, FLOATS / floats);
-    return size_max(size_min(size_max(rows / batch, 1) * batch, samples), 1);
+        sample_floats += shape_size(network->objective.ports[i].shape);
+    size_t rows =
+        size_min(CHUNK_ROWS_A_SHARD * network->engine.shards, CHUNK_MAX_FLOATS / sample_floats);
+    size_t batch_size = (size_t)network->spec.batch_size;
+    size_t batches = size_max(rows / batch_size, 1);
+    return size_max(size_min(batches * batch_size, samples), 1);
 }

@@ -1,40 +1,39 @@
-/* A spec with its model built: what every command starts from. */
+/* A model with its losses and metrics, and the engine that runs it. To use a trained one:
+ *
+ *     checkpoint_open, network_load, checkpoint_close
+ *     network_program          compiles for a batch size and the layers that are wanted
+ *     plan_run                 on each batch; the program's values then hold the results
+ *     network_close
+ */
 #pragma once
 
 #include "model/program.h"
-#include "train/observe/collection.h"
-#include "train/spec.h"
+#include "runtime/checkpoint.h"
+#include "runtime/network_spec.h"
 
 /* Zero is a closed one. Programs point into it, so it must not move. */
 typedef struct Network {
-    MemoryPool pool;
-    Spec spec;
+    MemoryPool pool; /* owns the model, its weights and its programs */
+    NetworkSpec spec;
     Engine engine;
     Model model;
     Objective objective;
-    Collection *collections;
-    size_t collection_count;
-    json_t *decoding;            /* see DataRequest */
-    DatasetCache *dataset_cache; /* the same; borrowed */
+    json_t *decoding; /* how the training data was read: columns, class names and so on */
 } Network;
 
-/* Given network->spec, read into network->pool: starts the engine, builds the model and checks all
- * that needs no data. The weights get no memory yet. See engine_start for the two counts. */
-bool network_build(Network *network, long threads, size_t shards, Error *error);
+/* Starts the engine, and builds the model and its objective. The weights get no memory yet. What
+ * `spec` points to must outlive the network. See engine_start for the two counts. */
+bool network_build(Network *network, NetworkSpec spec, long threads, size_t shards, Error *error);
 
+/* Builds the network that a checkpoint holds, with its weights and its decoding. The checkpoint may
+ * be closed afterwards. */
+bool network_load(Network *network, const Checkpoint *checkpoint, long threads, Error *error);
+
+/* Also after a failure to build or load. */
 void network_close(Network *network);
-
-/* For the model's inputs, and its targets too if `labelled`. */
-DataRequest network_data_request(const Network *network, bool labelled, Notices *notices);
 
 /* program_new, in the network's pool. */
 Program *network_program(Network *network, ProgramRequest request, Error *error);
-
-/* A pass, in the data's order, over this rank's share of each batch. */
-Pass network_pass(const Network *network, size_t batch_size);
-
-/* The most that one rank gets of so many samples. */
-size_t network_share(const Network *network, size_t samples);
 
 /* How many samples to run at a time outside training: a multiple of the spec's batch size that
  * keeps the threads busy, but no more than `samples`. */

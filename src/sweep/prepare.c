@@ -5,7 +5,6 @@
 
 #include "base/hash.h"
 #include "base/machine.h"
-#include "train/callbacks/tensorboard.h"
 
 #define KNOB_PREFIX "sweep."
 #define DEFAULT_METRIC "val_loss"
@@ -96,7 +95,7 @@ static bool read_search(Sweep *sweep, const char *path, const SweepRequest *requ
         tree = assign_to_section(sweep, tree, &overrides, error);
     Spec spec;
     if (!tree || !spec_read(pool, tree, path, overrides, &spec, error) ||
-        !tensorboard_settle_dir(pool, &spec, error))
+        !spec_settle_log_dir(pool, &spec, error))
         return false;
     if (!spec.sweep)
         return fail(error, STATUS_USAGE,

@@ -15,6 +15,7 @@
 
 #include "sweep/bracket.h"
 #include "sweep/trial.h"
+#include "train/callbacks/monitor.h"
 
 #define SWEEP_BEST_SPEC "best.yaml"
 

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/hint.h"
+#include "train/callbacks/monitor.h"
 
 #define VALIDATION_PREFIX "val_"
 
@@ -19,7 +20,7 @@ char *trial_folder(MemoryPool *pool, const Search *search, size_t trial)
     return path_join(pool, search->folder, trial_name(search, trial).text);
 }
 
-/* Never null, so that the CNET_DATA_DIR of a later sitting has no say. */
+/* Never null, so that the CNET_DATA_DIR of a resumed sweep has no say. */
 static const char *data_dir_of(MemoryPool *pool, const Search *search, const Tree *spec)
 {
     if (search->data_dir && !tree_get(tree_get(search->spec, "sweep"), "data.dir"))
@@ -41,7 +42,7 @@ static bool read_spec(MemoryPool *pool, const Search *search, size_t trial, Spec
     return spec_read(pool, tree, search->spec_path, overrides, spec, error);
 }
 
-static void blame(const Search *search, size_t trial, Error *error)
+static void add_trial_to_error(const Search *search, size_t trial, Error *error)
 {
     MemoryPool pool = {0};
     error_append(error, "\n  in trial %zu of the sweep: %s", trial + 1,
@@ -49,18 +50,19 @@ static void blame(const Search *search, size_t trial, Error *error)
     pool_free(&pool);
 }
 
-static bool check_metric(const Network *network, const char *metric, Error *error)
+static bool check_metric(const Spec *spec, const Objective *objective, const char *metric,
+                         Error *error)
 {
-    if (!data_has(&network->spec.data, SPLIT_VALIDATION))
-        return fail_at(error, tree_place(network->spec.written, "data"),
+    if (!data_has(&spec->data, SPLIT_VALIDATION))
+        return fail_at(error, tree_place(spec->written, "data"),
                        "trials are ranked on validation data, never on the test split, and there "
                        "is none; set data.validation_split or data.validation");
     MemoryPool pool = {0};
     Hint hint = {.given = metric};
     bool found = false;
-    for (size_t i = 0; i < objective_results(&network->objective); i++) {
-        const char *name = pool_printf(&pool, VALIDATION_PREFIX "%s",
-                                       objective_result_name(&network->objective, i));
+    for (size_t i = 0; i < objective_results(objective); i++) {
+        const char *name =
+            pool_printf(&pool, VALIDATION_PREFIX "%s", objective_result_name(objective, i));
         found |= text_equal(name, metric);
         hint_offer(&hint, name);
     }
@@ -80,36 +82,42 @@ static bool higher_is_better(const Objective *objective, const char *metric)
     for (size_t i = 0; i < objective->score_count; i++) {
         const Score *score = &objective->scores[i];
         if (!score->is_loss && text_equal(score->name, metric + strlen(VALIDATION_PREFIX)))
-            return strcasestr(score->spec->type->name, "accuracy");
+            return strcasestr(score->spec->type->name, "accuracy") != NULL;
     }
     return false;
 }
 
 bool trial_check_spec(const Search *search, size_t trial, TrialFacts *facts, Error *error)
 {
-    Network network = {0};
-    bool ok = read_spec(&network.pool, search, trial, &network.spec, error) &&
-              network_build(&network, 1, 0, error) && check_metric(&network, search->metric, error);
+    Trainer trainer = {0};
+    const Objective *objective = &trainer.network.objective;
+    bool ok = read_spec(&trainer.network.pool, search, trial, &trainer.spec, error);
     if (ok)
-        *facts = (TrialFacts){(size_t)network.spec.fit.epochs,
-                              higher_is_better(&network.objective, search->metric)};
-    else
-        blame(search, trial, error);
-    network_close(&network);
+        ok = trainer_build(&trainer, 1, 0, error);
+    if (ok)
+        ok = check_metric(&trainer.spec, objective, search->metric, error);
+    if (ok) {
+        facts->epochs = (size_t)trainer.spec.fit.epochs;
+        facts->higher_is_better = higher_is_better(objective, search->metric);
+    } else {
+        add_trial_to_error(search, trial, error);
+    }
+    trainer_close(&trainer);
     return ok;
 }
 
 bool trial_check_data(MemoryPool *pool, const Search *search, size_t trial, long threads,
                       Notices *notices, uint64_t *hash, Error *error)
 {
-    Trainer trainer = {.notices = notices, .network.dataset_cache = search->dataset_cache};
-    bool ok = read_spec(pool, search, trial, &trainer.network.spec, error) &&
-              trainer_prepare(&trainer, search->initial, threads, error);
+    Trainer trainer = {.notices = notices, .dataset_cache = search->dataset_cache};
+    bool ok = read_spec(pool, search, trial, &trainer.spec, error);
+    if (ok)
+        ok = trainer_prepare(&trainer, search->initial, threads, error);
     if (ok) {
         uint64_t hashes[] = {dataset_hash(trainer.train), dataset_hash(trainer.validation)};
         *hash = hash_bytes(hashes, sizeof hashes, *hash);
     } else {
-        blame(search, trial, error);
+        add_trial_to_error(search, trial, error);
     }
     trainer_close(&trainer);
     return ok;
@@ -141,7 +149,7 @@ static bool open_trainer(MemoryPool *pool, const Search *search, size_t trial, T
         Overrides overrides = {.epochs = -1, .seed = -1, .data_dir = spec.data.dir};
         return trainer_reopen(trainer, path, overrides, (long)search->threads, error);
     }
-    trainer->network.spec = spec;
+    trainer->spec = spec;
     if (!trainer_prepare(trainer, search->initial, (long)search->threads, error))
         return false;
     json_object_set_new(trainer->record, "trial", json_integer((json_int_t)trial + 1));
@@ -152,7 +160,7 @@ static bool open_trainer(MemoryPool *pool, const Search *search, size_t trial, T
 static size_t final_epoch(const Trainer *trainer)
 {
     const TrainState *state = &trainer->state;
-    for (size_t i = 0; state->snapshot && i < trainer->network.spec.callbacks.count; i++) {
+    for (size_t i = 0; state->snapshot && i < trainer->spec.callbacks.count; i++) {
         const Component *callback = &LIST_AT(trainer->callbacks, Component, i);
         double first;
         if (!tree_flag(callback->resolved, "restore_best_weights") ||
@@ -161,7 +169,7 @@ static size_t final_epoch(const Trainer *trainer)
         const Monitor *monitor = callback->options;
         const double *values = history_find(&state->history, monitor->monitor);
         for (size_t epoch = (size_t)first; epoch < state->epoch; epoch++)
-            if (values[epoch] == state->watches[i].best)
+            if (values[epoch] == state->callbacks[i].best)
                 return epoch;
     }
     return state->epoch - 1;
@@ -172,11 +180,12 @@ Outcome trial_run(const Search *search, TrialJob job)
     MemoryPool pool = {0};
     Outcome outcome = {.trial = job.trial, .score = NAN};
     /* Advice on the spec was given when the trials were checked, and is not repeated. */
-    Trainer trainer = {.network.dataset_cache = search->dataset_cache, .pause_after = job.epochs};
+    Trainer trainer = {.dataset_cache = search->dataset_cache, .pause_after = job.epochs};
     Notices notices = {.quiet = true};
     bool ok = open_trainer(&pool, search, job.trial, &trainer, &outcome.error);
     trainer.notices = &notices;
-    ok = ok && trainer_fit(&trainer, &outcome.error);
+    if (ok)
+        ok = trainer_fit(&trainer, &outcome.error);
 
     const History *history = &trainer.state.history;
     const double *scores = history_find(history, search->metric);

@@ -1,14 +1,25 @@
 #include "train/evaluate.h"
 
-bool evaluation_prepare(Evaluation *evaluation, Network *network, Dataset *data, Layers fetches,
-                        Error *error)
+#include "train/ranks.h"
+
+bool evaluation_prepare_fed(Evaluation *evaluation, Network *network, Dataset *data, size_t rows,
+                            Layers fed, Error *error)
 {
-    ProgramRequest request = {MODE_SCORE,
-                              network_chunk(network, network_share(network, dataset_count(data))),
-                              .fetches = fetches};
-    *evaluation = (Evaluation){network, data, network_program(network, request, error),
-                               .tally = tally_new(&network->pool, &network->objective)};
-    return evaluation->program;
+    ProgramRequest request = {.mode = MODE_SCORE, .batch_size = rows, .fed = fed};
+    *evaluation = (Evaluation){
+        .network = network,
+        .data = data,
+        .program = network_program(network, request, error),
+        .tally = tally_new(&network->pool, &network->objective),
+    };
+    return evaluation->program != NULL;
+}
+
+bool evaluation_prepare(Evaluation *evaluation, Network *network, Dataset *data, Error *error)
+{
+    size_t samples = ranks_share(&network->engine.cluster, dataset_count(data));
+    size_t rows = network_chunk(network, samples);
+    return evaluation_prepare_fed(evaluation, network, data, rows, (Layers){0}, error);
 }
 
 void evaluation_begin(Evaluation *evaluation)
@@ -21,31 +32,35 @@ void evaluation_begin(Evaluation *evaluation)
 void evaluation_add(Evaluation *evaluation, Batch batch)
 {
     const Program *program = evaluation->program;
-    size_t batch_size = (size_t)evaluation->network->spec.fit.batch_size;
-    plan_run(program->plan, &(Step){batch, .total_rows = batch.rows});
-    /* A summed loss depends on the size of its batch, so count in the spec's batches. */
-    for (Span rows = {0}; rows.first < batch.rows; rows.first += rows.count) {
-        size_t position = batch.position + rows.first, start = position - position % batch_size;
-        size_t whole = size_min(batch_size, dataset_count(evaluation->data) - start);
-        rows.count = size_min(start + whole - position, batch.rows - rows.first);
-        tally_add(&evaluation->tally, program->scores, rows, whole, evaluation->penalty);
+    plan_run(program->plan, &(Step){.batch = batch, .total_rows = batch.rows});
+
+    /* A summed loss depends on the size of its batch, so the rows are counted in the batches that
+     * the spec's batch size would cut the data into. */
+    size_t batch_size = (size_t)evaluation->network->spec.batch_size;
+    size_t samples = dataset_count(evaluation->data);
+    for (size_t row = 0; row < batch.rows;) {
+        size_t position = batch.position + row;
+        size_t start = position - position % batch_size;
+        size_t end = size_min(start + batch_size, samples);
+        Span rows = {row, size_min(end - position, batch.rows - row)};
+        tally_add(&evaluation->tally, program->scores, rows, end - start, evaluation->penalty);
+        row += rows.count;
     }
-    if (evaluation->visit)
-        evaluation->visit(evaluation->context, program, &batch);
 }
 
 bool evaluation_run(Evaluation *evaluation, Error *error)
 {
-    const Network *network = evaluation->network;
-    size_t rows = evaluation->program->graph.batch_size * network->engine.cluster.size;
+    const Cluster *cluster = &evaluation->network->engine.cluster;
+    size_t rows = evaluation->program->graph.batch_size * cluster->size;
     evaluation_begin(evaluation);
-    if (!dataset_begin(evaluation->data, network_pass(network, rows), error))
+    if (!dataset_begin(evaluation->data, ranks_pass(cluster, rows), error))
         return false;
-    Batch batch;
-    while (dataset_next(evaluation->data, &batch, error)) {
-        if (!dataset_batch_rows(evaluation->data))
+    for (;;) {
+        Batch batch;
+        if (!dataset_next(evaluation->data, &batch, error))
+            return false;
+        if (dataset_batch_rows(evaluation->data) == 0)
             return true;
         evaluation_add(evaluation, batch);
     }
-    return false;
 }

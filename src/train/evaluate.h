@@ -1,6 +1,7 @@
 /* One pass over a dataset as at inference. */
 #pragma once
 
+#include "data/data.h"
 #include "runtime/network.h"
 
 typedef struct Evaluation {
@@ -9,14 +10,14 @@ typedef struct Evaluation {
     Program *program;
     Tally tally;
     double penalty;
-    /* Optional: sees each batch while the program's values hold its results. */
-    void (*visit)(void *context, const Program *program, const Batch *batch);
-    void *context;
 } Evaluation;
 
-/* Compiles for `data`, keeping the outputs of `fetches` for the visitor. */
-bool evaluation_prepare(Evaluation *evaluation, Network *network, Dataset *data, Layers fetches,
-                        Error *error);
+/* Compiles for this rank's share of `data`. The evaluation lives in the network's pool. */
+bool evaluation_prepare(Evaluation *evaluation, Network *network, Dataset *data, Error *error);
+
+/* The same for batches of up to `rows` samples that hold the outputs of the layers `fed`. */
+bool evaluation_prepare_fed(Evaluation *evaluation, Network *network, Dataset *data, size_t rows,
+                            Layers fed, Error *error);
 
 /* Scores the weights as they are now, into the tally: on several ranks, by this one's share of the
  * data. */

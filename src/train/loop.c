@@ -1,31 +1,36 @@
-/* The training loop. */
-#include "train/trainer.h"
+/*     for each epoch                                                          loop_run
+ *         for each batch                                                      train_epoch
+ *             forward, backward and update, as one compiled plan              train_step
+ *         validate, record the results, run the callbacks                     end_epoch
+ *         save the state
+ *
+ * On several ranks, a failure on one must reach all before their next collective call. That is why
+ * results pass through ranks_agree, which in a single process only looks for a signal.
+ */
+#include "train/loop.h"
 
 #include "base/interrupt.h"
 #include "base/machine.h"
+#include "train/callbacks/callback_list.h"
 #include "train/optimizers/lr_schedule.h"
 #include "train/optimizers/optimizer.h"
 #include "train/ranks.h"
-#include "train/save/run_summary.h"
 
-static float rate_at(const Trainer *trainer, size_t iteration)
+/* A constant rate is kept in the state, where callbacks can change it. */
+static float learning_rate_at(const Trainer *trainer, size_t iteration)
 {
-    const Component *schedule = optimizer_schedule(&trainer->network.spec.optimizer);
-    return schedule_is_constant(schedule) ? trainer->state.rate
-                                          : schedule_rate(schedule, iteration);
+    const Component *schedule = optimizer_lr_schedule(&trainer->spec.optimizer);
+    if (lr_schedule_is_constant(schedule))
+        return trainer->state.rate;
+    return lr_schedule_rate(schedule, iteration);
 }
 
-static size_t steps_this_epoch(const Trainer *trainer)
-{
-    return divide_up(trainer->state.position, (size_t)trainer->network.spec.fit.batch_size);
-}
-
-static bool diverged(const Trainer *trainer, const char *what, Error *error)
+static bool fail_diverged(const Trainer *trainer, const char *what, Error *error)
 {
     return fail(error, STATUS_DIVERGED,
                 "training diverged: %s is not finite at step %zu of epoch %zu; lower "
                 "optimizer.learning_rate, set optimizer.clipnorm or rescale the inputs",
-                what, steps_this_epoch(trainer), trainer->state.epoch + 1);
+                what, trainer_epoch_steps(trainer), trainer->state.epoch + 1);
 }
 
 /* A step can ruin the weights without its own loss showing it, so nothing is saved unchecked. */
@@ -33,225 +38,212 @@ static bool check_weights(const Trainer *trainer, Error *error)
 {
     const Network *network = &trainer->network;
     const Weight *ruined = model_find_non_finite(&network->model, network->engine.kernels);
-    return !ruined || diverged(trainer, ruined->name, error);
+    if (ruined)
+        return fail_diverged(trainer, ruined->name, error);
+    return true;
 }
 
+/* Sets the loss and each metric in the history's latest epoch. */
 static void record_results(History *history, const char *prefix, const Tally *tally)
 {
     MemoryPool pool = {0};
-    for (size_t i = 0; i < objective_results(tally->objective); i++)
-        history_set(history,
-                    pool_printf(&pool, "%s%s", prefix, objective_result_name(tally->objective, i)),
-                    tally_result(tally, i));
+    for (size_t i = 0; i < objective_results(tally->objective); i++) {
+        const char *name = objective_result_name(tally->objective, i);
+        history_set(history, pool_printf(&pool, "%s%s", prefix, name), tally_result(tally, i));
+    }
     pool_free(&pool);
 }
 
-static bool is_due(const Trainer *trainer, size_t index)
-{
-    const Component *callback = &LIST_AT(trainer->callbacks, Component, index);
-    const CallbackType *type = (const CallbackType *)callback->type;
-    size_t period = type->step_period ? type->step_period(callback->options) : 0;
-    return period && trainer->state.iteration % period == 0;
-}
-
-/* Runs the callbacks for the end of an epoch or of a step, and does what they ask. */
-static bool consult_callbacks(Trainer *trainer, const History *results, bool epoch_end,
-                              Error *error)
+/* Shows the callbacks the results, and does what they ask for. */
+static bool run_callbacks(Trainer *trainer, CallbackEvent event, const History *results,
+                          Error *error)
 {
     TrainState *state = &trainer->state;
     MemoryPool pool = {0};
-    Moment moment = {&pool,   trainer->notices, state->epoch,       steps_this_epoch(trainer),
-                     results, state->snapshot,  .rate = state->rate};
-    for (size_t i = 0; i < trainer->callbacks.count; i++) {
-        const Component *callback = &LIST_AT(trainer->callbacks, Component, i);
-        const CallbackType *type = (const CallbackType *)callback->type;
-        if (epoch_end ? type->after_epoch != NULL : is_due(trainer, i))
-            (epoch_end ? type->after_epoch : type->after_step)(callback->options,
-                                                               &state->watches[i], &moment);
-    }
-    state->rate = moment.rate;
-    state->stopped = moment.stop;
-    bool ok = (!moment.snapshot || state_take_snapshot(state, &trainer->network, error)) &&
-              (!moment.save_count || !ranks_lead(trainer) ||
-               run_writer_save_weights(&trainer->run_writer, &trainer->network, moment.saves,
-                                       moment.save_count, error));
+    CallbackContext context = {
+        .pool = &pool,
+        .notices = trainer->notices,
+        .epoch = state->epoch,
+        .batch = trainer_epoch_steps(trainer),
+        .iteration = state->iteration,
+        .results = results,
+        .has_snapshot = state->snapshot != NULL,
+        .rate = state->rate,
+    };
+    callbacks_run(trainer->callbacks, state->callbacks, event, &context);
+
+    state->rate = context.rate;
+    state->stopped = context.stop;
+    bool ok = true;
+    if (context.snapshot)
+        ok = state_take_snapshot(state, &trainer->network, error);
+    if (ok && context.save_count && ranks_lead(trainer))
+        ok =
+            run_writer_save_weights(&trainer->run_writer, context.saves, context.save_count, error);
     pool_free(&pool);
     return ok;
 }
 
-static bool after_step(Trainer *trainer, Error *error)
+/* Within an epoch, callbacks see the means over its steps so far. */
+static bool run_step_callbacks(Trainer *trainer, Error *error)
 {
-    bool due = false;
-    for (size_t i = 0; i < trainer->callbacks.count; i++)
-        due |= is_due(trainer, i);
-    if (!due)
+    if (!callbacks_due_after_step(trainer->callbacks, trainer->state.iteration))
         return true;
+    if (!check_weights(trainer, error))
+        return false;
     History so_far = {0};
     history_add_epoch(&so_far);
     record_results(&so_far, "", &trainer->state.tally);
-    bool ok = check_weights(trainer, error) && consult_callbacks(trainer, &so_far, false, error);
+    bool ok = run_callbacks(trainer, CALLBACK_AFTER_STEP, &so_far, error);
     history_free(&so_far);
     return ok;
 }
 
-static bool take_step(Trainer *trainer, Batch batch, double fixed_penalty, Error *error)
+/* `batch` is this rank's share. `frozen_penalty` is that of the weights which no step changes. */
+static bool train_step(Trainer *trainer, Batch batch, double frozen_penalty, Error *error)
 {
-    const Spec *spec = &trainer->network.spec;
+    const Program *program = trainer->program;
     TrainState *state = &trainer->state;
-    float rate = rate_at(trainer, state->iteration);
-    Step step = {batch, dataset_batch_rows(trainer->train), (uint64_t)spec->seed, state->iteration,
-                 optimizer_step(&spec->optimizer, rate, state->iteration)};
+
+    float rate = learning_rate_at(trainer, state->iteration);
+    Step step = {
+        .batch = batch,
+        .total_rows = dataset_batch_rows(trainer->train),
+        .seed = (uint64_t)trainer->spec.seed,
+        .iteration = state->iteration,
+        .update = optimizer_step(&trainer->spec.optimizer, rate, state->iteration),
+    };
     observer_before_step(trainer->observer, &step, rate);
+
+    /* Forward, backward and update, from the frozen layers' outputs if those are cached. */
     step.batch = frozen_cache_batch(&trainer->frozen, batch);
-    plan_run(trainer->program->plan, &step);
-    if (!ranks_lead(trainer)) /* the earlier steps must come into the sum only once */
+    plan_run(program->plan, &step);
+
+    /* Add the batch's loss and metrics to the epoch's. Only the leader brings the earlier steps
+     * into the sum over the ranks, so that they count once. */
+    if (!ranks_lead(trainer))
         tally_clear(&state->tally);
-    tally_add(&state->tally, trainer->program->scores, (Span){0, batch.rows}, step.total_rows,
-              fixed_penalty + program_penalty(trainer->program));
+    double penalty = frozen_penalty + program_penalty(program);
+    tally_add(&state->tally, program->scores, (Span){0, batch.rows}, step.total_rows, penalty);
     tally_sum_ranks(&state->tally, &trainer->network.engine.cluster);
     state->position += step.total_rows;
     state->iteration++;
-    if (!isfinite(tally_result(&state->tally, 0)))
-        return diverged(trainer, "the loss", error);
+    if (!isfinite(tally_loss(&state->tally)))
+        return fail_diverged(trainer, "the loss", error);
+
     progress_step(&trainer->progress, state, step.total_rows);
-    return observer_after_step(trainer->observer, error) && after_step(trainer, error);
+    if (!observer_after_step(trainer->observer, error))
+        return false;
+    return run_step_callbacks(trainer, error);
 }
 
-/* Trains to the end of the epoch, or until a signal comes. */
-static bool take_steps(Trainer *trainer, Error *error)
+/* Takes steps from the state's position to the end of the epoch, or until a signal comes. */
+static bool train_epoch(Trainer *trainer, Error *error)
 {
     const Network *network = &trainer->network;
-    const FitSpec *fit = &network->spec.fit;
-    double fixed_penalty = model_penalty(&network->model, network->engine.kernels, true);
-    Pass pass =
-        network_pass(network, size_min((size_t)fit->batch_size, dataset_count(trainer->train)));
-    pass.shuffle = fit->shuffle;
+    double frozen_penalty = model_penalty(&network->model, network->engine.kernels, true);
+
+    Pass pass = ranks_pass(&network->engine.cluster, trainer_batch_size(trainer));
+    pass.shuffle = trainer->spec.fit.shuffle;
     pass.epoch = trainer->state.epoch;
     pass.skip = trainer->state.position;
-    for (bool ok = dataset_begin(trainer->train, pass, error);;) {
+    bool ok = dataset_begin(trainer->train, pass, error);
+
+    for (;;) {
         Batch batch = {0};
-        ok = ok && (interrupt_pending() || dataset_next(trainer->train, &batch, error));
+        if (ok && !interrupt_pending())
+            ok = dataset_next(trainer->train, &batch, error);
+        /* One agreement a step covers both the step before and the reading of this batch. */
         if (!ranks_agree(trainer, ok, error))
             return false;
-        if (trainer->signal || !dataset_batch_rows(trainer->train))
-            return ranks_agree(trainer, check_weights(trainer, error), error);
-        ok = take_step(trainer, batch, fixed_penalty, error);
+        if (trainer->signal || dataset_batch_rows(trainer->train) == 0)
+            break;
+        ok = train_step(trainer, batch, frozen_penalty, error);
     }
+    ok = check_weights(trainer, error);
+    return ranks_agree(trainer, ok, error);
 }
 
 static bool validate(Trainer *trainer, Error *error)
 {
     Evaluation *evaluation = &trainer->evaluation;
-    if (!ranks_agree(trainer, frozen_cache_evaluate(&trainer->frozen, evaluation, error), error))
+    bool ok = frozen_cache_evaluate(&trainer->frozen, evaluation, error);
+    if (!ranks_agree(trainer, ok, error))
         return false;
     tally_sum_ranks(&evaluation->tally, &trainer->network.engine.cluster);
-    return isfinite(tally_result(&evaluation->tally, 0)) ||
-           diverged(trainer, "the validation loss", error);
+    if (!isfinite(tally_loss(&evaluation->tally)))
+        return fail_diverged(trainer, "the validation loss", error);
+    return true;
 }
 
+/* `began` is the clock's time when this process took up the epoch. */
 static bool end_epoch(Trainer *trainer, double began, Error *error)
 {
     TrainState *state = &trainer->state;
-    const Tally *validation = trainer->validation ? &trainer->evaluation.tally : NULL;
-    if (validation && !validate(trainer, error))
-        return false;
+    const Tally *validation = NULL;
+    if (trainer->validation) {
+        if (!validate(trainer, error))
+            return false;
+        validation = &trainer->evaluation.tally;
+    }
 
     History *history = &state->history;
+    size_t first_iteration = state->iteration - trainer_epoch_steps(trainer);
     history_add_epoch(history);
     record_results(history, "", &state->tally);
     if (validation)
         record_results(history, "val_", validation);
-    history_set(history, "lr", rate_at(trainer, state->iteration - steps_this_epoch(trainer)));
+    history_set(history, "lr", learning_rate_at(trainer, first_iteration));
     history_set(history, "penalty", tally_penalty(&state->tally));
     history_set(history, "seconds", state->seconds + clock_seconds() - began);
+
     progress_epoch(&trainer->progress, history);
-    return observer_after_epoch(trainer->observer, error) &&
-           (!ranks_lead(trainer) ||
-            run_writer_epoch(&trainer->run_writer, state, validation, error)) &&
-           consult_callbacks(trainer, history, true, error);
+    if (!observer_after_epoch(trainer->observer, error))
+        return false;
+    if (ranks_lead(trainer) && !run_writer_epoch(&trainer->run_writer, state, validation, error))
+        return false;
+    return run_callbacks(trainer, CALLBACK_AFTER_EPOCH, history, error);
 }
 
-/* To the end, or until a signal comes. */
-static bool run_epochs(Trainer *trainer, Error *error)
+static bool save_state_if_due(Trainer *trainer, bool interrupted, Error *error)
+{
+    bool last = interrupted || !trainer_has_work(trainer);
+    bool due = last || trainer->state.epoch % (size_t)trainer->spec.logs.save_every == 0;
+    bool ok = true;
+    if (due && ranks_lead(trainer))
+        ok = run_writer_save_state(&trainer->run_writer, &trainer->state, error);
+    return ranks_agree(trainer, ok, error);
+}
+
+bool loop_run(Trainer *trainer, Error *error)
 {
     TrainState *state = &trainer->state;
     /* An epoch's time runs from the end of the one before, so that it includes the saving. */
     double began = clock_seconds();
-    if (!ranks_agree(trainer, frozen_cache_fill(&trainer->frozen, &trainer->network, error), error))
+    bool ok = frozen_cache_fill(&trainer->frozen, &trainer->network, error);
+    if (!ranks_agree(trainer, ok, error))
         return false;
-    for (bool interrupted = trainer->signal; !interrupted && trainer_has_work(trainer);) {
-        if (!take_steps(trainer, error))
+
+    bool interrupted = trainer->signal != STATUS_OK;
+    while (!interrupted && trainer_has_work(trainer)) {
+        if (!train_epoch(trainer, error))
             return false;
-        bool complete = state->position == dataset_count(trainer->train);
-        if (complete && !ranks_agree(trainer, end_epoch(trainer, began, error), error))
-            return false;
-        if (complete) {
-            began += history_find(&state->history, "seconds")[state->epoch++] - state->seconds;
-            state->position = 0;
-            state->seconds = 0;
-            tally_clear(&state->tally);
+
+        if (state->position == dataset_count(trainer->train)) {
+            ok = end_epoch(trainer, began, error);
+            if (!ranks_agree(trainer, ok, error))
+                return false;
+            double epoch_seconds = history_find(&state->history, "seconds")[state->epoch];
+            began += epoch_seconds - state->seconds;
+            state_next_epoch(state);
         } else {
             state->seconds += clock_seconds() - began;
         }
-        interrupted = trainer->signal;
-        bool due = interrupted || !trainer_has_work(trainer) ||
-                   state->epoch % (size_t)trainer->network.spec.logs.save_every == 0;
-        bool ok = !due || !ranks_lead(trainer) ||
-                  run_writer_save_state(&trainer->run_writer, &trainer->network, state, error);
-        if (!ranks_agree(trainer, ok, error))
+
+        /* A signal that comes while saving is left to the next round, which saves for it. */
+        interrupted = trainer->signal != STATUS_OK;
+        if (!save_state_if_due(trainer, interrupted, error))
             return false;
     }
     return true;
-}
-
-static bool check_finished(const Trainer *trainer, Error *error)
-{
-    return !trainer_has_work(trainer) ||
-           fail(error, trainer->signal,
-                "interrupted after step %zu of epoch %zu; continue with: cnet train --resume %s",
-                steps_this_epoch(trainer), trainer->state.epoch + 1, trainer->run_writer.run.path);
-}
-
-/* Trains, and keeps the run's directory. */
-static bool lead(Trainer *trainer, Error *error)
-{
-    Network *network = &trainer->network;
-    RunWriter *run_writer = &trainer->run_writer;
-    json_object_update_missing(run_writer->run.record, trainer->record);
-    bool ok = true;
-    if (trainer_has_work(trainer)) {
-        trainer->progress = progress_start((size_t)network->spec.fit.epochs,
-                                           dataset_count(trainer->train), trainer->notices->quiet);
-        ok = run_writer_begin(run_writer, network, &trainer->state, error) &&
-             observer_begin(trainer->observer, error);
-        ok = ranks_agree(trainer, ok, error) && run_epochs(trainer, error) &&
-             check_finished(trainer, error);
-        progress_clear(&trainer->progress);
-        run_summary_data(trainer, clock_seconds() - trainer->progress.started);
-    }
-    ok = run_writer_end(run_writer, ok, &trainer->status, error);
-    run_summary_report(trainer);
-    return ok;
-}
-
-static bool follow(Trainer *trainer, Error *error)
-{
-    trainer->progress.silent = true;
-    return !trainer_has_work(trainer) ||
-           (ranks_agree(trainer, true, error) && run_epochs(trainer, error));
-}
-
-bool trainer_fit(Trainer *trainer, Error *error)
-{
-    Network *network = &trainer->network;
-    Run *run = &trainer->run_writer.run;
-    trainer->status = RUN_FAILED;
-    bool ok = run->path || !ranks_lead(trainer) ||
-              run_create(&network->pool, network->spec.logs.dir, network->spec.name, run, error);
-    if (!ranks_agree(trainer, ok, error))
-        return false;
-    ranks_expect_loss(trainer);
-    ok = (ranks_lead(trainer) ? lead : follow)(trainer, error);
-    interrupt_if_stuck(NULL);
-    return ok;
 }

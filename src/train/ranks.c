@@ -7,6 +7,21 @@
 #include "base/interrupt.h"
 #include "passes/distribute.h"
 
+Pass ranks_pass(const Cluster *cluster, size_t batch_size)
+{
+    /* The last part is never empty, and rank 0 logs pictures and activations from its own. */
+    return (Pass){
+        .batch_size = batch_size,
+        .part = cluster->size - 1 - cluster->rank,
+        .parts = cluster->size,
+    };
+}
+
+size_t ranks_share(const Cluster *cluster, size_t samples)
+{
+    return divide_up(samples, cluster->size);
+}
+
 static uint64_t hash_json(const json_t *json)
 {
     Text text = {0};
@@ -41,33 +56,51 @@ static uint64_t hash_recorded(const Trainer *trainer, const char *key)
     return hash_json(json_object_get(trainer->record, key));
 }
 
-/* Ranks that differed in any of these would drift apart, or add up sums that do not match. */
-static bool all_alike(const Trainer *trainer, Error *error)
+/* Ranks that differed in one of these would drift apart, or add up sums that do not match. */
+typedef struct RankTrait {
+    const char *what;
+    uint64_t value;
+    Status status;
+    const char *fix;
+} RankTrait;
+
+static bool check_alike(const Trainer *trainer, Error *error)
 {
-    const Network *network = &trainer->network;
-    const struct {
-        uint64_t value;
-        Status status;
-        const char *what, *fix;
-    } traits[] = {
-        {hash_recorded(trainer, "version"), STATUS_USAGE, "version of cnet",
-         "install the same on every machine"},
-        {hash_spec(network->spec), STATUS_USAGE, "spec",
-         "give every rank the same file and options"},
-        {hash_state(&trainer->state), STATUS_DATA, "checkpoint",
-         "put the run where every machine sees it"},
-        {hash_recorded(trainer, "data"), STATUS_DATA, "copy of the data",
-         "give every rank the same files"},
-        {hash_recorded(trainer, "kernels"), STATUS_USAGE, "set of kernels",
-         "set CNET_KERNELS to one that 'cnet --version' lists on every machine"},
-        {network->engine.fuse, STATUS_USAGE, "CNET_FUSE", "set it for all ranks or for none"},
-        {network->engine.shards, STATUS_USAGE, "number of threads",
-         "give every rank the same --threads"},
+    const Engine *engine = &trainer->network.engine;
+    const RankTrait traits[] = {
+        {.what = "version of cnet",
+         .value = hash_recorded(trainer, "version"),
+         .status = STATUS_USAGE,
+         .fix = "install the same on every machine"},
+        {.what = "spec",
+         .value = hash_spec(trainer->spec),
+         .status = STATUS_USAGE,
+         .fix = "give every rank the same file and options"},
+        {.what = "checkpoint",
+         .value = hash_state(&trainer->state),
+         .status = STATUS_DATA,
+         .fix = "put the run where every machine sees it"},
+        {.what = "copy of the data",
+         .value = hash_recorded(trainer, "data"),
+         .status = STATUS_DATA,
+         .fix = "give every rank the same files"},
+        {.what = "set of kernels",
+         .value = hash_recorded(trainer, "kernels"),
+         .status = STATUS_USAGE,
+         .fix = "set CNET_KERNELS to one that 'cnet --version' lists on every machine"},
+        {.what = "CNET_FUSE",
+         .value = engine->fuse,
+         .status = STATUS_USAGE,
+         .fix = "set it for all ranks or for none"},
+        {.what = "number of threads",
+         .value = engine->shards,
+         .status = STATUS_USAGE,
+         .fix = "give every rank the same --threads"},
     };
     for (size_t i = 0; i < COUNT_OF(traits); i++) {
-        size_t odd = cluster_find_different(&network->engine.cluster, traits[i].value);
-        if (odd)
-            return fail(error, traits[i].status, "rank %zu has another %s than rank 0; %s", odd,
+        size_t rank = cluster_find_different(&engine->cluster, traits[i].value);
+        if (rank != 0)
+            return fail(error, traits[i].status, "rank %zu has another %s than rank 0; %s", rank,
                         traits[i].what, traits[i].fix);
     }
     return true;
@@ -90,7 +123,9 @@ bool ranks_join(Trainer *trainer, bool ok, Error *error)
     const Model *model = &trainer->network.model;
     if (cluster->size <= 1)
         return ok;
-    if (!cluster_agree(cluster, ok, NULL, error) || !all_alike(trainer, error))
+    if (!cluster_agree(cluster, ok, NULL, error))
+        return false;
+    if (!check_alike(trainer, error))
         return false;
     /* Initializers call libm, whose last bit may depend on the machine. */
     for (size_t i = 0; i < model->weight_count; i++)
@@ -112,7 +147,7 @@ bool ranks_agree(Trainer *trainer, bool ok, Error *error)
 
 /* A launcher that loses a rank sends the others SIGTERM, which finds them waiting for it. Two ranks
  * speak up, since one of them may be the one that is lost. */
-void ranks_expect_loss(Trainer *trainer)
+void ranks_prepare_stuck_message(Trainer *trainer)
 {
     const Cluster *cluster = &trainer->network.engine.cluster;
     if (cluster->size == 1)

@@ -12,6 +12,12 @@ static inline bool ranks_lead(const Trainer *trainer)
     return trainer->network.engine.cluster.rank == 0;
 }
 
+/* A pass, in the data's order, over this rank's share of each batch. */
+Pass ranks_pass(const Cluster *cluster, size_t batch_size);
+
+/* The most that one rank gets of so many samples. */
+size_t ranks_share(const Cluster *cluster, size_t samples);
+
 /* After trainer_prepare or trainer_reopen, whether or not it was `ok`. Fails unless all ranks are
  * ready for the same training, and gives them the leader's weights. */
 bool ranks_join(Trainer *trainer, bool ok, Error *error);
@@ -20,4 +26,4 @@ bool ranks_join(Trainer *trainer, bool ok, Error *error);
 bool ranks_agree(Trainer *trainer, bool ok, Error *error);
 
 /* Once the leader has its run's directory: prepares what to say if a rank dies. */
-void ranks_expect_loss(Trainer *trainer);
+void ranks_prepare_stuck_message(Trainer *trainer);

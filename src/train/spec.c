@@ -3,15 +3,14 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "layers/registry.h"
-#include "train/callbacks/callback.h"
+#include "train/callbacks/callback_list.h"
+#include "train/callbacks/tensorboard.h"
 #include "train/optimizers/optimizer.h"
 
 static const Field fit_fields[] = {
     {FIELD(FitSpec, epochs, INT), .fallback = "1", .range = BETWEEN(1, 1e9),
      .help = "how many passes to make over the training data"},
-    {FIELD(FitSpec, batch_size, INT), .fallback = "32", .null_is_default = true,
-     .range = BETWEEN(1, INT32_MAX), .help = "the samples of one step"},
+    NETWORK_BATCH_SIZE_FIELD(FitSpec),
     {FIELD(FitSpec, shuffle, BOOL), .fallback = "true",
      .help = "take the samples in a new order each epoch"},
     {FIELD(FitSpec, class_weight, MAP), .fallback = "null",
@@ -30,31 +29,23 @@ static const Misnomer fit_misnomers[] = {
     {0},
 };
 
-static const Field one_metric = {.kind = FIELD_COMPONENT, .family = &metric_family};
-
-#define OBJECTIVE_FIELD(member) #member, offsetof(Spec, objective.member), FIELD_EACH
+static const Record fit_record = {
+    .size = sizeof(FitSpec),
+    .fields = fit_fields,
+    .misnomers = fit_misnomers,
+};
 
 static const Field spec_fields[] = {
-    {FIELD(Spec, name, TEXT), .fallback = "null",
-     .help = "what runs are called; by default, the file's name"},
+    NETWORK_NAME_FIELD(Spec),
     {FIELD(Spec, seed, INT), .fallback = "1", .range = AT_LEAST(0),
      .help = "decides the initial weights, the shuffling and every other random number"},
     {FIELD(Spec, data, RECORD), .fallback = "{}", .record = &data_record,
      .help = "the files to train and evaluate on"},
-    {FIELD(Spec, model, RECORD), .record = &model_record,
-     .help = "the input's shape and the layers"},
-    {OBJECTIVE_FIELD(loss), .item = &(const Field){.kind = FIELD_COMPONENT, .family = &loss_family},
-     .help = "what training minimizes, such as sparse_categorical_crossentropy"},
-    {OBJECTIVE_FIELD(loss_weights), .fallback = "null",
-     .item = &(const Field){.kind = FIELD_NUMBER, .range = AT_LEAST(0)},
-     .help = "a factor on each output's loss"},
-    {OBJECTIVE_FIELD(metrics), .fallback = "null",
-     .item = &(const Field){.kind = FIELD_LIST, .fallback = "null", .item = &one_metric},
-     .help = "what else to measure"},
+    NETWORK_MODEL_FIELD(Spec),
+    NETWORK_OBJECTIVE_FIELDS(Spec),
     {FIELD(Spec, optimizer, COMPONENT), .fallback = "RMSprop", .family = &optimizer_family,
      .help = "how gradients become updates"},
-    {FIELD(Spec, fit, RECORD), .fallback = "{}",
-     .record = &(const Record){sizeof(FitSpec), .fields = fit_fields, .misnomers = fit_misnomers},
+    {FIELD(Spec, fit, RECORD), .fallback = "{}", .record = &fit_record,
      .help = "the epochs and batches"},
     {FIELD(Spec, callbacks, LIST), .fallback = "[]",
      .item = &(const Field){.kind = FIELD_COMPONENT, .family = &callback_family},
@@ -66,7 +57,7 @@ static const Field spec_fields[] = {
     {0},
 };
 
-const Record spec_record = {sizeof(Spec), .fields = spec_fields};
+const Record spec_record = {.size = sizeof(Spec), .fields = spec_fields};
 
 /* Each passes on a null tree, which an earlier one returned on failure. */
 static const Tree *set_text(MemoryPool *pool, const Tree *tree, const char *path, const char *value,
@@ -80,24 +71,34 @@ static const Tree *set_text(MemoryPool *pool, const Tree *tree, const char *path
 static const Tree *set_count(MemoryPool *pool, const Tree *tree, const char *path, long value,
                              const char *option, Error *error)
 {
-    return set_text(pool, tree, path, value < 0 ? NULL : short_printf("%ld", value).text, option,
-                    error);
+    if (value < 0)
+        return tree;
+    return set_text(pool, tree, path, short_printf("%ld", value).text, option, error);
+}
+
+static const Tree *data_dir_node(const Tree *tree)
+{
+    return tree_get(tree_get(tree, "data"), "dir");
 }
 
 static const Tree *apply_overrides(MemoryPool *pool, const Tree *tree, Overrides overrides,
                                    Error *error)
 {
-    const char *variable = getenv("CNET_DATA_DIR"), *data_dir = overrides.data_dir;
-    const Tree *own_dir = tree_get(tree_get(tree, "data"), "dir");
+    const Tree *dir_before = data_dir_node(tree);
     for (size_t i = 0; tree && i < overrides.assignment_count; i++)
         tree = tree_assign(pool, tree, overrides.assignments[i], error);
-    const Tree *dir = tree_get(tree_get(tree, "data"), "dir");
-    if (!data_dir && variable && *variable && (!dir || dir == own_dir))
+    const Tree *dir_after = data_dir_node(tree);
+    bool dir_was_assigned = dir_after && dir_after != dir_before;
+
+    const char *data_dir = overrides.data_dir;
+    const char *variable = getenv("CNET_DATA_DIR");
+    if (!data_dir && !dir_was_assigned && variable && *variable)
         data_dir = variable;
+
     tree = set_count(pool, tree, "fit.epochs", overrides.epochs, "--epochs", error);
     tree = set_count(pool, tree, "seed", overrides.seed, "--seed", error);
-    tree = set_text(pool, tree, "data.dir", data_dir ? path_absolute(pool, data_dir) : NULL,
-                    "--data-dir", error);
+    if (data_dir)
+        tree = set_text(pool, tree, "data.dir", path_absolute(pool, data_dir), "--data-dir", error);
     return set_text(pool, tree, "logs.dir", overrides.log_dir, "--log-dir", error);
 }
 
@@ -110,12 +111,6 @@ void spec_record_choice(MemoryPool *pool, Spec *spec, const char *path, const ch
     assert(spec->resolved);
 }
 
-static const char *stem_of(MemoryPool *pool, const char *path)
-{
-    const char *name = path_name(path), *dot = strrchr(name, '.');
-    return dot && dot != name ? pool_printf(pool, "%.*s", (int)(dot - name), name) : name;
-}
-
 bool spec_read(MemoryPool *pool, const Tree *tree, const char *path, Overrides overrides,
                Spec *spec, Error *error)
 {
@@ -124,14 +119,14 @@ bool spec_read(MemoryPool *pool, const Tree *tree, const char *path, Overrides o
         return fail_at(error, tree->place, "%s; a spec is a YAML map of data, model, loss and more",
                        tree->kind == TREE_NULL ? "the file is empty" : "this is not a spec");
     spec->written = apply_overrides(pool, tree, overrides, error);
-    if (spec->written)
-        spec->resolved = record_read(pool, &spec_record, "the spec", spec->written, spec, error);
+    if (!spec->written)
+        return false;
+    spec->resolved = record_read(pool, &spec_record, "the spec", spec->written, spec, error);
     if (!spec->resolved)
         return false;
     spec->resolved = tree_with(pool, spec->resolved, "sweep", NULL);
-    spec->objective.class_weight = spec->fit.class_weight;
     if (!spec->name)
-        spec->name = stem_of(pool, path);
+        spec->name = network_default_name(pool, path);
     const char *dir = spec->data.dir ? spec->data.dir : ".";
     spec->data.dir = path_absolute(pool, path_join(pool, path_folder(pool, path), dir));
     spec_record_choice(pool, spec, "name", spec->name);
@@ -142,7 +137,43 @@ bool spec_read(MemoryPool *pool, const Tree *tree, const char *path, Overrides o
 bool spec_load(MemoryPool *pool, const char *path, Overrides overrides, Spec *spec, Error *error)
 {
     const Tree *tree = tree_load(pool, path, error);
-    return tree && spec_read(pool, tree, path, overrides, spec, error);
+    if (!tree)
+        return false;
+    return spec_read(pool, tree, path, overrides, spec, error);
+}
+
+bool spec_from_checkpoint(MemoryPool *pool, const Checkpoint *checkpoint, Overrides overrides,
+                          Spec *spec, Error *error)
+{
+    const Tree *tree = checkpoint_spec_tree(checkpoint, pool, error);
+    if (!tree)
+        return false;
+    if (!spec_read(pool, tree, checkpoint->path, overrides, spec, error)) {
+        error->status = STATUS_DATA; /* the fault is the file's, not the user's */
+        return false;
+    }
+    return true;
+}
+
+bool spec_settle_log_dir(MemoryPool *pool, Spec *spec, Error *error)
+{
+    const char *wanted = tensorboard_log_dir(spec);
+    if (!wanted)
+        return true;
+    const Component *callback = tensorboard_find(spec);
+    const Tree *given = tree_get(tree_get(spec->written, "logs"), "dir");
+    bool from_command_line = given && text_starts_with(given->place.file, "--");
+    if (!given)
+        spec->logs.dir = wanted;
+    else if (!from_command_line && !text_equal(spec->logs.dir, wanted))
+        return fail_at(error, tree_place(callback->written, "log_dir"),
+                       "log_dir is '%s', but logs.dir is '%s'; keep one of them", wanted,
+                       spec->logs.dir);
+    ptrdiff_t index = callback - (const Component *)spec->callbacks.items;
+    spec_record_choice(pool, spec, "logs.dir", spec->logs.dir);
+    spec_record_choice(pool, spec, short_printf("callbacks.%td.log_dir", index).text,
+                       spec->logs.dir);
+    return true;
 }
 
 char *spec_text(MemoryPool *pool, const Spec *spec)
@@ -150,4 +181,30 @@ char *spec_text(MemoryPool *pool, const Spec *spec)
     Text text = {0};
     tree_write(&text, spec->resolved);
     return text_finish(&text, pool);
+}
+
+NetworkSpec spec_network(const Spec *spec)
+{
+    NetworkSpec network = {
+        .name = spec->name,
+        .model = spec->model,
+        .objective = spec->objective,
+        .batch_size = spec->fit.batch_size,
+    };
+    network.objective.class_weight = spec->fit.class_weight;
+    return network;
+}
+
+DataRequest spec_data_request(const Spec *spec, const Network *network, bool labelled,
+                              Notices *notices)
+{
+    return (DataRequest){
+        .ports = network->objective.ports,
+        .port_count = labelled ? network->objective.port_count : network->model.input_count,
+        .seed = (uint64_t)spec->seed,
+        .threads = network->engine.threads,
+        .memory = network->engine.cluster.memory,
+        .decoding = network->decoding,
+        .notices = notices,
+    };
 }

@@ -1,14 +1,14 @@
-/* A whole spec, typed. */
+/* A whole spec, typed: the network of runtime/network_spec.h, and how to train it. */
 #pragma once
 
 #include "data/data.h"
-#include "model/objective.h"
+#include "runtime/network.h"
 #include "train/observe/logs_spec.h"
 
 typedef struct FitSpec {
     long epochs, batch_size;
     bool shuffle;
-    List class_weight; /* also in the Spec's objective */
+    List class_weight; /* of double, by class number */
 } FitSpec;
 
 typedef struct Spec {
@@ -40,13 +40,27 @@ typedef struct Overrides {
 
 #define NO_OVERRIDES ((Overrides){.epochs = -1, .seed = -1})
 
-/* `path` is the file that `tree` came from: it gives the default name, and data.dir's base. */
+/* All three fill `spec` with memory from `pool`. `path` is the file that the spec came from: it
+ * gives the default name, and data.dir's base. */
 bool spec_read(MemoryPool *pool, const Tree *tree, const char *path, Overrides overrides,
                Spec *spec, Error *error);
 bool spec_load(MemoryPool *pool, const char *path, Overrides overrides, Spec *spec, Error *error);
+bool spec_from_checkpoint(MemoryPool *pool, const Checkpoint *checkpoint, Overrides overrides,
+                          Spec *spec, Error *error);
+
+/* Makes the TensorBoard callback's log_dir the spec's logs.dir, unless the command line gave one.
+ * The resolved spec then has the same directory in both places. */
+bool spec_settle_log_dir(MemoryPool *pool, Spec *spec, Error *error);
 
 /* Notes in the resolved spec a choice that was made for it. */
 void spec_record_choice(MemoryPool *pool, Spec *spec, const char *path, const char *value);
 
 /* The resolved spec as YAML. */
 char *spec_text(MemoryPool *pool, const Spec *spec);
+
+/* The parts that network_build takes. */
+NetworkSpec spec_network(const Spec *spec);
+
+/* A request for the inputs of the spec's network, and for its targets too if `labelled`. */
+DataRequest spec_data_request(const Spec *spec, const Network *network, bool labelled,
+                              Notices *notices);

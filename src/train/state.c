@@ -3,23 +3,33 @@
 #include "train/optimizers/lr_schedule.h"
 #include "train/optimizers/optimizer.h"
 
-void state_start(TrainState *state, Network *network, size_t callbacks)
+void state_start(TrainState *state, Network *network, const Component *optimizer,
+                 size_t callback_count, size_t collection_count)
 {
+    MemoryPool *pool = &network->pool;
     *state = (TrainState){
-        .rate = schedule_rate(optimizer_schedule(&network->spec.optimizer), 0),
-        .tally = tally_new(&network->pool, &network->objective),
-        .watches = pool_alloc(&network->pool, callbacks, sizeof(Watch)),
-        .watch_count = callbacks,
-        .windows = pool_alloc(&network->pool, network->collection_count + 1, sizeof(Window)),
-        .window_count = network->collection_count + 1,
+        .rate = lr_schedule_rate(optimizer_lr_schedule(optimizer), 0),
+        .tally = tally_new(pool, &network->objective),
+        .callbacks = pool_alloc(pool, callback_count, sizeof(CallbackState)),
+        .callback_count = callback_count,
+        .clips = pool_alloc(pool, collection_count + 1, sizeof(ClipCount)),
+        .clip_count = collection_count + 1,
     };
-    for (size_t i = 0; i < callbacks; i++)
-        state->watches[i].best = NAN;
+    for (size_t i = 0; i < callback_count; i++)
+        state->callbacks[i].best = NAN;
 }
 
 void state_free(TrainState *state)
 {
     history_free(&state->history);
+}
+
+void state_next_epoch(TrainState *state)
+{
+    state->epoch++;
+    state->position = 0;
+    state->seconds = 0;
+    tally_clear(&state->tally);
 }
 
 bool state_take_snapshot(TrainState *state, Network *network, Error *error)
@@ -30,8 +40,9 @@ bool state_take_snapshot(TrainState *state, Network *network, Error *error)
         copies = pool_alloc(&network->pool, model->weight_count, sizeof *copies);
     for (size_t i = 0; i < model->weight_count; i++) {
         size_t bytes = model->weights[i]->layout.size * sizeof(float);
-        if (!copies[i] &&
-            !(copies[i] = pool_alloc_large(&network->pool, bytes, "the best weights", error)))
+        if (!copies[i])
+            copies[i] = pool_alloc_large(&network->pool, bytes, "the best weights", error);
+        if (!copies[i])
             return false;
         memcpy(copies[i], model->weights[i]->data, bytes);
     }
@@ -39,61 +50,98 @@ bool state_take_snapshot(TrainState *state, Network *network, Error *error)
     return true;
 }
 
-#define STATE_SHAPE "{sI sI sI sf sb sf sf sf so so so so}"
-#define WATCH_SHAPE "{so sI sI}"
+/* Formats for json_pack and json_unpack. */
+#define STATE_FORMAT "{sI sI sI sf sb sf sf sf so so so so}"
+#define CALLBACK_FORMAT "{so sI sI}"
+#define CLIP_FORMAT "[II]"
 
-json_t *state_to_json(const TrainState *state)
+static json_t *callback_to_json(const CallbackState *callback)
 {
-    json_t *sums = json_array(), *watches = json_array(), *windows = json_array();
-    for (size_t i = 0; i < state->tally.objective->score_count; i++)
-        json_array_append_new(sums, json_float(state->tally.sums[i]));
-    for (const Watch *watch = state->watches; watch < state->watches + state->watch_count; watch++)
-        json_array_append_new(watches, json_pack(WATCH_SHAPE, "best", json_float(watch->best),
-                                                 "wait", (json_int_t)watch->wait, "cooldown",
-                                                 (json_int_t)watch->cooldown));
-    for (size_t i = 0; i < state->window_count; i++)
-        json_array_append_new(windows, json_pack("[II]", (json_int_t)state->windows[i].steps,
-                                                 (json_int_t)state->windows[i].clipped));
-    return json_pack(STATE_SHAPE, "epoch", (json_int_t)state->epoch, "position",
-                     (json_int_t)state->position, "iteration", (json_int_t)state->iteration, "rate",
-                     (double)state->rate, "stopped", state->stopped, "seconds", state->seconds,
-                     "samples", state->tally.samples, "penalty", state->tally.penalty, "sums", sums,
-                     "callbacks", watches, "windows", windows, "history",
-                     history_to_json(&state->history));
+    return json_pack(CALLBACK_FORMAT, "best", json_float(callback->best), "wait",
+                     (json_int_t)callback->wait, "cooldown", (json_int_t)callback->cooldown);
 }
 
-static bool read_watch(json_t *json, Watch *watch)
+static bool callback_from_json(CallbackState *callback, json_t *json)
 {
     json_t *best;
     json_int_t wait, cooldown;
-    if (json_unpack(json, WATCH_SHAPE, "best", &best, "wait", &wait, "cooldown", &cooldown) != 0)
+    if (json_unpack(json, CALLBACK_FORMAT, "best", &best, "wait", &wait, "cooldown", &cooldown))
         return false;
-    *watch = (Watch){json_to_float(best), (long)wait, (long)cooldown};
+    *callback = (CallbackState){
+        .best = json_to_float(best),
+        .wait = (long)wait,
+        .cooldown = (long)cooldown,
+    };
     return true;
 }
 
-static bool read_window(json_t *json, Window *window)
+static json_t *clips_to_json(const ClipCount *clips)
+{
+    return json_pack(CLIP_FORMAT, (json_int_t)clips->steps, (json_int_t)clips->clipped);
+}
+
+static bool clips_from_json(ClipCount *clips, json_t *json)
 {
     json_int_t steps, clipped;
-    if (json_unpack(json, "[II]", &steps, &clipped) != 0)
+    if (json_unpack(json, CLIP_FORMAT, &steps, &clipped))
         return false;
-    *window = (Window){(size_t)steps, (size_t)clipped};
+    *clips = (ClipCount){.steps = (size_t)steps, .clipped = (size_t)clipped};
     return true;
 }
 
-static bool read_counters(TrainState *state, json_t *json, json_t **history)
+json_t *state_to_json(const TrainState *state)
+{
+    json_t *sums = json_array(), *callbacks = json_array(), *clips = json_array();
+    for (size_t i = 0; i < state->tally.objective->score_count; i++)
+        json_array_append_new(sums, json_float(state->tally.sums[i]));
+    for (size_t i = 0; i < state->callback_count; i++)
+        json_array_append_new(callbacks, callback_to_json(&state->callbacks[i]));
+    for (size_t i = 0; i < state->clip_count; i++)
+        json_array_append_new(clips, clips_to_json(&state->clips[i]));
+    /* clang-format off */
+    return json_pack(STATE_FORMAT,
+                     "epoch", (json_int_t)state->epoch,
+                     "position", (json_int_t)state->position,
+                     "iteration", (json_int_t)state->iteration,
+                     "rate", (double)state->rate,
+                     "stopped", state->stopped,
+                     "seconds", state->seconds,
+                     "samples", state->tally.samples,
+                     "penalty", state->tally.penalty,
+                     "sums", sums,
+                     "callbacks", callbacks,
+                     "windows", clips,
+                     "history", history_to_json(&state->history));
+    /* clang-format on */
+}
+
+/* Reads all but the history, and points *history at that. */
+static bool counters_from_json(TrainState *state, json_t *json, json_t **history)
 {
     json_int_t epoch, position, iteration;
-    json_t *sums, *watches, *windows;
+    json_t *sums, *callbacks, *clips;
     double rate;
     int stopped;
-    if (json_unpack(json, STATE_SHAPE, "epoch", &epoch, "position", &position, "iteration",
-                    &iteration, "rate", &rate, "stopped", &stopped, "seconds", &state->seconds,
-                    "samples", &state->tally.samples, "penalty", &state->tally.penalty, "sums",
-                    &sums, "callbacks", &watches, "windows", &windows, "history", history) != 0 ||
-        epoch < 0 || position < 0 || iteration < 0 ||
-        json_array_size(sums) != state->tally.objective->score_count)
+    /* clang-format off */
+    int failed = json_unpack(json, STATE_FORMAT,
+                             "epoch", &epoch,
+                             "position", &position,
+                             "iteration", &iteration,
+                             "rate", &rate,
+                             "stopped", &stopped,
+                             "seconds", &state->seconds,
+                             "samples", &state->tally.samples,
+                             "penalty", &state->tally.penalty,
+                             "sums", &sums,
+                             "callbacks", &callbacks,
+                             "windows", &clips,
+                             "history", history);
+    /* clang-format on */
+    if (failed || epoch < 0 || position < 0 || iteration < 0)
         return false;
+    if (json_array_size(sums) != state->tally.objective->score_count)
+        return false;
+
     state->epoch = (size_t)epoch;
     state->position = (size_t)position;
     state->iteration = (size_t)iteration;
@@ -101,26 +149,31 @@ static bool read_counters(TrainState *state, json_t *json, json_t **history)
     state->stopped = stopped;
     for (size_t i = 0; i < json_array_size(sums); i++)
         state->tally.sums[i] = json_to_float(json_array_get(sums, i));
-    for (size_t i = 0; i < state->watch_count; i++)
-        if (!read_watch(json_array_get(watches, i), &state->watches[i]))
+    for (size_t i = 0; i < state->callback_count; i++)
+        if (!callback_from_json(&state->callbacks[i], json_array_get(callbacks, i)))
             return false;
-    for (size_t i = 0; i < state->window_count; i++)
-        if (!read_window(json_array_get(windows, i), &state->windows[i]))
+    for (size_t i = 0; i < state->clip_count; i++)
+        if (!clips_from_json(&state->clips[i], json_array_get(clips, i)))
             return false;
     return true;
+}
+
+static bool fail_unfit(const char *source, Error *error)
+{
+    return fail(error, STATUS_DATA,
+                "%s: has no training state that fits its spec, so it can be used with "
+                "--init-weights but not resumed",
+                source);
 }
 
 bool state_from_json(TrainState *state, const json_t *json, const char *source, Error *error)
 {
     json_t *history;
-    if (read_counters(state, (json_t *)json, &history)) {
-        if (!history_from_json(&state->history, history, source, error))
-            return false;
-        if (state->history.epochs == state->epoch)
-            return true;
-    }
-    return fail(error, STATUS_DATA,
-                "%s: has no training state that fits its spec, so it can be "
-                "used with --init-weights but not resumed",
-                source);
+    if (!counters_from_json(state, (json_t *)json, &history))
+        return fail_unfit(source, error);
+    if (!history_from_json(&state->history, history, source, error))
+        return false;
+    if (state->history.epochs != state->epoch)
+        return fail_unfit(source, error);
+    return true;
 }

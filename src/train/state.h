@@ -4,29 +4,33 @@
 #include "train/callbacks/callback.h"
 
 /* The steps since a folder of events last got the share of them that were clipped. */
-typedef struct Window {
+typedef struct ClipCount {
     size_t steps, clipped;
-} Window;
+} ClipCount;
 
 typedef struct TrainState {
-    size_t epoch;     /* how many are complete */
-    size_t position;  /* samples seen of the epoch under way */
-    size_t iteration; /* steps in all */
-    float rate;       /* of the next step, unless it follows a schedule */
-    bool stopped;     /* by a callback */
-    double seconds;   /* spent on the epoch under way */
-    Tally tally;      /* of the epoch under way */
-    Watch *watches;   /* one for each callback in effect */
-    size_t watch_count;
-    Window *windows; /* one for the epochs, and then one a collection */
-    size_t window_count;
+    size_t epoch;             /* how many are complete */
+    size_t position;          /* samples seen of the epoch under way */
+    size_t iteration;         /* steps in all */
+    float rate;               /* of the next step, unless it follows a schedule */
+    bool stopped;             /* by a callback */
+    double seconds;           /* spent on the epoch under way */
+    Tally tally;              /* of the epoch under way */
+    CallbackState *callbacks; /* one for each callback in effect */
+    size_t callback_count;
+    ClipCount *clips; /* one for the epochs, and then one a collection */
+    size_t clip_count;
     History history;
     float **snapshot; /* by Weight.index: the weights to end with; null if there are none yet */
 } TrainState;
 
-/* The state before the first step. */
-void state_start(TrainState *state, Network *network, size_t callbacks);
+/* The state before the first step. All but its history lives in the network's pool. */
+void state_start(TrainState *state, Network *network, const Component *optimizer,
+                 size_t callback_count, size_t collection_count);
 void state_free(TrainState *state);
+
+/* Counts the epoch under way as complete. */
+void state_next_epoch(TrainState *state);
 
 /* Copies the weights to the snapshot. */
 bool state_take_snapshot(TrainState *state, Network *network, Error *error);

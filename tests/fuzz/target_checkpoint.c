@@ -3,8 +3,9 @@
  * as that of its header. */
 #include "formats/safetensors/format.h"
 #include "fuzz.h"
-#include "runtime/checkpoint.h"
 #include "train/optimizers/optimizer.h"
+#include "train/save/train_checkpoint.h"
+#include "train/trainer.h"
 
 #define PATH "model.safetensors"
 
@@ -49,39 +50,47 @@ static void mend(char *file, size_t size)
 }
 
 /* What could be loaded can be saved again. */
-static void expect_saving(const Network *network, const TrainState *state)
+static void expect_saving(const Trainer *trainer)
 {
     SafetensorsBuffer buffer = {0};
     Error error;
-    fuzz_expect(checkpoint_encode(&buffer, network, state, &error) ||
-                    error.status == STATUS_RESOURCE,
-                error.message);
+    bool saved = train_checkpoint_encode(&buffer, &trainer->spec, &trainer->network,
+                                         &trainer->state, &error);
+    fuzz_expect(saved || error.status == STATUS_RESOURCE, error.message);
     safetensors_buffer_free(&buffer);
 }
 
-static bool resume(const Checkpoint *checkpoint, Network *network, Error *error)
-{
-    TrainState state;
-    state_start(&state, network, callbacks_in_effect(network).count);
-    bool ok = model_allocate(&network->pool, &network->model,
-                             optimizer_slots(&network->spec.optimizer), error) &&
-              checkpoint_load_state(checkpoint, network, &state, error);
-    if (ok)
-        expect_saving(network, &state);
-    state_free(&state);
-    return ok;
-}
-
 /* The decoding is only understood when data is opened with it. */
-static void open_data(const Network *network)
+static void open_data(const Spec *spec, const Network *network)
 {
     static const char table[] = "a,b,c,label\n1,2,3,cat\n4,5,6,dog\n";
     const char *path = "table.csv";
     if (!path_exists(path))
         fuzz_write(path, (Bytes){table, sizeof table - 1});
-    DataRequest request = network_data_request(network, true, NULL);
+    DataRequest request = spec_data_request(spec, network, true, NULL);
     Error error;
     dataset_close(data_open_files(&path, 1, NULL, 0, &request, &error));
+}
+
+static bool resume(const Checkpoint *checkpoint, Trainer *trainer, Error *error)
+{
+    Network *network = &trainer->network;
+    const Spec *spec = &trainer->spec;
+    if (!spec_from_checkpoint(&network->pool, checkpoint, NO_OVERRIDES, &trainer->spec, error))
+        return false;
+    if (!trainer_build(trainer, 1, 0, error))
+        return false;
+    if (!checkpoint_load_decoding(checkpoint, network->decoding, error))
+        return false;
+    open_data(spec, network);
+    state_start(&trainer->state, network, &spec->optimizer, trainer->callbacks.count,
+                trainer->collections.count);
+    if (!model_allocate(&network->pool, &network->model, optimizer_slots(&spec->optimizer), error))
+        return false;
+    if (!train_checkpoint_restore(checkpoint, spec, network, &trainer->state, error))
+        return false;
+    expect_saving(trainer);
+    return true;
 }
 
 bool fuzz_checkpoint(MemoryPool *pool, Bytes input, Error *error)
@@ -90,13 +99,16 @@ bool fuzz_checkpoint(MemoryPool *pool, Bytes input, Error *error)
     if (input.size > SAFETENSORS_PREFIX)
         mend(file, input.size);
     fuzz_write(PATH, (Bytes){file, input.size});
-    Network network = {0};
     Checkpoint checkpoint = {0};
-    bool ok = checkpoint_load_network(PATH, NO_OVERRIDES, 1, &network, error);
+    Network network = {0};
+    Trainer trainer = {0};
+    bool ok = checkpoint_open(&checkpoint, PATH, error);
     if (ok)
-        open_data(&network);
-    ok = ok && checkpoint_open(&checkpoint, PATH, error) && resume(&checkpoint, &network, error);
-    checkpoint_close(&checkpoint);
+        ok = network_load(&network, &checkpoint, 1, error);
     network_close(&network);
+    if (ok)
+        ok = resume(&checkpoint, &trainer, error);
+    trainer_close(&trainer);
+    checkpoint_close(&checkpoint);
     return ok;
 }

@@ -1,15 +1,17 @@
 /* A spec, or the values of --set, through to a compiled training step. */
 #include "fuzz.h"
 #include "report/graphs/describe.h"
-#include "runtime/network.h"
 #include "train/optimizers/optimizer.h"
+#include "train/trainer.h"
 
 #define SPEC_PATH "spec.yaml"
 
 static bool read_spec(MemoryPool *pool, Bytes yaml, Overrides overrides, Spec *spec, Error *error)
 {
     const Tree *tree = tree_parse(pool, yaml, SPEC_PATH, error);
-    return tree && spec_read(pool, tree, SPEC_PATH, overrides, spec, error);
+    if (!tree)
+        return false;
+    return spec_read(pool, tree, SPEC_PATH, overrides, spec, error);
 }
 
 /* The spec that a run keeps must say the same when it is read again. */
@@ -23,10 +25,10 @@ static void expect_replay(MemoryPool *pool, const Spec *spec)
     fuzz_expect(text_equal(kept, spec_text(pool, &again)), "a resolved spec resolves to itself");
 }
 
-static void compile(Network *network)
+static void compile(const Spec *spec, Network *network)
 {
-    const Spec *spec = &network->spec;
-    ProgramRequest request = {MODE_TRAIN, (size_t)spec->fit.batch_size,
+    ProgramRequest request = {.mode = MODE_TRAIN,
+                              .batch_size = (size_t)spec->fit.batch_size,
                               .clipping = optimizer_clipping(&spec->optimizer)};
     const Program *program = program_compile(&network->pool, &network->model, &network->objective,
                                              &network->engine, request);
@@ -38,14 +40,16 @@ static void compile(Network *network)
 
 static bool build(Bytes yaml, Overrides overrides, Error *error)
 {
-    Network network = {0};
-    bool ok = read_spec(&network.pool, yaml, overrides, &network.spec, error) &&
-              network_build(&network, 1, 2, error);
+    enum { THREADS = 1, SHARDS = 2 };
+    Trainer trainer = {0};
+    bool ok = read_spec(&trainer.network.pool, yaml, overrides, &trainer.spec, error);
+    if (ok)
+        ok = trainer_build(&trainer, THREADS, SHARDS, error);
     if (ok) {
-        compile(&network);
-        expect_replay(&network.pool, &network.spec);
+        compile(&trainer.spec, &trainer.network);
+        expect_replay(&trainer.network.pool, &trainer.spec);
     }
-    network_close(&network);
+    trainer_close(&trainer);
     return ok;
 }
 
@@ -71,7 +75,7 @@ bool fuzz_set(MemoryPool *pool, Bytes input, Error *error)
                                "optimizer: Adam\n"
                                "metrics: accuracy\n";
     const char *assignments[MAX_ASSIGNMENTS];
-    Overrides overrides = {assignments, .epochs = -1, .seed = -1};
+    Overrides overrides = {.assignments = assignments, .epochs = -1, .seed = -1};
     while (input.size && overrides.assignment_count < MAX_ASSIGNMENTS)
         assignments[overrides.assignment_count++] = fuzz_take_text(pool, &input);
     return build((Bytes){yaml, sizeof yaml - 1}, overrides, error);

@@ -1,48 +1,55 @@
 /* cnet check */
 #include <stdio.h>
 
-#include "cli/command.h"
 #include "cli/listing.h"
+#include "cli/locate.h"
 #include "cli/table.h"
 #include "train/optimizers/optimizer.h"
 #include "train/trainer.h"
 
-typedef struct Arguments {
+typedef struct CheckArguments {
     Texts set;
     const char *data_dir, *init_weights;
     bool skip_mismatch, strict;
-} Arguments;
+} CheckArguments;
 
 static const Option options[] = {
-    {OPTION("set", Arguments, set, TEXTS), "KEY=VALUE",
+    {OPTION("set", CheckArguments, set, TEXTS), "KEY=VALUE",
      .help = "change one value of the spec; may be repeated"},
-    {DATA_DIR_OPTION(Arguments)},
-    {OPTION("init-weights", Arguments, init_weights, TEXT), "FILE",
+    {DATA_DIR_OPTION(CheckArguments)},
+    {OPTION("init-weights", CheckArguments, init_weights, TEXT), "FILE",
      .help = "the checkpoint or run that training would start from"},
-    {SKIP_MISMATCH_OPTION(Arguments)},
-    {OPTION("strict", Arguments, strict, FLAG), .help = "exit with 1 if there is any warning"},
+    {SKIP_MISMATCH_OPTION(CheckArguments)},
+    {OPTION("strict", CheckArguments, strict, FLAG), .help = "exit with 1 if there is any warning"},
     {0},
 };
 
-static bool prepare(Invocation *call, const Arguments *given, Trainer *trainer, Error *error)
+static bool prepare(Invocation *call, const CheckArguments *given, Trainer *trainer, Error *error)
 {
     if (given->skip_mismatch && !given->init_weights)
         return fail(error, STATUS_USAGE, "--skip-mismatch goes with --init-weights");
-    Overrides overrides = {given->set.items, given->set.count, .epochs = -1, .seed = -1,
-                           .data_dir = given->data_dir};
-    InitialWeights initial = {given->init_weights, given->skip_mismatch};
-    if (initial.path && run_has_record(initial.path))
-        initial.path = path_join(call->pool, initial.path, CHECKPOINT_LAST);
-    Network *network = &trainer->network;
-    return spec_load(&network->pool, call->operand, overrides, &network->spec, error) &&
-           trainer_prepare(trainer, initial, call->threads, error);
+    Overrides overrides = NO_OVERRIDES;
+    overrides.assignments = given->set.items;
+    overrides.assignment_count = given->set.count;
+    overrides.data_dir = given->data_dir;
+    if (!spec_load(&trainer->network.pool, call->operand, overrides, &trainer->spec, error))
+        return false;
+    InitialWeights initial = {
+        .path = locate_weights(call->pool, given->init_weights),
+        .only_matching = given->skip_mismatch,
+    };
+    return trainer_prepare(trainer, initial, call->threads, error);
 }
 
+/* Leaves *test null if the spec has no such split. */
 static bool open_test(const Trainer *trainer, Dataset **test, Error *error)
 {
-    const DataSpec *spec = &trainer->network.spec.data;
-    DataRequest request = network_data_request(&trainer->network, true, trainer->notices);
-    return !data_has(spec, SPLIT_TEST) || (*test = data_open(spec, SPLIT_TEST, &request, error));
+    const Spec *spec = &trainer->spec;
+    if (!data_has(&spec->data, SPLIT_TEST))
+        return true;
+    DataRequest request = spec_data_request(spec, &trainer->network, true, trainer->notices);
+    *test = data_open(&spec->data, SPLIT_TEST, &request, error);
+    return *test != NULL;
 }
 
 /* Goes through every sample, since a stream decodes its images only then. Adds to `bytes` what the
@@ -51,17 +58,20 @@ static bool read_through(const Network *network, Dataset *data, size_t *bytes, E
 {
     if (!data)
         return true;
-    Batch batch;
-    if (!dataset_begin(data, (Pass){.batch_size = network_chunk(network, dataset_count(data))},
-                       error))
+    Pass pass = {.batch_size = network_chunk(network, dataset_count(data))};
+    if (!dataset_begin(data, pass, error))
         return false;
-    while (dataset_next(data, &batch, error)) {
-        if (!batch.rows)
+    for (;;) {
+        Batch batch;
+        if (!dataset_next(data, &batch, error))
+            return false;
+        if (batch.rows == 0)
             return true;
-        for (size_t i = 0; !dataset_stats(data).streams && i < network->objective.port_count; i++)
+        if (dataset_stats(data).streams)
+            continue;
+        for (size_t i = 0; i < network->objective.port_count; i++)
             *bytes += batch.rows * batch.columns[i].size * dtype_size(batch.columns[i].dtype);
     }
-    return false;
 }
 
 /* The figures below the layers: a row of the table and a member of the JSON for each. */
@@ -106,7 +116,7 @@ static void add_all_memory(Figures *figures, const Trainer *trainer, size_t data
 {
     const Network *network = &trainer->network;
     size_t weights = model_bytes(&network->model, 0);
-    size_t slots = model_bytes(&network->model, optimizer_slots(&network->spec.optimizer));
+    size_t slots = model_bytes(&network->model, optimizer_slots(&trainer->spec.optimizer));
     size_t working = plan_bytes(trainer->program->plan) +
                      (trainer->validation ? plan_bytes(trainer->evaluation.program->plan) : 0);
     size_t total = add_memory(figures, "weights", "memory for weights", weights);
@@ -137,17 +147,21 @@ static void report(Invocation *call, const Trainer *trainer, const Dataset *test
     const Model *model = &network->model;
     Engine plain = network->engine; /* fused ops would count for the wrong layers */
     plain.fuse = false;
-    ProgramRequest request = {MODE_PREDICT, 1, .fetches = {model->outputs, model->output_count}};
+    ProgramRequest request = {
+        .mode = MODE_PREDICT,
+        .batch_size = 1,
+        .fetches = {model->outputs, model->output_count},
+    };
     double *by_layer = pool_alloc(call->pool, model->layer_count, sizeof *by_layer);
-    double forward =
-        count_flops(&program_compile(call->pool, model, NULL, &plain, request)->graph, by_layer);
+    const Program *predictor = program_compile(call->pool, model, NULL, &plain, request);
+    double forward = count_flops(&predictor->graph, by_layer);
     const Graph *graph = &trainer->program->graph;
     double step = count_flops(graph, NULL);
 
     Text text = {0};
     json_object_set_new(call->result, "name", json_text(network->spec.name));
     list_layers_with_flops(call->pool, model, by_layer, &text, call->result);
-    Figures figures = {{call->pool, .align = "lr"}, call->result};
+    Figures figures = {.table = {.pool = call->pool, .align = "lr"}, .json = call->result};
     add_samples(&figures, "train", trainer->train);
     add_samples(&figures, "validation", trainer->validation);
     add_samples(&figures, "test", test);
@@ -164,24 +178,40 @@ static void report(Invocation *call, const Trainer *trainer, const Dataset *test
     text_free(&text);
 }
 
+static bool read_data_and_report(Invocation *call, const Trainer *trainer, Dataset *test,
+                                 Error *error)
+{
+    size_t bytes = 0, test_bytes = 0; /* training does not load the second */
+    if (!read_through(&trainer->network, trainer->train, &bytes, error))
+        return false;
+    if (!read_through(&trainer->network, trainer->validation, &bytes, error))
+        return false;
+    if (!read_through(&trainer->network, test, &test_bytes, error))
+        return false;
+    report(call, trainer, test, bytes);
+    return true;
+}
+
 static bool check(Invocation *call, const void *parsed, Error *error)
 {
-    const Arguments *given = parsed;
+    const CheckArguments *given = parsed;
     Trainer trainer = {.notices = &call->notices};
     Dataset *test = NULL;
-    size_t bytes = 0, test_bytes = 0; /* training does not load the second */
-    bool ok = prepare(call, given, &trainer, error) && open_test(&trainer, &test, error) &&
-              read_through(&trainer.network, trainer.train, &bytes, error) &&
-              read_through(&trainer.network, trainer.validation, &bytes, error) &&
-              read_through(&trainer.network, test, &test_bytes, error);
+    bool ok = prepare(call, given, &trainer, error);
     if (ok)
-        report(call, &trainer, test, bytes);
+        ok = open_test(&trainer, &test, error);
+    if (ok)
+        ok = read_data_and_report(call, &trainer, test, error);
     dataset_close(test);
     trainer_close(&trainer);
+    if (!ok)
+        return false;
+
     int warnings = call->notices.warnings;
-    return ok && (!given->strict || !warnings ||
-                  fail(error, STATUS_GATE, "--strict: there %s %d warning%s",
-                       warnings == 1 ? "is" : "are", warnings, warnings == 1 ? "" : "s"));
+    if (given->strict && warnings)
+        return fail(error, STATUS_GATE, "--strict: there %s %d warning%s",
+                    warnings == 1 ? "is" : "are", warnings, warnings == 1 ? "" : "s");
+    return true;
 }
 
 const Command check_command = {
@@ -190,7 +220,7 @@ const Command check_command = {
     .summary = "find mistakes in a spec and its data, and show what training would cost",
     .details = "It reads all the data and writes nothing. Only products count as FLOPs.",
     .options = options,
-    .size = sizeof(Arguments),
+    .size = sizeof(CheckArguments),
     .computes = true,
     .run = check,
 };

@@ -7,27 +7,28 @@
 #include "train/evaluate.h"
 #include "train/observe/classify.h"
 
-typedef struct Arguments {
+typedef struct EvalArguments {
     const char *split, *data_dir, *report;
     Texts x, y, min, max;
-} Arguments;
+} EvalArguments;
 
 static const Option options[] = {
-    {OPTION("split", Arguments, split, TEXT), "NAME",
+    {OPTION("split", EvalArguments, split, TEXT), "NAME",
      .help = "test (the default), validation or train"},
-    {OPTION("x", Arguments, x, TEXTS), "FILE",
+    {OPTION("x", EvalArguments, x, TEXTS), "FILE",
      .help = "inputs in place of a split; NAME=FILE for each of several"},
-    {OPTION("y", Arguments, y, TEXTS), "FILE", .help = "their targets, likewise"},
-    {DATA_DIR_OPTION(Arguments)},
-    {OPTION("min", Arguments, min, TEXTS), "METRIC=V",
+    {OPTION("y", EvalArguments, y, TEXTS), "FILE", .help = "their targets, likewise"},
+    {DATA_DIR_OPTION(EvalArguments)},
+    {OPTION("min", EvalArguments, min, TEXTS), "METRIC=V",
      .help = "exit with 1 unless the metric is at least V"},
-    {OPTION("max", Arguments, max, TEXTS), "METRIC=V",
+    {OPTION("max", EvalArguments, max, TEXTS), "METRIC=V",
      .help = "exit with 1 unless the metric is at most V"},
-    {OPTION("report", Arguments, report, TEXT), "DIR",
+    {OPTION("report", EvalArguments, report, TEXT), "DIR",
      .help = "write precision and recall, the confusion matrix and the worst mistakes there"},
     {0},
 };
 
+/* A bound from --min or --max on one of the objective's results. */
 typedef struct Gate {
     bool is_max;
     size_t result;
@@ -37,14 +38,18 @@ typedef struct Gate {
 static bool read_gate(MemoryPool *pool, const char *text, const Objective *objective, Gate *gate,
                       Error *error)
 {
-    const char *option = gate->is_max ? "--max" : "--min", *equals = strrchr(text, '=');
+    const char *option = gate->is_max ? "--max" : "--min";
+    const char *equals = strrchr(text, '=');
     if (!equals || !number_parse(equals + 1, &gate->bound))
         return fail(error, STATUS_USAGE, "%s %s: expected METRIC=NUMBER, as in accuracy=0.97",
                     option, text);
     Hint hint = {.given = pool_printf(pool, "%.*s", (int)(equals - text), text)};
-    for (gate->result = 0; gate->result < objective_results(objective); gate->result++)
-        if (text_equal(objective_result_name(objective, gate->result), hint.given))
+    for (size_t i = 0; i < objective_results(objective); i++) {
+        if (text_equal(objective_result_name(objective, i), hint.given)) {
+            gate->result = i;
             return true;
+        }
+    }
     for (size_t i = 0; i < objective_results(objective); i++)
         hint_offer(&hint, objective_result_name(objective, i));
     error_set(error, STATUS_USAGE, "%s %s: this model has no metric '%s'", option, text,
@@ -53,12 +58,12 @@ static bool read_gate(MemoryPool *pool, const char *text, const Objective *objec
     return false;
 }
 
-static bool read_gates(MemoryPool *pool, const Arguments *given, const Objective *objective,
+static bool read_gates(MemoryPool *pool, const EvalArguments *given, const Objective *objective,
                        List *gates, Error *error)
 {
     size_t mins = given->min.count, count = mins + given->max.count;
     Gate *items = pool_alloc(pool, count, sizeof *items);
-    *gates = (List){items, .count = count};
+    *gates = (List){.items = items, .count = count};
     for (size_t i = 0; i < count; i++) {
         items[i].is_max = i >= mins;
         const char *text = i < mins ? given->min.items[i] : given->max.items[i - mins];
@@ -80,21 +85,26 @@ static bool pass_gates(const List *gates, const Tally *tally, Error *error)
                         objective_result_name(tally->objective, gate.result), value,
                         gate.is_max ? "most" : "least", format_number(gate.bound).text);
     }
-    bool ok = !missed.length || fail(error, STATUS_GATE, "gate failed: %s", text_get(&missed));
+    bool ok = missed.length == 0;
+    if (!ok)
+        error_set(error, STATUS_GATE, "gate failed: %s", text_get(&missed));
     text_free(&missed);
     return ok;
 }
 
-static bool choose_split(const Arguments *given, SplitName *split, Error *error)
+static bool choose_split(const EvalArguments *given, SplitName *split, Error *error)
 {
     static const char *const names[] = {
         [SPLIT_TRAIN] = "train", [SPLIT_VALIDATION] = "validation", [SPLIT_TEST] = "test"};
     if ((given->split && given->x.count) || (given->y.count && !given->x.count))
         return fail(error, STATUS_USAGE, "give either --split, or --x with --y");
     Hint hint = {.given = given->split ? given->split : "test"};
-    for (*split = 0; *split < COUNT_OF(names); ++*split)
-        if (text_equal(names[*split], hint.given))
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (text_equal(names[i], hint.given)) {
+            *split = (SplitName)i;
             return true;
+        }
+    }
     for (size_t i = 0; i < COUNT_OF(names); i++)
         hint_offer(&hint, names[i]);
     error_set(error, STATUS_USAGE, "--split: there is no split '%s'", hint.given);
@@ -102,15 +112,15 @@ static bool choose_split(const Arguments *given, SplitName *split, Error *error)
     return false;
 }
 
-static Dataset *open_data(Invocation *call, const Arguments *given, SplitName split,
-                          const Network *network, Error *error)
+static Dataset *open_data(Invocation *call, const EvalArguments *given, SplitName split,
+                          const Spec *spec, const Network *network, Error *error)
 {
-    DataRequest request = network_data_request(network, true, &call->notices);
+    DataRequest request = spec_data_request(spec, network, true, &call->notices);
     if (given->x.count)
         return data_open_files(given->x.items, given->x.count, given->y.items, given->y.count,
                                &request, error);
-    if (data_has(&network->spec.data, split))
-        return data_open(&network->spec.data, split, &request, error);
+    if (data_has(&spec->data, split))
+        return data_open(&spec->data, split, &request, error);
     error_set(error, STATUS_USAGE,
               "this model's spec has no %s data; choose another --split, or give --x and --y",
               given->split ? given->split : "test");
@@ -119,7 +129,7 @@ static Dataset *open_data(Invocation *call, const Arguments *given, SplitName sp
 
 static void report(Invocation *call, const Tally *tally)
 {
-    Table table = {call->pool, .align = "ll"};
+    Table table = {.pool = call->pool, .align = "ll"};
     table_add(&table, "samples");
     table_add(&table, "%.0f", tally->samples);
     json_object_set_new(call->result, "samples", json_integer((json_int_t)tally->samples));
@@ -131,13 +141,6 @@ static void report(Invocation *call, const Tally *tally)
     }
     if (!call->json)
         table_print(&table);
-}
-
-static bool can_report(const Arguments *given, const Network *network, Error *error)
-{
-    return !given->report || classify_outputs(network) ||
-           fail(error, STATUS_USAGE,
-                "--report is about classes, and no output of this model gives each sample one");
 }
 
 /* Each of several outputs gets a folder of its own. */
@@ -157,9 +160,10 @@ static bool write_report(Invocation *call, const char *folder, const Network *ne
     for (size_t i = 0; i < network->model.output_count; i++) {
         if (!classify_applies(network, i))
             continue;
-        Classification *all = classify(network, i, data, SIZE_MAX, error);
-        bool ok =
-            all && classification_write(all, report_folder(call->pool, folder, network, i), error);
+        Classification *all = classify_dataset(network, i, data, SIZE_MAX, error);
+        if (!all)
+            return false;
+        bool ok = classification_write(all, report_folder(call->pool, folder, network, i), error);
         classification_free(all);
         if (!ok)
             return false;
@@ -168,28 +172,50 @@ static bool write_report(Invocation *call, const char *folder, const Network *ne
     return true;
 }
 
-static bool eval(Invocation *call, const void *parsed, Error *error)
+static bool score(Invocation *call, const EvalArguments *given, const List *gates, Network *network,
+                  Dataset *data, Error *error)
 {
-    const Arguments *given = parsed;
+    Evaluation evaluation;
+    if (!evaluation_prepare(&evaluation, network, data, error))
+        return false;
+    if (!evaluation_run(&evaluation, error))
+        return false;
+    report(call, &evaluation.tally);
+    if (given->report && !write_report(call, given->report, network, data, error))
+        return false;
+    return pass_gates(gates, &evaluation.tally, error);
+}
+
+static bool load_and_score(Invocation *call, const EvalArguments *given, Network *network,
+                           Error *error)
+{
+    SplitName split;
+    if (!choose_split(given, &split, error))
+        return false;
     Overrides overrides = NO_OVERRIDES;
     overrides.data_dir = given->data_dir;
-    Network network = {0};
-    Dataset *data = NULL;
-    Evaluation evaluation;
-    SplitName split;
+    Spec spec;
+    if (!locate_trained(call, overrides, &spec, network, error))
+        return false;
     List gates;
-    bool ok = choose_split(given, &split, error) &&
-              locate_trained(call, overrides, &network, error) &&
-              read_gates(call->pool, given, &network.objective, &gates, error) &&
-              can_report(given, &network, error) &&
-              (data = open_data(call, given, split, &network, error)) &&
-              evaluation_prepare(&evaluation, &network, data, (Layers){0}, error) &&
-              evaluation_run(&evaluation, error);
-    if (ok)
-        report(call, &evaluation.tally);
-    ok = ok && (!given->report || write_report(call, given->report, &network, data, error)) &&
-         pass_gates(&gates, &evaluation.tally, error);
+    if (!read_gates(call->pool, given, &network->objective, &gates, error))
+        return false;
+    if (given->report && !classify_outputs(network))
+        return fail(error, STATUS_USAGE,
+                    "--report is about classes, and no output of this model gives each sample one");
+
+    Dataset *data = open_data(call, given, split, &spec, network, error);
+    if (!data)
+        return false;
+    bool ok = score(call, given, &gates, network, data, error);
     dataset_close(data);
+    return ok;
+}
+
+static bool eval(Invocation *call, const void *parsed, Error *error)
+{
+    Network network = {0};
+    bool ok = load_and_score(call, parsed, &network, error);
     network_close(&network);
     return ok;
 }
@@ -200,7 +226,7 @@ const Command eval_command = {
     .summary = "score a trained model, and gate on the result",
     .details = MODEL_HELP,
     .options = options,
-    .size = sizeof(Arguments),
+    .size = sizeof(EvalArguments),
     .computes = true,
     .run = eval,
 };

@@ -6,12 +6,12 @@
 #include "base/atomic_file.h"
 #include "cli/locate.h"
 
-typedef struct Arguments {
+typedef struct ExportArguments {
     const char *onnx;
-} Arguments;
+} ExportArguments;
 
 static const Option options[] = {
-    {OPTION("onnx", Arguments, onnx, TEXT), "FILE", .help = "the ONNX file to write"},
+    {OPTION("onnx", ExportArguments, onnx, TEXT), "FILE", .help = "the ONNX file to write"},
     {0},
 };
 
@@ -19,7 +19,7 @@ static bool check_destination(const char *path, Error *error)
 {
     if (!path)
         return fail(error, STATUS_USAGE, "say where to write, as in --onnx model.onnx");
-    return locate_spare("export", "--onnx", path, "model.onnx", error);
+    return locate_check_output("export", "--onnx", path, "model.onnx", error);
 }
 
 static json_t *describe(Layer *const *layers, size_t count)
@@ -28,7 +28,7 @@ static json_t *describe(Layer *const *layers, size_t count)
     for (size_t i = 0; i < count; i++) {
         if (!layers[i]->used)
             continue;
-        json_t *dims = json_pack("[n]");
+        json_t *dims = json_pack("[n]"); /* null stands for the batch's axis */
         for (size_t axis = 0; axis < layers[i]->shape.rank; axis++)
             json_array_append_new(dims, json_integer((json_int_t)layers[i]->shape.dims[axis]));
         json_object_set_new(ports, layers[i]->name, dims);
@@ -45,17 +45,27 @@ static void report(Invocation *call, const Model *model, const char *path, size_
         fprintf(stderr, "wrote %s (%s)\n", path, format_bytes(bytes).text);
 }
 
+static bool write_onnx(Invocation *call, Network *network, const char *path, Error *error)
+{
+    Bytes file;
+    if (!model_to_onnx(&network->pool, &network->model, network->spec.name, &file, error))
+        return false;
+    if (!file_replace(path, file, ATOMIC_USER_PATH, error))
+        return false;
+    report(call, &network->model, path, file.size);
+    return true;
+}
+
 static bool export(Invocation *call, const void *parsed, Error *error)
 {
-    const Arguments *given = parsed;
+    const ExportArguments *given = parsed;
+    if (!check_destination(given->onnx, error))
+        return false;
     Network network = {0};
-    Bytes file;
-    bool ok = check_destination(given->onnx, error) &&
-              locate_trained(call, NO_OVERRIDES, &network, error) &&
-              model_to_onnx(&network.pool, &network.model, network.spec.name, &file, error) &&
-              file_replace(given->onnx, file, ATOMIC_USER_PATH, error);
+    Spec spec;
+    bool ok = locate_trained(call, NO_OVERRIDES, &spec, &network, error);
     if (ok)
-        report(call, &network.model, given->onnx, file.size);
+        ok = write_onnx(call, &network, given->onnx, error);
     network_close(&network);
     return ok;
 }
@@ -66,6 +76,6 @@ const Command export_command = {
     .summary = "write a trained model as ONNX",
     .details = MODEL_HELP,
     .options = options,
-    .size = sizeof(Arguments),
+    .size = sizeof(ExportArguments),
     .run = export,
 };

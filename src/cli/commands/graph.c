@@ -9,34 +9,40 @@
 #include "report/graphs/describe.h"
 #include "report/graphs/graphviz.h"
 #include "train/optimizers/optimizer.h"
+#include "train/trainer.h"
 
-typedef struct Arguments {
+typedef struct GraphArguments {
     Texts set;
     bool dot, svg, png, ops;
     const char *output;
-} Arguments;
+} GraphArguments;
 
 static const Option options[] = {
-    {OPTION("dot", Arguments, dot, FLAG), .help = "write Graphviz's DOT in place of a table"},
-    {OPTION("svg", Arguments, svg, FLAG), .help = "draw it as SVG, with Graphviz"},
-    {OPTION("png", Arguments, png, FLAG), .help = "draw it as PNG, with Graphviz"},
-    {OPTION("ops", Arguments, ops, FLAG),
+    {OPTION("dot", GraphArguments, dot, FLAG), .help = "write Graphviz's DOT in place of a table"},
+    {OPTION("svg", GraphArguments, svg, FLAG), .help = "draw it as SVG, with Graphviz"},
+    {OPTION("png", GraphArguments, png, FLAG), .help = "draw it as PNG, with Graphviz"},
+    {OPTION("ops", GraphArguments, ops, FLAG),
      .help = "show the forward, backward and update ops of a training step"},
-    {OPTION("output", Arguments, output, TEXT), "FILE", .letter = 'o',
+    {OPTION("output", GraphArguments, output, TEXT), "FILE", .letter = 'o',
      .help = "write to a file, in the format that its ending names"},
-    {OPTION("set", Arguments, set, TEXTS), "KEY=VALUE",
+    {OPTION("set", GraphArguments, set, TEXTS), "KEY=VALUE",
      .help = "change one value of the spec; may be repeated"},
     {0},
 };
 
-typedef enum Format { FORMAT_TABLE, FORMAT_DOT, FORMAT_SVG, FORMAT_PNG } Format;
+typedef enum GraphFormat { FORMAT_TABLE, FORMAT_DOT, FORMAT_SVG, FORMAT_PNG } GraphFormat;
 
-static const char *const format_names[] = {"table", "dot", "svg", "png"};
+static const char *const format_names[] = {
+    [FORMAT_TABLE] = "table",
+    [FORMAT_DOT] = "dot",
+    [FORMAT_SVG] = "svg",
+    [FORMAT_PNG] = "png",
+};
 
-static Format format_by_ending(const char *path)
+static GraphFormat format_by_ending(const char *path)
 {
     const char *dot = path ? strrchr(path_name(path), '.') : NULL;
-    for (Format format = FORMAT_DOT; dot && format <= FORMAT_PNG; format++)
+    for (GraphFormat format = FORMAT_DOT; dot && format <= FORMAT_PNG; format++)
         if (strcasecmp(dot + 1, format_names[format]) == 0)
             return format;
     return dot && strcasecmp(dot, ".gv") == 0 ? FORMAT_DOT : FORMAT_TABLE;
@@ -54,11 +60,18 @@ static bool names_other_picture(const char *path)
     return false;
 }
 
-static bool choose_format(const Invocation *call, const Arguments *given, Format *format,
+static bool choose_format(const Invocation *call, const GraphArguments *given, GraphFormat *format,
                           Error *error)
 {
-    Format implied = format_by_ending(given->output);
-    *format = given->png ? FORMAT_PNG : given->svg ? FORMAT_SVG : given->dot ? FORMAT_DOT : implied;
+    GraphFormat implied = format_by_ending(given->output);
+    if (given->png)
+        *format = FORMAT_PNG;
+    else if (given->svg)
+        *format = FORMAT_SVG;
+    else if (given->dot)
+        *format = FORMAT_DOT;
+    else
+        *format = implied;
     if (given->dot + given->svg + given->png > 1)
         return fail(error, STATUS_USAGE, "give only one of --dot, --svg and --png");
     if (names_other_picture(given->output))
@@ -75,14 +88,20 @@ static bool choose_format(const Invocation *call, const Arguments *given, Format
 }
 
 /* As DOT, or as a table. */
-static void describe(Invocation *call, bool ops, bool dot, Network *network, Text *text)
+static void describe(Invocation *call, bool ops, bool dot, Trainer *trainer, Text *text)
 {
-    const Spec *spec = &network->spec;
+    const Spec *spec = &trainer->spec;
+    Network *network = &trainer->network;
     json_object_set_new(call->result, "name", json_text(spec->name));
-    Text unwanted = {0}, *table = dot ? &unwanted : text;
+    /* Listing also fills the JSON result, so it is done even if the table is not wanted. */
+    Text unwanted = {0};
+    Text *table = dot ? &unwanted : text;
     if (ops) {
-        ProgramRequest request = {MODE_TRAIN, (size_t)spec->fit.batch_size,
-                                  .clipping = optimizer_clipping(&spec->optimizer)};
+        ProgramRequest request = {
+            .mode = MODE_TRAIN,
+            .batch_size = (size_t)spec->fit.batch_size,
+            .clipping = optimizer_clipping(&spec->optimizer),
+        };
         const Program *program = program_compile(&network->pool, &network->model,
                                                  &network->objective, &network->engine, request);
         list_ops(call->pool, program, table, call->result);
@@ -96,11 +115,11 @@ static void describe(Invocation *call, bool ops, bool dot, Network *network, Tex
     text_free(&unwanted);
 }
 
-static bool deliver(Invocation *call, const char *output, Format format, Bytes content,
+static bool deliver(Invocation *call, const char *output, GraphFormat format, Bytes content,
                     Error *error)
 {
-    if (format >= FORMAT_SVG &&
-        !graphviz_draw(call->pool, content, format_names[format], &content, error))
+    bool is_picture = format == FORMAT_SVG || format == FORMAT_PNG;
+    if (is_picture && !graphviz_draw(call->pool, content, format_names[format], &content, error))
         return false;
     if (output)
         return file_replace(output, content, ATOMIC_USER_PATH, error);
@@ -111,21 +130,34 @@ static bool deliver(Invocation *call, const char *output, Format format, Bytes c
     return true;
 }
 
+static bool build(Invocation *call, const GraphArguments *given, Trainer *trainer, Error *error)
+{
+    Overrides overrides = NO_OVERRIDES;
+    overrides.assignments = given->set.items;
+    overrides.assignment_count = given->set.count;
+    if (!locate_spec(call, overrides, &trainer->network.pool, &trainer->spec, error))
+        return false;
+    return trainer_build(trainer, call->threads, 0, error);
+}
+
 static bool graph(Invocation *call, const void *parsed, Error *error)
 {
-    const Arguments *given = parsed;
-    Overrides overrides = {given->set.items, given->set.count, .epochs = -1, .seed = -1};
-    Network network = {0};
-    Text text = {0};
-    Format format;
-    bool ok = choose_format(call, given, &format, error) &&
-              (!given->output || locate_spare("graph", "-o", given->output, "model.svg", error)) &&
-              locate_untrained(call, overrides, &network, error);
-    if (ok)
-        describe(call, given->ops, format != FORMAT_TABLE, &network, &text);
-    ok = ok && deliver(call, given->output, format, (Bytes){text_get(&text), text.length}, error);
-    text_free(&text);
-    network_close(&network);
+    const GraphArguments *given = parsed;
+    GraphFormat format;
+    if (!choose_format(call, given, &format, error))
+        return false;
+    if (given->output && !locate_check_output("graph", "-o", given->output, "model.svg", error))
+        return false;
+
+    Trainer trainer = {0};
+    bool ok = build(call, given, &trainer, error);
+    if (ok) {
+        Text text = {0};
+        describe(call, given->ops, format != FORMAT_TABLE, &trainer, &text);
+        ok = deliver(call, given->output, format, (Bytes){text_get(&text), text.length}, error);
+        text_free(&text);
+    }
+    trainer_close(&trainer);
     return ok;
 }
 
@@ -136,7 +168,7 @@ const Command graph_command = {
     .details = "It reads no data. "
                "MODEL is a checkpoint, a run or a log directory; by default, logs/fit.",
     .options = options,
-    .size = sizeof(Arguments),
+    .size = sizeof(GraphArguments),
     .computes = true,
     .run = graph,
 };

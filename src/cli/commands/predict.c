@@ -7,21 +7,23 @@
 #include "predict/predict.h"
 
 #define DEFAULT_CACHE_SIZE "2G"
+#define MAX_CACHE_SIZE 1e18 /* fits a size_t */
 
-typedef struct Arguments {
+typedef struct PredictArguments {
     Texts x, fetch;
     const char *output, *cache, *cache_size;
-} Arguments;
+} PredictArguments;
 
 static const Option options[] = {
-    {OPTION("x", Arguments, x, TEXTS), "FILE", .help = "the inputs; NAME=FILE for each of several"},
-    {OPTION("fetch", Arguments, fetch, TEXTS), "LAYER,...",
+    {OPTION("x", PredictArguments, x, TEXTS), "FILE",
+     .help = "the inputs; NAME=FILE for each of several"},
+    {OPTION("fetch", PredictArguments, fetch, TEXTS), "LAYER,...",
      .help = "give these layers' outputs in place of the model's"},
-    {OPTION("output", Arguments, output, TEXT), "FILE", .letter = 'o',
+    {OPTION("output", PredictArguments, output, TEXT), "FILE", .letter = 'o',
      .help = "write to a .csv, .npy or .safetensors file"},
-    {OPTION("cache", Arguments, cache, TEXT), "DIR",
+    {OPTION("cache", PredictArguments, cache, TEXT), "DIR",
      .help = "keep what is fetched here, and reuse or continue from it"},
-    {OPTION("cache-size", Arguments, cache_size, TEXT), "SIZE",
+    {OPTION("cache-size", PredictArguments, cache_size, TEXT), "SIZE",
      .help = "the most that the cache may hold (default: " DEFAULT_CACHE_SIZE ")"},
     {0},
 };
@@ -32,31 +34,37 @@ static bool read_size(const char *text, size_t *size, Error *error)
     static const char units[] = "KMGT";
     char *rest;
     double number = strtod(text, &rest);
-    rest += *rest == ' ';
+    if (*rest == ' ')
+        rest++;
     const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
-    if (unit)
+    if (unit) {
         number *= pow(1000, (double)(unit - units + 1));
-    rest += unit != NULL;
-    rest += toupper((unsigned char)*rest) == 'B';
-    if (!isdigit((unsigned char)*text) || *rest || !(number < 1e18))
+        rest++;
+    }
+    if (toupper((unsigned char)*rest) == 'B')
+        rest++;
+    if (!isdigit((unsigned char)*text) || *rest || !(number < MAX_CACHE_SIZE))
         return fail(error, STATUS_USAGE, "--cache-size %s: expected a size such as 500M or 2G",
                     text);
     *size = (size_t)number;
     return true;
 }
 
-static bool read_usage(const Invocation *call, const Arguments *given, Sink *sink, Cache *cache,
-                       Error *error)
+static bool read_usage(const Invocation *call, const PredictArguments *given, Sink *sink,
+                       Cache *cache, Error *error)
 {
     if (!given->x.count)
         return fail(error, STATUS_USAGE, "the inputs are missing; add --x FILE");
     if (given->cache_size && !given->cache)
         return fail(error, STATUS_USAGE, "--cache-size goes with --cache DIR");
-    sink->format = given->output ? sink_format_of(given->output, error)
-                   : call->json  ? &sink_json
-                                 : &sink_csv;
-    return sink->format && read_size(given->cache_size ? given->cache_size : DEFAULT_CACHE_SIZE,
-                                     &cache->limit, error);
+    if (given->output)
+        sink->format = sink_format_of(given->output, error);
+    else
+        sink->format = call->json ? &sink_json : &sink_csv;
+    if (!sink->format)
+        return false;
+    const char *size = given->cache_size ? given->cache_size : DEFAULT_CACHE_SIZE;
+    return read_size(size, &cache->limit, error);
 }
 
 /* Splits at commas, unless the whole is a layer's name. A layer that is named twice counts once. */
@@ -69,10 +77,13 @@ static bool find_fetches(MemoryPool *pool, const Model *model, Texts lists, Laye
     *fetches = (Layers){layers, 0};
     for (size_t i = 0; i < lists.count; i++) {
         char *rest = pool_text(pool, lists.items[i]);
-        const char *separators = model_find(model, rest, place, &(Error){0}) ? "" : ",";
-        for (const char *name; (name = strsep(&rest, separators));) {
-            Layer *layer =
-                model_find(model, name + (*separators ? strspn(name, " ") : 0), place, error);
+        Error ignored;
+        bool is_one_name = model_find(model, rest, place, &ignored) != NULL;
+        while (rest) {
+            const char *name = strsep(&rest, is_one_name ? "" : ",");
+            if (!is_one_name)
+                name += strspn(name, " ");
+            Layer *layer = model_find(model, name, place, error);
             if (!layer)
                 return false;
             if (!taken[layer->index])
@@ -83,7 +94,8 @@ static bool find_fetches(MemoryPool *pool, const Model *model, Texts lists, Laye
     return true;
 }
 
-static bool choose_layers(const Arguments *given, const Network *network, Sink *sink, Error *error)
+static bool choose_layers(const PredictArguments *given, const Network *network, Sink *sink,
+                          Error *error)
 {
     const Model *model = &network->model;
     sink->layers = (Layers){model->outputs, model->output_count};
@@ -94,45 +106,81 @@ static bool choose_layers(const Arguments *given, const Network *network, Sink *
         classes[i] =
             classes_of_output(sink->pool, model, &network->objective, network->decoding, i);
     sink->classes = classes;
-    return sink->format != &sink_npy || sink->layers.count == 1 ||
-           fail(error, STATUS_USAGE,
-                "%s: a .npy file holds one tensor, and there are %zu; write a .safetensors file, "
-                "or choose one with --fetch",
-                given->output, sink->layers.count);
+    if (sink->format == &sink_npy && sink->layers.count != 1)
+        return fail(
+            error, STATUS_USAGE,
+            "%s: a .npy file holds one tensor, and there are %zu; write a .safetensors file, "
+            "or choose one with --fetch",
+            given->output, sink->layers.count);
+    return true;
 }
 
-static bool spare(MemoryPool *pool, const char *output, const char *input, Error *error)
+static bool is_same_file(MemoryPool *pool, const char *output, const char *input)
 {
-    return !path_is_regular(output) ||
-           !text_equal(path_absolute(pool, output), path_absolute(pool, input)) ||
-           fail(error, STATUS_USAGE, "%s: is read by this command; give -o another name", output);
+    return path_is_regular(output) &&
+           text_equal(path_absolute(pool, output), path_absolute(pool, input));
 }
 
-static bool open_output(const Invocation *call, const Arguments *given, Sink *sink, Error *error)
+static bool output_is_an_input(const Invocation *call, const PredictArguments *given)
 {
-    if (!given->output)
-        return call->json || atomic_file_open(&sink->file, NULL, ATOMIC_USER_PATH, error);
     for (size_t i = 0; i < given->x.count; i++) {
-        const char *source = given->x.items[i], *named = strchr(source, '=');
-        if (!spare(call->pool, given->output, source, error) ||
-            (named && !spare(call->pool, given->output, named + 1, error)))
-            return false;
+        const char *source = given->x.items[i];
+        const char *equals = strchr(source, '='); /* as in NAME=FILE */
+        if (is_same_file(call->pool, given->output, source))
+            return true;
+        if (equals && is_same_file(call->pool, given->output, equals + 1))
+            return true;
     }
-    return spare(call->pool, given->output, json_text_at(call->result, "checkpoint", ""), error) &&
-           atomic_file_open(&sink->file, given->output, ATOMIC_USER_PATH, error);
+    return is_same_file(call->pool, given->output, json_text_at(call->result, "checkpoint", ""));
 }
 
-static bool open_data(Invocation *call, const Arguments *given, Prediction *prediction,
-                      Error *error)
+static bool open_output(const Invocation *call, const PredictArguments *given, Sink *sink,
+                        Error *error)
 {
-    DataRequest request = network_data_request(prediction->network, false, &call->notices);
-    prediction->data = data_open_files(given->x.items, given->x.count, NULL, 0, &request, error);
-    if (prediction->data)
-        prediction->sink->samples = dataset_count(prediction->data);
-    return prediction->data;
+    if (!given->output && call->json)
+        return true;
+    if (given->output && output_is_an_input(call, given))
+        return fail(error, STATUS_USAGE, "%s: is read by this command; give -o another name",
+                    given->output);
+    return atomic_file_open(&sink->file, given->output, ATOMIC_USER_PATH, error);
 }
 
-static void report(Invocation *call, const Arguments *given, const Prediction *prediction)
+/* Loads the model, and opens the inputs. */
+static bool prepare(Invocation *call, const PredictArguments *given, Prediction *prediction,
+                    Error *error)
+{
+    Network *network = prediction->network;
+    Spec spec;
+    if (!locate_trained(call, NO_OVERRIDES, &spec, network, error))
+        return false;
+    if (!choose_layers(given, network, prediction->sink, error))
+        return false;
+    DataRequest request = spec_data_request(&spec, network, false, &call->notices);
+    prediction->data = data_open_files(given->x.items, given->x.count, NULL, 0, &request, error);
+    if (!prediction->data)
+        return false;
+    prediction->sink->samples = dataset_count(prediction->data);
+    return true;
+}
+
+static bool write_predictions(const Invocation *call, const PredictArguments *given,
+                              Prediction *prediction, Error *error)
+{
+    /* From here on there may be unfinished files to remove. */
+    if (given->output || given->cache)
+        interrupt_catch();
+    if (given->cache && !folder_make(given->cache, error))
+        return false;
+    if (!open_output(call, given, prediction->sink, error))
+        return false;
+    if (!sink_begin(prediction->sink, error))
+        return false;
+    if (!prediction_run(prediction, error))
+        return false;
+    return sink_end(prediction->sink, error);
+}
+
+static void report(Invocation *call, const PredictArguments *given, const Prediction *prediction)
 {
     const Model *model = &prediction->network->model;
     json_t *run = json_array();
@@ -149,21 +197,20 @@ static void report(Invocation *call, const Arguments *given, const Prediction *p
 
 static bool predict(Invocation *call, const void *parsed, Error *error)
 {
-    const Arguments *given = parsed;
+    const PredictArguments *given = parsed;
     Network network = {0};
-    Sink sink = {call->pool, .json = call->result};
-    Cache cache = {call->pool, given->cache, .notices = &call->notices};
-    Prediction prediction = {&network, .sink = &sink, .cache = given->cache ? &cache : NULL};
-    bool ok = read_usage(call, given, &sink, &cache, error) &&
-              locate_trained(call, NO_OVERRIDES, &network, error) &&
-              choose_layers(given, &network, &sink, error) &&
-              open_data(call, given, &prediction, error);
-    /* From here on there may be unfinished files to remove. */
-    if (given->output || given->cache)
-        interrupt_catch();
-    ok = ok && (!given->cache || folder_make(given->cache, error)) &&
-         open_output(call, given, &sink, error) && sink_begin(&sink, error) &&
-         prediction_run(&prediction, error) && sink_end(&sink, error);
+    Sink sink = {.pool = call->pool, .json = call->result};
+    Cache cache = {.pool = call->pool, .folder = given->cache, .notices = &call->notices};
+    Prediction prediction = {
+        .network = &network,
+        .sink = &sink,
+        .cache = given->cache ? &cache : NULL,
+    };
+    bool ok = read_usage(call, given, &sink, &cache, error);
+    if (ok)
+        ok = prepare(call, given, &prediction, error);
+    if (ok)
+        ok = write_predictions(call, given, &prediction, error);
     if (ok)
         report(call, given, &prediction);
     sink_close(&sink);
@@ -178,7 +225,7 @@ const Command predict_command = {
     .summary = "give a trained model's outputs, or any layer's, for some inputs",
     .details = MODEL_HELP "\n\nWithout -o, the results go to standard output as CSV.",
     .options = options,
-    .size = sizeof(Arguments),
+    .size = sizeof(PredictArguments),
     .computes = true,
     .run = predict,
 };

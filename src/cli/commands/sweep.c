@@ -3,58 +3,61 @@
 
 #include "base/interrupt.h"
 #include "cli/commands/clean.h"
+#include "cli/locate.h"
 #include "cli/table.h"
 #include "sweep/sweep.h"
 
-typedef struct Arguments {
+typedef struct SweepArguments {
     Texts set;
     long trials, jobs, halving, min_epochs, epochs, seed, keep;
     const char *metric, *mode, *data_dir, *log_dir, *init_weights, *resume;
     bool skip_mismatch, clean_logs, dry_run;
-} Arguments;
+} SweepArguments;
 
 static const Option options[] = {
-    {OPTION("trials", Arguments, trials, COUNT), "N", .least = 1,
+    {OPTION("trials", SweepArguments, trials, COUNT), "N", .least = 1,
      .help = "draw so many trials at random (default: the whole grid)"},
-    {OPTION("jobs", Arguments, jobs, COUNT), "N", .least = 1,
+    {OPTION("jobs", SweepArguments, jobs, COUNT), "N", .least = 1,
      .help = "trials at a time, which share the threads (default: one a thread)"},
-    {OPTION("metric", Arguments, metric, TEXT), "NAME",
+    {OPTION("metric", SweepArguments, metric, TEXT), "NAME",
      .help = "the validation result to rank by (default: val_loss)"},
-    {OPTION("mode", Arguments, mode, TEXT), "min|max",
+    {OPTION("mode", SweepArguments, mode, TEXT), "min|max",
      .help = "which way is better (default: by the metric)"},
-    {OPTION("halving", Arguments, halving, COUNT), "N", .least = 2,
+    {OPTION("halving", SweepArguments, halving, COUNT), "N", .least = 2,
      .help = "train in rounds, and keep the best 1/N after each"},
-    {OPTION("min-epochs", Arguments, min_epochs, COUNT), "N", .least = 1,
+    {OPTION("min-epochs", SweepArguments, min_epochs, COUNT), "N", .least = 1,
      .help = "the fewest epochs of the first round (default: 1)"},
-    {OPTION("set", Arguments, set, TEXTS), "KEY=VALUE",
+    {OPTION("set", SweepArguments, set, TEXTS), "KEY=VALUE",
      .help = "change one value in every trial; sweep.KEY, those to try"},
-    {OPTION("epochs", Arguments, epochs, COUNT), "N", .least = 1,
+    {OPTION("epochs", SweepArguments, epochs, COUNT), "N", .least = 1,
      .help = "the epochs of a trial that goes all the way"},
-    {OPTION("seed", Arguments, seed, COUNT), "N", .help = "the seed of the draws and the trials"},
-    {DATA_DIR_OPTION(Arguments)},
-    {OPTION("log-dir", Arguments, log_dir, TEXT), "DIR",
+    {OPTION("seed", SweepArguments, seed, COUNT), "N",
+     .help = "the seed of the draws and the trials"},
+    {DATA_DIR_OPTION(SweepArguments)},
+    {OPTION("log-dir", SweepArguments, log_dir, TEXT), "DIR",
      .help = "where the sweep gets its directory"},
-    {OPTION("init-weights", Arguments, init_weights, TEXT), "FILE",
+    {OPTION("init-weights", SweepArguments, init_weights, TEXT), "FILE",
      .help = "start each trial from the weights of a checkpoint or a run"},
-    {SKIP_MISMATCH_OPTION(Arguments)},
-    {OPTION("resume", Arguments, resume, TEXT), "SWEEP",
+    {SKIP_MISMATCH_OPTION(SweepArguments)},
+    {OPTION("resume", SweepArguments, resume, TEXT), "SWEEP",
      .help = "continue a sweep, in place of a SPEC"},
-    {OPTION("clean-logs", Arguments, clean_logs, FLAG),
+    {OPTION("clean-logs", SweepArguments, clean_logs, FLAG),
      .help = "first remove the earlier runs and sweeps in the log directory"},
-    {OPTION("keep", Arguments, keep, COUNT), "N", .help = "but spare the newest N (default: 0)"},
-    {OPTION("dry-run", Arguments, dry_run, FLAG),
+    {OPTION("keep", SweepArguments, keep, COUNT), "N",
+     .help = "but spare the newest N (default: 0)"},
+    {OPTION("dry-run", SweepArguments, dry_run, FLAG),
      .help = "check and list the trials, and neither remove nor train"},
     {0},
 };
 
-static bool defines_trials(const Arguments *given)
+static bool defines_trials(const SweepArguments *given)
 {
     return given->set.count || given->trials >= 0 || given->halving >= 0 || given->epochs >= 0 ||
            given->seed >= 0 || given->min_epochs >= 0 || given->metric || given->mode ||
            given->log_dir || given->init_weights || given->clean_logs;
 }
 
-static bool check_usage(const Invocation *call, const Arguments *given, Error *error)
+static bool check_usage(const Invocation *call, const SweepArguments *given, Error *error)
 {
     const char *problem = NULL;
     if (!call->operand == !given->resume)
@@ -72,15 +75,22 @@ static bool check_usage(const Invocation *call, const Arguments *given, Error *e
         problem = "--skip-mismatch goes with --init-weights";
     else if (call->operand && run_has_record(call->operand))
         problem = "that is a directory of results, not a spec; continue a sweep with --resume";
-    return !problem || fail(error, STATUS_USAGE, "%s; see cnet sweep --help", problem);
+    if (problem)
+        return fail(error, STATUS_USAGE, "%s; see cnet sweep --help", problem);
+    return true;
 }
 
-static SweepRequest read_request(const Invocation *call, const Arguments *given)
+static SweepRequest read_request(const Invocation *call, const SweepArguments *given)
 {
     SweepRequest request = {
-        .overrides = {given->set.items, given->set.count, given->epochs, given->seed,
-                      given->data_dir, given->log_dir},
-        .initial = {given->init_weights, given->skip_mismatch},
+        .overrides = {.assignments = given->set.items,
+                      .assignment_count = given->set.count,
+                      .epochs = given->epochs,
+                      .seed = given->seed,
+                      .data_dir = given->data_dir,
+                      .log_dir = given->log_dir},
+        .initial = {.path = locate_weights(call->pool, given->init_weights),
+                    .only_matching = given->skip_mismatch},
         .draws = given->trials,
         .halving = given->halving,
         .min_epochs = given->min_epochs,
@@ -90,16 +100,20 @@ static SweepRequest read_request(const Invocation *call, const Arguments *given)
     };
     if (given->mode)
         request.mode = text_equal(given->mode, "max") ? DIRECTION_MAX : DIRECTION_MIN;
-    if (given->init_weights && run_has_record(given->init_weights))
-        request.initial.path = path_join(call->pool, given->init_weights, CHECKPOINT_LAST);
     return request;
 }
 
-static bool clean_logs(Invocation *call, const Arguments *given, const Sweep *sweep, Error *error)
+static bool clean_logs(Invocation *call, const SweepArguments *given, const Sweep *sweep,
+                       Error *error)
 {
     const char *in_use[] = {given->init_weights, call->operand, sweep->search.data_dir};
-    CleanRequest request = {sweep->log_dir, given->keep > 0 ? (size_t)given->keep : 0,
-                            given->dry_run, in_use, COUNT_OF(in_use)};
+    CleanRequest request = {
+        .log_dir = sweep->log_dir,
+        .keep = given->keep > 0 ? (size_t)given->keep : 0,
+        .dry_run = given->dry_run,
+        .protect = in_use,
+        .protect_count = COUNT_OF(in_use),
+    };
     return clean_logs_first(call, request, error);
 }
 
@@ -158,13 +172,14 @@ static void report(Invocation *call, const Sweep *sweep)
     const char *best_spec = sweep->status == RUN_FINISHED
                                 ? path_join(call->pool, sweep->run.path, SWEEP_BEST_SPEC)
                                 : NULL;
-    json_object_update_new(
-        call->result,
-        json_pack("{so so ss sI sO? so so}", "sweep_dir", json_text(sweep->run.path), "metric",
-                  json_text(sweep->search.metric), "mode", sweep->bracket.maximize ? "max" : "min",
-                  "threads", (json_int_t)sweep->search.threads, "best",
-                  best_spec ? json_array_get(trials, 0) : NULL, "best_spec", json_text(best_spec),
-                  "trials", trials));
+    json_t *result = call->result;
+    json_object_set_new(result, "sweep_dir", json_text(sweep->run.path));
+    json_object_set_new(result, "metric", json_text(sweep->search.metric));
+    json_object_set_new(result, "mode", json_string(sweep->bracket.maximize ? "max" : "min"));
+    json_object_set_new(result, "threads", json_integer((json_int_t)sweep->search.threads));
+    json_object_set(result, "best", best_spec ? json_array_get(trials, 0) : json_null());
+    json_object_set_new(result, "best_spec", json_text(best_spec));
+    json_object_set_new(result, "trials", trials);
     if (call->json)
         return;
     print_ranking(call->pool, sweep, order);
@@ -181,21 +196,26 @@ static bool run_trials(Invocation *call, Sweep *sweep, Error *error)
         interrupt_catch();
         if (!sweep_begin(sweep, command_words(call), error))
             return false;
-        ok = sweep_end(sweep, sweep_run(sweep, error), error);
+        ok = sweep_run(sweep, error);
+        ok = sweep_end(sweep, ok, error);
     }
     json_object_set_new(call->result, "status", json_string(run_status_name(sweep->status)));
     report(call, sweep);
     return ok;
 }
 
-static bool lead(Invocation *call, const Arguments *given, const SweepRequest *request,
+static bool lead(Invocation *call, const SweepArguments *given, const SweepRequest *request,
                  Sweep *sweep, Error *error)
 {
-    if (!check_usage(call, given, error) ||
-        !(given->resume ? sweep_reopen(sweep, given->resume, request, error)
-                        : sweep_prepare(sweep, call->operand, request, error)) ||
-        (sweep->status != RUN_FINISHED && !sweep_enlist(sweep, error)) ||
-        (given->clean_logs && !clean_logs(call, given, sweep, error)))
+    if (!check_usage(call, given, error))
+        return false;
+    bool ready = given->resume ? sweep_reopen(sweep, given->resume, request, error)
+                               : sweep_prepare(sweep, call->operand, request, error);
+    if (!ready)
+        return false;
+    if (sweep->status != RUN_FINISHED && !sweep_enlist(sweep, error))
+        return false;
+    if (given->clean_logs && !clean_logs(call, given, sweep, error))
         return false;
     if (!given->dry_run)
         return run_trials(call, sweep, error);
@@ -207,11 +227,18 @@ static bool run_sweep(Invocation *call, const void *parsed, Error *error)
 {
     SweepRequest request = read_request(call, parsed);
     bool leads = call->cluster.rank == 0;
-    Sweep sweep = {leads ? &call->notices : NULL, call->cluster, .is_awaited = true};
-    bool ok =
-        leads ? lead(call, parsed, &request, &sweep, error) : sweep_assist(&sweep, &request, error);
-    if (leads)
+    Sweep sweep = {
+        .notices = leads ? &call->notices : NULL,
+        .cluster = call->cluster,
+        .is_awaited = true,
+    };
+    bool ok;
+    if (leads) {
+        ok = lead(call, parsed, &request, &sweep, error);
         sweep_dismiss(&sweep);
+    } else {
+        ok = sweep_assist(&sweep, &request, error);
+    }
     sweep_close(&sweep);
     return ok;
 }
@@ -224,7 +251,7 @@ const Command sweep_command = {
                "Each trial is an ordinary run. They are ranked on the validation data, and the\n"
                "best one's spec is written as " SWEEP_BEST_SPEC ". See cnet-sweep(7).",
     .options = options,
-    .size = sizeof(Arguments),
+    .size = sizeof(SweepArguments),
     .computes = true,
     .collective = true,
     .run = run_sweep,

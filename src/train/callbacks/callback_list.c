@@ -1,9 +1,9 @@
-#include "train/callbacks/callback.h"
+#include "train/callbacks/callback_list.h"
 
-#include "base/hint.h"
+#include "train/callbacks/model_checkpoint.h"
+#include "train/callbacks/tensorboard.h"
 
-extern const CallbackType callback_early_stopping, callback_model_checkpoint, callback_plateau,
-    callback_tensorboard;
+extern const CallbackType callback_early_stopping, callback_reduce_lr_on_plateau;
 
 static const Misnomer misnomers[] = {
     {"CSVLogger", "leave it out: every run writes history.csv"},
@@ -14,84 +14,68 @@ static const Misnomer misnomers[] = {
 };
 
 const Family callback_family = {
-    "callback",
+    .noun = "callback",
     .misnomers = misnomers,
     .types =
         (const ComponentType *const[]){
             &callback_early_stopping.component,
             &callback_model_checkpoint.component,
-            &callback_plateau.component,
+            &callback_reduce_lr_on_plateau.component,
             &callback_tensorboard.component,
             NULL,
         },
 };
 
-bool callbacks_check(const Network *network, Error *error)
+static const CallbackType *type_of(const Component *callback)
 {
-    for (size_t i = 0; i < network->spec.callbacks.count; i++) {
-        const Component *callback = &LIST_AT(network->spec.callbacks, Component, i);
-        const CallbackType *type = (const CallbackType *)callback->type;
-        if (type->check && !type->check(callback, network, error))
+    return (const CallbackType *)callback->type;
+}
+
+bool callbacks_check(const Spec *spec, const Objective *objective, Error *error)
+{
+    for (size_t i = 0; i < spec->callbacks.count; i++) {
+        const Component *callback = &LIST_AT(spec->callbacks, Component, i);
+        const CallbackType *type = type_of(callback);
+        if (type->check && !type->check(callback, spec, objective, error))
             return false;
     }
     return true;
 }
 
-List callbacks_in_effect(Network *network)
+List callbacks_in_effect(MemoryPool *pool, const Spec *spec)
 {
-    const List *given = &network->spec.callbacks;
-    Component *all = pool_alloc(&network->pool, given->count + 1, sizeof *all);
-    for (size_t i = 0; i < given->count; i++)
-        all[i] = LIST_AT(*given, Component, i);
-    all[given->count] = best_checkpoint(network);
-    return (List){all, .count = given->count + 1};
+    size_t given = spec->callbacks.count;
+    Component *all = pool_alloc(pool, given + 1, sizeof *all);
+    for (size_t i = 0; i < given; i++)
+        all[i] = LIST_AT(spec->callbacks, Component, i);
+    all[given] = model_checkpoint_for_best(pool, spec);
+    return (List){.items = all, .count = given + 1};
 }
 
-bool callback_check_result(const Network *network, const char *name, bool within_epoch, Place place,
-                           Error *error)
+static bool is_due_after_step(const Component *callback, size_t iteration)
 {
-    bool validates = !within_epoch && data_has(&network->spec.data, SPLIT_VALIDATION),
-         found = false;
-    size_t count = objective_results(&network->objective);
-    MemoryPool pool = {0};
-    Hint hint = {.given = name};
-    for (size_t i = 0; i < (validates ? 2 : 1) * count; i++) {
-        const char *result = objective_result_name(&network->objective, i < count ? i : i - count);
-        const char *known = pool_printf(&pool, "%s%s", i < count ? "" : "val_", result);
-        found |= text_equal(known, name);
-        hint_offer(&hint, known);
+    const CallbackType *type = type_of(callback);
+    size_t period = type->step_period ? type->step_period(callback->options) : 0;
+    return period && iteration % period == 0;
+}
+
+bool callbacks_due_after_step(List callbacks, size_t iteration)
+{
+    for (size_t i = 0; i < callbacks.count; i++)
+        if (is_due_after_step(&LIST_AT(callbacks, Component, i), iteration))
+            return true;
+    return false;
+}
+
+void callbacks_run(List callbacks, CallbackState *states, CallbackEvent event,
+                   CallbackContext *context)
+{
+    for (size_t i = 0; i < callbacks.count; i++) {
+        const Component *callback = &LIST_AT(callbacks, Component, i);
+        const CallbackType *type = type_of(callback);
+        if (event == CALLBACK_AFTER_EPOCH && type->after_epoch)
+            type->after_epoch(callback->options, &states[i], context);
+        if (event == CALLBACK_AFTER_STEP && is_due_after_step(callback, context->iteration))
+            type->after_step(callback->options, &states[i], context);
     }
-    if (!found) {
-        error_set_at(error, place, "training has no result '%s'", name);
-        if (!validates && text_starts_with(name, "val_"))
-            error_append(error, within_epoch
-                                    ? " in the middle of an epoch"
-                                    : " without validation data (set data.validation_split)");
-        hint_explain_fully(&hint, error);
-    }
-    text_free(&hint.all);
-    pool_free(&pool);
-    return found;
-}
-
-bool callback_check_monitor(const Component *callback, const Network *network, Error *error)
-{
-    const Monitor *monitor = callback->options;
-    return callback_check_result(network, monitor->monitor, false,
-                                 tree_place(callback->written, "monitor"), error);
-}
-
-double moment_result(const Moment *moment, const char *name)
-{
-    const double *values = history_find(moment->results, name);
-    return values ? values[moment->results->epochs - 1] : NAN;
-}
-
-bool monitor_improves(const Monitor *monitor, bool auto_max, double value, double best,
-                      double delta)
-{
-    bool maximizes = monitor->mode == DIRECTION_AUTO ? auto_max : monitor->mode == DIRECTION_MAX;
-    if (isnan(best))
-        return isfinite(value);
-    return maximizes ? value > best + delta : value < best - delta;
 }

@@ -1,96 +1,123 @@
+#include "train/callbacks/model_checkpoint.h"
+
 #include <stdlib.h>
 
 #include "base/float_text.h"
-#include "runtime/checkpoint.h"
-#include "train/callbacks/callback.h"
+#include "train/callbacks/monitor.h"
 
-typedef struct Options {
+typedef struct ModelCheckpointOptions {
     Monitor follow;
     const char *filepath, *save_freq;
     bool save_best_only, save_weights_only;
     double initial_value_threshold;
     size_t period; /* save_freq in steps; 0 for every epoch */
-} Options;
+} ModelCheckpointOptions;
 
 static const Field fields[] = {
-    {FIELD(Options, filepath, TEXT), .fallback = "null",
+    {FIELD(ModelCheckpointOptions, filepath, TEXT), .fallback = "null",
      .help = "a path in the run, which may hold {epoch}, {epoch:03d}, {batch} or {val_loss:.2f}; "
              "without it, the callback only chooses what " CHECKPOINT_BEST " goes by"},
     MONITOR_FIELDS,
-    {FIELD(Options, save_best_only, BOOL), .fallback = "false",
+    {FIELD(ModelCheckpointOptions, save_best_only, BOOL), .fallback = "false",
      .help = "save only when the result improves"},
-    {FIELD(Options, save_weights_only, BOOL), .fallback = "false",
+    {FIELD(ModelCheckpointOptions, save_weights_only, BOOL), .fallback = "false",
      .help = "accepted as in Keras; these files always hold the weights and the spec"},
-    {FIELD(Options, save_freq, TEXT), .fallback = "epoch", .help = "epoch, or a number of steps"},
-    {FIELD(Options, initial_value_threshold, NUMBER), .fallback = "null",
+    {FIELD(ModelCheckpointOptions, save_freq, TEXT), .fallback = "epoch",
+     .help = "epoch, or a number of steps"},
+    {FIELD(ModelCheckpointOptions, initial_value_threshold, NUMBER), .fallback = "null",
      .help = "what the first best result must beat"},
     {0},
 };
 
-/* {name}, {name:03d} or {name:.2f} in a filepath. */
-typedef struct Blank {
-    ShortText name;
-    int width, precision; /* precision is -1 if there is none */
-    bool zeros;
-} Blank;
+enum {
+    MAX_DIGITS = 20,       /* of a placeholder's width or precision */
+    DEFAULT_PRECISION = 6, /* of {name:f}, as in Python */
+};
 
-/* Reads the blank at *at and moves past it. */
-static bool read_blank(const char **at, Blank *blank)
+/* {name}, {name:03d} or {name:.2f} in a filepath. */
+typedef struct Placeholder {
+    ShortText name;
+    int width, precision; /* precision is -1 if there is no format */
+    bool zeros;
+} Placeholder;
+
+/* Reads a format such as 03d or .2f, and returns its end; null if it is none. */
+static const char *read_format(const char *format, Placeholder *placeholder)
 {
-    const char *next = *at + 1 + strcspn(*at + 1, ":}");
-    *blank = (Blank){short_printf("%.*s", (int)(next - *at - 1), *at + 1), .precision = -1};
-    if (*next == ':') {
-        char *end;
-        blank->zeros = next[1] == '0';
-        unsigned long width = strtoul(next + 1, &end, 10), precision = 0;
-        bool has_precision = *end == '.';
-        if (has_precision)
-            precision = strtoul(end + 1, &end, 10);
-        if (width > 20 || precision > 20 || (*end != 'd' && *end != 'f'))
-            return false;
-        blank->width = (int)width;
-        blank->precision = has_precision ? (int)precision : *end == 'f' ? 6 : 0;
-        next = end + 1;
-    }
-    *at = next + 1;
-    return *next == '}';
+    char *end;
+    unsigned long width = strtoul(format, &end, 10);
+    unsigned long precision = 0;
+    if (*end == '.')
+        precision = strtoul(end + 1, &end, 10);
+    else if (*end == 'f')
+        precision = DEFAULT_PRECISION;
+    if (width > MAX_DIGITS || precision > MAX_DIGITS || (*end != 'd' && *end != 'f'))
+        return NULL;
+    placeholder->zeros = *format == '0';
+    placeholder->width = (int)width;
+    placeholder->precision = (int)precision;
+    return end + 1;
 }
 
-static const char *fill_blanks(const char *at, const Moment *moment)
+/* Reads the placeholder whose brace is at *at, and moves past it. */
+static bool read_placeholder(const char **at, Placeholder *placeholder)
+{
+    const char *name = *at + 1;
+    size_t length = strcspn(name, ":}");
+    *placeholder = (Placeholder){.name = short_printf("%.*s", (int)length, name), .precision = -1};
+    const char *end = name + length;
+    if (*end == ':')
+        end = read_format(end + 1, placeholder);
+    if (!end || *end != '}')
+        return false;
+    *at = end + 1;
+    return true;
+}
+
+static double placeholder_value(const char *name, const CallbackContext *context)
+{
+    if (text_equal(name, "epoch"))
+        return (double)context->epoch + 1;
+    if (text_equal(name, "batch"))
+        return (double)context->batch;
+    return monitor_value(context, name);
+}
+
+static const char *fill_placeholders(const char *at, const CallbackContext *context)
 {
     Text path = {0};
     while (*at) {
-        Blank blank;
-        if (*at != '{' || !read_blank(&at, &blank)) {
+        Placeholder placeholder;
+        if (*at != '{' || !read_placeholder(&at, &placeholder)) {
             text_write(&path, at++, 1);
             continue;
         }
-        double value = text_equal(blank.name.text, "epoch") ? (double)moment->epoch + 1
-                       : text_equal(blank.name.text, "batch")
-                           ? (double)moment->batch
-                           : moment_result(moment, blank.name.text);
-        if (blank.precision < 0)
+        double value = placeholder_value(placeholder.name.text, context);
+        if (placeholder.precision < 0)
             text_add(&path, format_number(value).text);
         else
-            text_printf(&path, blank.zeros ? "%0*.*f" : "%*.*f", blank.width, blank.precision,
-                        value);
+            text_printf(&path, placeholder.zeros ? "%0*.*f" : "%*.*f", placeholder.width,
+                        placeholder.precision, value);
     }
-    return text_finish(&path, moment->pool);
+    return text_finish(&path, context->pool);
 }
 
-static bool check_blanks(const Options *options, const Network *network, Place place, Error *error)
+static bool check_placeholders(const ModelCheckpointOptions *options, const Spec *spec,
+                               const Objective *objective, Place place, Error *error)
 {
-    for (const char *at = options->filepath; (at = strchr(at, '{'));) {
-        Blank blank;
-        if (!read_blank(&at, &blank))
+    bool within_epoch = options->period != 0;
+    for (const char *at = strchr(options->filepath, '{'); at; at = strchr(at, '{')) {
+        Placeholder placeholder;
+        if (!read_placeholder(&at, &placeholder))
             return fail_at(
                 error, place,
                 "filepath has a blank that is not like {epoch}, {epoch:03d} or {loss:.2f}");
-        const char *name = blank.name.text;
+        const char *name = placeholder.name.text;
         if (strchr(name, '/'))
             return fail_at(error, place, "a blank in filepath cannot hold a '/'");
-        if (!text_equal(name, "epoch") && !text_equal(name, "batch") &&
-            !callback_check_result(network, name, options->period, place, error))
+        if (text_equal(name, "epoch") || text_equal(name, "batch"))
+            continue;
+        if (!monitor_check_result(spec, objective, name, within_epoch, place, error))
             return false;
     }
     return true;
@@ -106,90 +133,94 @@ static bool stays_in_run(const char *path)
 
 static bool check_options(void *record, const Tree *written, Error *error)
 {
-    Options *options = record;
+    ModelCheckpointOptions *options = record;
     if (options->filepath && !stays_in_run(options->filepath))
         return fail_at(error, tree_place(written, "filepath"),
                        "filepath must name a file of its own inside the run's directory, such as "
                        "'epoch-{epoch}.safetensors'");
-    double steps = 0;
-    if (!text_equal(options->save_freq, "epoch") &&
-        !(number_parse(options->save_freq, &steps) && steps >= 1 && steps < 1e15 &&
-          steps == floor(steps)))
+    if (text_equal(options->save_freq, "epoch"))
+        return true;
+    if (!callback_parse_steps(options->save_freq, &options->period))
         return fail_at(error, tree_place(written, "save_freq"),
                        "save_freq must be 'epoch' or a number of steps, not '%s'",
                        options->save_freq);
-    options->period = (size_t)steps;
     return true;
 }
 
-static bool check(const Component *callback, const Network *network, Error *error)
+static bool check(const Component *callback, const Spec *spec, const Objective *objective,
+                  Error *error)
 {
-    const Options *options = callback->options;
+    const ModelCheckpointOptions *options = callback->options;
     const char *name = options->follow.monitor;
-    bool follows = options->save_best_only || !text_equal(name, "val_loss");
-    if (follows && !callback_check_result(network, name, options->save_best_only && options->period,
-                                          tree_place(callback->written, "monitor"), error))
-        return false;
-    return !options->filepath ||
-           check_blanks(options, network, tree_place(callback->written, "filepath"), error);
+    if (options->save_best_only || !text_equal(name, "val_loss")) {
+        bool within_epoch = options->save_best_only && options->period;
+        Place place = tree_place(callback->written, "monitor");
+        if (!monitor_check_result(spec, objective, name, within_epoch, place, error))
+            return false;
+    }
+    if (!options->filepath)
+        return true;
+    return check_placeholders(options, spec, objective, tree_place(callback->written, "filepath"),
+                              error);
 }
 
-static void save(const void *parsed, Watch *watch, Moment *moment)
+static void save(const void *parsed, CallbackState *state, CallbackContext *context)
 {
-    const Options *options = parsed;
+    const ModelCheckpointOptions *options = parsed;
     const char *name = options->follow.monitor;
     if (options->save_best_only) {
-        double value = moment_result(moment, name);
-        double best = isnan(watch->best) ? options->initial_value_threshold : watch->best;
-        if (!monitor_improves(&options->follow, strstr(name, "acc"), value, best, 0))
+        double value = monitor_value(context, name);
+        double best = isnan(state->best) ? options->initial_value_threshold : state->best;
+        bool auto_max = strstr(name, "acc") != NULL;
+        if (!monitor_improves(&options->follow, auto_max, value, best, 0))
             return;
-        watch->best = value;
+        state->best = value;
     }
     if (options->filepath)
-        POOL_PUSH(moment->pool, moment->saves, moment->save_count,
-                  fill_blanks(options->filepath, moment));
+        POOL_PUSH(context->pool, context->saves, context->save_count,
+                  fill_placeholders(options->filepath, context));
 }
 
 static size_t step_period(const void *options)
 {
-    return ((const Options *)options)->period;
+    return ((const ModelCheckpointOptions *)options)->period;
 }
 
-static void after_epoch(const void *options, Watch *watch, Moment *moment)
+static void after_epoch(const void *options, CallbackState *state, CallbackContext *context)
 {
     if (!step_period(options))
-        save(options, watch, moment);
+        save(options, state, context);
 }
 
 const CallbackType callback_model_checkpoint = {
-    .component = {"ModelCheckpoint",
-                  NULL,
-                  "Keeps further checkpoints in the run's directory.",
-                  {sizeof(Options), fields, .check = check_options}},
+    .component = {.name = "ModelCheckpoint",
+                  .help = "Keeps further checkpoints in the run's directory.",
+                  .options = {.size = sizeof(ModelCheckpointOptions),
+                              .fields = fields,
+                              .check = check_options}},
     .check = check,
     .after_epoch = after_epoch,
     .step_period = step_period,
     .after_step = save,
 };
 
-Component best_checkpoint(Network *network)
+Component model_checkpoint_for_best(MemoryPool *pool, const Spec *spec)
 {
-    Options *best = POOL_NEW(&network->pool, Options);
-    *best = (Options){.follow = {.monitor = "val_loss"},
-                      .filepath = CHECKPOINT_BEST,
-                      .save_best_only = true,
-                      .initial_value_threshold = NAN};
-    for (size_t i = network->spec.callbacks.count; i-- > 0;) {
-        const Component *callback = &LIST_AT(network->spec.callbacks, Component, i);
-        const Options *options = callback->options;
+    ModelCheckpointOptions *best = POOL_NEW(pool, ModelCheckpointOptions);
+    *best = (ModelCheckpointOptions){.follow = {.monitor = "val_loss"},
+                                     .filepath = CHECKPOINT_BEST,
+                                     .save_best_only = true,
+                                     .initial_value_threshold = NAN};
+    for (size_t i = spec->callbacks.count; i-- > 0;) {
+        const Component *callback = &LIST_AT(spec->callbacks, Component, i);
+        const ModelCheckpointOptions *options = callback->options;
         if (callback->type != &callback_model_checkpoint.component)
             continue;
         best->follow = options->follow;
         if (options->filepath && text_equal(options->filepath, CHECKPOINT_BEST))
             best->filepath = NULL; /* the spec looks after that file itself */
     }
-    if (text_equal(best->follow.monitor, "val_loss") &&
-        !data_has(&network->spec.data, SPLIT_VALIDATION))
+    if (text_equal(best->follow.monitor, "val_loss") && !data_has(&spec->data, SPLIT_VALIDATION))
         best->follow.monitor = "loss";
-    return (Component){&callback_model_checkpoint.component, .options = best};
+    return (Component){.type = &callback_model_checkpoint.component, .options = best};
 }

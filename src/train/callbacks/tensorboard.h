@@ -1,13 +1,18 @@
 /* Keras's TensorBoard callback, which is shorthand for parts of the `logs` section. */
 #pragma once
 
-#include "runtime/network.h"
+#include "train/callbacks/callback.h"
 
-/* Makes its log_dir the spec's logs.dir, unless the command line gave one. The resolved spec then
- * has the same directory in both places. */
-bool tensorboard_settle_dir(MemoryPool *pool, Spec *spec, Error *error);
+extern const CallbackType callback_tensorboard;
 
-/* The spec's collections, and after them those that the callback stands for. */
-List tensorboard_add_collections(Network *network);
+/* The spec's TensorBoard callback; null if it has none. */
+const Component *tensorboard_find(const Spec *spec);
+
+/* Null if the spec has no such callback, or that names no directory. */
+const char *tensorboard_log_dir(const Spec *spec);
 
 bool tensorboard_writes_graph(const Spec *spec);
+
+/* The spec's collections, and after them those that the callback stands for: a List of
+ * CollectionSpec. */
+List tensorboard_add_collections(MemoryPool *pool, const Spec *spec, const Objective *objective);

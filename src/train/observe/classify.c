@@ -27,15 +27,22 @@ size_t classify_outputs(const Network *network)
     return count;
 }
 
-static Classification *start(MemoryPool *pool, const Network *network, size_t output, Error *error)
+static Classification *new_classification(MemoryPool *pool, const Network *network, size_t output,
+                                          Error *error)
 {
-    size_t width = shape_last(network->model.outputs[output]->shape), count = 0;
-    const char *port = target_of(network, output)->name, **names = NULL, *name;
-    while (count < size_max(width, 2) && (name = classes_name(network->decoding, port, count)))
-        POOL_PUSH(pool, names, count, name);
+    size_t width = shape_last(network->model.outputs[output]->shape);
+    size_t class_count = size_max(width, 2); /* one number decides between two classes */
+    const char **names = NULL;
+    size_t name_count = 0;
+    for (size_t i = 0; i < class_count; i++) {
+        const char *name = classes_name(network->decoding, target_of(network, output)->name, i);
+        if (!name)
+            break;
+        POOL_PUSH(pool, names, name_count, name);
+    }
     const Port *input = &network->objective.ports[0];
-    return classification_new(width, names, count,
-                              input->kind == PORT_VALUES ? input->shape : (Shape){0}, error);
+    Shape input_shape = input->kind == PORT_VALUES ? input->shape : (Shape){0};
+    return classification_new(width, names, name_count, input_shape, error);
 }
 
 static size_t true_class(const Batch *batch, size_t column, size_t sample, PortKind kind)
@@ -51,61 +58,112 @@ static size_t true_class(const Batch *batch, size_t column, size_t sample, PortK
     return best;
 }
 
-static bool gives_logits(const Network *network, size_t output, const Value *value)
+/* One pass over a dataset for one output. */
+typedef struct Classifier {
+    const Network *network;
+    size_t output;
+    const Program *program; /* fetches that output */
+    Dataset *data;
+    size_t limit;
+    float *probabilities; /* room for one sample's */
+    Classification *result;
+} Classifier;
+
+/* The output for one sample of the latest batch, as probabilities. */
+static const float *probabilities_of(const Classifier *classifier, size_t sample)
 {
-    return !value->logits &&
-           tree_flag(network->objective.scores[output].spec->resolved, "from_logits");
+    const Value *value = classifier->program->fetched[0];
+    const float *row = value_sample(value, sample);
+    const Component *loss = classifier->network->objective.scores[classifier->output].spec;
+    /* A value that has logits behind it has been through a softmax or a sigmoid. */
+    if (value->logits || !tree_flag(loss->resolved, "from_logits"))
+        return row;
+    size_t width = classifier->result->outputs;
+    if (width == 1)
+        classifier->probabilities[0] = 1 / (1 + expf(-row[0]));
+    else
+        softmax_row(classifier->probabilities, row, width);
+    return classifier->probabilities;
 }
 
-static bool gather(Classification *all, const Network *network, size_t output, Dataset *data,
-                   size_t limit, const Program *program, Error *error)
+static void add_batch(const Classifier *classifier, const Batch *batch)
 {
-    const Value *value = program->fetched[0];
-    bool logits = gives_logits(network, output, value);
-    float *squashed = pool_alloc(program->graph.pool, all->outputs, sizeof *squashed);
-    Step step = {0};
-    const Batch *batch = &step.batch;
-    while (dataset_next(data, &step.batch, error)) {
-        if (!(step.total_rows = batch->rows))
-            return true;
-        plan_run(program->plan, &step);
-        for (size_t i = 0; i < batch->rows; i++) {
-            const float *row = value_sample(value, i);
-            if (logits && all->outputs == 1)
-                *squashed = 1 / (1 + expf(-*row));
-            else if (logits)
-                softmax_row(squashed, row, all->outputs);
-            size_t truth = true_class(batch, network->model.input_count + output, i,
-                                      target_of(network, output)->kind);
-            classification_add(all, dataset_batch_ids(data)[i], truth, logits ? squashed : row,
-                               batch_sample(batch, 0, i), batch->columns[0].dtype);
-            if (all->samples == limit)
-                return true;
-        }
+    const Network *network = classifier->network;
+    size_t target_column = network->model.input_count + classifier->output;
+    PortKind kind = target_of(network, classifier->output)->kind;
+    const uint32_t *ids = dataset_batch_ids(classifier->data);
+    plan_run(classifier->program->plan, &(Step){.batch = *batch, .total_rows = batch->rows});
+    for (size_t i = 0; i < batch->rows && classifier->result->samples < classifier->limit; i++)
+        classification_add(classifier->result, ids[i], true_class(batch, target_column, i, kind),
+                           probabilities_of(classifier, i), batch_sample(batch, 0, i),
+                           batch->columns[0].dtype);
+}
+
+static bool add_samples(const Classifier *classifier, Error *error)
+{
+    Pass pass = {
+        .batch_size = classifier->program->graph.batch_size,
+        .shuffle = classifier->limit < dataset_count(classifier->data),
+    };
+    if (!dataset_begin(classifier->data, pass, error))
+        return false;
+    while (classifier->result->samples < classifier->limit) {
+        Batch batch;
+        if (!dataset_next(classifier->data, &batch, error))
+            return false;
+        if (batch.rows == 0)
+            break;
+        add_batch(classifier, &batch);
     }
-    return false;
+    return true;
 }
 
-Classification *classify(const Network *network, size_t output, Dataset *data, size_t limit,
-                         Error *error)
+static void name_worst_mistakes(Classification *result, const Dataset *data)
+{
+    for (size_t i = 0; i < result->worst_count; i++) {
+        const char *file = dataset_sample_name(data, (uint32_t)result->worst[i].index);
+        result->worst[i].file = file ? pool_text(&result->pool, file) : NULL;
+    }
+}
+
+static Classification *classify_in(MemoryPool *pool, const Network *network, size_t output,
+                                   Dataset *data, size_t limit, Error *error)
+{
+    ProgramRequest request = {
+        .mode = MODE_PREDICT,
+        .batch_size = size_min(network_chunk(network, dataset_count(data)),
+                               ROWS_A_SHARD * network->engine.shards),
+        .fetches = {&network->model.outputs[output], 1},
+    };
+    const Program *program =
+        program_new(pool, &network->model, NULL, &network->engine, request, error);
+    if (!program)
+        return NULL;
+    Classification *result = new_classification(pool, network, output, error);
+    if (!result)
+        return NULL;
+    Classifier classifier = {
+        .network = network,
+        .output = output,
+        .program = program,
+        .data = data,
+        .limit = limit,
+        .probabilities = pool_alloc(pool, result->outputs, sizeof(float)),
+        .result = result,
+    };
+    if (!add_samples(&classifier, error)) {
+        classification_free(result);
+        return NULL;
+    }
+    name_worst_mistakes(result, data);
+    return result;
+}
+
+Classification *classify_dataset(const Network *network, size_t output, Dataset *data, size_t limit,
+                                 Error *error)
 {
     MemoryPool pool = {0};
-    size_t rows = size_min(network_chunk(network, dataset_count(data)),
-                           ROWS_A_SHARD * network->engine.shards);
-    ProgramRequest request = {MODE_PREDICT, rows, .fetches = {&network->model.outputs[output], 1}};
-    const Program *program =
-        program_new(&pool, &network->model, NULL, &network->engine, request, error);
-    Classification *all = program ? start(&pool, network, output, error) : NULL;
-    Pass pass = {rows, .shuffle = limit < dataset_count(data)};
-    if (all && !(dataset_begin(data, pass, error) &&
-                 gather(all, network, output, data, limit, program, error))) {
-        classification_free(all);
-        all = NULL;
-    }
-    for (size_t i = 0; all && i < all->worst_count; i++) {
-        const char *file = dataset_sample_name(data, (uint32_t)all->worst[i].index);
-        all->worst[i].file = file ? pool_text(&all->pool, file) : NULL;
-    }
+    Classification *result = classify_in(&pool, network, output, data, limit, error);
     pool_free(&pool);
-    return all;
+    return result;
 }

@@ -1,6 +1,7 @@
 /* Finding out which classes a model confuses. */
 #pragma once
 
+#include "data/data.h"
 #include "report/classification/classification.h"
 #include "runtime/network.h"
 
@@ -10,5 +11,5 @@ size_t classify_outputs(const Network *network);
 
 /* Runs the model on `data` as at inference, in memory that it gives back. Of more than `limit`
  * samples it takes so many, shuffled. Null on failure. */
-Classification *classify(const Network *network, size_t output, Dataset *data, size_t limit,
-                         Error *error);
+Classification *classify_dataset(const Network *network, size_t output, Dataset *data, size_t limit,
+                                 Error *error);

@@ -10,7 +10,7 @@
 
 static bool has_weights(const Layer *layer)
 {
-    return layer->weight_count;
+    return layer->weight_count > 0;
 }
 
 static bool is_trained(const Layer *layer)
@@ -48,26 +48,61 @@ static bool is_image(const Layer *layer)
     return !layer->type && gallery_image_shape(layer->shape).rank;
 }
 
-static const struct {
+typedef struct TopicInfo {
     const char *name;
-    bool (*applies)(const Layer *layer); /* null unless it is about single layers */
-    const char *needs;
-} topics[] = {
+    bool (*applies)(const Layer *layer); /* null if the topic is about the whole model */
+    const char *needs;                   /* what `applies` looks for, in words */
+    bool ignores_layers;                 /* a collection's `layers` does not narrow it */
+} TopicInfo;
+
+static const TopicInfo topics[] = {
     [TOPIC_LEARNING_RATE] = {.name = "learning_rate"},
-    [TOPIC_GRADIENT_NORM] = {"gradient_norm", is_trained, "a layer that is trained"},
+    [TOPIC_GRADIENT_NORM] = {.name = "gradient_norm",
+                             .applies = is_trained,
+                             .needs = "a layer that is trained"},
     [TOPIC_CLIPPED] = {.name = "clipped"},
-    [TOPIC_DEAD_RELUS] = {"dead_relus", ends_in_relu, "a layer that ends in a ReLU"},
+    [TOPIC_DEAD_RELUS] = {.name = "dead_relus",
+                          .applies = ends_in_relu,
+                          .needs = "a layer that ends in a ReLU"},
     [TOPIC_QUEUE] = {.name = "queue"},
-    [TOPIC_WEIGHTS] = {"weights", has_weights, "a layer with weights"},
-    [TOPIC_GRADIENTS] = {"gradients", is_trained, "a layer that is trained"},
-    [TOPIC_ACTIVATIONS] = {"activations", is_computed, "a layer that an output depends on"},
-    [TOPIC_INPUTS] = {.name = "inputs"},
-    [TOPIC_KERNELS] = {"kernels", has_kernel, "a layer with a kernel"},
+    [TOPIC_WEIGHTS] = {.name = "weights", .applies = has_weights, .needs = "a layer with weights"},
+    [TOPIC_GRADIENTS] = {.name = "gradients",
+                         .applies = is_trained,
+                         .needs = "a layer that is trained"},
+    [TOPIC_ACTIVATIONS] = {.name = "activations",
+                           .applies = is_computed,
+                           .needs = "a layer that an output depends on"},
+    [TOPIC_INPUTS] = {.name = "inputs",
+                      .applies = is_image,
+                      .needs = "an input that is an image",
+                      .ignores_layers = true},
+    [TOPIC_KERNELS] = {.name = "kernels", .applies = has_kernel, .needs = "a layer with a kernel"},
     [TOPIC_CONFUSION_MATRIX] = {.name = "confusion_matrix"},
     [TOPIC_WORST_MISTAKES] = {.name = "worst_mistakes"},
     [TOPIC_PR_CURVES] = {.name = "pr_curves"},
     [TOPIC_PROFILE] = {.name = "profile"},
 };
+
+/* Any name that is no topic's is taken for a result's. */
+static Topic topic_named(const char *name)
+{
+    for (Topic topic = 0; topic < COUNT_OF(topics); topic++)
+        if (text_equal(topics[topic].name, name))
+            return topic;
+    return TOPIC_RESULTS;
+}
+
+static bool heeds_layers(Topic topic)
+{
+    return topic != TOPIC_RESULTS && topics[topic].applies && !topics[topic].ignores_layers;
+}
+
+typedef struct CollectionBuilder {
+    const Spec *spec;
+    const Network *network;
+    Collection *collection;
+    bool *matched; /* by Layer.index: whether the collection's `layers` includes it */
+} CollectionBuilder;
 
 /* Marks the layers that the patterns match, or all if there are none. */
 static bool match_layers(const Model *model, const List *patterns, bool *matched, Error *error)
@@ -79,8 +114,10 @@ static bool match_layers(const Model *model, const List *patterns, bool *matched
         bool found = false;
         for (size_t i = 0; i < model->layer_count; i++) {
             const char *name = model->layers[i]->name;
-            if (text_equal(hint.given, name) || fnmatch(hint.given, name, 0) == 0)
-                found = matched[i] = true;
+            if (text_equal(hint.given, name) || fnmatch(hint.given, name, 0) == 0) {
+                matched[i] = true;
+                found = true;
+            }
         }
         if (found)
             continue;
@@ -94,56 +131,65 @@ static bool match_layers(const Model *model, const List *patterns, bool *matched
 }
 
 /* What the spec lacks for a topic that is about the whole model; null if nothing. */
-static const char *lack_of(const Network *network, const CollectionSpec *spec, Topic topic)
+static const char *missing_for(const CollectionBuilder *builder, Topic topic)
 {
-    const Clipping *clipping = optimizer_clipping(&network->spec.optimizer);
+    const Spec *spec = builder->spec;
+    const Clipping *clipping = optimizer_clipping(&spec->optimizer);
     if (topic == TOPIC_CLIPPED && isnan(clipping->clipnorm) && isnan(clipping->global_clipnorm) &&
         isnan(clipping->clipvalue))
         return "the optimizer's clipnorm, global_clipnorm or clipvalue";
-    if (topic == TOPIC_PROFILE && !tensorboard_writes_graph(&network->spec))
+    if (topic == TOPIC_PROFILE && !tensorboard_writes_graph(spec))
         return "the graph, which the TensorBoard callback's write_graph leaves out";
-    if (topic == TOPIC_WORST_MISTAKES && !is_image(network->model.layers[0]))
+    if (topic == TOPIC_WORST_MISTAKES && !is_image(builder->network->model.layers[0]))
         return "an input that is an image (cnet eval --report lists the mistakes of any model)";
     if (!(1U << topic & TOPICS_OF_CLASSES))
         return NULL;
-    if (!classify_outputs(network))
+    if (!classify_outputs(builder->network))
         return "an output that gives each sample one class";
-    if (spec->in_batches && !data_has(&network->spec.data, SPLIT_VALIDATION))
+    if (builder->collection->spec->in_batches && !data_has(&spec->data, SPLIT_VALIDATION))
         return "validation data, to be logged within an epoch";
     return NULL;
 }
 
-static bool select_topic(const Network *network, Collection *collection, Topic topic,
-                         const bool *matched, Place place, Error *error)
+/* Selects the topic for the layers that it applies to. Returns whether there were any. */
+static bool select_layers(const CollectionBuilder *builder, Topic topic)
 {
-    Selection *selection = &collection->selection;
-    const char *lack = topics[topic].needs;
-    if (topic == TOPIC_INPUTS)
-        lack = "an input that is an image";
-    else if (!lack)
-        lack = lack_of(network, collection->spec, topic);
-    for (size_t i = 0; i < network->model.layer_count; i++) {
-        const Layer *layer = network->model.layers[i];
-        if (topic == TOPIC_INPUTS
-                ? is_image(layer)
-                : topics[topic].applies && matched[i] && topics[topic].applies(layer)) {
-            selection->layers[i] |= 1U << topic;
-            lack = NULL;
+    const Model *model = &builder->network->model;
+    bool any = false;
+    for (size_t i = 0; i < model->layer_count; i++) {
+        bool included = builder->matched[i] || topics[topic].ignores_layers;
+        if (included && topics[topic].applies(model->layers[i])) {
+            builder->collection->selection.layers[i] |= 1U << topic;
+            any = true;
         }
     }
-    selection->topics |= 1U << topic;
-    bool narrowed = topics[topic].applies && collection->spec->layers.count;
-    return !lack || fail_at(error, place, "'%s' would log nothing: it needs %s%s",
-                            topics[topic].name, lack, narrowed ? " among 'layers'" : "");
+    return any;
 }
 
-static bool select_result(const Network *network, Collection *collection, const char *name,
-                          Place place, Error *error)
+static bool select_topic(const CollectionBuilder *builder, Topic topic, Place place, Error *error)
 {
-    const Objective *objective = &network->objective;
+    Collection *collection = builder->collection;
+    collection->selection.topics |= 1U << topic;
+    const char *missing = NULL;
+    if (!topics[topic].applies)
+        missing = missing_for(builder, topic);
+    else if (!select_layers(builder, topic))
+        missing = topics[topic].needs;
+    if (!missing)
+        return true;
+    bool narrowed = heeds_layers(topic) && collection->spec->layers.count;
+    return fail_at(error, place, "'%s' would log nothing: it needs %s%s", topics[topic].name,
+                   missing, narrowed ? " among 'layers'" : "");
+}
+
+static bool select_result(const CollectionBuilder *builder, const char *name, Place place,
+                          Error *error)
+{
+    const Objective *objective = &builder->network->objective;
+    Collection *collection = builder->collection;
     /* Each epoch logs all results of both splits anyway. */
     bool validated = !collection->spec->in_batches && text_starts_with(name, "val_") &&
-                     data_has(&network->spec.data, SPLIT_VALIDATION);
+                     data_has(&builder->spec->data, SPLIT_VALIDATION);
     for (size_t i = 0; i < objective_results(objective); i++) {
         const char *known = objective_result_name(objective, i);
         if (text_equal(known, name) || (validated && text_equal(known, name + strlen("val_")))) {
@@ -162,42 +208,51 @@ static bool select_result(const Network *network, Collection *collection, const 
     return false;
 }
 
-static bool build(Network *network, Collection *collection, Error *error)
+static bool select_all(const CollectionBuilder *builder, Error *error)
 {
-    MemoryPool *pool = &network->pool;
-    const CollectionSpec *spec = collection->spec;
-    size_t layers = network->model.layer_count;
-    collection->selection = (Selection){
-        .layers = pool_alloc(pool, layers, sizeof(Topics)),
-        .results = pool_alloc(pool, objective_results(&network->objective), sizeof(bool))};
-    bool *matched = pool_alloc(pool, layers, sizeof *matched), uses_layers = false;
-    if (!match_layers(&network->model, &spec->layers, matched, error))
+    const CollectionSpec *spec = builder->collection->spec;
+    if (!match_layers(&builder->network->model, &spec->layers, builder->matched, error))
         return false;
+    bool uses_layers = false;
     for (size_t i = 0; i < spec->log.count; i++) {
         const char *name = LIST_AT(spec->log, char *, i);
-        Topic topic = 0;
-        while (topic < TOPIC_RESULTS && !text_equal(topics[topic].name, name))
-            topic++;
-        if (topic == TOPIC_RESULTS
-                ? !select_result(network, collection, name, spec->log.places[i], error)
-                : !select_topic(network, collection, topic, matched, spec->log.places[i], error))
+        Place place = spec->log.places[i];
+        Topic topic = topic_named(name);
+        bool ok = topic == TOPIC_RESULTS ? select_result(builder, name, place, error)
+                                         : select_topic(builder, topic, place, error);
+        if (!ok)
             return false;
-        uses_layers |= topic < TOPIC_RESULTS && topics[topic].applies;
+        uses_layers |= heeds_layers(topic);
     }
-    return uses_layers || !spec->layers.count ||
-           fail_at(error, spec->layers.places[0],
-                   "'layers' has no effect, as nothing in 'log' is about single layers; remove it");
+    if (spec->layers.count && !uses_layers)
+        return fail_at(
+            error, spec->layers.places[0],
+            "'layers' has no effect, as nothing in 'log' is about single layers; remove it");
+    return true;
 }
 
-bool collections_build(Network *network, Error *error)
+bool collections_build(Collections *collections, const Spec *spec, Network *network, Error *error)
 {
-    List specs = tensorboard_add_collections(network);
-    network->collections = pool_alloc(&network->pool, specs.count, sizeof(Collection));
-    network->collection_count = specs.count;
+    MemoryPool *pool = &network->pool;
+    size_t layer_count = network->model.layer_count;
+    size_t result_count = objective_results(&network->objective);
+    List specs = tensorboard_add_collections(pool, spec, &network->objective);
+    collections->items = pool_alloc(pool, specs.count, sizeof(Collection));
+    collections->count = specs.count;
     for (size_t i = 0; i < specs.count; i++) {
-        network->collections[i] =
-            (Collection){specs.keys[i], .spec = &LIST_AT(specs, CollectionSpec, i)};
-        if (!build(network, &network->collections[i], error))
+        collections->items[i] = (Collection){
+            .name = specs.keys[i],
+            .spec = &LIST_AT(specs, CollectionSpec, i),
+            .selection.layers = pool_alloc(pool, layer_count, sizeof(Topics)),
+            .selection.results = pool_alloc(pool, result_count, sizeof(bool)),
+        };
+        CollectionBuilder builder = {
+            .spec = spec,
+            .network = network,
+            .collection = &collections->items[i],
+            .matched = pool_alloc(pool, layer_count, sizeof(bool)),
+        };
+        if (!select_all(&builder, error))
             return false;
     }
     return true;
@@ -206,5 +261,7 @@ bool collections_build(Network *network, Error *error)
 bool collection_is_due(const Collection *collection, size_t step)
 {
     const CollectionSpec *spec = collection->spec;
-    return step % spec->period == 0 && (!spec->last || (step >= spec->first && step <= spec->last));
+    if (spec->last && (step < spec->first || step > spec->last))
+        return false;
+    return step % spec->period == 0;
 }

@@ -1,9 +1,7 @@
-/* A spec's collections, checked against its model. */
+/* A spec's logs.collections, checked against its model: what to log for TensorBoard, and when. */
 #pragma once
 
-#include "spec/field.h"
-
-typedef struct Network Network;
+#include "train/spec.h"
 
 typedef enum Topic {
     TOPIC_LEARNING_RATE,
@@ -31,21 +29,27 @@ typedef unsigned Topics;
 #define TOPICS_OF_GRADIENTS (TOPIC(GRADIENTS) | TOPIC(GRADIENT_NORM))
 #define TOPICS_OF_CLASSES (TOPIC(CONFUSION_MATRIX) | TOPIC(WORST_MISTAKES) | TOPIC(PR_CURVES))
 
-typedef struct Selection {
+/* What is to be logged. */
+typedef struct LogSelection {
     Topics topics;
     Topics *layers; /* by Layer.index: what is wanted of that layer, and applies to it */
     bool *results;  /* numbered as in the objective */
-} Selection;
+} LogSelection;
 
 typedef struct Collection {
     const char *name;
-    const struct CollectionSpec *spec;
-    Selection selection;
+    const CollectionSpec *spec;
+    LogSelection selection;
 } Collection;
 
-/* Sets network->collections, the TensorBoard callback's included, once the objective is built.
- * Whatever would log nothing is an error. */
-bool collections_build(Network *network, Error *error);
+typedef struct Collections {
+    Collection *items;
+    size_t count;
+} Collections;
+
+/* The spec's collections and the TensorBoard callback's, in the network's pool. Whatever would log
+ * nothing is an error. */
+bool collections_build(Collections *collections, const Spec *spec, Network *network, Error *error);
 
 /* `step` is an epoch's number from 0, or the number of batches done. */
 bool collection_is_due(const Collection *collection, size_t step);

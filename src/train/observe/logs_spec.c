@@ -33,8 +33,8 @@ static bool read_cadence(CollectionSpec *collection)
         unit = end + strspn(end, " ");
     }
     collection->in_batches = text_equal(unit, "batch") || text_equal(unit, "batches");
-    return collection->period &&
-           (collection->in_batches || text_equal(unit, "epoch") || text_equal(unit, "epochs"));
+    bool in_epochs = text_equal(unit, "epoch") || text_equal(unit, "epochs");
+    return collection->period > 0 && (collection->in_batches || in_epochs);
 }
 
 static bool check_collection(void *record, const Tree *written, Error *error)
@@ -48,12 +48,16 @@ static bool check_collection(void *record, const Tree *written, Error *error)
     const Tree *layers = tree_get(written, "layers");
     if (layers && layers->kind == TREE_LIST && !layers->count)
         return fail_at(error, layers->place, "'layers' is empty; leave it out for every layer");
-    return collection->log.count ||
-           fail_at(error, tree_place(written, "log"), "'log' is empty; name something to log");
+    if (!collection->log.count)
+        return fail_at(error, tree_place(written, "log"), "'log' is empty; name something to log");
+    return true;
 }
 
-static const Record collection_record = {sizeof(CollectionSpec), collection_fields,
-                                         .check = check_collection};
+static const Record collection_record = {
+    .size = sizeof(CollectionSpec),
+    .fields = collection_fields,
+    .check = check_collection,
+};
 
 static const Field logs_fields[] = {
     {FIELD(LogsSpec, dir, TEXT), .fallback = RUN_DEFAULT_LOG_DIR,
@@ -103,4 +107,4 @@ static bool check_logs(void *record, const Tree *written, Error *error)
     return true;
 }
 
-const Record logs_record = {sizeof(LogsSpec), logs_fields, .check = check_logs};
+const Record logs_record = {.size = sizeof(LogsSpec), .fields = logs_fields, .check = check_logs};

@@ -11,27 +11,27 @@
 
 /* A folder of events. Each collection that is counted in batches has one. Those counted in epochs
  * share the first, where what several of them want at once is logged once. */
-typedef struct Channel {
+typedef struct LogChannel {
     const Collection *collection; /* null for the first */
     Events *events;               /* null if all that it logs is profiles */
-    Selection due;
-    Window *window;
+    LogSelection due;
+    ClipCount *clips;
     struct {
         double began, waited; /* the clock and the dataset's count when the queue was last logged */
         double fullness;      /* summed over the steps since */
         size_t steps;
     } queue;
-} Channel;
+} LogChannel;
 
 struct Observer {
     Trainer *trainer;
     Probe probe;
     Topics topics; /* of all collections */
-    Channel *channels;
+    LogChannel *channels;
     size_t channel_count;
-    bool epoch_probed;
-    float rate;
-    double *marks; /* by node: its time before the step under way, if that is being profiled */
+    bool epoch_probed;      /* a step of the epoch under way has stood for it */
+    float rate;             /* of the step under way */
+    double *seconds_before; /* by node, if the step under way is being profiled */
     bool profiling;
 };
 
@@ -41,22 +41,31 @@ Observer *observer_new(Trainer *trainer, Error *error)
     MemoryPool *pool = &network->pool;
     Observer *observer = POOL_NEW(pool, Observer);
     observer->trainer = trainer;
-    observer->marks = pool_alloc(pool, trainer->program->graph.node_count, sizeof(double));
-    Selection merged = {.layers = pool_alloc(pool, network->model.layer_count, sizeof(Topics))};
-    POOL_PUSH(pool, observer->channels, observer->channel_count,
-              (Channel){.due = merged, .window = &trainer->state.windows[0]});
-    for (size_t i = 0; i < network->collection_count; i++) {
-        const Collection *collection = &network->collections[i];
+    observer->seconds_before = pool_alloc(pool, trainer->program->graph.node_count, sizeof(double));
+
+    LogChannel epochs = {
+        .due.layers = pool_alloc(pool, network->model.layer_count, sizeof(Topics)),
+        .clips = &trainer->state.clips[0],
+    };
+    POOL_PUSH(pool, observer->channels, observer->channel_count, epochs);
+    for (size_t i = 0; i < trainer->collections.count; i++) {
+        const Collection *collection = &trainer->collections.items[i];
         observer->topics |= collection->selection.topics;
-        if (collection->spec->in_batches)
-            POOL_PUSH(pool, observer->channels, observer->channel_count,
-                      (Channel){collection, .due = collection->selection,
-                                .window = &trainer->state.windows[i + 1]});
+        if (!collection->spec->in_batches)
+            continue;
+        LogChannel batches = {
+            .collection = collection,
+            .due = collection->selection,
+            .clips = &trainer->state.clips[i + 1],
+        };
+        POOL_PUSH(pool, observer->channels, observer->channel_count, batches);
     }
-    return probe_prepare(&observer->probe, network, trainer->request, error) ? observer : NULL;
+    if (!probe_prepare(&observer->probe, network, trainer->collections, trainer->request, error))
+        return NULL;
+    return observer;
 }
 
-static void restart_queue(const Observer *observer, Channel *channel)
+static void restart_queue(const Observer *observer, LogChannel *channel)
 {
     channel->queue.began = clock_seconds();
     channel->queue.waited = dataset_stats(observer->trainer->train).seconds_waited;
@@ -70,42 +79,48 @@ bool observer_begin(Observer *observer, Error *error)
     plan_profile(trainer->program->plan, trainer->profiling);
     observer->channels[0].events = trainer->run_writer.train;
     for (size_t i = 0; i < observer->channel_count; i++) {
-        Channel *channel = &observer->channels[i];
+        LogChannel *channel = &observer->channels[i];
         restart_queue(observer, channel);
-        if (channel->collection && channel->collection->selection.topics != TOPIC(PROFILE) &&
-            !(channel->events =
-                  run_writer_open_events(&trainer->run_writer, channel->collection->name,
-                                         trainer->state.iteration + 1, error)))
+        if (!channel->collection || channel->collection->selection.topics == TOPIC(PROFILE))
+            continue;
+        channel->events = run_writer_open_events(&trainer->run_writer, channel->collection->name,
+                                                 trainer->state.iteration + 1, error);
+        if (!channel->events)
             return false;
     }
     return true;
 }
 
 /* Sets what is due in a channel at that step of its own. */
-static void choose(const Observer *observer, Channel *channel, size_t step)
+static void choose_due(const Observer *observer, LogChannel *channel, size_t step)
 {
-    const Network *network = &observer->trainer->network;
-    Selection *due = &channel->due;
+    const Collections *collections = &observer->trainer->collections;
+    size_t layer_count = observer->trainer->network.model.layer_count;
+    LogSelection *due = &channel->due;
     due->topics = 0;
     if (channel->collection) {
         if (collection_is_due(channel->collection, step))
             due->topics = channel->collection->selection.topics;
         return;
     }
-    memset(due->layers, 0, network->model.layer_count * sizeof *due->layers);
-    for (size_t c = 0; c < network->collection_count; c++) {
-        const Collection *collection = &network->collections[c];
+    memset(due->layers, 0, layer_count * sizeof *due->layers);
+    for (size_t c = 0; c < collections->count; c++) {
+        const Collection *collection = &collections->items[c];
         if (collection->spec->in_batches || !collection_is_due(collection, step))
             continue;
         due->topics |= collection->selection.topics;
-        for (size_t i = 0; i < network->model.layer_count; i++)
+        for (size_t i = 0; i < layer_count; i++)
             due->layers[i] |= collection->selection.layers[i];
     }
 }
 
-static Point point_of(const Channel *channel, size_t step)
+static LogPoint point_of(const LogChannel *channel, size_t step)
 {
-    return (Point){channel->events, (int64_t)step, channel->collection ? "batch" : "epoch"};
+    return (LogPoint){
+        .events = channel->events,
+        .step = (int64_t)step,
+        .unit = channel->collection ? "batch" : "epoch",
+    };
 }
 
 /* An epoch is represented by its last full batch, or by the one after if it resumed there. */
@@ -113,29 +128,34 @@ static bool stands_for_epoch(const Observer *observer, const Step *step)
 {
     const Trainer *trainer = observer->trainer;
     size_t left = dataset_count(trainer->train) - trainer->state.position - step->total_rows;
-    return !observer->epoch_probed && left < (size_t)trainer->network.spec.fit.batch_size;
+    return !observer->epoch_probed && left < (size_t)trainer->spec.fit.batch_size;
 }
 
 static void start_profile(Observer *observer)
 {
     const Program *program = observer->trainer->program;
     for (size_t n = 0; n < program->graph.node_count; n++)
-        observer->marks[n] = profile_seconds(program, n);
+        observer->seconds_before[n] = profile_seconds(program, n);
     observer->profiling = true;
     plan_profile(program->plan, true);
 }
 
 void observer_before_step(Observer *observer, const Step *step, float rate)
 {
-    bool probed = false;
     observer->rate = rate;
-    for (size_t i = 0; observer->topics && i < observer->channel_count; i++) {
-        Channel *channel = &observer->channels[i];
-        if (!channel->collection && !stands_for_epoch(observer, step))
-            continue;
-        observer->epoch_probed |= !channel->collection;
-        size_t number = channel->collection ? step->iteration + 1 : observer->trainer->state.epoch;
-        choose(observer, channel, number);
+    if (!observer->topics)
+        return;
+    bool probed = false;
+    for (size_t i = 0; i < observer->channel_count; i++) {
+        LogChannel *channel = &observer->channels[i];
+        size_t number = step->iteration + 1;
+        if (!channel->collection) {
+            if (!stands_for_epoch(observer, step))
+                continue;
+            observer->epoch_probed = true;
+            number = observer->trainer->state.epoch;
+        }
+        choose_due(observer, channel, number);
         if (!channel->due.topics)
             continue;
         if (!probed && channel->due.topics & (TOPICS_OF_OUTPUTS | TOPICS_OF_GRADIENTS)) {
@@ -160,10 +180,14 @@ static void log_profile(Observer *observer)
     size_t count = 0;
     for (size_t n = 0; n < program->graph.node_count; n++) {
         const Layer *layer = program->graph.nodes[n]->layer;
-        if (layer)
-            POOL_PUSH(&pool, costs, count,
-                      (NodeCost){layer->name, profile_seconds(program, n) - observer->marks[n],
-                                 profile_bytes(program, n)});
+        if (!layer)
+            continue;
+        NodeCost cost = {
+            .node = layer->name,
+            .seconds = profile_seconds(program, n) - observer->seconds_before[n],
+            .bytes = profile_bytes(program, n),
+        };
+        POOL_PUSH(&pool, costs, count, cost);
     }
     events_profile(
         trainer->run_writer.train, short_printf("step_%zu", trainer->state.iteration).text,
@@ -174,7 +198,7 @@ static void log_profile(Observer *observer)
 }
 
 static void log_classification(const Classification *all, Topics due, const char *suffix,
-                               Point point)
+                               LogPoint point)
 {
     MemoryPool pool = {0};
     if (due & TOPIC(CONFUSION_MATRIX))
@@ -190,7 +214,7 @@ static void log_classification(const Classification *all, Topics due, const char
 
 /* A pass of its own: to fetch from the validation program could change its fusions, and with them
  * the results that callbacks follow. */
-static bool log_classes(const Trainer *trainer, Topics due, Point point, Error *error)
+static bool log_classes(const Trainer *trainer, Topics due, LogPoint point, Error *error)
 {
     const Network *network = &trainer->network;
     Dataset *data = trainer->validation ? trainer->validation : trainer->train;
@@ -199,19 +223,19 @@ static bool log_classes(const Trainer *trainer, Topics due, Point point, Error *
     for (size_t i = 0; i < network->model.output_count; i++) {
         if (!classify_applies(network, i))
             continue;
-        Classification *all = classify(network, i, data, SIZE_MAX, error);
+        Classification *all = classify_dataset(network, i, data, SIZE_MAX, error);
         if (!all)
             return false;
-        const char *name = network->model.outputs[i]->name;
-        log_classification(
-            all, due, classify_outputs(network) > 1 ? pool_printf(&all->pool, "/%s", name) : "",
-            point);
+        const char *suffix = "";
+        if (classify_outputs(network) > 1)
+            suffix = pool_printf(&all->pool, "/%s", network->model.outputs[i]->name);
+        log_classification(all, due, suffix, point);
         classification_free(all);
     }
     return true;
 }
 
-static void log_queue(const Observer *observer, Channel *channel, Point point)
+static void log_queue(const Observer *observer, LogChannel *channel, LogPoint point)
 {
     double waited = dataset_stats(observer->trainer->train).seconds_waited - channel->queue.waited;
     events_scalar(point.events, "queue/fraction_full", point.step,
@@ -221,19 +245,21 @@ static void log_queue(const Observer *observer, Channel *channel, Point point)
     restart_queue(observer, channel);
 }
 
-/* What is logged alike after a step and after an epoch. */
-static bool log_after(const Observer *observer, Channel *channel, Point point, Error *error)
+/* The topics that are logged in the same way after a step and after an epoch. */
+static bool log_due(const Observer *observer, LogChannel *channel, LogPoint point, Error *error)
 {
     Topics due = channel->due.topics;
     if (due & TOPIC(CLIPPED)) {
-        point_scalar(point, "clipped",
-                     (double)channel->window->clipped / (double)channel->window->steps);
-        *channel->window = (Window){0};
+        probe_log_scalar(point, "clipped",
+                         (double)channel->clips->clipped / (double)channel->clips->steps);
+        *channel->clips = (ClipCount){0};
     }
     if (due & TOPIC(QUEUE))
         log_queue(observer, channel, point);
     probe_log_weights(&observer->probe, &channel->due, point);
-    return !(due & TOPICS_OF_CLASSES) || log_classes(observer->trainer, due, point, error);
+    if (due & TOPICS_OF_CLASSES)
+        return log_classes(observer->trainer, due, point, error);
+    return true;
 }
 
 static void count_step(Observer *observer)
@@ -242,34 +268,42 @@ static void count_step(Observer *observer)
     bool clipped = observer->topics & TOPIC(CLIPPED) && program_clipped(trainer->program);
     double full = observer->topics & TOPIC(QUEUE) ? dataset_stats(trainer->train).fraction_full : 0;
     for (size_t i = 0; i < observer->channel_count; i++) {
-        Channel *channel = &observer->channels[i];
-        channel->window->steps++;
-        channel->window->clipped += clipped;
+        LogChannel *channel = &observer->channels[i];
+        channel->clips->steps++;
+        channel->clips->clipped += clipped;
         channel->queue.steps++;
         channel->queue.fullness += full;
     }
 }
 
-bool observer_after_step(Observer *observer, Error *error)
+static bool log_step(const Observer *observer, LogChannel *channel, Error *error)
 {
     const TrainState *state = &observer->trainer->state;
+    const Objective *objective = state->tally.objective;
+    LogPoint point = point_of(channel, state->iteration);
+    for (size_t i = 0; i < objective_results(objective); i++)
+        if (channel->due.results[i])
+            probe_log_scalar(point, objective_result_name(objective, i),
+                             tally_result(&state->tally, i));
+    if (channel->due.topics & TOPIC(LEARNING_RATE))
+        probe_log_scalar(point, "learning_rate", observer->rate);
+    if (!log_due(observer, channel, point, error))
+        return false;
+    return events_flush(channel->events, error);
+}
+
+bool observer_after_step(Observer *observer, Error *error)
+{
     if (!ranks_lead(observer->trainer))
         return true;
     count_step(observer);
     if (observer->profiling)
         log_profile(observer);
     for (size_t i = 1; i < observer->channel_count; i++) {
-        Channel *channel = &observer->channels[i];
+        LogChannel *channel = &observer->channels[i];
         if (!channel->due.topics || !channel->events)
             continue;
-        Point point = point_of(channel, state->iteration);
-        for (size_t result = 0; result < objective_results(state->tally.objective); result++)
-            if (channel->due.results[result])
-                point_scalar(point, objective_result_name(state->tally.objective, result),
-                             tally_result(&state->tally, result));
-        if (channel->due.topics & TOPIC(LEARNING_RATE))
-            point_scalar(point, "learning_rate", observer->rate);
-        if (!log_after(observer, channel, point, error) || !events_flush(channel->events, error))
+        if (!log_step(observer, channel, error))
             return false;
     }
     return true;
@@ -277,8 +311,9 @@ bool observer_after_step(Observer *observer, Error *error)
 
 bool observer_after_epoch(Observer *observer, Error *error)
 {
-    Channel *channel = &observer->channels[0];
     observer->epoch_probed = false;
-    return !ranks_lead(observer->trainer) ||
-           log_after(observer, channel, point_of(channel, observer->trainer->state.epoch), error);
+    if (!ranks_lead(observer->trainer))
+        return true;
+    LogChannel *channel = &observer->channels[0];
+    return log_due(observer, channel, point_of(channel, observer->trainer->state.epoch), error);
 }

@@ -1,5 +1,5 @@
 /* Logs a run's collections when they are due. It reads the trainer and changes nothing there but
- * the state's windows. */
+ * the state's counts of clipped steps. */
 #pragma once
 
 #include "graph/task.h"
@@ -10,7 +10,7 @@ typedef struct Observer Observer;
 /* Given the trainer's request and program. It lives in the network's pool; null on failure. */
 Observer *observer_new(Trainer *trainer, Error *error);
 
-/* Once the journal has begun, and so only on rank 0. The calls below are for every rank. */
+/* After run_writer_begin, and so only on rank 0. The calls below are for every rank. */
 bool observer_begin(Observer *observer, Error *error);
 
 /* Around each step: before the plan runs, and once the state counts it. */

@@ -5,7 +5,7 @@
 
 enum { INPUTS_SHOWN = 32 };
 
-void point_scalar(Point point, const char *name, double value)
+void probe_log_scalar(LogPoint point, const char *name, double value)
 {
     MemoryPool pool = {0};
     events_scalar(point.events, pool_printf(&pool, "%s_%s", point.unit, name), point.step, value);
@@ -24,30 +24,33 @@ static size_t scratch_floats(const Layer *layer, Topics wanted, size_t rows)
     return floats;
 }
 
-bool probe_prepare(Probe *probe, Network *network, ProgramRequest training, Error *error)
+bool probe_prepare(Probe *probe, Network *network, Collections collections, ProgramRequest training,
+                   Error *error)
 {
     Layer **fetches = NULL;
-    size_t count = 0, floats = 1;
+    size_t fetch_count = 0, floats = 1;
     Topics all = 0;
     for (size_t i = 0; i < network->model.layer_count; i++) {
+        Layer *layer = network->model.layers[i];
         Topics wanted = 0;
-        for (size_t c = 0; c < network->collection_count; c++)
-            wanted |= network->collections[c].selection.layers[i];
+        for (size_t c = 0; c < collections.count; c++)
+            wanted |= collections.items[c].selection.layers[i];
         if (wanted & TOPICS_OF_OUTPUTS)
-            POOL_PUSH(&network->pool, fetches, count, network->model.layers[i]);
-        floats =
-            size_max(floats, scratch_floats(network->model.layers[i], wanted, training.batch_size));
+            POOL_PUSH(&network->pool, fetches, fetch_count, layer);
+        floats = size_max(floats, scratch_floats(layer, wanted, training.batch_size));
         all |= wanted;
     }
-    *probe = (Probe){network, .fetches = {fetches, count}};
+    *probe = (Probe){.network = network, .fetches = {fetches, fetch_count}};
     probe->scratch = pool_alloc_large(&network->pool, size_mul(floats, sizeof(float)),
                                       "the largest tensor in logs.collections", error);
-    if (!probe->scratch || !(all & (TOPICS_OF_OUTPUTS | TOPICS_OF_GRADIENTS)))
-        return probe->scratch;
+    if (!probe->scratch)
+        return false;
+    if (!(all & (TOPICS_OF_OUTPUTS | TOPICS_OF_GRADIENTS)))
+        return true;
     training.mode = MODE_PROBE;
     training.fetches = probe->fetches;
     probe->program = network_program(network, training, error);
-    return probe->program;
+    return probe->program != NULL;
 }
 
 void probe_run(const Probe *probe, const Step *step)
@@ -61,8 +64,8 @@ static const char *weight_tag(MemoryPool *pool, const Weight *weight, const char
     return pool_printf(pool, "%s_0/%s", weight->name, kind);
 }
 
-/* Copies a gradient to `plain` as clipping sees it, with the penalty's. Returns its squared norm.
- */
+/* Writes to `plain` the gradient that clipping sees: the loss's plus the penalty's. Returns its
+ * squared norm. */
 static double full_gradient(const Weight *weight, const Value *gradient, float *plain)
 {
     const Layout *layout = &weight->layout;
@@ -78,8 +81,8 @@ static double full_gradient(const Weight *weight, const Value *gradient, float *
     return squares;
 }
 
-static void log_gradients(MemoryPool *pool, const Probe *probe, const Selection *wanted,
-                          Point point)
+static void log_gradients(MemoryPool *pool, const Probe *probe, const LogSelection *wanted,
+                          LogPoint point)
 {
     const Model *model = &probe->network->model;
     bool norms = wanted->topics & TOPIC(GRADIENT_NORM);
@@ -99,7 +102,7 @@ static void log_gradients(MemoryPool *pool, const Probe *probe, const Selection 
                              probe->scratch, shape_size(weight->shape));
     }
     if (norms)
-        point_scalar(point, "gradient_norm", sqrt(total));
+        probe_log_scalar(point, "gradient_norm", sqrt(total));
 }
 
 /* The share of the units, or channels, that are positive nowhere in the batch. */
@@ -116,8 +119,8 @@ static double dead_share(const Value *output, size_t rows)
     return (double)dead / (double)units;
 }
 
-static void log_outputs(MemoryPool *pool, const Probe *probe, const Selection *wanted, size_t rows,
-                        Point point)
+static void log_outputs(MemoryPool *pool, const Probe *probe, const LogSelection *wanted,
+                        size_t rows, LogPoint point)
 {
     for (size_t i = 0; i < probe->fetches.count; i++) {
         const Layer *layer = probe->fetches.items[i];
@@ -136,7 +139,7 @@ static void log_outputs(MemoryPool *pool, const Probe *probe, const Selection *w
 }
 
 static void log_input(MemoryPool *pool, const Probe *probe, const Layer *input, const Batch *batch,
-                      Point point)
+                      LogPoint point)
 {
     size_t rows = size_min(batch->rows, INPUTS_SHOWN), size = shape_size(input->shape);
     for (size_t row = 0; row < rows; row++)
@@ -146,7 +149,8 @@ static void log_input(MemoryPool *pool, const Probe *probe, const Layer *input, 
                    gallery_samples(pool, probe->scratch, rows, input->shape));
 }
 
-void probe_log_step(const Probe *probe, const Selection *wanted, const Batch *batch, Point point)
+void probe_log_step(const Probe *probe, const LogSelection *wanted, const Batch *batch,
+                    LogPoint point)
 {
     const Model *model = &probe->network->model;
     MemoryPool pool = {0};
@@ -160,7 +164,7 @@ void probe_log_step(const Probe *probe, const Selection *wanted, const Batch *ba
     pool_free(&pool);
 }
 
-void probe_log_weights(const Probe *probe, const Selection *wanted, Point point)
+void probe_log_weights(const Probe *probe, const LogSelection *wanted, LogPoint point)
 {
     const Model *model = &probe->network->model;
     for (size_t i = 0; i < model->weight_count; i++) {

@@ -5,16 +5,16 @@
 #pragma once
 
 #include "formats/events/events.h"
-#include "runtime/network.h"
+#include "train/observe/collection.h"
 
 /* A place on TensorBoard's curves. */
-typedef struct Point {
+typedef struct LogPoint {
     Events *events;
     int64_t step;
     const char *unit; /* "batch" or "epoch", which begins the tags of scalars as in Keras */
-} Point;
+} LogPoint;
 
-void point_scalar(Point point, const char *name, double value);
+void probe_log_scalar(LogPoint point, const char *name, double value);
 
 typedef struct Probe {
     const Network *network;
@@ -23,13 +23,15 @@ typedef struct Probe {
     float *scratch; /* for the largest tensor that is logged */
 } Probe;
 
-/* For all that the network's collections will ask of steps compiled from `training`. */
-bool probe_prepare(Probe *probe, Network *network, ProgramRequest training, Error *error);
+/* For all that the collections will ask of steps compiled from `training`. */
+bool probe_prepare(Probe *probe, Network *network, Collections collections, ProgramRequest training,
+                   Error *error);
 
 void probe_run(const Probe *probe, const Step *step);
 
 /* Inputs; and after probe_run, while the weights are still as they were, gradients and outputs. */
-void probe_log_step(const Probe *probe, const Selection *wanted, const Batch *batch, Point point);
+void probe_log_step(const Probe *probe, const LogSelection *wanted, const Batch *batch,
+                    LogPoint point);
 
 /* Histograms and pictures of the weights as they are. */
-void probe_log_weights(const Probe *probe, const Selection *wanted, Point point);
+void probe_log_weights(const Probe *probe, const LogSelection *wanted, LogPoint point);

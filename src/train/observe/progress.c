@@ -7,7 +7,13 @@
 
 #include "base/machine.h"
 
-enum { BAR_WIDTH = 20 };
+enum { BAR_WIDTH = 20, DEFAULT_COLUMNS = 80 };
+
+#define REDRAW_SECONDS 0.1
+
+#define ANSI_CYAN "\033[36m"
+#define ANSI_RESET "\033[0m"
+#define ANSI_CLEAR_TO_END "\033[K"
 
 Progress progress_start(size_t epochs, size_t samples, bool quiet)
 {
@@ -38,7 +44,9 @@ static void add_value(Text *line, const char *name, double value)
 static int terminal_width(void)
 {
     struct winsize size;
-    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0)
+        return DEFAULT_COLUMNS;
+    return size.ws_col;
 }
 
 static void draw(const Progress *progress, const TrainState *state, double rate)
@@ -56,13 +64,14 @@ static void draw(const Progress *progress, const TrainState *state, double rate)
     for (size_t i = 0; i < objective_results(state->tally.objective); i++) {
         add_value(&line, objective_result_name(state->tally.objective, i),
                   tally_result(&state->tally, i));
-        shown = line.length <= room ? line.length : shown;
+        if (line.length <= room)
+            shown = line.length;
     }
-    fprintf(stderr, "\r%s%.*s%s\033[K", progress->color ? "\033[36m" : "", (int)shown, line.bytes,
-            progress->color ? "\033[0m" : "");
+    fprintf(stderr, "\r%s%.*s%s" ANSI_CLEAR_TO_END, progress->color ? ANSI_CYAN : "", (int)shown,
+            line.bytes, progress->color ? ANSI_RESET : "");
     fflush(stderr);
     /* This waits in the buffer, and so wipes the bar just before whatever anyone prints next. */
-    fputs("\r\033[K", stderr);
+    fputs("\r" ANSI_CLEAR_TO_END, stderr);
     text_free(&line);
 }
 
@@ -72,7 +81,7 @@ void progress_step(Progress *progress, const TrainState *state, size_t rows)
         return;
     double now = clock_seconds();
     progress->seen += rows;
-    if (now - progress->drawn < 0.1)
+    if (now - progress->drawn < REDRAW_SECONDS)
         return;
     draw(progress, state, (double)progress->seen / (now - progress->started));
     progress->drawn = now;

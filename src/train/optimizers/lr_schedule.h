@@ -3,9 +3,9 @@
 
 #include "spec/field.h"
 
-extern const Family schedule_family;
+extern const Family lr_schedule_family;
 
 /* `step` counts from 0. */
-float schedule_rate(const Component *schedule, size_t step);
+float lr_schedule_rate(const Component *schedule, size_t step);
 
-bool schedule_is_constant(const Component *schedule);
+bool lr_schedule_is_constant(const Component *schedule);

@@ -5,7 +5,7 @@
 
 extern const Family optimizer_family;
 
-const Component *optimizer_schedule(const Component *optimizer);
+const Component *optimizer_lr_schedule(const Component *optimizer);
 const Clipping *optimizer_clipping(const Component *optimizer);
 
 /* What a slot is called in checkpoints; null if this optimizer does without it. */

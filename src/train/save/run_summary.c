@@ -6,7 +6,7 @@
 #include "train/observe/classify.h"
 #include "train/trainer.h"
 
-enum { REPORT_SAMPLES = 10000 };
+enum { REPORT_SAMPLES = 10000 }; /* the most that the confusion matrix is counted on */
 
 static DataStats stats_of(const Dataset *dataset)
 {
@@ -21,11 +21,11 @@ void run_summary_data(Trainer *trainer, double seconds)
     size_t skipped = train.skipped + validation.skipped;
     json_object_set_new(record, "skipped_samples", json_integer((json_int_t)skipped));
     json_object_set_new(record, "data_wait_seconds", json_float(waited));
-    bool by_train = train.seconds_waited >= validation.seconds_waited;
-    if ((by_train ? train : validation).streams && waited > seconds / 10)
+    Dataset *slowest =
+        train.seconds_waited >= validation.seconds_waited ? trainer->train : trainer->validation;
+    if (stats_of(slowest).streams && waited > seconds / 10)
         notice_note(trainer->notices, "training waited for data %.0f%% of the time; %s",
-                    100 * waited / seconds,
-                    dataset_advice(by_train ? trainer->train : trainer->validation));
+                    100 * waited / seconds, dataset_advice(slowest));
 }
 
 static void add_facts(MemoryPool *pool, const Trainer *trainer, Report *report)
@@ -35,14 +35,14 @@ static void add_facts(MemoryPool *pool, const Trainer *trainer, Report *report)
     size_t parameters = 0;
     for (size_t i = 0; i < model->layer_count; i++)
         parameters += layer_parameters(model->layers[i]);
-    const char *started = json_text_at(record, "started", ""), *time = strchr(started, 'T');
+    const char *started = json_text_at(record, "started", ""); /* 2024-05-17T09:30:00Z */
+    const char *time = strchr(started, 'T');
     double seconds = json_number_value(json_object_get(record, "seconds"));
     const ReportFact facts[] = {
         {"run", path_name(path_absolute(pool, trainer->run_writer.run.path))},
         {"started", time ? pool_printf(pool, "%.10s %.5s UTC", started, time + 1) : NULL},
-        {"epochs",
-         pool_printf(pool, "%zu of %ld%s", trainer->state.epoch, trainer->network.spec.fit.epochs,
-                     trainer->state.stopped ? ", stopped early" : "")},
+        {"epochs", pool_printf(pool, "%zu of %ld%s", trainer->state.epoch, trainer->spec.fit.epochs,
+                               trainer->state.stopped ? ", stopped early" : "")},
         {"training time", pool_text(pool, format_duration(seconds).text)},
         {"parameters", pool_text(pool, format_count(parameters).text)},
         {"weights", trainer->state.snapshot ? "those of the best epoch" : NULL},
@@ -76,7 +76,7 @@ static Classification *add_classes(MemoryPool *pool, const Trainer *trainer, Rep
     while (!classify_applies(network, output))
         output++;
     Error error;
-    Classification *all = classify(network, output, data, REPORT_SAMPLES, &error);
+    Classification *all = classify_dataset(network, output, data, REPORT_SAMPLES, &error);
     if (!all)
         notice_warn(trainer->notices, REPORT_FILE " has no confusion matrix: %s", error.message);
     report->classification = all;
@@ -86,25 +86,34 @@ static Classification *add_classes(MemoryPool *pool, const Trainer *trainer, Rep
     return all;
 }
 
+static void write_report(MemoryPool *pool, const Trainer *trainer, const char *path)
+{
+    Report report = {
+        .title = trainer->spec.name,
+        .status = run_status_name(trainer->status),
+        .history = &trainer->state.history,
+        .diagram = model_diagram(pool, &trainer->network.model),
+        .spec = spec_text(pool, &trainer->spec),
+    };
+    add_facts(pool, trainer, &report);
+    /* The confusion matrix takes a pass over the data, which a run that must end cannot spare. */
+    Classification *classification = NULL;
+    if (trainer->status == RUN_FINISHED && !interrupt_pending())
+        classification = add_classes(pool, trainer, &report);
+    Error error;
+    bool written = report_write(&report, path, &error);
+    if (!written && trainer->status != RUN_FAILED)
+        notice_warn(trainer->notices, "the run is saved, but has no report: %s", error.message);
+    classification_free(classification);
+}
+
 void run_summary_report(Trainer *trainer)
 {
-    const Network *network = &trainer->network;
     MemoryPool pool = {0};
     const char *path = path_join(&pool, trainer->run_writer.run.path, REPORT_FILE);
     take_final_weights(trainer);
     /* With no data open, nothing was left to train, and the report that is there knows more. */
-    if (trainer->train || !path_exists(path)) {
-        Report report = {network->spec.name, run_status_name(trainer->status),
-                         .history = &trainer->state.history,
-                         .diagram = model_diagram(&pool, &network->model),
-                         .spec = spec_text(&pool, &network->spec)};
-        add_facts(&pool, trainer, &report);
-        bool at_leisure = trainer->status == RUN_FINISHED && !interrupt_pending();
-        Classification *all = at_leisure ? add_classes(&pool, trainer, &report) : NULL;
-        Error error;
-        if (!report_write(&report, path, &error) && trainer->status != RUN_FAILED)
-            notice_warn(trainer->notices, "the run is saved, but has no report: %s", error.message);
-        classification_free(all);
-    }
+    if (trainer->train || !path_exists(path))
+        write_report(&pool, trainer, path);
     pool_free(&pool);
 }

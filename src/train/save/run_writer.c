@@ -6,6 +6,7 @@
 #include "report/html/report.h"
 #include "report/summaries.h"
 #include "train/callbacks/tensorboard.h"
+#include "train/save/train_checkpoint.h"
 
 static bool submit_text(RunWriter *run_writer, const char *name, const char *text, Error *error)
 {
@@ -45,39 +46,59 @@ Events *run_writer_open_events(RunWriter *run_writer, const char *folder, size_t
     return events;
 }
 
-static bool begin_events(RunWriter *run_writer, Network *network, const TrainState *state,
-                         Error *error)
+static bool open_standard_folders(RunWriter *run_writer, const TrainState *state, Error *error)
 {
-    const Spec *spec = &network->spec;
-    bool fresh = !state->iteration;
-    if (!(run_writer->root = run_writer_open_events(run_writer, "", fresh ? 0 : 1, error)) ||
-        !(run_writer->train = run_writer_open_events(run_writer, "train", state->epoch, error)))
+    /* On resume the root keeps its step 0, which has the spec and the hyperparameters. */
+    size_t first_root_step = state->iteration == 0 ? 0 : 1;
+    run_writer->root = run_writer_open_events(run_writer, "", first_root_step, error);
+    if (!run_writer->root)
         return false;
-    if (data_has(&spec->data, SPLIT_VALIDATION) &&
-        !(run_writer->validation =
-              run_writer_open_events(run_writer, "validation", state->epoch, error)))
+    run_writer->train = run_writer_open_events(run_writer, "train", state->epoch, error);
+    if (!run_writer->train)
         return false;
-    if (fresh) {
-        events_session_start(run_writer->root, spec->resolved);
-        events_code(run_writer->root, "spec", 0, spec_text(&run_writer->pool, spec));
-    }
-    if (!state->epoch && tensorboard_writes_graph(spec))
-        events_graph(run_writer->train, model_diagram(&run_writer->pool, &network->model));
-    return events_flush(run_writer->root, error) && events_flush(run_writer->train, error);
+    if (!data_has(&run_writer->spec->data, SPLIT_VALIDATION))
+        return true;
+    run_writer->validation = run_writer_open_events(run_writer, "validation", state->epoch, error);
+    return run_writer->validation != NULL;
 }
 
-bool run_writer_begin(RunWriter *run_writer, Network *network, const TrainState *state,
-                      Error *error)
+static bool begin_events(RunWriter *run_writer, const TrainState *state, Error *error)
 {
     MemoryPool *pool = &run_writer->pool;
+    const Spec *spec = run_writer->spec;
+    if (!open_standard_folders(run_writer, state, error))
+        return false;
+    if (state->iteration == 0) {
+        events_session_start(run_writer->root, spec->resolved);
+        events_code(run_writer->root, "spec", 0, spec_text(pool, spec));
+    }
+    if (state->epoch == 0 && tensorboard_writes_graph(spec))
+        events_graph(run_writer->train, model_diagram(pool, &run_writer->network->model));
+    if (!events_flush(run_writer->root, error))
+        return false;
+    return events_flush(run_writer->train, error);
+}
+
+bool run_writer_begin(RunWriter *run_writer, const Spec *spec, const Network *network,
+                      const TrainState *state, Error *error)
+{
+    MemoryPool *pool = &run_writer->pool;
+    run_writer->spec = spec;
+    run_writer->network = network;
     json_object_del(run_writer->run.record, "error");
     unlink(path_join(pool, run_writer->run.path, REPORT_FILE)); /* it tells of an earlier end */
+
+    run_writer->writer = writer_start(error);
+    if (!run_writer->writer)
+        return false;
     /* The record first: a run that has a spec can be resumed, and must then know its shards. */
-    return (run_writer->writer = writer_start(error)) &&
-           run_save(&run_writer->run, RUN_RUNNING, run_writer->writer, error) &&
-           submit_text(run_writer, RUN_SPEC, spec_text(pool, &network->spec), error) &&
-           submit_history(run_writer, state, error) &&
-           begin_events(run_writer, network, state, error);
+    if (!run_save(&run_writer->run, RUN_RUNNING, run_writer->writer, error))
+        return false;
+    if (!submit_text(run_writer, RUN_SPEC, spec_text(pool, spec), error))
+        return false;
+    if (!submit_history(run_writer, state, error))
+        return false;
+    return begin_events(run_writer, state, error);
 }
 
 static bool log_tally(Events *events, const Tally *tally, int64_t step, Error *error)
@@ -98,42 +119,60 @@ bool run_writer_epoch(RunWriter *run_writer, const TrainState *state, const Tall
     size_t epoch = state->history.epochs - 1;
     events_scalar(run_writer->train, "epoch_learning_rate", (int64_t)epoch,
                   history_find(&state->history, "lr")[epoch]);
-    return log_tally(run_writer->train, &state->tally, (int64_t)epoch, error) &&
-           (!validation || log_tally(run_writer->validation, validation, (int64_t)epoch, error));
+    if (!log_tally(run_writer->train, &state->tally, (int64_t)epoch, error))
+        return false;
+    if (!validation)
+        return true;
+    return log_tally(run_writer->validation, validation, (int64_t)epoch, error);
 }
 
+/* Encodes a checkpoint once the writer is done with what `buffer` held before, and submits it. */
 static bool submit_checkpoint(RunWriter *run_writer, SafetensorsBuffer *buffer,
-                              const Network *network, const TrainState *state,
-                              const char *const *names, size_t count, Error *error)
+                              const TrainState *state, const char **paths, size_t count,
+                              Error *error)
+{
+    if (!writer_reclaim(run_writer->writer, buffer->file, error))
+        return false;
+    if (!train_checkpoint_encode(buffer, run_writer->spec, run_writer->network, state, error))
+        return false;
+    WriteJob job = {
+        .paths = paths,
+        .path_count = count,
+        .content = buffer->file,
+        .prepare = safetensors_seal,
+        .context = buffer,
+    };
+    return writer_submit(run_writer->writer, job, error);
+}
+
+bool run_writer_save_weights(RunWriter *run_writer, const char *const *names, size_t count,
+                             Error *error)
 {
     MemoryPool pool = {0};
     const char **paths = pool_alloc(&pool, count, sizeof *paths);
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
         paths[i] = path_join(&pool, run_writer->run.path, names[i]);
-        ok = !strchr(names[i], '/') || folder_make(path_folder(&pool, paths[i]), error);
+        if (strchr(names[i], '/'))
+            ok = folder_make(path_folder(&pool, paths[i]), error);
     }
-    ok = ok && writer_reclaim(run_writer->writer, buffer->file, error) &&
-         checkpoint_encode(buffer, network, state, error) &&
-         writer_submit(run_writer->writer,
-                       (WriteJob){paths, count, buffer->file, safetensors_seal, buffer}, error);
+    if (ok)
+        ok = submit_checkpoint(run_writer, &run_writer->weights, NULL, paths, count, error);
     pool_free(&pool);
     return ok;
 }
 
-bool run_writer_save_weights(RunWriter *run_writer, const Network *network,
-                             const char *const *paths, size_t count, Error *error)
+bool run_writer_save_state(RunWriter *run_writer, const TrainState *state, Error *error)
 {
-    return submit_checkpoint(run_writer, &run_writer->weights, network, NULL, paths, count, error);
-}
-
-bool run_writer_save_state(RunWriter *run_writer, const Network *network, const TrainState *state,
-                           Error *error)
-{
-    const char *name = CHECKPOINT_LAST;
-    return submit_history(run_writer, state, error) &&
-           submit_checkpoint(run_writer, &run_writer->last, network, state, &name, 1, error) &&
-           run_save(&run_writer->run, RUN_RUNNING, run_writer->writer, error);
+    if (!submit_history(run_writer, state, error))
+        return false;
+    MemoryPool pool = {0};
+    const char *path = path_join(&pool, run_writer->run.path, CHECKPOINT_LAST);
+    bool ok = submit_checkpoint(run_writer, &run_writer->last, state, &path, 1, error);
+    pool_free(&pool);
+    if (!ok)
+        return false;
+    return run_save(&run_writer->run, RUN_RUNNING, run_writer->writer, error);
 }
 
 static bool close_events(RunWriter *run_writer, Error *error)
@@ -148,31 +187,35 @@ static bool close_events(RunWriter *run_writer, Error *error)
 bool run_writer_end(RunWriter *run_writer, bool ok, RunStatus *status, Error *error)
 {
     json_t *record = run_writer->run.record;
-    Error late;
+    Error write_error;
     /* TensorBoard heeds only the first end, so a run that can go on gets none. */
     if (run_writer->root && (ok || error->status == STATUS_DIVERGED))
         events_session_end(run_writer->root, ok);
-    bool written = close_events(run_writer, &late);
+    bool written = close_events(run_writer, &write_error);
     if (run_writer->writer) {
-        written &= writer_wait(run_writer->writer, &late);
+        written &= writer_wait(run_writer->writer, &write_error);
         json_object_set_new(record, "disk_seconds", json_float(writer_seconds(run_writer->writer)));
         safetensors_buffer_free(&run_writer->last); /* makes room for the report */
     }
-    /* An interrupted run promises a checkpoint, so a failure to write one is the news. */
+    /* An interrupted run promises a checkpoint, so a failure to write one matters more. */
     if (!written && (ok || run_status_for(error->status) == RUN_INTERRUPTED)) {
-        *error = late;
+        *error = write_error;
         ok = false;
     }
     *status = ok ? RUN_FINISHED : run_status_for(error->status);
-    if (!ok)
+    if (!ok) {
         json_object_set_new(record, "error", json_text(error->message));
-    /* If the first checkpoint could not be written, a resume must know that none is missing. */
-    if (!ok && !path_exists(path_join(&run_writer->pool, run_writer->run.path, CHECKPOINT_LAST)))
-        json_object_set_new(record, "epochs", json_integer(0));
-    if (run_save(&run_writer->run, *status, NULL, ok ? error : &late) || !ok)
-        return ok;
-    *status = RUN_FAILED;
-    return false;
+        /* If the first checkpoint was never written, a resume must know that none is missing. */
+        if (!path_exists(path_join(&run_writer->pool, run_writer->run.path, CHECKPOINT_LAST)))
+            json_object_set_new(record, "epochs", json_integer(0));
+        run_save(&run_writer->run, *status, NULL, &write_error); /* the first failure stands */
+        return false;
+    }
+    if (!run_save(&run_writer->run, *status, NULL, error)) {
+        *status = RUN_FAILED;
+        return false;
+    }
+    return true;
 }
 
 void run_writer_close(RunWriter *run_writer)

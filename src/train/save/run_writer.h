@@ -4,11 +4,13 @@
 
 #include "formats/events/events.h"
 #include "runs/run.h"
-#include "runtime/checkpoint.h"
+#include "train/state.h"
 
 /* Zero is a closed one. */
 typedef struct RunWriter {
     Run run;
+    const Spec *spec; /* borrowed, as is the network, from run_writer_begin on */
+    const Network *network;
     Writer *writer;
     MemoryPool pool;
     Events **folders; /* all that are open, these three among them */
@@ -17,12 +19,12 @@ typedef struct RunWriter {
     SafetensorsBuffer last, weights;
 } RunWriter;
 
-/* Given journal->run, new or reopened: marks it as running, and writes spec.yaml, and for
+/* Given run_writer->run, new or reopened: marks it as running, and writes spec.yaml, and for
  * TensorBoard the graph, the spec and the hyperparameters. */
-bool run_writer_begin(RunWriter *run_writer, Network *network, const TrainState *state,
-                      Error *error);
+bool run_writer_begin(RunWriter *run_writer, const Spec *spec, const Network *network,
+                      const TrainState *state, Error *error);
 
-/* One more folder of events, which the journal will close. See events_open. */
+/* One more folder of events, which the run writer will close. See events_open. */
 Events *run_writer_open_events(RunWriter *run_writer, const char *folder, size_t first_step,
                                Error *error);
 
@@ -30,13 +32,12 @@ Events *run_writer_open_events(RunWriter *run_writer, const char *folder, size_t
 bool run_writer_epoch(RunWriter *run_writer, const TrainState *state, const Tally *validation,
                       Error *error);
 
-/* The live weights, to paths within the run. */
-bool run_writer_save_weights(RunWriter *run_writer, const Network *network,
-                             const char *const *paths, size_t count, Error *error);
+/* The live weights, under each of these names, which are paths within the run. */
+bool run_writer_save_weights(RunWriter *run_writer, const char *const *names, size_t count,
+                             Error *error);
 
 /* history.csv, last.safetensors and run.json. */
-bool run_writer_save_state(RunWriter *run_writer, const Network *network, const TrainState *state,
-                           Error *error);
+bool run_writer_save_state(RunWriter *run_writer, const TrainState *state, Error *error);
 
 /* Waits for the disk and records the outcome, which `error` has unless `ok`. Returns whether both
  * the run and its writing went well, and sets *status. */

@@ -1,81 +1,152 @@
-#include "runtime/checkpoint.h"
+#include "train/save/train_checkpoint.h"
 
 #include "base/version.h"
 #include "train/optimizers/optimizer.h"
 
-typedef struct Contents {
+/* The weights being trained, when the checkpoint's own are the snapshot of the best epoch. */
+#define LIVE_SUFFIX "live"
+
+/* Where a tensor's values are until the file has room for them. */
+typedef struct TensorSource {
+    const Layout *layout;
+    const float *data;
+} TensorSource;
+
+typedef struct CheckpointBuilder {
     MemoryPool pool;
     Safetensors file;
-    struct Source {
-        const Layout *layout;
-        const float *data;
-    } * sources;
+    TensorSource *sources; /* one for each of the file's tensors */
     size_t source_count;
-} Contents;
+} CheckpointBuilder;
 
-/* `suffix` is null for the weight itself. */
-static void add_tensor(Contents *contents, const Weight *weight, const char *suffix,
+static const char *state_tensor_name(MemoryPool *pool, const Weight *weight, const char *suffix)
+{
+    return pool_printf(pool, CHECKPOINT_STATE_PREFIX "%s/%s", weight->name, suffix);
+}
+
+/* `data` is laid out as `weight` is. */
+static void add_tensor(CheckpointBuilder *builder, const char *name, const Weight *weight,
                        const float *data)
 {
-    MemoryPool *pool = &contents->pool;
-    const char *name =
-        suffix ? pool_printf(pool, "state/%s/%s", weight->name, suffix) : weight->name;
-    POOL_PUSH(pool, contents->file.tensors, contents->file.tensor_count,
-              (NamedTensor){name, .shape = weight->shape});
-    POOL_PUSH(pool, contents->sources, contents->source_count,
-              (struct Source){&weight->layout, data});
+    POOL_PUSH(&builder->pool, builder->file.tensors, builder->file.tensor_count,
+              (NamedTensor){.name = name, .shape = weight->shape});
+    POOL_PUSH(&builder->pool, builder->sources, builder->source_count,
+              (TensorSource){.layout = &weight->layout, .data = data});
 }
 
-static void add_text(Contents *contents, const char *key, const char *value)
+static void add_state_tensor(CheckpointBuilder *builder, const Weight *weight, const char *suffix,
+                             const float *data)
 {
-    POOL_PUSH(&contents->pool, contents->file.metadata, contents->file.metadata_count,
-              (Metadatum){key, pool_text(&contents->pool, value)});
+    add_tensor(builder, state_tensor_name(&builder->pool, weight, suffix), weight, data);
 }
 
-static void add_json(Contents *contents, const char *key, const json_t *value)
+static void add_text(CheckpointBuilder *builder, const char *key, const char *value)
+{
+    POOL_PUSH(&builder->pool, builder->file.metadata, builder->file.metadata_count,
+              (Metadatum){.key = key, .value = pool_text(&builder->pool, value)});
+}
+
+static void add_json(CheckpointBuilder *builder, const char *key, const json_t *value)
 {
     Text text = {0};
     json_write(&text, value, 0);
-    add_text(contents, key, text_get(&text));
+    add_text(builder, key, text_get(&text));
     text_free(&text);
 }
 
-static void add_state(Contents *contents, const Network *network, const TrainState *state)
+static void add_state(CheckpointBuilder *builder, const Component *optimizer, const Model *model,
+                      const TrainState *state)
 {
-    for (size_t i = 0; i < network->model.weight_count; i++) {
-        const Weight *weight = network->model.weights[i];
+    for (size_t i = 0; i < model->weight_count; i++) {
+        const Weight *weight = model->weights[i];
         if (state->snapshot)
-            add_tensor(contents, weight, "live", weight->data);
+            add_state_tensor(builder, weight, LIVE_SUFFIX, weight->data);
         for (size_t slot = 0; slot < MAX_SLOTS; slot++)
             if (weight->slots[slot])
-                add_tensor(contents, weight, optimizer_slot_name(&network->spec.optimizer, slot),
-                           weight->slots[slot]);
+                add_state_tensor(builder, weight, optimizer_slot_name(optimizer, slot),
+                                 weight->slots[slot]);
     }
     json_t *json = state_to_json(state);
     json_object_set_new(json, "restoring", json_boolean(state->snapshot));
-    add_json(contents, "state", json);
+    add_json(builder, "state", json);
     json_decref(json);
 }
 
-bool checkpoint_encode(SafetensorsBuffer *buffer, const Network *network, const TrainState *state,
-                       Error *error)
+bool train_checkpoint_encode(SafetensorsBuffer *buffer, const Spec *spec, const Network *network,
+                             const TrainState *state, Error *error)
 {
-    Contents contents = {0};
-    add_text(&contents, "format_version", short_printf("%d", CHECKPOINT_FORMAT_VERSION).text);
-    add_text(&contents, "generator", "cnet " CNET_VERSION);
-    add_text(&contents, "spec", spec_text(&contents.pool, &network->spec));
-    add_json(&contents, "decoding", network->decoding);
-    for (size_t i = 0; i < network->model.weight_count; i++) {
-        const Weight *weight = network->model.weights[i];
-        add_tensor(&contents, weight, NULL,
-                   state && state->snapshot ? state->snapshot[i] : weight->data);
+    const Model *model = &network->model;
+    CheckpointBuilder builder = {0};
+    add_text(&builder, "format_version", short_printf("%d", CHECKPOINT_FORMAT_VERSION).text);
+    add_text(&builder, "generator", "cnet " CNET_VERSION);
+    add_text(&builder, "spec", spec_text(&builder.pool, spec));
+    add_json(&builder, "decoding", network->decoding);
+    for (size_t i = 0; i < model->weight_count; i++) {
+        const Weight *weight = model->weights[i];
+        const float *data = state && state->snapshot ? state->snapshot[i] : weight->data;
+        add_tensor(&builder, weight->name, weight, data);
     }
     if (state)
-        add_state(&contents, network, state);
-    bool ok = safetensors_lay_out(buffer, &contents.file, error);
-    for (size_t i = 0; ok && i < contents.source_count; i++)
-        layout_export(contents.sources[i].layout, contents.sources[i].data,
-                      contents.file.tensors[i].data);
-    pool_free(&contents.pool);
+        add_state(&builder, &spec->optimizer, model, state);
+
+    bool ok = safetensors_lay_out(buffer, &builder.file, error);
+    for (size_t i = 0; ok && i < builder.source_count; i++)
+        layout_export(builder.sources[i].layout, builder.sources[i].data,
+                      builder.file.tensors[i].data);
+    pool_free(&builder.pool);
     return ok;
+}
+
+static bool load_state_tensor(const Checkpoint *checkpoint, const Weight *weight,
+                              const char *suffix, float *data, Error *error)
+{
+    MemoryPool pool = {0};
+    const char *name = state_tensor_name(&pool, weight, suffix);
+    const NamedTensor *tensor = checkpoint_find_tensor(checkpoint, name, weight, error);
+    pool_free(&pool);
+    if (!tensor) {
+        error_prepend(error, "%s: cannot be resumed: ", checkpoint->path);
+        return false;
+    }
+    layout_import(&weight->layout, data, tensor->data);
+    return true;
+}
+
+static bool load_slots(const Checkpoint *checkpoint, const Component *optimizer,
+                       const Weight *weight, Error *error)
+{
+    for (size_t slot = 0; slot < MAX_SLOTS; slot++) {
+        if (!weight->slots[slot])
+            continue;
+        const char *name = optimizer_slot_name(optimizer, slot);
+        if (!load_state_tensor(checkpoint, weight, name, weight->slots[slot], error))
+            return false;
+    }
+    return true;
+}
+
+bool train_checkpoint_restore(const Checkpoint *checkpoint, const Spec *spec, Network *network,
+                              TrainState *state, Error *error)
+{
+    json_t *json = json_loads(checkpoint_metadata(checkpoint, "state"), 0, NULL);
+    bool has_snapshot = json_is_true(json_object_get(json, "restoring"));
+    bool ok = state_from_json(state, json, checkpoint->path, error);
+    json_decref(json);
+    if (!ok)
+        return false;
+
+    const Model *model = &network->model;
+    if (!checkpoint_load_weights(checkpoint, model, false, NULL, error))
+        return false;
+    if (has_snapshot && !state_take_snapshot(state, network, error))
+        return false;
+    for (size_t i = 0; i < model->weight_count; i++) {
+        const Weight *weight = model->weights[i];
+        if (has_snapshot &&
+            !load_state_tensor(checkpoint, weight, LIVE_SUFFIX, weight->data, error))
+            return false;
+        if (!load_slots(checkpoint, &spec->optimizer, weight, error))
+            return false;
+    }
+    return true;
 }

@@ -5,28 +5,30 @@
 
 enum { FILL_ROWS_A_SHARD = 64 };
 
-typedef struct Mark {
+typedef struct FrozenMark {
     bool exposed; /* no weight lies between it and an output */
     bool fixed;   /* a sample's output is always the same */
     bool costly;  /* fixed, and a product lies behind it */
-    bool needed;  /* by what is left without the trunk */
-} Mark;
+    bool needed;  /* by the layers that still run in every step */
+} FrozenMark;
 
-static void mark_exposed(const Model *model, Mark *marks)
+static void mark_exposed(const Model *model, FrozenMark *marks)
 {
     for (size_t i = 0; i < model->output_count; i++)
         marks[model->outputs[i]->index].exposed = true;
     for (size_t i = model->layer_count; i-- > 0;) {
         const Layer *layer = model->layers[i];
+        if (!marks[i].exposed || layer->weight_count)
+            continue;
         for (size_t j = 0; j < layer->input_count; j++)
-            marks[layer->inputs[j]->index].exposed |= marks[i].exposed && !layer->weight_count;
+            marks[layer->inputs[j]->index].exposed = true;
     }
 }
 
-static void mark_fixed(const Layer *layer, Mark *marks)
+static void mark_fixed(const Layer *layer, FrozenMark *marks)
 {
-    Mark *mark = &marks[layer->index];
-    /* A loss looks behind these two for the logits, which a table would not have. */
+    FrozenMark *mark = &marks[layer->index];
+    /* A loss takes the logits from before these two, and the cache would not hold those. */
     bool squashes =
         layer->activation == ACTIVATION_SOFTMAX || layer->activation == ACTIVATION_SIGMOID;
     mark->fixed = !layer->varies && !(squashes && mark->exposed);
@@ -43,21 +45,27 @@ static void mark_fixed(const Layer *layer, Mark *marks)
 /* Works back from the outputs to the first costly layer on each path, or else to an input. */
 static FrozenCache find_cut(MemoryPool *pool, const Model *model)
 {
-    Mark *marks = pool_alloc(pool, model->layer_count, sizeof *marks);
+    FrozenMark *marks = pool_alloc(pool, model->layer_count, sizeof *marks);
     mark_exposed(model, marks);
     for (size_t i = 0; i < model->layer_count; i++)
         mark_fixed(model->layers[i], marks);
     for (size_t i = 0; i < model->output_count; i++)
         marks[model->outputs[i]->index].needed = true;
+    /* The inputs come last in this order, so the cut is the start of the same array. */
     Layer **fed = pool_alloc(pool, model->layer_count, sizeof *fed);
     FrozenCache frozen = {.cut.items = fed, .fed.items = fed};
     for (size_t i = model->layer_count; i-- > 0;) {
         Layer *layer = model->layers[i];
-        if (marks[i].needed && (marks[i].costly || !layer->type))
+        if (!marks[i].needed)
+            continue;
+        if (marks[i].costly || !layer->type)
             fed[frozen.fed.count++] = layer;
-        frozen.cut.count += marks[i].needed && marks[i].costly;
+        if (marks[i].costly) {
+            frozen.cut.count++;
+            continue;
+        }
         for (size_t j = 0; j < layer->input_count; j++)
-            marks[layer->inputs[j]->index].needed |= marks[i].needed && !marks[i].costly;
+            marks[layer->inputs[j]->index].needed = true;
     }
     return frozen;
 }
@@ -70,15 +78,16 @@ static size_t column_count(const FrozenCache *frozen, const Network *network)
 /* Which of the dataset's columns a table's is a copy of. Not for those of the cut. */
 static size_t data_column(const FrozenCache *frozen, const Network *network, size_t column)
 {
-    return column < frozen->fed.count ? frozen->fed.items[column]->index
-                                      : network->model.input_count + column - frozen->fed.count;
+    if (column < frozen->fed.count)
+        return frozen->fed.items[column]->index;
+    return network->model.input_count + column - frozen->fed.count;
 }
 
 static size_t column_size(const FrozenCache *frozen, const Network *network, size_t column)
 {
-    return shape_size(column < frozen->fed.count
-                          ? frozen->fed.items[column]->shape
-                          : network->objective.ports[data_column(frozen, network, column)].shape);
+    if (column < frozen->fed.count)
+        return shape_size(frozen->fed.items[column]->shape);
+    return shape_size(network->objective.ports[data_column(frozen, network, column)].shape);
 }
 
 static bool table_allocate(FrozenTable *table, const FrozenCache *frozen, Network *network,
@@ -86,16 +95,19 @@ static bool table_allocate(FrozenTable *table, const FrozenCache *frozen, Networ
 {
     MemoryPool *pool = &network->pool;
     size_t count = column_count(frozen, network);
-    *table = (FrozenTable){data, pool_alloc(pool, count, sizeof *table->memory),
-                           pool_alloc(pool, count, sizeof *table->columns),
-                           pool_alloc(pool, dataset_id_limit(data), sizeof *table->rows)};
+    *table = (FrozenTable){
+        .data = data,
+        .memory = pool_alloc(pool, count, sizeof *table->memory),
+        .columns = pool_alloc(pool, count, sizeof *table->columns),
+        .rows = pool_alloc(pool, dataset_id_limit(data), sizeof *table->rows),
+    };
     for (size_t c = 0; c < count; c++) {
         size_t size = column_size(frozen, network, c);
         table->memory[c] = pool_alloc_large(pool, dataset_count(data) * size * sizeof(float),
                                             "the outputs of the frozen layers", error);
         if (!table->memory[c])
             return false;
-        table->columns[c] = (Column){table->memory[c], DTYPE_F32, size};
+        table->columns[c] = (Column){.data = table->memory[c], .dtype = DTYPE_F32, .size = size};
     }
     return true;
 }
@@ -123,22 +135,28 @@ bool frozen_cache_prepare(FrozenCache *frozen, Network *network, Dataset *train,
     *frozen = (FrozenCache){0};
     if (!network->engine.fuse || !found.cut.count)
         return true;
-    size_t floats = 0, others = validation ? dataset_count(validation) : 0;
+    size_t floats = 0;
+    size_t validation_samples = validation ? dataset_count(validation) : 0;
     for (size_t c = 0; c < column_count(&found, network); c++)
         floats += column_size(&found, network, c);
-    found.bytes = size_mul(floats * sizeof(float), dataset_count(train) + others);
+    found.bytes = size_mul(floats * sizeof(float), dataset_count(train) + validation_samples);
     /* Ranks must choose alike, so they go by what is left if the data took all that it may. */
-    size_t agreed = network->engine.cluster.memory / 2;
-    bool fits = found.bytes <= (agreed ? agreed : machine_memory()) / 2;
+    size_t free_bytes = network->engine.cluster.memory / 2;
+    if (!free_bytes)
+        free_bytes = machine_memory();
+    bool fits = found.bytes <= free_bytes / 2;
     announce(&found, fits, notices);
     if (!fits)
         return true;
     *frozen = found;
-    size_t rows = size_max(size_min((size_t)network->spec.fit.batch_size, dataset_count(train)),
-                           network_chunk(network, others));
+    size_t rows = size_max(size_min((size_t)network->spec.batch_size, dataset_count(train)),
+                           network_chunk(network, validation_samples));
     frozen->index = pool_alloc(&network->pool, rows, sizeof *frozen->index);
-    return table_allocate(&frozen->train, frozen, network, train, error) &&
-           (!validation || table_allocate(&frozen->validation, frozen, network, validation, error));
+    if (!table_allocate(&frozen->train, frozen, network, train, error))
+        return false;
+    if (!validation)
+        return true;
+    return table_allocate(&frozen->validation, frozen, network, validation, error);
 }
 
 json_t *frozen_cache_to_json(const FrozenCache *frozen)
@@ -172,15 +190,34 @@ static bool table_fill(FrozenTable *table, const FrozenCache *frozen, const Netw
 {
     if (!dataset_begin(table->data, (Pass){.batch_size = program->graph.batch_size}, error))
         return false;
-    Step step = {0};
-    while (dataset_next(table->data, &step.batch, error)) {
-        step.total_rows = step.batch.rows;
-        if (!step.total_rows || interrupt_pending())
+    for (;;) {
+        Batch batch;
+        if (!dataset_next(table->data, &batch, error))
+            return false;
+        if (batch.rows == 0 || interrupt_pending())
             return true;
-        plan_run(program->plan, &step);
-        table_add(table, frozen, network, program, &step.batch);
+        plan_run(program->plan, &(Step){.batch = batch, .total_rows = batch.rows});
+        table_add(table, frozen, network, program, &batch);
     }
-    return false;
+}
+
+static bool fill_tables(MemoryPool *pool, FrozenCache *frozen, const Network *network, Error *error)
+{
+    ProgramRequest request = {
+        .mode = MODE_PREDICT,
+        .batch_size = size_min(network_chunk(network, dataset_count(frozen->train.data)),
+                               FILL_ROWS_A_SHARD * network->engine.shards),
+        .fetches = frozen->cut,
+    };
+    const Program *program =
+        program_new(pool, &network->model, NULL, &network->engine, request, error);
+    if (!program)
+        return false;
+    if (!table_fill(&frozen->train, frozen, network, program, error))
+        return false;
+    if (!frozen->validation.data)
+        return true;
+    return table_fill(&frozen->validation, frozen, network, program, error);
 }
 
 bool frozen_cache_fill(FrozenCache *frozen, const Network *network, Error *error)
@@ -188,14 +225,7 @@ bool frozen_cache_fill(FrozenCache *frozen, const Network *network, Error *error
     if (!frozen->cut.count)
         return true;
     MemoryPool pool = {0};
-    size_t rows = size_min(network_chunk(network, dataset_count(frozen->train.data)),
-                           FILL_ROWS_A_SHARD * network->engine.shards);
-    const Program *program =
-        program_new(&pool, &network->model, NULL, &network->engine,
-                    (ProgramRequest){MODE_PREDICT, rows, .fetches = frozen->cut}, error);
-    bool ok = program && table_fill(&frozen->train, frozen, network, program, error) &&
-              (!frozen->validation.data ||
-               table_fill(&frozen->validation, frozen, network, program, error));
+    bool ok = fill_tables(&pool, frozen, network, error);
     pool_free(&pool);
     return ok;
 }
@@ -216,12 +246,9 @@ bool frozen_cache_prepare_evaluation(const FrozenCache *frozen, Evaluation *eval
                                      Network *network, Dataset *validation, Error *error)
 {
     if (!frozen->cut.count)
-        return evaluation_prepare(evaluation, network, validation, (Layers){0}, error);
-    ProgramRequest request = {MODE_SCORE, network_chunk(network, dataset_count(validation)),
-                              .fed = frozen->fed};
-    *evaluation = (Evaluation){network, validation, network_program(network, request, error),
-                               .tally = tally_new(&network->pool, &network->objective)};
-    return evaluation->program;
+        return evaluation_prepare(evaluation, network, validation, error);
+    size_t rows = network_chunk(network, dataset_count(validation));
+    return evaluation_prepare_fed(evaluation, network, validation, rows, frozen->fed, error);
 }
 
 /* The table has all that scoring needs, and in order, so the data is not read again. */
@@ -234,8 +261,12 @@ bool frozen_cache_evaluate(const FrozenCache *frozen, Evaluation *evaluation, Er
     Span own = span_share(dataset_count(evaluation->data), 1, cluster->rank, cluster->size);
     evaluation_begin(evaluation);
     for (size_t done = 0; done < own.count; done += most) {
-        Batch batch = {size_min(most, own.count - done), frozen->validation.columns, frozen->index,
-                       own.first + done};
+        Batch batch = {
+            .rows = size_min(most, own.count - done),
+            .columns = frozen->validation.columns,
+            .index = frozen->index,
+            .position = own.first + done,
+        };
         for (size_t i = 0; i < batch.rows; i++)
             frozen->index[i] = (uint32_t)(batch.position + i);
         evaluation_add(evaluation, batch);

@@ -1,6 +1,6 @@
-/* A frozen trunk: the layers whose output for a sample is the same in every epoch, because they are
- * deterministic and no trained weight lies behind them. It runs once a sample, in the order of the
- * data, and training and validation start from what it gave. */
+/* A cache of the outputs of frozen layers: those whose output for a sample is the same in every
+ * epoch, because they are deterministic and no trained weight lies behind them. They run once a
+ * sample, in the order of the data, and training and validation start from what they gave. */
 #pragma once
 
 #include "train/evaluate.h"
@@ -15,30 +15,31 @@ typedef struct FrozenTable {
 
 /* Zero is none. It lives in the network's pool. */
 typedef struct FrozenCache {
-    Layers cut; /* its last layers */
+    Layers cut; /* the last frozen layers, whose outputs it holds */
     Layers fed; /* those, and then the inputs that other layers read: see ProgramRequest.fed */
     size_t bytes;
     FrozenTable train, validation;
     uint32_t *index; /* of the latest batch */
 } FrozenCache;
 
-/* Finds the trunk and takes its memory, but computes nothing. There is none without fusion, if it
- * has no product to save, or if it would take over half of the free memory. `validation` may be
- * null. */
+/* Finds the cut and takes the memory, but computes nothing. There is no cache without fusion, if
+ * it would save no matrix product, or if it would take over half of the free memory. `validation`
+ * may be null. */
 bool frozen_cache_prepare(FrozenCache *frozen, Network *network, Dataset *train,
                           Dataset *validation, Notices *notices, Error *error);
 
 /* The names of the cut. */
 json_t *frozen_cache_to_json(const FrozenCache *frozen);
 
-/* Runs it over the data. It stops short, without failing, if an interrupt is pending. */
+/* Runs the frozen layers over the data. It stops short, without failing, if an interrupt is
+ * pending. */
 bool frozen_cache_fill(FrozenCache *frozen, const Network *network, Error *error);
 
-/* The training set's latest batch as a program that is fed from the trunk takes it. Valid until the
+/* The training set's latest batch as a program that is fed from the cache takes it. Valid until the
  * next call. */
 Batch frozen_cache_batch(const FrozenCache *frozen, Batch batch);
 
-/* evaluation_prepare and evaluation_run on the validation set, from the trunk if there is one. */
+/* evaluation_prepare and evaluation_run on the validation set, from the cache if there is one. */
 bool frozen_cache_prepare_evaluation(const FrozenCache *frozen, Evaluation *evaluation,
                                      Network *network, Dataset *validation, Error *error);
 bool frozen_cache_evaluate(const FrozenCache *frozen, Evaluation *evaluation, Error *error);

@@ -230,7 +230,7 @@ static Trained train(Sandbox *box, const char *spec, const char *path, long epoc
     Error *error = &box->error;
     bool ready = path_is_folder(path)
                      ? trainer_reopen(&trainer, path, overrides, threads, error)
-                     : spec_load(&network->pool, path, overrides, &network->spec, error) &&
+                     : spec_load(&network->pool, path, overrides, &trainer.spec, error) &&
                            trainer_prepare(&trainer, (InitialWeights){0}, threads, error);
     expect(ready && trainer_fit(&trainer, error), spec, error->message);
     Trained trained = {pool_text(&box->pool, trainer.run_writer.run.path),
@@ -249,9 +249,11 @@ static void a_run_can_be_loaded_replayed_and_resumed(void **state)
         Trained whole = train(box, spec, "spec.yaml", 2, threads);
 
         Network loaded = {0};
-        expect(checkpoint_load_network(path_join(pool, whole.run, CHECKPOINT_LAST), NO_OVERRIDES, 1,
-                                       &loaded, &box->error),
+        Checkpoint last = {0};
+        expect(checkpoint_open(&last, path_join(pool, whole.run, CHECKPOINT_LAST), &box->error),
                spec, box->error.message);
+        expect(network_load(&loaded, &last, 1, &box->error), spec, box->error.message);
+        checkpoint_close(&last);
         expect(same_bits(weights_of(pool, &loaded.model), whole.weights), spec,
                "the checkpoint holds other weights than were trained");
         network_close(&loaded);

@@ -19,10 +19,20 @@ static float *random_column(MemoryPool *pool, const Port *port, size_t rows)
     for (size_t i = 0; i < count; i++) {
         if (port->kind == PORT_ONE_HOT && i % port->classes == 0)
             hot = i + random_below(&random, port->classes);
-        values[i] = port->kind == PORT_VALUES    ? (float)random_normal(&random)
-                    : port->kind == PORT_INDICES ? (float)random_below(&random, port->classes)
-                    : port->kind == PORT_BINARY  ? (float)random_below(&random, 2)
-                                                 : (float)(i == hot);
+        switch (port->kind) {
+        case PORT_VALUES:
+            values[i] = (float)random_normal(&random);
+            break;
+        case PORT_INDICES:
+            values[i] = (float)random_below(&random, port->classes);
+            break;
+        case PORT_BINARY:
+            values[i] = (float)random_below(&random, 2);
+            break;
+        case PORT_ONE_HOT:
+            values[i] = (float)(i == hot);
+            break;
+        }
     }
     return values;
 }
@@ -35,7 +45,9 @@ static Batch random_batch(Rig *rig)
     rig->columns = pool_alloc(pool, objective->port_count, sizeof *rig->columns);
     for (size_t i = 0; i < objective->port_count; i++) {
         rig->columns[i] = random_column(pool, &objective->ports[i], rig->rows);
-        columns[i] = (Column){rig->columns[i], DTYPE_F32, shape_size(objective->ports[i].shape)};
+        columns[i] = (Column){.data = rig->columns[i],
+                              .dtype = DTYPE_F32,
+                              .size = shape_size(objective->ports[i].shape)};
     }
     uint32_t *index = pool_alloc(pool, rig->rows, sizeof *index);
     for (uint32_t i = 0; i < rig->rows; i++)
@@ -43,30 +55,46 @@ static Batch random_batch(Rig *rig)
     return (Batch){.rows = rig->rows, .columns = columns, .index = index};
 }
 
+/* network_build, but with the setting's kernels and fusion in place of the environment's. */
+static bool build_network(Network *network, NetworkSpec spec, Setting setting, Error *error)
+{
+    Engine *engine = &network->engine;
+    network->spec = spec;
+    if (!engine_start(engine, 1, setting.shards, error))
+        return false;
+    engine->fuse = setting.fuse;
+    engine->kernels = kernels_choose(setting.kernels, error);
+    if (!engine->kernels)
+        return false;
+    if (!model_build(&network->pool, &network->spec.model, engine->kernels->packs, &network->model,
+                     error))
+        return false;
+    return objective_build(&network->pool, &network->spec.objective, &network->model,
+                           &network->objective, error);
+}
+
 void rig_open(Rig *rig, const char *spec, Setting setting, size_t rows)
 {
     *rig = (Rig){.rows = rows};
     Network *network = &rig->network;
     MemoryPool *pool = &network->pool;
-    Engine *engine = &network->engine;
-    const Component *optimizer = &network->spec.optimizer;
+    const Component *optimizer = &rig->spec.optimizer;
     Error error;
     const Tree *tree = tree_parse(pool, (Bytes){spec, strlen(spec)}, "spec", &error);
-    require(tree && spec_read(pool, tree, "spec", NO_OVERRIDES, &network->spec, &error) &&
-                engine_start(engine, 1, setting.shards, &error) &&
-                (engine->kernels = kernels_choose(setting.kernels, &error)) &&
-                model_build(pool, &network->spec.model, engine->kernels->packs, &network->model,
-                            &error) &&
-                objective_build(pool, &network->spec.objective, &network->model,
-                                &network->objective, &error) &&
-                model_allocate(pool, &network->model, optimizer_slots(optimizer), &error),
-            spec, &error);
-    engine->fuse = setting.fuse;
-    model_initialize(&network->model, (uint64_t)network->spec.seed);
-    float rate = schedule_rate(optimizer_schedule(optimizer), 0);
-    rig->step = (Step){.batch = random_batch(rig),
-                       .seed = (uint64_t)network->spec.seed,
-                       .update = optimizer_step(optimizer, rate, 0)};
+    require(tree != NULL, spec, &error);
+    require(spec_read(pool, tree, "spec", NO_OVERRIDES, &rig->spec, &error), spec, &error);
+    require(build_network(network, spec_network(&rig->spec), setting, &error), spec, &error);
+    require(model_allocate(pool, &network->model, optimizer_slots(optimizer), &error), spec,
+            &error);
+
+    uint64_t seed = (uint64_t)rig->spec.seed;
+    model_initialize(&network->model, seed);
+    float rate = lr_schedule_rate(optimizer_lr_schedule(optimizer), 0);
+    rig->step = (Step){
+        .batch = random_batch(rig),
+        .seed = seed,
+        .update = optimizer_step(optimizer, rate, 0),
+    };
 }
 
 void rig_close(Rig *rig)
@@ -79,11 +107,14 @@ Program *rig_program(Rig *rig, ProgramMode mode, const char *fetch)
     Network *network = &rig->network;
     Error error;
     Layer **fetched = POOL_NEW(&network->pool, Layer *);
-    if (fetch)
-        require((*fetched = model_find(&network->model, fetch, (Place){.file = "test"}, &error)),
-                fetch, &error);
-    ProgramRequest request = {mode, rig->rows, .fetches = {fetched, fetch != NULL},
-                              .clipping = optimizer_clipping(&network->spec.optimizer)};
+    if (fetch) {
+        *fetched = model_find(&network->model, fetch, (Place){.file = "test"}, &error);
+        require(*fetched != NULL, fetch, &error);
+    }
+    ProgramRequest request = {.mode = mode,
+                              .batch_size = rig->rows,
+                              .fetches = {fetched, fetch != NULL},
+                              .clipping = optimizer_clipping(&rig->spec.optimizer)};
     Program *program = network_program(network, request, &error);
     require(program, "", &error);
     return program;

@@ -1,8 +1,8 @@
 /* A model built from the text of a spec, with random samples to run it on. */
 #pragma once
 
-#include "runtime/network.h"
 #include "sandbox.h"
+#include "train/spec.h"
 
 typedef struct Setting {
     const char *kernels; /* null for the fastest */
@@ -12,6 +12,7 @@ typedef struct Setting {
 
 /* The weights and the samples depend only on the spec. It must not move. */
 typedef struct Rig {
+    Spec spec;
     Network network;
     size_t rows;
     float **columns; /* one a port, for a test to change */
