@@ -63,13 +63,18 @@ bool folder_make(const char *path, Error *error)
 {
     MemoryPool pool = {0};
     const char *parent = path_folder(&pool, path);
-    bool ok = path_exists(parent) || text_equal(parent, path) || folder_make(parent, error);
+    bool has_parent = path_exists(parent) || text_equal(parent, path);
+    if (!has_parent)
+        has_parent = folder_make(parent, error);
     pool_free(&pool);
-    if (!ok || mkdir(path, 0777) == 0)
-        return ok;
+    if (!has_parent)
+        return false;
+    if (mkdir(path, 0777) == 0)
+        return true;
     int cause = errno;
-    return path_is_folder(path) ||
-           fail(error, STATUS_RESOURCE, "%s: cannot make this directory: %s", path,
+    if (path_is_folder(path))
+        return true;
+    return fail(error, STATUS_RESOURCE, "%s: cannot make this directory: %s", path,
                 strerror(cause));
 }
 
@@ -82,7 +87,7 @@ bool folder_list(MemoryPool *pool, const char *path, Status status, char ***name
     if (!folder)
         return fail(error, errno == ENOMEM ? STATUS_RESOURCE : status,
                     "%s: cannot list this directory: %s", path, strerror(errno));
-    for (const struct dirent *entry; (entry = readdir(folder));)
+    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder))
         if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
             POOL_PUSH(pool, *names, *count, pool_text(pool, entry->d_name));
     closedir(folder);
@@ -104,8 +109,9 @@ ssize_t file_get(int descriptor, void *bytes, size_t capacity)
     return (ssize_t)size;
 }
 
-static bool read_open(MemoryPool *pool, int descriptor, const char *path, size_t limit,
-                      Status status, Bytes *content, Error *error)
+/* A pipe has no size and a file may grow, so this reads on until a buffer is left with room. */
+static bool read_to_end(MemoryPool *pool, int descriptor, const char *path, size_t limit,
+                        Status status, Bytes *content, Error *error)
 {
     struct stat info;
     bool sized = fstat(descriptor, &info) == 0 && S_ISREG(info.st_mode);
@@ -135,7 +141,7 @@ bool file_read(MemoryPool *pool, const char *path, size_t limit, Status status, 
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return fail(error, status, "%s: cannot open: %s", path, strerror(errno));
-    bool ok = read_open(pool, descriptor, path, limit, status, content, error);
+    bool ok = read_to_end(pool, descriptor, path, limit, status, content, error);
     close(descriptor);
     return ok;
 }

@@ -8,17 +8,20 @@
 
 #include "base/machine.h"
 
-enum { PATIENCE_MICROSECONDS = 500000 }; /* mpirun allows a second from SIGTERM to SIGKILL */
+enum {
+    STUCK_MICROSECONDS = 500000, /* mpirun allows a second from SIGTERM to SIGKILL */
+    REPEAT_SECONDS = 1,          /* a second signal within this time is the same request */
+};
 
 static atomic_int pending;
-static const char *_Atomic last_words;
+static const char *_Atomic stuck_message;
 
 static void on_alarm(int number)
 {
     (void)number;
-    const char *words = atomic_exchange(&last_words, NULL);
-    if (words)
-        (void)!write(STDERR_FILENO, words, strlen(words));
+    const char *message = atomic_exchange(&stuck_message, NULL);
+    if (message)
+        (void)!write(STDERR_FILENO, message, strlen(message));
 }
 
 static void on_signal(int number)
@@ -28,10 +31,10 @@ static void on_signal(int number)
     if (!atomic_load(&pending)) {
         atomic_store(&first, clock_seconds());
         atomic_store(&pending, number == SIGINT ? STATUS_SIGINT : STATUS_SIGTERM);
-        if (atomic_load(&last_words))
-            setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = PATIENCE_MICROSECONDS},
+        if (atomic_load(&stuck_message))
+            setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = STUCK_MICROSECONDS},
                       NULL);
-    } else if (clock_seconds() - atomic_load(&first) > 1) {
+    } else if (clock_seconds() - atomic_load(&first) > REPEAT_SECONDS) {
         signal(number, SIG_DFL);
         raise(number);
     }
@@ -44,12 +47,12 @@ void interrupt_catch(void)
     sigaction(SIGTERM, &action, NULL);
 }
 
-void interrupt_if_stuck(const char *words)
+void interrupt_if_stuck(const char *message)
 {
-    if (words)
+    if (message)
         sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm, .sa_flags = SA_RESTART},
                   NULL);
-    atomic_store(&last_words, words);
+    atomic_store(&stuck_message, message);
 }
 
 Status interrupt_pending(void)

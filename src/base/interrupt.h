@@ -9,6 +9,6 @@ void interrupt_catch(void);
 /* STATUS_SIGINT or STATUS_SIGTERM once one has come, and STATUS_OK before. */
 Status interrupt_pending(void);
 
-/* Has `words` written to stderr half a second after a signal, unless a call with null comes first.
- * They must last until then. */
-void interrupt_if_stuck(const char *words);
+/* Has `message` written to stderr half a second after a signal, unless a call with null comes
+ * first. It must last until then. */
+void interrupt_if_stuck(const char *message);

@@ -1,4 +1,4 @@
-/* Jansson, made total: any float and any bytes become valid JSON. After json_setup, its
+/* Helpers for Jansson, with which any float and any bytes become valid JSON. After json_setup, its
  * allocations never fail, so the results of its constructors need no check. */
 #pragma once
 

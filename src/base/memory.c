@@ -129,7 +129,7 @@ void *pool_alloc_large(MemoryPool *pool, size_t bytes, const char *what, Error *
 {
     if (!memory_check(bytes, what, error))
         return NULL;
-    pool_alloc(pool, 0, 0);
+    pool_alloc(pool, 0, 0); /* an empty block, to own the memory */
     PoolBlock *block = pool->blocks;
     void *memory = NULL;
     if (bytes >= HUGE_PAGE)

@@ -80,9 +80,11 @@ void text_printf(Text *text, const char *format, ...)
 
 static bool is_formula(const char *cell)
 {
+    if (!*cell || !strchr("=+-@\t\r", *cell))
+        return false;
     char *end;
     (void)strtod(cell, &end);
-    return *cell && strchr("=+-@\t\r", *cell) && *end;
+    return *end != '\0'; /* a number with a sign is no formula */
 }
 
 void text_add_csv(Text *text, const char *cell)
@@ -91,8 +93,11 @@ void text_add_csv(Text *text, const char *cell)
     text_add(text, quote);
     if (is_formula(cell))
         text_add(text, "'");
-    for (; *cell; cell++)
-        text_write(text, *cell == '"' ? "\"\"" : cell, *cell == '"' ? 2 : 1);
+    for (; *cell; cell++) {
+        if (*cell == '"')
+            text_add(text, "\"");
+        text_write(text, cell, 1);
+    }
     text_add(text, quote);
 }
 

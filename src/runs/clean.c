@@ -1,15 +1,20 @@
-/* Removing runs. Below the log directory every step is relative to an open directory, so a link
+/* Below the log directory every step is relative to an open directory, so a link
  * that appears meanwhile leads nowhere either. */
+#include "runs/clean.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "runs/inspect.h"
 #include "runs/lock.h"
-#include "runs/run.h"
 
-enum { OPEN_FOLDER = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC };
+enum {
+    OPEN_FOLDER = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC,
+    RMDIR_RETRIES = 100,
+};
 
 static const char is_live[] = "still running";
 
@@ -35,11 +40,12 @@ static bool remove_content(int parent, const char *name, const char *path, dev_t
     }
     MemoryPool pool = {0};
     bool ok = true;
-    for (const struct dirent *entry; ok && (entry = readdir(folder));) {
+    for (const struct dirent *entry = readdir(folder); ok && entry; entry = readdir(folder)) {
         const char *child = entry->d_name;
         bool stays = text_equal(child, ".") || text_equal(child, "..") ||
                      (is_run && (text_equal(child, RUN_RECORD) || text_equal(child, RUN_LOCK)));
-        ok = stays || remove_entry(descriptor, child, path_join(&pool, path, child), device, error);
+        if (!stays)
+            ok = remove_entry(descriptor, child, path_join(&pool, path, child), device, error);
     }
     pool_free(&pool);
     closedir(folder);
@@ -57,7 +63,9 @@ static bool remove_entry(int parent, const char *name, const char *path, dev_t d
                     path);
     if (is_folder && !remove_content(parent, name, path, device, false, error))
         return false;
-    return unlinkat(parent, name, is_folder ? AT_REMOVEDIR : 0) == 0 || cannot_remove(path, error);
+    if (unlinkat(parent, name, is_folder ? AT_REMOVEDIR : 0) != 0)
+        return cannot_remove(path, error);
+    return true;
 }
 
 /* Whether the open folder is still the run that was listed: another cleaner may have removed it,
@@ -66,12 +74,18 @@ static bool is_unchanged(MemoryPool *pool, const RunInfo *run, const struct stat
 {
     RunInfo now;
     Error ignored;
+    if (!run_inspect(pool, run->path, &now, &ignored) || !text_equal(now.started, run->started))
+        return false;
     struct stat named;
-    return run_inspect(pool, run->path, &now, &ignored) && text_equal(now.started, run->started) &&
-           lstat(run->path, &named) == 0 && named.st_ino == opened->st_ino;
+    return lstat(run->path, &named) == 0 && named.st_ino == opened->st_ino;
 }
 
-typedef enum Removal { REMOVAL_DONE, REMOVAL_LIVE, REMOVAL_GONE, REMOVAL_FAILED } Removal;
+typedef enum Removal {
+    REMOVAL_DONE,
+    REMOVAL_LIVE, /* a process has locked the run since it was listed */
+    REMOVAL_GONE, /* another cleaner has removed it */
+    REMOVAL_FAILED,
+} Removal;
 
 static Removal removal_failed(const char *path, Error *error)
 {
@@ -111,7 +125,7 @@ static Removal remove_run(MemoryPool *pool, const RunInfo *run, Error *error)
         return removal_failed(run->path, error);
     Removal removal = empty_run(pool, run, folder, error);
     /* Each cleaner that comes too late makes the lock file anew. */
-    for (int tries = 100; removal == REMOVAL_DONE; tries--) {
+    for (int tries = RMDIR_RETRIES; removal == REMOVAL_DONE; tries--) {
         unlinkat(folder, RUN_LOCK, 0);
         if (rmdir(run->path) == 0)
             break;
@@ -166,12 +180,17 @@ bool run_clean(MemoryPool *pool, CleanRequest request, CleanResult *result, Erro
     for (size_t i = 0; i < list.count; i++) {
         const RunInfo *run = &list.runs[i];
         const char *spared = reason_to_spare(pool, &request, run, i);
-        Removal removal = spared || request.dry_run ? REMOVAL_DONE : remove_run(pool, run, error);
-        if (removal == REMOVAL_FAILED)
-            return false;
-        if (removal != REMOVAL_GONE)
-            POOL_PUSH(pool, result->runs, result->count,
-                      (CleanedRun){run->path, removal == REMOVAL_LIVE ? is_live : spared});
+        if (!spared && !request.dry_run) {
+            Removal removal = remove_run(pool, run, error);
+            if (removal == REMOVAL_FAILED)
+                return false;
+            if (removal == REMOVAL_GONE)
+                continue;
+            if (removal == REMOVAL_LIVE)
+                spared = is_live;
+        }
+        POOL_PUSH(pool, result->runs, result->count,
+                  (CleanedRun){.path = run->path, .spared = spared});
     }
     return true;
 }

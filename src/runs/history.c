@@ -82,6 +82,19 @@ json_t *history_scores(const History *history)
     return object;
 }
 
+static bool read_series(Series *series, const json_t *values, size_t epochs)
+{
+    if (!json_is_array(values) || json_array_size(values) != epochs)
+        return false;
+    for (size_t epoch = 0; epoch < epochs; epoch++) {
+        const json_t *value = json_array_get(values, epoch);
+        if (!json_is_number(value) && !json_is_null(value))
+            return false;
+        series->values[epoch] = json_to_float(value);
+    }
+    return true;
+}
+
 bool history_from_json(History *history, const json_t *json, const char *source, Error *error)
 {
     if (!json_is_object(json))
@@ -91,14 +104,7 @@ bool history_from_json(History *history, const json_t *json, const char *source,
     json_object_foreach ((json_t *)json, name, values) {
         if (!history->count)
             history->epochs = json_array_size(values);
-        bool ok = json_is_array(values) && json_array_size(values) == history->epochs;
-        Series *series = add_series(history, name);
-        for (size_t epoch = 0; ok && epoch < history->epochs; epoch++) {
-            const json_t *value = json_array_get(values, epoch);
-            ok = json_is_number(value) || json_is_null(value);
-            series->values[epoch] = json_to_float(value);
-        }
-        if (!ok)
+        if (!read_series(add_series(history, name), values, history->epochs))
             return fail(error, STATUS_DATA,
                         "%s: is damaged: '%s' in its history is not one number an epoch", source,
                         name);

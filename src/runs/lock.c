@@ -12,7 +12,8 @@ int run_lock_take(int folder, const char *path)
     if (descriptor < 0)
         return RUN_LOCK_FAILED;
     struct flock lock = {.l_type = F_WRLCK};
-    /* A file system without locks must not stop training; see `unknown` for what guards it. */
+    /* A file system without locks must not stop training; there, a run counts as live
+     * while its record says so. */
     if (fcntl(descriptor, F_OFD_SETLK, &lock) == 0 || (errno != EAGAIN && errno != EACCES))
         return descriptor;
     close(descriptor);

@@ -1,4 +1,4 @@
-/* Private to logs/: the lock that marks a run as live.
+/* Private to runs/: the lock that marks a run as live.
  *
  * It is an open-file-description lock on a file of its own: that kind reaches other machines over
  * NFS, holds between two opens in one process, and can be looked at without being taken. */

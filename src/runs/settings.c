@@ -18,7 +18,9 @@ static void flatten(MemoryPool *pool, const Tree *tree, const char *prefix, Sett
                                       : pool_printf(pool, "%s%zu", prefix, i);
         if (is_leaf(entry->value))
             POOL_PUSH(pool, settings->items, settings->count,
-                      (Setting){path, entry->value, tree_spell(pool, entry->value)});
+                      (Setting){.path = path,
+                                .value = entry->value,
+                                .text = tree_spell(pool, entry->value)});
         else
             flatten(pool, entry->value, pool_printf(pool, "%s.", path), settings);
     }

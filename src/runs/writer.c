@@ -10,16 +10,16 @@
 /* Submitting waits while so many are due, so a slow disk cannot fill the memory. */
 enum { QUEUE_LENGTH = 32 };
 
-typedef struct Queued {
+typedef struct QueuedJob {
     MemoryPool pool; /* of what was copied */
     WriteJob job;
-} Queued;
+} QueuedJob;
 
 struct Writer {
     pthread_t thread;
     pthread_mutex_t mutex; /* guards all that follows */
     pthread_cond_t changed;
-    Queued queue[QUEUE_LENGTH]; /* job n is at n % QUEUE_LENGTH */
+    QueuedJob queue[QUEUE_LENGTH]; /* job n is at n % QUEUE_LENGTH */
     size_t submitted, done;
     bool stopping;
     double seconds;
@@ -48,7 +48,7 @@ static void *serve(void *argument)
             pthread_cond_wait(&writer->changed, &writer->mutex);
             continue;
         }
-        Queued *next = &writer->queue[writer->done % QUEUE_LENGTH];
+        QueuedJob *next = &writer->queue[writer->done % QUEUE_LENGTH];
         pthread_mutex_unlock(&writer->mutex);
         double seconds = failure.status == STATUS_OK ? perform(&next->job, &failure) : 0;
         pthread_mutex_lock(&writer->mutex);
@@ -118,7 +118,8 @@ static bool enqueue(Writer *writer, WriteJob job, bool copy, Error *error)
     if (copy)
         job.content.data = pool_copy(&pool, job.content.data, job.content.size);
     pthread_mutex_lock(&writer->mutex);
-    writer->queue[writer->submitted++ % QUEUE_LENGTH] = (Queued){pool, job};
+    writer->queue[writer->submitted % QUEUE_LENGTH] = (QueuedJob){.pool = pool, .job = job};
+    writer->submitted++;
     pthread_cond_broadcast(&writer->changed);
     pthread_mutex_unlock(&writer->mutex);
     return true;

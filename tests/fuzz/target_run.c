@@ -1,6 +1,7 @@
 /* A run directory beside a sound one. An input is its run.json, a zero, and its spec.yaml. */
 #include "cli/commands/registry.h"
 #include "fuzz.h"
+#include "runs/clean.h"
 #include "runs/run.h"
 
 #define LOG_DIR "logs"

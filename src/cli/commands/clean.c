@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "runs/inspect.h"
+
 typedef struct CleanArguments {
     long keep;
     bool dry_run;

@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "cli/table.h"
 #include "runs/history.h"
-#include "runs/run.h"
+#include "runs/inspect.h"
 #include "runs/settings.h"
 
 /* The table stays readable; --json has everything. */

@@ -1,5 +1,6 @@
 #include "support/sandbox.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -77,6 +78,25 @@ static void numbers_are_spelled_briefly(void **state)
     assert_true(strtod(format_number(1.0 / 255).text, NULL) == 1.0 / 255);
 }
 
+static void expect_as_printf(double number)
+{
+    int digits = DBL_DIG;
+    while (strtod(short_printf("%.*g", digits, number).text, NULL) != number)
+        digits++;
+    assert_string_equal(format_number(number).text, short_printf("%.*g", digits, number).text);
+}
+
+static void doubles_are_laid_out_as_by_printf(void **state)
+{
+    (void)state;
+    for (int power = DBL_MIN_EXP - DBL_MANT_DIG - 1; power <= DBL_MAX_EXP; power++)
+        expect_as_printf(-ldexp(1, power));
+    for (int power = -8; power <= 24; power++) {
+        expect_as_printf(pow(10, power));
+        expect_as_printf(pow(10, power) / 3);
+    }
+}
+
 static void csv_cells_stay_text(void **state)
 {
     (void)state;
@@ -123,6 +143,7 @@ int main(void)
         SANDBOX_TEST(sizes_saturate_and_are_then_refused),
         cmocka_unit_test(shapes_fit_but_never_broadcast),
         cmocka_unit_test(numbers_are_spelled_briefly),
+        cmocka_unit_test(doubles_are_laid_out_as_by_printf),
         cmocka_unit_test(csv_cells_stay_text),
         cmocka_unit_test(json_numbers_have_no_needless_digits),
         cmocka_unit_test(any_value_becomes_json),

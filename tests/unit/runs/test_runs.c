@@ -1,9 +1,11 @@
 /* Run directories and the background writer. */
 #include "support/sandbox.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <unistd.h>
 
+#include "runs/clean.h"
 #include "runs/run.h"
 
 static Run start(Sandbox *box, const char *name)
@@ -107,6 +109,26 @@ static void cleaning_spares_what_is_in_use(void **state)
 }
 
 /* Does what `cnet train --clean-logs` does, again and again; stops at the first failure. */
+static void reopening_removes_what_a_kill_left(void **state)
+{
+    Sandbox *box = *state;
+    MemoryPool *pool = &box->pool;
+    const char *path = finished(box, "a");
+    const char *dead = pool_printf(pool, "%s/checkpoints/1.safetensors.%d.partial", path, INT_MAX);
+    const char *live = pool_printf(pool, "%s/scores.csv.%d.partial", path, getppid());
+    const char *foreign = path_join(pool, path, "notes.partial");
+    sandbox_write(box, dead, "");
+    sandbox_write(box, live, "");
+    sandbox_write(box, foreign, "");
+    Run run;
+    assert_true(run_reopen(pool, path, &run, &box->error));
+    run_close(&run);
+    assert_false(path_exists(dead));
+    assert_true(path_exists(live) && path_exists(foreign));
+    assert_true(run_clean(pool, (CleanRequest){.log_dir = "logs"}, &(CleanResult){0}, &box->error));
+    assert_false(path_exists(path));
+}
+
 static void *clean_and_train(void *argument)
 {
     Error *error = argument;
@@ -186,6 +208,7 @@ int main(void)
         SANDBOX_TEST(the_lock_tells_live_from_killed),
         SANDBOX_TEST(finds_the_newest_and_never_an_older_one),
         SANDBOX_TEST(cleaning_spares_what_is_in_use),
+        SANDBOX_TEST(reopening_removes_what_a_kill_left),
         SANDBOX_TEST(cleaning_and_starting_do_not_collide),
         SANDBOX_TEST(the_writer_keeps_order),
         SANDBOX_TEST(nothing_is_written_after_a_failure),
