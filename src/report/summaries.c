@@ -2,147 +2,56 @@
 
 #include "base/machine.h"
 #include "base/unicode.h"
-#include "formats/events/histogram.h"
 #include "formats/events/record.h"
 #include "runs/settings.h"
 #include "spec/field.h"
-
-/* A tensor for one of TensorBoard's plugins. */
-typedef struct Summary {
-    const char *plugin;
-    const ProtobufCMessage *settings; /* the plugin's own; may be null */
-    Board__Tensor__Type type;
-    int64_t dims[2];
-    size_t rank;
-    Bytes numbers;
-    const Bytes *strings;
-    size_t string_count;
-} Summary;
-
-static ProtobufCBinaryData binary(Bytes bytes)
-{
-    return (ProtobufCBinaryData){bytes.size, (uint8_t *)bytes.data};
-}
-
-static Bytes bytes_of(const char *text)
-{
-    return (Bytes){text, strlen(text)};
-}
-
-static void add_summary(Events *events, const char *tag, int64_t step, Summary summary)
-{
-    MemoryPool pool = {0};
-    Board__Tensor tensor = BOARD__TENSOR__INIT;
-    tensor.type = summary.type;
-    tensor.shape = events_shape(&pool, summary.dims, summary.rank);
-    tensor.has_content = summary.numbers.size > 0;
-    tensor.content = binary(summary.numbers);
-    for (size_t i = 0; i < summary.string_count; i++)
-        POOL_PUSH(&pool, tensor.strings, tensor.n_strings, binary(summary.strings[i]));
-
-    Board__Plugin plugin = BOARD__PLUGIN__INIT;
-    plugin.name = pool_text(&pool, summary.plugin);
-    plugin.content.len =
-        summary.settings ? protobuf_c_message_get_packed_size(summary.settings) : 0;
-    plugin.content.data = pool_alloc(&pool, plugin.content.len, 1);
-    if (summary.settings)
-        protobuf_c_message_pack(summary.settings, plugin.content.data);
-
-    Board__Metadata metadata = BOARD__METADATA__INIT;
-    Board__Value value = BOARD__VALUE__INIT;
-    metadata.plugin = &plugin;
-    value.metadata = &metadata;
-    value.tensor = &tensor;
-    events_add_value(events, tag, step, &value);
-    pool_free(&pool);
-}
-
-void events_histogram(Events *events, const char *tag, int64_t step, const float *values,
-                      size_t count)
-{
-    Histogram histogram = histogram_of(values, count);
-    double rows[HISTOGRAM_BUCKETS][3], width = (histogram.max - histogram.min) / HISTOGRAM_BUCKETS;
-    for (size_t i = 0; i < HISTOGRAM_BUCKETS; i++) {
-        rows[i][0] = histogram.min + width * i;
-        rows[i][1] = i + 1 < HISTOGRAM_BUCKETS ? histogram.min + width * (i + 1) : histogram.max;
-        rows[i][2] = histogram.counts[i];
-    }
-    add_summary(events, tag, step,
-                (Summary){.plugin = "histograms",
-                          .type = BOARD__TENSOR__TYPE__DOUBLE,
-                          .dims = {HISTOGRAM_BUCKETS, 3},
-                          .rank = 2,
-                          .numbers = {rows, sizeof rows}});
-}
 
 void events_picture(Events *events, const char *tag, int64_t step, Picture picture)
 {
     if (!picture.width)
         return;
     MemoryPool pool = {0};
-    Bytes strings[] = {bytes_of(pool_printf(&pool, "%zu", picture.width)),
-                       bytes_of(pool_printf(&pool, "%zu", picture.height)),
-                       picture_encode(&pool, picture)};
-    add_summary(events, tag, step,
-                (Summary){.plugin = "images",
-                          .type = BOARD__TENSOR__TYPE__STRING,
-                          .dims = {COUNT_OF(strings)},
-                          .rank = 1,
-                          .strings = strings,
-                          .string_count = COUNT_OF(strings)});
-    pool_free(&pool);
-}
-
-/* Indented, not fenced: a fence can be closed from inside. Markdown ends a line at CR too. */
-void events_code(Events *events, const char *tag, int64_t step, const char *text)
-{
-    MemoryPool pool = {0};
-    Text markdown = {0};
-    for (const char *line = unicode_make_valid(&pool, text); *line;) {
-        size_t length = strcspn(line, "\r\n");
-        text_printf(&markdown, "    %.*s\n", (int)length, line);
-        line += length;
-        line += *line == '\r';
-        line += *line == '\n';
-    }
-    Bytes string = bytes_of(text_finish(&markdown, &pool));
-    add_summary(events, tag, step,
-                (Summary){.plugin = "text",
-                          .type = BOARD__TENSOR__TYPE__STRING,
-                          .strings = &string,
-                          .string_count = 1});
+    events_png(events, tag, step, picture.width, picture.height, picture_encode(&pool, picture));
     pool_free(&pool);
 }
 
 static void add_pr_curve(Events *events, const char *tag, int64_t step, const ScoreCounts *counts)
 {
-    enum { TRUE_YES, FALSE_YES, TRUE_NO, FALSE_NO, PRECISION, RECALL, ROWS };
+    enum {
+        TRUE_POSITIVES,
+        FALSE_POSITIVES,
+        TRUE_NEGATIVES,
+        FALSE_NEGATIVES,
+        PRECISION,
+        RECALL,
+        ROWS
+    };
     size_t positives = 0, negatives = 0;
     for (size_t i = 0; i < SCORE_BUCKETS; i++) {
         positives += counts->positives[i];
         negatives += counts->negatives[i];
     }
     float rows[ROWS][SCORE_BUCKETS];
-    size_t hits = positives, alarms = negatives; /* among the scores in bucket i or above */
+    size_t hits = positives, false_alarms = negatives; /* among the scores in bucket i or above */
     for (size_t i = 0; i < SCORE_BUCKETS; i++) {
-        rows[TRUE_YES][i] = hits;
-        rows[FALSE_YES][i] = alarms;
-        rows[TRUE_NO][i] = negatives - alarms;
-        rows[FALSE_NO][i] = positives - hits;
-        rows[PRECISION][i] = (double)hits / size_max(hits + alarms, 1);
+        rows[TRUE_POSITIVES][i] = hits;
+        rows[FALSE_POSITIVES][i] = false_alarms;
+        rows[TRUE_NEGATIVES][i] = negatives - false_alarms;
+        rows[FALSE_NEGATIVES][i] = positives - hits;
+        rows[PRECISION][i] = (double)hits / size_max(hits + false_alarms, 1);
         rows[RECALL][i] = (double)hits / size_max(positives, 1);
         hits -= counts->positives[i];
-        alarms -= counts->negatives[i];
+        false_alarms -= counts->negatives[i];
     }
     Board__CurveContent settings = BOARD__CURVE_CONTENT__INIT;
     settings.thresholds = SCORE_BUCKETS;
-    add_summary(events, tag, step,
-                (Summary){.plugin = "pr_curves",
-                          .settings = &settings.base,
-                          .type = BOARD__TENSOR__TYPE__FLOAT,
-                          .dims = {ROWS, SCORE_BUCKETS},
-                          .rank = 2,
-                          .numbers = {rows, sizeof rows}});
+    events_add_tensor(events, tag, step,
+                      (TensorSummary){.plugin = "pr_curves",
+                                      .settings = &settings.base,
+                                      .type = BOARD__TENSOR__TYPE__FLOAT,
+                                      .dims = {ROWS, SCORE_BUCKETS},
+                                      .rank = 2,
+                                      .numbers = {rows, sizeof rows}});
 }
 
 void events_pr_curves(Events *events, const char *prefix, int64_t step,
@@ -158,11 +67,11 @@ void events_pr_curves(Events *events, const char *prefix, int64_t step,
 
 static void add_session(Events *events, const char *tag, const Board__SessionContent *content)
 {
-    add_summary(events, tag, 0,
-                (Summary){.plugin = "hparams",
-                          .settings = &content->base,
-                          .type = BOARD__TENSOR__TYPE__FLOAT,
-                          .rank = 1});
+    events_add_tensor(events, tag, 0,
+                      (TensorSummary){.plugin = "hparams",
+                                      .settings = &content->base,
+                                      .type = BOARD__TENSOR__TYPE__FLOAT,
+                                      .rank = 1});
 }
 
 static Board__SettingValue *setting_value(MemoryPool *pool, const Setting *setting)

@@ -1,4 +1,4 @@
-/* What TensorBoard shows besides scalars and graphs. */
+/* Pictures, classifications and specs as TensorBoard's summaries. */
 #pragma once
 
 #include "formats/events/events.h"
@@ -6,15 +6,8 @@
 #include "report/pictures/picture.h"
 #include "spec/tree.h"
 
-/* Values that are not finite are left out. */
-void events_histogram(Events *events, const char *tag, int64_t step, const float *values,
-                      size_t count);
-
 /* An empty picture is skipped. */
 void events_picture(Events *events, const char *tag, int64_t step, Picture picture);
-
-/* Shown as a block of code, whatever it holds. */
-void events_code(Events *events, const char *tag, int64_t step, const char *text);
 
 /* "<prefix>/<class>" for each class that has a curve, and "<prefix>" for all of them pooled. */
 void events_pr_curves(Events *events, const char *prefix, int64_t step,

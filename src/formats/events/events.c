@@ -1,10 +1,10 @@
+/* The file: TFRecord framing around one protobuf message an event. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/json.h"
 #include "base/machine.h"
 #include "base/unicode.h"
 #include "formats/crc32c.h"
@@ -51,8 +51,9 @@ static bool create_file(Events *events, const char *folder, Error *error)
         return false;
     events->path = path_join(&events->pool, folder, name);
     events->descriptor = open(events->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    return events->descriptor >= 0 ||
-           fail(error, STATUS_RESOURCE, "%s: cannot write: %s", events->path, strerror(errno));
+    if (events->descriptor < 0)
+        return fail(error, STATUS_RESOURCE, "%s: cannot write: %s", events->path, strerror(errno));
+    return true;
 }
 
 static void release(Events *events)

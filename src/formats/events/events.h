@@ -4,6 +4,7 @@
  * events_flush and events_close return it. */
 #pragma once
 
+#include "base/file.h"
 #include "formats/events/diagram.h"
 
 typedef struct Events Events;
@@ -19,6 +20,16 @@ bool events_flush(Events *events, Error *error);
 bool events_close(Events *events, Error *error);
 
 void events_scalar(Events *events, const char *tag, int64_t step, double value);
+
+/* Values that are not finite are left out. */
+void events_histogram(Events *events, const char *tag, int64_t step, const float *values,
+                      size_t count);
+
+void events_png(Events *events, const char *tag, int64_t step, size_t width, size_t height,
+                Bytes png);
+
+/* Shown as a block of code, whatever it holds. */
+void events_code(Events *events, const char *tag, int64_t step, const char *text);
 
 /* One box a node. A folder shows one graph, so there is no need to repeat it on resume. */
 void events_graph(Events *events, Diagram diagram);

@@ -12,7 +12,7 @@
 #define DEVICE "/device:CPU:0"
 
 /* The viewer reads '/', ':' and '^' in a name as syntax, and shows quotes with their escapes. */
-static char *plain(MemoryPool *pool, const char *text)
+static char *plain_name(MemoryPool *pool, const char *text)
 {
     char *copy = unicode_make_valid(pool, *text ? text : "_");
     for (char *c = copy; *c; c++)
@@ -47,10 +47,11 @@ static char **node_names(MemoryPool *pool, Diagram diagram)
     const char **scopes = pool_alloc(pool, diagram.count, sizeof *scopes);
     char **names = pool_alloc(pool, diagram.count, sizeof *names);
     for (size_t i = 0; i < diagram.count; i++) {
-        const char *stem = scopes[i] = plain(pool, diagram.nodes[i].name);
+        const char *stem = plain_name(pool, diagram.nodes[i].name);
+        scopes[i] = stem;
         for (int copy = 2; !is_free(diagram, scopes, i, scopes[i]); copy++)
             scopes[i] = pool_printf(pool, "%s~%d", stem, copy);
-        names[i] = pool_printf(pool, "%s/%s", scopes[i], plain(pool, diagram.nodes[i].op));
+        names[i] = pool_printf(pool, "%s/%s", scopes[i], plain_name(pool, diagram.nodes[i].op));
     }
     return names;
 }
@@ -66,7 +67,7 @@ static Board__AttributeValue *add_attribute(MemoryPool *pool, Board__Node *node,
 
 static Board__ShapeList *batch_shape(MemoryPool *pool, Shape sample)
 {
-    int64_t dims[MAX_RANK + 1] = {-1};
+    int64_t dims[MAX_RANK + 1] = {-1}; /* the batch, of any size */
     for (size_t i = 0; i < sample.rank; i++)
         dims[i + 1] = (int64_t)sample.dims[i];
     Board__ShapeList *list = MESSAGE_NEW(pool, Board__ShapeList, BOARD__SHAPE_LIST__INIT);
@@ -79,7 +80,7 @@ static Board__Node *make_node(MemoryPool *pool, Diagram diagram, char **names, s
     const DiagramNode *source = &diagram.nodes[index];
     Board__Node *node = MESSAGE_NEW(pool, Board__Node, BOARD__NODE__INIT);
     node->name = names[index];
-    node->op = plain(pool, source->op);
+    node->op = plain_name(pool, source->op);
     node->device = DEVICE;
     for (size_t i = 0; i < source->input_count; i++) {
         size_t input = diagram_find(diagram, source->inputs[i]);
@@ -111,9 +112,13 @@ static Board__NodeStats *sum_costs(MemoryPool *pool, const char *node, const Nod
                                    size_t count)
 {
     NodeCost sum = {0};
-    for (size_t i = 0; i < count; i++)
-        if (text_equal(costs[i].node, node))
-            sum = (NodeCost){node, sum.seconds + costs[i].seconds, sum.bytes + costs[i].bytes};
+    for (size_t i = 0; i < count; i++) {
+        if (!text_equal(costs[i].node, node))
+            continue;
+        sum.node = node;
+        sum.seconds += costs[i].seconds;
+        sum.bytes += costs[i].bytes;
+    }
     if (!sum.node)
         return NULL;
     Board__NodeStats *stats = MESSAGE_NEW(pool, Board__NodeStats, BOARD__NODE_STATS__INIT);

@@ -61,7 +61,8 @@ Histogram histogram_of(const float *values, size_t count)
     if (count < BLOCK || !find_range(values, count, &histogram) || histogram.min == histogram.max)
         return histogram_plain(values, count);
     double min = histogram.min, width = (histogram.max - min) / HISTOGRAM_BUCKETS;
-    /* Most values fall in a few buckets; with one tally each would wait for the one before. */
+    /* Most values fall in a few buckets; with a single tally, each increment would wait for the
+     * last. */
     size_t tallies[LANES][HISTOGRAM_BUCKETS + 1] = {{0}}, done = 0;
     for (; done + BLOCK <= count; done += BLOCK) {
         int32_t buckets[BLOCK];

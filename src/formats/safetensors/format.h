@@ -1,4 +1,4 @@
-/* Private to logs/: what the reader and the writer of safetensors agree on.
+/* Private to this folder: what the reader and the writer agree on.
  *
  * The checksum is a sum of one hash for each tensor and each metadatum, so it survives another
  * program's saving the same content in a different order. */

@@ -80,8 +80,9 @@ static void count_pair(Classification *all, size_t truth, size_t predicted)
     } else if (all->pair_count == CLASSIFICATION_MAX_PAIRS) {
         all->unlisted++;
     } else {
-        *pair = (Confusion){truth, predicted, 1};
-        if (2 * ++all->pair_count > all->pair_slots)
+        *pair = (Confusion){.truth = truth, .predicted = predicted, .count = 1};
+        all->pair_count++;
+        if (2 * all->pair_count > all->pair_slots)
             grow_pairs(all);
     }
 }
@@ -108,14 +109,18 @@ static void keep_if_worst(Classification *all, Mistake mistake, const void *pixe
     }
     if (all->worst_count == CLASSIFICATION_WORST)
         free(all->worst[--all->worst_count].pixels);
-    memmove(&all->worst[rank + 1], &all->worst[rank], (all->worst_count++ - rank) * sizeof mistake);
+    memmove(&all->worst[rank + 1], &all->worst[rank], (all->worst_count - rank) * sizeof mistake);
     all->worst[rank] = mistake;
+    all->worst_count++;
 }
 
 static void count_score(ScoreCounts *counts, float probability, bool is_true)
 {
-    float share = probability > 0 ? (probability < 1 ? probability : 1) : 0;
-    (is_true ? counts->positives : counts->negatives)[(int)(share * (SCORE_BUCKETS - 1))]++;
+    float share = 0; /* also for NaN */
+    if (probability > 0)
+        share = probability < 1 ? probability : 1;
+    size_t *buckets = is_true ? counts->positives : counts->negatives;
+    buckets[(int)(share * (SCORE_BUCKETS - 1))]++;
 }
 
 void classification_add(Classification *classification, size_t index, size_t truth,
@@ -144,7 +149,12 @@ void classification_add(Classification *classification, size_t index, size_t tru
     }
     count_pair(all, truth, predicted);
     Mistake mistake = {
-        index, truth, predicted, probabilities[truth], probabilities[predicted], .pixels = NULL};
+        .index = index,
+        .truth = truth,
+        .predicted = predicted,
+        .truth_probability = probabilities[truth],
+        .predicted_probability = probabilities[predicted],
+    };
     keep_if_worst(all, mistake, pixels, dtype);
 }
 
@@ -195,22 +205,29 @@ Confusion *classification_confusions(MemoryPool *pool, const Classification *cla
     return list;
 }
 
+static void choose_if_room(bool *is_chosen, size_t index, size_t *room)
+{
+    if (*room && !is_chosen[index]) {
+        is_chosen[index] = true;
+        --*room;
+    }
+}
+
 size_t classification_choose(const Classification *classification, size_t *chosen, size_t limit)
 {
     MemoryPool pool = {0};
-    size_t classes = classification->classes, room = size_min(limit, classes), count = 0;
-    bool *is_chosen = pool_alloc(&pool, classes, sizeof *is_chosen);
+    size_t room = limit;
+    bool *is_chosen = pool_alloc(&pool, classification->classes, sizeof *is_chosen);
     const Confusion *pairs = classification_confusions(&pool, classification);
-    for (size_t i = 0; room && i < 2 * classification->pair_count; i++) {
-        size_t candidate = i % 2 ? pairs[i / 2].predicted : pairs[i / 2].truth;
-        room -= !is_chosen[candidate];
-        is_chosen[candidate] = true;
+    for (size_t i = 0; room && i < classification->pair_count; i++) {
+        choose_if_room(is_chosen, pairs[i].truth, &room);
+        choose_if_room(is_chosen, pairs[i].predicted, &room);
     }
-    for (size_t i = 0; i < classes; i++) {
-        if (!is_chosen[i] && !room)
-            continue;
-        room -= !is_chosen[i];
-        chosen[count++] = i;
+    size_t count = 0;
+    for (size_t i = 0; i < classification->classes; i++) {
+        choose_if_room(is_chosen, i, &room);
+        if (is_chosen[i])
+            chosen[count++] = i;
     }
     pool_free(&pool);
     return count;

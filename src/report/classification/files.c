@@ -94,13 +94,13 @@ typedef struct ReportFile {
 } ReportFile;
 
 static const ReportFile files[] = {
-    {"classes.csv", .tabulate = classes_table},
-    {"classes.png", .draw = classes_picture},
-    {"confusion_matrix.csv", .tabulate = matrix_table},
-    {"confusion_matrix.png", .draw = confusion_picture},
-    {"confusions.csv", .tabulate = confusions_table},
-    {"worst_mistakes.csv", .tabulate = mistakes_table},
-    {"worst_mistakes.png", .draw = mistakes_picture},
+    {.name = "classes.csv", .tabulate = classes_table},
+    {.name = "classes.png", .draw = classes_picture},
+    {.name = "confusion_matrix.csv", .tabulate = matrix_table},
+    {.name = "confusion_matrix.png", .draw = confusion_picture},
+    {.name = "confusions.csv", .tabulate = confusions_table},
+    {.name = "worst_mistakes.csv", .tabulate = mistakes_table},
+    {.name = "worst_mistakes.png", .draw = mistakes_picture},
 };
 
 static bool write_file(const ReportFile *file, const Classification *all, const char *folder,
@@ -114,10 +114,11 @@ static bool write_file(const ReportFile *file, const Classification *all, const 
     Bytes content =
         picture.width ? picture_encode(&pool, picture) : (Bytes){text.bytes, text.length};
     const char *path = path_join(&pool, folder, file->name);
-    bool ok = content.size ? file_replace(path, content, ATOMIC_NO_FOLDER_SYNC, error)
-                           : unlink(path) == 0 || errno == ENOENT ||
-                                 fail(error, STATUS_RESOURCE, "%s: cannot remove: %s", path,
-                                      strerror(errno));
+    bool ok = true;
+    if (content.size)
+        ok = file_replace(path, content, ATOMIC_NO_FOLDER_SYNC, error);
+    else if (unlink(path) != 0 && errno != ENOENT)
+        ok = fail(error, STATUS_RESOURCE, "%s: cannot remove: %s", path, strerror(errno));
     text_free(&text);
     pool_free(&pool);
     return ok;
@@ -125,8 +126,10 @@ static bool write_file(const ReportFile *file, const Classification *all, const 
 
 bool classification_write(const Classification *classification, const char *folder, Error *error)
 {
-    bool ok = folder_make(folder, error);
-    for (size_t i = 0; ok && i < COUNT_OF(files); i++)
-        ok = write_file(&files[i], classification, folder, error);
-    return ok;
+    if (!folder_make(folder, error))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (!write_file(&files[i], classification, folder, error))
+            return false;
+    return true;
 }

@@ -3,7 +3,9 @@
 #include "base/unicode.h"
 #include "report/classification/report.h"
 
-enum { MARGIN = 12, MAX_LABEL = 14, TILE_SIDE = 140, TILE_COLUMNS = 6, BAR_LENGTH = 240 };
+enum { MARGIN = 12, TILE_SIDE = 140, BAR_LENGTH = 240 }; /* in pixels */
+enum { MAX_LABEL = 14, LABEL_TAIL = 4 };                 /* in letters */
+enum { TILE_COLUMNS = 6 };
 
 /* The class's name cut to length, or its number if the font cannot spell it. */
 static ShortText label(const Classification *all, size_t index)
@@ -14,7 +16,8 @@ static ShortText label(const Classification *all, size_t index)
     if (strlen(name) <= MAX_LABEL)
         return short_printf("%s", name);
     /* Long names often differ only at the end. */
-    return short_printf("%.*s~%s", MAX_LABEL - 5, name, name + strlen(name) - 4);
+    return short_printf("%.*s~%s", MAX_LABEL - LABEL_TAIL - 1, name,
+                        name + strlen(name) - LABEL_TAIL);
 }
 
 static size_t width_of(const char *text)
@@ -47,7 +50,9 @@ double confusion_tint(const Classification *classification, size_t truth, size_t
 typedef struct ConfusionGrid {
     const Classification *all;
     size_t classes[CONFUSION_MAX_SHOWN];
+    size_t count;
     size_t left, top, cell_width, cell_height;
+    bool upward; /* the columns' labels are too wide to lie flat */
 } ConfusionGrid;
 
 static void draw_cell(Picture picture, const ConfusionGrid *matrix, size_t row, size_t column)
@@ -64,23 +69,33 @@ static void draw_cell(Picture picture, const ConfusionGrid *matrix, size_t row, 
     if (count)
         write_centered(picture, x, y + (matrix->cell_height - LETTER_HEIGHT) / 2,
                        matrix->cell_width, short_printf("%zu", count).text,
-                       tint > 0.6 ? COLOR_PAPER : COLOR_INK);
+                       tint > CONFUSION_DARK_TINT ? COLOR_PAPER : COLOR_INK);
+}
+
+/* Chooses the classes, and sizes the cells and the room for their labels. */
+static ConfusionGrid lay_out_grid(const Classification *all)
+{
+    enum { SHARED_WIDTH = 240, MIN_CELL = 16, NUMBER_PADDING = 10, LABEL_PADDING = 6 };
+    ConfusionGrid matrix = {.all = all};
+    matrix.count = classification_choose(all, matrix.classes, CONFUSION_MAX_SHOWN);
+    size_t labels = widest_label(all, matrix.classes, matrix.count), largest = 0;
+    for (size_t i = 0; i < matrix.count; i++)
+        largest = size_max(largest, all->counts[matrix.classes[i]].samples);
+    size_t roomy = MIN_CELL + SHARED_WIDTH / size_max(matrix.count, 1); /* large for few classes */
+    matrix.cell_width =
+        size_max(width_of(short_printf("%zu", largest).text) + NUMBER_PADDING, roomy);
+    matrix.cell_height = size_min(matrix.cell_width, roomy + 4);
+    matrix.upward = labels > matrix.cell_width - LABEL_PADDING;
+    matrix.left = 3 * MARGIN + LETTER_HEIGHT + labels;
+    matrix.top = 3 * MARGIN + LETTER_HEIGHT + (matrix.upward ? labels : LETTER_HEIGHT);
+    return matrix;
 }
 
 Picture confusion_picture(MemoryPool *pool, const Classification *classification)
 {
     const Classification *all = classification;
-    ConfusionGrid matrix = {.all = all};
-    size_t count = classification_choose(all, matrix.classes, CONFUSION_MAX_SHOWN);
-    size_t labels = widest_label(all, matrix.classes, count), largest = 0;
-    for (size_t i = 0; i < count; i++)
-        largest = size_max(largest, all->counts[matrix.classes[i]].samples);
-    size_t roomy = 240 / size_max(count, 1) + 16; /* few classes get large cells */
-    matrix.cell_width = size_max(width_of(short_printf("%zu", largest).text) + 10, roomy);
-    matrix.cell_height = size_min(matrix.cell_width, roomy + 4);
-    bool upward = labels > matrix.cell_width - 6;
-    matrix.left = 3 * MARGIN + LETTER_HEIGHT + labels;
-    matrix.top = 3 * MARGIN + LETTER_HEIGHT + (upward ? labels : LETTER_HEIGHT);
+    ConfusionGrid matrix = lay_out_grid(all);
+    size_t count = matrix.count;
     size_t width = count * matrix.cell_width, height = count * matrix.cell_height;
     Picture picture = picture_new(pool, matrix.left + width + MARGIN, matrix.top + height + MARGIN);
 
@@ -96,7 +111,7 @@ Picture confusion_picture(MemoryPool *pool, const Classification *classification
         size_t x = matrix.left + i * matrix.cell_width, y = matrix.top + i * matrix.cell_height;
         picture_write(picture, matrix.left - MARGIN - width_of(name.text),
                       y + (matrix.cell_height - LETTER_HEIGHT) / 2, name.text, COLOR_INK);
-        if (upward)
+        if (matrix.upward)
             picture_write_upward(picture, x + (matrix.cell_width - LETTER_HEIGHT) / 2,
                                  matrix.top - MARGIN, name.text, COLOR_INK);
         else
@@ -158,9 +173,10 @@ typedef struct Caption {
 
 static Caption caption_of(const Classification *all, const Mistake *mistake)
 {
-    return (Caption){short_printf("true %s", label(all, mistake->truth).text),
-                     short_printf("said %s %.0f%%", label(all, mistake->predicted).text,
-                                  100 * mistake->predicted_probability)};
+    return (Caption){.truth = short_printf("true %s", label(all, mistake->truth).text),
+                     .predicted =
+                         short_printf("said %s %.0f%%", label(all, mistake->predicted).text,
+                                      100 * mistake->predicted_probability)};
 }
 
 Picture mistakes_picture(MemoryPool *pool, const Classification *classification)
@@ -177,7 +193,8 @@ Picture mistakes_picture(MemoryPool *pool, const Classification *classification)
         captions[count] = caption_of(all, mistake);
         across = size_max(across, tiles[count].width);
         across = size_max(across, width_of(captions[count].truth.text));
-        across = size_max(across, width_of(captions[count++].predicted.text));
+        across = size_max(across, width_of(captions[count].predicted.text));
+        count++;
     }
     if (!count)
         return (Picture){0};

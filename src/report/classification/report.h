@@ -10,6 +10,9 @@ enum { CONFUSION_MAX_SHOWN = 30 };
 /* How strongly to tint a cell of the matrix, from 0 to 1. */
 double confusion_tint(const Classification *classification, size_t truth, size_t predicted);
 
+/* On a stronger tint, text is white. */
+#define CONFUSION_DARK_TINT 0.6
+
 /* Rows are true classes, and columns predicted ones. */
 Picture confusion_picture(MemoryPool *pool, const Classification *classification);
 

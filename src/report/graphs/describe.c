@@ -27,8 +27,13 @@ Diagram model_diagram(MemoryPool *pool, const Model *model)
         const char **inputs = pool_alloc(pool, layer->input_count, sizeof *inputs);
         for (size_t j = 0; j < layer->input_count; j++)
             inputs[j] = layer->inputs[j]->name;
-        nodes[i] = (DiagramNode){layer->name, layer_type_name(layer), inputs, layer->input_count,
-                                 .shape = layer->shape};
+        nodes[i] = (DiagramNode){
+            .name = layer->name,
+            .op = layer_type_name(layer),
+            .inputs = inputs,
+            .input_count = layer->input_count,
+            .shape = layer->shape,
+        };
         describe_options(pool, layer, &nodes[i]);
     }
     return (Diagram){nodes, model->layer_count};

@@ -1,6 +1,11 @@
 /* Users' names appear only inside labels, never as identifiers. */
 #include "report/graphs/describe.h"
 
+#define ORANGE "#fde3c8"
+#define GREEN "#d8efd8"
+#define BLUE "#dbe8fa"
+#define GREY "#eeeeee"
+
 static void add_escaped(Text *text, const char *words)
 {
     for (; *words; words++) {
@@ -27,10 +32,10 @@ static const char *layer_color(const Model *model, const Layer *layer)
 {
     for (size_t i = 0; i < model->output_count; i++)
         if (model->outputs[i] == layer)
-            return "#fde3c8";
+            return ORANGE;
     if (!layer->type)
-        return "#d8efd8";
-    return layer->weight_count && layer->trainable ? "#dbe8fa" : "#eeeeee";
+        return GREEN;
+    return layer->weight_count && layer->trainable ? BLUE : GREY;
 }
 
 void model_write_dot(const Model *model, const char *title, Text *text)
@@ -75,7 +80,7 @@ static void add_arrows(const Graph *graph, size_t n, Text *text)
 void graph_write_dot(const Graph *graph, const char *title, Text *text)
 {
     static const char *const colors[] = {
-        [PHASE_FORWARD] = "#dbe8fa", [PHASE_BACKWARD] = "#fde3c8", [PHASE_UPDATE] = "#d8efd8"};
+        [PHASE_FORWARD] = BLUE, [PHASE_BACKWARD] = ORANGE, [PHASE_UPDATE] = GREEN};
     begin(text, title);
     for (size_t n = 0; n < graph->node_count; n++) {
         const Node *node = graph->nodes[n];

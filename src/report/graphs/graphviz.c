@@ -29,9 +29,14 @@ static bool run_dot(const char *format, int input, int output, Error *error)
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
-    return !status || fail(error, STATUS_RESOURCE, "Graphviz's dot %s %d; --dot shows its input",
-                           WIFEXITED(status) ? "failed with exit status" : "was ended by signal",
-                           WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
+    if (status == 0)
+        return true;
+    if (WIFEXITED(status))
+        return fail(error, STATUS_RESOURCE,
+                    "Graphviz's dot failed with exit status %d; --dot shows its input",
+                    WEXITSTATUS(status));
+    return fail(error, STATUS_RESOURCE,
+                "Graphviz's dot was ended by signal %d; --dot shows its input", WTERMSIG(status));
 }
 
 static bool read_all(MemoryPool *pool, int descriptor, Bytes *content, Error *error)
@@ -40,21 +45,37 @@ static bool read_all(MemoryPool *pool, int descriptor, Bytes *content, Error *er
     if (size <= 0)
         return fail(error, STATUS_RESOURCE, "Graphviz's dot drew nothing");
     char *data = pool_alloc_large(pool, (size_t)size + 1, "the picture", error);
+    if (!data)
+        return false;
+    if (pread(descriptor, data, (size_t)size, 0) != size)
+        return fail(error, STATUS_RESOURCE, "cannot read what Graphviz's dot drew");
     *content = (Bytes){data, (size_t)size};
-    return data && (pread(descriptor, data, content->size, 0) == size ||
-                    fail(error, STATUS_RESOURCE, "cannot read what Graphviz's dot drew"));
+    return true;
+}
+
+static bool write_input(int descriptor, Bytes dot, Error *error)
+{
+    if (!file_put(descriptor, "the input of dot", dot, error))
+        return false;
+    lseek(descriptor, 0, SEEK_SET);
+    return true;
 }
 
 bool graphviz_draw(MemoryPool *pool, Bytes dot, const char *format, Bytes *picture, Error *error)
 {
     /* Files in memory, unlike pipes, need nobody to feed and drain them at once. */
     int input = memfd_create("dot", MFD_CLOEXEC), output = memfd_create(format, MFD_CLOEXEC);
-    bool ok = (input >= 0 && output >= 0) ||
-              fail(error, STATUS_RESOURCE, "cannot make a file for dot: %s", strerror(errno));
-    ok = ok && file_put(input, "the input of dot", dot, error);
-    if (ok)
-        lseek(input, 0, SEEK_SET);
-    ok = ok && run_dot(format, input, output, error) && read_all(pool, output, picture, error);
+    bool ok = false;
+    if (input < 0 || output < 0) {
+        error_set(error, STATUS_RESOURCE, "cannot make a file for dot: %s", strerror(errno));
+        goto done;
+    }
+    if (!write_input(input, dot, error))
+        goto done;
+    if (!run_dot(format, input, output, error))
+        goto done;
+    ok = read_all(pool, output, picture, error);
+done:
     if (input >= 0)
         close(input);
     if (output >= 0)

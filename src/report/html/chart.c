@@ -4,68 +4,90 @@
 #include "report/html/parts.h"
 
 enum { WIDTH = 520, HEIGHT = 250, LEFT = 66, RIGHT = WIDTH - 14, TOP = 16, BOTTOM = HEIGHT - 26 };
-enum { MAX_DOTTED_EPOCHS = 20 };
+enum { MAX_DOTTED_EPOCHS = 20, MAX_VALUE_STEPS = 6, MAX_EPOCH_STEPS = 8 };
+
+/* Values that span more than this factor get a logarithmic axis. */
+#define LOGARITHMIC_RATIO 50
+
+/* Beyond any float, yet so far from the limits of a double that an axis cannot overflow. */
+#define HUGE_VALUE 1e100
+#define TINY_VALUE 1e-100
 
 /* `low`, `high` and `step` are exponents of ten on a logarithmic axis. */
-typedef struct Axes {
+typedef struct ChartAxes {
     size_t epochs;
     bool logarithmic;
     double low, high, step;
-} Axes;
+} ChartAxes;
 
-/* Past any float, and so far from the end of doubles that an axis cannot overflow. */
 static bool is_drawn(double value)
 {
-    return fabs(value) < 1e100;
+    return fabs(value) < HUGE_VALUE;
 }
 
 /* The least of 1, 2 and 5 times a power of ten that is at least `least`. */
 static double round_step(double least)
 {
     double power = pow(10, floor(log10(least)));
-    return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
+    if (least <= power)
+        return power;
+    if (least <= 2 * power)
+        return 2 * power;
+    return least <= 5 * power ? 5 * power : 10 * power;
 }
 
-static bool fit_axes(Axes *axes, const double *const series[2])
+/* `values` may be null. */
+static void widen_range(const double *values, size_t count, double *low, double *high)
 {
-    double low = INFINITY, high = -INFINITY;
-    for (size_t i = 0; i < 2 * axes->epochs; i++) {
-        if (series[i % 2] && is_drawn(series[i % 2][i / 2])) {
-            low = fmin(low, series[i % 2][i / 2]);
-            high = fmax(high, series[i % 2][i / 2]);
+    for (size_t i = 0; values && i < count; i++) {
+        if (is_drawn(values[i])) {
+            *low = fmin(*low, values[i]);
+            *high = fmax(*high, values[i]);
         }
     }
+}
+
+/* False if there is nothing to draw. */
+static bool fit_axes(ChartAxes *axes, const double *train, const double *validation)
+{
+    double low = INFINITY, high = -INFINITY;
+    widen_range(train, axes->epochs, &low, &high);
+    widen_range(validation, axes->epochs, &low, &high);
     if (low > high)
         return false;
-    axes->logarithmic = low > 1e-100 && high > 50 * low;
+    axes->logarithmic = low > TINY_VALUE && high > LOGARITHMIC_RATIO * low;
     if (axes->logarithmic) {
         low = log10(low);
         high = log10(high);
-    } else if (high - low <= 1e-4 * fabs(high) + 1e-100) {
-        double margin = fabs(high) > 1e-100 ? fabs(high) / 10 : 1;
-        low -= low == 0 ? 0 : margin;
+    } else if (high - low <= 1e-4 * fabs(high) + TINY_VALUE) {
+        /* A flat curve needs room around it. */
+        double margin = fabs(high) > TINY_VALUE ? fabs(high) / 10 : 1;
+        if (low != 0)
+            low -= margin;
         high += margin;
     }
-    axes->step = fmax(round_step((high - low) / 6), axes->logarithmic);
+    axes->step = round_step((high - low) / MAX_VALUE_STEPS);
+    if (axes->logarithmic)
+        axes->step = fmax(axes->step, 1);
     /* The slack keeps a rounded 0.001 from costing a whole step. */
     axes->low = floor(low / axes->step + 1e-4) * axes->step;
     axes->high = ceil(high / axes->step - 1e-4) * axes->step;
     return true;
 }
 
-static double x_of(const Axes *axes, size_t epoch)
+static double x_of(const ChartAxes *axes, size_t epoch)
 {
     double share = axes->epochs > 1 ? (double)epoch / (double)(axes->epochs - 1) : 0.5;
     return LEFT + share * (RIGHT - LEFT);
 }
 
-static double y_of(const Axes *axes, double value)
+static double y_of(const ChartAxes *axes, double value)
 {
     double height = axes->logarithmic ? log10(value) : value;
     return BOTTOM - (height - axes->low) / (axes->high - axes->low) * (BOTTOM - TOP);
 }
 
-static void add_axes(Text *html, const Axes *axes)
+static void add_axes(Text *html, const ChartAxes *axes)
 {
     long last = lround(axes->high / axes->step);
     for (long tick = lround(axes->low / axes->step); tick <= last; tick++) {
@@ -76,13 +98,13 @@ static void add_axes(Text *html, const Axes *axes)
                     "<text x='%d' y='%.1f' text-anchor='end'>%g</text>\n",
                     LEFT, y, RIGHT, LEFT - 8, y + 4, value);
     }
-    size_t step = (size_t)lround(round_step(fmax(axes->epochs / 8.0, 1)));
+    size_t step = (size_t)lround(round_step(fmax((double)axes->epochs / MAX_EPOCH_STEPS, 1)));
     for (size_t epoch = 1; epoch <= axes->epochs; epoch += step - epoch % step)
         text_printf(html, "<text x='%.1f' y='%d' text-anchor='middle'>%zu</text>\n",
                     x_of(axes, epoch - 1), BOTTOM + 20, epoch);
 }
 
-static void add_curve(Text *html, const Axes *axes, const double *values, const char *kind)
+static void add_curve(Text *html, const ChartAxes *axes, const double *values, const char *kind)
 {
     text_printf(html, "<g class='%s'><path class='curve' d='", kind);
     for (size_t i = 0; i < axes->epochs; i++)
@@ -103,8 +125,8 @@ static void add_curve(Text *html, const Axes *axes, const double *values, const 
 void report_add_chart(Text *html, const double *train, const double *validation, size_t epochs)
 {
     text_printf(html, "<svg role='img' viewBox='0 0 %d %d'>\n", WIDTH, HEIGHT);
-    Axes axes = {.epochs = epochs};
-    if (fit_axes(&axes, (const double *const[]){train, validation})) {
+    ChartAxes axes = {.epochs = epochs};
+    if (fit_axes(&axes, train, validation)) {
         add_axes(html, &axes);
         if (train)
             add_curve(html, &axes, train, "train");

@@ -3,7 +3,7 @@
 #include "report/classification/report.h"
 #include "report/html/parts.h"
 
-enum { MAX_ROOMY_CLASSES = 14, MAX_LEVEL_NAME = 5, IMAGE_SIDE = 140 };
+enum { MAX_ROOMY_CLASSES = 14, MAX_HORIZONTAL_NAME = 5, IMAGE_SIDE = 140 };
 
 static void add_percent(Text *html, double share)
 {
@@ -20,8 +20,8 @@ static void add_cell(Text *html, const Classification *all, size_t truth, size_t
     Color color = truth == predicted ? COLOR_BLUE : COLOR_RED;
     if (count)
         text_printf(html, "<td%s style='background:rgba(%d,%d,%d,%.2f)'>%zu</td>",
-                    tint > 0.6 ? " class='deep'" : "", color.red, color.green, color.blue, tint,
-                    count);
+                    tint > CONFUSION_DARK_TINT ? " class='deep'" : "", color.red, color.green,
+                    color.blue, tint, count);
     else
         text_add(html, "<td></td>");
 }
@@ -30,7 +30,7 @@ static void add_matrix(Text *html, const Classification *all, const size_t *clas
 {
     bool upward = false;
     for (size_t i = 0; i < count; i++)
-        upward |= strlen(all->names[classes[i]]) > MAX_LEVEL_NAME;
+        upward |= strlen(all->names[classes[i]]) > MAX_HORIZONTAL_NAME;
     text_printf(html,
                 "<div class='card'><table%s><thead>\n"
                 "<tr><th><small>true &#8595; predicted &#8594;</small></th>",
@@ -55,6 +55,7 @@ static void add_matrix(Text *html, const Classification *all, const size_t *clas
     text_add(html, "</tr></tbody></table></div>\n");
 }
 
+/* Every three bytes become four digits of six bits; '=' stands for those that are missing. */
 static void add_base64(Text *html, Bytes content)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";

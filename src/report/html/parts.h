@@ -1,14 +1,12 @@
-/* Private to logs/: the parts of report.html. Each adds markup that the page's style sheet dresses.
- */
+/* Private to this folder: the parts of report.html, one to a file. */
 #pragma once
 
-#include "report/html/report.h"
+#include "formats/events/diagram.h"
+#include "report/classification/classification.h"
+#include "report/html/markup.h"
 
-/* Adds `text` so that it stays text, in an element or in a quoted attribute. */
-void html_add_text(Text *html, const char *text);
-
-/* Adds <tag attributes>text</tag> from `opening`, which is "tag attributes" and is not escaped. */
-void html_add_element(Text *html, const char *opening, const char *text);
+/* The <style> element, which defines the classes that the other parts use. */
+void report_add_style(Text *html);
 
 /* An SVG of `epochs` values of each series; either may be null. */
 void report_add_chart(Text *html, const double *train, const double *validation, size_t epochs);

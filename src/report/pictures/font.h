@@ -1,4 +1,4 @@
-/* Private to logs/: a dot-matrix font for the labels of pictures. */
+/* A dot-matrix font for the labels of pictures. */
 #pragma once
 
 #include <stdbool.h>

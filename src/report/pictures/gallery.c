@@ -2,22 +2,28 @@
 
 #include <math.h>
 
-enum { GAP = 4, GRID_SIDE = 900, MAX_UNITS = 64 };
+enum {
+    GAP = 4,         /* pixels between tiles */
+    GRID_SIDE = 900, /* pixels that a grid may take each way */
+    MIN_TILES = 4,   /* a grid with fewer each way does not get larger ones */
+    MAX_UNITS = 64,
+    MIN_FLAT_SIDE = 8, /* a smaller square number of features is taken for chance */
+};
 
 /* Values to be shown as one image, wherever they lie. */
-typedef struct Plane {
+typedef struct GalleryPlane {
     const float *values;
     size_t height, width, channels;
     size_t stride; /* from one value to the next, in [height, width, channels] order */
     bool in_color;
     bool is_signed; /* white at the middle of the range, in place of grey */
     ValueRange range;
-} Plane;
+} GalleryPlane;
 
 Shape gallery_image_shape(Shape sample)
 {
     size_t size = shape_size(sample), side = (size_t)llround(sqrt((double)size));
-    if (sample.rank == 1 && side >= 8 && side * side == size)
+    if (sample.rank == 1 && side >= MIN_FLAT_SIDE && side * side == size)
         return SHAPE(side, side, 1);
     if ((sample.rank == 2 || sample.rank == 3) && size && sample.dims[0] > 1 && sample.dims[1] > 1)
         return SHAPE(sample.dims[0], sample.dims[1], sample.rank == 3 ? sample.dims[2] : 1);
@@ -52,7 +58,7 @@ static ValueRange around_zero(const float *values, size_t count, size_t stride)
     return reach > 0 ? (ValueRange){-reach, reach} : (ValueRange){-1, 1};
 }
 
-static double level(const Plane *plane, size_t pixel, size_t channel)
+static double level(const GalleryPlane *plane, size_t pixel, size_t channel)
 {
     double value = plane->values[(pixel * plane->channels + channel) * plane->stride];
     return (value - plane->range.low) / ((double)plane->range.high - plane->range.low);
@@ -63,7 +69,7 @@ static uint8_t intensity(double share)
     return share > 0 ? (uint8_t)lround(255 * fmin(share, 1)) : 0;
 }
 
-static Color color_at(const Plane *plane, size_t pixel)
+static Color color_at(const GalleryPlane *plane, size_t pixel)
 {
     double first = level(plane, pixel, 0);
     if (plane->in_color)
@@ -74,7 +80,7 @@ static Color color_at(const Plane *plane, size_t pixel)
     return (Color){intensity(first), intensity(first), intensity(first)};
 }
 
-static Picture draw(MemoryPool *pool, const Plane *plane, size_t side)
+static Picture draw(MemoryPool *pool, const GalleryPlane *plane, size_t side)
 {
     size_t longest = size_max(plane->height, plane->width);
     size_t zoom = size_max(side / longest, 1), skip = divide_up(longest, side);
@@ -87,10 +93,10 @@ static Picture draw(MemoryPool *pool, const Plane *plane, size_t side)
     return picture;
 }
 
-static Picture draw_grid(MemoryPool *pool, const Plane *planes, size_t count, size_t columns)
+static Picture draw_grid(MemoryPool *pool, const GalleryPlane *planes, size_t count, size_t columns)
 {
     size_t rows = divide_up(count, columns);
-    size_t side = GRID_SIDE / size_max(size_max(columns, rows), 4) - GAP;
+    size_t side = GRID_SIDE / size_max(size_max(columns, rows), MIN_TILES) - GAP;
     Picture grid = {0};
     for (size_t i = 0; i < count; i++) {
         MemoryPool scratch = {0};
@@ -112,12 +118,18 @@ static size_t square_columns(size_t count)
     return (size_t)ceil(sqrt((double)count));
 }
 
-static Plane image_plane(const float *values, Shape image, size_t stride, ValueRange range)
+static GalleryPlane image_plane(const float *values, Shape image, size_t stride, ValueRange range)
 {
     size_t channels = image.dims[2];
-    return (Plane){values,        image.dims[0], image.dims[1],
-                   channels,      stride,        .in_color = channels == 3 || channels == 4,
-                   .range = range};
+    return (GalleryPlane){
+        .values = values,
+        .height = image.dims[0],
+        .width = image.dims[1],
+        .channels = channels,
+        .stride = stride,
+        .in_color = channels == 3 || channels == 4,
+        .range = range,
+    };
 }
 
 Picture gallery_sample(MemoryPool *pool, const float *values, Shape sample, ValueRange range,
@@ -126,7 +138,7 @@ Picture gallery_sample(MemoryPool *pool, const float *values, Shape sample, Valu
     Shape image = gallery_image_shape(sample);
     if (!image.rank)
         return (Picture){0};
-    Plane plane = image_plane(values, image, 1, range);
+    GalleryPlane plane = image_plane(values, image, 1, range);
     return draw(pool, &plane, side);
 }
 
@@ -137,17 +149,16 @@ Picture gallery_samples(MemoryPool *pool, const float *values, size_t count, Sha
         return (Picture){0};
     count = size_min(count, GALLERY_MAX_SAMPLES);
     ValueRange range = gallery_range(values, count * shape_size(image));
-    Plane planes[GALLERY_MAX_SAMPLES];
+    GalleryPlane planes[GALLERY_MAX_SAMPLES];
     for (size_t i = 0; i < count; i++)
         planes[i] = image_plane(values + i * shape_size(image), image, 1, range);
     return draw_grid(pool, planes, count, square_columns(count));
 }
 
-/* The kernel is [image..., units]. Each unit has its own scale, or a few would outshine the rest.
- */
+/* The kernel is [image..., units]. Each unit has its own scale, or a few would hide the rest. */
 static Picture draw_units(MemoryPool *pool, const float *values, Shape image, size_t units)
 {
-    Plane planes[MAX_UNITS];
+    GalleryPlane planes[MAX_UNITS];
     size_t count = size_min(units, MAX_UNITS);
     for (size_t i = 0; i < count; i++) {
         planes[i] = image_plane(values + i, image, units,
@@ -164,15 +175,17 @@ static Picture draw_channels(MemoryPool *pool, const float *values, Shape kernel
     size_t inputs = kernel.dims[2], filters = kernel.dims[3];
     size_t rows = size_min(inputs, MAX_EACH_WAY), columns = size_min(filters, MAX_EACH_WAY);
     ValueRange range = around_zero(values, shape_size(kernel), 1);
-    Plane planes[MAX_EACH_WAY * MAX_EACH_WAY];
+    GalleryPlane planes[MAX_EACH_WAY * MAX_EACH_WAY];
     for (size_t i = 0; i < rows * columns; i++)
-        planes[i] = (Plane){values + i / columns * filters + i % columns,
-                            kernel.dims[0],
-                            kernel.dims[1],
-                            1,
-                            inputs * filters,
-                            .is_signed = true,
-                            .range = range};
+        planes[i] = (GalleryPlane){
+            .values = values + i / columns * filters + i % columns,
+            .height = kernel.dims[0],
+            .width = kernel.dims[1],
+            .channels = 1,
+            .stride = inputs * filters,
+            .is_signed = true,
+            .range = range,
+        };
     return draw_grid(pool, planes, rows * columns, columns);
 }
 
@@ -187,12 +200,14 @@ Picture gallery_kernel(MemoryPool *pool, const float *values, Shape kernel, Shap
     image = gallery_image_shape(image);
     if (image.rank && shape_size(image) == kernel.dims[0])
         return draw_units(pool, values, image, kernel.dims[1]);
-    Plane matrix = {values,
-                    kernel.dims[0],
-                    kernel.dims[1],
-                    1,
-                    1,
-                    .is_signed = true,
-                    .range = around_zero(values, shape_size(kernel), 1)};
+    GalleryPlane matrix = {
+        .values = values,
+        .height = kernel.dims[0],
+        .width = kernel.dims[1],
+        .channels = 1,
+        .stride = 1,
+        .is_signed = true,
+        .range = around_zero(values, shape_size(kernel), 1),
+    };
     return draw(pool, &matrix, GRID_SIDE);
 }

@@ -12,14 +12,16 @@ _Static_assert(sizeof(Color) == 3, "libpng reads the pixels as they lie");
 Color color_blend(Color from, Color to, double share)
 {
     share = share > 0 ? fmin(share, 1) : 0;
-    return (Color){lround(from.red + (to.red - from.red) * share),
-                   lround(from.green + (to.green - from.green) * share),
-                   lround(from.blue + (to.blue - from.blue) * share)};
+    return (Color){.red = lround(from.red + (to.red - from.red) * share),
+                   .green = lround(from.green + (to.green - from.green) * share),
+                   .blue = lround(from.blue + (to.blue - from.blue) * share)};
 }
 
 Picture picture_new(MemoryPool *pool, size_t width, size_t height)
 {
-    Picture picture = {width, height, pool_alloc(pool, size_mul(width, height), sizeof(Color))};
+    Picture picture = {.width = width,
+                       .height = height,
+                       .pixels = pool_alloc(pool, size_mul(width, height), sizeof(Color))};
     picture_fill(picture, 0, 0, width, height, COLOR_PAPER);
     return picture;
 }

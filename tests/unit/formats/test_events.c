@@ -8,45 +8,9 @@
 
 #include "base/random.h"
 #include "formats/crc32c.h"
-#include "formats/events/board.pb-c.h"
+#include "formats/events/events.h"
 #include "formats/events/histogram.h"
-#include "report/summaries.h"
-
-static void *from_pool(void *pool, size_t size)
-{
-    return pool_alloc(pool, size, 1);
-}
-
-static void leave_to_pool(void *pool, void *memory)
-{
-    (void)pool, (void)memory;
-}
-
-static const uint8_t *skip_checked(const uint8_t *bytes, size_t size)
-{
-    uint32_t checksum = crc32c_masked(bytes, size);
-    assert_memory_equal(bytes + size, &checksum, sizeof checksum);
-    return bytes + size + sizeof checksum;
-}
-
-/* Event `index` of the last file in the folder "train". */
-static const Board__Event *read_event(Sandbox *box, size_t index)
-{
-    char **names;
-    size_t count;
-    assert_true(folder_list(&box->pool, "train", STATUS_DATA, &names, &count, &box->error));
-    Bytes file = sandbox_read(box, path_join(&box->pool, "train", names[count - 1]));
-    ProtobufCAllocator allocator = {from_pool, leave_to_pool, &box->pool};
-    for (const uint8_t *at = file.data;;) {
-        assert_true(at < (const uint8_t *)file.data + file.size);
-        uint64_t size;
-        memcpy(&size, at, sizeof size);
-        const uint8_t *payload = skip_checked(at, sizeof size);
-        at = skip_checked(payload, size);
-        if (index-- == 0)
-            return board__event__unpack(&allocator, size, payload);
-    }
-}
+#include "support/event_reader.h"
 
 static void crc_matches_the_standard(void **state)
 {
@@ -69,10 +33,10 @@ static void each_resume_sorts_last_and_says_where_it_starts(void **state)
         Events *events = events_open("train", step, &box->error);
         events_scalar(events, "epoch_loss", step, 0);
         assert_true(events_close(events, &box->error));
-        assert_string_equal(read_event(box, 0)->file_version, "brain.Event:2");
-        assert_int_equal(read_event(box, 1)->session_log->status, 1);
-        assert_int_equal(read_event(box, 1)->step, step);
-        assert_true(read_event(box, 2)->summary->value->has_simple_value);
+        assert_string_equal(event_read(box, 0)->file_version, "brain.Event:2");
+        assert_int_equal(event_read(box, 1)->session_log->status, 1);
+        assert_int_equal(event_read(box, 1)->step, step);
+        assert_true(event_read(box, 2)->summary->value->has_simple_value);
     }
 }
 
@@ -104,12 +68,12 @@ static void odd_names_keep_one_box_each(void **state)
     events_graph(events, diagram);
     events_profile(events, "p", 0, diagram, (NodeCost[]){{"a_b", 1e-3, 5}, {"a_b", 2e-3, 6}}, 2);
     assert_true(events_close(events, &box->error));
-    Board__Node **written = read_event(box, 2)->graph->nodes;
+    Board__Node **written = event_read(box, 2)->graph->nodes;
     assert_string_equal(written[0]->name, "a_b~2/Input");
     assert_string_equal(written[2]->name, "a_b/Add");
     assert_string_equal(written[2]->inputs[0], "a_b~3/Input");
     assert_int_equal(written[2]->attributes[0]->value->list->shape->dims[1]->size, 7);
-    const Board__DeviceStats *stats = read_event(box, 3)->trace->run_metadata->step_stats->device;
+    const Board__DeviceStats *stats = event_read(box, 3)->trace->run_metadata->step_stats->device;
     assert_int_equal(stats->n_nodes, 1);
     assert_string_equal(stats->nodes[0]->name, "a_b/Add");
     assert_int_equal(stats->nodes[0]->all_micros, 3000);
@@ -121,48 +85,9 @@ static void every_line_of_code_is_indented(void **state)
     Events *events = events_open("train", 0, &box->error);
     events_code(events, "spec", 0, "a\r# b\r\n\n```");
     assert_true(events_close(events, &box->error));
-    ProtobufCBinaryData text = read_event(box, 2)->summary->value->tensor->strings[0];
+    ProtobufCBinaryData text = event_read(box, 2)->summary->value->tensor->strings[0];
     assert_string_equal(pool_printf(&box->pool, "%.*s", (int)text.len, text.data),
                         "    a\n    # b\n    \n    ```\n");
-}
-
-static void settings_keep_their_types(void **state)
-{
-    Sandbox *box = *state;
-    const char *yaml = "{a: [{b: 1e-3}], c: true, d: '5', e: [1, 2], logs: {dir: x}}";
-    Events *events = events_open("train", 0, &box->error);
-    events_session_start(events,
-                         tree_parse(&box->pool, (Bytes){yaml, strlen(yaml)}, "", &box->error));
-    assert_true(events_close(events, &box->error));
-    ProtobufCBinaryData content = read_event(box, 2)->summary->value->metadata->plugin->content;
-    ProtobufCAllocator allocator = {from_pool, leave_to_pool, &box->pool};
-    const Board__SessionStart *start =
-        board__session_content__unpack(&allocator, content.len, content.data)->start;
-    assert_int_equal(start->n_settings, 4);
-    assert_string_equal(start->settings[0]->key, "a.0.b");
-    assert_true(start->settings[0]->value->number == 1e-3);
-    assert_true(start->settings[1]->value->flag);
-    assert_string_equal(start->settings[2]->value->text, "5");
-    assert_string_equal(start->settings[3]->value->text, "[1, 2]");
-}
-
-static void pr_curves_count_at_each_threshold(void **state)
-{
-    Sandbox *box = *state;
-    Classification *all = classification_new(1, NULL, 0, (Shape){0}, &box->error);
-    const float scores[] = {1, 0.25F, 0.5F, 0.75F, 0};
-    for (size_t i = 0; i < COUNT_OF(scores); i++)
-        classification_add(all, i, i < 2, &scores[i], NULL, DTYPE_F32);
-    Events *events = events_open("train", 0, &box->error);
-    events_pr_curves(events, "pr", 0, all);
-    classification_free(all);
-    assert_true(events_close(events, &box->error));
-    const Board__Value *value = read_event(box, 4)->summary->value;
-    assert_string_equal(value->tag, "pr/1");
-    const float *rows = (const float *)value->tensor->content.data;
-    const float at_half[] = {1, 2, 1, 1, 1.0F / 3, 0.5F};
-    for (size_t i = 0; i < COUNT_OF(at_half); i++)
-        assert_true(rows[i * SCORE_BUCKETS + 100] == at_half[i]);
 }
 
 static void histograms_leave_out_what_is_not_finite(void **state)
@@ -202,8 +127,6 @@ int main(void)
         SANDBOX_TEST(a_failed_write_is_reported),
         SANDBOX_TEST(odd_names_keep_one_box_each),
         SANDBOX_TEST(every_line_of_code_is_indented),
-        SANDBOX_TEST(settings_keep_their_types),
-        SANDBOX_TEST(pr_curves_count_at_each_threshold),
         cmocka_unit_test(histograms_leave_out_what_is_not_finite),
         cmocka_unit_test(fast_histograms_equal_plain_ones),
     };

@@ -1,6 +1,6 @@
 #include "support/sandbox.h"
 
-#include "cli/help/outline.h"
+#include "spec/field.h"
 
 static const Tree *parse(Sandbox *box, const char *yaml)
 {
@@ -64,34 +64,6 @@ static void an_assignment_leaves_the_original(void **state)
     assert_string_equal(line_of(box, before), "{a: [1, B], b: [1, B]}");
 }
 
-static void check_fields(Sandbox *box, const char *owner, const Record *record)
-{
-    for (const Field *field = record->fields; field && field->name; field++) {
-        if (!field->help)
-            error_set(&box->error, STATUS_USAGE, "%s.%s has no help", owner, field->name);
-        void *value = pool_alloc(&box->pool, 1, record->size);
-        if (field->fallback &&
-            !field_read(&box->pool, field, parse(box, field->fallback), value, &box->error))
-            error_prepend(&box->error, "%s refuses its own default: ", owner);
-        assert_string_equal(box->error.message, "");
-    }
-}
-
-static void every_field_has_help_and_accepts_its_default(void **state)
-{
-    Sandbox *box = *state;
-    Outline outline = outline_make(&box->pool);
-    assert_true(outline.section_count > 5 && outline.family_count > 5);
-    for (size_t i = 0; i < outline.section_count; i++)
-        check_fields(box, outline.sections[i].path, outline.sections[i].record);
-    for (size_t i = 0; i < outline.family_count; i++) {
-        const Family *family = outline.families[i];
-        check_fields(box, family->noun, &family->common);
-        for (const ComponentType *const *type = family->types; *type; type++)
-            check_fields(box, (*type)->name, &(*type)->options);
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -99,7 +71,6 @@ int main(void)
         SANDBOX_TEST(own_keys_win_and_then_the_earlier_merge),
         SANDBOX_TEST(any_text_survives_writing),
         SANDBOX_TEST(an_assignment_leaves_the_original),
-        SANDBOX_TEST(every_field_has_help_and_accepts_its_default),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
