@@ -55,8 +55,9 @@ static Decimal round_float(float number)
     double scale = power_of_ten(-exponent);
     double exact = number * scale;
     double reach = ((double)number - below) * scale * 0.499999;
-    Decimal best = {
-        .digits = (uint32_t)(exact + 0.5), .exponent = exponent, .precision = FLT_DECIMAL_DIG};
+    /* NOLINTNEXTLINE(bugprone-incorrect-roundings): it is positive, and lround is a call */
+    uint32_t all_digits = (uint32_t)(exact + 0.5);
+    Decimal best = {.digits = all_digits, .exponent = exponent, .precision = FLT_DECIMAL_DIG};
     double unit = 10;
     uint32_t kept = (uint32_t)exact / 10;
     for (int dropped = 1; dropped <= FLT_DECIMAL_DIG; dropped++) {

@@ -47,13 +47,13 @@ static json_t *list_layer(Table *table, const Layer *layer, const double *flops)
     return json;
 }
 
-void list_layers(MemoryPool *pool, const Model *model, Text *text, json_t *json)
+void listing_add_layers(MemoryPool *pool, const Model *model, Text *text, json_t *json)
 {
-    list_layers_with_flops(pool, model, NULL, text, json);
+    listing_add_layers_with_flops(pool, model, NULL, text, json);
 }
 
-void list_layers_with_flops(MemoryPool *pool, const Model *model, const double *flops, Text *text,
-                            json_t *json)
+void listing_add_layers_with_flops(MemoryPool *pool, const Model *model, const double *flops,
+                                   Text *text, json_t *json)
 {
     Table table = {.pool = pool, .align = flops ? "lllrrl" : "lllrl"};
     table_add_row(&table, (const char *[]){"layer", "type", "output", "parameters",
@@ -74,7 +74,7 @@ void list_layers_with_flops(MemoryPool *pool, const Model *model, const double *
     json_object_set_new(json, "trainable_parameters", json_integer((json_int_t)trained));
 }
 
-void list_ops(MemoryPool *pool, const Program *program, Text *text, json_t *json)
+void listing_add_ops(MemoryPool *pool, const Program *program, Text *text, json_t *json)
 {
     const Graph *graph = &program->graph;
     Table table = {.pool = pool, .align = "rlllll"};

@@ -4,13 +4,13 @@
 #include "base/json.h"
 #include "model/program.h"
 
-void list_layers(MemoryPool *pool, const Model *model, Text *text, json_t *json);
+void listing_add_layers(MemoryPool *pool, const Model *model, Text *text, json_t *json);
 
 /* With a column of `flops`, which is by Layer.index. */
-void list_layers_with_flops(MemoryPool *pool, const Model *model, const double *flops, Text *text,
-                            json_t *json);
+void listing_add_layers_with_flops(MemoryPool *pool, const Model *model, const double *flops,
+                                   Text *text, json_t *json);
 
 /* "1.25 G" */
 ShortText format_flops(double flops);
 
-void list_ops(MemoryPool *pool, const Program *program, Text *text, json_t *json);
+void listing_add_ops(MemoryPool *pool, const Program *program, Text *text, json_t *json);

@@ -80,8 +80,8 @@ static void write_table(MemoryPool *pool, ProfileRow *costs, size_t count, Profi
     table_write(&table, text);
 }
 
-void list_profile(MemoryPool *pool, const Program *program, size_t steps, size_t samples,
-                  Text *text, json_t *json)
+void profile_add_listing(MemoryPool *pool, const Program *program, size_t steps, size_t samples,
+                         Text *text, json_t *json)
 {
     const Graph *graph = &program->graph;
     double fullness = (double)samples / ((double)steps * (double)graph->batch_size);

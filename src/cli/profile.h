@@ -6,5 +6,5 @@
 
 /* What each op took on average over `steps` steps of `samples` samples in all: as a table, and
  * under "profile" in a JSON object. */
-void list_profile(MemoryPool *pool, const Program *program, size_t steps, size_t samples,
-                  Text *text, json_t *json);
+void profile_add_listing(MemoryPool *pool, const Program *program, size_t steps, size_t samples,
+                         Text *text, json_t *json);

@@ -71,7 +71,7 @@ static bool check_metric(const Spec *spec, const Objective *objective, const cha
                   metric);
         hint_explain_fully(&hint, error);
     }
-    text_free(&hint.all);
+    hint_free(&hint);
     pool_free(&pool);
     return found;
 }

@@ -160,7 +160,7 @@ static void report(Invocation *call, const Trainer *trainer, const Dataset *test
 
     Text text = {0};
     json_object_set_new(call->result, "name", json_text(network->spec.name));
-    list_layers_with_flops(call->pool, model, by_layer, &text, call->result);
+    listing_add_layers_with_flops(call->pool, model, by_layer, &text, call->result);
     Figures figures = {.table = {.pool = call->pool, .align = "lr"}, .json = call->result};
     add_samples(&figures, "train", trainer->train);
     add_samples(&figures, "validation", trainer->validation);

@@ -104,11 +104,11 @@ static void describe(Invocation *call, bool ops, bool dot, Trainer *trainer, Tex
         };
         const Program *program = program_compile(&network->pool, &network->model,
                                                  &network->objective, &network->engine, request);
-        list_ops(call->pool, program, table, call->result);
+        listing_add_ops(call->pool, program, table, call->result);
         if (dot)
             graph_write_dot(&program->graph, spec->name, text);
     } else {
-        list_layers(call->pool, &network->model, table, call->result);
+        listing_add_layers(call->pool, &network->model, table, call->result);
         if (dot)
             model_write_dot(&network->model, spec->name, text);
     }

@@ -140,7 +140,7 @@ static size_t samples_seen(const Trainer *trainer)
 static void report_profile(Invocation *call, const Program *program, size_t steps, size_t samples)
 {
     Text text = {0};
-    list_profile(call->pool, program, steps, samples, &text, call->result);
+    profile_add_listing(call->pool, program, steps, samples, &text, call->result);
     if (!call->json)
         printf("%s\n", text_get(&text));
     text_free(&text);

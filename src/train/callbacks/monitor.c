@@ -32,7 +32,7 @@ bool monitor_check_result(const Spec *spec, const Objective *objective, const ch
                                     : " without validation data (set data.validation_split)");
         hint_explain_fully(&hint, error);
     }
-    text_free(&hint.all);
+    hint_free(&hint);
     pool_free(&pool);
     return found;
 }
