@@ -5,15 +5,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "support/kinks.h"
 #include "support/random_model.h"
 #include "support/rig.h"
 #include "train/trainer.h"
 
-enum { DRAWS = 3 };
-
 static uint64_t first_model = 0, model_count = 24;
 
 static const size_t team_sizes[] = {1, 2, 3, 4, 16};
+
+static const Setting reference_setting = {.kernels = "reference", .shards = 1, .fuse = false};
 
 static size_t rows_for(uint64_t model)
 {
@@ -53,8 +54,9 @@ static Tensors weights_of(MemoryPool *pool, const Model *model)
     for (size_t w = 0; w < model->weight_count; w++) {
         const Weight *weight = model->weights[w];
         size_t count = shape_size(weight->shape);
-        Tensor copy = {pool_text(pool, weight->name), count,
-                       pool_alloc(pool, count, sizeof(float))};
+        Tensor copy = {.name = pool_text(pool, weight->name),
+                       .count = count,
+                       .values = pool_alloc(pool, count, sizeof(float))};
         layout_export(&weight->layout, weight->data, copy.values);
         POOL_PUSH(pool, all.items, all.count, copy);
     }
@@ -74,7 +76,14 @@ typedef struct Outcome {
     Tensors before, after;
 } Outcome;
 
+enum { STEPS = 3 };
+
 /* A full batch, a short one over its stale results, and a full one again. */
+static size_t rows_in_step(size_t rows, size_t step)
+{
+    return step == 1 ? rows / 3 : rows;
+}
+
 static Outcome take_steps(MemoryPool *pool, const char *spec, size_t rows, Setting setting,
                           size_t threads)
 {
@@ -83,17 +92,48 @@ static Outcome take_steps(MemoryPool *pool, const char *spec, size_t rows, Setti
     rig_open(&rig, spec, setting, rows);
     Engine *engine = &rig.network.engine;
     team_free(engine->team);
-    engine->team = team_new(engine->threads = threads, engine->shards, &error);
+    engine->threads = threads;
+    engine->team = team_new(threads, engine->shards, &error);
     assert_non_null(engine->team);
 
     Outcome outcome = {.before = weights_of(pool, &rig.network.model)};
     const Program *program = rig_program(&rig, MODE_TRAIN, NULL);
-    for (size_t step = 0; step < 3; step++)
-        outcome.training_loss += rig_run(&rig, program, step == 1 ? rows / 3 : rows);
+    for (size_t step = 0; step < STEPS; step++)
+        outcome.training_loss += rig_run(&rig, program, rows_in_step(rows, step));
     outcome.inference_loss = rig_run(&rig, rig_program(&rig, MODE_SCORE, NULL), rows);
     outcome.after = weights_of(pool, &rig.network.model);
     rig_close(&rig);
     return outcome;
+}
+
+/* How near those steps come to a kink, in the reference kernels. */
+static double distance_to_kink(MemoryPool *pool, const char *spec, size_t rows)
+{
+    Rig rig;
+    rig_open(&rig, spec, reference_setting, rows);
+    Network *network = &rig.network;
+    network->engine.kernels = kinks_watch();
+
+    /* LeakyReLU calls no kernel, so its inputs are fetched. */
+    Layer **inputs = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < network->model.layer_count; i++) {
+        const Layer *layer = network->model.layers[i];
+        if (text_equal(layer_type_name(layer), "LeakyReLU"))
+            POOL_PUSH(pool, inputs, count, layer->inputs[0]);
+    }
+    const Program *program = rig_program_fetching(&rig, MODE_TRAIN, (Layers){inputs, count});
+
+    for (size_t step = 0; step < STEPS; step++) {
+        rig_run(&rig, program, rows_in_step(rows, step));
+        for (size_t i = 0; i < count; i++)
+            kinks_note((Matrix){.data = program->fetched[i]->data,
+                                .rows = rows_in_step(rows, step),
+                                .columns = shape_size(inputs[i]->shape),
+                                .stride = program->fetched[i]->layout.size});
+    }
+    rig_close(&rig);
+    return kinks_nearest();
 }
 
 /* Null if nothing differs by more than rounding. A weight is judged by how far it moved. */
@@ -116,53 +156,68 @@ static const char *difference(const Outcome *got, const Outcome *want)
     return NULL;
 }
 
-/* One model, and what the reference makes of each draw of its weights that has been needed. */
-typedef struct Trial {
-    MemoryPool pool;
-    uint64_t model;
-    const char *specs[DRAWS];
-    Outcome wanted[DRAWS];
-} Trial;
-
-/* Now and then rounding puts one value on the other side of a ReLU or a maximum, and the gradients
- * rightly differ. Other weights cure that, and they do not cure a bug. */
-static void compare(Trial *trial, Setting setting)
+/* Where rounding carries a value across a kink, two correct programs take different steps. So the
+ * reference alone chooses a model's weights, before anything is compared: the first seed whose
+ * steps keep clear of every kink. Returns the spec, or null if there is no such seed. */
+static const char *spec_clear_of_kinks(MemoryPool *pool, uint64_t model)
 {
-    MemoryPool *pool = &trial->pool;
-    size_t rows = rows_for(trial->model);
-    const char *what = NULL;
-    for (size_t draw = 0; draw < DRAWS; draw++) {
-        if (!trial->specs[draw]) {
-            trial->specs[draw] = spec_for(pool, trial->model, draw);
-            trial->wanted[draw] =
-                take_steps(pool, trial->specs[draw], rows, (Setting){"reference", 1, false}, 1);
-        }
-        Outcome got = take_steps(pool, trial->specs[draw], rows, setting, setting.shards);
-        if (!(what = difference(&got, &trial->wanted[draw])))
-            return;
+    enum { MAX_SEEDS = 50 };
+    const double clearance = 1e-5; /* over a hundred roundings of float32 */
+    for (size_t seed = 0; seed < MAX_SEEDS; seed++) {
+        const char *spec = spec_for(pool, model, seed);
+        if (distance_to_kink(pool, spec, rows_for(model)) >= clearance)
+            return spec;
     }
-    expect(false, trial->specs[DRAWS - 1],
-           pool_printf(pool, "%s differs for %zu rows with %s kernels on %zu threads, %s", what,
-                       rows, setting.kernels, setting.shards, setting.fuse ? "fused" : "unfused"));
+    return NULL;
+}
+
+static void compare(MemoryPool *pool, const char *spec, size_t rows, Setting setting,
+                    const Outcome *want)
+{
+    Outcome got = take_steps(pool, spec, rows, setting, setting.shards);
+    const char *what = difference(&got, want);
+    if (what)
+        expect(false, spec,
+               pool_printf(pool, "%s differs for %zu rows with %s kernels on %zu threads, %s", what,
+                           rows, setting.kernels, setting.shards,
+                           setting.fuse ? "fused" : "unfused"));
 }
 
 /* Vector kernels with fusion, as users have them, get every team. The others take turns. */
+static void compare_every_way(MemoryPool *pool, const char *spec, uint64_t model)
+{
+    size_t rows = rows_for(model);
+    Outcome want = take_steps(pool, spec, rows, reference_setting, 1);
+    for (size_t way = 0; kernels_available(way / 2); way++) {
+        Error error;
+        const Kernels *kernels = kernels_choose(kernels_available(way / 2), &error);
+        assert_non_null(kernels);
+        bool fuse = way % 2;
+        for (size_t i = 0; i < COUNT_OF(team_sizes); i++) {
+            Setting setting = {.kernels = kernels->name, .shards = team_sizes[i], .fuse = fuse};
+            if ((fuse && kernels->packs) || i == (model + way) % COUNT_OF(team_sizes))
+                compare(pool, spec, rows, setting, &want);
+        }
+    }
+}
+
 static void every_way_of_running_agrees_with_the_reference(void **state)
 {
     (void)state;
+    size_t left_out = 0;
     for (uint64_t model = first_model; model < first_model + model_count; model++) {
-        Trial trial = {.model = model};
-        for (size_t way = 0; kernels_available(way / 2); way++) {
-            Error error;
-            const Kernels *kernels = kernels_choose(kernels_available(way / 2), &error);
-            assert_non_null(kernels);
-            bool fuse = way % 2;
-            for (size_t i = 0; i < COUNT_OF(team_sizes); i++)
-                if ((fuse && kernels->packs) || i == (model + way) % COUNT_OF(team_sizes))
-                    compare(&trial, (Setting){kernels->name, team_sizes[i], fuse});
+        MemoryPool pool = {0};
+        const char *spec = spec_clear_of_kinks(&pool, model);
+        if (spec) {
+            compare_every_way(&pool, spec, model);
+        } else {
+            print_message("# model %ju is near a kink with every seed\n", (uintmax_t)model);
+            left_out++;
         }
-        pool_free(&trial.pool);
+        pool_free(&pool);
     }
+    /* At most one in fifty, and so none of the default models. */
+    assert_in_range(left_out, 0, model_count / 50);
 }
 
 static void only_the_shards_decide_the_bits(void **state)

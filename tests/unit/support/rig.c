@@ -111,9 +111,16 @@ Program *rig_program(Rig *rig, ProgramMode mode, const char *fetch)
         *fetched = model_find(&network->model, fetch, (Place){.file = "test"}, &error);
         require(*fetched != NULL, fetch, &error);
     }
+    return rig_program_fetching(rig, mode, (Layers){fetched, fetch != NULL});
+}
+
+Program *rig_program_fetching(Rig *rig, ProgramMode mode, Layers fetches)
+{
+    Network *network = &rig->network;
+    Error error;
     ProgramRequest request = {.mode = mode,
                               .batch_size = rig->rows,
-                              .fetches = {fetched, fetch != NULL},
+                              .fetches = fetches,
                               .clipping = optimizer_clipping(&rig->spec.optimizer)};
     Program *program = network_program(network, request, &error);
     require(program, "", &error);

@@ -25,6 +25,7 @@ void rig_close(Rig *rig);
 
 /* `fetch` is the name of a layer, or null. */
 Program *rig_program(Rig *rig, ProgramMode mode, const char *fetch);
+Program *rig_program_fetching(Rig *rig, ProgramMode mode, Layers fetches);
 
 /* Runs the first `rows` samples, and returns their loss as Keras reports it, if there is one. */
 double rig_run(Rig *rig, const Program *program, size_t rows);
