@@ -33,7 +33,7 @@ typedef enum SplitName { SPLIT_TRAIN, SPLIT_VALIDATION, SPLIT_TEST } SplitName;
 /* Whether the spec provides a split, be it through validation_split. */
 bool data_has(const DataSpec *spec, SplitName split);
 
-/* Samples that stay loaded. Datasets that are opened through one shelf, and differ only in their
+/* Samples that stay loaded. Datasets that are opened through one cache, and differ only in their
  * seed, their threads or how they are split and shuffled, share one reading of the files, as do
  * those of a forked child. For one thread at a time. */
 typedef struct DatasetCache DatasetCache;
@@ -41,11 +41,11 @@ typedef struct DatasetCache DatasetCache;
 /* Its readings have this `memory` and these `notices` in place of their DataRequest's. */
 DatasetCache *dataset_cache_new(size_t memory, Notices *notices);
 
-/* How many readings it holds. A spec whose opening raised this must outlive the shelf. */
-size_t dataset_cache_count(const DatasetCache *dataset_cache);
+/* How many readings it holds. A spec whose opening raised this must outlive the cache. */
+size_t dataset_cache_count(const DatasetCache *cache);
 
 /* Accepts null. */
-void dataset_cache_free(DatasetCache *dataset_cache);
+void dataset_cache_free(DatasetCache *cache);
 
 typedef struct DataRequest {
     const Port *ports; /* inputs, then targets, in the order of a batch's columns */

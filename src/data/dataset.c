@@ -1,31 +1,38 @@
-/* Passes over a selection of a store's rows. */
+/* Passes over some of a store's rows. */
 #include <assert.h>
 #include <stdlib.h>
 
 #include "base/hash.h"
 #include "base/machine.h"
-#include "data/pipeline/store.h"
-#include "data/sources/feed.h"
+#include "data/dataset_cache.h"
+#include "data/split.h"
 
-enum { DEFAULT_PREFETCH = 8, MIN_AHEAD = 256, QUEUE_BYTES = 32 << 20 };
+/* For a queue whose size the spec leaves open. */
+enum {
+    DEFAULT_PREFETCH = 8,   /* batches */
+    MIN_AHEAD = 256,        /* samples */
+    QUEUE_BYTES = 32 << 20, /* at most, unless one batch is more */
+};
 
 struct Dataset {
     MemoryPool pool;
     MemoryPool arguments; /* the sources that --x and --y gave, which the store refers to */
-    Store *store;
+    SampleStore *store;
     DataStats stats;
-    Order order;
+    SampleOrder order;
     size_t position, batch_rows;
     const uint32_t *ids;
     uint32_t *index; /* in memory: the rows of this pass, in order */
-    QueuePlan plan;  /* or else */
-    Queue *queue;
+    QueuePlan plan;  /* streamed: how to read this pass */
+    SampleQueue *queue;
 };
 
-static Dataset *dataset_new(Store *store, Selection rows, size_t skipped)
+static Dataset *dataset_new(SampleStore *store, RowSet rows, size_t skipped)
 {
     Dataset *dataset = memory_new(1, sizeof *dataset);
-    *dataset = (Dataset){.store = store, .stats = {store->streams, skipped, 1, 0}};
+    *dataset =
+        (Dataset){.store = store,
+                  .stats = {.streams = store->streams, .skipped = skipped, .fraction_full = 1}};
     dataset->order.rows = rows;
     dataset->position = rows.count;
     store->users++;
@@ -49,10 +56,10 @@ void dataset_close(Dataset *dataset)
 
 static Dataset *open_whole(const StoreRequest *request, Error *error)
 {
-    Store *store = store_open(request, error);
+    SampleStore *store = dataset_cache_open(request, error);
     if (!store)
         return NULL;
-    Dataset *dataset = dataset_new(store, store->sound, store->rows - store->sound.count);
+    Dataset *dataset = dataset_new(store, store->valid, store->rows - store->valid.count);
     store_release(store);
     return dataset;
 }
@@ -72,13 +79,13 @@ static bool open_both_sides(const DataSpec *spec, const DataRequest *request, No
                             Dataset **train, Dataset **validation, Error *error)
 {
     StoreRequest files = request_split(spec, SPLIT_TRAIN, request);
-    Store *store = store_open(&files, error);
+    SampleStore *store = dataset_cache_open(&files, error);
     if (!store)
         return false;
-    Selection kept, held;
-    bool ok = store_split(store, spec, notices, &kept, &held, error);
+    RowSet kept, held;
+    bool ok = split_for_validation(store, spec, notices, &kept, &held, error);
     if (ok) {
-        *train = dataset_new(store, kept, store->rows - store->sound.count);
+        *train = dataset_new(store, kept, store->rows - store->valid.count);
         *validation = dataset_new(store, held, 0);
     }
     store_release(store);
@@ -88,8 +95,9 @@ static bool open_both_sides(const DataSpec *spec, const DataRequest *request, No
 static bool check_has(const DataSpec *spec, SplitName split, Error *error)
 {
     static const char *const names[] = {"train", "validation", "test"};
-    return data_has(spec, split) ||
-           fail(error, STATUS_USAGE, "the spec has no %s data; add data.%s: {x: FILE, y: FILE}",
+    if (data_has(spec, split))
+        return true;
+    return fail(error, STATUS_USAGE, "the spec has no %s data; add data.%s: {x: FILE, y: FILE}",
                 names[split], names[split]);
 }
 
@@ -120,13 +128,25 @@ bool data_open_training(const DataSpec *spec, const DataRequest *request, Datase
         *train = data_open(spec, SPLIT_TRAIN, request, error);
     if (!*train)
         return false;
-    store_warn_of_small_window((*train)->store, dataset_count(*train), request->notices);
-    if (!spec->validation.x.count ||
-        (*validation = data_open(spec, SPLIT_VALIDATION, request, error)))
+    split_warn_of_small_buffer((*train)->store, dataset_count(*train), request->notices);
+    if (!spec->validation.x.count)
+        return true;
+    *validation = data_open(spec, SPLIT_VALIDATION, request, error);
+    if (*validation)
         return true;
     dataset_close(*train);
     *train = NULL;
     return false;
+}
+
+static bool read_arguments(MemoryPool *pool, const char *const *x, size_t x_count,
+                           const char *const *y, size_t y_count, SplitSpec *files, Error *error)
+{
+    if (!x_count)
+        return fail(error, STATUS_USAGE, "the inputs are missing; add --x FILE");
+    if (!source_specs_from_arguments(pool, "--x", x, x_count, &files->x, error))
+        return false;
+    return source_specs_from_arguments(pool, "--y", y, y_count, &files->y, error);
 }
 
 Dataset *data_open_files(const char *const *x, size_t x_count, const char *const *y, size_t y_count,
@@ -140,10 +160,7 @@ Dataset *data_open_files(const char *const *x, size_t x_count, const char *const
                           .dir = ".",
                           .from_command_line = true};
     Dataset *dataset = NULL;
-    if (!x_count)
-        error_set(error, STATUS_USAGE, "the inputs are missing; add --x FILE");
-    else if (sources_from_arguments(&pool, "--x", x, x_count, &files.x, error) &&
-             sources_from_arguments(&pool, "--y", y, y_count, &files.y, error))
+    if (read_arguments(&pool, x, x_count, y, y_count, &files, error))
         dataset = open_whole(&store, error);
     if (dataset)
         dataset->arguments = pool;
@@ -159,18 +176,18 @@ size_t dataset_count(const Dataset *dataset)
 
 uint64_t dataset_hash(Dataset *dataset)
 {
-    const Selection *rows = &dataset->order.rows;
+    const RowSet *rows = &dataset->order.rows;
     uint64_t range[] = {rows->first, rows->end};
     uint64_t hash = hash_bytes(range, sizeof range, store_hash(dataset->store));
-    return rows->bits ? hash_bytes(rows->bits, divide_up(rows->end, 8), hash) : hash;
+    return rows->bits ? hash_bytes(rows->bits, row_set_bytes(rows), hash) : hash;
 }
 
-static void arrange_rows(const Order *order, uint32_t *index)
+static void arrange_rows(const SampleOrder *order, uint32_t *index)
 {
     for (size_t row = order->rows.first, count = 0; row < order->rows.end; row++)
-        if (selection_has(&order->rows, row))
+        if (row_set_has(&order->rows, row))
             index[count++] = (uint32_t)row;
-    for (size_t i = 0; order->window > 1 && i < order->rows.count; i++) {
+    for (size_t i = 0; order->buffer_size > 1 && i < order->rows.count; i++) {
         size_t other = order_draw(order, i);
         uint32_t row = index[other];
         index[other] = index[i];
@@ -178,28 +195,33 @@ static void arrange_rows(const Order *order, uint32_t *index)
     }
 }
 
-static size_t samples_ahead(const Store *store, size_t batch)
+/* How many decoded samples may wait in the queue. */
+static size_t samples_ahead(const SampleStore *store, size_t batch)
 {
     const PipelineSpec *pipeline = &store->pipeline;
-    if (pipeline->capacity > 0 || pipeline->prefetch > 0)
-        return size_min(pipeline->capacity > 0 ? (size_t)pipeline->capacity : SIZE_MAX,
-                        pipeline->prefetch > 0 ? size_mul((size_t)pipeline->prefetch, batch)
-                                               : SIZE_MAX);
-    size_t ample = size_max(size_mul(DEFAULT_PREFETCH, batch), MIN_AHEAD);
-    return size_max(size_min(ample, QUEUE_BYTES / store_sample_bytes(store)), batch);
+    if (pipeline->capacity <= 0 && pipeline->prefetch <= 0) {
+        size_t ample = size_max(size_mul(DEFAULT_PREFETCH, batch), MIN_AHEAD);
+        return size_max(size_min(ample, QUEUE_BYTES / store_sample_bytes(store)), batch);
+    }
+    size_t ahead = SIZE_MAX;
+    if (pipeline->capacity > 0)
+        ahead = (size_t)pipeline->capacity;
+    if (pipeline->prefetch > 0)
+        ahead = size_min(ahead, size_mul((size_t)pipeline->prefetch, batch));
+    return ahead;
 }
 
 bool dataset_begin(Dataset *dataset, Pass pass, Error *error)
 {
-    const Store *store = dataset->store;
-    Order *order = &dataset->order;
+    const SampleStore *store = dataset->store;
+    SampleOrder *order = &dataset->order;
     pass.parts = size_max(pass.parts, 1);
     pass.skip = size_min(pass.skip, order->rows.count);
     assert(pass.batch_size > 0 && pass.part < pass.parts);
     queue_stop(dataset->queue);
     dataset->queue = NULL;
     order->pass = pass;
-    order->window = pass.shuffle ? size_min(store->window, order->rows.count) : 1;
+    order->buffer_size = pass.shuffle ? size_min(store->buffer_size, order->rows.count) : 1;
     order->key = random_at(random_key(store->seed, "shuffle"), pass.epoch);
     dataset->position = pass.skip;
     if (store->columns) {
@@ -209,19 +231,19 @@ bool dataset_begin(Dataset *dataset, Pass pass, Error *error)
     dataset->plan.order = *order;
     dataset->plan.ahead = samples_ahead(store, divide_up(pass.batch_size, pass.parts));
     dataset->queue = queue_start(&dataset->plan, error);
-    return dataset->queue;
+    return dataset->queue != NULL;
 }
 
 static bool take_from_queue(Dataset *dataset, size_t rows, Batch *batch, Error *error)
 {
     double start = clock_seconds();
-    Delivery delivery = queue_take(dataset->queue, rows);
+    QueuedBatch queued = queue_take(dataset->queue, rows);
     dataset->stats.seconds_waited += clock_seconds() - start;
-    dataset->stats.fraction_full = delivery.fraction_full;
-    dataset->ids = delivery.ids;
-    *batch = delivery.batch;
+    dataset->stats.fraction_full = queued.fraction_full;
+    dataset->ids = queued.ids;
+    *batch = queued.batch;
     for (size_t i = 0; i < rows; i++) {
-        const Fault *fault = queue_fault(dataset->queue, i);
+        const SampleFault *fault = queue_fault(dataset->queue, i);
         if (fault) {
             *error = fault->error;
             return false;
@@ -239,16 +261,18 @@ bool dataset_next(Dataset *dataset, Batch *batch, Error *error)
         *batch = (Batch){.position = dataset->position};
         return true;
     }
-    Share share = order_share(&dataset->order, dataset->position);
-    dataset->position += share.rows;
-    dataset->batch_rows = share.rows;
+    BatchPart part = order_batch_part(&dataset->order, dataset->position);
+    dataset->position += part.rows;
+    dataset->batch_rows = part.rows;
     if (!dataset->queue) {
-        dataset->ids = dataset->index + share.first;
-        *batch = (Batch){share.end - share.first, dataset->store->columns, dataset->ids, 0};
-    } else if (!take_from_queue(dataset, share.end - share.first, batch, error)) {
+        dataset->ids = dataset->index + part.first;
+        *batch = (Batch){.rows = part.end - part.first,
+                         .columns = dataset->store->columns,
+                         .index = dataset->ids};
+    } else if (!take_from_queue(dataset, part.end - part.first, batch, error)) {
         return false;
     }
-    batch->position = share.first;
+    batch->position = part.first;
     return true;
 }
 
@@ -279,7 +303,7 @@ DataStats dataset_stats(const Dataset *dataset)
 
 const char *dataset_advice(const Dataset *dataset)
 {
-    const Store *store = dataset->store;
+    const SampleStore *store = dataset->store;
     if (dataset->plan.ahead <
         divide_up(dataset->order.pass.batch_size, size_max(dataset->order.pass.parts, 1)))
         return "raise data.pipeline.capacity, which is less than a batch";

@@ -1,9 +1,4 @@
-/* What training learnt about its files, as a checkpoint keeps it:
- *
- *     {"inputs": {NAME: {"format": "CSV", "columns": ["a", "b"]}},
- *      "targets": {NAME: {"format": "CSV", "columns": ["kind"], "classes": ["cat", "dog"]}}}
- */
-#include "data/pipeline/store.h"
+#include "data/decoding.h"
 
 static const char *side_of(const Port *port)
 {
@@ -29,7 +24,7 @@ static const char **texts_from_json(MemoryPool *pool, const json_t *array, size_
     return texts;
 }
 
-void decoding_save(json_t *decoding, const Feed *feed)
+void decoding_save(json_t *decoding, const PortFeed *feed)
 {
     const SourceSpec *options = &feed->options;
     json_t *saved = json_pack("{ss}", "format", feed->source->format->name);
@@ -60,7 +55,7 @@ void decoding_save(json_t *decoding, const Feed *feed)
 }
 
 /* Where in a file the values are: this carries over to files of the same format. */
-static void inherit_place(MemoryPool *pool, const json_t *saved, Feed *feed)
+static void inherit_place(MemoryPool *pool, const json_t *saved, PortFeed *feed)
 {
     SourceSpec *options = &feed->options;
     if (!options->columns.count) {
@@ -78,19 +73,20 @@ static void inherit_place(MemoryPool *pool, const json_t *saved, Feed *feed)
 /* What is done to the values: a spec says this for each split, but --x and --y need not. */
 static void inherit_changes(const json_t *saved, SourceSpec *options)
 {
-    if (!source_sets(options, "transpose"))
+    if (!source_spec_has(options, "transpose"))
         options->transpose = json_is_true(json_object_get(saved, "transpose"));
-    if (!source_sets(options, "label_offset"))
+    if (!source_spec_has(options, "label_offset"))
         options->label_offset = (int)json_integer_value(json_object_get(saved, "label_offset"));
-    if (!source_sets(options, "scale"))
+    if (!source_spec_has(options, "scale"))
         options->scale = json_to_float(json_object_get(saved, "scale"));
-    if (!source_sets(options, "offset"))
+    if (!source_spec_has(options, "offset"))
         options->offset = json_to_float(json_object_get(saved, "offset"));
 }
 
-void decoding_inherit(MemoryPool *pool, const StoreRequest *request, Feed *feed)
+void decoding_inherit(MemoryPool *pool, const json_t *decoding, bool from_command_line,
+                      PortFeed *feed)
 {
-    const json_t *side = json_object_get(request->data->decoding, side_of(&feed->port));
+    const json_t *side = json_object_get(decoding, side_of(&feed->port));
     const json_t *saved = json_object_get(side, feed->port.name);
     if (!saved)
         return;
@@ -98,12 +94,12 @@ void decoding_inherit(MemoryPool *pool, const StoreRequest *request, Feed *feed)
     feed->classes = texts_from_json(pool, json_object_get(saved, "classes"), &feed->class_count);
     if (text_equal(json_text_at(saved, "format", ""), feed->source->format->name))
         inherit_place(pool, saved, feed);
-    if (request->from_command_line)
+    if (from_command_line)
         inherit_changes(saved, options);
     for (int i = 0; !options->dtype && source_dtype_names[i]; i++)
         if (text_equal(source_dtype_names[i], json_text_at(saved, "dtype", "")))
             options->dtype = i;
     const json_t *resize = json_object_get(saved, "resize");
-    for (size_t i = 0; i < 2 && !source_sets(options, "resize"); i++)
+    for (size_t i = 0; i < COUNT_OF(options->resize) && !source_spec_has(options, "resize"); i++)
         options->resize[i] = (uint16_t)json_integer_value(json_array_get(resize, i));
 }

@@ -6,7 +6,7 @@
 
 enum { BLOCK = 16 }; /* at -O2, only loops of a known length are vectorised */
 
-typedef union Number {
+typedef union ElementBits {
     uint8_t bytes[sizeof(long double)];
     int8_t i8;
     int16_t i16;
@@ -18,21 +18,27 @@ typedef union Number {
     float f32;
     double f64;
     long double extended;
-} Number;
+} ElementBits;
 
-/* IEEE binary16: a sign, 5 bits of exponent with a bias of 15, and 10 bits of fraction. */
+/* IEEE binary16: a sign, 5 bits of exponent, and 10 bits of fraction. */
 static float from_half(uint16_t bits)
 {
-    int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    float magnitude = exponent == 31  ? (fraction ? NAN : INFINITY)
-                      : exponent == 0 ? ldexpf(fraction, -24)
-                                      : ldexpf(1024 + fraction, exponent - 25);
-    return bits >> 15 ? -magnitude : magnitude;
+    enum { FRACTION_BITS = 10, ONE = 1 << FRACTION_BITS, BIAS = 15, MAX_EXPONENT = 31 };
+    enum { SIGN = 1 << 15 };
+    int exponent = bits >> FRACTION_BITS & MAX_EXPONENT, fraction = bits & (ONE - 1);
+    float magnitude;
+    if (exponent == MAX_EXPONENT)
+        magnitude = fraction ? NAN : INFINITY;
+    else if (exponent == 0)
+        magnitude = ldexpf(fraction, 1 - BIAS - FRACTION_BITS);
+    else
+        magnitude = ldexpf(ONE + fraction, exponent - BIAS - FRACTION_BITS);
+    return bits & SIGN ? -magnitude : magnitude;
 }
 
 static inline float to_float(Element element, size_t size, const uint8_t *stored)
 {
-    Number number = {0};
+    ElementBits number = {0};
     if (element.swapped)
         for (size_t i = 0; i < size; i++)
             number.bytes[i] = stored[size - 1 - i];
@@ -43,11 +49,17 @@ static inline float to_float(Element element, size_t size, const uint8_t *stored
     case 1:
         return is_signed ? (float)number.i8 : (float)number.bytes[0];
     case 2:
-        return is_float ? from_half(number.u16) : is_signed ? (float)number.i16 : (float)number.u16;
+        if (is_float)
+            return from_half(number.u16);
+        return is_signed ? (float)number.i16 : (float)number.u16;
     case 4:
-        return is_float ? number.f32 : is_signed ? (float)number.i32 : (float)number.u32;
+        if (is_float)
+            return number.f32;
+        return is_signed ? (float)number.i32 : (float)number.u32;
     case 8:
-        return is_float ? (float)number.f64 : is_signed ? (float)number.i64 : (float)number.u64;
+        if (is_float)
+            return (float)number.f64;
+        return is_signed ? (float)number.i64 : (float)number.u64;
     default:
         return (float)number.extended;
     }
@@ -83,7 +95,7 @@ static inline unsigned count_finite(const float *values, size_t count)
     return finite;
 }
 
-bool floats_are_finite(const float *values, size_t count)
+bool elements_are_finite(const float *values, size_t count)
 {
     size_t finite = 0, done = 0;
     for (; done + BLOCK <= count; done += BLOCK)
@@ -107,7 +119,7 @@ static inline unsigned count_narrowed(const float *restrict values, size_t count
     return exact;
 }
 
-bool floats_to_bytes(const float *restrict values, size_t count, uint8_t *restrict out)
+bool elements_to_bytes(const float *restrict values, size_t count, uint8_t *restrict out)
 {
     size_t exact = 0, done = 0;
     for (; done + BLOCK <= count; done += BLOCK)

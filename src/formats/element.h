@@ -14,8 +14,18 @@ typedef struct Element {
 } Element;
 
 #define MACHINE_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
-#define ELEMENT_U8 ((Element){ELEMENT_UNSIGNED, 1, false})
-#define ELEMENT_F32 ((Element){ELEMENT_FLOAT, sizeof(float), false})
+#define ELEMENT_U8 ((Element){.kind = ELEMENT_UNSIGNED, .size = 1})
+#define ELEMENT_F32 ((Element){.kind = ELEMENT_FLOAT, .size = sizeof(float)})
+
+static inline Element element_little_endian(ElementKind kind, size_t size)
+{
+    return (Element){.kind = kind, .size = size, .swapped = size > 1 && MACHINE_IS_BIG_ENDIAN};
+}
+
+static inline Element element_big_endian(ElementKind kind, size_t size)
+{
+    return (Element){.kind = kind, .size = size, .swapped = size > 1 && !MACHINE_IS_BIG_ENDIAN};
+}
 
 static inline bool element_is_byte(Element element)
 {
@@ -30,7 +40,7 @@ static inline bool element_is_float(Element element)
 /* `stored` needs no alignment. What is too large for a float becomes infinite. */
 void elements_to_floats(Element element, const void *stored, size_t count, float *out);
 
-bool floats_are_finite(const float *values, size_t count);
+bool elements_are_finite(const float *values, size_t count);
 
 /* False, with `out` undefined, unless each is a whole number from 0 to 255. */
-bool floats_to_bytes(const float *restrict values, size_t count, uint8_t *restrict out);
+bool elements_to_bytes(const float *restrict values, size_t count, uint8_t *restrict out);

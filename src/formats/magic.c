@@ -1,26 +1,29 @@
 #include "formats/magic.h"
 
 #include <ctype.h>
-#include <iconv.h>
 #include <strings.h>
 
-#include "base/json.h"
 #include "formats/crc32c.h"
+#include "formats/text/encoding.h"
 
-bool bytes_start_with(Bytes bytes, const char *prefix)
+bool magic_is_tfrecord(Bytes head)
 {
-    return bytes.size >= strlen(prefix) && memcmp(bytes.data, prefix, strlen(prefix)) == 0;
+    if (head.size < MAGIC_HEAD_SIZE)
+        return false;
+    Bytes checksum = bytes_after(head, sizeof(uint64_t));
+    return crc32c_masked(head.data, sizeof(uint64_t)) ==
+           bytes_little_endian(checksum.data, sizeof(uint32_t));
 }
 
-bool bytes_start_record(Bytes bytes)
+/* A TFRecord whose first record has 559,903 bytes begins like gzip. */
+bool magic_is_gzip(Bytes head)
 {
-    return bytes.size >= 12 &&
-           crc32c_masked(bytes.data, 8) == little_endian((const char *)bytes.data + 8, 4);
+    return bytes_start_with(head, MAGIC_GZIP "\x08") && !magic_is_tfrecord(head);
 }
 
 static const struct {
     const char *start, *explanation;
-} impostors[] = {
+} wrong_formats[] = {
     {"<!doctype html", "an HTML page, probably a server's error message; download the data again"},
     {"<html", "an HTML page, probably a server's error message; download the data again"},
     {"<head", "an HTML page, probably a server's error message; download the data again"},
@@ -38,52 +41,18 @@ static const struct {
     {"GIF8", "a GIF image; convert it to PNG or JPEG"},
 };
 
-const char *bytes_impostor(Bytes head)
+const char *magic_wrong_format(Bytes head)
 {
-    const char *text = head.data, *end = text + head.size;
-    if (bytes_start_record(head))
+    if (magic_is_tfrecord(head))
         return NULL;
-    text += bytes_start_with(head, "\xef\xbb\xbf") ? 3 : 0;
-    while (text < end && isspace((unsigned char)*text))
-        text++;
-    for (size_t i = 0; i < COUNT_OF(impostors); i++) {
-        size_t length = strlen(impostors[i].start);
-        if ((size_t)(end - text) >= length && strncasecmp(text, impostors[i].start, length) == 0)
-            return impostors[i].explanation;
+    if (bytes_start_with(head, BOM_UTF8))
+        head = bytes_after(head, strlen(BOM_UTF8));
+    while (head.size && isspace(*(const unsigned char *)head.data))
+        head = bytes_after(head, 1);
+    for (size_t i = 0; i < COUNT_OF(wrong_formats); i++) {
+        size_t length = strlen(wrong_formats[i].start);
+        if (head.size >= length && strncasecmp(head.data, wrong_formats[i].start, length) == 0)
+            return wrong_formats[i].explanation;
     }
     return NULL;
-}
-
-const char *bytes_utf16(Bytes head)
-{
-    if (bytes_start_with(head, "\xfe\xff"))
-        return "UTF-16BE";
-    const uint8_t *bytes = head.data;
-    bool is_unmarked = head.size >= 4 && isprint(bytes[0]) && !bytes[1] && bytes[2] && !bytes[3];
-    return is_unmarked || bytes_start_with(head, "\xff\xfe") ? "UTF-16LE" : NULL;
-}
-
-static bool is_utf8(Bytes text)
-{
-    bool is_ascii = true;
-    for (size_t i = 0; i < text.size; i++)
-        is_ascii &= ((const uint8_t *)text.data)[i] < 0x80;
-    json_t *string = is_ascii ? NULL : json_stringn(text.data, text.size);
-    bool valid = is_ascii || string;
-    json_decref(string);
-    return valid;
-}
-
-char *text_to_utf8(MemoryPool *pool, Bytes text)
-{
-    size_t left = text.size, room = 3 * text.size;
-    char *copy = pool_alloc(pool, room + 1, 1), *in = (char *)text.data, *out = copy;
-    if (is_utf8(text))
-        return memcpy(copy, text.data, text.size);
-    iconv_t converter = iconv_open("UTF-8//IGNORE", "CP1252");
-    if ((intptr_t)converter == -1)
-        return memcpy(copy, text.data, text.size);
-    iconv(converter, &in, &left, &out, &room);
-    iconv_close(converter);
-    return copy;
 }

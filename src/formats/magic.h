@@ -1,36 +1,17 @@
-/* What a run of bytes is, judged by its content. */
+/* What a file is, judged by its first bytes. */
 #pragma once
 
-#include "base/file.h"
+#include "formats/bytes.h"
 
-bool bytes_start_with(Bytes bytes, const char *prefix);
+enum { MAGIC_HEAD_SIZE = 12 }; /* bytes that magic_is_tfrecord and magic_is_gzip need */
 
-/* Whether they begin with a length and its checksum, as a TFRecord does. */
-bool bytes_start_record(Bytes bytes);
+#define MAGIC_GZIP "\x1f\x8b"
 
-/* If they are something that often stands where data should be: what it is and what to do, as in
- * "an HTML page, ...". Otherwise null. */
-const char *bytes_impostor(Bytes head);
+/* A TFRecord has no magic number: it begins with a length and that length's checksum. */
+bool magic_is_tfrecord(Bytes head);
 
-/* "UTF-16LE" or "UTF-16BE" if they begin as such a text does, or else null. */
-const char *bytes_utf16(Bytes head);
+bool magic_is_gzip(Bytes head);
 
-/* A copy with a zero after it. What is not UTF-8 is taken for Windows-1252, as Excel writes it. */
-char *text_to_utf8(MemoryPool *pool, Bytes text) NEVER_NULL;
-
-/* The unsigned integer in `size` bytes, least or most significant first. */
-static inline uint64_t little_endian(const void *bytes, size_t size)
-{
-    uint64_t number = 0;
-    for (size_t i = size; i-- > 0;)
-        number = number << 8 | ((const uint8_t *)bytes)[i];
-    return number;
-}
-
-static inline uint64_t big_endian(const void *bytes, size_t size)
-{
-    uint64_t number = 0;
-    for (size_t i = 0; i < size; i++)
-        number = number << 8 | ((const uint8_t *)bytes)[i];
-    return number;
-}
+/* If the file is something that often stands where data should be: what it is and what to do, as
+ * in "an HTML page, ...". Otherwise null. */
+const char *magic_wrong_format(Bytes head);

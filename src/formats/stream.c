@@ -12,45 +12,50 @@
 
 #include "base/machine.h"
 #include "base/text.h"
+#include "formats/magic.h"
+#include "formats/text/encoding.h"
 
 enum {
     BUFFER_SIZE = 64 << 10,
-    MAX_CHARACTER = 4, /* bytes, in UTF-8 and in UTF-16 */
+    DIRECT_READ_SIZE = 256 << 10, /* small enough to be checksummed while it is in the cache */
+    MAX_CHARACTER = 4,            /* bytes, in UTF-8 and in UTF-16 */
     MAX_GZIP_LAYERS = 4,
     MAX_DEFLATE_RATIO = 1032,
-    GZIP_WINDOW = 16 + MAX_WBITS,
-    BARE_WINDOW = -MAX_WBITS,
+    GZIP_WINDOW = 16 + MAX_WBITS, /* zlib's way to ask for a gzip wrapper */
+    GZIP_SIZE_BYTES = 4,          /* a gzip file ends with the low 32 bits of its content's size */
 };
 
-/* A stream is a stack of layers: a part of a file at the bottom, and converters above it. */
-typedef bool Producer(Stream *stream, void *out, size_t room, size_t *got, Error *error);
+/* Writes some more of the content to `out`, and sets *got, which was 0. None means the end. */
+typedef bool StreamProducer(Stream *stream, void *out, size_t room, size_t *got, Error *error);
 
+/* A stream is a stack of layers: a file or a member at the bottom, and converters above it. */
 struct Stream {
     const char *path;
-    Producer *produce;
+    StreamProducer *produce;
     Stream *inner;
-    int descriptor;
-    size_t offset, end; /* what is left of the file */
-    z_stream inflater;
-    iconv_t converter;
-    bool is_gzip, finished;
-    bool has_crc;
-    uint32_t crc, expected_crc;
-    char *buffer;
+
+    int descriptor; /* a file */
+    size_t offset, file_size;
+    ArchiveReader *member; /* or a member */
+    z_stream inflater;     /* or gzip */
+    bool finished;
+    iconv_t converter; /* or UTF-16 */
+
+    char *buffer; /* the bytes from `start` to `filled` are not yet consumed */
     size_t capacity, start, filled;
 };
 
 static bool damaged(const Stream *stream, const char *how, Error *error)
 {
-    return fail(error, STATUS_DATA, "%s: the %s data is %s; download or write the file again",
-                stream->path, stream->is_gzip ? "gzip" : "zip", how);
+    return fail(error, STATUS_DATA, "%s: the gzip data is %s; download or write the file again",
+                stream->path, how);
 }
 
 static bool produce_from_file(Stream *stream, void *out, size_t room, size_t *got, Error *error)
 {
     ssize_t size;
     do
-        size = pread(stream->descriptor, out, size_min(room, stream->end - stream->offset),
+        size = pread(stream->descriptor, out, size_min(room, stream->file_size - stream->offset),
                      (off_t)stream->offset);
     while (size < 0 && errno == EINTR);
     if (size < 0)
@@ -60,13 +65,18 @@ static bool produce_from_file(Stream *stream, void *out, size_t room, size_t *go
     return true;
 }
 
+static bool produce_from_member(Stream *stream, void *out, size_t room, size_t *got, Error *error)
+{
+    return archive_read(stream->member, out, room, got, error);
+}
+
 /* Several gzip members in a row are one file, as `cat` and bgzip make them. */
-static bool finish_member(Stream *stream, Error *error)
+static bool finish_gzip_part(Stream *stream, Error *error)
 {
     Bytes ahead;
-    if (!stream_peek(stream->inner, 2, &ahead, error))
+    if (!stream_peek(stream->inner, strlen(MAGIC_GZIP), &ahead, error))
         return false;
-    stream->finished = !stream->is_gzip || !bytes_start_with(ahead, "\x1f\x8b");
+    stream->finished = !bytes_start_with(ahead, MAGIC_GZIP);
     inflateReset(&stream->inflater);
     return true;
 }
@@ -91,7 +101,7 @@ static bool produce_inflated(Stream *stream, void *out, size_t room, size_t *got
             return damaged(stream, "truncated: it ends early", error);
         if (result != Z_OK && result != Z_STREAM_END)
             return damaged(stream, "corrupt", error);
-        if (result == Z_STREAM_END && !finish_member(stream, error))
+        if (result == Z_STREAM_END && !finish_gzip_part(stream, error))
             return false;
     }
     return true;
@@ -107,21 +117,9 @@ static bool produce_utf8(Stream *stream, void *out, size_t room, size_t *got, Er
     iconv(stream->converter, &from, &left, &to, &room);
     stream_consume(stream->inner, wide.size - left);
     *got = (size_t)(to - (char *)out);
-    return *got || !left ||
-           fail(error, STATUS_DATA, "%s is not valid UTF-16; save it as UTF-8", stream->path);
-}
-
-/* Some more of the content; none only at its end. */
-static bool produce(Stream *stream, void *out, size_t room, size_t *got, Error *error)
-{
-    *got = 0;
-    if (!stream->produce(stream, out, room, got, error))
-        return false;
-    if (!stream->has_crc)
-        return true;
-    stream->crc = libdeflate_crc32(stream->crc, out, *got);
-    return *got || stream->crc == stream->expected_crc ||
-           damaged(stream, "corrupt: its checksum is wrong", error);
+    if (left && !*got)
+        return fail(error, STATUS_DATA, "%s is not valid UTF-16; save it as UTF-8", stream->path);
+    return true;
 }
 
 static void make_room(Stream *stream)
@@ -137,12 +135,16 @@ static void make_room(Stream *stream)
 
 bool stream_peek(Stream *stream, size_t wanted, Bytes *ahead, Error *error)
 {
-    for (size_t got = 1; got && stream->filled - stream->start < wanted; stream->filled += got) {
+    while (stream->filled - stream->start < wanted) {
         if (stream->capacity - stream->filled < MAX_CHARACTER)
             make_room(stream);
-        if (!produce(stream, stream->buffer + stream->filled, stream->capacity - stream->filled,
-                     &got, error))
+        size_t got = 0;
+        if (!stream->produce(stream, stream->buffer + stream->filled,
+                             stream->capacity - stream->filled, &got, error))
             return false;
+        if (!got)
+            break;
+        stream->filled += got;
     }
     *ahead = (Bytes){stream->buffer + stream->start, stream->filled - stream->start};
     return true;
@@ -153,24 +155,29 @@ void stream_consume(Stream *stream, size_t size)
     stream->start += size;
 }
 
-bool stream_read(Stream *stream, void *out, size_t size, size_t *got, Error *error)
+/* Drops up to `limit` bytes, and counts them. */
+static bool discard(Stream *stream, size_t limit, size_t *count, Error *error)
 {
-    for (*got = 0; *got < size;) {
+    for (*count = 0; *count < limit;) {
         Bytes ahead;
         if (!stream_peek(stream, 1, &ahead, error))
             return false;
-        size_t piece = size_min(ahead.size, size - *got);
+        size_t piece = size_min(ahead.size, limit - *count);
         if (!piece)
             break;
-        if (out)
-            memcpy((char *)out + *got, ahead.data, piece);
         stream_consume(stream, piece);
-        *got += piece;
+        *count += piece;
     }
     return true;
 }
 
-static Stream *new_layer(const char *path, Producer *producer)
+bool stream_skip(Stream *stream, size_t size, Error *error)
+{
+    size_t count;
+    return discard(stream, size, &count, error);
+}
+
+static Stream *new_layer(const char *path, StreamProducer *producer)
 {
     Stream *stream = memory_new(1, sizeof *stream);
     *stream =
@@ -179,12 +186,11 @@ static Stream *new_layer(const char *path, Producer *producer)
     return stream;
 }
 
-static Stream *inflating(Stream *inner, int window)
+static Stream *add_gzip_layer(Stream *inner)
 {
     Stream *stream = new_layer(inner->path, produce_inflated);
     stream->inner = inner;
-    stream->is_gzip = window == GZIP_WINDOW;
-    if (inflateInit2(&stream->inflater, window) != Z_OK)
+    if (inflateInit2(&stream->inflater, GZIP_WINDOW) != Z_OK)
         memory_exhausted();
     return stream;
 }
@@ -200,68 +206,77 @@ static Stream *open_file(const char *path, Error *error)
         error_set(error, STATUS_DATA,
                   "%s is not a regular file; data is read more than once, so save it to one", path);
     } else {
-        stream->end = (size_t)info.st_size;
+        stream->file_size = (size_t)info.st_size;
         return stream;
     }
     stream_close(stream);
     return NULL;
 }
 
-static Stream *narrow_to(Stream *stream, const Member *member)
+static Stream *open_member(const char *path, const ArchiveMember *member, Error *error)
 {
-    stream->offset = size_min(member->offset, stream->end);
-    stream->end = size_min(size_add(member->offset, member->packed_size), stream->end);
-    if (member->deflated)
-        stream = inflating(stream, BARE_WINDOW);
-    stream->has_crc = true;
-    stream->expected_crc = member->crc;
+    ArchiveReader *reader = archive_open(path, member, error);
+    if (!reader)
+        return NULL;
+    Stream *stream = new_layer(path, produce_from_member);
+    stream->member = reader;
     return stream;
 }
 
-/* A TFRecord whose first record has 559,903 bytes begins like gzip. */
-static bool is_gzip(Bytes head)
+Stream *stream_open(const char *path, const ArchiveMember *member, Error *error)
 {
-    return bytes_start_with(head, "\x1f\x8b\x08") && !bytes_start_record(head);
-}
-
-Stream *stream_open(const char *path, const Member *member, Error *error)
-{
+    if (member)
+        return open_member(path, member, error);
     Stream *stream = open_file(path, error);
-    if (!stream || member)
-        return stream ? narrow_to(stream, member) : NULL;
-    Bytes head;
-    for (int layers = 0; stream_peek(stream, 12, &head, error); layers++) {
-        if (!is_gzip(head))
+    if (!stream)
+        return NULL;
+    for (int layers = 0;; layers++) {
+        Bytes head;
+        if (!stream_peek(stream, MAGIC_HEAD_SIZE, &head, error))
+            break;
+        if (!magic_is_gzip(head))
             return stream;
         if (layers == MAX_GZIP_LAYERS) {
             error_set(error, STATUS_DATA, "%s is gzipped more than %d times; unpack it", path,
                       MAX_GZIP_LAYERS);
             break;
         }
-        stream = inflating(stream, GZIP_WINDOW);
+        stream = add_gzip_layer(stream);
     }
     stream_close(stream);
     return NULL;
 }
 
-bool stream_expect_text(Stream **stream, Error *error)
+/* Returns `stream` or a layer over it; null on failure. */
+static Stream *decode_text(Stream *stream, Error *error)
 {
     Bytes head;
-    if (!stream_peek(*stream, 4, &head, error))
-        return false;
-    const char *encoding = bytes_utf16(head);
-    bool has_mark = bytes_start_with(head, "\xff\xfe") || bytes_start_with(head, "\xfe\xff");
-    stream_consume(*stream, has_mark ? 2 : bytes_start_with(head, "\xef\xbb\xbf") ? 3 : 0);
-    if (!encoding)
-        return true;
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return fail(error, STATUS_DATA, "%s is UTF-16; save it as UTF-8", (*stream)->path);
-    Stream *text = new_layer((*stream)->path, produce_utf8);
+    if (!stream_peek(stream, MAX_CHARACTER, &head, error))
+        return NULL;
+    const char *utf16 = encoding_find_utf16(head);
+    stream_consume(stream, encoding_bom_size(head));
+    if (!utf16)
+        return stream;
+    iconv_t converter = iconv_open("UTF-8", utf16);
+    if ((intptr_t)converter == -1) {
+        error_set(error, STATUS_DATA, "%s is UTF-16; save it as UTF-8", stream->path);
+        return NULL;
+    }
+    Stream *text = new_layer(stream->path, produce_utf8);
     text->converter = converter;
-    text->inner = *stream;
-    *stream = text;
-    return true;
+    text->inner = stream;
+    return text;
+}
+
+Stream *stream_open_text(const char *path, Error *error)
+{
+    Stream *stream = stream_open(path, NULL, error);
+    if (!stream)
+        return NULL;
+    Stream *text = decode_text(stream, error);
+    if (!text)
+        stream_close(stream);
+    return text;
 }
 
 void stream_close(Stream *stream)
@@ -274,6 +289,7 @@ void stream_close(Stream *stream)
         iconv_close(stream->converter);
     if (stream->descriptor >= 0)
         close(stream->descriptor);
+    archive_close(stream->member);
     stream_close(stream->inner);
     free(stream->buffer);
     free(stream);
@@ -281,37 +297,44 @@ void stream_close(Stream *stream)
 
 static bool is_gzipped_once(const Stream *stream)
 {
-    return stream->is_gzip && !stream->inner->inner;
+    return stream->produce == produce_inflated && !stream->inner->inner;
 }
 
-static bool declares(const Stream *stream, const Member *member, size_t size)
+static bool member_declares(const ArchiveMember *member, size_t size)
 {
-    const Stream *file = stream->inner ? stream->inner : stream;
-    if (size / MAX_DEFLATE_RATIO > file->end)
+    if (size != member->size)
         return false;
-    if (member)
-        return size == member->size && (member->deflated || size == file->end - file->offset);
-    if (!stream->inner)
-        return size == file->end;
-    uint8_t trailer[4];
-    return is_gzipped_once(stream) &&
-           pread(file->descriptor, trailer, 4, (off_t)file->end - 4) == 4 &&
-           little_endian(trailer, 4) == (uint32_t)size;
+    if (member->method == ARCHIVE_STORED)
+        return size == member->packed_size;
+    return size / MAX_DEFLATE_RATIO <= member->packed_size;
 }
 
-bool stream_measure(const char *path, const Member *member, size_t expected, size_t *size,
+static bool gzip_declares(const Stream *stream, size_t size)
+{
+    const Stream *file = stream->inner;
+    if (!is_gzipped_once(stream) || size / MAX_DEFLATE_RATIO > file->file_size)
+        return false;
+    uint8_t trailer[GZIP_SIZE_BYTES];
+    off_t offset = (off_t)file->file_size - GZIP_SIZE_BYTES;
+    if (pread(file->descriptor, trailer, GZIP_SIZE_BYTES, offset) != GZIP_SIZE_BYTES)
+        return false;
+    return bytes_little_endian(trailer, GZIP_SIZE_BYTES) == (uint32_t)size;
+}
+
+bool stream_measure(const char *path, const ArchiveMember *member, size_t expected, size_t *size,
                     Error *error)
 {
+    *size = expected;
+    if (member && member_declares(member, expected))
+        return true;
     Stream *stream = stream_open(path, member, error);
     if (!stream)
         return false;
     bool ok = true;
-    if (declares(stream, member, expected))
-        *size = expected;
-    else if (!stream->inner && !member)
-        *size = stream->end;
-    else
-        ok = stream_read(stream, NULL, SIZE_MAX, size, error);
+    if (stream->produce == produce_from_file)
+        *size = stream->file_size;
+    else if (!gzip_declares(stream, expected))
+        ok = discard(stream, SIZE_MAX, size, error);
     stream_close(stream);
     return ok;
 }
@@ -319,33 +342,60 @@ bool stream_measure(const char *path, const Member *member, size_t expected, siz
 /* Over twice as fast as zlib, but it needs the packed file in memory and explains no failure. */
 static bool inflate_at_once(const char *path, void *out, size_t size)
 {
+    size_t available = machine_memory();
+    if (available <= size)
+        return false;
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    if (!inflater)
+        return false;
     MemoryPool pool = {0};
     Error ignored;
     Bytes packed;
-    size_t used = 0, available = machine_memory();
-    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    bool ok = inflater && available > size &&
-              file_read(&pool, path, (available - size) / 2, STATUS_DATA, &packed, &ignored) &&
-              libdeflate_gzip_decompress_ex(inflater, packed.data, packed.size, out, size, &used,
-                                            NULL) == LIBDEFLATE_SUCCESS &&
-              used == packed.size;
+    bool ok = file_read(&pool, path, (available - size) / 2, STATUS_DATA, &packed, &ignored);
+    if (ok) {
+        size_t used = 0;
+        enum libdeflate_result result = libdeflate_gzip_decompress_ex(
+            inflater, packed.data, packed.size, out, size, &used, NULL);
+        ok = result == LIBDEFLATE_SUCCESS && used == packed.size;
+    }
     libdeflate_free_decompressor(inflater);
     pool_free(&pool);
     return ok;
 }
 
-bool stream_load(const char *path, const Member *member, void *out, size_t size, Error *error)
+/* What is not in the buffer already goes straight to `out`, which spares a copy. */
+static bool read_all(Stream *stream, char *out, size_t size, Error *error)
+{
+    size_t done = size_min(stream->filled - stream->start, size);
+    memcpy(out, stream->buffer + stream->start, done);
+    stream_consume(stream, done);
+    while (done < size) {
+        size_t got = 0, room = size_min(size - done, DIRECT_READ_SIZE);
+        if (!stream->produce(stream, out + done, room, &got, error))
+            return false;
+        if (!got)
+            break;
+        done += got;
+    }
+    /* Looking past the end also makes the wrapper compare its checksum. */
+    Bytes rest;
+    if (!stream_peek(stream, 1, &rest, error))
+        return false;
+    if (done != size || rest.size)
+        return fail(error, STATUS_DATA, "%s does not hold the %s bytes that it declares",
+                    stream->path, format_count(size).text);
+    return true;
+}
+
+bool stream_load(const char *path, const ArchiveMember *member, void *out, size_t size,
+                 Error *error)
 {
     Stream *stream = stream_open(path, member, error);
     if (!stream)
         return false;
     bool ok = is_gzipped_once(stream) && inflate_at_once(path, out, size);
-    size_t got, more;
-    if (!ok && stream_read(stream, out, size, &got, error) &&
-        stream_read(stream, NULL, 1, &more, error))
-        ok = (got == size && !more) ||
-             fail(error, STATUS_DATA, "%s does not hold the %s bytes that it declares", path,
-                  format_count(size).text);
+    if (!ok)
+        ok = read_all(stream, out, size, error);
     stream_close(stream);
     return ok;
 }

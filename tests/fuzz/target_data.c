@@ -4,7 +4,10 @@
 
 #include "data/sources/source.h"
 #include "formats/crc32c.h"
+#include "formats/magic.h"
 #include "fuzz.h"
+
+extern const SourceFormat idx_format, npy_format, npz_format, tfrecord_format;
 
 enum { CHOICES = 5 };
 
@@ -105,7 +108,10 @@ static bool read_file(MemoryPool *pool, const char *choices, Bytes file, Error *
     DataSpec spec = {0};
     fuzz_expect(tree && record_read(pool, &data_record, "data", tree, &spec, error),
                 error->message);
-    DataRequest request = {ports, ports[1].name ? 2 : 1, .threads = 1, .decoding = json_object()};
+    DataRequest request = {.ports = ports,
+                           .port_count = ports[1].name ? 2 : 1,
+                           .threads = 1,
+                           .decoding = json_object()};
     Dataset *train = NULL, *validation = NULL;
     bool ok = data_open_training(&spec, &request, &train, &validation, error);
     if (ok) {
@@ -125,10 +131,10 @@ static Bytes file_of(Bytes input)
 }
 
 /* cnet goes by content, so without this every target would drift to the vaguest format. */
-static bool read_as(const Format *format, MemoryPool *pool, Bytes input, Error *error)
+static bool read_as(const SourceFormat *format, MemoryPool *pool, Bytes input, Error *error)
 {
     Bytes file = file_of(input);
-    if (!file.size || !(format->recognise(file) || bytes_start_with(file, "\x1f\x8b")))
+    if (!file.size || !(format->recognise(file) || bytes_start_with(file, MAGIC_GZIP)))
         return fail(error, STATUS_DATA, "this is for another target than %s", format->name);
     return read_file(pool, input.data, file, error);
 }
@@ -166,9 +172,9 @@ bool fuzz_tfrecord(MemoryPool *pool, Bytes input, Error *error)
 {
     enum { LENGTH = 8, CRC = 4 };
     uint8_t *bytes = pool_copy(pool, input.data, input.size);
-    bool is_gzip = bytes_start_with(file_of(input), "\x1f\x8b");
+    bool is_gzip = bytes_start_with(file_of(input), MAGIC_GZIP);
     for (size_t at = CHOICES; !is_gzip && at + LENGTH + CRC <= input.size;) {
-        size_t length = little_endian(bytes + at, LENGTH);
+        size_t length = bytes_little_endian(bytes + at, LENGTH);
         seal(bytes + at, LENGTH);
         at += LENGTH + CRC;
         if (size_add(length, CRC) > input.size - at)

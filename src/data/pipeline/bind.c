@@ -1,7 +1,8 @@
 /* Which source feeds which port. */
 #include "base/hint.h"
-#include "data/pipeline/store.h"
-#include "data/sources/feed.h"
+#include "data/decoding.h"
+#include "data/pipeline/steps.h"
+#include "data/sources/registry.h"
 
 static size_t count_ports(const DataRequest *data, bool targets)
 {
@@ -13,7 +14,9 @@ static size_t count_ports(const DataRequest *data, bool targets)
 
 static const char *side_name(const StoreRequest *request, bool targets)
 {
-    return request->from_command_line ? (targets ? "--y" : "--x") : (targets ? "y" : "x");
+    if (request->from_command_line)
+        return targets ? "--y" : "--x";
+    return targets ? "y" : "x";
 }
 
 static bool check_names(const StoreRequest *request, bool targets, Error *error)
@@ -42,12 +45,13 @@ static bool check_names(const StoreRequest *request, bool targets, Error *error)
     return true;
 }
 
-static bool lacks_source(const StoreRequest *request, const Port *port, Error *error)
+static bool lacks_source(const StoreRequest *request, const PortFeed *feed, Error *error)
 {
+    const Port *port = &feed->port;
     const List *list =
         port->is_target && request->files->y.count ? &request->files->y : &request->files->x;
     const char *side = side_name(request, port->is_target);
-    error_set_at(error, list->places[0], "%s has no %s; ", format_port(port).text,
+    error_set_at(error, list->places[0], "%s has no %s; ", feed_port_name(feed).text,
                  port->is_target ? "target" : "data");
     if (count_ports(request->data, port->is_target) == 1)
         error_append(error, request->from_command_line ? "add %s FILE" : "add %s: FILE", side);
@@ -60,11 +64,12 @@ static bool lacks_source(const StoreRequest *request, const Port *port, Error *e
 }
 
 /* Reuses a source that has the path if its records have fields. */
-static Source *find_source(Store *store, const StoreRequest *request, size_t column, Error *error)
+static Source *find_source(SampleStore *store, const StoreRequest *request, size_t column,
+                           Error *error)
 {
     const char *path = store->feeds[column].options.path;
     for (size_t i = 0; i < column; i++) {
-        const Feed *other = &store->feeds[i];
+        const PortFeed *other = &store->feeds[i];
         if (other->source->format->has_fields && text_equal(other->options.path, path))
             return other->source;
     }
@@ -79,22 +84,23 @@ static Source *find_source(Store *store, const StoreRequest *request, size_t col
     return source_identify(source, error) ? source : NULL;
 }
 
-static bool check_options(const Feed *feed, Error *error)
+static bool check_options(const PortFeed *feed, Error *error)
 {
     static const char *const particular[] = {"columns", "key", "header", "delimiter", "decimal"};
-    const Format *format = feed->source->format;
+    const SourceFormat *format = feed->source->format;
     for (size_t i = 0; i < COUNT_OF(particular); i++)
-        if (source_sets(&feed->options, particular[i]) && !strstr(format->options, particular[i]))
+        if (source_spec_has(&feed->options, particular[i]) &&
+            !strstr(format->options, particular[i]))
             return fail_at(error, tree_place(feed->options.written, particular[i]),
                            "%s does not apply to %s, whose format is %s", particular[i],
                            feed->source->path, format->name);
     return true;
 }
 
-static bool bind_port(Store *store, const StoreRequest *request, size_t column, Error *error)
+static bool bind_port(SampleStore *store, const StoreRequest *request, size_t column, Error *error)
 {
-    Feed *feed = &store->feeds[column];
-    *feed = (Feed){.port = request->data->ports[column], .column = column};
+    PortFeed *feed = &store->feeds[column];
+    *feed = (PortFeed){.port = request->data->ports[column], .column = column};
     const Port *port = &feed->port;
     feed->port.name = pool_text(&store->pool, port->name);
     feed->is_alone = count_ports(request->data, port->is_target) == 1;
@@ -108,26 +114,29 @@ static bool bind_port(Store *store, const StoreRequest *request, size_t column, 
         feed->options = (SourceSpec){.path = input->path, .scale = NAN, .offset = NAN};
         feed->options.written = tree_new(&store->pool, TREE_MAP, input->written->place);
     } else {
-        return lacks_source(request, port, error);
+        return lacks_source(request, feed, error);
     }
-    Source *source = feed->source = find_source(store, request, column, error);
+    Source *source = find_source(store, request, column, error);
     if (!source)
         return false;
+    feed->source = source;
     /* One source for several ports must have something for each. */
     if (!list->keys && !feed->is_alone &&
         (!source->format->has_targets || feed->options.columns.count || feed->options.key))
-        return lacks_source(request, port, error);
+        return lacks_source(request, feed, error);
     POOL_PUSH(&store->pool, source->feeds, source->feed_count, feed);
-    decoding_inherit(&store->pool, request, feed);
+    decoding_inherit(&store->pool, request->data->decoding, request->from_command_line, feed);
     return check_options(feed, error);
 }
 
-bool store_bind(Store *store, const StoreRequest *request, Error *error)
+bool store_bind(SampleStore *store, const StoreRequest *request, Error *error)
 {
-    if (!check_names(request, false, error) || !check_names(request, true, error))
+    if (!check_names(request, false, error))
+        return false;
+    if (!check_names(request, true, error))
         return false;
     store->feed_count = request->data->port_count;
-    store->feeds = pool_alloc(&store->pool, store->feed_count, sizeof(Feed));
+    store->feeds = pool_alloc(&store->pool, store->feed_count, sizeof(PortFeed));
     for (size_t i = 0; i < store->feed_count; i++)
         if (!bind_port(store, request, i, error))
             return false;

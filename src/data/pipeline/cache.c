@@ -10,45 +10,38 @@
 
 #include "base/hash.h"
 #include "base/version.h"
-#include "data/pipeline/store.h"
-#include "data/sources/feed.h"
+#include "data/decoding.h"
+#include "data/pipeline/steps.h"
 
 #define CACHE_MAGIC "cnet data cache"
 
-typedef struct Header {
+typedef struct CacheHeader {
     char magic[sizeof CACHE_MAGIC];
     uint64_t key;
-} Header;
+} CacheHeader;
 
-typedef struct Cache {
+typedef struct CacheFile {
     const char *path;
     int descriptor;
     size_t sample_bytes;
     char *row; /* while it is written */
-} Cache;
+} CacheFile;
 
-static size_t row_size(const Cache *cache)
+static size_t row_size(const CacheFile *cache)
 {
     return cache->sample_bytes + sizeof(uint64_t);
 }
 
-static off_t row_offset(const Cache *cache, size_t row)
+static off_t row_offset(const CacheFile *cache, size_t row)
 {
-    return (off_t)(sizeof(Header) + row * row_size(cache));
-}
-
-static bool cache_next(const Source *source, Cursor *cursor, RawRecord *record, Error *error)
-{
-    (void)record, (void)error;
-    cursor->ended = cursor->row == source->rows;
-    return true;
+    return (off_t)(sizeof(CacheHeader) + row * row_size(cache));
 }
 
 static bool cache_pick(const Source *source, const RawRecord *record, const bool *wanted,
-                       MemoryPool *scratch, Value *values, Error *error)
+                       MemoryPool *scratch, RawValue *values, Error *error)
 {
     (void)wanted;
-    const Cache *cache = source->state;
+    const CacheFile *cache = source->state;
     char *row = pool_alloc(scratch, row_size(cache), 1);
     ssize_t got = pread(cache->descriptor, row, row_size(cache), row_offset(cache, record->row));
     uint64_t checksum = hash_bytes(row, cache->sample_bytes, record->row);
@@ -57,10 +50,10 @@ static bool cache_pick(const Source *source, const RawRecord *record, const bool
         return fail(error, STATUS_DATA,
                     "the cache lacks this sample, or is damaged; delete it to read the data again");
     for (size_t i = 0; i < source->feed_count; i++) {
-        const Feed *feed = source->feeds[i];
-        values[feed->column] = (Value){{row, feed_sample_bytes(feed)},
-                                       feed->dtype == DTYPE_U8 ? ELEMENT_U8 : ELEMENT_F32,
-                                       NAN};
+        const PortFeed *feed = source->feeds[i];
+        values[feed->column] =
+            (RawValue){.bytes = {row, feed_sample_bytes(feed)},
+                       .element = feed->dtype == DTYPE_U8 ? ELEMENT_U8 : ELEMENT_F32};
         row += feed_sample_bytes(feed);
     }
     return true;
@@ -68,18 +61,18 @@ static bool cache_pick(const Source *source, const RawRecord *record, const bool
 
 static void cache_close(Source *source)
 {
-    close(((Cache *)source->state)->descriptor);
+    close(((CacheFile *)source->state)->descriptor);
 }
 
-static const Format cache_format = {
-    .name = "cache", .next = cache_next, .pick = cache_pick, .close = cache_close};
+static const SourceFormat cache_format = {
+    .name = "cache", .pick = cache_pick, .close = cache_close};
 
-static uint64_t cache_key(Store *store)
+static uint64_t cache_key(SampleStore *store)
 {
     Text text = {0};
     text_printf(&text, "%s %d %zu", CNET_VERSION, store->pipeline.skip_corrupt, store->rows);
     for (size_t i = 0; i < store->feed_count; i++) {
-        const Feed *feed = &store->feeds[i];
+        const PortFeed *feed = &store->feeds[i];
         json_t *decoding = json_object();
         decoding_save(decoding, feed);
         json_write(&text, decoding, 0);
@@ -92,17 +85,17 @@ static uint64_t cache_key(Store *store)
     return key;
 }
 
-static bool cannot_write(const Cache *cache, Error *error)
+static bool cannot_write(const CacheFile *cache, Error *error)
 {
     return fail(error, STATUS_RESOURCE, "%s: cannot write the cache: %s", cache->path,
                 strerror(errno));
 }
 
 /* A corrupt sample leaves a hole, whose checksum is wrong. */
-static bool write_sample(Store *store, void *context, const Batch *batch, size_t sample, size_t row,
-                         Error *error)
+static bool write_sample(SampleStore *store, void *context, const Batch *batch, size_t sample,
+                         size_t row, Error *error)
 {
-    Cache *cache = context;
+    CacheFile *cache = context;
     char *end = cache->row;
     for (size_t i = 0; i < store->feed_count; i++)
         end = mempcpy(end, batch_sample(batch, i, sample), feed_sample_bytes(&store->feeds[i]));
@@ -114,8 +107,8 @@ static bool write_sample(Store *store, void *context, const Batch *batch, size_t
 }
 
 /* Under another name until it is whole, as other runs may be reading or writing the same. */
-static bool write_cache(Store *store, Cache *cache, const Header *header, Notices *notices,
-                        Error *error)
+static bool write_cache(SampleStore *store, CacheFile *cache, const CacheHeader *header,
+                        Notices *notices, Error *error)
 {
     if (!folder_make(path_folder(&store->pool, cache->path), error))
         return false;
@@ -126,7 +119,7 @@ static bool write_cache(Store *store, Cache *cache, const Header *header, Notice
     cache->row = pool_alloc_large(&store->pool, row_size(cache), "a sample", error);
     bool ok = cache->row &&
               file_put(cache->descriptor, cache->path, (Bytes){header, sizeof *header}, error) &&
-              store_sweep(store, NULL, write_sample, cache, notices, error) &&
+              store_for_each(store, NULL, write_sample, cache, notices, error) &&
               ((ftruncate(cache->descriptor, row_offset(cache, store->rows)) == 0 &&
                 rename(partial, cache->path) == 0) ||
                cannot_write(cache, error));
@@ -137,9 +130,9 @@ static bool write_cache(Store *store, Cache *cache, const Header *header, Notice
     return ok;
 }
 
-static bool open_cache(Store *store, Cache *cache, Notices *notices, Error *error)
+static bool open_cache(SampleStore *store, CacheFile *cache, Notices *notices, Error *error)
 {
-    Header header = {CACHE_MAGIC, cache_key(store)}, found = {0};
+    CacheHeader header = {CACHE_MAGIC, cache_key(store)}, found = {0};
     cache->descriptor = open(cache->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     bool is_ours = cache->descriptor < 0 && errno == ENOENT;
     if (cache->descriptor >= 0) {
@@ -166,17 +159,17 @@ static const char *cache_path(MemoryPool *pool, const StoreRequest *request)
     const char *path = path_join(pool, request->dir, request->pipeline.cache);
     if (path_is_folder(path) || text_ends_with(path, "/"))
         path = path_join(pool, path, "samples");
-    return request->split == SPLIT_TRAIN
-               ? path
-               : pool_printf(pool, "%s.%s", path,
-                             request->split == SPLIT_TEST ? "test" : "validation");
+    if (request->split == SPLIT_TRAIN)
+        return path;
+    return pool_printf(pool, "%s.%s", path, request->split == SPLIT_TEST ? "test" : "validation");
 }
 
-bool store_use_cache(Store *store, const StoreRequest *request, Error *error)
+bool store_use_cache(SampleStore *store, const StoreRequest *request, Error *error)
 {
     MemoryPool *pool = &store->pool;
-    Cache *cache = POOL_NEW(pool, Cache);
-    *cache = (Cache){.path = cache_path(pool, request), .sample_bytes = store_sample_bytes(store)};
+    CacheFile *cache = POOL_NEW(pool, CacheFile);
+    *cache =
+        (CacheFile){.path = cache_path(pool, request), .sample_bytes = store_sample_bytes(store)};
     if (!open_cache(store, cache, request->data->notices, error))
         return false;
     Source *source = POOL_NEW(pool, Source);
@@ -185,13 +178,13 @@ bool store_use_cache(Store *store, const StoreRequest *request, Error *error)
                        .pool = pool,
                        .state = cache,
                        .rows = store->rows};
-    Feed *feeds = pool_alloc(pool, store->feed_count, sizeof *feeds);
+    PortFeed *feeds = pool_alloc(pool, store->feed_count, sizeof *feeds);
     for (size_t i = 0; i < store->feed_count; i++) {
-        feeds[i] = (Feed){.port = store->feeds[i].port,
-                          .column = i,
-                          .options = {.scale = NAN, .offset = NAN},
-                          .source = source,
-                          .dtype = store->feeds[i].dtype};
+        feeds[i] = (PortFeed){.port = store->feeds[i].port,
+                              .column = i,
+                              .options = {.scale = NAN, .offset = NAN},
+                              .source = source,
+                              .dtype = store->feeds[i].dtype};
         POOL_PUSH(pool, source->feeds, source->feed_count, &feeds[i]);
     }
     store->feeds = feeds;

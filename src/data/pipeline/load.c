@@ -1,44 +1,5 @@
 /* The pass over every sample that precedes training. */
-#include "data/pipeline/store.h"
-#include "data/sources/feed.h"
-
-static bool skip_or_fail(Store *store, size_t row, const Fault *fault, Notices *notices,
-                         Error *error)
-{
-    enum { SHOWN = 5 };
-    if (!fault->is_local || !store->pipeline.skip_corrupt) {
-        *error = fault->error;
-        return false;
-    }
-    if (!selection_has(&store->sound, row))
-        return true;
-    if (store->rows - store->sound.count < SHOWN)
-        notice_note(notices, "skipping %s", fault->error.message);
-    selection_remove(&store->pool, &store->sound, row);
-    if (store->sound.count)
-        return true;
-    return fail(error, STATUS_DATA, "every sample is corrupt, such as %s", fault->error.message);
-}
-
-bool store_sweep(Store *store, const bool *wanted, Visitor *visit, void *context, Notices *notices,
-                 Error *error)
-{
-    QueuePlan plan = store_plan(store, wanted);
-    if (!plan.source_count)
-        return true;
-    Queue *queue = queue_start(&plan, error);
-    bool ok = queue;
-    for (size_t row = 0; ok && row < store->rows;) {
-        Batch batch = queue_take(queue, order_share(&plan.order, row).rows).batch;
-        for (size_t i = 0; ok && i < batch.rows; i++, row++) {
-            const Fault *fault = queue_fault(queue, i);
-            ok = fault ? skip_or_fail(store, row, fault, notices, error)
-                       : visit(store, context, &batch, i, row, error);
-        }
-    }
-    queue_stop(queue);
-    return ok;
-}
+#include "data/pipeline/steps.h"
 
 static void *row_of(const Column *column, size_t row)
 {
@@ -46,7 +7,7 @@ static void *row_of(const Column *column, size_t row)
 }
 
 /* Takes an array that needs no decoding as it lies in its file. */
-static bool load_whole(Store *store, const Feed *feed, Notices *notices, Error *error)
+static bool load_whole(SampleStore *store, const PortFeed *feed, Notices *notices, Error *error)
 {
     const Source *source = feed->source;
     Column *column = &store->columns[feed->column];
@@ -54,12 +15,12 @@ static bool load_whole(Store *store, const Feed *feed, Notices *notices, Error *
         return true;
     if (!source->format->load(source, column, error))
         return false;
-    Fault fault = {.is_local = true};
+    SampleFault fault = {.is_local = true};
     for (size_t row = 0; column->data && row < store->rows; row++) {
         if (feed_check(feed, row_of(column, row), &fault.error))
             continue;
-        source_blame(source, &(RawRecord){.row = row}, &fault.error);
-        if (!skip_or_fail(store, row, &fault, notices, error))
+        source_locate_error(source, &(RawRecord){.row = row}, &fault.error);
+        if (!store_skip_or_fail(store, row, &fault, notices, error))
             return false;
     }
     return true;
@@ -76,17 +37,18 @@ static void widen(Column *column, size_t rows)
 
 /* A column stays bytes until a value does not fit. It has room for floats, but pages that are never
  * touched cost nothing: pixels in a CSV file take a quarter of the memory. */
-static bool keep_sample(Store *store, void *wanted, const Batch *batch, size_t sample, size_t row,
-                        Error *error)
+static bool keep_sample(SampleStore *store, void *context, const Batch *batch, size_t sample,
+                        size_t row, Error *error)
 {
     (void)error;
+    const bool *wanted = context;
     for (size_t i = 0; i < store->feed_count; i++) {
-        if (!((const bool *)wanted)[i])
+        if (!wanted[i])
             continue;
         Column *column = &store->columns[i];
         const void *values = batch_sample(batch, i, sample);
         if (column->dtype != store->feeds[i].dtype) {
-            if (floats_to_bytes(values, column->size, row_of(column, row)))
+            if (elements_to_bytes(values, column->size, row_of(column, row)))
                 continue;
             widen(column, row);
         }
@@ -95,7 +57,7 @@ static bool keep_sample(Store *store, void *wanted, const Batch *batch, size_t s
     return true;
 }
 
-bool store_load(Store *store, Notices *notices, Error *error)
+bool store_load(SampleStore *store, Notices *notices, Error *error)
 {
     size_t bytes = size_mul(store->rows, store_sample_bytes(store));
     if (!memory_check(bytes, store->sources[0]->path, error)) {
@@ -105,9 +67,9 @@ bool store_load(Store *store, Notices *notices, Error *error)
     bool *wanted = pool_alloc(&store->pool, store->feed_count, sizeof *wanted);
     store->columns = pool_alloc(&store->pool, store->feed_count, sizeof(Column));
     for (size_t i = 0; i < store->feed_count; i++) {
-        const Feed *feed = &store->feeds[i];
+        const PortFeed *feed = &store->feeds[i];
         Column *column = &store->columns[i];
-        *column = (Column){NULL, feed->dtype, shape_size(feed->port.shape)};
+        *column = (Column){.dtype = feed->dtype, .size = shape_size(feed->port.shape)};
         if (!load_whole(store, feed, notices, error))
             return false;
         wanted[i] = !column->data;
@@ -119,19 +81,19 @@ bool store_load(Store *store, Notices *notices, Error *error)
         if (!column->data)
             return false;
     }
-    if (!store_sweep(store, wanted, keep_sample, wanted, notices, error))
+    if (!store_for_each(store, wanted, keep_sample, wanted, notices, error))
         return false;
     for (size_t i = 0; i < store->feed_count; i++)
         store->feeds[i].dtype = store->columns[i].dtype;
-    const Feed *labelled = store->labels.feed;
+    const PortFeed *labelled = store->labels.feed;
     for (size_t row = 0; labelled && row < store->rows; row++)
-        if (selection_has(&store->sound, row))
+        if (row_set_has(&store->valid, row))
             labels_add(&store->labels, row, row_of(&store->columns[labelled->column], row));
     return true;
 }
 
-static bool note_label(Store *store, void *context, const Batch *batch, size_t sample, size_t row,
-                       Error *error)
+static bool note_label(SampleStore *store, void *context, const Batch *batch, size_t sample,
+                       size_t row, Error *error)
 {
     (void)context, (void)error;
     if (store->labels.feed)
@@ -141,12 +103,12 @@ static bool note_label(Store *store, void *context, const Batch *batch, size_t s
 
 /* Bad numbers are found now, before any training. Images are too slow to decode for that alone,
  * unless the corrupt ones must be known: every pass, part and resume has to skip the same.
- * Labels are needed whatever they are stored as. */
-bool store_survey(Store *store, Notices *notices, Error *error)
+ * LabelStats are needed whatever they are stored as. */
+bool store_check(SampleStore *store, Notices *notices, Error *error)
 {
     bool *wanted = pool_alloc(&store->pool, store->feed_count, sizeof *wanted);
     for (size_t i = 0; i < store->feed_count; i++)
         wanted[i] = store->pipeline.skip_corrupt || !feed_has_images(&store->feeds[i]) ||
                     store->labels.feed == &store->feeds[i];
-    return store_sweep(store, wanted, note_label, NULL, notices, error);
+    return store_for_each(store, wanted, note_label, NULL, notices, error);
 }

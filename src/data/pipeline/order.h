@@ -1,56 +1,73 @@
 /* Which rows a pass visits, and in which order. Memory and streams follow the same rule. */
 #pragma once
 
+#include <limits.h>
+
 #include "base/memory.h"
 #include "base/random.h"
 #include "data/data.h"
 
 /* A set of rows: those in [first, end) whose bit is set. */
-typedef struct Selection {
+typedef struct RowSet {
     size_t first, end, count;
     uint8_t *bits; /* null if all are */
-} Selection;
+} RowSet;
 
-static inline bool selection_has(const Selection *selection, size_t row)
+static inline RowSet row_set_all(size_t count)
 {
-    return row >= selection->first && row < selection->end &&
-           (!selection->bits || selection->bits[row / 8] >> row % 8 & 1);
+    return (RowSet){.end = count, .count = count};
 }
 
-/* `row` must be in the selection, which must not share its bits. */
-static inline void selection_remove(MemoryPool *pool, Selection *selection, size_t row)
+static inline bool row_set_has(const RowSet *set, size_t row)
 {
-    size_t bytes = divide_up(selection->end, 8);
-    if (!selection->bits)
-        selection->bits = memset(pool_alloc(pool, bytes, 1), 0xFF, bytes);
-    selection->bits[row / 8] &= (uint8_t) ~(1U << row % 8);
-    selection->count--;
+    if (row < set->first || row >= set->end)
+        return false;
+    return !set->bits || (set->bits[row / CHAR_BIT] >> (row % CHAR_BIT) & 1);
 }
 
-typedef struct Order {
-    Selection rows;
-    size_t window; /* 1 for the order of the files */
+/* Of its `bits`. */
+static inline size_t row_set_bytes(const RowSet *set)
+{
+    return divide_up(set->end, CHAR_BIT);
+}
+
+/* `row` must be in the set, which must not share its bits. */
+static inline void row_set_remove(MemoryPool *pool, RowSet *set, size_t row)
+{
+    if (!set->bits) {
+        set->bits = pool_alloc(pool, row_set_bytes(set), 1);
+        memset(set->bits, 0xFF, row_set_bytes(set));
+    }
+    set->bits[row / CHAR_BIT] &= (uint8_t) ~(1U << (row % CHAR_BIT));
+    set->count--;
+}
+
+typedef struct SampleOrder {
+    RowSet rows;
+    size_t buffer_size; /* of the shuffle buffer; 1 for the order of the files */
     uint64_t key;
     Pass pass; /* with at least one part */
-} Order;
+} SampleOrder;
 
-/* A Fisher-Yates shuffle that sees only `window` samples ahead: the sample at `position` changes
- * places with the one that this returns, and is then yielded. */
-static inline size_t order_draw(const Order *order, size_t position)
+/* A Fisher-Yates shuffle that sees only `buffer_size` samples ahead: the sample at `position`
+ * changes places with the one that this returns, and is then yielded. */
+static inline size_t order_draw(const SampleOrder *order, size_t position)
 {
     Random random = {.key = random_at(order->key, position)};
-    return position + random_below(&random, size_min(order->window, order->rows.count - position));
+    return position +
+           random_below(&random, size_min(order->buffer_size, order->rows.count - position));
 }
 
 /* The batch that starts at a position, and the positions [first, end) of this part of it. */
-typedef struct Share {
+typedef struct BatchPart {
     size_t rows, first, end;
-} Share;
+} BatchPart;
 
-static inline Share order_share(const Order *order, size_t start)
+static inline BatchPart order_batch_part(const SampleOrder *order, size_t start)
 {
     const Pass *pass = &order->pass;
     size_t rows = size_min(pass->batch_size, order->rows.count - start);
-    return (Share){rows, start + rows * pass->part / pass->parts,
-                   start + rows * (pass->part + 1) / pass->parts};
+    return (BatchPart){.rows = rows,
+                       .first = start + rows * pass->part / pass->parts,
+                       .end = start + rows * (pass->part + 1) / pass->parts};
 }

@@ -4,31 +4,30 @@
 #include <stdlib.h>
 
 #include "data/pipeline/shuffle_buffer.h"
-#include "data/sources/feed.h"
 
 enum { MAX_CHUNK = 64, CHUNK_BYTES = 256 << 10, READER_STACK = 512 << 10 };
 
-typedef struct Slot {
+typedef struct QueueSlot {
     uint32_t row;
-    Fault *fault;
+    SampleFault *fault;
     bool decoded; /* under `lock`, until `ready` passes it */
-} Slot;
+} QueueSlot;
 
-struct Queue {
+struct SampleQueue {
     MemoryPool pool;
     QueuePlan plan;
     size_t total;    /* samples that this part of the pass has */
     size_t chunk;    /* samples that a thread takes at once */
     size_t capacity; /* sample n of the pass has slot n % capacity */
-    Slot *slots;
+    QueueSlot *slots;
     Column *columns;
     uint32_t *index, *ids;
     pthread_t *threads;
     size_t thread_count;
     atomic_bool stop;
 
-    pthread_mutex_t window_lock; /* taken before `lock` */
-    Window *window;
+    pthread_mutex_t buffer_lock; /* taken before `lock` */
+    ShuffleBuffer *buffer;
 
     pthread_mutex_t lock;
     pthread_cond_t has_room, has_samples;
@@ -37,35 +36,36 @@ struct Queue {
     size_t released, taken, ready, claimed;
 };
 
-static void *slot_memory(const Queue *queue, size_t slot, const Feed *feed)
+static void *slot_memory(const SampleQueue *queue, size_t slot, const PortFeed *feed)
 {
     return (char *)queue->columns[feed->column].data + slot * feed_sample_bytes(feed);
 }
 
-static bool decode_record(const Queue *queue, const Source *source, const RawRecord *record,
-                          size_t slot, Value *values, Error *error)
+static bool decode_record(const SampleQueue *queue, const Source *source, const RawRecord *record,
+                          size_t slot, RawValue *values, Error *error)
 {
     const bool *wanted = queue->plan.wanted;
     MemoryPool scratch = {0};
     bool ok = source->format->pick(source, record, wanted, &scratch, values, error);
     for (size_t i = 0; ok && i < source->feed_count; i++) {
-        const Feed *feed = source->feeds[i];
-        ok = !wanted[feed->column] || feed_convert(feed, values[feed->column], &scratch,
-                                                   slot_memory(queue, slot, feed), error);
+        const PortFeed *feed = source->feeds[i];
+        if (wanted[feed->column])
+            ok = feed_convert(feed, values[feed->column], &scratch, slot_memory(queue, slot, feed),
+                              error);
     }
     pool_free(&scratch);
     if (!ok)
-        source_blame(source, record, error);
+        source_locate_error(source, record, error);
     return ok;
 }
 
-static void set_fault(Slot *slot, const Error *error, bool is_local)
+static void set_fault(QueueSlot *slot, const Error *error, bool is_local)
 {
     slot->fault = memory_new(1, sizeof *slot->fault);
-    *slot->fault = (Fault){*error, is_local};
+    *slot->fault = (SampleFault){.error = *error, .is_local = is_local};
 }
 
-static void decode(Queue *queue, const RawSample *sample, size_t slot, Value *values)
+static void decode(SampleQueue *queue, const RawSample *sample, size_t slot, RawValue *values)
 {
     Error error;
     queue->slots[slot].row = (uint32_t)sample->row;
@@ -79,7 +79,7 @@ static void decode(Queue *queue, const RawSample *sample, size_t slot, Value *va
 }
 
 /* Waits for free slots, and returns how many it took; none if the thread should end. */
-static size_t claim(Queue *queue, size_t *first)
+static size_t claim(SampleQueue *queue, size_t *first)
 {
     pthread_mutex_lock(&queue->lock);
     while (!queue->stop && queue->claimed < queue->total &&
@@ -93,40 +93,44 @@ static size_t claim(Queue *queue, size_t *first)
     return count;
 }
 
-static void publish(Queue *queue, size_t first, size_t count)
+static void publish(SampleQueue *queue, size_t first, size_t count)
 {
     pthread_mutex_lock(&queue->lock);
     for (size_t i = first; i < first + count; i++)
         queue->slots[i % queue->capacity].decoded = true;
-    while (queue->slots[queue->ready % queue->capacity].decoded)
-        queue->slots[queue->ready++ % queue->capacity].decoded = false;
+    for (; queue->slots[queue->ready % queue->capacity].decoded; queue->ready++)
+        queue->slots[queue->ready % queue->capacity].decoded = false;
     if (queue->ready >= queue->taken)
         pthread_cond_signal(&queue->has_samples);
     pthread_mutex_unlock(&queue->lock);
 }
 
-static size_t draw_chunk(Queue *queue, RawSample **samples, size_t *first)
+static size_t draw_chunk(SampleQueue *queue, RawSample **samples, size_t *first)
 {
-    pthread_mutex_lock(&queue->window_lock);
+    pthread_mutex_lock(&queue->buffer_lock);
     size_t count = claim(queue, first);
     for (size_t i = 0; i < count; i++) {
         Error error;
-        Slot *slot = &queue->slots[(*first + i) % queue->capacity];
+        QueueSlot *slot = &queue->slots[(*first + i) % queue->capacity];
         free(slot->fault);
         slot->fault = NULL;
-        if (!window_draw(queue->window, &samples[i], &error))
+        if (!shuffle_buffer_draw(queue->buffer, &samples[i], &error))
             set_fault(slot, &error, false);
     }
-    pthread_mutex_unlock(&queue->window_lock);
+    pthread_mutex_unlock(&queue->buffer_lock);
     return count;
 }
 
 static void *read_samples(void *argument)
 {
-    Queue *queue = argument;
-    Value *values = memory_new(queue->plan.column_count, sizeof *values);
+    SampleQueue *queue = argument;
+    RawValue *values = memory_new(queue->plan.column_count, sizeof *values);
     RawSample *samples[MAX_CHUNK] = {0};
-    for (size_t first, count; (count = draw_chunk(queue, samples, &first));) {
+    for (;;) {
+        size_t first;
+        size_t count = draw_chunk(queue, samples, &first);
+        if (!count)
+            break;
         for (size_t i = 0; i < count; i++) {
             size_t slot = (first + i) % queue->capacity;
             if (!queue->slots[slot].fault)
@@ -140,21 +144,21 @@ static void *read_samples(void *argument)
     return NULL;
 }
 
-/* Sets the total, and returns the most samples that one delivery can have. */
-static size_t count_samples(Queue *queue)
+/* Sets the total, and returns the most samples that one batch can have. */
+static size_t count_samples(SampleQueue *queue)
 {
-    const Order *order = &queue->plan.order;
+    const SampleOrder *order = &queue->plan.order;
     size_t largest = 0;
     for (size_t start = order->pass.skip; start < order->rows.count;) {
-        Share share = order_share(order, start);
-        queue->total += share.end - share.first;
-        largest = size_max(largest, share.end - share.first);
-        start += share.rows;
+        BatchPart part = order_batch_part(order, start);
+        queue->total += part.end - part.first;
+        largest = size_max(largest, part.end - part.first);
+        start += part.rows;
     }
     return largest;
 }
 
-static bool make_slots(Queue *queue, Error *error)
+static bool make_slots(SampleQueue *queue, Error *error)
 {
     const QueuePlan *plan = &queue->plan;
     size_t batch = count_samples(queue), sample_bytes = 0;
@@ -162,7 +166,7 @@ static bool make_slots(Queue *queue, Error *error)
     queue->columns = pool_alloc(&queue->pool, plan->column_count, sizeof(Column));
     for (size_t s = 0; s < plan->source_count; s++) {
         for (size_t f = 0; f < plan->sources[s]->feed_count; f++) {
-            const Feed *feed = plan->sources[s]->feeds[f];
+            const PortFeed *feed = plan->sources[s]->feeds[f];
             if (!plan->wanted[feed->column])
                 continue;
             size_t bytes = size_mul(queue->capacity, feed_sample_bytes(feed));
@@ -170,11 +174,11 @@ static bool make_slots(Queue *queue, Error *error)
             if (!data)
                 return false;
             queue->columns[feed->column] =
-                (Column){data, feed->dtype, shape_size(feed->port.shape)};
+                (Column){.data = data, .dtype = feed->dtype, .size = shape_size(feed->port.shape)};
             sample_bytes += feed_sample_bytes(feed);
         }
     }
-    queue->slots = pool_alloc(&queue->pool, queue->capacity, sizeof(Slot));
+    queue->slots = pool_alloc(&queue->pool, queue->capacity, sizeof(QueueSlot));
     queue->index = pool_alloc(&queue->pool, batch, sizeof *queue->index);
     queue->ids = pool_alloc(&queue->pool, batch, sizeof *queue->ids);
     /* Large enough to make the locks cheap, and small enough to leave every thread some work. */
@@ -185,7 +189,7 @@ static bool make_slots(Queue *queue, Error *error)
 }
 
 /* The result does not depend on how many threads there are, so one is enough. */
-static bool start_threads(Queue *queue, Error *error)
+static bool start_threads(SampleQueue *queue, Error *error)
 {
     size_t count = size_min(queue->plan.threads, queue->total);
     queue->threads = pool_alloc(&queue->pool, count, sizeof *queue->threads);
@@ -196,30 +200,43 @@ static bool start_threads(Queue *queue, Error *error)
     while (queue->thread_count < count && !cause) {
         cause =
             pthread_create(&queue->threads[queue->thread_count], &attributes, read_samples, queue);
-        queue->thread_count += !cause;
+        if (!cause)
+            queue->thread_count++;
     }
     pthread_attr_destroy(&attributes);
-    return queue->thread_count || !cause ||
-           fail(error, STATUS_RESOURCE, "cannot start a thread to read data: %s", strerror(cause));
+    if (cause && !queue->thread_count)
+        return fail(error, STATUS_RESOURCE, "cannot start a thread to read data: %s",
+                    strerror(cause));
+    return true;
 }
 
-Queue *queue_start(const QueuePlan *plan, Error *error)
+static bool start_reading(SampleQueue *queue, Error *error)
 {
-    Queue *queue = memory_new(1, sizeof *queue);
+    const QueuePlan *plan = &queue->plan;
+    queue->buffer =
+        shuffle_buffer_open(plan->sources, plan->source_count, &plan->order, &queue->stop, error);
+    if (!queue->buffer)
+        return false;
+    if (!make_slots(queue, error))
+        return false;
+    return start_threads(queue, error);
+}
+
+SampleQueue *queue_start(const QueuePlan *plan, Error *error)
+{
+    SampleQueue *queue = memory_new(1, sizeof *queue);
     queue->plan = *plan;
-    pthread_mutex_init(&queue->window_lock, NULL);
+    pthread_mutex_init(&queue->buffer_lock, NULL);
     pthread_mutex_init(&queue->lock, NULL);
     pthread_cond_init(&queue->has_room, NULL);
     pthread_cond_init(&queue->has_samples, NULL);
-    queue->window =
-        window_open(plan->sources, plan->source_count, &plan->order, &queue->stop, error);
-    if (queue->window && make_slots(queue, error) && start_threads(queue, error))
+    if (start_reading(queue, error))
         return queue;
     queue_stop(queue);
     return NULL;
 }
 
-void queue_stop(Queue *queue)
+void queue_stop(SampleQueue *queue)
 {
     if (!queue)
         return;
@@ -231,17 +248,17 @@ void queue_stop(Queue *queue)
         pthread_join(queue->threads[i], NULL);
     for (size_t i = 0; queue->slots && i < queue->capacity; i++)
         free(queue->slots[i].fault);
-    if (queue->window)
-        window_close(queue->window);
+    if (queue->buffer)
+        shuffle_buffer_close(queue->buffer);
     pthread_cond_destroy(&queue->has_samples);
     pthread_cond_destroy(&queue->has_room);
     pthread_mutex_destroy(&queue->lock);
-    pthread_mutex_destroy(&queue->window_lock);
+    pthread_mutex_destroy(&queue->buffer_lock);
     pool_free(&queue->pool);
     free(queue);
 }
 
-Delivery queue_take(Queue *queue, size_t rows)
+QueuedBatch queue_take(SampleQueue *queue, size_t rows)
 {
     pthread_mutex_lock(&queue->lock);
     /* Near the end of a pass, the queue is full once it holds all that is left. */
@@ -249,7 +266,7 @@ Delivery queue_take(Queue *queue, size_t rows)
     double fraction_full = room ? (double)(queue->ready - queue->taken) / (double)room : 1;
     queue->released = queue->taken;
     queue->taken += rows;
-    pthread_cond_signal(&queue->has_room); /* only the holder of window_lock waits for it */
+    pthread_cond_signal(&queue->has_room); /* only the holder of buffer_lock waits for it */
     while (queue->ready < queue->taken)
         pthread_cond_wait(&queue->has_samples, &queue->lock);
     pthread_mutex_unlock(&queue->lock);
@@ -257,10 +274,14 @@ Delivery queue_take(Queue *queue, size_t rows)
         queue->index[i] = (uint32_t)((queue->released + i) % queue->capacity);
         queue->ids[i] = queue->slots[queue->index[i]].row;
     }
-    return (Delivery){{rows, queue->columns, queue->index, 0}, queue->ids, fraction_full};
+    return (QueuedBatch){
+        .batch = {.rows = rows, .columns = queue->columns, .index = queue->index},
+        .ids = queue->ids,
+        .fraction_full = fraction_full,
+    };
 }
 
-const Fault *queue_fault(const Queue *queue, size_t sample)
+const SampleFault *queue_fault(const SampleQueue *queue, size_t sample)
 {
     return queue->slots[queue->index[sample]].fault;
 }

@@ -1,8 +1,8 @@
 /* Reader threads that decode the samples of one pass into a ring of slots.
  *
- * A thread draws a few samples from the window and claims as many slots in one critical section,
- * so a sample's slot follows from its place in the order, whichever thread decodes it and however
- * long that takes. The consumer uses the slots where they lie.
+ * A thread draws a few samples from the shuffle buffer and claims as many slots in one critical
+ * section, so a sample's slot follows from its place in the order, whichever thread decodes it and
+ * however long that takes. The consumer uses the slots where they lie.
  */
 #pragma once
 
@@ -15,33 +15,33 @@ typedef struct QueuePlan {
     size_t source_count;
     size_t column_count;
     const bool *wanted; /* which columns are decoded */
-    Order order;
+    SampleOrder order;
     size_t threads;
     size_t ahead; /* how many decoded samples may wait, besides the batch in use */
 } QueuePlan;
 
-typedef struct Queue Queue;
+typedef struct SampleQueue SampleQueue;
 
 /* Null on failure. */
-Queue *queue_start(const QueuePlan *plan, Error *error);
+SampleQueue *queue_start(const QueuePlan *plan, Error *error);
 
 /* Waits for the threads. Accepts null. */
-void queue_stop(Queue *queue);
+void queue_stop(SampleQueue *queue);
 
-typedef struct Delivery {
+typedef struct QueuedBatch {
     Batch batch;         /* without its position */
     const uint32_t *ids; /* the row that each sample has in the files */
     double fraction_full;
-} Delivery;
+} QueuedBatch;
 
-/* Frees the previous delivery, and waits for the next `rows` samples: no more than a batch, nor
+/* Frees the previous batch, and waits for the next `rows` samples: no more than a batch, nor
  * than the pass has left. */
-Delivery queue_take(Queue *queue, size_t rows);
+QueuedBatch queue_take(SampleQueue *queue, size_t rows);
 
-typedef struct Fault {
+typedef struct SampleFault {
     Error error;
     bool is_local; /* to the sample: those after it are unharmed */
-} Fault;
+} SampleFault;
 
-/* Why a sample of the latest delivery is unusable, or null. */
-const Fault *queue_fault(const Queue *queue, size_t sample);
+/* Why a sample of the latest batch is unusable, or null. */
+const SampleFault *queue_fault(const SampleQueue *queue, size_t sample);

@@ -1,4 +1,4 @@
-/* Reads sources side by side, and yields their records in the order of a pass. The window holds
+/* Reads sources side by side, and yields their records in the order of a pass. The buffer holds
  * samples as they are stored, so those that a resume skips are never decoded; and those that
  * another part takes it does not hold at all. */
 #pragma once
@@ -14,13 +14,13 @@ typedef struct RawSample {
     RawRecord records[]; /* one a source */
 } RawSample;
 
-typedef struct Window Window;
+typedef struct ShuffleBuffer ShuffleBuffer;
 
 /* Once `*stop` is true, draws fail soon. Null on failure. */
-Window *window_open(Source *const *sources, size_t source_count, const Order *order,
-                    const atomic_bool *stop, Error *error);
-void window_close(Window *window);
+ShuffleBuffer *shuffle_buffer_open(Source *const *sources, size_t source_count,
+                                   const SampleOrder *order, const atomic_bool *stop, Error *error);
+void shuffle_buffer_close(ShuffleBuffer *buffer);
 
 /* Exchanges *sample, which is used up or null, for the next one of this part of the pass, which
  * must have one left. Once it has failed, it always does. */
-bool window_draw(Window *window, RawSample **sample, Error *error);
+bool shuffle_buffer_draw(ShuffleBuffer *buffer, RawSample **sample, Error *error);

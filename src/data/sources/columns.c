@@ -6,14 +6,16 @@
 
 #include "base/hint.h"
 
-typedef struct Header {
-    const char *const *names;
+enum { MAX_COLUMNS = 1 << 20 };
+
+typedef struct ColumnNames {
+    const char *const *names; /* may be null */
     size_t width;
     size_t recent; /* names mostly come in the file's order, so searches begin here */
-} Header;
+} ColumnNames;
 
-static bool find_name(Header *header, const char *word, int (*compare)(const char *, const char *),
-                      size_t *index)
+static bool find_name(ColumnNames *header, const char *word,
+                      int (*compare)(const char *, const char *), size_t *index)
 {
     for (size_t i = 0; header->names && i < header->width; i++) {
         *index = (header->recent + i) % header->width;
@@ -25,7 +27,7 @@ static bool find_name(Header *header, const char *word, int (*compare)(const cha
     return false;
 }
 
-static bool find_one(Header *header, const char *word, size_t *index)
+static bool find_one(ColumnNames *header, const char *word, size_t *index)
 {
     if (find_name(header, word, strcmp, index) || find_name(header, word, strcasecmp, index))
         return true;
@@ -36,26 +38,30 @@ static bool find_one(Header *header, const char *word, size_t *index)
 }
 
 /* "first..last" or "first-last", with both ends included; an end that is left out is the file's. */
-static bool find_range(MemoryPool *pool, Header *header, const char *word, size_t *first,
+static bool find_range(MemoryPool *pool, ColumnNames *header, const char *word, size_t *first,
                        size_t *last)
 {
     if (find_one(header, word, first)) {
         *last = *first;
         return true;
     }
-    const char *dots = strstr(word, ".."), *mark = dots    ? dots
-                                                   : *word ? strchr(word + 1, '-')
-                                                           : NULL;
+    const char *separator = "..", *mark = strstr(word, separator);
+    if (!mark && *word) {
+        separator = "-";
+        mark = strstr(word + 1, separator); /* a dash at the start is a minus sign */
+    }
     if (!mark)
         return false;
     const char *from = pool_printf(pool, "%.*s", (int)(mark - word), word);
-    const char *to = mark + (dots ? 2 : 1);
+    const char *to = mark + strlen(separator);
     *first = 0;
     *last = header->width - 1;
-    return (!*from || find_one(header, from, first)) && (!*to || find_one(header, to, last));
+    if (*from && !find_one(header, from, first))
+        return false;
+    return !*to || find_one(header, to, last);
 }
 
-static bool no_such_column(const Header *header, const char *word, Error *error)
+static bool no_such_column(const ColumnNames *header, const char *word, Error *error)
 {
     error_set(error, STATUS_DATA, "there is no column '%s'", word);
     if (strchr(word, ':')) {
@@ -73,10 +79,10 @@ static bool no_such_column(const Header *header, const char *word, Error *error)
 }
 
 bool columns_choose(MemoryPool *pool, const List *written, const char *const *names, size_t width,
-                    Columns *chosen, Error *error)
+                    ColumnList *chosen, Error *error)
 {
-    Header header = {names, width, 0};
-    *chosen = (Columns){0};
+    ColumnNames header = {.names = names, .width = width};
+    *chosen = (ColumnList){0};
     for (size_t i = 0; i < written->count; i++) {
         const char *word = LIST_AT(*written, char *, i);
         size_t first, last;

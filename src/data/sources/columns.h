@@ -3,14 +3,12 @@
 
 #include "spec/field.h"
 
-enum { MAX_COLUMNS = 1 << 20 };
-
-typedef struct Columns {
+typedef struct ColumnList {
     size_t *indices;
     size_t count;
-} Columns;
+} ColumnList;
 
 /* Finds `written` among `width` columns, whose `names` may be null. A failure is STATUS_DATA and
  * does not name the file. */
 bool columns_choose(MemoryPool *pool, const List *written, const char *const *names, size_t width,
-                    Columns *chosen, Error *error);
+                    ColumnList *chosen, Error *error);

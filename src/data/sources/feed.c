@@ -3,18 +3,23 @@
 #include <stdlib.h>
 
 #include "base/hint.h"
+#include "data/sources/source.h"
 #include "formats/image/image.h"
+#include "formats/text/cell.h"
+#include "formats/text/encoding.h"
 
-ShortText format_port(const Port *port)
+ShortText feed_port_name(const PortFeed *feed)
 {
-    return short_printf("%s '%s'", port->is_target ? "output" : "input", port->name);
+    return short_printf("%s '%s'", feed->port.is_target ? "output" : "input", feed->port.name);
 }
 
-bool port_takes_label(const Port *port)
+bool feed_takes_label(const PortFeed *feed)
 {
+    const Port *port = &feed->port;
     size_t size = shape_size(port->shape);
-    return port->kind == PORT_ONE_HOT ? size == shape_last(port->shape)
-                                      : port->kind != PORT_VALUES && size == 1;
+    if (port->kind == PORT_ONE_HOT)
+        return size == shape_last(port->shape);
+    return port->kind != PORT_VALUES && size == 1;
 }
 
 static Shape transposed(Shape shape)
@@ -25,7 +30,7 @@ static Shape transposed(Shape shape)
     return result;
 }
 
-static void suggest_fit(const Feed *feed, Error *error)
+static void suggest_fit(const PortFeed *feed, Error *error)
 {
     const Port *port = &feed->port;
     size_t stored = shape_size(feed->stored), size = shape_size(port->shape);
@@ -48,7 +53,7 @@ static void suggest_fit(const Feed *feed, Error *error)
         error_append(error, "; choose %zu of the columns with {path: ..., columns: ...}", size);
 }
 
-static bool check_shape(const Feed *feed, Error *error)
+static bool check_shape(const PortFeed *feed, Error *error)
 {
     Shape shape = feed->stored;
     if (feed->options.transpose && shape.rank >= 2)
@@ -56,47 +61,55 @@ static bool check_shape(const Feed *feed, Error *error)
     if (shape_fits(shape, feed->port.shape))
         return true;
     error_set(error, STATUS_DATA, "%s has samples of shape %s, but %s needs %s", feed->source->path,
-              format_shape(shape.rank ? shape : SHAPE(1)).text, format_port(&feed->port).text,
+              format_shape(shape.rank ? shape : SHAPE(1)).text, feed_port_name(feed).text,
               format_shape(feed->port.shape.rank ? feed->port.shape : SHAPE(1)).text);
     suggest_fit(feed, error);
     return false;
 }
 
-static bool changes_values(const Feed *feed)
+static bool changes_values(const PortFeed *feed)
 {
     const SourceSpec *options = &feed->options;
     return options->label_offset || !isnan(options->scale) || !isnan(options->offset);
 }
 
-bool feed_is_verbatim(const Feed *feed)
+bool feed_is_verbatim(const PortFeed *feed)
 {
     return !changes_values(feed) && !feed->options.transpose;
 }
 
-static bool misplaced(const Feed *feed, const char *option, const char *needs, Error *error)
+static bool misplaced(const PortFeed *feed, const char *option, const char *needs, Error *error)
 {
     return fail_at(error, tree_place(feed->options.written, option), "%s needs %s, unlike %s",
                    option, needs, feed->source->path);
 }
 
+/* 1, 3 or 4; or 0 if only the size of an image can tell. */
+static size_t image_channels(const PortFeed *feed)
+{
+    Shape shape = feed->port.shape;
+    const size_t *resize = feed->options.resize;
+    size_t channels = 0;
+    if (shape.rank >= 3)
+        channels = shape_last(shape);
+    else if (resize[0])
+        channels = shape_size(shape) / (resize[0] * resize[1]);
+    return channels == 1 || channels == 3 || channels == 4 ? channels : 0;
+}
+
 /* Inputs have 8 bits, as in Keras, unless they ask for more; targets have what their files have. */
-static ImageRequest image_request(const Feed *feed)
+static ImageRequest image_request(const PortFeed *feed)
 {
     const Port *port = &feed->port;
-    const size_t *resize = feed->options.resize;
-    size_t values = shape_size(port->shape), depth = source_dtype(&feed->options).size;
-    size_t channels = port->shape.rank >= 3 ? shape_last(port->shape)
-                      : resize[0]           ? values / (resize[0] * resize[1])
-                                            : 0;
-    return (ImageRequest){.channels =
-                              channels == 1 || channels == 3 || channels == 4 ? channels : 0,
-                          .values = resize[0] ? 0 : values,
+    size_t depth = source_spec_dtype(&feed->options).size;
+    return (ImageRequest){.channels = image_channels(feed),
+                          .values = feed->options.resize[0] ? 0 : shape_size(port->shape),
                           .keeps_depth = depth ? depth > 1 : port->is_target,
                           .keeps_indices = port->kind == PORT_INDICES};
 }
 
 /* Class numbers may stand in for the names of training. Beware of names that are other numbers. */
-static void forget_classes(Feed *feed)
+static void forget_classes(PortFeed *feed)
 {
     for (size_t i = 0; i < feed->class_count; i++) {
         const char *name = feed->classes[i];
@@ -112,14 +125,14 @@ static void forget_classes(Feed *feed)
     feed->class_count = 0;
 }
 
-bool feed_prepare(Feed *feed, Error *error)
+bool feed_prepare(PortFeed *feed, Error *error)
 {
     SourceSpec *options = &feed->options;
-    if (feed_has_images(feed) && !source_sets(options, "transpose"))
+    if (feed_has_images(feed) && !source_spec_has(options, "transpose"))
         options->transpose = false; /* an image is upright, however the training arrays lay */
-    if (!feed_has_images(feed) && source_sets(options, "resize"))
+    if (!feed_has_images(feed) && source_spec_has(options, "resize"))
         return misplaced(feed, "resize", "PNG or JPEG images", error);
-    if (source_sets(options, "label_offset") && feed->classes)
+    if (source_spec_has(options, "label_offset") && feed->classes)
         return misplaced(feed, "label_offset", "labels that are numbers", error);
     if (options->transpose && feed->stored.rank < 2 && feed->port.shape.rank < 2)
         return misplaced(feed, "transpose", "samples with two axes", error);
@@ -127,19 +140,19 @@ bool feed_prepare(Feed *feed, Error *error)
         return false;
     if (feed_has_images(feed))
         feed->is_bytes = !options->resize[0] && !image_request(feed).keeps_depth;
-    if (feed->content != CONTENT_LABEL || !port_takes_label(&feed->port))
+    if (feed->content != CONTENT_LABEL || !feed_takes_label(feed))
         forget_classes(feed);
     feed->dtype = feed->is_bytes && !changes_values(feed) ? DTYPE_U8 : DTYPE_F32;
     return true;
 }
 
-static float value_at(const Feed *feed, const void *sample, size_t index)
+static float value_at(const PortFeed *feed, const void *sample, size_t index)
 {
     return feed->dtype == DTYPE_U8 ? (float)((const uint8_t *)sample)[index]
                                    : ((const float *)sample)[index];
 }
 
-static bool check_index(const Feed *feed, double value, Error *error)
+static bool check_index(const PortFeed *feed, double value, Error *error)
 {
     const Port *port = &feed->port;
     if (value >= 0 && value < (double)port->classes && value == floor(value))
@@ -150,7 +163,7 @@ static bool check_index(const Feed *feed, double value, Error *error)
     if (offset)
         error_append(error, ", or %.9g after label_offset", value);
     error_append(error, ", but %s takes %zu classes, the whole numbers 0 to %zu",
-                 format_port(port).text, port->classes, port->classes - 1);
+                 feed_port_name(feed).text, port->classes, port->classes - 1);
     if (value != floor(value) || !port->is_target)
         return false;
     long first = offset < 0 ? 1 : offset + 1;
@@ -158,11 +171,12 @@ static bool check_index(const Feed *feed, double value, Error *error)
         error_append(error, "; if the labels start at %ld, set label_offset: %ld", first, first);
     else
         error_append(error, "; set label_offset to the label of the first class");
-    error_append(error, "%s", value > 0 ? ", or else give the output more units" : "");
+    if (value > 0)
+        error_append(error, ", or else give the output more units");
     return false;
 }
 
-static bool check_value(const Feed *feed, float value, size_t index, Error *error)
+static bool check_value(const PortFeed *feed, float value, size_t index, Error *error)
 {
     const Port *port = &feed->port;
     if (!isfinite(value))
@@ -172,19 +186,20 @@ static bool check_value(const Feed *feed, float value, size_t index, Error *erro
         return check_index(feed, value, error);
     if (port->kind == PORT_VALUES || (value >= 0 && value <= 1))
         return true;
-    return fail(
-        error, STATUS_DATA, "a target is %.9g, but the loss of %s needs values from 0 to 1%s",
-        value, format_port(port).text,
-        value == 2 && port->kind == PORT_BINARY ? "; for labels 1 and 2, set label_offset: 1"
-        : value == 255                          ? "; set scale: 1/255"
-                                                : "");
+    error_set(error, STATUS_DATA, "a target is %.9g, but the loss of %s needs values from 0 to 1",
+              value, feed_port_name(feed).text);
+    if (value == 2 && port->kind == PORT_BINARY)
+        error_append(error, "; for labels 1 and 2, set label_offset: 1");
+    else if (value == UINT8_MAX)
+        error_append(error, "; set scale: 1/255");
+    return false;
 }
 
-bool feed_check(const Feed *feed, const void *sample, Error *error)
+bool feed_check(const PortFeed *feed, const void *sample, Error *error)
 {
     size_t size = shape_size(feed->port.shape);
     if (feed->port.kind == PORT_VALUES &&
-        (feed->dtype == DTYPE_U8 || floats_are_finite(sample, size)))
+        (feed->dtype == DTYPE_U8 || elements_are_finite(sample, size)))
         return true;
     for (size_t i = 0; i < size; i++)
         if (!check_value(feed, value_at(feed, sample, i), i, error))
@@ -192,7 +207,7 @@ bool feed_check(const Feed *feed, const void *sample, Error *error)
     return true;
 }
 
-uint32_t feed_class(const Feed *feed, const void *sample)
+uint32_t feed_class(const PortFeed *feed, const void *sample)
 {
     if (feed->port.kind != PORT_ONE_HOT)
         return (uint32_t)lrintf(value_at(feed, sample, 0));
@@ -203,13 +218,12 @@ uint32_t feed_class(const Feed *feed, const void *sample)
     return best;
 }
 
-static bool convert_numbers(const Feed *feed, Value value, void *out, Error *error)
+static bool convert_numbers(const PortFeed *feed, RawValue value, void *out, Error *error)
 {
     size_t size = shape_size(feed->port.shape), count = value.bytes.size / value.element.size;
     if (count != size)
         return fail(error, STATUS_DATA, "there are %zu values, but %s needs %zu, of shape %s",
-                    count, format_port(&feed->port).text, size,
-                    format_shape(feed->port.shape).text);
+                    count, feed_port_name(feed).text, size, format_shape(feed->port.shape).text);
     if (feed->dtype == DTYPE_U8)
         memcpy(out, value.bytes.data, size);
     else
@@ -217,91 +231,92 @@ static bool convert_numbers(const Feed *feed, Value value, void *out, Error *err
     return true;
 }
 
-bool label_is_missing(Bytes label)
-{
-    static const char *const marks[] = {"", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "?"};
-    for (size_t i = 0; i < COUNT_OF(marks); i++)
-        if (label.size == strlen(marks[i]) && bytes_start_with(label, marks[i]))
-            return true;
-    return false;
-}
-
 static int by_name(const void *name, const void *class)
 {
     return strcmp(name, *(const char *const *)class);
 }
 
-static bool convert_label(const Feed *feed, Value value, MemoryPool *scratch, float *out,
-                          Error *error)
+static bool convert_number_label(const PortFeed *feed, const char *name, double number, float *out,
+                                 Error *error)
 {
     size_t size = shape_size(feed->port.shape);
-    const char *name = text_to_utf8(scratch, value.bytes);
-    const char **found =
-        feed->classes ? bsearch(name, feed->classes, feed->class_count, sizeof *found, by_name)
-                      : NULL;
-    if (!found && label_is_missing(value.bytes))
-        return fail(error, STATUS_DATA, "the label is missing ('%s'); remove the row or fill it in",
-                    name);
-    if (!feed->classes && size > 1 && !isnan(value.number))
+    if (isnan(number))
+        return fail(error, STATUS_DATA, "the label '%.80s' is not a number, as those of %s are",
+                    name, feed_port_name(feed).text);
+    if (size > 1)
         return fail(error, STATUS_DATA,
                     "the label is a class number, but %s needs one-hot rows of %zu; use the loss "
                     "sparse_categorical_crossentropy",
-                    format_port(&feed->port).text, size);
-    if (!feed->classes) {
-        *out = (float)value.number;
-        return !isnan(value.number) ||
-               fail(error, STATUS_DATA, "the label '%.80s' is not a number, as those of %s are",
-                    name, format_port(&feed->port).text);
-    }
-    if (!found) {
-        error_set(error, STATUS_DATA, "'%.80s' is not a class of the training data", name);
-        Hint hint = {.given = name};
-        for (size_t i = 0; i < feed->class_count; i++)
-            hint_offer(&hint, feed->classes[i]);
-        hint_explain(&hint, error);
-        return false;
-    }
-    size_t class = (size_t)(found - feed->classes);
+                    feed_port_name(feed).text, size);
+    *out = (float)number;
+    return true;
+}
+
+static bool no_such_class(const PortFeed *feed, const char *name, Error *error)
+{
+    error_set(error, STATUS_DATA, "'%.80s' is not a class of the training data", name);
+    Hint hint = {.given = name};
+    for (size_t i = 0; i < feed->class_count; i++)
+        hint_offer(&hint, feed->classes[i]);
+    hint_explain(&hint, error);
+    return false;
+}
+
+static bool convert_label(const PortFeed *feed, RawValue value, MemoryPool *scratch, float *out,
+                          Error *error)
+{
+    const char *name = encoding_to_utf8(scratch, value.bytes);
+    const char **found = NULL;
+    if (feed->classes)
+        found = bsearch(name, feed->classes, feed->class_count, sizeof *found, by_name);
+    if (!found && cell_is_missing(value.bytes))
+        return fail(error, STATUS_DATA, "the label is missing ('%s'); remove the row or fill it in",
+                    name);
+    if (!feed->classes)
+        return convert_number_label(feed, name, value.number, out, error);
+    if (!found)
+        return no_such_class(feed, name, error);
+    size_t class = (size_t)(found - feed->classes), size = shape_size(feed->port.shape);
     for (size_t i = 0; i < size; i++)
         out[i] = size == 1 ? (float)class : (float)(i == class);
     return true;
 }
 
-static bool check_image(const Feed *feed, Shape shape, Error *error)
+static bool check_image(const PortFeed *feed, Shape shape, Error *error)
 {
     Shape wanted = feed->port.shape;
     if (shape_fits(feed->options.transpose ? transposed(shape) : shape, wanted))
         return true;
     error_set(error, STATUS_DATA, "the image %s shape %s, but %s needs %s",
               feed->options.resize[0] ? "is resized to" : "has", format_shape(shape).text,
-              format_port(&feed->port).text, format_shape(wanted).text);
+              feed_port_name(feed).text, format_shape(wanted).text);
     if (wanted.rank == 2 || (wanted.rank == 3 && shape_last(wanted) == shape.dims[2]))
         error_append(error, "; write the source as {path: ..., resize: [%zu, %zu]}", wanted.dims[0],
                      wanted.dims[1]);
     return false;
 }
 
-static bool convert_image(const Feed *feed, Bytes encoded, MemoryPool *scratch, void *out,
+static bool convert_image(const PortFeed *feed, Bytes encoded, MemoryPool *scratch, void *out,
                           Error *error)
 {
     Image image;
     if (!image_decode(scratch, encoded, image_request(feed), &image, error))
         return false;
     const size_t *resize = feed->options.resize;
-    size_t height = resize[0] ? resize[0] : image.height,
-           width = resize[0] ? resize[1] : image.width;
+    size_t height = resize[0] ? resize[0] : image.height;
+    size_t width = resize[0] ? resize[1] : image.width;
     if (!check_image(feed, SHAPE(height, width, image.channels), error))
         return false;
     if (height != image.height || width != image.width) {
         image_resize(&image, height, width, feed->port.kind == PORT_INDICES, out);
         return true;
     }
-    Element element = {ELEMENT_UNSIGNED, image.is_deep ? 2 : 1, false};
+    Element element = {.kind = ELEMENT_UNSIGNED, .size = image_value_size(&image)};
     Bytes pixels = {image.pixels, height * width * image.channels * element.size};
-    return convert_numbers(feed, (Value){pixels, element, NAN}, out, error);
+    return convert_numbers(feed, (RawValue){.bytes = pixels, .element = element}, out, error);
 }
 
-static bool convert_file(const Feed *feed, const char *path, MemoryPool *scratch, void *out,
+static bool convert_file(const PortFeed *feed, const char *path, MemoryPool *scratch, void *out,
                          Error *error)
 {
     Bytes encoded;
@@ -313,7 +328,8 @@ static bool convert_file(const Feed *feed, const char *path, MemoryPool *scratch
     return false;
 }
 
-static bool convert(const Feed *feed, Value value, MemoryPool *scratch, void *out, Error *error)
+static bool convert(const PortFeed *feed, RawValue value, MemoryPool *scratch, void *out,
+                    Error *error)
 {
     switch (feed->content) {
     case CONTENT_LABEL:
@@ -327,7 +343,7 @@ static bool convert(const Feed *feed, Value value, MemoryPool *scratch, void *ou
     }
 }
 
-static void transpose(const Feed *feed, MemoryPool *scratch, char *sample)
+static void transpose(const PortFeed *feed, MemoryPool *scratch, char *sample)
 {
     Shape shape = feed->stored.rank >= 2 ? feed->stored : transposed(feed->port.shape);
     size_t bytes = feed_sample_bytes(feed), height = shape.dims[0], width = shape.dims[1];
@@ -338,7 +354,7 @@ static void transpose(const Feed *feed, MemoryPool *scratch, char *sample)
             memcpy(sample + (x * height + y) * cell, stored + (y * width + x) * cell, cell);
 }
 
-static void change_values(const Feed *feed, float *values)
+static void change_values(const PortFeed *feed, float *values)
 {
     const SourceSpec *options = &feed->options;
     float scale = isnan(options->scale) ? 1 : (float)options->scale;
@@ -347,7 +363,8 @@ static void change_values(const Feed *feed, float *values)
         values[i] = (values[i] - (float)options->label_offset) * scale + offset;
 }
 
-bool feed_convert(const Feed *feed, Value value, MemoryPool *scratch, void *out, Error *error)
+bool feed_convert(const PortFeed *feed, RawValue value, MemoryPool *scratch, void *out,
+                  Error *error)
 {
     if (!convert(feed, value, scratch, out, error))
         return false;

@@ -1,38 +1,72 @@
-/* From what a format picked out of a record to a sample that fits the model. */
+/* What one port of the model takes from a source, and how it becomes a sample that fits. */
 #pragma once
 
-#include "data/sources/source.h"
+#include "base/batch.h"
+#include "data/sources/options.h"
+#include "formats/bytes.h"
+#include "model/port.h"
+
+typedef enum FeedContent {
+    CONTENT_NUMBERS,
+    CONTENT_LABEL,      /* a class name or one number */
+    CONTENT_IMAGE,      /* a PNG or JPEG */
+    CONTENT_IMAGE_PATH, /* the path of one, followed by a zero */
+} FeedContent;
+
+/* A feed's part of one record, as it is stored. */
+typedef struct RawValue {
+    Bytes bytes;
+    Element element; /* of CONTENT_NUMBERS */
+    double number;   /* what a CONTENT_LABEL spells, or NaN */
+} RawValue;
+
+typedef struct PortFeed {
+    Port port;
+    size_t column; /* of a batch */
+    SourceSpec options;
+    bool inherits_columns, inherits_key; /* from training: to be dropped if the file lacks them */
+    bool is_alone;                       /* the only input, or the only target */
+    bool is_implied;                     /* a target that is looked for in x, as no y was given */
+    struct Source *source;
+
+    /* Set by the format, which also writes the columns and key that it chose to `options`. */
+    FeedContent content;
+    Shape stored;  /* of CONTENT_NUMBERS */
+    bool is_bytes; /* the numbers are unsigned bytes */
+
+    Dtype dtype;          /* of the samples that it delivers */
+    const char **classes; /* sorted by their bytes; null if labels are numbers */
+    size_t class_count;
+} PortFeed;
 
 /* "input 'pixels'" or "output 'digit'" */
-ShortText format_port(const Port *port);
+ShortText feed_port_name(const PortFeed *feed);
 
 /* Whether a sample of the port stands for one class, so that a name can give it. */
-bool port_takes_label(const Port *port);
+bool feed_takes_label(const PortFeed *feed);
 
-/* Empty, or one of the ways in which tables say so. */
-bool label_is_missing(Bytes label);
-
-static inline size_t feed_sample_bytes(const Feed *feed)
+static inline size_t feed_sample_bytes(const PortFeed *feed)
 {
     return size_mul(shape_size(feed->port.shape), dtype_size(feed->dtype));
 }
 
-static inline bool feed_has_images(const Feed *feed)
+static inline bool feed_has_images(const PortFeed *feed)
 {
     return feed->content == CONTENT_IMAGE || feed->content == CONTENT_IMAGE_PATH;
 }
 
 /* Once its source is open: refuses shapes and options that do not fit, and sets `dtype`. */
-bool feed_prepare(Feed *feed, Error *error);
+bool feed_prepare(PortFeed *feed, Error *error);
 
 /* Whether its options leave the stored numbers as they are. */
-bool feed_is_verbatim(const Feed *feed);
+bool feed_is_verbatim(const PortFeed *feed);
 
 /* Writes one sample to `out`, and checks it. Any thread may call it. */
-bool feed_convert(const Feed *feed, Value value, MemoryPool *scratch, void *out, Error *error);
+bool feed_convert(const PortFeed *feed, RawValue value, MemoryPool *scratch, void *out,
+                  Error *error);
 
 /* Whether the port accepts the sample's values. */
-bool feed_check(const Feed *feed, const void *sample, Error *error);
+bool feed_check(const PortFeed *feed, const void *sample, Error *error);
 
 /* The class of a sample whose port takes labels. */
-uint32_t feed_class(const Feed *feed, const void *sample);
+uint32_t feed_class(const PortFeed *feed, const void *sample);

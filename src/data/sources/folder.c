@@ -1,13 +1,13 @@
 /* Image files: a folder of class folders, a plain folder, a pattern, or one image. The order is
  * that of Keras's image_dataset_from_directory without shuffling. */
-#include <stdlib.h>
 #include <sys/stat.h>
 
-#include "data/sources/feed.h"
-#include "formats/csv/csv.h"
+#include "data/sources/source.h"
 #include "formats/image/image.h"
+#include "formats/text/cell.h"
+#include "formats/text/encoding.h"
 
-typedef struct Listing {
+typedef struct ImageListing {
     Source *source;
     const char **labels; /* of each row: the folder of its class */
     size_t label_count;
@@ -15,7 +15,7 @@ typedef struct Listing {
     size_t class_count;
     const char *first_ignored;
     size_t ignored;
-} Listing;
+} ImageListing;
 
 /* What systems and tools leave in folders. */
 static bool is_hidden(const char *name)
@@ -24,13 +24,14 @@ static bool is_hidden(const char *name)
            text_equal(name, "desktop.ini");
 }
 
-static void ignore(Listing *listing, const char *path)
+static void ignore(ImageListing *listing, const char *path)
 {
-    if (!listing->ignored++)
+    if (!listing->ignored)
         listing->first_ignored = path;
+    listing->ignored++;
 }
 
-static void add_image(Listing *listing, const char *path, const char *label)
+static void add_image(ImageListing *listing, const char *path, const char *label)
 {
     Source *source = listing->source;
     POOL_PUSH(source->pool, source->names, source->rows, path);
@@ -45,7 +46,7 @@ static bool is_link(const char *path)
 
 /* Files come before folders. `label` is null at the top, where folders are classes and may be
  * links; below it links to folders are not followed, as they may form loops. */
-static bool walk(Listing *listing, const char *folder, const char *label, bool needs_label,
+static bool walk(ImageListing *listing, const char *folder, const char *label, bool needs_label,
                  Error *error)
 {
     MemoryPool *pool = listing->source->pool;
@@ -57,7 +58,7 @@ static bool walk(Listing *listing, const char *folder, const char *label, bool n
         if (is_hidden(names[i]))
             continue;
         char *path = path_join(pool, folder, names[i]);
-        bool is_image = image_has_suffix((Bytes){path, strlen(path)});
+        bool is_image = image_has_suffix(bytes_of_text(path));
         if (is_image && (label || !needs_label))
             add_image(listing, path, label ? label : "");
         else if (path_is_folder(path) && !(label && is_link(path)))
@@ -66,9 +67,9 @@ static bool walk(Listing *listing, const char *folder, const char *label, bool n
             ignore(listing, path);
     }
     for (size_t i = 0; i < folder_count; i++) {
-        const char *name = path_name(folders[i]), *class = label;
+        const char *class = label;
         if (!class) {
-            class = text_to_utf8(pool, (Bytes){name, strlen(name)});
+            class = encoding_to_utf8(pool, bytes_of_text(path_name(folders[i])));
             POOL_PUSH(pool, listing->classes, listing->class_count, class);
         }
         if (!walk(listing, folders[i], class, needs_label, error))
@@ -82,20 +83,22 @@ static bool folder_recognise(Bytes head)
     return !head.size || image_recognise(head);
 }
 
-static bool wants_label(const Port *port)
+static bool wants_label(const PortFeed *feed)
 {
-    return port->is_target && (port_takes_label(port) || shape_size(port->shape) == 1);
+    return feed->port.is_target && (feed_takes_label(feed) || shape_size(feed->port.shape) == 1);
 }
 
-static bool list_images(Listing *listing, bool needs_label, Error *error)
+static bool list_images(ImageListing *listing, bool needs_label, Error *error)
 {
     Source *source = listing->source;
     for (size_t i = 0; i < source->file_count; i++) {
         const char *path = source->files[i];
-        if (!path_is_folder(path) && !needs_label)
+        if (path_is_folder(path)) {
+            if (!walk(listing, path, NULL, needs_label, error))
+                return false;
+        } else if (!needs_label) {
             add_image(listing, path, "");
-        else if (path_is_folder(path) && !walk(listing, path, NULL, needs_label, error))
-            return false;
+        }
     }
     if (needs_label && (!listing->class_count || source->file_count > 1))
         return fail(error, STATUS_DATA,
@@ -114,18 +117,19 @@ static bool list_images(Listing *listing, bool needs_label, Error *error)
 
 static bool folder_open(Source *source, Error *error)
 {
-    Listing *listing = source->state = POOL_NEW(source->pool, Listing);
+    ImageListing *listing = POOL_NEW(source->pool, ImageListing);
+    source->state = listing;
     listing->source = source;
     bool needs_label = false;
     for (size_t i = 0; i < source->feed_count; i++)
-        needs_label |= wants_label(&source->feeds[i]->port);
+        needs_label |= wants_label(source->feeds[i]);
     if (!list_images(listing, needs_label, error))
         return false;
     for (size_t i = 0; i < source->feed_count; i++) {
-        Feed *feed = source->feeds[i];
-        feed->content = wants_label(&feed->port) ? CONTENT_LABEL : CONTENT_IMAGE_PATH;
+        PortFeed *feed = source->feeds[i];
+        feed->content = wants_label(feed) ? CONTENT_LABEL : CONTENT_IMAGE_PATH;
         /* A folder is a class even if it is empty, and a name even if it spells a number. */
-        if (source->learns && feed->content == CONTENT_LABEL && port_takes_label(&feed->port)) {
+        if (source->learns && feed->content == CONTENT_LABEL && feed_takes_label(feed)) {
             feed->classes = listing->classes;
             feed->class_count = listing->class_count;
         }
@@ -133,35 +137,28 @@ static bool folder_open(Source *source, Error *error)
     return true;
 }
 
-static bool folder_next(const Source *source, Cursor *cursor, RawRecord *record, Error *error)
-{
-    (void)record, (void)error;
-    cursor->ended = cursor->row == source->rows;
-    return true;
-}
-
 static bool folder_pick(const Source *source, const RawRecord *record, const bool *wanted,
-                        MemoryPool *scratch, Value *values, Error *error)
+                        MemoryPool *scratch, RawValue *values, Error *error)
 {
     (void)wanted, (void)scratch, (void)error;
-    const Listing *listing = source->state;
+    const ImageListing *listing = source->state;
     for (size_t i = 0; i < source->feed_count; i++) {
         bool is_label = source->feeds[i]->content == CONTENT_LABEL;
         const char *text = (is_label ? listing->labels : source->names)[record->row];
-        Bytes bytes = {text, strlen(text)};
+        Bytes bytes = bytes_of_text(text);
         values[source->feeds[i]->column] =
-            (Value){bytes, .number = is_label ? csv_plain_number(bytes) : NAN};
+            (RawValue){.bytes = bytes, .number = is_label ? cell_to_number(bytes) : NAN};
     }
     return true;
 }
 
-static void folder_blame(const Source *source, const RawRecord *record, Error *error)
+static void folder_locate_error(const Source *source, const RawRecord *record, Error *error)
 {
     if (!text_starts_with(error->message, source->names[record->row]))
         error_prepend(error, "%s: ", source->names[record->row]);
 }
 
-const Format folder_format = {
+const SourceFormat folder_format = {
     .name = "images",
     .options = "",
     .has_fields = true,
@@ -169,7 +166,6 @@ const Format folder_format = {
     .has_shards = true,
     .recognise = folder_recognise,
     .open = folder_open,
-    .next = folder_next,
     .pick = folder_pick,
-    .blame = folder_blame,
+    .locate_error = folder_locate_error,
 };

@@ -1,36 +1,49 @@
-/* Finding a file that was renamed on its way here: t10k-images.idx3-ubyte for
- * t10k-images-idx3-ubyte.gz. */
+#include "data/sources/locate.h"
+
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include "base/hint.h"
-#include "data/sources/source.h"
+
+enum { MAX_TYPOS = 2 }; /* in the name of a file that is suggested */
 
 /* In lower case, without .gz, and with one mark for dots, dashes and underscores. */
-static char *essence(MemoryPool *pool, const char *name)
+static char *canonical_name(MemoryPool *pool, const char *name)
 {
     char *plain = pool_text(pool, name);
     for (char *at = plain; *at; at++)
         *at = strchr("._", *at) ? '-' : (char)tolower((unsigned char)*at);
     while (text_ends_with(plain, "-gz"))
-        plain[strlen(plain) - 3] = '\0';
+        plain[strlen(plain) - strlen("-gz")] = '\0';
     return plain;
+}
+
+static bool compare_streams(Stream *a, Stream *b, bool *same, Error *error)
+{
+    for (;;) {
+        Bytes left, right;
+        if (!stream_peek(a, 1, &left, error))
+            return false;
+        if (!stream_peek(b, 1, &right, error))
+            return false;
+        size_t size = size_min(left.size, right.size);
+        *same = size ? memcmp(left.data, right.data, size) == 0 : left.size == right.size;
+        if (!size || !*same)
+            return true;
+        stream_consume(a, size);
+        stream_consume(b, size);
+    }
 }
 
 static bool same_content(const char *one, const char *other, bool *same, Error *error)
 {
-    Stream *a = stream_open(one, NULL, error), *b = a ? stream_open(other, NULL, error) : NULL;
-    Bytes left, right;
-    bool ok = b;
-    while (ok && (ok = stream_peek(a, 1, &left, error) && stream_peek(b, 1, &right, error))) {
-        size_t size = size_min(left.size, right.size);
-        *same = size ? memcmp(left.data, right.data, size) == 0 : left.size == right.size;
-        if (!size || !*same)
-            break;
-        stream_consume(a, size);
-        stream_consume(b, size);
-    }
+    Stream *a = stream_open(one, NULL, error);
+    if (!a)
+        return false;
+    Stream *b = stream_open(other, NULL, error);
+    bool ok = b && compare_streams(a, b, same, error);
     stream_close(a);
     stream_close(b);
     return ok;
@@ -39,7 +52,7 @@ static bool same_content(const char *one, const char *other, bool *same, Error *
 static void explain_absence(MemoryPool *pool, const char *path, char **names, size_t count,
                             Error *error)
 {
-    const char *name = essence(pool, path_name(path));
+    const char *name = canonical_name(pool, path_name(path));
     error_set(error, STATUS_DATA, "%s: no such file", path);
     if (text_ends_with(name, "-ubyte") &&
         (text_starts_with(name, "train-") || text_starts_with(name, "t10k-"))) {
@@ -51,14 +64,15 @@ static void explain_absence(MemoryPool *pool, const char *path, char **names, si
         Hint hint = {.given = path_name(path)};
         for (size_t i = 0; i < count; i++)
             hint_offer(&hint, names[i]);
-        if (hint.nearest && hint.distance <= 2)
+        if (hint.nearest && hint.distance <= MAX_TYPOS)
             hint_explain(&hint, error);
         else
             text_free(&hint.all);
     }
 }
 
-const char *source_locate(MemoryPool *pool, const char *path, Notices *notices, Error *error)
+/* The path itself, or the file to which it was renamed. Null on failure. */
+static const char *find_file(MemoryPool *pool, const char *path, Notices *notices, Error *error)
 {
     /* Some unpackers put a file in a folder of the same name. */
     const char *nested = path_join(pool, path, path_name(path));
@@ -66,14 +80,14 @@ const char *source_locate(MemoryPool *pool, const char *path, Notices *notices, 
     if (!is_nested && (access(path, F_OK) == 0 || errno != ENOENT))
         return path;
     const char *folder = is_nested ? path : path_folder(pool, path);
-    const char *wanted = essence(pool, path_name(path)), *found = NULL;
+    const char *wanted = canonical_name(pool, path_name(path)), *found = NULL;
     char **names = NULL;
     size_t count = 0;
     if (path_is_folder(folder) && !folder_list(pool, folder, STATUS_DATA, &names, &count, error))
         return NULL;
     for (size_t i = 0; i < count; i++) {
         const char *candidate = path_join(pool, folder, names[i]);
-        if (!text_equal(essence(pool, names[i]), wanted) || path_is_folder(candidate))
+        if (!text_equal(canonical_name(pool, names[i]), wanted) || path_is_folder(candidate))
             continue;
         bool same = true;
         if (found && !same_content(found, candidate, &same, error))
@@ -85,11 +99,58 @@ const char *source_locate(MemoryPool *pool, const char *path, Notices *notices, 
                 path, path_name(found), names[i]);
             return NULL;
         }
-        found = found ? found : candidate;
+        if (!found)
+            found = candidate;
     }
     if (found)
         notice_note(notices, "using %s for %s", found, path_name(path));
     else
         explain_absence(pool, path, names, count, error);
     return found;
+}
+
+typedef struct PathList {
+    const char **paths;
+    size_t count;
+} PathList;
+
+/* As glob does, which in glibc frees twice if an allocation fails. A folder is taken literally if
+ * it exists, whatever characters its name has, and passed over if it cannot be listed. */
+static PathList match_pattern(MemoryPool *pool, const char *pattern)
+{
+    const char *parent = path_folder(pool, pattern);
+    PathList folders = {.paths = &parent, .count = 1}, found = {0};
+    if (!path_is_folder(parent) && !text_equal(parent, pattern))
+        folders = match_pattern(pool, parent);
+    for (size_t f = 0; f < folders.count; f++) {
+        char **names;
+        size_t count;
+        Error error;
+        bool listed = folder_list(pool, folders.paths[f], STATUS_DATA, &names, &count, &error);
+        if (!listed && error.status == STATUS_RESOURCE)
+            memory_exhausted();
+        for (size_t i = 0; i < count; i++)
+            if (fnmatch(path_name(pattern), names[i], FNM_PERIOD) == 0)
+                POOL_PUSH(pool, found.paths, found.count,
+                          path_join(pool, folders.paths[f], names[i]));
+    }
+    return found;
+}
+
+bool locate_files(Source *source, Error *error)
+{
+    const char *path = source->path;
+    if (path_exists(path) || !strpbrk(path_name(path), "*?[")) {
+        source->path = find_file(source->pool, path, source->notices, error);
+        if (!source->path)
+            return false;
+        POOL_PUSH(source->pool, source->files, source->file_count, source->path);
+        return true;
+    }
+    PathList found = match_pattern(source->pool, path);
+    if (!found.count)
+        return fail(error, STATUS_DATA, "%s matches no file", path);
+    source->files = found.paths;
+    source->file_count = found.count;
+    return true;
 }

@@ -1,18 +1,29 @@
-/* Lines and cells, as RFC 4180 has them. A quote is special only at the start of a cell. */
-#include "formats/csv/csv.h"
+#include "formats/csv/lex.h"
+
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+enum { DOS_END_OF_FILE = 0x1A };
+
+static bool is_space(char character)
+{
+    return character == ' ' || character == '\t' || character == '\r';
+}
 
 static bool is_padding(char character, char delimiter)
 {
-    return (character == ' ' || character == '\t' || character == '\r') &&
-           (character != delimiter || delimiter == ' ');
+    return is_space(character) && (character != delimiter || delimiter == ' ');
 }
 
 /* The quote that closes the cell which opens before `at`, or null. */
 static const char *closing_quote(const char *at, const char *end)
 {
-    while ((at = memchr(at, '"', (size_t)(end - at))) && at + 1 < end && at[1] == '"')
-        at += 2;
-    return at;
+    for (;;) {
+        const char *quote = memchr(at, '"', (size_t)(end - at));
+        bool is_doubled = quote && quote + 1 < end && quote[1] == '"';
+        if (!is_doubled)
+            return quote;
+        at = quote + 2;
+    }
 }
 
 static bool opens_cell(const char *start, const char *quote, char delimiter)
@@ -22,15 +33,20 @@ static bool opens_cell(const char *start, const char *quote, char delimiter)
     return quote == start || quote[-1] == delimiter;
 }
 
-bool csv_line(const Dialect *dialect, Bytes *text, Bytes *line)
+bool csv_line(const CsvDialect *dialect, Bytes *text, Bytes *line)
 {
     const char *start = text->data, *end = start + text->size, *at = start;
     const char *stop = memchr(start, dialect->newline, text->size);
-    for (const char *quote; stop && (quote = memchr(at, '"', (size_t)(stop - at)));) {
-        at = opens_cell(start, quote, dialect->delimiter) ? closing_quote(quote + 1, end) : quote;
-        if (!at)
+    while (stop) {
+        const char *quote = memchr(at, '"', (size_t)(stop - at));
+        if (!quote)
+            break;
+        if (opens_cell(start, quote, dialect->delimiter))
+            quote = closing_quote(quote + 1, end);
+        if (!quote)
             return false;
-        if (++at > stop)
+        at = quote + 1;
+        if (at > stop) /* that newline was within the quotes */
             stop = memchr(at, dialect->newline, (size_t)(end - at));
     }
     if (!stop)
@@ -42,31 +58,34 @@ bool csv_line(const Dialect *dialect, Bytes *text, Bytes *line)
     return true;
 }
 
-bool csv_is_blank(const Dialect *dialect, Bytes line)
+bool csv_is_blank(const CsvDialect *dialect, Bytes line)
 {
     for (const char *at = line.data, *end = at + line.size; at < end; at++)
-        if (*at != dialect->delimiter && *at != '"' && *at != '\x1a' && !is_padding(*at, 0))
-            return false; /* 0x1A ended files on DOS */
+        if (*at != dialect->delimiter && *at != '"' && *at != DOS_END_OF_FILE && !is_space(*at))
+            return false;
     return true;
 }
 
-Cells csv_cells(const Dialect *dialect, Bytes line)
+CsvCells csv_cells(const CsvDialect *dialect, Bytes line)
 {
-    return (Cells){line.data, (const char *)line.data + line.size, dialect->delimiter};
+    return (CsvCells){.at = line.data,
+                      .end = (const char *)line.data + line.size,
+                      .delimiter = dialect->delimiter};
 }
 
 static Bytes trimmed(const char *start, const char *stop)
 {
+    enum { WIDE = sizeof NO_BREAK_SPACE - 1 };
     for (;;) {
-        bool is_long = stop - start >= 2;
-        if (start < stop && is_padding(*start, 0))
+        bool is_long = stop - start >= WIDE;
+        if (start < stop && is_space(*start))
             start++;
-        else if (start < stop && is_padding(stop[-1], 0))
+        else if (start < stop && is_space(stop[-1]))
             stop--;
-        else if (is_long && memcmp(start, "\xc2\xa0", 2) == 0) /* a no-break space */
-            start += 2;
-        else if (is_long && memcmp(stop - 2, "\xc2\xa0", 2) == 0)
-            stop -= 2;
+        else if (is_long && memcmp(start, NO_BREAK_SPACE, WIDE) == 0)
+            start += WIDE;
+        else if (is_long && memcmp(stop - WIDE, NO_BREAK_SPACE, WIDE) == 0)
+            stop -= WIDE;
         else
             return (Bytes){start, (size_t)(stop - start)};
     }
@@ -74,7 +93,7 @@ static Bytes trimmed(const char *start, const char *stop)
 
 static Bytes unquoted(Bytes cell, MemoryPool *pool)
 {
-    if (!memchr(cell.data, '"', cell.size))
+    if (!bytes_contain(cell, '"'))
         return cell;
     char *copy = pool_alloc(pool, cell.size, 1);
     size_t size = 0;
@@ -83,8 +102,10 @@ static Bytes unquoted(Bytes cell, MemoryPool *pool)
     return (Bytes){copy, size};
 }
 
-Bytes csv_cell(Cells *cells, MemoryPool *pool)
+Bytes csv_cell(CsvCells *cells, MemoryPool *pool)
 {
+    if (!cells->at)
+        return bytes_of_text("");
     const char *start = cells->at, *end = cells->end;
     while (start < end && is_padding(*start, cells->delimiter))
         start++;
@@ -100,7 +121,7 @@ Bytes csv_cell(Cells *cells, MemoryPool *pool)
 }
 
 /* With no quote ahead, it is enough to count delimiters. The compiler vectorises a block. */
-static size_t skip_unquoted(Cells *cells, size_t count)
+static size_t skip_unquoted(CsvCells *cells, size_t count)
 {
     enum { BLOCK = 32 };
     const char *at = cells->at;
@@ -119,7 +140,7 @@ static size_t skip_unquoted(Cells *cells, size_t count)
     return skipped + !cells->at;
 }
 
-size_t csv_skip(Cells *cells, size_t count, MemoryPool *pool)
+size_t csv_skip(CsvCells *cells, size_t count, MemoryPool *pool)
 {
     if (count > 1 && cells->at && cells->delimiter != ' ' &&
         !memchr(cells->at, '"', (size_t)(cells->end - cells->at)))

@@ -1,261 +1,317 @@
-/* What a table's first lines say about it: the delimiter, the decimal mark, and which of them are a
- * title, the header and the data. Nothing below the header is ever passed over on a guess. */
-#include "data/sources/feed.h"
-#include "formats/csv/csv.h"
+#include "formats/csv/sniff.h"
+
+#include <math.h>
+
+#include "base/text.h"
 #include "formats/image/image.h"
+#include "formats/text/encoding.h"
 
-enum { MAX_LINES = 200, MAX_CELLS = 1 << 16 };
+/* A preview ends after MAX_LINES lines, or after MAX_CELLS cells once it has MIN_LINES. */
+enum { MIN_LINES = 8, MAX_LINES = 200, MAX_CELLS = 1 << 16 };
 
-typedef struct Line {
+typedef struct PreviewLine {
     Bytes text;
-    size_t offset, end, number, next_number; /* where it and the next line begin */
+    size_t offset, end;         /* the bytes before it, and before the next line */
+    size_t number, next_number; /* the same in lines */
     Bytes *cells;
-    CellKind *kinds;
-    size_t width, filled; /* up to the last cell that is not empty; those that are not */
-} Line;
+    CsvCellKind *kinds;
+    size_t width;  /* the cells up to the last that is not empty */
+    size_t filled; /* the cells that are not empty */
+} PreviewLine;
 
-typedef struct Sample {
-    Line lines[MAX_LINES];
+/* The first lines that are not blank. */
+typedef struct CsvPreview {
+    PreviewLine lines[MAX_LINES];
     size_t count;
     size_t width, agreeing; /* the commonest number of cells, and the lines that have it */
-} Sample;
+} CsvPreview;
 
-static size_t count_newlines(const char *from, const char *to, char newline)
-{
-    size_t count = 0;
-    for (; from < to; from++)
-        count += *from == newline;
-    return count;
-}
-
-static void cut_lines(MemoryPool *pool, Bytes text, const Dialect *dialect, Sample *sample)
+static void cut_lines(MemoryPool *pool, Bytes text, const CsvDialect *dialect, CsvPreview *preview)
 {
     const char *start = text.data;
     size_t widths[MAX_LINES], cells = 0;
-    *sample = (Sample){0};
-    Line line = {0};
-    while (sample->count < MAX_LINES && (cells < MAX_CELLS || sample->count < 8) &&
-           csv_line(dialect, &text, &line.text)) {
+    *preview = (CsvPreview){0};
+    PreviewLine line = {0};
+    while (preview->count < MAX_LINES && (cells < MAX_CELLS || preview->count < MIN_LINES)) {
+        if (!csv_line(dialect, &text, &line.text))
+            break;
         line.offset = line.end;
         line.number = line.next_number;
         line.end = (size_t)((const char *)text.data - start);
-        line.next_number += count_newlines(start + line.offset, start + line.end, dialect->newline);
+        Bytes whole = {start + line.offset, line.end - line.offset};
+        line.next_number += bytes_count(whole, dialect->newline, SIZE_MAX);
         if (csv_is_blank(dialect, line.text))
             continue;
-        Cells all = csv_cells(dialect, line.text);
-        cells += widths[sample->count] = csv_skip(&all, SIZE_MAX, pool);
-        sample->lines[sample->count++] = line;
+        CsvCells all = csv_cells(dialect, line.text);
+        widths[preview->count] = csv_skip(&all, SIZE_MAX, pool);
+        cells += widths[preview->count];
+        preview->lines[preview->count++] = line;
     }
-    for (size_t i = 0; i < sample->count; i++) {
+    for (size_t i = 0; i < preview->count; i++) {
         size_t agreeing = 0;
-        for (size_t j = 0; j < sample->count; j++)
+        for (size_t j = 0; j < preview->count; j++)
             agreeing += widths[j] == widths[i];
-        if (agreeing >= sample->agreeing) {
-            sample->agreeing = agreeing;
-            sample->width = widths[i];
+        if (agreeing >= preview->agreeing) {
+            preview->agreeing = agreeing;
+            preview->width = widths[i];
         }
     }
 }
 
-static bool is_all_numbers(MemoryPool *pool, const Dialect *dialect, const Line *line)
+static bool is_all_numbers(MemoryPool *pool, const CsvDialect *dialect, const PreviewLine *line)
 {
-    for (Cells cells = csv_cells(dialect, line->text); cells.at;) {
+    for (CsvCells cells = csv_cells(dialect, line->text); cells.at;) {
         Bytes cell = csv_cell(&cells, pool);
-        if (cell.size && isnan(csv_plain_number(cell)))
+        if (cell.size && isnan(cell_to_number(cell)))
             return false;
     }
     return true;
 }
 
+/* The delimiter in Excel's first line, "sep=;", which then passes for a title; or null. */
+static const char *declared_delimiter(Bytes text)
+{
+    static const char prefix[] = "sep=";
+    if (!bytes_start_with(text, prefix) || text.size <= strlen(prefix) + 1)
+        return NULL;
+    const char *delimiter = bytes_after(text, strlen(prefix)).data;
+    return strchr(",;\t|", *delimiter) ? delimiter : NULL;
+}
+
 /* The one that cuts most lines into the same number of cells. A comma may also be a decimal mark,
  * so it loses a tie; blanks count only between numbers. */
-static char find_delimiter(MemoryPool *pool, Bytes text, Dialect dialect, Sample *sample)
+static char find_delimiter(MemoryPool *pool, Bytes text, CsvDialect dialect, CsvPreview *preview)
 {
-    if (bytes_start_with(text, "sep=") && text.size > 5 &&
-        strchr(",;\t|", ((const char *)text.data)[4]))
-        return ((const char *)text.data)[4]; /* Excel's hint, which then passes for a title */
-    char best = dialect.decimal == ',' ? ';' : ',';
+    const char *declared = declared_delimiter(text);
+    if (declared)
+        return *declared;
+    char best = dialect.decimal.symbol == ',' ? ';' : ',';
     size_t most = 0;
     for (const char *candidate = "\t;|, "; *candidate; candidate++) {
         dialect.delimiter = *candidate;
-        cut_lines(pool, text, &dialect, sample);
-        if (sample->width < 2 || sample->agreeing <= most)
+        cut_lines(pool, text, &dialect, preview);
+        if (preview->width < 2 || preview->agreeing <= most)
             continue;
         if (*candidate == ' ' &&
-            (most || !is_all_numbers(pool, &dialect, &sample->lines[sample->count - 1])))
+            (most || !is_all_numbers(pool, &dialect, &preview->lines[preview->count - 1])))
             continue;
-        if (*candidate == ',' && dialect.decimal == ',' && !memchr(text.data, '"', text.size))
+        if (*candidate == ',' && dialect.decimal.symbol == ',' && !bytes_contain(text, '"'))
             continue;
         best = *candidate;
-        most = sample->agreeing;
+        most = preview->agreeing;
     }
     return best;
 }
 
-/* What the numbers of the sample prove. */
-typedef struct Evidence {
+/* What the numbers of the preview prove about the decimal mark. */
+typedef struct DecimalEvidence {
     size_t points, commas; /* as decimal marks */
     bool has_groups;       /* a number with both */
-} Evidence;
+} DecimalEvidence;
 
-static void classify(MemoryPool *pool, const Dialect *dialect, Line *line, Evidence *evidence)
+static void add_evidence(DecimalEvidence *evidence, Bytes cell, char mark)
 {
-    size_t count = 0, kind_count = 0;
-    for (Cells cells = csv_cells(dialect, line->text); cells.at && count <= MAX_COLUMNS;) {
-        Bytes cell = csv_cell(&cells, pool);
-        double number;
-        char mark;
-        CellKind kind = !cell.size                                                 ? CELL_EMPTY
-                        : csv_number(dialect, cell, &number, &mark) != SPELLS_TEXT ? CELL_NUMBER
-                        : image_has_suffix(cell)                                   ? CELL_IMAGE
-                                                                                   : CELL_TEXT;
-        if (kind == CELL_NUMBER && mark) {
-            *(mark == '.' ? &evidence->points : &evidence->commas) += 1;
-            evidence->has_groups |= memchr(cell.data, mark == '.' ? ',' : '.', cell.size) != NULL;
-        }
-        POOL_PUSH(pool, line->cells, count, cell);
-        POOL_PUSH(pool, line->kinds, kind_count, kind);
-        line->filled += kind != CELL_EMPTY;
-        line->width = kind != CELL_EMPTY ? count : line->width;
+    if (mark == '.') {
+        evidence->points++;
+        evidence->has_groups |= bytes_contain(cell, ',');
+    } else if (mark == ',') {
+        evidence->commas++;
+        evidence->has_groups |= bytes_contain(cell, '.');
     }
 }
 
-static CellKind kind_at(const Line *line, size_t column)
+static CsvCellKind classify_cell(const CsvDialect *dialect, Bytes cell, DecimalEvidence *evidence)
 {
-    return column < line->width ? line->kinds[column] : CELL_EMPTY;
+    if (!cell.size)
+        return CSV_EMPTY;
+    CellNumber number = cell_parse_number(cell, dialect->decimal);
+    if (number.spelling == SPELLS_TEXT)
+        return image_has_suffix(cell) ? CSV_IMAGE : CSV_TEXT;
+    add_evidence(evidence, cell, number.proven_mark);
+    return CSV_NUMBER;
 }
 
-/* Judged by the later half of the sample, which is surely data. */
-static CellKind column_kind(const Sample *sample, size_t column)
+static void classify_line(MemoryPool *pool, const CsvDialect *dialect, PreviewLine *line,
+                          DecimalEvidence *evidence)
 {
-    size_t votes[CELL_IMAGE + 1] = {0};
-    for (size_t i = sample->count / 2; i < sample->count; i++)
-        votes[kind_at(&sample->lines[i], column)]++;
-    CellKind typed = votes[CELL_IMAGE] > votes[CELL_NUMBER] ? CELL_IMAGE : CELL_NUMBER;
-    return votes[typed] && votes[typed] >= votes[CELL_TEXT] ? typed
-           : votes[CELL_TEXT]                               ? CELL_TEXT
-                                                            : CELL_EMPTY;
+    size_t count = 0, kind_count = 0;
+    CsvCells cells = csv_cells(dialect, line->text);
+    while (cells.at && count <= CSV_MAX_COLUMNS) {
+        Bytes cell = csv_cell(&cells, pool);
+        CsvCellKind kind = classify_cell(dialect, cell, evidence);
+        POOL_PUSH(pool, line->cells, count, cell);
+        POOL_PUSH(pool, line->kinds, kind_count, kind);
+        if (kind != CSV_EMPTY) {
+            line->filled++;
+            line->width = count;
+        }
+    }
+}
+
+static CsvCellKind kind_at(const PreviewLine *line, size_t column)
+{
+    return column < line->width ? line->kinds[column] : CSV_EMPTY;
+}
+
+/* Judged by the later half of the preview, which is surely data. */
+static CsvCellKind column_kind(const CsvPreview *preview, size_t column)
+{
+    size_t votes[CSV_IMAGE + 1] = {0};
+    for (size_t i = preview->count / 2; i < preview->count; i++)
+        votes[kind_at(&preview->lines[i], column)]++;
+    CsvCellKind typed = votes[CSV_IMAGE] > votes[CSV_NUMBER] ? CSV_IMAGE : CSV_NUMBER;
+    if (votes[typed] && votes[typed] >= votes[CSV_TEXT])
+        return typed;
+    return votes[CSV_TEXT] ? CSV_TEXT : CSV_EMPTY;
 }
 
 /* How many numbers the line has, if they are whole and count up by one; or else 0. */
-static size_t counts_up(const Line *line)
+static size_t counts_up(const PreviewLine *line)
 {
     size_t count = 0;
     double previous = 0;
     for (size_t i = 0; i < line->width; i++) {
-        if (line->kinds[i] != CELL_NUMBER)
+        if (line->kinds[i] != CSV_NUMBER)
             continue;
         Bytes cell = line->cells[i];
-        double number = csv_plain_number(cell);
-        if (memchr(cell.data, '.', cell.size) || number != floor(number) ||
-            (count++ && number != previous + 1))
+        double number = cell_to_number(cell);
+        if (bytes_contain(cell, '.') || number != floor(number))
             return 0;
+        if (count && number != previous + 1)
+            return 0;
+        count++;
         previous = number;
     }
     return count;
 }
 
-static bool recurs(const Sample *sample, const Line *line)
+/* Whether another line has the line's last cell in the same column, as labels do and names do not.
+ */
+static bool last_cell_recurs(const CsvPreview *preview, const PreviewLine *line)
 {
+    if (!line->width)
+        return false;
     size_t column = line->width - 1;
-    for (const Line *other = sample->lines; line->width && other < sample->lines + sample->count;
-         other++)
+    for (size_t i = 0; i < preview->count; i++) {
+        const PreviewLine *other = &preview->lines[i];
         if (other != line && column < other->width &&
-            other->cells[column].size == line->cells[column].size &&
-            memcmp(other->cells[column].data, line->cells[column].data, line->cells[column].size) ==
-                0)
+            bytes_equal(other->cells[column], line->cells[column]))
             return true;
+    }
     return false;
 }
 
-/* Whether a line is unlike the data: it lacks most of the numbers and paths. pandas names columns
- * 0, 1, 2, ..., which stands out beside a name, above fractions, or by its length. */
-static bool is_heading(const Sample *sample, const Layout *layout, size_t index)
+/* Where every column is text, only the first line can be a heading. */
+static bool is_heading_of_text(const CsvPreview *preview, size_t index)
 {
-    const Line *line = &sample->lines[index];
+    if (index)
+        return false;
+    if (preview->count == 1)
+        return true;
+    return !last_cell_recurs(preview, &preview->lines[0]) &&
+           last_cell_recurs(preview, &preview->lines[preview->count - 1]);
+}
+
+/* pandas names columns 0, 1, 2, ..., which stands out beside a name, above fractions, or by its
+ * length. */
+static bool is_numbered_heading(const PreviewLine *line, const PreviewLine *next, bool has_words)
+{
+    enum { MIN_BESIDE_WORDS = 2, MIN_ABOVE_FRACTIONS = 3, MIN_ALONE = 16 };
+    size_t count = counts_up(line);
+    if (count < MIN_BESIDE_WORDS || counts_up(next) >= MIN_BESIDE_WORDS)
+        return false;
+    if (has_words)
+        return true;
+    size_t first = kind_at(line, 0) == CSV_NUMBER ? 0 : 1;
+    if (cell_to_number(line->cells[first]) != 0)
+        return false;
+    return count >= (bytes_contain(next->text, '.') ? MIN_ABOVE_FRACTIONS : MIN_ALONE);
+}
+
+/* Whether a line is unlike the data: above all, if it lacks most of the numbers and paths. */
+static bool is_heading(const CsvPreview *preview, const CsvLayout *layout, size_t index)
+{
+    const PreviewLine *line = &preview->lines[index];
     size_t typed = 0, matching = 0, words = 0;
     for (size_t i = 0; i < layout->width; i++) {
-        if (layout->kinds[i] == CELL_NUMBER || layout->kinds[i] == CELL_IMAGE) {
+        if (layout->kinds[i] == CSV_NUMBER || layout->kinds[i] == CSV_IMAGE) {
             typed++;
             matching += kind_at(line, i) == layout->kinds[i];
-            words += kind_at(line, i) == CELL_TEXT && !label_is_missing(line->cells[i]);
+            words += kind_at(line, i) == CSV_TEXT && !cell_is_missing(line->cells[i]);
         }
     }
     if (!typed)
-        return !index &&
-               (sample->count == 1 ||
-                (!recurs(sample, line) && recurs(sample, &sample->lines[sample->count - 1])));
+        return is_heading_of_text(preview, index);
     if (2 * matching < typed)
         return words || line->filled <= 1 || line->width < layout->width;
-    if (index + 1 == sample->count || counts_up(line) < 2 || counts_up(line + 1) >= 2)
-        return false;
-    bool from_zero = csv_plain_number(line->cells[kind_at(line, 0) != CELL_NUMBER]) == 0;
-    bool above_fractions = memchr(line[1].text.data, '.', line[1].text.size);
-    return words ||
-           (from_zero && (counts_up(line) >= 16 || (counts_up(line) >= 3 && above_fractions)));
+    return index + 1 < preview->count && is_numbered_heading(line, line + 1, words);
 }
 
-static void describe_columns(MemoryPool *pool, const Sample *sample, size_t width, Layout *layout)
+static void describe_columns(MemoryPool *pool, const CsvPreview *preview, size_t width,
+                             CsvLayout *layout)
 {
     layout->width = width;
     layout->kinds = pool_alloc(pool, width, sizeof *layout->kinds);
     layout->examples = pool_alloc(pool, width, sizeof *layout->examples);
     for (size_t i = 0; i < width; i++) {
-        layout->kinds[i] = column_kind(sample, i);
-        for (size_t l = 0; layout->kinds[i] == CELL_IMAGE && !layout->examples[i].size; l++) {
-            if (kind_at(&sample->lines[l], i) == CELL_IMAGE) {
-                Bytes cell = sample->lines[l].cells[i];
+        layout->kinds[i] = column_kind(preview, i);
+        for (size_t l = 0; layout->kinds[i] == CSV_IMAGE && !layout->examples[i].size; l++) {
+            if (kind_at(&preview->lines[l], i) == CSV_IMAGE) {
+                Bytes cell = preview->lines[l].cells[i];
                 layout->examples[i] = (Bytes){pool_copy(pool, cell.data, cell.size), cell.size};
             }
         }
     }
 }
 
-static void take_header(MemoryPool *pool, const Sample *sample, const Line *header, Layout *layout)
+static void take_header(MemoryPool *pool, const CsvPreview *preview, const PreviewLine *header,
+                        CsvLayout *layout)
 {
-    describe_columns(pool, sample, size_max(layout->width, header->width), layout);
+    describe_columns(pool, preview, size_max(layout->width, header->width), layout);
     layout->preamble = header->end;
     layout->preamble_lines = header->next_number;
     layout->header =
         (Bytes){pool_copy(pool, header->text.data, header->text.size), header->text.size};
     layout->names = pool_alloc(pool, layout->width, sizeof *layout->names);
     for (size_t i = 0; i < layout->width; i++) {
-        const char *name = i < header->width ? text_to_utf8(pool, header->cells[i]) : "";
-        layout->names[i] =
-            !i && text_starts_with(name, "# ") ? name + 2 : name; /* numpy.savetxt's */
+        const char *name = i < header->width ? encoding_to_utf8(pool, header->cells[i]) : "";
+        if (i == 0 && text_starts_with(name, "# ")) /* as numpy.savetxt writes a header */
+            name += strlen("# ");
+        layout->names[i] = name;
     }
 }
 
 /* Of the lines above the data, the header is the fullest; what lies above it is a title. */
-static void find_header(MemoryPool *pool, const Sample *sample, const SourceSpec *options,
-                        Layout *layout)
+static void find_header(MemoryPool *pool, const CsvPreview *preview, CsvHeaderOption option,
+                        CsvLayout *layout)
 {
-    const Line *header = NULL, *line = sample->lines;
-    bool is_told = source_sets(options, "header");
-    for (size_t i = 0; i + 1 < size_max(sample->count, 2) && is_heading(sample, layout, i);
-         i++, line++) {
+    const PreviewLine *header = NULL, *line = preview->lines;
+    size_t candidates = size_max(preview->count - 1, 1);
+    for (size_t i = 0; i < candidates && is_heading(preview, layout, i); i++, line++) {
         bool could_name =
             2 * line->filled > layout->width || (line->filled && line->width == layout->width);
-        if (could_name && is_told && !options->header)
+        if (!could_name)
+            continue;
+        if (option == CSV_HEADER_NO)
             break;
-        if (could_name && (!header || line->filled > header->filled || layout->width == 1))
+        if (!header || line->filled > header->filled || layout->width == 1)
             header = line;
     }
-    if (!header && is_told && options->header)
+    if (!header && option == CSV_HEADER_YES)
         header = line;
     layout->preamble = line->offset;
     layout->preamble_lines = line->number;
     if (header)
-        take_header(pool, sample, header, layout);
+        take_header(pool, preview, header, layout);
 }
 
-static size_t usual_width(const Sample *sample)
+static size_t usual_width(const CsvPreview *preview)
 {
     size_t best = 0, most = 0;
-    for (size_t i = sample->count / 2; i < sample->count; i++) {
-        size_t width = sample->lines[i].width, agreeing = 0;
-        for (size_t j = 0; j < sample->count; j++)
-            agreeing += sample->lines[j].width == width;
+    for (size_t i = preview->count / 2; i < preview->count; i++) {
+        size_t width = preview->lines[i].width, agreeing = 0;
+        for (size_t j = 0; j < preview->count; j++)
+            agreeing += preview->lines[j].width == width;
         if (agreeing > most || (agreeing == most && width > best)) {
             best = width;
             most = agreeing;
@@ -264,54 +320,65 @@ static size_t usual_width(const Sample *sample)
     return best;
 }
 
-static void find_decimal(MemoryPool *pool, Sample *sample, Dialect *dialect)
+static DecimalMark find_decimal(DecimalEvidence evidence, char delimiter)
 {
-    Evidence evidence = {0};
-    for (size_t i = 0; i < sample->count; i++)
-        classify(pool, dialect, &sample->lines[i], &evidence);
-    if (dialect->decimal)
-        return;
     /* Spreadsheets use semicolons where the comma is taken, and there 1.000 may be a thousand. */
-    if (evidence.commas > evidence.points || (!evidence.points && dialect->delimiter == ';'))
-        dialect->decimal = ',';
-    else
-        dialect->decimal = '.';
-    dialect->trusts_decimal = evidence.has_groups && !(evidence.points && evidence.commas);
+    bool is_comma = evidence.commas > evidence.points || (!evidence.points && delimiter == ';');
+    bool is_mixed = evidence.points && evidence.commas;
+    return (DecimalMark){.symbol = is_comma ? ',' : '.',
+                         .is_certain = evidence.has_groups && !is_mixed};
 }
 
-bool csv_sniff(MemoryPool *pool, Bytes start, bool is_whole, const SourceSpec *options,
-               Layout *layout, Error *error)
+/* A carriage return or two just before the first line feed belong to it. */
+static char find_newline(Bytes text)
 {
+    const char *line_feed = memchr(text.data, '\n', text.size);
+    const char *carriage = memchr(text.data, '\r', text.size);
+    return carriage && (!line_feed || line_feed - carriage > 2) ? '\r' : '\n';
+}
+
+static bool describe_table(MemoryPool *pool, MemoryPool *scratch, Bytes text, CsvOptions options,
+                           CsvLayout *layout, Error *error)
+{
+    CsvDialect *dialect = &layout->dialect;
+    CsvPreview *preview = POOL_NEW(scratch, CsvPreview);
+    if (!options.delimiter)
+        dialect->delimiter = find_delimiter(scratch, text, *dialect, preview);
+    cut_lines(scratch, text, dialect, preview);
+    if (!preview->count)
+        return fail(error, STATUS_DATA,
+                    "it has no rows: it is empty, or a quote in its first line is never closed");
+    if (preview->width > CSV_MAX_COLUMNS)
+        return fail(error, STATUS_DATA, "it has %s columns, and the limit is %s",
+                    format_count(preview->width).text, format_count(CSV_MAX_COLUMNS).text);
+    DecimalEvidence evidence = {0};
+    for (size_t i = 0; i < preview->count; i++)
+        classify_line(scratch, dialect, &preview->lines[i], &evidence);
+    if (!options.decimal)
+        dialect->decimal = find_decimal(evidence, dialect->delimiter);
+    layout->min_width = usual_width(preview);
+    describe_columns(pool, preview, size_max(layout->min_width, 1), layout);
+    find_header(pool, preview, options.header, layout);
+    return true;
+}
+
+bool csv_sniff(MemoryPool *pool, Bytes start, bool is_whole, CsvOptions options, CsvLayout *layout,
+               Error *error)
+{
+    CsvDialect dialect = {
+        .newline = find_newline(start),
+        .delimiter = options.delimiter,
+        .decimal = {.symbol = options.decimal, .is_certain = options.decimal != 0},
+    };
+    *layout = (CsvLayout){.dialect = dialect};
     MemoryPool scratch = {0};
-    Sample *sample = POOL_NEW(&scratch, Sample);
-    *layout = (Layout){0};
-    Dialect *dialect = &layout->dialect;
-    const char *line_feed = memchr(start.data, '\n', start.size),
-               *carriage = memchr(start.data, '\r', start.size);
-    dialect->newline = carriage && (!line_feed || line_feed - carriage > 2) ? '\r' : '\n';
-    dialect->trusts_decimal = options->decimal;
-    dialect->decimal = options->decimal ? *options->decimal : '\0';
     if (is_whole) { /* the last line may lack its newline */
-        char *copy = memcpy(pool_alloc(&scratch, start.size + 1, 1), start.data, start.size);
-        copy[start.size] = dialect->newline;
+        char *copy = pool_alloc(&scratch, start.size + 1, 1);
+        memcpy(copy, start.data, start.size);
+        copy[start.size] = dialect.newline;
         start = (Bytes){copy, start.size + 1};
     }
-    dialect->delimiter = options->delimiter ? *options->delimiter
-                                            : find_delimiter(&scratch, start, *dialect, sample);
-    cut_lines(&scratch, start, dialect, sample);
-    bool ok = sample->count && sample->width <= MAX_COLUMNS;
-    if (ok) {
-        find_decimal(&scratch, sample, dialect);
-        layout->min_width = usual_width(sample);
-        describe_columns(pool, sample, size_max(layout->min_width, 1), layout);
-        find_header(pool, sample, options, layout);
-    } else if (sample->count) {
-        error_set(error, STATUS_DATA, "it has %s columns, and the limit is %s",
-                  format_count(sample->width).text, format_count(MAX_COLUMNS).text);
-    } else {
-        error_set(error, STATUS_DATA,
-                  "it has no rows: it is empty, or a quote in its first line is never closed");
-    }
+    bool ok = describe_table(pool, &scratch, start, options, layout, error);
     pool_free(&scratch);
     return ok;
 }

@@ -2,7 +2,7 @@
  * not name the file. */
 #pragma once
 
-#include "base/file.h"
+#include "formats/bytes.h"
 
 enum { MAX_IMAGE_PIXELS = 1 << 26, MAX_IMAGE_BYTES = 256 << 20 };
 
@@ -19,6 +19,12 @@ typedef struct Image {
     void *pixels;
 } Image;
 
+/* Of one channel of one pixel. */
+static inline size_t image_value_size(const Image *image)
+{
+    return image->is_deep ? sizeof(uint16_t) : sizeof(uint8_t);
+}
+
 bool image_recognise(Bytes encoded);
 
 /* Whether a file name ends as that of a PNG or a JPEG, in any case. */
@@ -33,11 +39,3 @@ bool image_decode(MemoryPool *pool, Bytes encoded, ImageRequest request, Image *
 
 /* tf.image.resize, without antialiasing: bilinear, or else from the nearest pixel. */
 void image_resize(const Image *image, size_t height, size_t width, bool nearest, float *out);
-
-/* The decoders. image_allocate takes an image with its height, width and depth, refuses it if it is
- * too large, and gives it its channels and memory. */
-bool image_allocate(MemoryPool *pool, ImageRequest request, Image *image, Error *error);
-bool image_decode_png(MemoryPool *pool, Bytes encoded, ImageRequest request, Image *image,
-                      Error *error);
-bool image_decode_jpeg(MemoryPool *pool, Bytes encoded, ImageRequest request, Image *image,
-                       Error *error);

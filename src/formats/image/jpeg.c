@@ -5,21 +5,21 @@
 
 #include <jerror.h>
 
-#include "formats/image/image.h"
+#include "formats/image/codec.h"
 
 enum { MAX_SCANS = 500, ROWS_AT_ONCE = 16 };
 
-typedef struct Decoder {
+typedef struct JpegDecoder {
     struct jpeg_decompress_struct jpeg;
     struct jpeg_error_mgr errors;
     struct jpeg_progress_mgr progress;
     jmp_buf escape;
     Error *error;
-} Decoder;
+} JpegDecoder;
 
 static void on_error(j_common_ptr jpeg)
 {
-    Decoder *decoder = (Decoder *)jpeg;
+    JpegDecoder *decoder = (JpegDecoder *)jpeg;
     char message[JMSG_LENGTH_MAX];
     jpeg->err->format_message(jpeg, message);
     if (jpeg->err->msg_code == JERR_OUT_OF_MEMORY)
@@ -42,7 +42,7 @@ static void on_message(j_common_ptr jpeg, int level)
 /* A small progressive file can ask for any number of passes over a large image. */
 static void on_progress(j_common_ptr jpeg)
 {
-    Decoder *decoder = (Decoder *)jpeg;
+    JpegDecoder *decoder = (JpegDecoder *)jpeg;
     if (decoder->jpeg.input_scan_number <= MAX_SCANS)
         return;
     error_set(decoder->error, STATUS_DATA, "the JPEG has more than the limit of %d scans",
@@ -64,15 +64,16 @@ static void read_rows(j_decompress_ptr jpeg, const Image *image)
 /* libjpeg does not convert from CMYK. Adobe's files store the inks inverted. */
 static void read_inks(j_decompress_ptr jpeg, MemoryPool *pool, const Image *image)
 {
-    JSAMPROW row = pool_alloc(pool, image->width, 4), out = image->pixels;
-    unsigned flip = jpeg->saw_Adobe_marker ? 0 : 255;
+    enum { INKS = 4, BLACK = 3, ALPHA = 3 };
+    JSAMPROW row = pool_alloc(pool, image->width, INKS), out = image->pixels;
+    unsigned flip = jpeg->saw_Adobe_marker ? 0 : MAXJSAMPLE;
     while (jpeg->output_scanline < image->height) {
         jpeg_read_scanlines(jpeg, &row, 1);
-        for (const JSAMPLE *ink = row; ink < row + 4 * image->width; ink += 4) {
-            unsigned rgba[4] = {[3] = 255};
-            for (size_t c = 0; c < 3; c++)
-                rgba[c] = (ink[c] ^ flip) * (ink[3] ^ flip) / 255;
-            if (image->channels == 1)
+        for (const JSAMPLE *ink = row; ink < row + INKS * image->width; ink += INKS) {
+            unsigned rgba[CHANNELS_RGBA] = {[ALPHA] = MAXJSAMPLE};
+            for (size_t c = 0; c < CHANNELS_RGB; c++)
+                rgba[c] = (ink[c] ^ flip) * (ink[BLACK] ^ flip) / MAXJSAMPLE;
+            if (image->channels == CHANNELS_GREY) /* the luma of ITU-R BT.601, rounded */
                 rgba[0] = (299 * rgba[0] + 587 * rgba[1] + 114 * rgba[2] + 500) / 1000;
             for (size_t c = 0; c < image->channels; c++)
                 *out++ = (JSAMPLE)rgba[c];
@@ -80,7 +81,14 @@ static void read_inks(j_decompress_ptr jpeg, MemoryPool *pool, const Image *imag
     }
 }
 
-static bool read_image(Decoder *decoder, MemoryPool *pool, Bytes encoded, ImageRequest request,
+static J_COLOR_SPACE color_space_of(size_t channels)
+{
+    if (channels == CHANNELS_GREY)
+        return JCS_GRAYSCALE;
+    return channels == CHANNELS_RGB ? JCS_RGB : JCS_EXT_RGBA;
+}
+
+static bool read_image(JpegDecoder *decoder, MemoryPool *pool, Bytes encoded, ImageRequest request,
                        Image *image)
 {
     j_decompress_ptr jpeg = &decoder->jpeg;
@@ -95,9 +103,7 @@ static bool read_image(Decoder *decoder, MemoryPool *pool, Bytes encoded, ImageR
     if (!image_allocate(pool, request, image, decoder->error))
         return false;
     if (jpeg->out_color_space != JCS_CMYK)
-        jpeg->out_color_space = image->channels == 1   ? JCS_GRAYSCALE
-                                : image->channels == 3 ? JCS_RGB
-                                                       : JCS_EXT_RGBA;
+        jpeg->out_color_space = color_space_of(image->channels);
     jpeg->dct_method = JDCT_IFAST; /* TensorFlow's default */
     jpeg_start_decompress(jpeg);
     if (jpeg->out_color_space == JCS_CMYK)
@@ -110,7 +116,7 @@ static bool read_image(Decoder *decoder, MemoryPool *pool, Bytes encoded, ImageR
 bool image_decode_jpeg(MemoryPool *pool, Bytes encoded, ImageRequest request, Image *image,
                        Error *error)
 {
-    Decoder decoder = {.progress.progress_monitor = on_progress, .error = error};
+    JpegDecoder decoder = {.progress.progress_monitor = on_progress, .error = error};
     decoder.jpeg.err = jpeg_std_error(&decoder.errors);
     decoder.errors.error_exit = on_error;
     decoder.errors.emit_message = on_message;

@@ -1,9 +1,8 @@
 #include <png.h>
 #include <stdlib.h>
 
-#include "base/text.h"
 #include "formats/element.h"
-#include "formats/image/image.h"
+#include "formats/image/codec.h"
 
 static void on_error(png_structp png, png_const_charp message)
 {
@@ -36,7 +35,7 @@ static void read_bytes(png_structp png, png_bytep out, size_t size)
     if (size > left->size)
         png_error(png, "it is truncated");
     memcpy(out, left->data, size);
-    *left = (Bytes){(const char *)left->data + size, left->size - size};
+    *left = bytes_after(*left, size);
 }
 
 static void ask_for_pixels(png_structp png, png_infop info, ImageRequest request,
@@ -48,19 +47,19 @@ static void ask_for_pixels(png_structp png, png_infop info, ImageRequest request
         png_set_strip_16(png);
     else if (!MACHINE_IS_BIG_ENDIAN)
         png_set_swap(png);
-    if (request.keeps_indices && image->channels == 1 &&
+    if (request.keeps_indices && image->channels == CHANNELS_GREY &&
         (type == PNG_COLOR_TYPE_PALETTE || type == PNG_COLOR_TYPE_GRAY)) {
         png_set_packing(png);
         return;
     }
     png_set_expand(png);
-    if (image->channels == 4)
+    if (image->channels == CHANNELS_RGBA)
         png_set_add_alpha(png, 0xFFFF, PNG_FILLER_AFTER);
     else
         png_set_strip_alpha(png);
-    if (image->channels == 1 && has_colour)
+    if (image->channels == CHANNELS_GREY && has_colour)
         png_set_rgb_to_gray(png, PNG_ERROR_ACTION_NONE, 0.299, 0.587);
-    if (image->channels > 1 && !has_colour)
+    if (image->channels != CHANNELS_GREY && !has_colour)
         png_set_gray_to_rgb(png);
 }
 
@@ -79,7 +78,7 @@ static bool read_image(png_structp png, png_infop info, MemoryPool *pool, ImageR
     ask_for_pixels(png, info, request, image);
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
-    size_t stride = image->width * image->channels * (image->is_deep ? 2 : 1);
+    size_t stride = image->width * image->channels * image_value_size(image);
     if (png_get_rowbytes(png, info) != stride)
         png_error(png, "its pixels cannot be converted");
     for (int pass = 0; pass < passes; pass++)

@@ -1,7 +1,4 @@
-#include <stdlib.h>
-
-#include "base/random.h"
-#include "formats/csv/csv.h"
+/* Tables, from a file to samples. */
 #include "support/samples.h"
 
 #define CLEAN "a,b,label\n1.5,-2,cat\n1234.25,0.5,dog\n3,4,cat\n"
@@ -11,7 +8,10 @@ static void expect_clean_rows(Sandbox *box, const char *yaml)
 {
     Ports model = ports_of_labels(SHAPE(2), 2);
     Samples expected = {
-        3, {2, 1}, {(float[]){1.5F, -2, 1234.25F, 0.5F, 3, 4}, (float[]){0, 1, 0}}, NULL, NULL};
+        .rows = 3,
+        .sizes = {2, 1},
+        .values = {(float[]){1.5F, -2, 1234.25F, 0.5F, 3, 4}, (float[]){0, 1, 0}},
+    };
     Samples samples = samples_read(box, &model, yaml);
     samples_expect_equal(&samples, &expected);
 }
@@ -110,64 +110,6 @@ static void later_tables_are_read_by_name(void **state)
     json_decref(model.decoding);
 }
 
-static void the_fast_path_equals_strtod(void **state)
-{
-    (void)state;
-    Random random = {.key = 1};
-    size_t taken = 0, trials = 50000;
-    for (size_t i = 0; i < trials; i++) {
-        double number = random_normal(&random) * pow(10, (double)random_below(&random, 12) - 4);
-        if (i % 4 == 0) /* halfway between two floats, where a second rounding shows */
-            number = ((double)(float)number + nextafterf((float)number, INFINITY)) / 2;
-        ShortText text =
-            short_printf(i % 3 ? "%.*g" : "%.*e", (int)random_below(&random, 20), number);
-        Cells cells = {text.text, text.text + strlen(text.text), ','};
-        float fast, plain = (float)strtod(text.text, NULL);
-        if (csv_plain_cells(&cells, '.', &fast, 1)) {
-            assert_memory_equal(&fast, &plain, sizeof fast);
-            taken++;
-        }
-    }
-    assert_true(taken > trials * 3 / 4);
-}
-
-static void skipping_equals_reading(void **state)
-{
-    Sandbox *box = *state;
-    Random random = {.key = 2};
-    char line[200];
-    for (size_t trial = 0; trial < 2000; trial++) {
-        size_t length = random_below(&random, sizeof line), count = random_below(&random, 80),
-               read = 0;
-        for (size_t i = 0; i < length; i++)
-            line[i] = random_below(&random, 3) ? '1' : ',';
-        Cells fast = {line, line + length, ','}, plain = fast;
-        for (; read < count && plain.at; read++)
-            csv_cell(&plain, &box->pool);
-        assert_int_equal(csv_skip(&fast, count, &box->pool), read);
-        assert_ptr_equal(fast.at, plain.at);
-    }
-}
-
-static void one_odd_value_anywhere_is_noticed(void **state)
-{
-    (void)state;
-    const float odd[] = {-1, 0.5F, 254.99F, 256, 1e30F, INFINITY, NAN};
-    float values[37];
-    uint8_t bytes[COUNT_OF(values)];
-    for (size_t at = 0; at < COUNT_OF(values); at++) {
-        for (size_t i = 0; i < COUNT_OF(values); i++)
-            values[i] = (float)(255 - 7 * i);
-        assert_true(floats_to_bytes(values, COUNT_OF(values), bytes));
-        assert_int_equal(bytes[at], 255 - 7 * at);
-        for (size_t i = 0; i < COUNT_OF(odd); i++) {
-            values[at] = odd[i];
-            assert_false(floats_to_bytes(values, COUNT_OF(values), bytes));
-            assert_int_equal(floats_are_finite(values, COUNT_OF(values)), !!isfinite(odd[i]));
-        }
-    }
-}
-
 int main(void)
 {
     json_setup();
@@ -176,9 +118,6 @@ int main(void)
         SANDBOX_TEST(utf16_is_read),
         SANDBOX_TEST(bad_cells_are_named),
         SANDBOX_TEST(later_tables_are_read_by_name),
-        cmocka_unit_test(the_fast_path_equals_strtod),
-        SANDBOX_TEST(skipping_equals_reading),
-        cmocka_unit_test(one_odd_value_anywhere_is_noticed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -73,7 +73,7 @@ static void only_the_seed_and_the_buffer_decide_the_order(void **state)
     dataset_close(dataset);
 }
 
-static void the_window_has_exactly_its_size(void **state)
+static void the_shuffle_buffer_has_exactly_its_size(void **state)
 {
     write_table(*state, false);
     Ports model = ports_of_labels(SHAPE(2), 3);
@@ -238,7 +238,7 @@ int main(void)
     json_setup();
     const struct CMUnitTest tests[] = {
         SANDBOX_TEST(only_the_seed_and_the_buffer_decide_the_order),
-        SANDBOX_TEST(the_window_has_exactly_its_size),
+        SANDBOX_TEST(the_shuffle_buffer_has_exactly_its_size),
         SANDBOX_TEST(resumes_and_parts_take_their_share),
         SANDBOX_TEST(a_pass_may_be_abandoned_anywhere),
         SANDBOX_TEST(the_first_corrupt_sample_is_the_one_named),

@@ -21,23 +21,25 @@ Ports ports_of_input(Shape input)
 Ports ports_of_values(Shape input, Shape target)
 {
     Ports model = ports_of_input(input);
-    model.ports[model.port_count++] = (Port){"out", true, target, PORT_VALUES, 0};
+    model.ports[model.port_count++] =
+        (Port){.name = "out", .is_target = true, .shape = target, .kind = PORT_VALUES};
     return model;
 }
 
 Ports ports_of_labels(Shape input, size_t classes)
 {
     Ports model = ports_of_input(input);
-    model.ports[model.port_count++] = (Port){"out", true, {0}, PORT_INDICES, classes};
+    model.ports[model.port_count++] =
+        (Port){.name = "out", .is_target = true, .kind = PORT_INDICES, .classes = classes};
     return model;
 }
 
 DataRequest ports_request(Ports *model)
 {
-    return (DataRequest){model->ports,
-                         model->port_count,
-                         model->seed,
-                         2,
+    return (DataRequest){.ports = model->ports,
+                         .port_count = model->port_count,
+                         .seed = model->seed,
+                         .threads = 2,
                          .decoding = model->decoding,
                          .notices = &model->notices};
 }
@@ -69,8 +71,11 @@ static bool try_pass(Sandbox *box, const Ports *model, Dataset *dataset, Pass pa
         samples->values[port] = pool_alloc(&box->pool, count * samples->sizes[port], sizeof(float));
     }
     Batch batch;
-    bool ok = dataset_begin(dataset, pass, &box->error);
-    while (ok && (ok = dataset_next(dataset, &batch, &box->error)) && dataset_batch_rows(dataset)) {
+    if (!dataset_begin(dataset, pass, &box->error))
+        return false;
+    while (dataset_next(dataset, &batch, &box->error)) {
+        if (!dataset_batch_rows(dataset))
+            return true;
         for (size_t i = 0; i < batch.rows; i++, samples->rows++) {
             samples->ids[samples->rows] = dataset_batch_ids(dataset)[i];
             samples->positions[samples->rows] = batch.position + i;
@@ -80,7 +85,7 @@ static bool try_pass(Sandbox *box, const Ports *model, Dataset *dataset, Pass pa
                         batch_element(&batch, port, i, k);
         }
     }
-    return ok;
+    return false;
 }
 
 Samples samples_pass(Sandbox *box, const Ports *model, Dataset *dataset, Pass pass)

@@ -1,0 +1,161 @@
+#include "data/pipeline/open.h"
+
+#include "base/machine.h"
+#include "data/decoding.h"
+#include "data/pipeline/steps.h"
+
+#define MAX_ROWS ((size_t)UINT32_MAX)
+
+enum {
+    SHUFFLE_BYTES = 32 << 20, /* for a shuffle buffer whose size the spec leaves open */
+    SHUFFLE_OVERHEAD = 64,    /* of a record in it */
+    MIN_SHUFFLED = 16,        /* samples in it, however large they are */
+};
+
+static bool look_swapped(const SampleStore *store)
+{
+    const PortFeed *x = &store->feeds[0], *y = &store->feeds[store->feed_count - 1];
+    return y->port.is_target && x->content == CONTENT_NUMBERS && y->content == CONTENT_NUMBERS &&
+           !shape_fits(x->stored, x->port.shape) && shape_fits(x->stored, y->port.shape) &&
+           shape_fits(y->stored, x->port.shape);
+}
+
+static bool open_sources(SampleStore *store, Error *error)
+{
+    for (size_t i = 0; i < store->source_count; i++)
+        if (!store->sources[i]->format->open(store->sources[i], error))
+            return false;
+    if (look_swapped(store))
+        return fail(
+            error, STATUS_DATA,
+            "x and y look swapped: %s has the shape of the targets, and %s that of the inputs",
+            store->feeds[0].source->path, store->feeds[store->feed_count - 1].source->path);
+    for (size_t i = 0; i < store->feed_count; i++)
+        if (!feed_prepare(&store->feeds[i], error))
+            return false;
+    return true;
+}
+
+static bool count_rows(SampleStore *store, Error *error)
+{
+    for (size_t i = 0; i < store->source_count; i++) {
+        Source *source = store->sources[i], *first = store->sources[0];
+        if (!scan_source(source, store->feed_count, error))
+            return false;
+        if (source->rows != first->rows)
+            return fail(error, STATUS_DATA,
+                        "%s has %zu samples, but %s has %zu; they must be from the same split",
+                        first->path, first->rows, source->path, source->rows);
+        if (source->rows > MAX_ROWS)
+            return fail(error, STATUS_DATA, "%s has %zu samples, and the limit is %zu",
+                        source->path, source->rows, MAX_ROWS);
+        store->rows = source->rows;
+        source->notices = NULL;
+    }
+    store->valid = row_set_all(store->rows);
+    return true;
+}
+
+static void choose_to_stream(SampleStore *store, size_t memory, Notices *notices)
+{
+    const PipelineSpec *pipeline = &store->pipeline;
+    size_t bytes = size_mul(store->rows, store_sample_bytes(store));
+    bool is_large = bytes > (memory ? memory : machine_memory()) / 2;
+    bool has_file = pipeline->cache && !text_equal(pipeline->cache, "memory");
+    store->streams = pipeline->stream_is_set ? pipeline->stream : is_large || has_file;
+    if (is_large && !pipeline->stream_is_set)
+        notice_note(notices, "streaming %s, whose %s would take over half of the free memory",
+                    store->sources[0]->path, format_bytes(bytes).text);
+    for (size_t i = 0; i < store->source_count; i++)
+        store->record_bytes += store->sources[i]->bytes / store->rows + SHUFFLE_OVERHEAD;
+}
+
+static void choose_buffer_size(SampleStore *store)
+{
+    if (store->pipeline.shuffle_buffer > 0)
+        store->buffer_size = (size_t)store->pipeline.shuffle_buffer;
+    else if (store->streams)
+        store->buffer_size =
+            size_max(SHUFFLE_BYTES / size_max(store->record_bytes, 1), MIN_SHUFFLED);
+    else
+        store->buffer_size = store->rows;
+}
+
+/* Predictions need the names. Reports can do without, where they would make a stream grow. */
+static bool name_samples(SampleStore *store, Error *error)
+{
+    bool needed = !store->streams || !store->feeds[store->feed_count - 1].port.is_target;
+    if (needed && !scan_row_names(store->sources[0], store->feed_count, error))
+        return false;
+    store->names = store->sources[0]->names;
+    return true;
+}
+
+static bool read_samples(SampleStore *store, const StoreRequest *request, Error *error)
+{
+    Notices *notices = request->data->notices;
+    const char *cache = store->pipeline.cache;
+    bool caches_in_memory = cache && text_equal(cache, "memory");
+    const PortFeed *feeds = store->feeds; /* those of the files, which a cache replaces */
+    bool learns = store->sources[0]->learns && request->split == SPLIT_TRAIN;
+    choose_to_stream(store, request->data->memory, notices);
+    choose_buffer_size(store);
+    if (!name_samples(store, error))
+        return false;
+    if (cache && !caches_in_memory && !store_use_cache(store, request, error))
+        return false;
+    store->labels = labels_begin(&store->pool, store->feeds, store->feed_count,
+                                 request->stratify ? store->rows : 0);
+    bool in_memory = !store->streams || caches_in_memory;
+    bool ok = in_memory ? store_load(store, notices, error) : store_check(store, notices, error);
+    if (!ok)
+        return false;
+    if (store->valid.count < store->rows)
+        notice_warn(notices, "skipped %zu corrupt of the %zu samples in %s",
+                    store->rows - store->valid.count, store->rows, feeds[0].source->path);
+    for (size_t i = 0; learns && request->data->decoding && i < store->feed_count; i++)
+        decoding_save(request->data->decoding, &feeds[i]);
+    return true;
+}
+
+static SampleStore *store_new(SampleStore content, const StoreRequest *request)
+{
+    SampleStore *store = memory_new(1, sizeof *store);
+    *store = content;
+    store->pool = (MemoryPool){0};
+    store->users = 1;
+    store->seed = request->data->seed;
+    store->pipeline = request->pipeline;
+    if (store->pipeline.threads <= 0)
+        store->pipeline.threads = (long)size_max(request->data->threads, 1);
+    return store;
+}
+
+SampleStore *store_borrow(SampleStore *owner, const StoreRequest *request)
+{
+    SampleStore *store = store_new(*owner, request);
+    store->owner = owner;
+    owner->users++;
+    choose_buffer_size(store);
+    return store;
+}
+
+static bool fill_store(SampleStore *store, const StoreRequest *request, Error *error)
+{
+    if (!store_bind(store, request, error))
+        return false;
+    if (!open_sources(store, error))
+        return false;
+    if (!count_rows(store, error))
+        return false;
+    return read_samples(store, request, error);
+}
+
+SampleStore *store_open(const StoreRequest *request, Error *error)
+{
+    SampleStore *store = store_new((SampleStore){0}, request);
+    if (fill_store(store, request, error))
+        return store;
+    store_release(store);
+    return NULL;
+}

@@ -1,0 +1,21 @@
+/* The steps of store_open, in their order. */
+#pragma once
+
+#include "data/pipeline/open.h"
+
+/* bind.c: gives each port a feed, and each feed a source. */
+bool store_bind(SampleStore *store, const StoreRequest *request, Error *error);
+
+/* scan.c: counts the records of a source, and gathers its class names if it learns them. */
+bool scan_source(Source *source, size_t column_count, Error *error);
+
+/* scan.c: sets source->names, if its first feed is a column of paths. */
+bool scan_row_names(Source *source, size_t column_count, Error *error);
+
+/* cache.c: replaces the sources and feeds with a file of decoded samples, which it writes unless an
+ * earlier run did. */
+bool store_use_cache(SampleStore *store, const StoreRequest *request, Error *error);
+
+/* load.c: reads the samples into memory, or checks those that will stream. */
+bool store_load(SampleStore *store, Notices *notices, Error *error);
+bool store_check(SampleStore *store, Notices *notices, Error *error);

@@ -1,0 +1,168 @@
+#include "formats/archive.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <zip.h>
+#include <zlib.h>
+
+struct ArchiveReader {
+    const char *path;
+    zip_t *zip;
+    zip_file_t *file;
+};
+
+bool archive_recognise(Bytes head)
+{
+    /* The header of the first member, or the end of an archive that has none. */
+    return bytes_start_with(head, "PK\3\4") || bytes_start_with(head, "PK\5\6");
+}
+
+/* libzip reports some failed allocations as damage to the archive, so errno is asked too. It must
+ * have been cleared before the call that failed. */
+static void check_memory(const zip_error_t *cause)
+{
+    int code = zip_error_code_zip(cause);
+    if (errno == ENOMEM || code == ZIP_ER_MEMORY ||
+        (code == ZIP_ER_ZLIB && zip_error_code_system(cause) == Z_MEM_ERROR))
+        memory_exhausted();
+}
+
+static bool cannot_read(const char *path, int number, Error *error)
+{
+    return fail(error, STATUS_DATA, "%s: cannot read: %s", path, strerror(number));
+}
+
+static bool cannot_open(const char *path, const zip_error_t *cause, Error *error)
+{
+    check_memory(cause);
+    int code = zip_error_code_zip(cause);
+    if (code == ZIP_ER_OPEN || code == ZIP_ER_NOENT)
+        return cannot_read(path, code == ZIP_ER_NOENT ? ENOENT : errno, error);
+    return fail(error, STATUS_DATA,
+                "%s: the zip archive is truncated or corrupt; download or write it again", path);
+}
+
+/* Null on failure. */
+static zip_t *open_zip(const char *path, Error *error)
+{
+    zip_error_t cause;
+    zip_error_init(&cause);
+    errno = 0;
+    zip_source_t *source = zip_source_file_create(path, 0, -1, &cause);
+    zip_t *zip = source ? zip_open_from_source(source, ZIP_RDONLY, &cause) : NULL;
+    if (!zip) {
+        cannot_open(path, &cause, error);
+        zip_source_free(source);
+    }
+    zip_error_fini(&cause);
+    return zip;
+}
+
+static ArchiveMethod method_of(const zip_stat_t *entry)
+{
+    switch (entry->comp_method) {
+    case ZIP_CM_STORE:
+        return ARCHIVE_STORED;
+    case ZIP_CM_DEFLATE:
+        return ARCHIVE_DEFLATED;
+    default:
+        return ARCHIVE_OTHER;
+    }
+}
+
+static bool list_members(MemoryPool *pool, const char *path, zip_t *zip, Archive *archive,
+                         Error *error)
+{
+    struct stat info;
+    if (stat(path, &info) != 0)
+        return cannot_read(path, errno, error);
+    archive->count = (size_t)zip_get_num_entries(zip, 0);
+    archive->members = pool_alloc(pool, archive->count, sizeof *archive->members);
+    for (size_t i = 0; i < archive->count; i++) {
+        zip_stat_t entry;
+        errno = 0;
+        if (zip_stat_index(zip, i, ZIP_FL_ENC_RAW, &entry) != 0)
+            return cannot_open(path, zip_get_error(zip), error);
+        archive->members[i] = (ArchiveMember){
+            .name = pool_text(pool, entry.name),
+            .index = i,
+            .size = entry.size,
+            .packed_size = size_min(entry.comp_size, (size_t)info.st_size),
+            .method = method_of(&entry),
+            .is_encrypted = entry.encryption_method != ZIP_EM_NONE,
+        };
+    }
+    return true;
+}
+
+bool archive_list(MemoryPool *pool, const char *path, Archive *archive, Error *error)
+{
+    zip_t *zip = open_zip(path, error);
+    if (!zip)
+        return false;
+    bool ok = list_members(pool, path, zip, archive, error);
+    zip_discard(zip);
+    return ok;
+}
+
+ArchiveReader *archive_open(const char *path, const ArchiveMember *member, Error *error)
+{
+    /* Which other methods libzip knows depends on how it was built, so all are refused. */
+    if (member->is_encrypted || member->method == ARCHIVE_OTHER) {
+        error_set(error, STATUS_DATA, "%s: %s is %s; write it with numpy.savez_compressed", path,
+                  member->name,
+                  member->is_encrypted ? "encrypted" : "compressed, but not with deflate");
+        return NULL;
+    }
+    zip_t *zip = open_zip(path, error);
+    if (!zip)
+        return NULL;
+    errno = 0;
+    zip_file_t *file = zip_fopen_index(zip, member->index, 0);
+    if (!file) {
+        cannot_open(path, zip_get_error(zip), error);
+        zip_discard(zip);
+        return NULL;
+    }
+    ArchiveReader *reader = memory_new(1, sizeof *reader);
+    *reader = (ArchiveReader){.path = path, .zip = zip, .file = file};
+    return reader;
+}
+
+static const char *describe_damage(int code)
+{
+    switch (code) {
+    case ZIP_ER_CRC:
+        return "corrupt: its checksum is wrong";
+    case ZIP_ER_EOF:
+        return "truncated: it ends early";
+    default:
+        return "corrupt";
+    }
+}
+
+bool archive_read(ArchiveReader *reader, void *out, size_t room, size_t *got, Error *error)
+{
+    errno = 0;
+    zip_int64_t size = zip_fread(reader->file, out, room);
+    if (size >= 0) {
+        *got = (size_t)size;
+        return true;
+    }
+    const zip_error_t *cause = zip_file_get_error(reader->file);
+    check_memory(cause);
+    if (zip_error_code_zip(cause) == ZIP_ER_READ)
+        return cannot_read(reader->path, zip_error_code_system(cause), error);
+    return fail(error, STATUS_DATA, "%s: the zip data is %s; download or write the file again",
+                reader->path, describe_damage(zip_error_code_zip(cause)));
+}
+
+void archive_close(ArchiveReader *reader)
+{
+    if (!reader)
+        return;
+    zip_fclose(reader->file);
+    zip_discard(reader->zip);
+    free(reader);
+}

@@ -1,0 +1,52 @@
+#include "formats/text/encoding.h"
+
+#include <ctype.h>
+#include <iconv.h>
+
+#include "base/json.h"
+
+enum { MAX_GROWTH = 3 }; /* bytes of UTF-8 for a byte of Windows-1252 */
+
+size_t encoding_bom_size(Bytes head)
+{
+    static const char *const marks[] = {BOM_UTF8, BOM_UTF16LE, BOM_UTF16BE};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (bytes_start_with(head, marks[i]))
+            return strlen(marks[i]);
+    return 0;
+}
+
+const char *encoding_find_utf16(Bytes head)
+{
+    if (bytes_start_with(head, BOM_UTF16BE))
+        return "UTF-16BE";
+    const uint8_t *bytes = head.data;
+    bool is_unmarked = head.size >= 4 && isprint(bytes[0]) && !bytes[1] && bytes[2] && !bytes[3];
+    return is_unmarked || bytes_start_with(head, BOM_UTF16LE) ? "UTF-16LE" : NULL;
+}
+
+static bool is_utf8(Bytes text)
+{
+    bool is_ascii = true;
+    for (size_t i = 0; i < text.size; i++)
+        is_ascii &= ((const uint8_t *)text.data)[i] < 0x80;
+    json_t *string = is_ascii ? NULL : json_stringn(text.data, text.size);
+    bool valid = is_ascii || string;
+    json_decref(string);
+    return valid;
+}
+
+char *encoding_to_utf8(MemoryPool *pool, Bytes text)
+{
+    size_t left = text.size, room = MAX_GROWTH * text.size;
+    char *copy = pool_alloc(pool, room + 1, 1);
+    if (is_utf8(text))
+        return memcpy(copy, text.data, text.size);
+    iconv_t converter = iconv_open("UTF-8//IGNORE", "CP1252");
+    if ((intptr_t)converter == -1)
+        return memcpy(copy, text.data, text.size);
+    char *in = (char *)text.data, *out = copy;
+    iconv(converter, &in, &left, &out, &room);
+    iconv_close(converter);
+    return copy;
+}
