@@ -3,11 +3,10 @@
  * Rows are read where they lie, so that they take no room in the shuffle buffer. */
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/atomic_file.h"
 #include "base/hash.h"
 #include "base/version.h"
 #include "data/decoding.h"
@@ -23,6 +22,7 @@ typedef struct CacheHeader {
 typedef struct CacheFile {
     const char *path;
     int descriptor;
+    AtomicFile written; /* if this run wrote the file, it owns the descriptor */
     size_t sample_bytes;
     char *row; /* while it is written */
 } CacheFile;
@@ -61,7 +61,11 @@ static bool cache_pick(const Source *source, const RawRecord *record, const bool
 
 static void cache_close(Source *source)
 {
-    close(((CacheFile *)source->state)->descriptor);
+    CacheFile *cache = source->state;
+    if (cache->written.open)
+        atomic_file_close(&cache->written);
+    else
+        close(cache->descriptor);
 }
 
 static const SourceFormat cache_format = {
@@ -106,51 +110,81 @@ static bool write_sample(SampleStore *store, void *context, const Batch *batch, 
     return file_put(cache->descriptor, cache->path, (Bytes){cache->row, row_size(cache)}, error);
 }
 
-/* Under another name until it is whole, as other runs may be reading or writing the same. */
+static bool write_rows(SampleStore *store, CacheFile *cache, const CacheHeader *header,
+                       Notices *notices, Error *error)
+{
+    cache->row = pool_alloc_large(&store->pool, row_size(cache), "a sample", error);
+    if (!cache->row)
+        return false;
+    /* The data may be private, so its copy is for the owner alone, where modes can be set. */
+    fchmod(cache->descriptor, S_IRUSR | S_IWUSR);
+    if (!file_put(cache->descriptor, cache->path, (Bytes){header, sizeof *header}, error))
+        return false;
+    if (!store_for_each(store, NULL, write_sample, cache, notices, error))
+        return false;
+    if (ftruncate(cache->descriptor, row_offset(cache, store->rows)) != 0)
+        return cannot_write(cache, error);
+    return true;
+}
+
+/* Other runs may replace the same name at any time, so the rows are read back through the
+ * descriptor that wrote them. */
 static bool write_cache(SampleStore *store, CacheFile *cache, const CacheHeader *header,
                         Notices *notices, Error *error)
 {
     if (!folder_make(path_folder(&store->pool, cache->path), error))
         return false;
-    char *partial = pool_printf(&store->pool, "%s.partial-XXXXXX", cache->path);
-    cache->descriptor = mkostemp(partial, O_CLOEXEC);
-    if (cache->descriptor < 0)
-        return cannot_write(cache, error);
-    cache->row = pool_alloc_large(&store->pool, row_size(cache), "a sample", error);
-    bool ok = cache->row &&
-              file_put(cache->descriptor, cache->path, (Bytes){header, sizeof *header}, error) &&
-              store_for_each(store, NULL, write_sample, cache, notices, error) &&
-              ((ftruncate(cache->descriptor, row_offset(cache, store->rows)) == 0 &&
-                rename(partial, cache->path) == 0) ||
-               cannot_write(cache, error));
-    if (!ok) {
-        unlink(partial);
-        close(cache->descriptor);
-    }
+    if (!atomic_file_open(&cache->written, cache->path, ATOMIC_READ_BACK | ATOMIC_NO_SYNC, error))
+        return false;
+    cache->descriptor = cache->written.descriptor;
+    bool ok = write_rows(store, cache, header, notices, error);
+    if (ok)
+        ok = atomic_file_commit(&cache->written, error);
+    if (!ok)
+        atomic_file_close(&cache->written);
     return ok;
+}
+
+typedef enum CacheState {
+    CACHE_CURRENT,
+    CACHE_STALE,   /* or empty, or absent */
+    CACHE_FOREIGN, /* some other file, which must not be replaced */
+} CacheState;
+
+static CacheState inspect(int descriptor, uint64_t key, off_t size)
+{
+    struct stat info;
+    if (fstat(descriptor, &info) != 0 || !S_ISREG(info.st_mode))
+        return CACHE_FOREIGN;
+    CacheHeader found = {0};
+    if (read(descriptor, &found, sizeof found) < 0)
+        return CACHE_FOREIGN;
+    if (info.st_size && memcmp(found.magic, CACHE_MAGIC, sizeof found.magic) != 0)
+        return CACHE_FOREIGN;
+    return found.key == key && info.st_size == size ? CACHE_CURRENT : CACHE_STALE;
 }
 
 static bool open_cache(SampleStore *store, CacheFile *cache, Notices *notices, Error *error)
 {
-    CacheHeader header = {CACHE_MAGIC, cache_key(store)}, found = {0};
+    CacheHeader header = {.magic = CACHE_MAGIC, .key = cache_key(store)};
+    off_t size = row_offset(cache, store->rows);
+    CacheState state;
     cache->descriptor = open(cache->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    bool is_ours = cache->descriptor < 0 && errno == ENOENT;
-    if (cache->descriptor >= 0) {
-        struct stat info;
-        if (fstat(cache->descriptor, &info) == 0 && S_ISREG(info.st_mode) &&
-            read(cache->descriptor, &found, sizeof found) >= 0)
-            is_ours = !info.st_size || memcmp(found.magic, CACHE_MAGIC, sizeof found.magic) == 0;
-        if (is_ours && found.key == header.key && info.st_size == row_offset(cache, store->rows))
+    if (cache->descriptor < 0) {
+        state = errno == ENOENT ? CACHE_STALE : CACHE_FOREIGN;
+    } else {
+        state = inspect(cache->descriptor, header.key, size);
+        if (state == CACHE_CURRENT)
             return true;
         close(cache->descriptor);
     }
-    if (!is_ours)
+    if (state == CACHE_FOREIGN)
         return fail(error, STATUS_RESOURCE,
                     "%s is not a cache that cnet wrote, so it stays as it is; set "
                     "data.pipeline.cache to another path",
                     cache->path);
-    notice_note(notices, "writing %s of decoded samples to %s",
-                format_bytes((size_t)row_offset(cache, store->rows)).text, cache->path);
+    notice_note(notices, "writing %s of decoded samples to %s", format_bytes((size_t)size).text,
+                cache->path);
     return write_cache(store, cache, &header, notices, error);
 }
 
