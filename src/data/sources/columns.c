@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/hint.h"
+#include "base/unicode.h"
 
 enum { MAX_COLUMNS = 1 << 20 };
 
@@ -29,7 +29,8 @@ static bool find_name(ColumnNames *header, const char *word,
 
 static bool find_one(ColumnNames *header, const char *word, size_t *index)
 {
-    if (find_name(header, word, strcmp, index) || find_name(header, word, strcasecmp, index))
+    if (find_name(header, word, strcmp, index) ||
+        find_name(header, word, unicode_compare_caseless, index))
         return true;
     char *end;
     long number = strtol(word, &end, 10);

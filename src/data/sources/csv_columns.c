@@ -1,8 +1,7 @@
 #include "data/sources/csv_columns.h"
 
-#include <strings.h>
-
 #include "base/hint.h"
+#include "base/unicode.h"
 
 typedef struct ColumnChooser {
     Source *source;
@@ -18,7 +17,7 @@ static ColumnList one_column(MemoryPool *pool, size_t column)
 static ColumnList column_named(const ColumnChooser *chooser, const char *name)
 {
     for (size_t i = 0; chooser->layout->names && i < chooser->layout->width; i++)
-        if (!chooser->taken[i] && strcasecmp(chooser->layout->names[i], name) == 0)
+        if (!chooser->taken[i] && unicode_compare_caseless(chooser->layout->names[i], name) == 0)
             return one_column(chooser->source->pool, i);
     return (ColumnList){0};
 }

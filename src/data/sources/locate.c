@@ -6,10 +6,12 @@
 #include <unistd.h>
 
 #include "base/hint.h"
+#include "base/unicode.h"
 
 enum { MAX_TYPOS = 2 }; /* in the name of a file that is suggested */
 
-/* In lower case, without .gz, and with one mark for dots, dashes and underscores. */
+/* Without .gz, and with one mark for dots, dashes and underscores. ASCII is in lower case, so that
+ * fixed prefixes and suffixes can be looked for. */
 static char *canonical_name(MemoryPool *pool, const char *name)
 {
     char *plain = pool_text(pool, name);
@@ -87,7 +89,8 @@ static const char *find_file(MemoryPool *pool, const char *path, Notices *notice
         return NULL;
     for (size_t i = 0; i < count; i++) {
         const char *candidate = path_join(pool, folder, names[i]);
-        if (!text_equal(canonical_name(pool, names[i]), wanted) || path_is_folder(candidate))
+        bool is_alike = unicode_compare_caseless(canonical_name(pool, names[i]), wanted) == 0;
+        if (!is_alike || path_is_folder(candidate))
             continue;
         bool same = true;
         if (found && !same_content(found, candidate, &same, error))

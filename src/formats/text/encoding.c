@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <iconv.h>
 
-#include "base/json.h"
+#include "base/unicode.h"
 
 enum { MAX_GROWTH = 3 }; /* bytes of UTF-8 for a byte of Windows-1252 */
 
@@ -25,22 +25,11 @@ const char *encoding_find_utf16(Bytes head)
     return is_unmarked || bytes_start_with(head, BOM_UTF16LE) ? "UTF-16LE" : NULL;
 }
 
-static bool is_utf8(Bytes text)
-{
-    bool is_ascii = true;
-    for (size_t i = 0; i < text.size; i++)
-        is_ascii &= ((const uint8_t *)text.data)[i] < 0x80;
-    json_t *string = is_ascii ? NULL : json_stringn(text.data, text.size);
-    bool valid = is_ascii || string;
-    json_decref(string);
-    return valid;
-}
-
 char *encoding_to_utf8(MemoryPool *pool, Bytes text)
 {
     size_t left = text.size, room = MAX_GROWTH * text.size;
     char *copy = pool_alloc(pool, room + 1, 1);
-    if (is_utf8(text))
+    if (unicode_is_valid(text.data, text.size))
         return memcpy(copy, text.data, text.size);
     iconv_t converter = iconv_open("UTF-8//IGNORE", "CP1252");
     if ((intptr_t)converter == -1)

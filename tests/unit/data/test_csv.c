@@ -92,6 +92,12 @@ static void bad_cells_are_named(void **state)
         samples_read(*state, &model, "{train: {x: {path: t, decimal: '.'}}}").values[0][2] == 1);
 }
 
+static void names_of_columns_match_in_any_case(void **state)
+{
+    sandbox_write(*state, "t", "ÉTÉ,B,label\n1.5,-2,cat\n1234.25,0.5,dog\n3,4,cat\n");
+    expect_clean_rows(*state, "{train: {x: {path: t, columns: [été, b]}}}");
+}
+
 static void later_tables_are_read_by_name(void **state)
 {
     Sandbox *box = *state;
@@ -117,6 +123,7 @@ int main(void)
         SANDBOX_TEST(tables_as_people_save_them),
         SANDBOX_TEST(utf16_is_read),
         SANDBOX_TEST(bad_cells_are_named),
+        SANDBOX_TEST(names_of_columns_match_in_any_case),
         SANDBOX_TEST(later_tables_are_read_by_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
