@@ -64,8 +64,8 @@ static bool lacks_source(const StoreRequest *request, const PortFeed *feed, Erro
 }
 
 /* Reuses a source that has the path if its records have fields. */
-static Source *find_source(SampleStore *store, const StoreRequest *request, size_t column,
-                           Error *error)
+static DataSource *find_source(SampleStore *store, const StoreRequest *request, size_t column,
+                               Error *error)
 {
     const char *path = store->feeds[column].options.path;
     for (size_t i = 0; i < column; i++) {
@@ -73,13 +73,13 @@ static Source *find_source(SampleStore *store, const StoreRequest *request, size
         if (other->source->format->has_fields && text_equal(other->options.path, path))
             return other->source;
     }
-    Source *source = POOL_NEW(&store->pool, Source);
-    *source = (Source){.path = path_join(&store->pool, request->dir, path),
-                       .dir = request->dir,
-                       .split = request->split,
-                       .learns = !json_object_size(request->data->decoding),
-                       .pool = &store->pool,
-                       .notices = request->data->notices};
+    DataSource *source = POOL_NEW(&store->pool, DataSource);
+    *source = (DataSource){.path = path_join(&store->pool, request->dir, path),
+                           .dir = request->dir,
+                           .split = request->split,
+                           .learns = !json_object_size(request->data->decoding),
+                           .pool = &store->pool,
+                           .notices = request->data->notices};
     POOL_PUSH(&store->pool, store->sources, store->source_count, source);
     return source_identify(source, error) ? source : NULL;
 }
@@ -116,7 +116,7 @@ static bool bind_port(SampleStore *store, const StoreRequest *request, size_t co
     } else {
         return lacks_source(request, feed, error);
     }
-    Source *source = find_source(store, request, column, error);
+    DataSource *source = find_source(store, request, column, error);
     if (!source)
         return false;
     feed->source = source;

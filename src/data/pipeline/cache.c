@@ -37,7 +37,7 @@ static off_t row_offset(const CacheFile *cache, size_t row)
     return (off_t)(sizeof(CacheHeader) + row * row_size(cache));
 }
 
-static bool cache_pick(const Source *source, const RawRecord *record, const bool *wanted,
+static bool cache_pick(const DataSource *source, const RawRecord *record, const bool *wanted,
                        MemoryPool *scratch, RawValue *values, Error *error)
 {
     (void)wanted;
@@ -59,7 +59,7 @@ static bool cache_pick(const Source *source, const RawRecord *record, const bool
     return true;
 }
 
-static void cache_close(Source *source)
+static void cache_close(DataSource *source)
 {
     CacheFile *cache = source->state;
     if (cache->written.open)
@@ -206,12 +206,12 @@ bool store_use_cache(SampleStore *store, const StoreRequest *request, Error *err
         (CacheFile){.path = cache_path(pool, request), .sample_bytes = store_sample_bytes(store)};
     if (!open_cache(store, cache, request->data->notices, error))
         return false;
-    Source *source = POOL_NEW(pool, Source);
-    *source = (Source){.format = &cache_format,
-                       .path = cache->path,
-                       .pool = pool,
-                       .state = cache,
-                       .rows = store->rows};
+    DataSource *source = POOL_NEW(pool, DataSource);
+    *source = (DataSource){.format = &cache_format,
+                           .path = cache->path,
+                           .pool = pool,
+                           .state = cache,
+                           .rows = store->rows};
     PortFeed *feeds = pool_alloc(pool, store->feed_count, sizeof *feeds);
     for (size_t i = 0; i < store->feed_count; i++) {
         feeds[i] = (PortFeed){.port = store->feeds[i].port,

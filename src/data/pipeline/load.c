@@ -9,7 +9,7 @@ static void *row_of(const Column *column, size_t row)
 /* Takes an array that needs no decoding as it lies in its file. */
 static bool load_whole(SampleStore *store, const PortFeed *feed, Notices *notices, Error *error)
 {
-    const Source *source = feed->source;
+    const DataSource *source = feed->source;
     Column *column = &store->columns[feed->column];
     if (!source->format->load || !feed_is_verbatim(feed))
         return true;

@@ -39,7 +39,7 @@ static bool open_sources(SampleStore *store, Error *error)
 static bool count_rows(SampleStore *store, Error *error)
 {
     for (size_t i = 0; i < store->source_count; i++) {
-        Source *source = store->sources[i], *first = store->sources[0];
+        DataSource *source = store->sources[i], *first = store->sources[0];
         if (!scan_source(source, store->feed_count, error))
             return false;
         if (source->rows != first->rows)

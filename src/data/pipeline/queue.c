@@ -41,8 +41,8 @@ static void *slot_memory(const SampleQueue *queue, size_t slot, const PortFeed *
     return (char *)queue->columns[feed->column].data + slot * feed_sample_bytes(feed);
 }
 
-static bool decode_record(const SampleQueue *queue, const Source *source, const RawRecord *record,
-                          size_t slot, RawValue *values, Error *error)
+static bool decode_record(const SampleQueue *queue, const DataSource *source,
+                          const RawRecord *record, size_t slot, RawValue *values, Error *error)
 {
     const bool *wanted = queue->plan.wanted;
     MemoryPool scratch = {0};

@@ -11,7 +11,7 @@
 
 /* What the pointers refer to must outlive the queue. */
 typedef struct QueuePlan {
-    Source *const *sources;
+    DataSource *const *sources;
     size_t source_count;
     size_t column_count;
     const bool *wanted; /* which columns are decoded */

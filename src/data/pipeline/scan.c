@@ -69,7 +69,7 @@ static void adopt_names(PortFeed *feed, const LabelTally *tally)
         POOL_PUSH(pool, feed->classes, feed->class_count, pool_text(pool, name));
 }
 
-static void count_labels(const Source *source, const RawRecord *record, const bool *wanted,
+static void count_labels(const DataSource *source, const RawRecord *record, const bool *wanted,
                          RawValue *values, LabelTally *tallies)
 {
     MemoryPool scratch = {0};
@@ -82,7 +82,7 @@ static void count_labels(const Source *source, const RawRecord *record, const bo
 }
 
 /* The path in a record, or "" if the record is corrupt. */
-static const char *row_name(const Source *source, const RawRecord *record, size_t column_count)
+static const char *row_name(const DataSource *source, const RawRecord *record, size_t column_count)
 {
     MemoryPool scratch = {0};
     bool *wanted = pool_alloc(&scratch, column_count, sizeof *wanted);
@@ -97,7 +97,7 @@ static const char *row_name(const Source *source, const RawRecord *record, size_
     return name;
 }
 
-bool scan_row_names(Source *source, size_t column_count, Error *error)
+bool scan_row_names(DataSource *source, size_t column_count, Error *error)
 {
     if (source->names || source->feeds[0]->content != CONTENT_IMAGE_PATH)
         return true;
@@ -114,7 +114,7 @@ bool scan_row_names(Source *source, size_t column_count, Error *error)
 }
 
 /* Counts the rows and their bytes, and fills those `tallies` that have a set of names. */
-static bool read_records(Source *source, size_t column_count, LabelTally *tallies, Error *error)
+static bool read_records(DataSource *source, size_t column_count, LabelTally *tallies, Error *error)
 {
     MemoryPool pool = {0};
     bool *wanted = pool_alloc(&pool, column_count, sizeof *wanted);
@@ -158,7 +158,7 @@ static bool learns_classes(const PortFeed *feed)
            !feed->classes;
 }
 
-bool scan_source(Source *source, size_t column_count, Error *error)
+bool scan_source(DataSource *source, size_t column_count, Error *error)
 {
     MemoryPool pool = {0};
     LabelTally *tallies = pool_alloc(&pool, source->feed_count, sizeof *tallies);

@@ -5,7 +5,7 @@
 
 struct ShuffleBuffer {
     MemoryPool pool;
-    Source *const *sources;
+    DataSource *const *sources;
     size_t source_count;
     SampleOrder order;
     const atomic_bool *stop;
@@ -47,7 +47,7 @@ static RowSet find_kept_samples(MemoryPool *pool, const SampleOrder *order)
     return kept;
 }
 
-ShuffleBuffer *shuffle_buffer_open(Source *const *sources, size_t source_count,
+ShuffleBuffer *shuffle_buffer_open(DataSource *const *sources, size_t source_count,
                                    const SampleOrder *order, const atomic_bool *stop, Error *error)
 {
     size_t bytes = sizeof(RawSample);
@@ -87,7 +87,7 @@ static bool read_row(ShuffleBuffer *buffer, Error *error)
     if (atomic_load_explicit(buffer->stop, memory_order_relaxed))
         return fail(error, STATUS_DATA, "the pass was abandoned");
     for (size_t i = 0; i < buffer->source_count; i++) {
-        const Source *source = buffer->sources[i];
+        const DataSource *source = buffer->sources[i];
         if (!source_next(source, &buffer->cursors[i], &buffer->records[i], error))
             return false;
         if (buffer->cursors[i].ended)

@@ -17,7 +17,7 @@ typedef struct RawSample {
 typedef struct ShuffleBuffer ShuffleBuffer;
 
 /* Once `*stop` is true, draws fail soon. Null on failure. */
-ShuffleBuffer *shuffle_buffer_open(Source *const *sources, size_t source_count,
+ShuffleBuffer *shuffle_buffer_open(DataSource *const *sources, size_t source_count,
                                    const SampleOrder *order, const atomic_bool *stop, Error *error);
 void shuffle_buffer_close(ShuffleBuffer *buffer);
 

@@ -7,10 +7,10 @@
 bool store_bind(SampleStore *store, const StoreRequest *request, Error *error);
 
 /* scan.c: counts the records of a source, and gathers its class names if it learns them. */
-bool scan_source(Source *source, size_t column_count, Error *error);
+bool scan_source(DataSource *source, size_t column_count, Error *error);
 
 /* scan.c: sets source->names, if its first feed is a column of paths. */
-bool scan_row_names(Source *source, size_t column_count, Error *error);
+bool scan_row_names(DataSource *source, size_t column_count, Error *error);
 
 /* cache.c: replaces the sources and feeds with a file of decoded samples, which it writes unless an
  * earlier run did. */

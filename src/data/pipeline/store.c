@@ -36,7 +36,7 @@ QueuePlan store_plan(SampleStore *store, const bool *wanted)
         .threads = threads,
         .ahead = BATCHES_AHEAD * batch,
     };
-    Source **sources = NULL;
+    DataSource **sources = NULL;
     for (size_t s = 0; s < store->source_count; s++) {
         bool needed = false;
         for (size_t f = 0; f < store->sources[s]->feed_count; f++)
@@ -94,7 +94,7 @@ bool store_for_each(SampleStore *store, const bool *wanted, SampleVisitor *visit
 static void close_sources(SampleStore *store)
 {
     for (size_t i = 0; i < store->source_count; i++) {
-        Source *source = store->sources[i];
+        DataSource *source = store->sources[i];
         if (source->format && source->format->close)
             source->format->close(source);
     }
@@ -114,7 +114,7 @@ void store_release(SampleStore *store)
 }
 
 /* Adds the `wanted` values of a record, with each image's file in place of its path. */
-static uint64_t hash_values(const Source *source, const RawRecord *record, const bool *wanted,
+static uint64_t hash_values(const DataSource *source, const RawRecord *record, const bool *wanted,
                             RawValue *values, uint64_t hash)
 {
     MemoryPool scratch = {0};
@@ -136,7 +136,7 @@ static uint64_t hash_values(const Source *source, const RawRecord *record, const
 
 /* A stream is hashed as it is stored, which spares decoding it. What cannot be read is left out:
  * the pass that needs it says why. */
-static uint64_t hash_source(const Source *source, size_t column_count, uint64_t hash)
+static uint64_t hash_source(const DataSource *source, size_t column_count, uint64_t hash)
 {
     MemoryPool pool = {0};
     bool *is_elsewhere =

@@ -13,7 +13,7 @@ typedef struct SampleStore {
     uint64_t seed;
     PortFeed *feeds; /* one a column */
     size_t feed_count;
-    Source **sources;
+    DataSource **sources;
     size_t source_count;
     const char **names; /* of each row, or null */
 

@@ -14,7 +14,8 @@ typedef struct ArrayReader {
     const char *held;   /* a column-major array, which cannot be read row by row */
 } ArrayReader;
 
-static bool refuse_size(const Source *source, const ArrayReader *reader, size_t size, Error *error)
+static bool refuse_size(const DataSource *source, const ArrayReader *reader, size_t size,
+                        Error *error)
 {
     const ArrayHeader *header = &reader->header;
     size_t promised = array_file_size(header);
@@ -28,7 +29,7 @@ static bool refuse_size(const Source *source, const ArrayReader *reader, size_t 
                 promised == SIZE_MAX ? "over " : "", promised, rows, size, fix);
 }
 
-static bool check_size(const Source *source, const ArrayReader *reader, Error *error)
+static bool check_size(const DataSource *source, const ArrayReader *reader, Error *error)
 {
     size_t promised = array_file_size(&reader->header), size;
     if (!stream_measure(reader->path, reader->member, promised, &size, error))
@@ -44,7 +45,7 @@ static bool check_size(const Source *source, const ArrayReader *reader, Error *e
 }
 
 /* The data, aligned to a cache line. Null on failure. */
-static const char *read_whole(const Source *source, const ArrayReader *reader, Error *error)
+static const char *read_whole(const DataSource *source, const ArrayReader *reader, Error *error)
 {
     size_t size = array_file_size(&reader->header), header_size = reader->header.size;
     size_t padding = round_up(header_size, CACHE_LINE) - header_size;
@@ -56,7 +57,7 @@ static const char *read_whole(const Source *source, const ArrayReader *reader, E
     return memory + padding + header_size;
 }
 
-static bool choose_columns(Source *source, ArrayReader *reader, Error *error)
+static bool choose_columns(DataSource *source, ArrayReader *reader, Error *error)
 {
     PortFeed *feed = source->feeds[0];
     if (feed->inherits_columns && shape_fits(reader->sample, feed->port.shape))
@@ -73,7 +74,7 @@ static bool choose_columns(Source *source, ArrayReader *reader, Error *error)
     return true;
 }
 
-bool array_open(Source *source, const ArchiveMember *member, const ArrayHeader *header,
+bool array_open(DataSource *source, const ArchiveMember *member, const ArrayHeader *header,
                 Error *error)
 {
     ArrayReader *reader = POOL_NEW(source->pool, ArrayReader);
@@ -96,7 +97,7 @@ bool array_open(Source *source, const ArchiveMember *member, const ArrayHeader *
     return true;
 }
 
-bool array_next(const Source *source, SourceCursor *cursor, RawRecord *record, Error *error)
+bool array_next(const DataSource *source, SourceCursor *cursor, RawRecord *record, Error *error)
 {
     const ArrayReader *reader = source->state;
     cursor->ended = cursor->row == source->rows;
@@ -147,7 +148,7 @@ static Bytes gather_columns(const ArrayReader *reader, Bytes row, MemoryPool *sc
     return (Bytes){out, (size_t)(end - out)};
 }
 
-bool array_pick(const Source *source, const RawRecord *record, const bool *wanted,
+bool array_pick(const DataSource *source, const RawRecord *record, const bool *wanted,
                 MemoryPool *scratch, RawValue *values, Error *error)
 {
     (void)wanted, (void)error;
@@ -160,7 +161,7 @@ bool array_pick(const Source *source, const RawRecord *record, const bool *wante
     return true;
 }
 
-bool array_load(const Source *source, Column *column, Error *error)
+bool array_load(const DataSource *source, Column *column, Error *error)
 {
     const ArrayReader *reader = source->state;
     Element element = reader->header.element;

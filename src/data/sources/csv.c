@@ -24,7 +24,7 @@ typedef struct CsvReader {
 } CsvReader;
 
 /* The feeds of one table share its dialect: any of them may state it. */
-static CsvOptions shared_options(const Source *source)
+static CsvOptions shared_options(const DataSource *source)
 {
     CsvOptions options = {0};
     for (size_t i = 0; i < source->feed_count; i++) {
@@ -39,7 +39,7 @@ static CsvOptions shared_options(const Source *source)
     return options;
 }
 
-static bool read_layout(Source *source, CsvLayout *layout, Error *error)
+static bool read_layout(DataSource *source, CsvLayout *layout, Error *error)
 {
     Stream *text = stream_open_text(source->files[0], error);
     if (!text)
@@ -50,7 +50,7 @@ static bool read_layout(Source *source, CsvLayout *layout, Error *error)
     return ok;
 }
 
-static void plan_runs(Source *source, CsvReader *csv)
+static void plan_runs(DataSource *source, CsvReader *csv)
 {
     uint8_t *uses = pool_alloc(source->pool, csv->layout.width, 1);
     for (size_t f = 0; f < source->feed_count; f++) {
@@ -82,7 +82,7 @@ static const char *image_path(MemoryPool *pool, const char *folder, Bytes cell)
 }
 
 /* Paths start from the table, or failing that from the data's folder. */
-static const char *find_image_folder(const Source *source, const CsvLayout *layout)
+static const char *find_image_folder(const DataSource *source, const CsvLayout *layout)
 {
     const char *beside = path_folder(source->pool, source->files[0]);
     for (size_t i = 0; i < layout->width; i++)
@@ -93,7 +93,7 @@ static const char *find_image_folder(const Source *source, const CsvLayout *layo
     return beside;
 }
 
-static bool csv_open(Source *source, Error *error)
+static bool csv_open(DataSource *source, Error *error)
 {
     CsvReader *csv = POOL_NEW(source->pool, CsvReader);
     source->state = csv;
@@ -108,7 +108,8 @@ static bool csv_open(Source *source, Error *error)
     return true;
 }
 
-static bool csv_next(const Source *source, SourceCursor *cursor, RawRecord *record, Error *error)
+static bool csv_next(const DataSource *source, SourceCursor *cursor, RawRecord *record,
+                     Error *error)
 {
     const CsvReader *csv = source->state;
     if (!cursor->stream) {
@@ -183,7 +184,7 @@ static bool read_numbers(const CsvLayout *layout, CsvCells *cells, ColumnRun run
     return true;
 }
 
-static void pick_text(const Source *source, size_t column, Bytes cell, MemoryPool *scratch,
+static void pick_text(const DataSource *source, size_t column, Bytes cell, MemoryPool *scratch,
                       RawValue *values)
 {
     const CsvReader *csv = source->state;
@@ -208,7 +209,7 @@ static const float *gather(const float *numbers, const ColumnList *columns, Memo
     return gathered;
 }
 
-static void pick_numbers(const Source *source, const float *numbers, MemoryPool *scratch,
+static void pick_numbers(const DataSource *source, const float *numbers, MemoryPool *scratch,
                          RawValue *values)
 {
     const CsvReader *csv = source->state;
@@ -223,7 +224,7 @@ static void pick_numbers(const Source *source, const float *numbers, MemoryPool 
     }
 }
 
-static bool csv_pick(const Source *source, const RawRecord *record, const bool *wanted,
+static bool csv_pick(const DataSource *source, const RawRecord *record, const bool *wanted,
                      MemoryPool *scratch, RawValue *values, Error *error)
 {
     const CsvReader *csv = source->state;
@@ -252,7 +253,7 @@ static bool csv_pick(const Source *source, const RawRecord *record, const bool *
     return true;
 }
 
-static void csv_locate_error(const Source *source, const RawRecord *record, Error *error)
+static void csv_locate_error(const DataSource *source, const RawRecord *record, Error *error)
 {
     error_prepend(error, "%s: row %zu%s", source->path, record->place,
                   text_starts_with(error->message, "column ") ? ", " : ": ");

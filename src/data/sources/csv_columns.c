@@ -4,7 +4,7 @@
 #include "base/unicode.h"
 
 typedef struct ColumnChooser {
-    Source *source;
+    DataSource *source;
     const CsvLayout *layout;
     bool *taken; /* by some feed */
 } ColumnChooser;
@@ -149,7 +149,7 @@ static void describe(const ColumnChooser *chooser, PortFeed *feed, ColumnList co
         feed->stored = SHAPE(columns.count);
 }
 
-static void warn_of_leak(const Source *source, const ColumnList *chosen, size_t target)
+static void warn_of_leak(const DataSource *source, const ColumnList *chosen, size_t target)
 {
     size_t labels = chosen[target].indices[0];
     for (size_t input = 0; input < target; input++) {
@@ -164,7 +164,8 @@ static void warn_of_leak(const Source *source, const ColumnList *chosen, size_t 
     }
 }
 
-bool csv_columns_choose(Source *source, const CsvLayout *layout, ColumnList *chosen, Error *error)
+bool csv_columns_choose(DataSource *source, const CsvLayout *layout, ColumnList *chosen,
+                        Error *error)
 {
     ColumnChooser chooser = {.source = source,
                              .layout = layout,

@@ -7,4 +7,5 @@
 
 /* Sets chosen[i] to the columns of the source's feed i, by its options or by default, and says what
  * each feed holds. */
-bool csv_columns_choose(Source *source, const CsvLayout *layout, ColumnList *chosen, Error *error);
+bool csv_columns_choose(DataSource *source, const CsvLayout *layout, ColumnList *chosen,
+                        Error *error);

@@ -27,7 +27,7 @@ typedef struct PortFeed {
     bool inherits_columns, inherits_key; /* from training: to be dropped if the file lacks them */
     bool is_alone;                       /* the only input, or the only target */
     bool is_implied;                     /* a target that is looked for in x, as no y was given */
-    struct Source *source;
+    struct DataSource *source;
 
     /* Set by the format, which also writes the columns and key that it chose to `options`. */
     FeedContent content;

@@ -8,7 +8,7 @@
 #include "formats/text/encoding.h"
 
 typedef struct ImageListing {
-    Source *source;
+    DataSource *source;
     const char **labels; /* of each row: the folder of its class */
     size_t label_count;
     const char **classes;
@@ -33,7 +33,7 @@ static void ignore(ImageListing *listing, const char *path)
 
 static void add_image(ImageListing *listing, const char *path, const char *label)
 {
-    Source *source = listing->source;
+    DataSource *source = listing->source;
     POOL_PUSH(source->pool, source->names, source->rows, path);
     POOL_PUSH(source->pool, listing->labels, listing->label_count, label);
 }
@@ -90,7 +90,7 @@ static bool wants_label(const PortFeed *feed)
 
 static bool list_images(ImageListing *listing, bool needs_label, Error *error)
 {
-    Source *source = listing->source;
+    DataSource *source = listing->source;
     for (size_t i = 0; i < source->file_count; i++) {
         const char *path = source->files[i];
         if (path_is_folder(path)) {
@@ -115,7 +115,7 @@ static bool list_images(ImageListing *listing, bool needs_label, Error *error)
     return true;
 }
 
-static bool folder_open(Source *source, Error *error)
+static bool folder_open(DataSource *source, Error *error)
 {
     ImageListing *listing = POOL_NEW(source->pool, ImageListing);
     source->state = listing;
@@ -137,7 +137,7 @@ static bool folder_open(Source *source, Error *error)
     return true;
 }
 
-static bool folder_pick(const Source *source, const RawRecord *record, const bool *wanted,
+static bool folder_pick(const DataSource *source, const RawRecord *record, const bool *wanted,
                         MemoryPool *scratch, RawValue *values, Error *error)
 {
     (void)wanted, (void)scratch, (void)error;
@@ -152,7 +152,7 @@ static bool folder_pick(const Source *source, const RawRecord *record, const boo
     return true;
 }
 
-static void folder_locate_error(const Source *source, const RawRecord *record, Error *error)
+static void folder_locate_error(const DataSource *source, const RawRecord *record, Error *error)
 {
     if (!text_starts_with(error->message, source->names[record->row]))
         error_prepend(error, "%s: ", source->names[record->row]);

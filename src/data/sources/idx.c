@@ -3,7 +3,7 @@
 
 #include "data/sources/array.h"
 
-static bool idx_open(Source *source, Error *error)
+static bool idx_open(DataSource *source, Error *error)
 {
     ArrayHeader header;
     if (!idx_read_header(source->files[0], &header, error))

@@ -140,7 +140,7 @@ static PathList match_pattern(MemoryPool *pool, const char *pattern)
     return found;
 }
 
-bool locate_files(Source *source, Error *error)
+bool locate_files(DataSource *source, Error *error)
 {
     const char *path = source->path;
     if (path_exists(path) || !strpbrk(path_name(path), "*?[")) {

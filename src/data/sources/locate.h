@@ -6,4 +6,4 @@
 /* Sets source->files to the path itself, the matches of a pattern, or a file that differs from the
  * path only in the ways that browsers and unpackers rename files: t10k-images.idx3-ubyte for
  * t10k-images-idx3-ubyte.gz. That file then becomes source->path. */
-bool locate_files(Source *source, Error *error);
+bool locate_files(DataSource *source, Error *error);

@@ -4,7 +4,7 @@
 #include "base/hint.h"
 #include "data/sources/array.h"
 
-static bool read_header(const Source *source, Stream *stream, ArrayHeader *header, Error *error)
+static bool read_header(const DataSource *source, Stream *stream, ArrayHeader *header, Error *error)
 {
     Bytes head;
     if (!stream_peek(stream, NPY_MAX_HEADER, &head, error))
@@ -15,7 +15,7 @@ static bool read_header(const Source *source, Stream *stream, ArrayHeader *heade
     return false;
 }
 
-static bool open_array(Source *source, const ArchiveMember *member, Error *error)
+static bool open_array(DataSource *source, const ArchiveMember *member, Error *error)
 {
     Stream *stream = stream_open(source->files[0], member, error);
     if (!stream)
@@ -26,13 +26,13 @@ static bool open_array(Source *source, const ArchiveMember *member, Error *error
     return ok && array_open(source, member, &header, error);
 }
 
-static bool npy_open(Source *source, Error *error)
+static bool npy_open(DataSource *source, Error *error)
 {
     return open_array(source, NULL, error);
 }
 
 /* x_train as in Keras's mnist.npz, train_images as in MedMNIST, or else the stem alone. */
-static const ArchiveMember *find_for_split(const Source *source, const Archive *archive,
+static const ArchiveMember *find_for_split(const DataSource *source, const Archive *archive,
                                            const char *stem)
 {
     static const char *const splits[][4] = {[SPLIT_TRAIN] = {"train"},
@@ -49,7 +49,7 @@ static const ArchiveMember *find_for_split(const Source *source, const Archive *
     return npz_find(archive, stem);
 }
 
-static const ArchiveMember *guess_array(const Source *source, const Archive *archive)
+static const ArchiveMember *guess_array(const DataSource *source, const Archive *archive)
 {
     static const char *const inputs[] = {"x", "X", "images", "features", NULL};
     static const char *const targets[] = {"y", "Y", "labels", "targets", NULL};
@@ -63,7 +63,7 @@ static const ArchiveMember *guess_array(const Source *source, const Archive *arc
     return found;
 }
 
-static bool no_such_array(const Source *source, const Archive *archive, const char *key,
+static bool no_such_array(const DataSource *source, const Archive *archive, const char *key,
                           Error *error)
 {
     Hint hint = {.given = key ? key : ""};
@@ -85,7 +85,7 @@ static bool no_such_array(const Source *source, const Archive *archive, const ch
     return false;
 }
 
-static bool npz_open(Source *source, Error *error)
+static bool npz_open(DataSource *source, Error *error)
 {
     PortFeed *feed = source->feeds[0];
     Archive archive;

@@ -22,7 +22,7 @@ static const SourceFormat *const formats[] = {FORMATS(ADDRESS)};
 
 enum { HEAD_SIZE = 512 };
 
-static bool choose_format(Source *source, Bytes head, Error *error)
+static bool choose_format(DataSource *source, Bytes head, Error *error)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         if (!formats[i]->recognise(head))
@@ -54,7 +54,7 @@ static bool read_head(const char *path, char head[HEAD_SIZE], size_t *size, Erro
     return ok;
 }
 
-bool source_identify(Source *source, Error *error)
+bool source_identify(DataSource *source, Error *error)
 {
     if (!locate_files(source, error))
         return false;

@@ -4,4 +4,4 @@
 #include "data/sources/source.h"
 
 /* Finds the files that source->path means, and by their content their format. */
-bool source_identify(Source *source, Error *error);
+bool source_identify(DataSource *source, Error *error);

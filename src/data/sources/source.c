@@ -1,6 +1,6 @@
 #include "data/sources/source.h"
 
-bool source_next(const Source *source, SourceCursor *cursor, RawRecord *record, Error *error)
+bool source_next(const DataSource *source, SourceCursor *cursor, RawRecord *record, Error *error)
 {
     *record = (RawRecord){.bytes = {"", 0}, .row = cursor->row};
     if (!source->format->next)
@@ -12,7 +12,7 @@ bool source_next(const Source *source, SourceCursor *cursor, RawRecord *record, 
     return true;
 }
 
-void source_locate_error(const Source *source, const RawRecord *record, Error *error)
+void source_locate_error(const DataSource *source, const RawRecord *record, Error *error)
 {
     if (source->format->locate_error)
         source->format->locate_error(source, record, error);

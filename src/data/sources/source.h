@@ -1,6 +1,6 @@
 /* The interface between file formats and the pipeline.
  *
- * A Source is a file, a folder or a set of shards: a sequence of RawRecords, one a sample. A
+ * A DataSource is a file, a folder or a set of shards: a sequence of RawRecords, one a sample. A
  * PortFeed is what one port of the model takes from each. A SourceFormat cuts its files into
  * records, in order and cheaply, and picks a RawValue for each feed out of a record, on any thread.
  * All else is shared: images, class names, checks, splits, shuffling and threads.
@@ -27,7 +27,7 @@ typedef struct SourceCursor {
     bool ended;
 } SourceCursor;
 
-typedef struct Source Source;
+typedef struct DataSource DataSource;
 
 typedef struct SourceFormat {
     const char *name;
@@ -40,28 +40,28 @@ typedef struct SourceFormat {
     bool (*recognise)(Bytes head);
 
     /* Describes each feed, and sets `rows` if that takes no reading. */
-    bool (*open)(Source *source, Error *error);
+    bool (*open)(DataSource *source, Error *error);
 
     /* Sets cursor->ended, or `record`, whose bytes are valid until the next call. Null if `open`
      * sets `rows`, and `pick` needs only a record's row. */
-    bool (*next)(const Source *source, SourceCursor *cursor, RawRecord *record, Error *error);
+    bool (*next)(const DataSource *source, SourceCursor *cursor, RawRecord *record, Error *error);
 
     /* Sets values[feed->column] for each feed with wanted[feed->column]. Values point into the
      * record or `scratch`. A failure need not say where it happened. */
-    bool (*pick)(const Source *source, const RawRecord *record, const bool *wanted,
+    bool (*pick)(const DataSource *source, const RawRecord *record, const bool *wanted,
                  MemoryPool *scratch, RawValue *values, Error *error);
 
     /* Optional: puts the record's place before a message. The default names the row. */
-    void (*locate_error)(const Source *source, const RawRecord *record, Error *error);
+    void (*locate_error)(const DataSource *source, const RawRecord *record, Error *error);
 
     /* Optional: all rows of the only feed in one step, or null where that cannot be done. */
-    bool (*load)(const Source *source, Column *column, Error *error);
+    bool (*load)(const DataSource *source, Column *column, Error *error);
 
     /* Optional: releases what the source's pool does not own. */
-    void (*close)(Source *source);
+    void (*close)(DataSource *source);
 } SourceFormat;
 
-struct Source {
+struct DataSource {
     const SourceFormat *format;
     const char *path;
     const char **files; /* what `path` stands for: itself, or the matches of a pattern */
@@ -80,5 +80,5 @@ struct Source {
 };
 
 /* The format's `next` and `locate_error`, with their defaults and shared parts. */
-bool source_next(const Source *source, SourceCursor *cursor, RawRecord *record, Error *error);
-void source_locate_error(const Source *source, const RawRecord *record, Error *error);
+bool source_next(const DataSource *source, SourceCursor *cursor, RawRecord *record, Error *error);
+void source_locate_error(const DataSource *source, const RawRecord *record, Error *error);

@@ -11,7 +11,7 @@
 enum { MAX_PROBES = 100 }; /* records among which a valid one is looked for */
 
 /* Moves on to a shard that has bytes left, and shows them; none after the last shard. */
-static bool peek_shards(const Source *source, SourceCursor *cursor, Bytes *ahead, Error *error)
+static bool peek_shards(const DataSource *source, SourceCursor *cursor, Bytes *ahead, Error *error)
 {
     *ahead = (Bytes){0};
     while (cursor->file < source->file_count) {
@@ -29,7 +29,7 @@ static bool peek_shards(const Source *source, SourceCursor *cursor, Bytes *ahead
     return true;
 }
 
-static bool tfrecord_next(const Source *source, SourceCursor *cursor, RawRecord *record,
+static bool tfrecord_next(const DataSource *source, SourceCursor *cursor, RawRecord *record,
                           Error *error)
 {
     Bytes ahead;
@@ -117,7 +117,7 @@ static bool pick_value(const TfExample *example, const PortFeed *feed, RawValue 
     return true;
 }
 
-static bool tfrecord_pick(const Source *source, const RawRecord *record, const bool *wanted,
+static bool tfrecord_pick(const DataSource *source, const RawRecord *record, const bool *wanted,
                           MemoryPool *scratch, RawValue *values, Error *error)
 {
     const TfExample *example = parse_record(scratch, record, error);
@@ -185,7 +185,7 @@ static bool describe_feed(const TfExample *example, PortFeed *feed, Error *error
 }
 
 /* A feed that fails is left as it was, so that a later record can describe it. */
-static bool describe_feeds(Source *source, const RawRecord *record, Error *error)
+static bool describe_feeds(DataSource *source, const RawRecord *record, Error *error)
 {
     MemoryPool scratch = {0};
     const TfExample *example = parse_record(&scratch, record, error);
@@ -203,7 +203,7 @@ static bool describe_feeds(Source *source, const RawRecord *record, Error *error
 }
 
 /* If no record serves, the failure is that of the first. */
-static bool probe_records(Source *source, SourceCursor *cursor, Error *error)
+static bool probe_records(DataSource *source, SourceCursor *cursor, Error *error)
 {
     RawRecord record;
     if (!source_next(source, cursor, &record, error))
@@ -220,7 +220,7 @@ static bool probe_records(Source *source, SourceCursor *cursor, Error *error)
     return false;
 }
 
-static bool tfrecord_open(Source *source, Error *error)
+static bool tfrecord_open(DataSource *source, Error *error)
 {
     SourceCursor cursor = {0};
     bool ok = probe_records(source, &cursor, error);
@@ -228,7 +228,7 @@ static bool tfrecord_open(Source *source, Error *error)
     return ok;
 }
 
-static void tfrecord_locate_error(const Source *source, const RawRecord *record, Error *error)
+static void tfrecord_locate_error(const DataSource *source, const RawRecord *record, Error *error)
 {
     error_prepend(error, "%s: record %zu (index %zu): ", source->files[record->file],
                   record->place + 1, record->place);
