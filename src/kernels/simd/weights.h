@@ -11,9 +11,9 @@ SPECIALIZED Vec regularized_gradient(Vec g, Vec w, float l1, float l2)
     return vec_fma(w, vec_splat(2 * l2), g);
 }
 
-typedef enum Reduction { SUM_PRODUCTS, SUM_MAGNITUDES, SUM_GRADIENT_SQUARES } Reduction;
+typedef enum ReduceKind { SUM_PRODUCTS, SUM_MAGNITUDES, SUM_GRADIENT_SQUARES } ReduceKind;
 
-SPECIALIZED Vec reduce_step(Reduction reduction, Vec sum, Vec a, Vec b, float l1, float l2)
+SPECIALIZED Vec reduce_step(ReduceKind reduction, Vec sum, Vec a, Vec b, float l1, float l2)
 {
     if (reduction == SUM_GRADIENT_SQUARES) {
         Vec gradient = regularized_gradient(a, b, l1, l2);
@@ -24,7 +24,7 @@ SPECIALIZED Vec reduce_step(Reduction reduction, Vec sum, Vec a, Vec b, float l1
 
 /* Several running sums hide the latency of addition, and adding up chunks in double keeps
  * the rounding error of millions of terms small. */
-SPECIALIZED float reduce(Reduction reduction, const float *a, const float *b, size_t count,
+SPECIALIZED float reduce(ReduceKind reduction, const float *a, const float *b, size_t count,
                          float l1, float l2)
 {
     enum { ACCUMULATORS = 4, CHUNK = 256 * ACCUMULATORS * LANES };
