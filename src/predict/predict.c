@@ -2,7 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/machine.h"
-#include "predict/keys.h"
+#include "predict/fetch_keys.h"
 
 enum { CHUNK_FLOATS = 1 << 21 };
 

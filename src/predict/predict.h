@@ -3,8 +3,8 @@
 #pragma once
 
 #include "data/data.h"
-#include "predict/cache.h"
-#include "predict/sink.h"
+#include "predict/fetch_cache.h"
+#include "predict/sinks/sink.h"
 #include "runtime/network.h"
 
 typedef struct Prediction {

@@ -1,4 +1,4 @@
-#include "predict/sink.h"
+#include "predict/sinks/sink.h"
 
 #include <strings.h>
 

@@ -1,5 +1,5 @@
 /* Outputs as they are, in float32 with the samples as their first axis. */
-#include "predict/sink.h"
+#include "predict/sinks/sink.h"
 
 static bool begin_npy(Sink *sink, Error *error)
 {

@@ -1,4 +1,4 @@
-#include "predict/keys.h"
+#include "predict/fetch_keys.h"
 
 #include "base/hash.h"
 #include "base/version.h"

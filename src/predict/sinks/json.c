@@ -1,6 +1,6 @@
 /* `predictions`, `classes` and `class_names`, each a map from a layer to a list with an item a
  * sample; and `files`. */
-#include "predict/sink.h"
+#include "predict/sinks/sink.h"
 
 enum { BYTES_A_NUMBER = 96 }; /* as a node and as text */
 

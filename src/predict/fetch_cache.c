@@ -1,4 +1,4 @@
-#include "predict/cache.h"
+#include "predict/fetch_cache.h"
 
 #include <errno.h>
 #include <fcntl.h>
