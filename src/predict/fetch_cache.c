@@ -13,12 +13,12 @@
 
 enum { KEY_DIGITS = 16, BLOCK_FLOATS = 1 << 16, ABANDONED_SECONDS = 3600 };
 
-static size_t entry_bytes(const Entry *entry)
+static size_t entry_bytes(const FetchEntry *entry)
 {
     return size_add(size_mul(size_mul(entry->rows, entry->width), sizeof(float)), sizeof(uint64_t));
 }
 
-static void entry_start(const Cache *cache, Entry *entry)
+static void entry_start(const FetchCache *cache, FetchEntry *entry)
 {
     entry->path = path_join(cache->pool, cache->folder,
                             short_printf("%s" ENTRY_SUFFIX, hash_digits(entry->key).text).text);
@@ -26,7 +26,7 @@ static void entry_start(const Cache *cache, Entry *entry)
 }
 
 /* Row by row, so that it does not matter how many come at a time. */
-static void add_to_checksum(Entry *entry, const float *values, size_t rows)
+static void add_to_checksum(FetchEntry *entry, const float *values, size_t rows)
 {
     for (size_t i = 0; i < rows; i++)
         entry->checksum =
@@ -38,11 +38,12 @@ static bool read_fully(int descriptor, void *buffer, size_t size)
     return file_get(descriptor, buffer, size) == (ssize_t)size;
 }
 
-bool entry_read(Entry *entry, float *values, size_t rows, Error *error)
+bool fetch_cache_read(FetchEntry *entry, float *values, size_t rows, Error *error)
 {
-    return read_fully(entry->descriptor, values, rows * entry->width * sizeof *values) ||
-           fail(error, STATUS_DATA, "%s: became unreadable while it was in use; try again",
-                entry->path);
+    if (!read_fully(entry->descriptor, values, rows * entry->width * sizeof *values))
+        return fail(error, STATUS_DATA, "%s: became unreadable while it was in use; try again",
+                    entry->path);
+    return true;
 }
 
 /* The file system's own clock ticks too slowly to order calls that follow each other closely. */
@@ -54,7 +55,8 @@ static void mark_used(int descriptor)
         futimens(descriptor, NULL); /* all that is allowed on another user's file */
 }
 
-static bool is_sound(Entry *entry)
+/* Checks the open file against its checksum, and rewinds it. */
+static bool is_sound(FetchEntry *entry)
 {
     struct stat status;
     if (fstat(entry->descriptor, &status) != 0 || (size_t)status.st_size != entry_bytes(entry))
@@ -68,12 +70,15 @@ static bool is_sound(Entry *entry)
         add_to_checksum(entry, block, rows);
     }
     free(block);
+    if (!ok)
+        return false;
     uint64_t stored = 0;
-    return ok && read_fully(entry->descriptor, &stored, sizeof stored) &&
-           stored == entry->checksum && lseek(entry->descriptor, 0, SEEK_SET) == 0;
+    if (!read_fully(entry->descriptor, &stored, sizeof stored) || stored != entry->checksum)
+        return false;
+    return lseek(entry->descriptor, 0, SEEK_SET) == 0;
 }
 
-bool cache_find(const Cache *cache, Entry *entry)
+bool fetch_cache_find(const FetchCache *cache, FetchEntry *entry)
 {
     entry_start(cache, entry);
     entry->descriptor = open(entry->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
@@ -90,13 +95,13 @@ bool cache_find(const Cache *cache, Entry *entry)
     return entry->found;
 }
 
-static void give_up(const Cache *cache, Entry *entry, const Error *error)
+static void give_up(const FetchCache *cache, FetchEntry *entry, const Error *error)
 {
     notice_warn(cache->notices, "'%s' is not cached: %s", entry->layer, error->message);
     atomic_file_close(&entry->file);
 }
 
-void cache_begin(const Cache *cache, Entry *entry, size_t *reserved)
+void fetch_cache_begin(const FetchCache *cache, FetchEntry *entry, size_t *reserved)
 {
     Error error;
     size_t bytes = entry_bytes(entry);
@@ -112,7 +117,7 @@ void cache_begin(const Cache *cache, Entry *entry, size_t *reserved)
         give_up(cache, entry, &error);
 }
 
-void cache_append(const Cache *cache, Entry *entry, Matrix rows)
+void fetch_cache_append(const FetchCache *cache, FetchEntry *entry, Matrix rows)
 {
     if (!entry->file.open)
         return;
@@ -131,7 +136,7 @@ void cache_append(const Cache *cache, Entry *entry, Matrix rows)
     free(packed);
 }
 
-void cache_commit(const Cache *cache, Entry *entry)
+void fetch_cache_commit(const FetchCache *cache, FetchEntry *entry)
 {
     if (!entry->file.open)
         return;
@@ -139,11 +144,13 @@ void cache_commit(const Cache *cache, Entry *entry)
     bool ok =
         atomic_file_write(&entry->file, (Bytes){&entry->checksum, sizeof entry->checksum}, &error);
     mark_used(entry->file.descriptor);
-    if (!ok || !atomic_file_commit(&entry->file, &error))
+    if (ok)
+        ok = atomic_file_commit(&entry->file, &error);
+    if (!ok)
         give_up(cache, entry, &error);
 }
 
-void entry_close(Entry *entry)
+void fetch_cache_close_entry(FetchEntry *entry)
 {
     if (entry->found)
         close(entry->descriptor);
@@ -151,20 +158,21 @@ void entry_close(Entry *entry)
     atomic_file_close(&entry->file);
 }
 
-typedef struct Stored {
+typedef struct CacheFile {
     const char *path;
     size_t bytes;
     struct timespec used;
-} Stored;
+} CacheFile;
 
 static int newest_first(const void *a, const void *b)
 {
-    struct timespec x = ((const Stored *)a)->used, y = ((const Stored *)b)->used;
-    return x.tv_sec != y.tv_sec ? (x.tv_sec < y.tv_sec) - (x.tv_sec > y.tv_sec)
-                                : (x.tv_nsec < y.tv_nsec) - (x.tv_nsec > y.tv_nsec);
+    struct timespec x = ((const CacheFile *)a)->used, y = ((const CacheFile *)b)->used;
+    if (x.tv_sec != y.tv_sec)
+        return x.tv_sec < y.tv_sec ? 1 : -1;
+    return (x.tv_nsec < y.tv_nsec) - (x.tv_nsec > y.tv_nsec);
 }
 
-void cache_trim(const Cache *cache)
+void fetch_cache_trim(const FetchCache *cache)
 {
     MemoryPool pool = {0};
     Error error;
@@ -172,7 +180,7 @@ void cache_trim(const Cache *cache)
     size_t name_count = 0, count = 0;
     if (!folder_list(&pool, cache->folder, STATUS_RESOURCE, &names, &name_count, &error))
         notice_warn(cache->notices, "the cache may outgrow its limit: %s", error.message);
-    Stored *stored = pool_alloc(&pool, name_count, sizeof *stored);
+    CacheFile *stored = pool_alloc(&pool, name_count, sizeof *stored);
     for (size_t i = 0; i < name_count; i++) {
         const char *path = path_join(&pool, cache->folder, names[i]);
         struct stat status;
@@ -181,15 +189,19 @@ void cache_trim(const Cache *cache)
             continue;
         const char *suffix = names[i] + KEY_DIGITS;
         if (text_equal(suffix, ENTRY_SUFFIX))
-            stored[count++] = (Stored){path, (size_t)status.st_size, status.st_mtim};
+            stored[count++] =
+                (CacheFile){.path = path, .bytes = (size_t)status.st_size, .used = status.st_mtim};
         else if (text_starts_with(suffix, ENTRY_SUFFIX ".") &&
                  text_ends_with(suffix, ATOMIC_FILE_SUFFIX) &&
                  time(NULL) - status.st_mtime > ABANDONED_SECONDS)
             unlink(path);
     }
     qsort(stored, count, sizeof *stored, newest_first);
-    for (size_t i = 0, bytes = 0; i < count; i++)
-        if ((bytes = size_add(bytes, stored[i].bytes)) > cache->limit)
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        bytes = size_add(bytes, stored[i].bytes);
+        if (bytes > cache->limit)
             unlink(stored[i].path);
+    }
     pool_free(&pool);
 }

@@ -11,15 +11,15 @@
 #include "base/atomic_file.h"
 #include "kernels/kernels.h"
 
-typedef struct Cache {
+typedef struct FetchCache {
     MemoryPool *pool;
     const char *folder; /* it exists */
     size_t limit;       /* on the bytes of all entries */
     Notices *notices;
-} Cache;
+} FetchCache;
 
 /* One layer's output for every sample. The caller sets the first group of members. */
-typedef struct Entry {
+typedef struct FetchEntry {
     const char *layer; /* for messages */
     uint64_t key;
     size_t rows, width;
@@ -29,21 +29,22 @@ typedef struct Entry {
     int descriptor;  /* if it was found */
     AtomicFile file; /* if it is being written */
     uint64_t checksum;
-} Entry;
+} FetchEntry;
 
-/* Whether the cache has the entry and it is sound. If so, entry_read gives its rows in turn. */
-bool cache_find(const Cache *cache, Entry *entry);
-bool entry_read(Entry *entry, float *values, size_t rows, Error *error);
+/* Whether the cache has the entry and it is sound. If so, fetch_cache_read gives its rows in turn.
+ */
+bool fetch_cache_find(const FetchCache *cache, FetchEntry *entry);
+bool fetch_cache_read(FetchEntry *entry, float *values, size_t rows, Error *error);
 
 /* Starts an entry that was not found, if it fits the limit beside `*reserved` bytes, and adds its
  * own to those. The other two do nothing for an entry that is not being written. */
-void cache_begin(const Cache *cache, Entry *entry, size_t *reserved);
-void cache_append(const Cache *cache, Entry *entry, Matrix rows);
-void cache_commit(const Cache *cache, Entry *entry);
+void fetch_cache_begin(const FetchCache *cache, FetchEntry *entry, size_t *reserved);
+void fetch_cache_append(const FetchCache *cache, FetchEntry *entry, Matrix rows);
+void fetch_cache_commit(const FetchCache *cache, FetchEntry *entry);
 
 /* Drops an entry that was not committed. Accepts a zeroed one. */
-void entry_close(Entry *entry);
+void fetch_cache_close_entry(FetchEntry *entry);
 
 /* Removes the entries that were used longest ago until the rest fit the limit, and what killed
  * processes left unfinished. It touches no other file. */
-void cache_trim(const Cache *cache);
+void fetch_cache_trim(const FetchCache *cache);

@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "base/version.h"
 
-void keys_add_batch(uint64_t *hashes, const Model *model, const Batch *batch)
+void fetch_keys_add_batch(uint64_t *hashes, const Model *model, const Batch *batch)
 {
     for (size_t input = 0; input < model->input_count; input++) {
         size_t bytes = batch->columns[input].size * dtype_size(batch->columns[input].dtype);
@@ -14,23 +14,24 @@ void keys_add_batch(uint64_t *hashes, const Model *model, const Batch *batch)
 
 static uint64_t hash_options(const Layer *layer, uint64_t hash)
 {
-    static const char *const idle[] = {"name", "from", "trainable", "input_shape"};
+    static const char *const ignored[] = {"name", "from", "trainable", "input_shape"};
     MemoryPool pool = {0};
     const Tree *options = layer->spec.resolved;
-    for (size_t i = 0; i < COUNT_OF(idle); i++)
-        options = tree_with(&pool, options, idle[i], NULL);
+    for (size_t i = 0; i < COUNT_OF(ignored); i++)
+        options = tree_with(&pool, options, ignored[i], NULL);
     Text text = {0};
     tree_write_line(&text, options);
-    hash = hash_text(text_finish(&text, &pool), hash_text(layer_type_name(layer), hash));
+    hash = hash_text(layer_type_name(layer), hash);
+    hash = hash_text(text_finish(&text, &pool), hash);
     pool_free(&pool);
     return hash;
 }
 
-uint64_t *keys_of_layers(MemoryPool *pool, const Network *network, const uint64_t *hashes)
+uint64_t *fetch_keys_of_layers(MemoryPool *pool, const Network *network, const uint64_t *hashes)
 {
     const Model *model = &network->model;
-    uint64_t code =
-        hash_text(network->engine.kernels->name, hash_text(CNET_VERSION, network->engine.fuse));
+    uint64_t code = hash_text(CNET_VERSION, network->engine.fuse);
+    code = hash_text(network->engine.kernels->name, code);
     uint64_t *keys = pool_alloc(pool, model->layer_count, sizeof *keys);
     for (size_t i = 0; i < model->layer_count; i++) {
         const Layer *layer = model->layers[i];

@@ -9,9 +9,9 @@
 
 typedef struct Prediction {
     Network *network;
-    Dataset *data;      /* with a column for each of the model's inputs */
-    Sink *sink;         /* begun; its layers, which are distinct, are the ones to fetch */
-    const Cache *cache; /* may be null */
+    Dataset *data;           /* with a column for each of the model's inputs */
+    Sink *sink;              /* begun; its layers, which are distinct, are the ones to fetch */
+    const FetchCache *cache; /* may be null */
 
     /* Set by prediction_run. */
     const bool *computed; /* by Layer.index */

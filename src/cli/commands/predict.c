@@ -51,7 +51,7 @@ static bool read_size(const char *text, size_t *size, Error *error)
 }
 
 static bool read_usage(const Invocation *call, const PredictArguments *given, Sink *sink,
-                       Cache *cache, Error *error)
+                       FetchCache *cache, Error *error)
 {
     if (!given->x.count)
         return fail(error, STATUS_USAGE, "the inputs are missing; add --x FILE");
@@ -200,7 +200,7 @@ static bool predict(Invocation *call, const void *parsed, Error *error)
     const PredictArguments *given = parsed;
     Network network = {0};
     Sink sink = {.pool = call->pool, .json = call->result};
-    Cache cache = {.pool = call->pool, .folder = given->cache, .notices = &call->notices};
+    FetchCache cache = {.pool = call->pool, .folder = given->cache, .notices = &call->notices};
     Prediction prediction = {
         .network = &network,
         .sink = &sink,

@@ -12,7 +12,8 @@ static void add_cell(Text *text, const char *cell)
 static void add_numbers(Text *text, const float *numbers, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        char cell[FLOAT_TEXT_MAX + 1], *end = float_text_write(cell, numbers[i]);
+        char cell[FLOAT_TEXT_MAX + 1];
+        char *end = float_text_write(cell, numbers[i]);
         *end++ = ',';
         text_write(text, cell, (size_t)(end - cell));
     }
@@ -53,7 +54,7 @@ static void add_values(Sink *sink, const Classes *classes, const float *values, 
     add_numbers(&sink->text, sink->probabilities, classes->count);
 }
 
-static bool put(Sink *sink, const Chunk *chunk, Error *error)
+static bool put(Sink *sink, const SinkChunk *chunk, Error *error)
 {
     if (chunk->first == 0) {
         if (chunk->files)

@@ -41,7 +41,7 @@ static json_t *nest(const float **values, Shape shape, size_t axis)
     return list;
 }
 
-static bool put(Sink *sink, const Chunk *chunk, Error *error)
+static bool put(Sink *sink, const SinkChunk *chunk, Error *error)
 {
     (void)error;
     for (size_t row = 0; row < chunk->rows; row++) {
@@ -63,4 +63,4 @@ static bool put(Sink *sink, const Chunk *chunk, Error *error)
     return true;
 }
 
-const SinkFormat sink_json = {begin, put, NULL};
+const SinkFormat sink_json = {.begin = begin, .put = put};

@@ -1,29 +1,6 @@
 #include "predict/sinks/sink.h"
 
-#include <strings.h>
-
 enum { WRITE_BYTES = 64 << 10 };
-
-const SinkFormat *sink_format_of(const char *path, Error *error)
-{
-    static const struct {
-        const char *ending;
-        const SinkFormat *format;
-    } known[] = {{".csv", &sink_csv},
-                 {".txt", &sink_csv},
-                 {".npy", &sink_npy},
-                 {".safetensors", &sink_safetensors}};
-    const char *ending = strrchr(path_name(path), '.');
-    if (!ending)
-        return &sink_csv;
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (strcasecmp(ending, known[i].ending) == 0)
-            return known[i].format;
-    error_set(error, STATUS_USAGE,
-              "%s: predictions are not written as %s; end the name in .csv, .npy or .safetensors",
-              path, ending);
-    return NULL;
-}
 
 bool sink_begin(Sink *sink, Error *error)
 {
@@ -31,7 +8,9 @@ bool sink_begin(Sink *sink, Error *error)
     for (size_t i = 0; i < sink->layers.count; i++)
         most = size_max(most, sink->classes[i].count);
     sink->probabilities = pool_alloc(sink->pool, most, sizeof(float));
-    return !sink->format->begin || sink->format->begin(sink, error);
+    if (!sink->format->begin)
+        return true;
+    return sink->format->begin(sink, error);
 }
 
 static bool flush(Sink *sink, Error *error)
@@ -43,13 +22,20 @@ static bool flush(Sink *sink, Error *error)
 
 bool sink_drain(Sink *sink, Error *error)
 {
-    return sink->text.length < WRITE_BYTES || flush(sink, error);
+    if (sink->text.length < WRITE_BYTES)
+        return true;
+    return flush(sink, error);
 }
 
 bool sink_end(Sink *sink, Error *error)
 {
-    return (!sink->format->end || sink->format->end(sink, error)) &&
-           (!sink->file.open || (flush(sink, error) && atomic_file_commit(&sink->file, error)));
+    if (sink->format->end && !sink->format->end(sink, error))
+        return false;
+    if (!sink->file.open)
+        return true;
+    if (!flush(sink, error))
+        return false;
+    return atomic_file_commit(&sink->file, error);
 }
 
 void sink_close(Sink *sink)

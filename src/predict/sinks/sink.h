@@ -1,4 +1,5 @@
-/* Where predictions go, a chunk of samples at a time. */
+/* Where predictions go, a chunk of samples at a time. A new format is a file here and a line in
+ * registry.c. */
 #pragma once
 
 #include "base/atomic_file.h"
@@ -7,18 +8,18 @@
 #include "model/program.h"
 
 /* The results for some consecutive samples. */
-typedef struct Chunk {
+typedef struct SinkChunk {
     size_t first, rows;
     const char *const *files; /* that the samples came from; null if they have none of their own */
     const Matrix *values;     /* one for each layer, with a row a sample */
-} Chunk;
+} SinkChunk;
 
 typedef struct Sink Sink;
 
 typedef struct SinkFormat {
     /* The first and the last may be null. */
     bool (*begin)(Sink *sink, Error *error);
-    bool (*put)(Sink *sink, const Chunk *chunk, Error *error);
+    bool (*put)(Sink *sink, const SinkChunk *chunk, Error *error);
     bool (*end)(Sink *sink, Error *error);
 } SinkFormat;
 

@@ -4,6 +4,7 @@
 static bool begin_npy(Sink *sink, Error *error)
 {
     (void)error;
+    /* The prefix is the magic, the version and the length of the header, which is padded. */
     enum { PREFIX = 10, ALIGNMENT = 64 };
     Shape shape = sink->layers.items[0]->shape;
     Text header = {0};
@@ -19,7 +20,7 @@ static bool begin_npy(Sink *sink, Error *error)
     return true;
 }
 
-static bool put_npy(Sink *sink, const Chunk *chunk, Error *error)
+static bool put_npy(Sink *sink, const SinkChunk *chunk, Error *error)
 {
     Matrix values = chunk->values[0];
     for (size_t row = 0; row < chunk->rows; row++) {
@@ -30,7 +31,7 @@ static bool put_npy(Sink *sink, const Chunk *chunk, Error *error)
     return true;
 }
 
-const SinkFormat sink_npy = {begin_npy, put_npy, NULL};
+const SinkFormat sink_npy = {.begin = begin_npy, .put = put_npy};
 
 static bool begin_safetensors(Sink *sink, Error *error)
 {
@@ -41,10 +42,10 @@ static bool begin_safetensors(Sink *sink, Error *error)
             return fail(error, STATUS_USAGE,
                         "%s: '%s' has too many axes for this format; write it to a .npy file",
                         sink->file.path, layer->name);
-        Shape shape = {layer->shape.rank + 1, {sink->samples}};
+        Shape shape = {.rank = layer->shape.rank + 1, .dims = {sink->samples}};
         memcpy(shape.dims + 1, layer->shape.dims, layer->shape.rank * sizeof *shape.dims);
         POOL_PUSH(sink->pool, content->tensors, content->tensor_count,
-                  (NamedTensor){layer->name, .shape = shape});
+                  (NamedTensor){.name = layer->name, .shape = shape});
     }
     if (safetensors_lay_out(&sink->buffer, content, error))
         return true;
@@ -53,7 +54,7 @@ static bool begin_safetensors(Sink *sink, Error *error)
     return false;
 }
 
-static bool put_safetensors(Sink *sink, const Chunk *chunk, Error *error)
+static bool put_safetensors(Sink *sink, const SinkChunk *chunk, Error *error)
 {
     (void)error;
     for (size_t i = 0; i < sink->layers.count; i++) {
@@ -71,4 +72,8 @@ static bool end_safetensors(Sink *sink, Error *error)
     return atomic_file_write(&sink->file, sink->buffer.file, error);
 }
 
-const SinkFormat sink_safetensors = {begin_safetensors, put_safetensors, end_safetensors};
+const SinkFormat sink_safetensors = {
+    .begin = begin_safetensors,
+    .put = put_safetensors,
+    .end = end_safetensors,
+};
