@@ -4,10 +4,10 @@
 
 Bracket bracket_new(MemoryPool *pool, size_t count, bool maximize)
 {
-    Standing *trials = pool_alloc(pool, count, sizeof *trials);
+    TrialProgress *trials = pool_alloc(pool, count, sizeof *trials);
     for (size_t i = 0; i < count; i++)
         trials[i].score = NAN;
-    return (Bracket){trials, count, maximize, .round_count = 1};
+    return (Bracket){.trials = trials, .count = count, .maximize = maximize, .round_count = 1};
 }
 
 void bracket_halve(Bracket *bracket, size_t factor, size_t epochs, size_t min_epochs)
@@ -26,7 +26,7 @@ static size_t shrink(size_t number, size_t factor, size_t times)
     return number;
 }
 
-size_t bracket_places(const Bracket *bracket, size_t round)
+size_t bracket_round_size(const Bracket *bracket, size_t round)
 {
     return shrink(bracket->count, bracket->factor, round);
 }
@@ -38,13 +38,13 @@ size_t bracket_epochs(const Bracket *bracket, size_t round)
 
 bool bracket_is_ranked(const Bracket *bracket, size_t trial)
 {
-    const Standing *standing = &bracket->trials[trial];
-    return standing->state == TRIAL_IDLE && isfinite(standing->score);
+    const TrialProgress *progress = &bracket->trials[trial];
+    return progress->state == TRIAL_IDLE && isfinite(progress->score);
 }
 
 static bool beats(const Bracket *bracket, size_t first, size_t second)
 {
-    const Standing *a = &bracket->trials[first], *b = &bracket->trials[second];
+    const TrialProgress *a = &bracket->trials[first], *b = &bracket->trials[second];
     if (!bracket_is_ranked(bracket, first) || !bracket_is_ranked(bracket, second))
         return bracket_is_ranked(bracket, first);
     if (a->rounds != b->rounds)
@@ -55,18 +55,21 @@ static bool beats(const Bracket *bracket, size_t first, size_t second)
 bool bracket_next(Bracket *bracket, TrialJob *job)
 {
     for (; bracket->round < bracket->round_count; bracket->round++) {
-        size_t through = 0, unsettled = 0, best = SIZE_MAX;
+        size_t completed = 0;   /* the trials that are through this round */
+        size_t unsettled = 0;   /* those that hold a place in it, but have no result */
+        size_t best = SIZE_MAX; /* of those that could enter it */
         for (size_t i = 0; i < bracket->count; i++) {
-            const Standing *trial = &bracket->trials[i];
-            through += trial->rounds > bracket->round;
+            const TrialProgress *trial = &bracket->trials[i];
+            completed += trial->rounds > bracket->round;
             unsettled += trial->state == TRIAL_TRAINING || trial->state == TRIAL_FAILED;
-            if (trial->state == TRIAL_IDLE && trial->rounds == bracket->round &&
-                (best == SIZE_MAX || beats(bracket, i, best)))
+            bool eligible = trial->state == TRIAL_IDLE && trial->rounds == bracket->round;
+            if (eligible && (best == SIZE_MAX || beats(bracket, i, best)))
                 best = i;
         }
-        if (best != SIZE_MAX && through + unsettled < bracket_places(bracket, bracket->round)) {
+        if (best != SIZE_MAX &&
+            completed + unsettled < bracket_round_size(bracket, bracket->round)) {
             bracket->trials[best].state = TRIAL_TRAINING;
-            *job = (TrialJob){best, bracket_epochs(bracket, bracket->round)};
+            *job = (TrialJob){.trial = best, .epochs = bracket_epochs(bracket, bracket->round)};
             return true;
         }
         if (unsettled)
@@ -75,19 +78,19 @@ bool bracket_next(Bracket *bracket, TrialJob *job)
     return false;
 }
 
-void bracket_record(Bracket *bracket, MemoryPool *pool, const Outcome *outcome)
+void bracket_record(Bracket *bracket, MemoryPool *pool, const TrialResult *result)
 {
-    Standing *trial = &bracket->trials[outcome->trial];
-    Status status = outcome->error.status;
+    TrialProgress *trial = &bracket->trials[result->trial];
+    Status status = result->error.status;
     trial->state = TRIAL_IDLE;
-    trial->epochs = size_max(trial->epochs, outcome->epochs);
-    trial->seconds = fmax(trial->seconds, outcome->seconds);
+    trial->epochs = size_max(trial->epochs, result->epochs);
+    trial->seconds = fmax(trial->seconds, result->seconds);
     if (status == STATUS_OK) {
         trial->rounds++;
-        trial->score = outcome->score;
+        trial->score = result->score;
     } else if (!status_is_signal(status)) {
         trial->state = status == STATUS_DIVERGED ? TRIAL_DIVERGED : TRIAL_FAILED;
-        trial->error = pool_text(pool, outcome->error.message);
+        trial->error = pool_text(pool, result->error.message);
     }
 }
 
@@ -106,11 +109,16 @@ size_t *bracket_ranking(const Bracket *bracket, MemoryPool *pool)
 
 const char *bracket_status(const Bracket *bracket, size_t trial)
 {
-    static const char *const names[] = {"waiting", "running", "diverged", "failed"};
-    const Standing *standing = &bracket->trials[trial];
-    if (standing->state == TRIAL_IDLE && standing->rounds == bracket->round_count)
+    static const char *const names[] = {
+        [TRIAL_IDLE] = "waiting",
+        [TRIAL_TRAINING] = "running",
+        [TRIAL_DIVERGED] = "diverged",
+        [TRIAL_FAILED] = "failed",
+    };
+    const TrialProgress *progress = &bracket->trials[trial];
+    if (progress->state == TRIAL_IDLE && progress->rounds == bracket->round_count)
         return "finished";
-    if (standing->state == TRIAL_IDLE && standing->rounds < bracket->round)
+    if (progress->state == TRIAL_IDLE && progress->rounds < bracket->round)
         return "pruned";
-    return names[standing->state];
+    return names[progress->state];
 }

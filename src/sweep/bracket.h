@@ -10,16 +10,16 @@
 
 typedef enum TrialState { TRIAL_IDLE, TRIAL_TRAINING, TRIAL_DIVERGED, TRIAL_FAILED } TrialState;
 
-typedef struct Standing {
+typedef struct TrialProgress {
     TrialState state;
     size_t rounds; /* how many it has completed */
     size_t epochs;
     double score, seconds;
     const char *error; /* why it diverged or failed */
-} Standing;
+} TrialProgress;
 
 typedef struct Bracket {
-    Standing *trials;
+    TrialProgress *trials;
     size_t count;
     bool maximize;
     size_t factor, epochs; /* both 0 without halving; the epochs of the last round */
@@ -33,15 +33,15 @@ Bracket bracket_new(MemoryPool *pool, size_t count, bool maximize);
 void bracket_halve(Bracket *bracket, size_t factor, size_t epochs, size_t min_epochs);
 
 /* How many trials a round has, and the epochs that it brings them to. */
-size_t bracket_places(const Bracket *bracket, size_t round);
+size_t bracket_round_size(const Bracket *bracket, size_t round);
 size_t bracket_epochs(const Bracket *bracket, size_t round);
 
-/* False if nothing can start until another outcome is in. If no stint is out either, then all is
+/* False if nothing can start until another result is in. If no job is running either, then all is
  * over, or a failed trial holds up its round. */
 bool bracket_next(Bracket *bracket, TrialJob *job);
 
-/* A trial that diverged yields its place to the next best; an interrupted one is dealt again. */
-void bracket_record(Bracket *bracket, MemoryPool *pool, const Outcome *outcome);
+/* A trial that diverged yields its place to the next best; an interrupted one is started again. */
+void bracket_record(Bracket *bracket, MemoryPool *pool, const TrialResult *result);
 
 /* Every trial's number, best first: those that got furthest, by score. */
 size_t *bracket_ranking(const Bracket *bracket, MemoryPool *pool);

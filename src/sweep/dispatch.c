@@ -1,7 +1,7 @@
-/* Handing stints to whoever has room: this process's workers, and those of the other ranks.
+/* Handing jobs to whoever has room: this process's workers, and those of the other ranks.
  *
- * Rank 0 keeps the bracket. Each other rank sends it a Petition, and does nothing more until it has
- * the Reply, so two ranks never wait to send to each other. */
+ * Rank 0 keeps the bracket. Each other rank sends it a JobRequest, and does nothing more until it
+ * has the JobReply, so two ranks never wait to send to each other. */
 #include "sweep/sweep.h"
 
 #include "base/interrupt.h"
@@ -10,114 +10,146 @@
 /* In milliseconds. A signal ends a wait, unless it comes just before. */
 enum { ANSWER_PERIOD = 10, ASK_PERIOD = 50, SIGNAL_PERIOD = 200 };
 
-typedef struct Petition {
-    bool is_busy, has_room, has_outcome;
+typedef struct JobRequest {
+    bool is_busy, has_room, has_result;
     Status signal;
-    Outcome outcome;
-} Petition;
+    TrialResult result;
+} JobRequest;
 
-typedef struct Reply {
+typedef struct JobReply {
     enum { REPLY_WAIT, REPLY_START, REPLY_INTERRUPT, REPLY_LEAVE } kind;
     TrialJob job;
-} Reply;
+} JobReply;
 
-typedef struct Dealer {
+typedef struct Dispatcher {
     Sweep *sweep;
     Workers *workers;
-    size_t assistants; /* the ranks that have not been told to leave */
-    size_t lent;       /* the stints that they have */
+    size_t serving_ranks; /* the ranks that have not been told to leave */
+    size_t remote_jobs;   /* the jobs that they have */
     bool ok;
     Error *error; /* the first */
-} Dealer;
+} Dispatcher;
 
-static bool is_stopping(const Dealer *dealer)
+static bool is_stopping(const Dispatcher *dispatcher)
 {
-    return !dealer->ok || sweep_is_interrupted(dealer->sweep);
+    return !dispatcher->ok || sweep_is_interrupted(dispatcher->sweep);
 }
 
-static void record(Dealer *dealer, const Outcome *outcome, size_t rank)
+static void record(Dispatcher *dispatcher, const TrialResult *result, size_t rank)
 {
-    Error later;
-    dealer->ok &= sweep_record(dealer->sweep, outcome, rank, dealer->ok ? dealer->error : &later);
+    Error ignored;
+    Error *error = dispatcher->ok ? dispatcher->error : &ignored;
+    if (!sweep_record(dispatcher->sweep, result, rank, error))
+        dispatcher->ok = false;
 }
 
-static Reply decide(Dealer *dealer, const Petition *petition)
+static JobReply decide(Dispatcher *dispatcher, const JobRequest *request)
 {
     TrialJob job;
-    if (is_stopping(dealer))
-        return (Reply){.kind = petition->is_busy ? REPLY_INTERRUPT : REPLY_LEAVE};
-    if (petition->has_room && bracket_next(&dealer->sweep->bracket, &job))
-        return (Reply){REPLY_START, job};
-    /* Any stint that is out may end a round, and so make work for all. */
-    return (Reply){.kind =
-                       dealer->lent || workers_busy(dealer->workers) ? REPLY_WAIT : REPLY_LEAVE};
+    if (is_stopping(dispatcher))
+        return (JobReply){.kind = request->is_busy ? REPLY_INTERRUPT : REPLY_LEAVE};
+    if (request->has_room && bracket_next(&dispatcher->sweep->bracket, &job))
+        return (JobReply){.kind = REPLY_START, .job = job};
+    /* Any job that is running may end a round, and so make work for all. */
+    bool running = dispatcher->remote_jobs || workers_busy(dispatcher->workers);
+    return (JobReply){.kind = running ? REPLY_WAIT : REPLY_LEAVE};
 }
 
 /* False if no rank is asking. */
-static bool answer(Dealer *dealer)
+static bool answer(Dispatcher *dispatcher)
 {
-    Petition petition;
+    JobRequest request;
     size_t rank;
-    if (!cluster_receive(&petition, sizeof petition, false, &rank))
+    if (!cluster_receive(&request, sizeof request, false, &rank))
         return false;
-    if (petition.signal)
-        error_set(&dealer->sweep->setback, petition.signal, "interrupted");
-    if (petition.has_outcome) {
-        dealer->lent--;
-        record(dealer, &petition.outcome, rank);
+    if (request.signal)
+        error_set(&dispatcher->sweep->failure, request.signal, "interrupted");
+    if (request.has_result) {
+        dispatcher->remote_jobs--;
+        record(dispatcher, &request.result, rank);
     }
-    Reply reply = decide(dealer, &petition);
-    dealer->lent += reply.kind == REPLY_START;
-    dealer->assistants -= reply.kind == REPLY_LEAVE;
+    JobReply reply = decide(dispatcher, &request);
+    if (reply.kind == REPLY_START)
+        dispatcher->remote_jobs++;
+    if (reply.kind == REPLY_LEAVE)
+        dispatcher->serving_ranks--;
     cluster_send(&reply, sizeof reply, rank);
     return true;
 }
 
-static bool deal(Sweep *sweep, Error *error)
+static void start_local_jobs(Dispatcher *dispatcher)
 {
-    Workers *workers = workers_new(&sweep->pool, &sweep->search, sweep->jobs);
-    Dealer dealer = {sweep, workers, sweep->cluster.size - 1, .ok = true, .error = error};
-    for (;;) {
+    while (!is_stopping(dispatcher) && workers_have_room(dispatcher->workers)) {
         TrialJob job;
-        while (!is_stopping(&dealer) && workers_have_room(workers) &&
-               bracket_next(&sweep->bracket, &job))
-            dealer.ok = workers_start(workers, job, error);
-        for (size_t turns = dealer.assistants; turns && answer(&dealer);)
-            turns--;
-        if (!workers_busy(workers) && !dealer.assistants)
-            return dealer.ok;
-        if (is_stopping(&dealer))
-            workers_interrupt(workers);
-        Outcome outcome;
-        if (workers_wait(workers, dealer.assistants ? ANSWER_PERIOD : SIGNAL_PERIOD, &outcome))
-            record(&dealer, &outcome, 0);
+        if (!bracket_next(&dispatcher->sweep->bracket, &job))
+            return;
+        dispatcher->ok = workers_start(dispatcher->workers, job, dispatcher->error);
     }
 }
 
+/* No more requests than there are ranks, so that the local workers get their turn. */
+static void answer_ranks(Dispatcher *dispatcher)
+{
+    size_t most = dispatcher->serving_ranks;
+    for (size_t i = 0; i < most; i++)
+        if (!answer(dispatcher))
+            return;
+}
+
+/* Rank 0's loop. */
+static bool dispatch(Sweep *sweep, Error *error)
+{
+    Workers *workers = workers_new(&sweep->pool, &sweep->search, sweep->jobs);
+    Dispatcher dispatcher = {
+        .sweep = sweep,
+        .workers = workers,
+        .serving_ranks = sweep->cluster.size - 1,
+        .ok = true,
+        .error = error,
+    };
+    for (;;) {
+        start_local_jobs(&dispatcher);
+        answer_ranks(&dispatcher);
+        if (!workers_busy(workers) && !dispatcher.serving_ranks)
+            return dispatcher.ok;
+        if (is_stopping(&dispatcher))
+            workers_interrupt(workers);
+        TrialResult result;
+        if (workers_wait(workers, dispatcher.serving_ranks ? ANSWER_PERIOD : SIGNAL_PERIOD,
+                         &result))
+            record(&dispatcher, &result, 0);
+    }
+}
+
+/* The loop of every other rank. */
 static void take_jobs(Sweep *sweep)
 {
     Workers *workers = workers_new(&sweep->pool, &sweep->search, sweep->jobs);
-    for (Petition petition = {0};;) {
-        petition.is_busy = workers_busy(workers);
-        petition.has_room = workers_have_room(workers);
-        petition.signal = interrupt_pending();
-        Reply reply;
-        cluster_send(&petition, sizeof petition, 0);
-        cluster_receive(&reply, sizeof reply, true, &(size_t){0});
+    JobRequest request = {0};
+    for (;;) {
+        request.is_busy = workers_busy(workers);
+        request.has_room = workers_have_room(workers);
+        request.signal = interrupt_pending();
+        JobReply reply;
+        size_t sender;
+        cluster_send(&request, sizeof request, 0);
+        cluster_receive(&reply, sizeof reply, true, &sender);
         if (reply.kind == REPLY_LEAVE)
             return;
         if (reply.kind == REPLY_INTERRUPT)
             workers_interrupt(workers);
-        petition.outcome = (Outcome){.trial = reply.job.trial, .score = NAN};
-        petition.has_outcome = reply.kind == REPLY_START
-                                   ? !workers_start(workers, reply.job, &petition.outcome.error)
-                                   : workers_wait(workers, ASK_PERIOD, &petition.outcome);
+        /* A job that cannot start is reported as one that failed. */
+        request.result = (TrialResult){.trial = reply.job.trial, .score = NAN};
+        if (reply.kind == REPLY_START)
+            request.has_result = !workers_start(workers, reply.job, &request.result.error);
+        else
+            request.has_result = workers_wait(workers, ASK_PERIOD, &request.result);
     }
 }
 
-/* Before the dealing, the other ranks wait for two texts from rank 0: the record, and then the
- * directory. A null in place of either sends them home. */
-static const char *pass_on(Sweep *sweep, const char *text)
+/* Before any job, the other ranks wait for two texts from rank 0: the record, and then the
+ * directory. A null in place of either releases them. */
+static const char *broadcast_text(Sweep *sweep, const char *text)
 {
     const Cluster *cluster = &sweep->cluster;
     size_t size = text ? strlen(text) + 1 : 0;
@@ -134,11 +166,11 @@ static bool all_are_ready(Sweep *sweep, bool ok, Error *error)
 {
     cluster_rest(&sweep->cluster);
     ok = cluster_agree(&sweep->cluster, ok, NULL, error);
-    sweep->is_awaited = ok;
+    sweep->ranks_wait = ok;
     return ok;
 }
 
-bool sweep_enlist(Sweep *sweep, Error *error)
+bool sweep_join_ranks(Sweep *sweep, Error *error)
 {
     if (sweep->cluster.size == 1)
         return true;
@@ -147,41 +179,46 @@ bool sweep_enlist(Sweep *sweep, Error *error)
                     "each of the %zu ranks on this machine loads the data; one rank a machine, "
                     "with mpirun --map-by ppr:1:node --bind-to none, would load it once",
                     sweep->cluster.neighbours);
-    pass_on(sweep, sweep_to_text(&sweep->pool, sweep));
+    broadcast_text(sweep, sweep_to_text(&sweep->pool, sweep));
     return all_are_ready(sweep, true, error);
 }
 
 bool sweep_run(Sweep *sweep, Error *error)
 {
-    pass_on(sweep, sweep->run.path);
+    broadcast_text(sweep, sweep->run.path);
     bool ok = all_are_ready(sweep, true, error);
-    sweep->is_awaited = false;
-    return ok && deal(sweep, error);
+    sweep->ranks_wait = false;
+    if (!ok)
+        return false;
+    return dispatch(sweep, error);
 }
 
-void sweep_dismiss(Sweep *sweep)
+void sweep_release_ranks(Sweep *sweep)
 {
-    if (sweep->is_awaited)
-        pass_on(sweep, NULL);
+    if (sweep->ranks_wait)
+        broadcast_text(sweep, NULL);
 }
 
-bool sweep_assist(Sweep *sweep, const SweepRequest *request, Error *error)
+bool sweep_serve(Sweep *sweep, const SweepRequest *request, Error *error)
 {
-    const char *record = pass_on(sweep, NULL);
+    const char *record = broadcast_text(sweep, NULL);
     if (!record)
         return true;
-    if (!all_are_ready(sweep, sweep_copy(sweep, record, request, error), error))
+    bool ok = sweep_copy(sweep, record, request, error);
+    if (!all_are_ready(sweep, ok, error))
         return false;
-    const char *folder = sweep->search.folder = pass_on(sweep, NULL);
+    const char *folder = broadcast_text(sweep, NULL);
     if (!folder)
         return true;
+    sweep->search.folder = folder;
     interrupt_catch();
-    bool sees_it = run_is_sweep(folder) ||
-                   fail(error, STATUS_RESOURCE,
-                        "%s: is not there on this rank; all need one working directory and one log "
-                        "directory, on a file system that they share",
-                        folder);
-    if (!all_are_ready(sweep, sees_it, error))
+    ok = run_is_sweep(folder);
+    if (!ok)
+        error_set(error, STATUS_RESOURCE,
+                  "%s: is not there on this rank; all need one working directory and one log "
+                  "directory, on a file system that they share",
+                  folder);
+    if (!all_are_ready(sweep, ok, error))
         return false;
     take_jobs(sweep);
     return true;

@@ -6,11 +6,11 @@
 #include "base/hash.h"
 #include "base/machine.h"
 
-#define KNOB_PREFIX "sweep."
+#define SECTION_PREFIX "sweep."
 #define DEFAULT_METRIC "val_loss"
 
 /* The command line wins over the sweep section: a setting that trials would overwrite becomes a
- * knob with that one value. */
+ * parameter with that one value. */
 static const Tree *pin(Sweep *sweep, const Tree *spec, const char *path, const Tree *value)
 {
     MemoryPool *pool = &sweep->pool;
@@ -30,9 +30,11 @@ static const Tree *pin(Sweep *sweep, const Tree *spec, const char *path, const T
 static const Tree *pin_count(Sweep *sweep, const Tree *spec, const char *path, long count,
                              const char *option)
 {
+    if (count < 0)
+        return spec;
     const Tree *value =
         tree_scalar(&sweep->pool, short_printf("%ld", count).text, (Place){.file = option});
-    return count < 0 ? spec : pin(sweep, spec, path, value);
+    return pin(sweep, spec, path, value);
 }
 
 /* What `assignment` gives to `path`. */
@@ -60,10 +62,10 @@ static const Tree *assign_to_section(Sweep *sweep, const Tree *spec, Overrides *
         const Tree *section = tree_get(spec, "sweep");
         if (!value)
             return NULL;
-        if (text_starts_with(path, KNOB_PREFIX)) {
+        if (text_starts_with(path, SECTION_PREFIX)) {
             if (!section || section->kind != TREE_MAP)
                 section = tree_new(pool, TREE_MAP, value->place);
-            section = tree_with(pool, section, path + strlen(KNOB_PREFIX),
+            section = tree_with(pool, section, path + strlen(SECTION_PREFIX),
                                 value->kind == TREE_NULL ? NULL : value);
             spec = tree_with(pool, spec, "sweep", section);
         } else if (text_equal(path, "sweep")) {
@@ -82,8 +84,9 @@ static const Tree *assign_to_section(Sweep *sweep, const Tree *spec, Overrides *
 static bool check_data_dir(const Search *search, const SweepRequest *request, Error *error)
 {
     const Tree *swept = tree_get(tree_get(search->spec, "sweep"), "data.dir");
-    return !swept || !request->overrides.data_dir ||
-           fail_at(error, swept->place, "data.dir is swept, so --data-dir cannot replace it");
+    if (swept && request->overrides.data_dir)
+        return fail_at(error, swept->place, "data.dir is swept, so --data-dir cannot replace it");
+    return true;
 }
 
 static bool read_search(Sweep *sweep, const char *path, const SweepRequest *request, Error *error)
@@ -93,9 +96,12 @@ static bool read_search(Sweep *sweep, const char *path, const SweepRequest *requ
     const Tree *tree = tree_load(pool, path, error);
     if (tree && tree->kind == TREE_MAP)
         tree = assign_to_section(sweep, tree, &overrides, error);
+    if (!tree)
+        return false;
     Spec spec;
-    if (!tree || !spec_read(pool, tree, path, overrides, &spec, error) ||
-        !spec_settle_log_dir(pool, &spec, error))
+    if (!spec_read(pool, tree, path, overrides, &spec, error))
+        return false;
+    if (!spec_settle_log_dir(pool, &spec, error))
         return false;
     if (!spec.sweep)
         return fail(error, STATUS_USAGE,
@@ -110,19 +116,21 @@ static bool read_search(Sweep *sweep, const char *path, const SweepRequest *requ
         .spec = spec.written,
         .spec_path = path_join(pool, path_absolute(pool, path_folder(pool, path)), path_name(path)),
         .data_dir = dir_is_imposed ? spec.data.dir : NULL,
-        .initial = {weights ? path_absolute(pool, weights) : NULL, request->initial.only_matching},
+        .initial.path = weights ? path_absolute(pool, weights) : NULL,
+        .initial.only_matching = request->initial.only_matching,
         .draws = request->draws > 0 ? (size_t)request->draws : 0,
         .seed = (uint64_t)spec.seed,
         .metric = request->metric ? request->metric : DEFAULT_METRIC,
     };
     Search *search = &sweep->search;
-    return check_data_dir(search, request, error) &&
-           space_build(pool, spec.sweep, search->draws, search->seed, &search->space, error);
+    if (!check_data_dir(search, request, error))
+        return false;
+    return space_build(pool, spec.sweep, search->draws, search->seed, &search->space, error);
 }
 
 static void advise(const Sweep *sweep, const SweepRequest *request)
 {
-    const Space *space = &sweep->search.space;
+    const SearchSpace *space = &sweep->search.space;
     if (space->trial_count < sweep->search.draws)
         notice_note(sweep->notices, "there are only %zu combinations, and each is tried once",
                     space->trial_count);
@@ -131,14 +139,14 @@ static void advise(const Sweep *sweep, const SweepRequest *request)
                     "--halving %ld stops no trial early: that takes at least %ld trials, and %ld "
                     "times the epochs of --min-epochs",
                     request->halving, request->halving, request->halving);
-    for (size_t i = 0; !request->metric && i < space->knob_count; i++) {
-        const Knob *knob = &space->knobs[i];
-        if (knob->size != 1 &&
-            (text_starts_with(knob->path, "loss") || strstr(knob->path, "regularizer"))) {
+    for (size_t i = 0; !request->metric && i < space->param_count; i++) {
+        const SweepParam *param = &space->params[i];
+        if (param->size != 1 &&
+            (text_starts_with(param->path, "loss") || strstr(param->path, "regularizer"))) {
             notice_warn(sweep->notices,
                         "%s changes what " DEFAULT_METRIC " measures, so the trials' losses do not "
                         "compare; rank them on a metric, as with --metric val_accuracy",
-                        knob->path);
+                        param->path);
             return;
         }
     }
@@ -151,7 +159,8 @@ static bool check_specs(Sweep *sweep, const SweepRequest *request, Error *error)
     for (size_t trial = 0; trial < search->space.trial_count; trial++) {
         if (!trial_check_spec(search, trial, &facts, error))
             return false;
-        first = trial ? first : facts;
+        if (trial == 0)
+            first = facts;
         if (request->halving > 0 && facts.epochs != first.epochs)
             return fail_at(error, tree_place(search->spec, "sweep"),
                            "--halving decides the epochs, so fit.epochs cannot be swept too");
@@ -171,21 +180,22 @@ static size_t all_threads(const Sweep *sweep, const SweepRequest *request)
                                 : size_min(sweep->cluster.cpus, ENGINE_MAX_SHARDS);
 }
 
-/* Leaves the data on the shelf, and returns its hash. The first trial's advice speaks for all. */
+/* Leaves the data in the cache, and returns its hash; null on failure. The first trial's advice
+ * speaks for all. */
 static const char *check_data(Sweep *sweep, const SweepRequest *request, Error *error)
 {
     long threads = (long)all_threads(sweep, request);
-    DatasetCache *dataset_cache = sweep->search.dataset_cache =
-        dataset_cache_new(sweep->cluster.memory, sweep->notices);
+    DatasetCache *dataset_cache = dataset_cache_new(sweep->cluster.memory, sweep->notices);
+    sweep->search.dataset_cache = dataset_cache;
     uint64_t hash = 0;
     bool ok = true;
     for (size_t trial = 0; ok && trial < sweep->search.space.trial_count; trial++) {
         MemoryPool pool = {0};
-        size_t shelved = dataset_cache_count(dataset_cache);
+        size_t cached = dataset_cache_count(dataset_cache);
         ok = trial_check_data(&pool, &sweep->search, trial, threads, trial ? NULL : sweep->notices,
                               &hash, error);
-        if (dataset_cache_count(dataset_cache) > shelved)
-            POOL_PUSH(&sweep->pool, sweep->shelved, sweep->shelved_count, pool);
+        if (dataset_cache_count(dataset_cache) > cached)
+            POOL_PUSH(&sweep->pool, sweep->spec_pools, sweep->spec_pool_count, pool);
         else
             pool_free(&pool);
     }
@@ -197,6 +207,7 @@ static void share_threads(Sweep *sweep, const SweepRequest *request)
 {
     Search *search = &sweep->search;
     size_t all = all_threads(sweep, request);
+    /* The trials that fit at once. A new sweep has not chosen their threads yet. */
     size_t room = all / size_min(size_max(search->threads, 1), all);
     size_t wanted = request->jobs > 0 ? (size_t)request->jobs : room;
     if (wanted > room)
@@ -211,22 +222,27 @@ static void share_threads(Sweep *sweep, const SweepRequest *request)
 bool sweep_prepare(Sweep *sweep, const char *spec_path, const SweepRequest *request, Error *error)
 {
     sweep->began = clock_seconds();
-    if (!read_search(sweep, spec_path, request, error) || !check_specs(sweep, request, error))
+    if (!read_search(sweep, spec_path, request, error))
+        return false;
+    if (!check_specs(sweep, request, error))
         return false;
     advise(sweep, request);
     share_threads(sweep, request);
-    return (sweep->data_hash = check_data(sweep, request, error));
+    sweep->data_hash = check_data(sweep, request, error);
+    return sweep->data_hash != NULL;
 }
 
-/* The trials of a sweep that was just killed hold its lock for a moment more. */
-static void wait_for_stragglers(MemoryPool *pool, const char *path)
+/* The trials of a sweep that was just killed hold its lock a little longer. */
+static void wait_for_lock(MemoryPool *pool, const char *path)
 {
-    RunInfo info;
-    Error ignored;
-    for (int tries = 0;
-         tries < 20 && run_inspect(pool, path, &info, &ignored) && info.status == RUN_RUNNING;
-         tries++)
-        nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
+    enum { TRIES = 20, PAUSE_NANOSECONDS = 50 * 1000 * 1000 };
+    for (int i = 0; i < TRIES; i++) {
+        RunInfo info;
+        Error ignored;
+        if (!run_inspect(pool, path, &info, &ignored) || info.status != RUN_RUNNING)
+            return;
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
+    }
 }
 
 /* The best trial's files are needed at the end. */
@@ -251,8 +267,10 @@ bool sweep_reopen(Sweep *sweep, const char *path, const SweepRequest *request, E
                     "%s: is a run but no sweep, as it has no " RUN_SWEEP
                     "; continue it with cnet train --resume",
                     path);
-    wait_for_stragglers(pool, path);
-    if (!run_reopen(pool, path, &sweep->run, error) || !sweep_load(sweep, error))
+    wait_for_lock(pool, path);
+    if (!run_reopen(pool, path, &sweep->run, error))
+        return false;
+    if (!sweep_load(sweep, error))
         return false;
     sweep->search.folder = sweep->run.path;
     sweep->began =
@@ -268,11 +286,14 @@ bool sweep_reopen(Sweep *sweep, const char *path, const SweepRequest *request, E
     forget_removed_trials(sweep);
     share_threads(sweep, request);
     const char *hash = check_data(sweep, request, error);
-    return hash && (text_equal(hash, sweep->data_hash) ||
-                    fail(error, STATUS_DATA,
-                         "%s: the data has changed since this sweep began, so its trials would not "
-                         "compare; point --data-dir at the original, or start a new sweep",
-                         path));
+    if (!hash)
+        return false;
+    if (!text_equal(hash, sweep->data_hash))
+        return fail(error, STATUS_DATA,
+                    "%s: the data has changed since this sweep began, so its trials would not "
+                    "compare; point --data-dir at the original, or start a new sweep",
+                    path);
+    return true;
 }
 
 bool sweep_copy(Sweep *sweep, const char *record, const SweepRequest *request, Error *error)
@@ -281,17 +302,20 @@ bool sweep_copy(Sweep *sweep, const char *record, const SweepRequest *request, E
         return false;
     share_threads(sweep, request);
     const char *hash = check_data(sweep, request, error);
-    return hash && (text_equal(hash, sweep->data_hash) ||
-                    fail(error, STATUS_DATA,
-                         "the data is not what rank 0 has, so the trials would not compare; give "
-                         "every machine the same files"));
+    if (!hash)
+        return false;
+    if (!text_equal(hash, sweep->data_hash))
+        return fail(error, STATUS_DATA,
+                    "the data is not what rank 0 has, so the trials would not compare; give "
+                    "every machine the same files");
+    return true;
 }
 
 void sweep_close(Sweep *sweep)
 {
     run_close(&sweep->run);
     dataset_cache_free(sweep->search.dataset_cache);
-    for (size_t i = 0; i < sweep->shelved_count; i++)
-        pool_free(&sweep->shelved[i]);
+    for (size_t i = 0; i < sweep->spec_pool_count; i++)
+        pool_free(&sweep->spec_pools[i]);
     pool_free(&sweep->pool);
 }

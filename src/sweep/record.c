@@ -5,20 +5,27 @@
 enum { MAX_RECORD_BYTES = 256 << 20, MAX_ROUNDS = 64 };
 
 /* YAML's plain scalars as what they look like, so that scripts get numbers. */
+static json_t *scalar_to_json(const Tree *scalar)
+{
+    const char *text = scalar->text;
+    if (scalar->is_text)
+        return json_text(text);
+    if (text_equal(text, "true") || text_equal(text, "false"))
+        return json_boolean(text_equal(text, "true"));
+    double number;
+    if (!number_parse(text, &number) || !isfinite(number))
+        return json_text(text);
+    if (number == floor(number) && fabs(number) <= SPACE_MAX_WHOLE)
+        return json_integer((json_int_t)number);
+    return json_float(number);
+}
+
 static json_t *value_to_json(const Tree *tree)
 {
     if (tree->kind == TREE_NULL)
         return json_null();
-    if (tree->kind == TREE_SCALAR) {
-        double number;
-        bool is_true = text_equal(tree->text, "true");
-        if (!tree->is_text && (is_true || text_equal(tree->text, "false")))
-            return json_boolean(is_true);
-        if (tree->is_text || !number_parse(tree->text, &number) || !isfinite(number))
-            return json_text(tree->text);
-        return number == floor(number) && fabs(number) <= 1e15 ? json_integer((json_int_t)number)
-                                                               : json_float(number);
-    }
+    if (tree->kind == TREE_SCALAR)
+        return scalar_to_json(tree);
     json_t *all = tree->kind == TREE_MAP ? json_object() : json_array();
     for (const TreeEntry *entry = tree->entries; entry < tree->entries + tree->count; entry++) {
         if (entry->key)
@@ -29,37 +36,45 @@ static json_t *value_to_json(const Tree *tree)
     return all;
 }
 
-static json_t *values_to_json(const Space *space, size_t trial)
+static json_t *values_to_json(const SearchSpace *space, size_t trial)
 {
     json_t *values = json_object();
-    for (size_t i = 0; i < space->knob_count; i++)
-        json_object_set_new(values, space->knobs[i].path,
+    for (size_t i = 0; i < space->param_count; i++)
+        json_object_set_new(values, space->params[i].path,
                             value_to_json(space_value(space, trial, i)));
     return values;
 }
 
 json_t *sweep_trial_to_json(const Sweep *sweep, size_t trial)
 {
-    const Standing *standing = &sweep->bracket.trials[trial];
-    json_t *values = values_to_json(&sweep->search.space, trial);
-    return json_pack("{sI ss sI sI so so so so}", "trial", (json_int_t)trial + 1, "status",
-                     bracket_status(&sweep->bracket, trial), "rounds", (json_int_t)standing->rounds,
-                     "epochs", (json_int_t)standing->epochs, "score",
-                     json_float(standing->state == TRIAL_DIVERGED ? NAN : standing->score),
-                     "seconds", json_float(standing->seconds), "values", values, "error",
-                     json_text(standing->error));
+    const TrialProgress *progress = &sweep->bracket.trials[trial];
+    double score = progress->state == TRIAL_DIVERGED ? NAN : progress->score;
+    json_t *json = json_object();
+    json_object_set_new(json, "trial", json_integer((json_int_t)trial + 1));
+    json_object_set_new(json, "status", json_string(bracket_status(&sweep->bracket, trial)));
+    json_object_set_new(json, "rounds", json_integer((json_int_t)progress->rounds));
+    json_object_set_new(json, "epochs", json_integer((json_int_t)progress->epochs));
+    json_object_set_new(json, "score", json_float(score));
+    json_object_set_new(json, "seconds", json_float(progress->seconds));
+    json_object_set_new(json, "values", values_to_json(&sweep->search.space, trial));
+    json_object_set_new(json, "error", json_text(progress->error));
+    return json;
 }
 
 static json_t *search_to_json(const Search *search)
 {
     Text spec = {0};
     tree_write(&spec, search->spec);
-    json_t *json = json_pack(
-        "{so so so so sb sI sI so sI}", "spec", json_text(text_get(&spec)), "spec_path",
-        json_text(search->spec_path), "data_dir", json_text(search->data_dir), "init_weights",
-        json_text(search->initial.path), "skip_mismatch", search->initial.only_matching, "draws",
-        (json_int_t)search->draws, "seed", (json_int_t)search->seed, "metric",
-        json_text(search->metric), "threads", (json_int_t)search->threads);
+    json_t *json = json_object();
+    json_object_set_new(json, "spec", json_text(text_get(&spec)));
+    json_object_set_new(json, "spec_path", json_text(search->spec_path));
+    json_object_set_new(json, "data_dir", json_text(search->data_dir));
+    json_object_set_new(json, "init_weights", json_text(search->initial.path));
+    json_object_set_new(json, "skip_mismatch", json_boolean(search->initial.only_matching));
+    json_object_set_new(json, "draws", json_integer((json_int_t)search->draws));
+    json_object_set_new(json, "seed", json_integer((json_int_t)search->seed));
+    json_object_set_new(json, "metric", json_text(search->metric));
+    json_object_set_new(json, "threads", json_integer((json_int_t)search->threads));
     text_free(&spec);
     return json;
 }
@@ -70,11 +85,16 @@ char *sweep_to_text(MemoryPool *pool, const Sweep *sweep)
     json_t *trials = json_array();
     for (size_t i = 0; i < bracket->count; i++)
         json_array_append_new(trials, sweep_trial_to_json(sweep, i));
-    json_t *record = json_pack(
-        "{si so ss sb sI sI sI sI so}", "format_version", SWEEP_FORMAT_VERSION, "search",
-        search_to_json(&sweep->search), "data", sweep->data_hash, "maximize", bracket->maximize,
-        "halving", (json_int_t)bracket->factor, "epochs", (json_int_t)bracket->epochs, "rounds",
-        (json_int_t)bracket->round_count, "round", (json_int_t)bracket->round, "trials", trials);
+    json_t *record = json_object();
+    json_object_set_new(record, "format_version", json_integer(SWEEP_FORMAT_VERSION));
+    json_object_set_new(record, "search", search_to_json(&sweep->search));
+    json_object_set_new(record, "data", json_text(sweep->data_hash));
+    json_object_set_new(record, "maximize", json_boolean(bracket->maximize));
+    json_object_set_new(record, "halving", json_integer((json_int_t)bracket->factor));
+    json_object_set_new(record, "epochs", json_integer((json_int_t)bracket->epochs));
+    json_object_set_new(record, "rounds", json_integer((json_int_t)bracket->round_count));
+    json_object_set_new(record, "round", json_integer((json_int_t)bracket->round));
+    json_object_set_new(record, "trials", trials);
     Text text = {0};
     json_write(&text, record, 2);
     text_add(&text, "\n");
@@ -92,6 +112,7 @@ bool sweep_save(const Sweep *sweep, Error *error)
     return ok;
 }
 
+/* Reads a whole number, and returns whether it is there and within the bounds. */
 static bool count_at(const json_t *object, const char *key, size_t least, size_t most,
                      size_t *count)
 {
@@ -113,49 +134,59 @@ static bool read_search(MemoryPool *pool, const json_t *json, Search *search)
     search->spec = tree_parse(pool, (Bytes){yaml, strlen(yaml)}, RUN_SWEEP "'s spec", &ignored);
     search->spec_path = text_at(pool, json, "spec_path");
     search->data_dir = text_at(pool, json, "data_dir");
-    search->initial = (InitialWeights){text_at(pool, json, "init_weights"),
-                                       json_is_true(json_object_get(json, "skip_mismatch"))};
+    search->initial.path = text_at(pool, json, "init_weights");
+    search->initial.only_matching = json_is_true(json_object_get(json, "skip_mismatch"));
     search->metric = text_at(pool, json, "metric");
     search->seed = (uint64_t)json_integer_value(json_object_get(json, "seed"));
     const Tree *section = tree_get(search->spec, "sweep");
-    return section && search->spec_path && search->metric &&
-           count_at(json, "draws", 0, SPACE_MAX_TRIALS, &search->draws) &&
-           count_at(json, "threads", 1, ENGINE_MAX_SHARDS, &search->threads) &&
-           space_build(pool, section, search->draws, search->seed, &search->space, &ignored);
+    if (!section || !search->spec_path || !search->metric)
+        return false;
+    if (!count_at(json, "draws", 0, SPACE_MAX_TRIALS, &search->draws))
+        return false;
+    if (!count_at(json, "threads", 1, ENGINE_MAX_SHARDS, &search->threads))
+        return false;
+    return space_build(pool, section, search->draws, search->seed, &search->space, &ignored);
 }
 
 /* A trial that was running or had failed gets another go. */
-static bool read_standing(MemoryPool *pool, const json_t *json, size_t most_rounds,
-                          Standing *standing)
+static bool read_progress(MemoryPool *pool, const json_t *json, size_t most_rounds,
+                          TrialProgress *progress)
 {
     if (text_equal(json_text_at(json, "status", ""), "diverged")) {
-        standing->state = TRIAL_DIVERGED;
-        standing->error = text_at(pool, json, "error");
+        progress->state = TRIAL_DIVERGED;
+        progress->error = text_at(pool, json, "error");
     }
-    standing->score = json_to_float(json_object_get(json, "score"));
-    standing->seconds = json_number_value(json_object_get(json, "seconds"));
-    return count_at(json, "rounds", 0, most_rounds, &standing->rounds) &&
-           count_at(json, "epochs", 0, INT32_MAX, &standing->epochs);
+    progress->score = json_to_float(json_object_get(json, "score"));
+    progress->seconds = json_number_value(json_object_get(json, "seconds"));
+    if (!count_at(json, "rounds", 0, most_rounds, &progress->rounds))
+        return false;
+    return count_at(json, "epochs", 0, INT32_MAX, &progress->epochs);
 }
 
 static bool read_bracket(MemoryPool *pool, const json_t *json, size_t count, Bracket *bracket)
 {
     const json_t *trials = json_object_get(json, "trials");
     *bracket = bracket_new(pool, count, json_is_true(json_object_get(json, "maximize")));
-    bool ok =
-        json_array_size(trials) == count &&
-        count_at(json, "rounds", 1, MAX_ROUNDS, &bracket->round_count) &&
-        count_at(json, "round", 0, bracket->round_count, &bracket->round) &&
-        count_at(json, "epochs", 0, INT32_MAX, &bracket->epochs) &&
-        count_at(json, "halving", bracket->round_count > 1 ? 2 : 0, INT64_MAX, &bracket->factor);
-    for (size_t i = 0; ok && i < count; i++)
-        ok = read_standing(pool, json_array_get(trials, i),
-                           size_min(bracket->round + 1, bracket->round_count), &bracket->trials[i]);
-    return ok;
+    if (json_array_size(trials) != count)
+        return false;
+    if (!count_at(json, "rounds", 1, MAX_ROUNDS, &bracket->round_count))
+        return false;
+    if (!count_at(json, "round", 0, bracket->round_count, &bracket->round))
+        return false;
+    if (!count_at(json, "epochs", 0, INT32_MAX, &bracket->epochs))
+        return false;
+    size_t least_factor = bracket->round_count > 1 ? 2 : 0;
+    if (!count_at(json, "halving", least_factor, INT64_MAX, &bracket->factor))
+        return false;
+    size_t most_rounds = size_min(bracket->round + 1, bracket->round_count);
+    for (size_t i = 0; i < count; i++)
+        if (!read_progress(pool, json_array_get(trials, i), most_rounds, &bracket->trials[i]))
+            return false;
+    return true;
 }
 
 /* The values are drawn again from the seed, and must be those that the trials were trained with. */
-static bool draws_agree(const Space *space, const json_t *trials)
+static bool draws_agree(const SearchSpace *space, const json_t *trials)
 {
     bool same = true;
     for (size_t i = 0; same && i < space->trial_count; i++) {
@@ -166,29 +197,40 @@ static bool draws_agree(const Space *space, const json_t *trials)
     return same;
 }
 
-static bool interpret(Sweep *sweep, const json_t *record, const char *path, Error *error)
+/* False if it is damaged. */
+static bool read_record(Sweep *sweep, const json_t *record)
 {
     MemoryPool *pool = &sweep->pool;
+    sweep->data_hash = text_at(pool, record, "data");
+    if (!sweep->data_hash)
+        return false;
+    if (!read_search(pool, json_object_get(record, "search"), &sweep->search))
+        return false;
+    if (!draws_agree(&sweep->search.space, json_object_get(record, "trials")))
+        return false;
+    return read_bracket(pool, record, sweep->search.space.trial_count, &sweep->bracket);
+}
+
+static bool sweep_from_json(Sweep *sweep, const json_t *record, const char *path, Error *error)
+{
     json_int_t version = json_integer_value(json_object_get(record, "format_version"));
     if (version > SWEEP_FORMAT_VERSION)
         return fail(error, STATUS_DATA,
                     "%s: has format version %lld, but this cnet knows only up to %d; use a newer "
                     "cnet",
                     path, (long long)version, SWEEP_FORMAT_VERSION);
-    sweep->data_hash = text_at(pool, record, "data");
-    return (version > 0 && sweep->data_hash &&
-            read_search(pool, json_object_get(record, "search"), &sweep->search) &&
-            draws_agree(&sweep->search.space, json_object_get(record, "trials")) &&
-            read_bracket(pool, record, sweep->search.space.trial_count, &sweep->bracket)) ||
-           fail(error, STATUS_DATA,
-                "%s: is damaged, so the sweep cannot go on; cnet runs %s still lists its trials",
-                path, path_folder(pool, path));
+    if (version <= 0 || !read_record(sweep, record))
+        return fail(
+            error, STATUS_DATA,
+            "%s: is damaged, so the sweep cannot go on; cnet runs %s still lists its trials", path,
+            path_folder(&sweep->pool, path));
+    return true;
 }
 
 bool sweep_from_text(Sweep *sweep, Bytes text, const char *origin, Error *error)
 {
     json_t *record = json_loadb(text.data, text.size, 0, NULL);
-    bool ok = interpret(sweep, record, origin, error);
+    bool ok = sweep_from_json(sweep, record, origin, error);
     json_decref(record);
     return ok;
 }
@@ -197,6 +239,7 @@ bool sweep_load(Sweep *sweep, Error *error)
 {
     const char *path = path_join(&sweep->pool, sweep->run.path, RUN_SWEEP);
     Bytes content;
-    return file_read(&sweep->pool, path, MAX_RECORD_BYTES, STATUS_DATA, &content, error) &&
-           sweep_from_text(sweep, content, path, error);
+    if (!file_read(&sweep->pool, path, MAX_RECORD_BYTES, STATUS_DATA, &content, error))
+        return false;
+    return sweep_from_text(sweep, content, path, error);
 }

@@ -17,27 +17,34 @@ static void announce(const Sweep *sweep)
     if (sweep->cluster.size > 1)
         text_printf(&text, ", on each of %zu ranks", sweep->cluster.size);
     text_add(&text, "\n");
-    for (size_t round = 0; bracket->round_count > 1 && round < bracket->round_count; round++)
-        text_printf(&text, "%s %zu to epoch %zu%s", round ? ", the best" : "all",
-                    bracket_places(bracket, round), bracket_epochs(bracket, round),
-                    round + 1 == bracket->round_count ? "\n" : "");
+    if (bracket->round_count > 1) {
+        for (size_t round = 0; round < bracket->round_count; round++)
+            text_printf(&text, "%s %zu to epoch %zu", round ? ", the best" : "all",
+                        bracket_round_size(bracket, round), bracket_epochs(bracket, round));
+        text_add(&text, "\n");
+    }
     fputs(text_get(&text), stderr);
     text_free(&text);
 }
 
-bool sweep_begin(Sweep *sweep, json_t *command, Error *error)
+static bool begin_directory(Sweep *sweep, json_t *command, Error *error)
 {
     Run *run = &sweep->run;
-    json_t *more =
-        json_pack("{so sI}", "command", command, "trials", (json_int_t)sweep->bracket.count);
-    bool ok = run->path || run_create(&sweep->pool, sweep->log_dir, sweep->name, run, error);
-    if (ok) {
-        sweep->search.folder = run->path;
-        json_object_update_missing(run->record, more);
-        json_object_del(run->record, "error");
-        ok = sweep_save(sweep, error) && run_save(run, RUN_RUNNING, NULL, error);
-    }
-    json_decref(more);
+    if (!run->path && !run_create(&sweep->pool, sweep->log_dir, sweep->name, run, error))
+        return false;
+    sweep->search.folder = run->path;
+    json_object_update_missing_new(run->record, json_pack("{sO sI}", "command", command, "trials",
+                                                          (json_int_t)sweep->bracket.count));
+    json_object_del(run->record, "error");
+    if (!sweep_save(sweep, error))
+        return false;
+    return run_save(run, RUN_RUNNING, NULL, error);
+}
+
+bool sweep_begin(Sweep *sweep, json_t *command, Error *error)
+{
+    bool ok = begin_directory(sweep, command, error);
+    json_decref(command);
     sweep->status = ok ? RUN_RUNNING : RUN_FAILED;
     if (ok && !sweep->notices->quiet)
         announce(sweep);
@@ -46,41 +53,41 @@ bool sweep_begin(Sweep *sweep, json_t *command, Error *error)
 
 bool sweep_is_interrupted(const Sweep *sweep)
 {
-    return interrupt_pending() || status_is_signal(sweep->setback.status);
+    return interrupt_pending() || status_is_signal(sweep->failure.status);
 }
 
-static void tell(const Sweep *sweep, const Outcome *outcome, size_t rank)
+static void print_result(const Sweep *sweep, const TrialResult *result, size_t rank)
 {
     const Search *search = &sweep->search;
-    Status status = outcome->error.status;
+    Status status = result->error.status;
     MemoryPool pool = {0};
-    ShortText name = trial_name(search, outcome->trial);
+    ShortText name = trial_name(search, result->trial);
     if (sweep->cluster.size > 1)
         name = short_printf("%s on rank %zu", name.text, rank);
-    const char *values = space_describe(&pool, &search->space, outcome->trial, false);
+    const char *values = space_describe(&pool, &search->space, result->trial, false);
     if (status != STATUS_OK && status != STATUS_DIVERGED)
-        notice_warn(sweep->notices, "%s failed: %s", name.text, outcome->error.message);
+        notice_warn(sweep->notices, "%s failed: %s", name.text, result->error.message);
     else if (status == STATUS_DIVERGED && !sweep->notices->quiet)
-        fprintf(stderr, "%s  epoch %zu  diverged  %s\n", name.text, outcome->epochs + 1, values);
+        fprintf(stderr, "%s  epoch %zu  diverged  %s\n", name.text, result->epochs + 1, values);
     else if (!sweep->notices->quiet)
-        fprintf(stderr, "%s  epoch %zu  %s %#.4g  %s  %s\n", name.text, outcome->epochs,
-                search->metric, outcome->score, format_duration(outcome->seconds).text, values);
+        fprintf(stderr, "%s  epoch %zu  %s %#.4g  %s  %s\n", name.text, result->epochs,
+                search->metric, result->score, format_duration(result->seconds).text, values);
     pool_free(&pool);
 }
 
-bool sweep_record(Sweep *sweep, const Outcome *outcome, size_t rank, Error *error)
+bool sweep_record(Sweep *sweep, const TrialResult *result, size_t rank, Error *error)
 {
-    Status status = outcome->error.status;
-    bracket_record(&sweep->bracket, &sweep->pool, outcome);
-    if (status_is_signal(status) ||
-        (status != STATUS_OK && status != STATUS_DIVERGED && sweep->setback.status == STATUS_OK)) {
-        sweep->setback = outcome->error;
-        error_prepend(&sweep->setback,
-                      "%s failed: ", trial_name(&sweep->search, outcome->trial).text);
+    Status status = result->error.status;
+    bracket_record(&sweep->bracket, &sweep->pool, result);
+    bool failed = status != STATUS_OK && status != STATUS_DIVERGED;
+    if (status_is_signal(status) || (failed && sweep->failure.status == STATUS_OK)) {
+        sweep->failure = result->error;
+        error_prepend(&sweep->failure,
+                      "%s failed: ", trial_name(&sweep->search, result->trial).text);
     }
     bool saved = sweep_save(sweep, error);
     if (!status_is_signal(status))
-        tell(sweep, outcome, rank);
+        print_result(sweep, result, rank);
     return saved;
 }
 
@@ -90,8 +97,9 @@ static bool copy_file(const char *from, const char *name, const char *to, const 
     MemoryPool pool = {0};
     Bytes content;
     bool ok = file_read(&pool, path_join(&pool, from, name), machine_memory(), STATUS_DATA,
-                        &content, error) &&
-              file_replace(path_join(&pool, to, new_name), content, ATOMIC_DEFAULT, error);
+                        &content, error);
+    if (ok)
+        ok = file_replace(path_join(&pool, to, new_name), content, ATOMIC_DEFAULT, error);
     pool_free(&pool);
     return ok;
 }
@@ -105,16 +113,20 @@ static bool adopt_best(Sweep *sweep, Error *error)
         return fail(error, STATUS_DIVERGED,
                     "every trial diverged; try lower learning rates, set optimizer.clipnorm or "
                     "rescale the inputs");
-    const Standing *standing = &sweep->bracket.trials[best];
-    const char *from = trial_folder(pool, &sweep->search, best), *to = sweep->run.path;
-    if (standing->rounds < sweep->bracket.round_count)
+    const TrialProgress *progress = &sweep->bracket.trials[best];
+    const char *from = trial_folder(pool, &sweep->search, best);
+    const char *to = sweep->run.path;
+    if (progress->rounds < sweep->bracket.round_count)
         notice_warn(sweep->notices, "the trials that got further diverged; %s has only %zu epochs",
-                    from, standing->epochs);
+                    from, progress->epochs);
     RunInfo info;
-    if (!run_inspect(pool, from, &info, error) ||
-        !copy_file(from, CHECKPOINT_LAST, to, CHECKPOINT_LAST, error) ||
-        !copy_file(from, RUN_SPEC, to, RUN_SPEC, error) ||
-        !copy_file(from, RUN_SPEC, to, SWEEP_BEST_SPEC, error))
+    if (!run_inspect(pool, from, &info, error))
+        return false;
+    if (!copy_file(from, CHECKPOINT_LAST, to, CHECKPOINT_LAST, error))
+        return false;
+    if (!copy_file(from, RUN_SPEC, to, RUN_SPEC, error))
+        return false;
+    if (!copy_file(from, RUN_SPEC, to, SWEEP_BEST_SPEC, error))
         return false;
     json_object_update_missing_new(sweep->run.record, run_info_record(&info));
     return true;
@@ -125,9 +137,9 @@ static bool conclude(Sweep *sweep, Error *error)
     if (sweep->bracket.round == sweep->bracket.round_count)
         return adopt_best(sweep, error);
     if (sweep_is_interrupted(sweep))
-        return fail(error, interrupt_pending() ? interrupt_pending() : sweep->setback.status,
+        return fail(error, interrupt_pending() ? interrupt_pending() : sweep->failure.status,
                     "interrupted; continue with: cnet sweep --resume %s", sweep->run.path);
-    *error = sweep->setback;
+    *error = sweep->failure;
     error_append(error, "\n  to try what failed again, and go on: cnet sweep --resume %s",
                  sweep->run.path);
     return false;
@@ -135,15 +147,22 @@ static bool conclude(Sweep *sweep, Error *error)
 
 bool sweep_end(Sweep *sweep, bool ok, Error *error)
 {
-    ok = ok && sweep_save(sweep, error) && conclude(sweep, error);
+    if (ok)
+        ok = sweep_save(sweep, error);
+    if (ok)
+        ok = conclude(sweep, error);
     sweep->status = ok ? RUN_FINISHED : run_status_for(error->status);
     json_t *record = sweep->run.record;
     json_object_set_new(record, "seconds", json_float(clock_seconds() - sweep->began));
-    if (!ok)
+    if (!ok) {
         json_object_set_new(record, "error", json_text(error->message));
-    Error later;
-    if (run_save(&sweep->run, sweep->status, NULL, ok ? error : &later) || !ok)
-        return ok;
-    sweep->status = RUN_FAILED;
-    return false;
+        Error ignored; /* the first failure stands */
+        run_save(&sweep->run, sweep->status, NULL, &ignored);
+        return false;
+    }
+    if (!run_save(&sweep->run, sweep->status, NULL, error)) {
+        sweep->status = RUN_FAILED;
+        return false;
+    }
+    return true;
 }

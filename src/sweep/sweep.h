@@ -1,13 +1,13 @@
 /* Many runs of one spec, with different settings:
  *
  *     sweep_prepare or sweep_reopen     every trial is checked and the data loaded; nothing written
- *     sweep_enlist                      the other ranks, if there are any, do the same
+ *     sweep_join_ranks                  the other ranks, if there are any, do the same
  *     sweep_begin                       makes or continues the sweep's directory
  *     sweep_run
  *     sweep_end
- *     sweep_dismiss, sweep_close        in any case
+ *     sweep_release_ranks, sweep_close  in any case
  *
- * That is rank 0's part. Every other rank calls only sweep_assist and sweep_close.
+ * That is rank 0's part. Every other rank calls only sweep_serve and sweep_close.
  *
  * The directory is a run that holds the trials' runs, and at the end the files of the best. So the
  * other commands lock, list, clean and evaluate a sweep as one run. */
@@ -35,19 +35,19 @@ typedef struct SweepRequest {
 typedef struct Sweep {
     Notices *notices; /* null on all ranks but the first */
     Cluster cluster;
-    bool is_awaited; /* by the other ranks, which have yet to be given work or dismissed */
+    bool ranks_wait; /* the others have yet to be given work or released */
     MemoryPool pool;
     Search search;
     Bracket bracket;
     const char *name, *log_dir; /* of a new sweep */
     size_t jobs;                /* of each rank */
     const char *data_hash;      /* of every trial's data */
-    MemoryPool *shelved;        /* the specs that the data's shelf refers to */
-    size_t shelved_count;
+    MemoryPool *spec_pools;     /* the specs that the dataset cache refers to */
+    size_t spec_pool_count;
     Run run;
     RunStatus status;
-    double began;  /* by clock_seconds, had all its sittings been one */
-    Error setback; /* the first trial of this sitting that failed or was interrupted */
+    double began;  /* by clock_seconds, moved back by the time spent before a resume */
+    Error failure; /* of the first trial that failed in this process, or an interruption */
 } Sweep;
 
 bool sweep_prepare(Sweep *sweep, const char *spec_path, const SweepRequest *request, Error *error);
@@ -65,8 +65,8 @@ bool sweep_begin(Sweep *sweep, json_t *command, Error *error);
 /* Whether a signal, to this process or to a trial's, says to start no more. */
 bool sweep_is_interrupted(const Sweep *sweep);
 
-/* Enters an outcome in the bracket, tells the user, and saves the record. */
-bool sweep_record(Sweep *sweep, const Outcome *outcome, size_t rank, Error *error);
+/* Enters a result in the bracket, tells the user, and saves the record. */
+bool sweep_record(Sweep *sweep, const TrialResult *result, size_t rank, Error *error);
 
 /* `ok` and `error` are those of the training. Fails if the sweep was interrupted, if a trial
  * failed, or if all diverged. */
@@ -74,11 +74,11 @@ bool sweep_end(Sweep *sweep, bool ok, Error *error);
 
 void sweep_close(Sweep *sweep);
 
-/* deal.c. Trials train in forked processes, until nothing more can start. */
-bool sweep_enlist(Sweep *sweep, Error *error);
+/* dispatch.c. Trials train in forked processes, until nothing more can start. */
+bool sweep_join_ranks(Sweep *sweep, Error *error);
 bool sweep_run(Sweep *sweep, Error *error);
-void sweep_dismiss(Sweep *sweep);
-bool sweep_assist(Sweep *sweep, const SweepRequest *request, Error *error);
+void sweep_release_ranks(Sweep *sweep);
+bool sweep_serve(Sweep *sweep, const SweepRequest *request, Error *error);
 
 /* record.c: RUN_SWEEP. Loading fills the search, the bracket and the data's hash. */
 bool sweep_save(const Sweep *sweep, Error *error);

@@ -175,29 +175,29 @@ static size_t final_epoch(const Trainer *trainer)
     return state->epoch - 1;
 }
 
-Outcome trial_run(const Search *search, TrialJob job)
+TrialResult trial_run(const Search *search, TrialJob job)
 {
     MemoryPool pool = {0};
-    Outcome outcome = {.trial = job.trial, .score = NAN};
+    TrialResult result = {.trial = job.trial, .score = NAN};
     /* Advice on the spec was given when the trials were checked, and is not repeated. */
     Trainer trainer = {.dataset_cache = search->dataset_cache, .pause_after = job.epochs};
     Notices notices = {.quiet = true};
-    bool ok = open_trainer(&pool, search, job.trial, &trainer, &outcome.error);
+    bool ok = open_trainer(&pool, search, job.trial, &trainer, &result.error);
     trainer.notices = &notices;
     if (ok)
-        ok = trainer_fit(&trainer, &outcome.error);
+        ok = trainer_fit(&trainer, &result.error);
 
     const History *history = &trainer.state.history;
     const double *scores = history_find(history, search->metric);
     const double *seconds = history_find(history, "seconds");
-    outcome.epochs = history->epochs;
+    result.epochs = history->epochs;
     for (size_t epoch = 0; seconds && epoch < history->epochs; epoch++)
-        outcome.seconds += seconds[epoch];
+        result.seconds += seconds[epoch];
     if (ok) {
-        outcome.error.status = STATUS_OK;
-        outcome.score = scores ? scores[final_epoch(&trainer)] : NAN;
+        result.error.status = STATUS_OK;
+        result.score = scores ? scores[final_epoch(&trainer)] : NAN;
     }
     trainer_close(&trainer);
     pool_free(&pool);
-    return outcome;
+    return result;
 }

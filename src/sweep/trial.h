@@ -13,7 +13,7 @@ typedef struct Search {
     InitialWeights initial;
     size_t draws; /* see space_build */
     uint64_t seed;
-    Space space;
+    SearchSpace space;
     const char *metric;
     size_t threads;              /* of each trial */
     DatasetCache *dataset_cache; /* the data of them all */
@@ -33,10 +33,10 @@ typedef struct TrialFacts {
 bool trial_check_spec(const Search *search, size_t trial, TrialFacts *facts, Error *error);
 
 /* Does all that training would before its first step, and mixes the hash of the data into *hash.
- * The spec goes to `pool`, for the shelf's sake. */
+ * The spec goes to `pool`, since the dataset cache may refer to it. */
 bool trial_check_data(MemoryPool *pool, const Search *search, size_t trial, long threads,
                       Notices *notices, uint64_t *hash, Error *error);
 
 /* Starts the trial's run, or takes it up wherever it was left. It prints only warnings, and stops
  * at a signal if interrupt_catch was called. */
-Outcome trial_run(const Search *search, TrialJob job);
+TrialResult trial_run(const Search *search, TrialJob job);

@@ -11,9 +11,9 @@ typedef struct TrialJob {
     size_t trial, epochs;
 } TrialJob;
 
-typedef struct Outcome {
+typedef struct TrialResult {
     size_t trial, epochs;
     double score;   /* of the weights that it has now; NaN unless it ended well */
-    double seconds; /* of training, in all its stints */
+    double seconds; /* of training, in all its jobs */
     Error error;    /* STATUS_OK if it ended well */
-} Outcome;
+} TrialResult;

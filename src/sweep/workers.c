@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-_Static_assert(sizeof(Outcome) <= PIPE_BUF, "an outcome arrives whole or not at all");
+_Static_assert(sizeof(TrialResult) <= PIPE_BUF, "a result arrives whole or not at all");
 
 typedef struct Worker {
     pid_t process;
@@ -21,14 +21,18 @@ struct Workers {
     const Search *search;
     size_t count, busy;
     Worker *all;          /* the busy ones first */
-    struct pollfd *pipes; /* of each, for its outcome */
+    struct pollfd *pipes; /* of each, for its result */
     bool interrupted;
 };
 
 Workers *workers_new(MemoryPool *pool, const Search *search, size_t count)
 {
-    Workers workers = {search, count, .all = pool_alloc(pool, count, sizeof(Worker)),
-                       .pipes = pool_alloc(pool, count, sizeof(struct pollfd))};
+    Workers workers = {
+        .search = search,
+        .count = count,
+        .all = pool_alloc(pool, count, sizeof(Worker)),
+        .pipes = pool_alloc(pool, count, sizeof(struct pollfd)),
+    };
     return pool_copy(pool, &workers, sizeof workers);
 }
 
@@ -48,8 +52,9 @@ static _Noreturn void work(const Search *search, TrialJob job, pid_t parent, int
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
         _exit(STATUS_RESOURCE);
     dup2(STDERR_FILENO, STDOUT_FILENO); /* the result is the parent's to print */
-    Outcome outcome = trial_run(search, job);
-    _exit(write(pipe, &outcome, sizeof outcome) == sizeof outcome ? STATUS_OK : STATUS_RESOURCE);
+    TrialResult result = trial_run(search, job);
+    bool sent = write(pipe, &result, sizeof result) == sizeof result;
+    _exit(sent ? STATUS_OK : STATUS_RESOURCE);
 }
 
 bool workers_start(Workers *workers, TrialJob job, Error *error)
@@ -59,7 +64,8 @@ bool workers_start(Workers *workers, TrialJob job, Error *error)
         return fail(error, STATUS_RESOURCE, "cannot start a trial: %s; ask for fewer --jobs",
                     strerror(errno));
     fflush(NULL);
-    pid_t parent = getpid(), child = fork();
+    pid_t parent = getpid();
+    pid_t child = fork();
     if (child == 0)
         work(workers->search, job, parent, ends[1]);
     int cause = errno;
@@ -69,8 +75,9 @@ bool workers_start(Workers *workers, TrialJob job, Error *error)
         return fail(error, STATUS_RESOURCE, "cannot start a trial: %s; ask for fewer --jobs",
                     strerror(cause));
     }
-    workers->all[workers->busy] = (Worker){child, job.trial};
-    workers->pipes[workers->busy++] = (struct pollfd){.fd = ends[0], .events = POLLIN};
+    workers->all[workers->busy] = (Worker){.process = child, .trial = job.trial};
+    workers->pipes[workers->busy] = (struct pollfd){.fd = ends[0], .events = POLLIN};
+    workers->busy++;
     return true;
 }
 
@@ -82,37 +89,39 @@ void workers_interrupt(Workers *workers)
     workers->interrupted = true;
 }
 
-static Outcome collect(Workers *workers, size_t index)
+static TrialResult collect(Workers *workers, size_t index)
 {
     Worker worker = workers->all[index];
-    int pipe = workers->pipes[index].fd, status = 0;
-    workers->all[index] = workers->all[--workers->busy];
+    int pipe = workers->pipes[index].fd;
+    workers->busy--;
+    workers->all[index] = workers->all[workers->busy];
     workers->pipes[index] = workers->pipes[workers->busy];
 
-    Outcome outcome;
-    bool reported = TEMP_FAILURE_RETRY(read(pipe, &outcome, sizeof outcome)) == sizeof outcome;
+    TrialResult result;
+    bool reported = TEMP_FAILURE_RETRY(read(pipe, &result, sizeof result)) == sizeof result;
     close(pipe);
+    int status = 0;
     TEMP_FAILURE_RETRY(waitpid(worker.process, &status, 0));
     if (reported)
-        return outcome;
-    outcome = (Outcome){.trial = worker.trial, .score = NAN};
+        return result;
+    result = (TrialResult){.trial = worker.trial, .score = NAN};
     if (WIFSIGNALED(status))
-        error_set(&outcome.error, STATUS_RESOURCE, "its process was ended by signal %d (%s)%s",
+        error_set(&result.error, STATUS_RESOURCE, "its process was ended by signal %d (%s)%s",
                   WTERMSIG(status), strsignal(WTERMSIG(status)),
                   WTERMSIG(status) == SIGKILL ? "; if memory ran out, ask for fewer --jobs" : "");
     else
-        error_set(&outcome.error, STATUS_RESOURCE, "its process ended with status %d and no result",
+        error_set(&result.error, STATUS_RESOURCE, "its process ended with status %d and no result",
                   WEXITSTATUS(status));
-    return outcome;
+    return result;
 }
 
-bool workers_wait(Workers *workers, int milliseconds, Outcome *outcome)
+bool workers_wait(Workers *workers, int milliseconds, TrialResult *result)
 {
     if (poll(workers->pipes, workers->busy, milliseconds) <= 0)
         return false;
     size_t ended = 0;
     while (!workers->pipes[ended].revents)
         ended++;
-    *outcome = collect(workers, ended);
+    *result = collect(workers, ended);
     return true;
 }

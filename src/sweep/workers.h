@@ -1,4 +1,4 @@
-/* Stints on this machine, each in a forked process: it inherits the data that is already loaded,
+/* Jobs on this machine, each in a forked process: it inherits the data that is already loaded,
  * its crash is only its own, and it cannot outlive its parent. No thread of cnet's may be running.
  * MPI's own may, as the child never calls it. */
 #pragma once
@@ -16,7 +16,7 @@ bool workers_have_room(const Workers *workers);
 bool workers_start(Workers *workers, TrialJob job, Error *error);
 
 /* Whether one of the busy ones ended, before so much time had passed or a signal came. */
-bool workers_wait(Workers *workers, int milliseconds, Outcome *outcome);
+bool workers_wait(Workers *workers, int milliseconds, TrialResult *result);
 
 /* Asks each busy one to save its run and end. */
 void workers_interrupt(Workers *workers);

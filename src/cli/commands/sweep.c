@@ -126,22 +126,22 @@ static void print_ranking(MemoryPool *pool, const Sweep *sweep, const size_t *or
     text_add(&align, "rllrrr");
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         table_add(&table, "%s", headings[i]);
-    for (size_t i = 0; i < search->space.knob_count; i++) {
-        table_add(&table, "%s", search->space.knobs[i].path);
+    for (size_t i = 0; i < search->space.param_count; i++) {
+        table_add(&table, "%s", search->space.params[i].path);
         text_add(&align, "l");
     }
     table.align = text_finish(&align, pool);
     for (size_t rank = 0; rank < sweep->bracket.count; rank++) {
         size_t trial = order[rank];
-        const Standing *standing = &sweep->bracket.trials[trial];
+        const TrialProgress *progress = &sweep->bracket.trials[trial];
         bool ranked = bracket_is_ranked(&sweep->bracket, trial);
         table_add(&table, "%s", ranked ? short_printf("%zu", rank + 1).text : "-");
         table_add(&table, "%s", trial_name(search, trial).text);
         table_add(&table, "%s", bracket_status(&sweep->bracket, trial));
-        table_add(&table, "%zu", standing->epochs);
-        table_add(&table, "%s", standing->epochs ? format_duration(standing->seconds).text : "-");
-        table_add(&table, "%s", ranked ? short_printf("%#.5g", standing->score).text : "-");
-        for (size_t i = 0; i < search->space.knob_count; i++)
+        table_add(&table, "%zu", progress->epochs);
+        table_add(&table, "%s", progress->epochs ? format_duration(progress->seconds).text : "-");
+        table_add(&table, "%s", ranked ? short_printf("%#.5g", progress->score).text : "-");
+        for (size_t i = 0; i < search->space.param_count; i++)
             table_add(&table, "%s", tree_spell(pool, space_value(&search->space, trial, i)));
     }
     table_print(&table);
@@ -213,7 +213,7 @@ static bool lead(Invocation *call, const SweepArguments *given, const SweepReque
                                : sweep_prepare(sweep, call->operand, request, error);
     if (!ready)
         return false;
-    if (sweep->status != RUN_FINISHED && !sweep_enlist(sweep, error))
+    if (sweep->status != RUN_FINISHED && !sweep_join_ranks(sweep, error))
         return false;
     if (given->clean_logs && !clean_logs(call, given, sweep, error))
         return false;
@@ -230,14 +230,14 @@ static bool run_sweep(Invocation *call, const void *parsed, Error *error)
     Sweep sweep = {
         .notices = leads ? &call->notices : NULL,
         .cluster = call->cluster,
-        .is_awaited = true,
+        .ranks_wait = true,
     };
     bool ok;
     if (leads) {
         ok = lead(call, parsed, &request, &sweep, error);
-        sweep_dismiss(&sweep);
+        sweep_release_ranks(&sweep);
     } else {
-        ok = sweep_assist(&sweep, &request, error);
+        ok = sweep_serve(&sweep, &request, error);
     }
     sweep_close(&sweep);
     return ok;
