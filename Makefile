@@ -118,21 +118,18 @@ $(MPI_OBJECT) $(MPI_OBJECT:.o=.tidy): private PREPROCESS += \
 
 $(BUILD)/tests/unit/%: private PREPROCESS += -Itests/unit
 
-# The test of runtime/ gets the objects of the folders up to that one and no others, so that the
+$(BUILD)/libcnet.a: $(OBJECTS)
+	@rm -f $@
+	@$(AR) qcsT $@ $^
+
+# The test of runtime/ gets every object of the folders up to that one and no other, so that the
 # linker proves that inference stands alone.
 RUNTIME_FOLDERS := base spec formats kernels graph ops passes exec layers model features runtime
 RUNTIME_OBJECTS := $(GENERATED:.c=.o) \
 	$(foreach folder,$(RUNTIME_FOLDERS),$(filter $(BUILD)/src/$(folder)/%,$(OBJECTS)))
 RUNTIME_TEST := $(BUILD)/tests/unit/runtime/test_runtime
 
-$(BUILD)/libcnet.a: $(OBJECTS)
-$(BUILD)/runtime.a: $(RUNTIME_OBJECTS)
-
-$(BUILD)/libcnet.a $(BUILD)/runtime.a:
-	@rm -f $@
-	@$(AR) qcsT $@ $^
-
-$(RUNTIME_TEST): $(BUILD)/runtime.a
+$(RUNTIME_TEST): $(RUNTIME_OBJECTS)
 $(filter-out $(RUNTIME_TEST),$(UNIT_TESTS)): $(UNIT_SUPPORT) $(BUILD)/libcnet.a
 
 $(UNIT_TESTS): %: %.o

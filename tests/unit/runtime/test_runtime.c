@@ -13,8 +13,7 @@
 
 enum { ROWS = 4, FEATURES = 3, CLASSES = 3 };
 
-/* The first rows of tests/data/stored/test.csv, and what the release that wrote the checkpoint's
- * format predicts for them. */
+/* The first rows of tests/data/stored/test.csv, and the probabilities of ant, bee and cat. */
 static const float inputs[ROWS][FEATURES] = {
     {3.05F, -0.01F, 0.19F},
     {-0.91F, 3.62F, -0.54F},
