@@ -4,12 +4,13 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <zip.h>
-#include <zlib.h>
 
 struct ArchiveReader {
     const char *path;
     zip_t *zip;
+    size_t index;
     zip_file_t *file;
+    bool is_stored, has_begun;
 };
 
 bool archive_recognise(Bytes head)
@@ -18,27 +19,22 @@ bool archive_recognise(Bytes head)
     return bytes_start_with(head, "PK\3\4") || bytes_start_with(head, "PK\5\6");
 }
 
-/* libzip reports some failed allocations as damage to the archive, so errno is asked too. It must
- * have been cleared before the call that failed. */
-static void check_memory(const zip_error_t *cause)
-{
-    int code = zip_error_code_zip(cause);
-    if (errno == ENOMEM || code == ZIP_ER_MEMORY ||
-        (code == ZIP_ER_ZLIB && zip_error_code_system(cause) == Z_MEM_ERROR))
-        memory_exhausted();
-}
-
 static bool cannot_read(const char *path, int number, Error *error)
 {
     return fail(error, STATUS_DATA, "%s: cannot read: %s", path, strerror(number));
 }
 
-static bool cannot_open(const char *path, const zip_error_t *cause, Error *error)
+/* libzip reports some failed allocations as damage to the archive, so errno is asked too. It must
+ * have been cleared before the call that failed. */
+static bool explain(const char *path, const zip_error_t *cause, Error *error)
 {
-    check_memory(cause);
     int code = zip_error_code_zip(cause);
-    if (code == ZIP_ER_OPEN || code == ZIP_ER_NOENT)
-        return cannot_read(path, code == ZIP_ER_NOENT ? ENOENT : errno, error);
+    if (code == ZIP_ER_MEMORY || errno == ENOMEM)
+        memory_exhausted();
+    if (code == ZIP_ER_NOENT)
+        return cannot_read(path, ENOENT, error);
+    if (code == ZIP_ER_OPEN || code == ZIP_ER_READ)
+        return cannot_read(path, zip_error_code_system(cause), error);
     return fail(error, STATUS_DATA,
                 "%s: the zip archive is truncated or corrupt; download or write it again", path);
 }
@@ -52,7 +48,7 @@ static zip_t *open_zip(const char *path, Error *error)
     zip_source_t *source = zip_source_file_create(path, 0, -1, &cause);
     zip_t *zip = source ? zip_open_from_source(source, ZIP_RDONLY, &cause) : NULL;
     if (!zip) {
-        cannot_open(path, &cause, error);
+        explain(path, &cause, error);
         zip_source_free(source);
     }
     zip_error_fini(&cause);
@@ -83,12 +79,13 @@ static bool list_members(MemoryPool *pool, const char *path, zip_t *zip, Archive
         zip_stat_t entry;
         errno = 0;
         if (zip_stat_index(zip, i, ZIP_FL_ENC_RAW, &entry) != 0)
-            return cannot_open(path, zip_get_error(zip), error);
+            return explain(path, zip_get_error(zip), error);
         archive->members[i] = (ArchiveMember){
             .name = pool_text(pool, entry.name),
             .index = i,
             .size = entry.size,
             .packed_size = size_min(entry.comp_size, (size_t)info.st_size),
+            .crc = entry.crc,
             .method = method_of(&entry),
             .is_encrypted = entry.encryption_method != ZIP_EM_NONE,
         };
@@ -106,9 +103,17 @@ bool archive_list(MemoryPool *pool, const char *path, Archive *archive, Error *e
     return ok;
 }
 
+static bool open_member(ArchiveReader *reader, Error *error)
+{
+    errno = 0;
+    reader->file = zip_fopen_index(reader->zip, reader->index, ZIP_FL_COMPRESSED);
+    if (!reader->file)
+        return explain(reader->path, zip_get_error(reader->zip), error);
+    return true;
+}
+
 ArchiveReader *archive_open(const char *path, const ArchiveMember *member, Error *error)
 {
-    /* Which other methods libzip knows depends on how it was built, so all are refused. */
     if (member->is_encrypted || member->method == ARCHIVE_OTHER) {
         error_set(error, STATUS_DATA, "%s: %s is %s; write it with numpy.savez_compressed", path,
                   member->name,
@@ -118,51 +123,50 @@ ArchiveReader *archive_open(const char *path, const ArchiveMember *member, Error
     zip_t *zip = open_zip(path, error);
     if (!zip)
         return NULL;
-    errno = 0;
-    zip_file_t *file = zip_fopen_index(zip, member->index, 0);
-    if (!file) {
-        cannot_open(path, zip_get_error(zip), error);
-        zip_discard(zip);
-        return NULL;
-    }
     ArchiveReader *reader = memory_new(1, sizeof *reader);
-    *reader = (ArchiveReader){.path = path, .zip = zip, .file = file};
-    return reader;
+    *reader = (ArchiveReader){.path = path,
+                              .zip = zip,
+                              .index = member->index,
+                              .is_stored = member->method == ARCHIVE_STORED};
+    if (open_member(reader, error))
+        return reader;
+    archive_close(reader);
+    return NULL;
 }
 
-static const char *describe_damage(int code)
+/* libzip checksums a stored member even if it is asked for the packed bytes, which makes streaming
+ * one over half as slow again. It does not if reading begins after the member's start, so the
+ * first read is followed by a new handle and a seek. */
+static bool reopen_at(ArchiveReader *reader, zip_int64_t offset, Error *error)
 {
-    switch (code) {
-    case ZIP_ER_CRC:
-        return "corrupt: its checksum is wrong";
-    case ZIP_ER_EOF:
-        return "truncated: it ends early";
-    default:
-        return "corrupt";
-    }
+    zip_fclose(reader->file);
+    if (!open_member(reader, error))
+        return false;
+    if (zip_fseek(reader->file, offset, SEEK_SET) != 0)
+        return explain(reader->path, zip_file_get_error(reader->file), error);
+    return true;
 }
 
 bool archive_read(ArchiveReader *reader, void *out, size_t room, size_t *got, Error *error)
 {
     errno = 0;
     zip_int64_t size = zip_fread(reader->file, out, room);
-    if (size >= 0) {
-        *got = (size_t)size;
-        return true;
+    if (size < 0)
+        return explain(reader->path, zip_file_get_error(reader->file), error);
+    *got = (size_t)size;
+    if (reader->is_stored && !reader->has_begun) {
+        reader->has_begun = true;
+        return reopen_at(reader, size, error);
     }
-    const zip_error_t *cause = zip_file_get_error(reader->file);
-    check_memory(cause);
-    if (zip_error_code_zip(cause) == ZIP_ER_READ)
-        return cannot_read(reader->path, zip_error_code_system(cause), error);
-    return fail(error, STATUS_DATA, "%s: the zip data is %s; download or write the file again",
-                reader->path, describe_damage(zip_error_code_zip(cause)));
+    return true;
 }
 
 void archive_close(ArchiveReader *reader)
 {
     if (!reader)
         return;
-    zip_fclose(reader->file);
+    if (reader->file)
+        zip_fclose(reader->file);
     zip_discard(reader->zip);
     free(reader);
 }

@@ -22,6 +22,7 @@ enum {
     MAX_GZIP_LAYERS = 4,
     MAX_DEFLATE_RATIO = 1032,
     GZIP_WINDOW = 16 + MAX_WBITS, /* zlib's way to ask for a gzip wrapper */
+    BARE_WINDOW = -MAX_WBITS,     /* and for none */
     GZIP_SIZE_BYTES = 4,          /* a gzip file ends with the low 32 bits of its content's size */
 };
 
@@ -37,9 +38,12 @@ struct Stream {
     int descriptor; /* a file */
     size_t offset, file_size;
     ArchiveReader *member; /* or a member */
-    z_stream inflater;     /* or gzip */
-    bool finished;
+    z_stream inflater;     /* or deflated data */
+    bool is_gzip, finished;
     iconv_t converter; /* or UTF-16 */
+
+    bool has_crc; /* it is the top layer of a member */
+    uint32_t crc, expected_crc;
 
     char *buffer; /* the bytes from `start` to `filled` are not yet consumed */
     size_t capacity, start, filled;
@@ -47,8 +51,8 @@ struct Stream {
 
 static bool damaged(const Stream *stream, const char *how, Error *error)
 {
-    return fail(error, STATUS_DATA, "%s: the gzip data is %s; download or write the file again",
-                stream->path, how);
+    return fail(error, STATUS_DATA, "%s: the %s data is %s; download or write the file again",
+                stream->path, stream->is_gzip ? "gzip" : "zip", how);
 }
 
 static bool produce_from_file(Stream *stream, void *out, size_t room, size_t *got, Error *error)
@@ -71,12 +75,12 @@ static bool produce_from_member(Stream *stream, void *out, size_t room, size_t *
 }
 
 /* Several gzip members in a row are one file, as `cat` and bgzip make them. */
-static bool finish_gzip_part(Stream *stream, Error *error)
+static bool finish_inflating(Stream *stream, Error *error)
 {
     Bytes ahead;
     if (!stream_peek(stream->inner, strlen(MAGIC_GZIP), &ahead, error))
         return false;
-    stream->finished = !bytes_start_with(ahead, MAGIC_GZIP);
+    stream->finished = !stream->is_gzip || !bytes_start_with(ahead, MAGIC_GZIP);
     inflateReset(&stream->inflater);
     return true;
 }
@@ -101,7 +105,7 @@ static bool produce_inflated(Stream *stream, void *out, size_t room, size_t *got
             return damaged(stream, "truncated: it ends early", error);
         if (result != Z_OK && result != Z_STREAM_END)
             return damaged(stream, "corrupt", error);
-        if (result == Z_STREAM_END && !finish_gzip_part(stream, error))
+        if (result == Z_STREAM_END && !finish_inflating(stream, error))
             return false;
     }
     return true;
@@ -122,6 +126,19 @@ static bool produce_utf8(Stream *stream, void *out, size_t room, size_t *got, Er
     return true;
 }
 
+/* The layer's producer, and the checksum of what it yields. */
+static bool produce(Stream *stream, void *out, size_t room, size_t *got, Error *error)
+{
+    if (!stream->produce(stream, out, room, got, error))
+        return false;
+    if (!stream->has_crc)
+        return true;
+    stream->crc = libdeflate_crc32(stream->crc, out, *got);
+    if (!*got && stream->crc != stream->expected_crc)
+        return damaged(stream, "corrupt: its checksum is wrong", error);
+    return true;
+}
+
 static void make_room(Stream *stream)
 {
     stream->filled -= stream->start;
@@ -139,8 +156,8 @@ bool stream_peek(Stream *stream, size_t wanted, Bytes *ahead, Error *error)
         if (stream->capacity - stream->filled < MAX_CHARACTER)
             make_room(stream);
         size_t got = 0;
-        if (!stream->produce(stream, stream->buffer + stream->filled,
-                             stream->capacity - stream->filled, &got, error))
+        if (!produce(stream, stream->buffer + stream->filled, stream->capacity - stream->filled,
+                     &got, error))
             return false;
         if (!got)
             break;
@@ -186,11 +203,12 @@ static Stream *new_layer(const char *path, StreamProducer *producer)
     return stream;
 }
 
-static Stream *add_gzip_layer(Stream *inner)
+static Stream *add_inflater(Stream *inner, int window)
 {
     Stream *stream = new_layer(inner->path, produce_inflated);
     stream->inner = inner;
-    if (inflateInit2(&stream->inflater, GZIP_WINDOW) != Z_OK)
+    stream->is_gzip = window == GZIP_WINDOW;
+    if (inflateInit2(&stream->inflater, window) != Z_OK)
         memory_exhausted();
     return stream;
 }
@@ -220,6 +238,10 @@ static Stream *open_member(const char *path, const ArchiveMember *member, Error 
         return NULL;
     Stream *stream = new_layer(path, produce_from_member);
     stream->member = reader;
+    if (member->method == ARCHIVE_DEFLATED)
+        stream = add_inflater(stream, BARE_WINDOW);
+    stream->has_crc = true;
+    stream->expected_crc = member->crc;
     return stream;
 }
 
@@ -241,7 +263,7 @@ Stream *stream_open(const char *path, const ArchiveMember *member, Error *error)
                       MAX_GZIP_LAYERS);
             break;
         }
-        stream = add_gzip_layer(stream);
+        stream = add_inflater(stream, GZIP_WINDOW);
     }
     stream_close(stream);
     return NULL;
@@ -297,7 +319,7 @@ void stream_close(Stream *stream)
 
 static bool is_gzipped_once(const Stream *stream)
 {
-    return stream->produce == produce_inflated && !stream->inner->inner;
+    return stream->is_gzip && !stream->inner->inner;
 }
 
 static bool member_declares(const ArchiveMember *member, size_t size)
@@ -371,7 +393,7 @@ static bool read_all(Stream *stream, char *out, size_t size, Error *error)
     stream_consume(stream, done);
     while (done < size) {
         size_t got = 0, room = size_min(size - done, DIRECT_READ_SIZE);
-        if (!stream->produce(stream, out + done, room, &got, error))
+        if (!produce(stream, out + done, room, &got, error))
             return false;
         if (!got)
             break;
