@@ -85,7 +85,7 @@ size_t dataset_count(const Dataset *dataset);
 uint64_t dataset_hash(Dataset *dataset);
 
 /* One pass over every sample. */
-typedef struct Pass {
+typedef struct DataPass {
     size_t batch_size;
     bool shuffle; /* in an order that depends only on the seed and `epoch` */
     size_t epoch;
@@ -93,10 +93,10 @@ typedef struct Pass {
     /* Of each batch of n samples, yield only [n * part / parts, n * (part + 1) / parts). Zero parts
      * are one. `batch_size` and `skip` count the samples of all parts. */
     size_t part, parts;
-} Pass;
+} DataPass;
 
 /* Abandons any pass under way. */
-bool dataset_begin(Dataset *dataset, Pass pass, Error *error);
+bool dataset_begin(Dataset *dataset, DataPass pass, Error *error);
 
 /* The batch is valid until the next call, and has no rows at the end of the pass. One part of a
  * batch may have none earlier: then ask dataset_batch_rows. */

@@ -211,7 +211,7 @@ static size_t samples_ahead(const SampleStore *store, size_t batch)
     return ahead;
 }
 
-bool dataset_begin(Dataset *dataset, Pass pass, Error *error)
+bool dataset_begin(Dataset *dataset, DataPass pass, Error *error)
 {
     const SampleStore *store = dataset->store;
     SampleOrder *order = &dataset->order;

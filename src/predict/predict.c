@@ -37,7 +37,7 @@ static bool each_chunk(Predictor *predictor, bool (*visit)(Predictor *, const Ba
 {
     Dataset *data = predictor->prediction->data;
     Batch batch;
-    if (!dataset_begin(data, (Pass){.batch_size = predictor->chunk}, error))
+    if (!dataset_begin(data, (DataPass){.batch_size = predictor->chunk}, error))
         return false;
     while (dataset_next(data, &batch, error)) {
         if (interrupt_pending())

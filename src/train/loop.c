@@ -143,7 +143,7 @@ static bool train_epoch(Trainer *trainer, Error *error)
     const Network *network = &trainer->network;
     double frozen_penalty = model_penalty(&network->model, network->engine.kernels, true);
 
-    Pass pass = ranks_pass(&network->engine.cluster, trainer_batch_size(trainer));
+    DataPass pass = ranks_pass(&network->engine.cluster, trainer_batch_size(trainer));
     pass.shuffle = trainer->spec.fit.shuffle;
     pass.epoch = trainer->state.epoch;
     pass.skip = trainer->state.position;

@@ -7,10 +7,10 @@
 #include "base/interrupt.h"
 #include "passes/distribute.h"
 
-Pass ranks_pass(const Cluster *cluster, size_t batch_size)
+DataPass ranks_pass(const Cluster *cluster, size_t batch_size)
 {
     /* The last part is never empty, and rank 0 logs pictures and activations from its own. */
-    return (Pass){
+    return (DataPass){
         .batch_size = batch_size,
         .part = cluster->size - 1 - cluster->rank,
         .parts = cluster->size,

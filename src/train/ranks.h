@@ -13,7 +13,7 @@ static inline bool ranks_lead(const Trainer *trainer)
 }
 
 /* A pass, in the data's order, over this rank's share of each batch. */
-Pass ranks_pass(const Cluster *cluster, size_t batch_size);
+DataPass ranks_pass(const Cluster *cluster, size_t batch_size);
 
 /* The most that one rank gets of so many samples. */
 size_t ranks_share(const Cluster *cluster, size_t samples);

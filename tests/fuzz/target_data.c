@@ -82,7 +82,7 @@ static bool read_all(Dataset *dataset, const DataRequest *request, Error *error)
 {
     size_t seen = 0;
     Batch batch;
-    if (!dataset_begin(dataset, (Pass){.batch_size = 64, .shuffle = true}, error))
+    if (!dataset_begin(dataset, (DataPass){.batch_size = 64, .shuffle = true}, error))
         return false;
     do {
         if (!dataset_next(dataset, &batch, error))

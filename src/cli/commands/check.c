@@ -58,7 +58,7 @@ static bool read_through(const Network *network, Dataset *data, size_t *bytes, E
 {
     if (!data)
         return true;
-    Pass pass = {.batch_size = network_chunk(network, dataset_count(data))};
+    DataPass pass = {.batch_size = network_chunk(network, dataset_count(data))};
     if (!dataset_begin(data, pass, error))
         return false;
     for (;;) {

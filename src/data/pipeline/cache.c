@@ -19,20 +19,20 @@ typedef struct CacheHeader {
     uint64_t key;
 } CacheHeader;
 
-typedef struct CacheFile {
+typedef struct SampleCache {
     const char *path;
     int descriptor;
     AtomicFile written; /* if this run wrote the file, it owns the descriptor */
     size_t sample_bytes;
     char *row; /* while it is written */
-} CacheFile;
+} SampleCache;
 
-static size_t row_size(const CacheFile *cache)
+static size_t row_size(const SampleCache *cache)
 {
     return cache->sample_bytes + sizeof(uint64_t);
 }
 
-static off_t row_offset(const CacheFile *cache, size_t row)
+static off_t row_offset(const SampleCache *cache, size_t row)
 {
     return (off_t)(sizeof(CacheHeader) + row * row_size(cache));
 }
@@ -41,7 +41,7 @@ static bool cache_pick(const DataSource *source, const RawRecord *record, const 
                        MemoryPool *scratch, RawValue *values, Error *error)
 {
     (void)wanted;
-    const CacheFile *cache = source->state;
+    const SampleCache *cache = source->state;
     char *row = pool_alloc(scratch, row_size(cache), 1);
     ssize_t got = pread(cache->descriptor, row, row_size(cache), row_offset(cache, record->row));
     uint64_t checksum = hash_bytes(row, cache->sample_bytes, record->row);
@@ -61,7 +61,7 @@ static bool cache_pick(const DataSource *source, const RawRecord *record, const 
 
 static void cache_close(DataSource *source)
 {
-    CacheFile *cache = source->state;
+    SampleCache *cache = source->state;
     if (cache->written.open)
         atomic_file_close(&cache->written);
     else
@@ -89,7 +89,7 @@ static uint64_t cache_key(SampleStore *store)
     return key;
 }
 
-static bool cannot_write(const CacheFile *cache, Error *error)
+static bool cannot_write(const SampleCache *cache, Error *error)
 {
     return fail(error, STATUS_RESOURCE, "%s: cannot write the cache: %s", cache->path,
                 strerror(errno));
@@ -99,7 +99,7 @@ static bool cannot_write(const CacheFile *cache, Error *error)
 static bool write_sample(SampleStore *store, void *context, const Batch *batch, size_t sample,
                          size_t row, Error *error)
 {
-    CacheFile *cache = context;
+    SampleCache *cache = context;
     char *end = cache->row;
     for (size_t i = 0; i < store->feed_count; i++)
         end = mempcpy(end, batch_sample(batch, i, sample), feed_sample_bytes(&store->feeds[i]));
@@ -110,7 +110,7 @@ static bool write_sample(SampleStore *store, void *context, const Batch *batch, 
     return file_put(cache->descriptor, cache->path, (Bytes){cache->row, row_size(cache)}, error);
 }
 
-static bool write_rows(SampleStore *store, CacheFile *cache, const CacheHeader *header,
+static bool write_rows(SampleStore *store, SampleCache *cache, const CacheHeader *header,
                        Notices *notices, Error *error)
 {
     cache->row = pool_alloc_large(&store->pool, row_size(cache), "a sample", error);
@@ -129,7 +129,7 @@ static bool write_rows(SampleStore *store, CacheFile *cache, const CacheHeader *
 
 /* Other runs may replace the same name at any time, so the rows are read back through the
  * descriptor that wrote them. */
-static bool write_cache(SampleStore *store, CacheFile *cache, const CacheHeader *header,
+static bool write_cache(SampleStore *store, SampleCache *cache, const CacheHeader *header,
                         Notices *notices, Error *error)
 {
     if (!folder_make(path_folder(&store->pool, cache->path), error))
@@ -164,7 +164,7 @@ static CacheState inspect(int descriptor, uint64_t key, off_t size)
     return found.key == key && info.st_size == size ? CACHE_CURRENT : CACHE_STALE;
 }
 
-static bool open_cache(SampleStore *store, CacheFile *cache, Notices *notices, Error *error)
+static bool open_cache(SampleStore *store, SampleCache *cache, Notices *notices, Error *error)
 {
     CacheHeader header = {.magic = CACHE_MAGIC, .key = cache_key(store)};
     off_t size = row_offset(cache, store->rows);
@@ -201,9 +201,9 @@ static const char *cache_path(MemoryPool *pool, const StoreRequest *request)
 bool store_use_cache(SampleStore *store, const StoreRequest *request, Error *error)
 {
     MemoryPool *pool = &store->pool;
-    CacheFile *cache = POOL_NEW(pool, CacheFile);
+    SampleCache *cache = POOL_NEW(pool, SampleCache);
     *cache =
-        (CacheFile){.path = cache_path(pool, request), .sample_bytes = store_sample_bytes(store)};
+        (SampleCache){.path = cache_path(pool, request), .sample_bytes = store_sample_bytes(store)};
     if (!open_cache(store, cache, request->data->notices, error))
         return false;
     DataSource *source = POOL_NEW(pool, DataSource);

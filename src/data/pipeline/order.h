@@ -46,7 +46,7 @@ typedef struct SampleOrder {
     RowSet rows;
     size_t buffer_size; /* of the shuffle buffer; 1 for the order of the files */
     uint64_t key;
-    Pass pass; /* with at least one part */
+    DataPass pass; /* with at least one part */
 } SampleOrder;
 
 /* A Fisher-Yates shuffle that sees only `buffer_size` samples ahead: the sample at `position`
@@ -65,7 +65,7 @@ typedef struct BatchPart {
 
 static inline BatchPart order_batch_part(const SampleOrder *order, size_t start)
 {
-    const Pass *pass = &order->pass;
+    const DataPass *pass = &order->pass;
     size_t rows = size_min(pass->batch_size, order->rows.count - start);
     return (BatchPart){.rows = rows,
                        .first = start + rows * pass->part / pass->parts,

@@ -20,7 +20,7 @@ struct ShuffleBuffer {
 
 static bool is_wanted(const SampleOrder *order, size_t position)
 {
-    const Pass *pass = &order->pass;
+    const DataPass *pass = &order->pass;
     if (position < pass->skip)
         return false;
     BatchPart part = order_batch_part(order, position - (position - pass->skip) % pass->batch_size);

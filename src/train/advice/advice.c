@@ -181,7 +181,7 @@ static double first_data_loss(AdviceContext *context, Dataset *train)
                                          &network->engine, request, &error);
     if (!program)
         return NAN;
-    if (!dataset_begin(train, (Pass){.batch_size = context->batch_size}, &error))
+    if (!dataset_begin(train, (DataPass){.batch_size = context->batch_size}, &error))
         return NAN;
     Batch batch;
     if (!dataset_next(train, &batch, &error))

@@ -101,7 +101,7 @@ static void add_batch(const Classifier *classifier, const Batch *batch)
 
 static bool add_samples(const Classifier *classifier, Error *error)
 {
-    Pass pass = {
+    DataPass pass = {
         .batch_size = classifier->program->graph.batch_size,
         .shuffle = classifier->limit < dataset_count(classifier->data),
     };

@@ -32,7 +32,7 @@ static void add_sample(LayerSums *sums, const float *sample, size_t size)
 static bool measure(const Program *program, Dataset *data, LayerSums *sums, Error *error)
 {
     const Value *x = program->fetched[0];
-    if (!dataset_begin(data, (Pass){.batch_size = program->graph.batch_size}, error))
+    if (!dataset_begin(data, (DataPass){.batch_size = program->graph.batch_size}, error))
         return false;
     for (;;) {
         Batch batch;

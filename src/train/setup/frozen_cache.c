@@ -188,7 +188,7 @@ static void table_add(FrozenTable *table, const FrozenCache *frozen, const Netwo
 static bool table_fill(FrozenTable *table, const FrozenCache *frozen, const Network *network,
                        const Program *program, Error *error)
 {
-    if (!dataset_begin(table->data, (Pass){.batch_size = program->graph.batch_size}, error))
+    if (!dataset_begin(table->data, (DataPass){.batch_size = program->graph.batch_size}, error))
         return false;
     for (;;) {
         Batch batch;

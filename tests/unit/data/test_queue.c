@@ -28,7 +28,7 @@ static Dataset *open_table(Sandbox *box, Ports *model, const char *pipeline)
 }
 
 /* Also checks that every sample is whole, and comes once. */
-static Samples read_table(Sandbox *box, const char *pipeline, Pass pass)
+static Samples read_table(Sandbox *box, const char *pipeline, DataPass pass)
 {
     Ports model = ports_of_labels(SHAPE(2), 3);
     Dataset *dataset = open_table(box, &model, pipeline);
@@ -45,7 +45,7 @@ static Samples read_table(Sandbox *box, const char *pipeline, Pass pass)
     return samples;
 }
 
-static const Pass shuffled = {.batch_size = 16, .shuffle = true, .epoch = 3};
+static const DataPass shuffled = {.batch_size = 16, .shuffle = true, .epoch = 3};
 
 static void only_the_seed_and_the_buffer_decide_the_order(void **state)
 {
@@ -63,7 +63,7 @@ static void only_the_seed_and_the_buffer_decide_the_order(void **state)
         samples_expect_equal(&samples, &expected);
     }
     Samples next_epoch = read_table(box, "shuffle_buffer: 200",
-                                    (Pass){.batch_size = 16, .shuffle = true, .epoch = 4});
+                                    (DataPass){.batch_size = 16, .shuffle = true, .epoch = 4});
     assert_memory_not_equal(next_epoch.ids, expected.ids, ROWS * sizeof *expected.ids);
     Ports model = ports_of_labels(SHAPE(2), 3);
     model.seed = 2;
@@ -97,7 +97,7 @@ static void resumes_and_parts_take_their_share(void **state)
     assert_int_equal(whole.rows, ROWS - ROWS / BAD_EVERY);
     for (size_t p = 0; p < COUNT_OF(pipelines); p++) {
         for (size_t parts = 1; parts <= 7; parts += 6) { /* the last batch has 6 rows */
-            Pass pass = shuffled;
+            DataPass pass = shuffled;
             pass.skip = 5 * pass.batch_size;
             pass.parts = parts;
             size_t counts[ROWS] = {0};

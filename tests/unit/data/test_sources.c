@@ -130,7 +130,7 @@ static void decoding_serves_later_files(void **state)
     DataRequest request = ports_request(&model);
     Dataset *dataset =
         data_open_files((const char *[]){"fixtures/images"}, 1, NULL, 0, &request, &box->error);
-    assert_int_equal(samples_pass(box, &model, dataset, (Pass){.batch_size = 4}).rows, 12);
+    assert_int_equal(samples_pass(box, &model, dataset, (DataPass){.batch_size = 4}).rows, 12);
     assert_string_equal(dataset_sample_name(dataset, 0), "fixtures/images/alpha.png");
     dataset_close(dataset);
     json_decref(model.decoding);

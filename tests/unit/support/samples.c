@@ -60,7 +60,7 @@ Dataset *samples_open(Sandbox *box, Ports *model, const char *yaml, Dataset **va
     return train;
 }
 
-static bool try_pass(Sandbox *box, const Ports *model, Dataset *dataset, Pass pass,
+static bool try_pass(Sandbox *box, const Ports *model, Dataset *dataset, DataPass pass,
                      Samples *samples)
 {
     size_t count = dataset_count(dataset);
@@ -88,7 +88,7 @@ static bool try_pass(Sandbox *box, const Ports *model, Dataset *dataset, Pass pa
     return false;
 }
 
-Samples samples_pass(Sandbox *box, const Ports *model, Dataset *dataset, Pass pass)
+Samples samples_pass(Sandbox *box, const Ports *model, Dataset *dataset, DataPass pass)
 {
     Samples samples = {0};
     if (!dataset || !try_pass(box, model, dataset, pass, &samples))
@@ -99,7 +99,7 @@ Samples samples_pass(Sandbox *box, const Ports *model, Dataset *dataset, Pass pa
 Samples samples_read(Sandbox *box, Ports *model, const char *yaml)
 {
     Dataset *dataset = samples_open(box, model, yaml, NULL);
-    Samples samples = samples_pass(box, model, dataset, (Pass){.batch_size = 5});
+    Samples samples = samples_pass(box, model, dataset, (DataPass){.batch_size = 5});
     dataset_close(dataset);
     return samples;
 }
@@ -108,7 +108,7 @@ void samples_refuse(Sandbox *box, Ports *model, const char *yaml, Status status,
 {
     Dataset *dataset = samples_open(box, model, yaml, NULL);
     Samples samples;
-    if (dataset && try_pass(box, model, dataset, (Pass){.batch_size = 5}, &samples))
+    if (dataset && try_pass(box, model, dataset, (DataPass){.batch_size = 5}, &samples))
         assert_string_equal(yaml, "refused");
     dataset_close(dataset);
     sandbox_expect_error(box, status, part);

@@ -34,7 +34,7 @@ typedef struct Samples {
 } Samples;
 
 /* Fails the test if the pass fails. */
-Samples samples_pass(Sandbox *box, const Ports *model, Dataset *dataset, Pass pass);
+Samples samples_pass(Sandbox *box, const Ports *model, Dataset *dataset, DataPass pass);
 
 /* Opens, reads in order, and closes. */
 Samples samples_read(Sandbox *box, Ports *model, const char *yaml);
