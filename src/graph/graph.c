@@ -1,6 +1,6 @@
 #include "graph/graph.h"
 
-#include "graph/sums.h"
+#include "graph/batch_sum.h"
 
 void node_rewrite(Graph *graph, Node *node, const Op *op, const void *params, Values inputs)
 {

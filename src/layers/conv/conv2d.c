@@ -1,7 +1,7 @@
 /* Conv2D and Conv2DTranspose, which is the gradient of a Conv2D by its input. */
 #include "layers/conv/window.h"
 #include "layers/weights/fields.h"
-#include "ops/conv/convolution.h"
+#include "ops/conv/conv.h"
 #include "ops/elementwise/activation.h"
 
 typedef struct Options {

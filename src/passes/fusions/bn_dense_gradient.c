@@ -1,6 +1,6 @@
 #include "passes/fusions/bn_dense_gradient.h"
 
-#include "graph/sums.h"
+#include "graph/batch_sum.h"
 #include "ops/dense/matmul.h"
 #include "ops/norm/batch_norm.h"
 #include "ops/norm/columns.h"

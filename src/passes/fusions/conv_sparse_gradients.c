@@ -1,7 +1,7 @@
 /* The gradients of a convolution that is followed by max pooling. Three quarters of the grid's
  * gradient is zero, and ReLU and dropout zero most of the rest; so these ops list what is left, and
  * add up rows of the image or of the kernel for those entries alone. */
-#include "ops/conv/convolution.h"
+#include "ops/conv/conv.h"
 #include "ops/dense/transpose.h"
 #include "ops/pool/pooling.h"
 

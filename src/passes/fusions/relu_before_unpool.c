@@ -1,6 +1,6 @@
 /* Max pooling keeps a quarter of a convolution's output, and its gradient is zero elsewhere. These
  * rewritings leave out the work on the rest. */
-#include "ops/conv/convolution.h"
+#include "ops/conv/conv.h"
 #include "ops/norm/columns.h"
 #include "ops/pool/pooling.h"
 

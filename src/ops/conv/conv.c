@@ -1,4 +1,4 @@
-#include "ops/conv/convolution.h"
+#include "ops/conv/conv.h"
 
 #include "layers/conv/window.h"
 #include "ops/dense/matmul.h"

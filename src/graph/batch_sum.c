@@ -1,4 +1,4 @@
-#include "graph/sums.h"
+#include "graph/batch_sum.h"
 
 #include "graph/task.h"
 
