@@ -5,12 +5,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* In the machine's byte order. Readers turn any other type into DTYPE_F32. */
-typedef enum Dtype { DTYPE_F32, DTYPE_U8 } Dtype;
+/* Element types, in the machine's byte order. Samples are DTYPE_U8 or DTYPE_F32, which readers turn
+ * any other type into. DTYPE_U32 is for the indices that ops pass each other. */
+typedef enum Dtype { DTYPE_F32, DTYPE_U8, DTYPE_U32 } Dtype;
 
 static inline size_t dtype_size(Dtype dtype)
 {
-    return dtype == DTYPE_U8 ? 1 : sizeof(float);
+    return dtype == DTYPE_U8 ? 1 : 4;
 }
 
 /* The values of one input or target: rows of `size` elements, one after another. */

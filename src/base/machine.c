@@ -108,6 +108,12 @@ size_t machine_memory(void)
     return (size_t)bytes;
 }
 
+size_t machine_cache_bytes(void)
+{
+    long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+    return bytes > 0 ? (size_t)bytes : 0;
+}
+
 ShortText machine_cpu_name(void)
 {
     ShortText name = {"unknown"};

@@ -17,6 +17,9 @@ size_t machine_memory(void);
 double machine_cpu_quota(const char *root);
 double machine_memory_quota(const char *root);
 
+/* The size of one core's L2 cache; 0 if the system does not say. */
+size_t machine_cache_bytes(void);
+
 ShortText machine_cpu_name(void);
 
 /* Seconds since some fixed moment, for durations. */

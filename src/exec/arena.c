@@ -2,32 +2,63 @@
 
 #include <stdlib.h>
 
-/* A value is alive from `first` to `last`. For a tiled one those count nodes. For any other they
- * count stages, because within a stage one thread may be several nodes ahead of another. */
-typedef struct Life {
+/* A value, with all its views, is alive from `first` to `last`. For a tiled one those count nodes.
+ * For any other they count stages, because within a stage one thread may be several nodes ahead of
+ * another. */
+typedef struct Lifetime {
     Value *value;
-    size_t first, last, size, offset;
-} Life;
+    size_t first, last;
+    bool kept;
+    size_t size, offset;
+} Lifetime;
 
-static void note_uses(Life *lives, Value *const *values, size_t count, const Node *node, size_t n)
+/* Notes that node `n` reads or writes `operand`. A batch needs only a tile of memory if all its
+ * uses are split by samples and lie in one stage. */
+static void note_use(Lifetime *lifetimes, Value *operand, const Node *node, size_t n)
 {
-    for (size_t i = 0; i < count; i++) {
-        Value *value = values[i];
-        if (!value || value->weight)
-            continue;
-        Life *life = &lives[value->id];
-        if (!life->value) {
-            *life = (Life){.value = value, .first = n};
-            value->tiled = value->storage == STORAGE_BATCH && !value->kept;
-        }
-        life->last = n;
-        value->tiled &= node->split == BY_SAMPLES && node->stage == value->producer->stage;
+    if (!operand || operand->weight)
+        return;
+    Value *value = value_base(operand);
+    Lifetime *lifetime = &lifetimes[value->id];
+    if (!lifetime->value) {
+        *lifetime = (Lifetime){.value = value, .first = n};
+        value->tiled = value->storage == STORAGE_BATCH;
     }
+    lifetime->last = n;
+    lifetime->kept |= operand->kept;
+    if (lifetime->kept || node->split != BY_SAMPLES || node->stage != value->producer->stage)
+        value->tiled = false;
+}
+
+/* By Value.id, and in nodes. Views, weights and the values of pruned nodes have none. */
+static Lifetime *find_lifetimes(const Graph *graph)
+{
+    Lifetime *lifetimes = pool_alloc(graph->pool, graph->value_count, sizeof *lifetimes);
+    for (size_t n = 0; n < graph->node_count; n++) {
+        const Node *node = graph->nodes[n];
+        for (size_t i = 0; i < node->in_count; i++)
+            note_use(lifetimes, node->in[i], node, n);
+        for (size_t i = 0; i < node->out_count; i++)
+            note_use(lifetimes, node->out[i], node, n);
+    }
+    return lifetimes;
+}
+
+static size_t room_for(const Graph *graph, const Schedule *schedule, const Value *value)
+{
+    size_t size = value->layout.size;
+    if (value->storage == STORAGE_SHARDS)
+        size = size_mul(value->pitch, graph->shards);
+    else if (value->tiled)
+        size = size_mul(size, schedule->stages[value->producer->stage].tile);
+    else if (value->storage == STORAGE_BATCH)
+        size = size_mul(size, graph->batch_size);
+    return round_up(size, PANEL);
 }
 
 static int larger_first(const void *a, const void *b)
 {
-    const Life *left = a, *right = b;
+    const Lifetime *left = a, *right = b;
     if (left->size != right->size)
         return left->size < right->size ? 1 : -1;
     return left->value->id < right->value->id ? -1 : 1;
@@ -35,62 +66,55 @@ static int larger_first(const void *a, const void *b)
 
 /* Gives each value, largest first, the lowest offset that is free throughout its life. Returns the
  * total. The values already placed are kept in the order of their offsets. */
-static size_t pack(Life *lives, size_t count, size_t *offsets)
+static size_t pack(Lifetime *lifetimes, size_t count, size_t *offsets)
 {
     size_t total = 0;
-    qsort(lives, count, sizeof *lives, larger_first);
+    qsort(lifetimes, count, sizeof *lifetimes, larger_first);
     for (size_t n = 0; n < count; n++) {
-        Life life = lives[n];
-        for (size_t i = 0; i < n && lives[i].offset < size_add(life.offset, life.size); i++)
-            if (lives[i].first <= life.last && life.first <= lives[i].last)
-                life.offset = size_max(life.offset, size_add(lives[i].offset, lives[i].size));
+        Lifetime next = lifetimes[n];
+        for (size_t i = 0; i < n && lifetimes[i].offset < size_add(next.offset, next.size); i++) {
+            const Lifetime *placed = &lifetimes[i];
+            if (placed->first <= next.last && next.first <= placed->last)
+                next.offset = size_max(next.offset, size_add(placed->offset, placed->size));
+        }
         size_t at = n;
-        for (; at > 0 && lives[at - 1].offset > life.offset; at--)
-            lives[at] = lives[at - 1];
-        lives[at] = life;
-        offsets[life.value->id] = life.offset;
-        total = size_max(total, size_add(life.offset, life.size));
+        for (; at > 0 && lifetimes[at - 1].offset > next.offset; at--)
+            lifetimes[at] = lifetimes[at - 1];
+        lifetimes[at] = next;
+        offsets[next.value->id] = next.offset;
+        total = size_max(total, size_add(next.offset, next.size));
     }
     return total;
 }
 
-Arena arena_plan(Graph *graph, const Stage *stages, size_t stage_count)
+Arena arena_plan(Graph *graph, const Schedule *schedule)
 {
-    Arena arena = {.offsets = pool_alloc(graph->pool, graph->value_count, sizeof(size_t))};
-    Life *lives = pool_alloc(graph->pool, graph->value_count, sizeof *lives);
-    for (size_t n = 0; n < graph->node_count; n++) {
-        const Node *node = graph->nodes[n];
-        note_uses(lives, node->in, node->in_count, node, n);
-        note_uses(lives, node->out, node->out_count, node, n);
-        arena.scratch = size_max(arena.scratch, round_up(node->scratch, PANEL));
-    }
-
-    Life *shared = pool_alloc(graph->pool, graph->value_count, sizeof *shared);
-    Life *tiled = pool_alloc(graph->pool, graph->value_count, sizeof *tiled);
+    const Lifetime *lifetimes = find_lifetimes(graph);
+    Lifetime *shared = pool_alloc(graph->pool, graph->value_count, sizeof *shared);
+    Lifetime *tiled = pool_alloc(graph->pool, graph->value_count, sizeof *tiled);
     size_t shared_count = 0, tiled_count = 0;
     for (size_t id = 0; id < graph->value_count; id++) {
-        Life life = lives[id];
-        Value *value = life.value;
+        Lifetime lifetime = lifetimes[id];
+        Value *value = lifetime.value;
         if (!value)
             continue;
-        size_t size = value->layout.size, born = value->producer->stage, copies = 1;
-        if (value->storage == STORAGE_BATCH)
-            copies = value->tiled ? stages[born].tile : graph->batch_size;
-        if (value->storage == STORAGE_SHARDS) {
-            size = value->pitch = round_up(size, PANEL);
-            copies = graph->shards;
-        }
-        life.size = round_up(size_mul(size, copies), PANEL);
+        if (value->storage == STORAGE_SHARDS)
+            value->pitch = round_up(value->layout.size, PANEL);
+        lifetime.size = room_for(graph, schedule, value);
         if (value->tiled) {
-            tiled[tiled_count++] = life;
+            tiled[tiled_count++] = lifetime;
         } else {
-            life.first = born;
-            life.last = value->kept ? stage_count : graph->nodes[life.last]->stage;
-            shared[shared_count++] = life;
+            lifetime.first = value->producer->stage;
+            lifetime.last = lifetime.kept ? schedule->count : graph->nodes[lifetime.last]->stage;
+            shared[shared_count++] = lifetime;
         }
     }
+
+    Arena arena = {.offsets = pool_alloc(graph->pool, graph->value_count, sizeof(size_t))};
     arena.shared = pack(shared, shared_count, arena.offsets);
     arena.tiles = pack(tiled, tiled_count, arena.offsets);
+    for (size_t n = 0; n < graph->node_count; n++)
+        arena.scratch = size_max(arena.scratch, round_up(graph->nodes[n]->scratch, PANEL));
     for (size_t i = 0; i < tiled_count; i++)
         tiled[i].value->pitch = size_add(arena.tiles, arena.scratch);
     return arena;
@@ -106,9 +130,13 @@ void arena_bind(const Arena *arena, Graph *graph, float *memory)
 {
     for (size_t id = 0; id < graph->value_count; id++) {
         Value *value = graph->values[id];
-        value->data = value->weight
-                          ? value->weight->data
-                          : memory + arena->offsets[id] + (value->tiled ? arena->shared : 0);
+        const Value *base = value_base(value);
+        value->tiled = base->tiled;
+        value->pitch = base->pitch;
+        if (base->weight)
+            value->data = base->weight->data;
+        else
+            value->data = memory + (base->tiled ? arena->shared : 0) + arena->offsets[base->id];
     }
 }
 

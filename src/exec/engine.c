@@ -10,14 +10,19 @@ bool engine_start(Engine *engine, long threads, size_t shards, Error *error)
     if (fuse && *fuse && !text_equal(fuse, "0") && !text_equal(fuse, "1"))
         return fail(error, STATUS_USAGE, "CNET_FUSE must be 0 or 1, not '%s'", fuse);
     engine->fuse = !fuse || !text_equal(fuse, "0");
+#ifdef CNET_SANITIZED
+    engine->verify = true;
+#endif
     if (!engine->cluster.size)
         engine->cluster = cluster_alone();
     engine->threads =
         threads > 0 ? (size_t)threads : size_min(engine->cluster.cpus, ENGINE_MAX_SHARDS);
     engine->shards = shards ? shards : engine->threads;
     engine->kernels = kernels_choose(getenv("CNET_KERNELS"), error);
-    engine->team = engine->kernels ? team_new(engine->threads, engine->shards, error) : NULL;
-    return engine->team;
+    if (!engine->kernels)
+        return false;
+    engine->team = team_new(engine->threads, engine->shards, error);
+    return engine->team != NULL;
 }
 
 void engine_stop(Engine *engine)

@@ -11,6 +11,7 @@ enum { ENGINE_MAX_SHARDS = 256 };
 typedef struct Engine {
     const Kernels *kernels;
     bool fuse;
+    bool verify; /* check the graph after every pass, as tests and sanitized builds do */
     size_t threads, shards;
     Team *team;
     Cluster cluster; /* the ranks that share each training batch; may be set before engine_start */

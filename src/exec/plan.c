@@ -6,8 +6,7 @@
 struct Plan {
     Graph *graph;
     const Engine *engine;
-    const Stage *stages;
-    size_t stage_count;
+    Schedule schedule;
     Arena arena;
     float *memory;
     const Step *step;
@@ -20,10 +19,15 @@ Plan *plan_new(Graph *graph, const Engine *engine)
     Plan *plan = POOL_NEW(graph->pool, Plan);
     plan->graph = graph;
     plan->engine = engine;
-    plan->stages = schedule(graph, &plan->stage_count);
-    plan->arena = arena_plan(graph, plan->stages, plan->stage_count);
+    plan->schedule = schedule_graph(graph);
+    plan->arena = arena_plan(graph, &plan->schedule);
     plan->seconds = pool_alloc(graph->pool, graph->shards * graph->node_count, sizeof(double));
     return plan;
+}
+
+const Schedule *plan_schedule(const Plan *plan)
+{
+    return &plan->schedule;
 }
 
 size_t plan_bytes(const Plan *plan)
@@ -47,22 +51,25 @@ static void run_nodes(const Plan *plan, Node *const *nodes, size_t count, Task t
 {
     const Graph *graph = plan->graph;
     double *seconds = plan->seconds + task.shard * graph->node_count + (nodes - graph->nodes);
-    bool speaks = task.shard == 0 && plan->engine->cluster.size > 1; /* see distribute.c */
+    bool calls_mpi = task.shard == 0 && plan->engine->cluster.size > 1; /* see distribute.c */
     for (size_t n = 0; n < count; n++) {
+        if (op_is_view(nodes[n]->op))
+            continue;
         double start = plan->profiling ? clock_seconds() : 0;
         task.node = nodes[n];
         task.node->op->run(&task);
-        if (speaks && task.node->phase == PHASE_BACKWARD)
+        if (calls_mpi && task.node->phase == PHASE_BACKWARD)
             all_reduce_advance();
         if (plan->profiling)
             seconds[n] += clock_seconds() - start;
     }
 }
 
+/* One shard's work in one stage. */
 static void run_stage(void *context, size_t index, size_t shard)
 {
     const Plan *plan = context;
-    const Stage *stage = &plan->stages[index];
+    const Stage *stage = &plan->schedule.stages[index];
     Task task = {.step = plan->step,
                  .kernels = plan->engine->kernels,
                  .shard = shard,
@@ -71,6 +78,7 @@ static void run_stage(void *context, size_t index, size_t shard)
                  .scratch = arena_scratch(&plan->arena, plan->memory, shard)};
     run_nodes(plan, stage->nodes, stage->by_features, task);
 
+    /* A shard with no samples still runs one tile, because its sums must be written. */
     Span own = span_share(task.samples.count, 1, shard, task.shards);
     size_t tiles = size_max(divide_up(own.count, stage->tile), 1);
     for (size_t tile = 0; tile < tiles; tile++) {
@@ -84,7 +92,7 @@ static void run_stage(void *context, size_t index, size_t shard)
 void plan_run(Plan *plan, const Step *step)
 {
     plan->step = step;
-    team_run(plan->engine->team, run_stage, plan, plan->stage_count);
+    team_run(plan->engine->team, run_stage, plan, plan->schedule.count);
 }
 
 void plan_profile(Plan *plan, bool on)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exec/engine.h"
+#include "exec/schedule.h"
 #include "graph/task.h"
 
 typedef struct Plan Plan;
@@ -9,6 +10,7 @@ typedef struct Plan Plan;
 /* Schedules the graph, whose pool owns the result, but takes none of the memory yet. */
 Plan *plan_new(Graph *graph, const Engine *engine);
 
+const Schedule *plan_schedule(const Plan *plan);
 size_t plan_bytes(const Plan *plan);
 
 /* Takes the memory. The weights must have theirs. */

@@ -1,13 +1,19 @@
-/* Private to exec/: cutting a graph into stages, between which threads meet. */
+/* Cutting a graph into stages, between which threads meet at a barrier. */
 #pragma once
 
 #include "graph/graph.h"
 
 typedef struct Stage {
-    Node **nodes; /* those cut by features, then those cut by samples */
+    Node **nodes; /* those split by features, then those split by samples */
     size_t count, by_features;
     size_t tile; /* the most samples that the second group takes at a time */
 } Stage;
 
-/* Sets each node's stage, reorders the graph's nodes by it, and returns the stages. */
-Stage *schedule(Graph *graph, size_t *count);
+typedef struct Schedule {
+    Stage *stages;
+    size_t count;
+} Schedule;
+
+/* Sets each node's stage, and reorders the graph's nodes by it. The graph's pool owns the result.
+ */
+Schedule schedule_graph(Graph *graph);

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -19,15 +20,15 @@
 #define YIELD_AFTER 50e-6
 #define SLEEP_AFTER 500e-6
 
-typedef struct Member {
+typedef struct TeamMember {
     Team *team;
     size_t index;
     pthread_t thread;
-} Member;
+} TeamMember;
 
-typedef struct Claim {
+typedef struct ShardClaim {
     alignas(CACHE_LINE) atomic_size_t stages; /* how many stages this shard has been begun in */
-} Claim;
+} ShardClaim;
 
 /* Stages are numbered through the team's whole life. Stage s may begin once s * shards shards are
  * done and s < released. */
@@ -38,20 +39,22 @@ struct Team {
     atomic_uint bell; /* the futex that sleepers wait on */
 
     /* The current job. Only a thread that holds one of its shards may read these. */
-    alignas(CACHE_LINE) Job *job;
+    alignas(CACHE_LINE) TeamJob *job;
     void *context;
     size_t first_stage;
 
     alignas(CACHE_LINE) size_t threads;
     size_t shards, started;
-    Member *members;
-    Claim *claims;
+    TeamMember *members;
+    ShardClaim *claims;
     MemoryPool pool;
 };
 
 static void wake_sleepers(Team *team)
 {
-    if (atomic_load(&team->someone_sleeps) && atomic_exchange(&team->someone_sleeps, false)) {
+    if (!atomic_load(&team->someone_sleeps)) /* the usual case, which writes no shared line */
+        return;
+    if (atomic_exchange(&team->someone_sleeps, false)) {
         atomic_fetch_add(&team->bell, 1);
         syscall(SYS_futex, &team->bell, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
     }
@@ -75,7 +78,8 @@ static bool spin_until(const atomic_size_t *counter, size_t goal, double patienc
             relax();
         }
         double now = clock_seconds();
-        start = start ? start : now;
+        if (start == 0)
+            start = now;
         if (now - start > patience)
             return false;
         if (now - start > YIELD_AFTER)
@@ -100,10 +104,13 @@ static void run_if_unclaimed(Team *team, size_t stage, size_t shard)
 {
     atomic_size_t *claim = &team->claims[shard].stages;
     size_t expected = stage;
-    if (atomic_load(claim) != stage || !atomic_compare_exchange_strong(claim, &expected, stage + 1))
+    if (atomic_load(claim) != stage)
+        return;
+    if (!atomic_compare_exchange_strong(claim, &expected, stage + 1))
         return;
     team->job(team->context, stage - team->first_stage, shard);
-    if (atomic_fetch_add(&team->done, 1) + 1 == (stage + 1) * team->shards)
+    size_t done = atomic_fetch_add(&team->done, 1) + 1;
+    if (done == (stage + 1) * team->shards)
         wake_sleepers(team);
 }
 
@@ -126,7 +133,7 @@ static size_t work(Team *team, size_t member)
 
 static void *serve(void *argument)
 {
-    const Member *member = argument;
+    const TeamMember *member = argument;
     Team *team = member->team;
     denormals_flush();
     for (;;) {
@@ -137,7 +144,7 @@ static void *serve(void *argument)
     }
 }
 
-void team_run(Team *team, Job *job, void *context, size_t stages)
+void team_run(Team *team, TeamJob *job, void *context, size_t stages)
 {
     uint64_t mode = denormals_flush();
     team->job = job;
@@ -157,10 +164,11 @@ static int start_members(Team *team)
     pthread_sigmask(SIG_BLOCK, &all, &before);
     int failure = 0;
     while (!failure && team->started + 1 < team->threads) {
-        Member *member = &team->members[team->started];
-        *member = (Member){.team = team, .index = team->started + 1};
+        TeamMember *member = &team->members[team->started];
+        *member = (TeamMember){.team = team, .index = team->started + 1};
         failure = pthread_create(&member->thread, NULL, serve, member);
-        team->started += !failure;
+        if (!failure)
+            team->started++;
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return failure;
@@ -169,14 +177,15 @@ static int start_members(Team *team)
 Team *team_new(size_t threads, size_t shards, Error *error)
 {
     MemoryPool pool = {0};
-    Team *team = pool_alloc_large(&pool, sizeof *team + shards * sizeof(Claim), "threads", error);
+    Team *team =
+        pool_alloc_large(&pool, sizeof *team + shards * sizeof(ShardClaim), "threads", error);
     if (!team) {
         pool_free(&pool);
         return NULL;
     }
     team->threads = size_min(threads, shards);
     team->shards = shards;
-    team->claims = (Claim *)(team + 1);
+    team->claims = (ShardClaim *)(team + 1);
     team->members = pool_alloc(&pool, team->threads, sizeof *team->members);
     team->pool = pool;
     int failure = start_members(team);

@@ -11,7 +11,7 @@
 
 typedef struct Team Team;
 
-typedef void Job(void *context, size_t stage, size_t shard);
+typedef void TeamJob(void *context, size_t stage, size_t shard);
 
 /* The calling thread is one of the `threads`. */
 Team *team_new(size_t threads, size_t shards, Error *error);
@@ -21,4 +21,4 @@ void team_free(Team *team);
 
 /* Runs `job` on every shard of every stage, with denormals flushed. All of a stage happens before
  * any of the next. */
-void team_run(Team *team, Job *job, void *context, size_t stages);
+void team_run(Team *team, TeamJob *job, void *context, size_t stages);

@@ -1,57 +1,83 @@
 #include "graph/autodiff.h"
 
+#include "graph/task.h"
+
+static void add(const Task *task)
+{
+    task->kernels->add(task_flat_out(task, OP_OUTPUT), task_flat_in(task, BINARY_A),
+                       task_flat_in(task, BINARY_B));
+}
+
+static void add_backward(Graph *graph, const Node *node)
+{
+    graph_add_gradient(graph, node->in[BINARY_A], node_dy(node));
+    graph_add_gradient(graph, node->in[BINARY_B], node_dy(node));
+}
+
+static const Op op_add = {
+    .name = "add",
+    .run = add,
+    .backward = add_backward,
+    .inputs = {[BINARY_A] = REQUIRED(FLAT), [BINARY_B] = REQUIRED(FLAT)},
+    .outputs = {REQUIRED(FLAT)},
+};
+
+Value *emit_add(Graph *graph, Value *a, Value *b)
+{
+    return graph_elementwise(graph, &op_add, NULL, VALUES(a, b));
+}
+
+/* Two gradients of a weight are laid out as it is, so their memory is added as it lies. */
+static void add_weight_gradients(const Task *task)
+{
+    task->kernels->add(task_out(task, OP_OUTPUT), task_in(task, BINARY_A), task_in(task, BINARY_B));
+}
+
+static const Op op_add_weight_gradients = {
+    .name = "add_gradients",
+    .run = add_weight_gradients,
+    .inputs = {[BINARY_A] = REQUIRED(STORAGE), [BINARY_B] = REQUIRED(STORAGE)},
+    .outputs = {REQUIRED(STORAGE)},
+};
+
+void graph_add_gradient(Graph *graph, Value *value, Value *gradient)
+{
+    if (!value || !value->wants_gradient)
+        return;
+    if (!value->gradient) {
+        value->gradient = gradient;
+    } else if (value->storage == STORAGE_BATCH) {
+        value->gradient = emit_add(graph, gradient, value->gradient);
+    } else {
+        Node *node = graph_node(graph, &op_add_weight_gradients, BY_FEATURES, NULL,
+                                VALUES(gradient, value->gradient));
+        value->gradient = node_output(graph, node, STORAGE_ONCE, gradient->shape, gradient->layout);
+    }
+}
+
+Node *emit_input_gradient(Graph *graph, const Node *forward, const Op *op, Values inputs)
+{
+    Value *x = forward->in[OP_INPUT];
+    Node *node = graph_node(graph, op, forward->split, forward->params, inputs);
+    graph_add_gradient(graph, x, node_batch_output(graph, node, x->shape));
+    return node;
+}
+
+static bool has_gradient(const Node *node)
+{
+    for (size_t i = 0; i < node->out_count; i++)
+        if (node->out[i] && node->out[i]->gradient)
+            return true;
+    return false;
+}
+
 void graph_differentiate(Graph *graph)
 {
     graph->phase = PHASE_BACKWARD;
     for (size_t n = graph->node_count; n-- > 0;) {
         const Node *node = graph->nodes[n];
         graph->layer = node->layer;
-        if (node->op->derive && node->out[0]->gradient)
-            node->op->derive(graph, node, node->out[0]->gradient);
-    }
-}
-
-static bool matters(const Node *node, const bool *needed)
-{
-    for (size_t i = 0; i < node->out_count; i++) {
-        const Value *out = node->out[i];
-        if (out && (out->kept || out->weight || needed[out->id]))
-            return true;
-    }
-    return false;
-}
-
-void graph_prune(Graph *graph)
-{
-    bool *needed = pool_alloc(graph->pool, graph->value_count, sizeof *needed);
-    size_t first_kept = graph->node_count;
-    for (size_t n = graph->node_count; n-- > 0;) {
-        Node *node = graph->nodes[n];
-        if (!matters(node, needed))
-            continue;
-        graph->nodes[--first_kept] = node;
-        for (size_t i = 0; i < node->in_count; i++)
-            if (node->in[i])
-                needed[node->in[i]->id] = true;
-    }
-    graph->node_count -= first_kept;
-    memmove(graph->nodes, graph->nodes + first_kept, graph->node_count * sizeof *graph->nodes);
-}
-
-void graph_fuse(Graph *graph, const Fusion *const *rules)
-{
-    for (; *rules; rules++) {
-        size_t count = graph->node_count;
-        Node **nodes = pool_copy(graph->pool, graph->nodes, count * sizeof *nodes);
-        for (size_t n = 0; n < count; n++) {
-            if (nodes[n]->op != (*rules)->op)
-                continue;
-            graph->cursor = nodes[n];
-            graph->layer = nodes[n]->layer;
-            graph->phase = nodes[n]->phase;
-            (*rules)->apply(graph, nodes[n]);
-        }
-        graph->cursor = NULL;
-        graph_prune(graph);
+        if (node->op->backward && has_gradient(node))
+            node->op->backward(graph, node);
     }
 }

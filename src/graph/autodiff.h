@@ -1,4 +1,4 @@
-/* Rewritings of a whole graph. None of them asks which op it is looking at. */
+/* Reverse-mode differentiation. It asks each op for its gradient, and adds up what they give. */
 #pragma once
 
 #include "graph/graph.h"
@@ -6,15 +6,13 @@
 /* Carries the gradients that the losses have seeded back to every value that wants one. */
 void graph_differentiate(Graph *graph);
 
-/* Drops the nodes on which no kept value and no weight depends. */
-void graph_prune(Graph *graph);
+/* Adds `gradient` to that of `value`, if it wants one. `value` may be null. So a value, or a
+ * weight, that is used several times gets the sum over its uses. */
+void graph_add_gradient(Graph *graph, Value *value, Value *gradient);
 
-/* A rule that looks at each node of one op, and may rewrite it and the nodes around it. New nodes
- * go before that one, and nodes left without a reader are pruned afterwards. */
-typedef struct Fusion {
-    const Op *op;
-    void (*apply)(Graph *graph, Node *node);
-} Fusion;
+/* For an op's `backward`: a node of `op`, split as `forward` is, whose one output is the gradient
+ * of forward's OP_INPUT. It has forward's params. */
+Node *emit_input_gradient(Graph *graph, const Node *forward, const Op *op, Values inputs);
 
-/* Applies each rule in turn, up to a null. */
-void graph_fuse(Graph *graph, const Fusion *const *rules);
+/* The sum, element by element, of two batches of one shape. */
+Value *emit_add(Graph *graph, Value *a, Value *b);

@@ -1,7 +1,11 @@
-/* The ops that building and differentiating a graph bring in by themselves. */
+/* Sums over the samples of a batch, which shards and ranks each make a term of. */
 #pragma once
 
 #include "graph/graph.h"
 
-extern const Op op_add;        /* two batches of one shape */
-extern const Op op_sum_shards; /* STORAGE_SHARDS to STORAGE_ONCE */
+/* Gives `node` an output that is a sum over the samples, to which the op adds if Task.accumulate is
+ * set. Returns the sum over the whole batch, which may take a further node. */
+Value *node_batch_sum(Graph *graph, Node *node, Shape shape, Layout layout);
+
+/* STORAGE_SHARDS to STORAGE_ONCE. */
+extern const Op op_sum_shards;

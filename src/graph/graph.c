@@ -1,12 +1,16 @@
 #include "graph/graph.h"
 
-#include "graph/batch_sum.h"
+#include <assert.h>
+#include <string.h>
 
 void node_rewrite(Graph *graph, Node *node, const Op *op, const void *params, Values inputs)
 {
+    Value **in = pool_alloc(graph->pool, size_max(inputs.count, OP_MAX_OPERANDS), sizeof *in);
+    for (size_t i = 0; i < inputs.count; i++)
+        in[i] = inputs.items[i];
     node->op = op;
     node->params = params;
-    node->in = pool_copy(graph->pool, inputs.items, inputs.count * sizeof *inputs.items);
+    node->in = in;
     node->in_count = inputs.count;
 }
 
@@ -20,11 +24,12 @@ static size_t position_of(const Graph *graph, const Node *node)
 
 void node_move_before(Graph *graph, const Node *node, const Node *other)
 {
-    for (size_t n = position_of(graph, node), goal = position_of(graph, other); n > goal; n--) {
-        Node *moving = graph->nodes[n];
-        graph->nodes[n] = graph->nodes[n - 1];
-        graph->nodes[n - 1] = moving;
-    }
+    size_t from = position_of(graph, node), to = position_of(graph, other);
+    if (from <= to)
+        return;
+    Node *moving = graph->nodes[from];
+    memmove(graph->nodes + to + 1, graph->nodes + to, (from - to) * sizeof *graph->nodes);
+    graph->nodes[to] = moving;
 }
 
 Node *graph_node(Graph *graph, const Op *op, Split split, const void *params, Values inputs)
@@ -41,24 +46,37 @@ Node *graph_node(Graph *graph, const Op *op, Split split, const void *params, Va
 static Value *new_value(Graph *graph, Storage storage, Shape shape, Layout layout)
 {
     Value *value = POOL_NEW(graph->pool, Value);
-    *value =
-        (Value){.id = graph->value_count, .storage = storage, .shape = shape, .layout = layout};
+    value->id = graph->value_count;
+    value->storage = storage;
+    value->shape = shape;
+    value->layout = layout;
     POOL_PUSH(graph->pool, graph->values, graph->value_count, value);
     return value;
 }
 
-void node_writes(Graph *graph, Node *node, Value *weight)
+void node_writes(Node *node, Value *value)
 {
-    POOL_PUSH(graph->pool, node->out, node->out_count, weight);
+    assert(node->out_count < OP_MAX_OPERANDS);
+    node->out[node->out_count++] = value;
+}
+
+static bool passes_gradient(const Node *node)
+{
+    if (!node->op->backward)
+        return false;
+    for (size_t i = 0; i < node->in_count; i++)
+        if (node->in[i] && node->in[i]->wants_gradient)
+            return true;
+    return false;
 }
 
 Value *node_output(Graph *graph, Node *node, Storage storage, Shape shape, Layout layout)
 {
     Value *value = new_value(graph, storage, shape, layout);
+    value->dtype = node->op->outputs[node->out_count].dtype;
     value->producer = node;
-    for (size_t i = 0; node->op->derive && i < node->in_count; i++)
-        value->wants_gradient |= node->in[i] && node->in[i]->wants_gradient;
-    node_writes(graph, node, value);
+    value->wants_gradient = value->dtype == DTYPE_F32 && passes_gradient(node);
+    node_writes(node, value);
     return value;
 }
 
@@ -67,20 +85,14 @@ Value *node_batch_output(Graph *graph, Node *node, Shape shape)
     return node_output(graph, node, STORAGE_BATCH, shape, layout_sample(shape));
 }
 
-Value *node_batch_sum(Graph *graph, Node *node, Shape shape, Layout layout)
+Value *node_vector_output(Graph *graph, Node *node, size_t length)
 {
-    if (node->split == BY_SAMPLES && graph->shards > 1) {
-        Value *parts = node_output(graph, node, STORAGE_SHARDS, shape, layout);
-        node = graph_node(graph, &op_sum_shards, BY_FEATURES, NULL, VALUES(parts));
-    }
-    Value *sum = node_output(graph, node, STORAGE_ONCE, shape, layout);
-    sum->sums_batch = true;
-    return sum;
+    return node_output(graph, node, STORAGE_ONCE, SHAPE(length), layout_plain(SHAPE(length)));
 }
 
-Split value_split(const Value *value)
+Value *node_shards_output(Graph *graph, Node *node, Shape shape)
 {
-    return value->producer ? value->producer->split : BY_FEATURES;
+    return node_output(graph, node, STORAGE_SHARDS, shape, layout_plain(shape));
 }
 
 Value *graph_elementwise(Graph *graph, const Op *op, const void *params, Values inputs)
@@ -90,46 +102,27 @@ Value *graph_elementwise(Graph *graph, const Op *op, const void *params, Values 
     return node_batch_output(graph, node, first->shape);
 }
 
-Value *graph_weight(Graph *graph, const char *role)
+Value *graph_weight(Graph *graph, Weight *weight)
 {
-    Weight *weight = layer_weight(graph->layer, role);
     if (!weight)
         return NULL;
-    Value **value = &graph->weights[weight->index];
-    if (!*value) {
-        *value = new_value(graph, STORAGE_WEIGHT, weight->shape, weight->layout);
-        (*value)->weight = weight;
-        (*value)->wants_gradient = graph->training && weight->trainable;
+    if (!graph->weights[weight->index]) {
+        Value *value = new_value(graph, STORAGE_WEIGHT, weight->shape, weight->layout);
+        value->weight = weight;
+        value->wants_gradient = graph->training && weight->trainable;
+        graph->weights[weight->index] = value;
     }
-    return *value;
+    return graph->weights[weight->index];
 }
 
-Value *graph_add(Graph *graph, Value *a, Value *b)
+Split value_split(const Value *value)
 {
-    return graph_elementwise(graph, &op_add, NULL, VALUES(a, b));
+    return value->producer ? value->producer->split : BY_FEATURES;
 }
 
-void graph_add_gradient(Graph *graph, Value *value, Value *gradient)
+Value *value_base(Value *value)
 {
-    if (value && value->wants_gradient)
-        value->gradient = value->gradient ? graph_add(graph, gradient, value->gradient) : gradient;
-}
-
-Node *graph_find_reader(const Graph *graph, const Value *value, const Op *op, size_t index)
-{
-    for (size_t n = 0; n < graph->node_count; n++) {
-        Node *node = graph->nodes[n];
-        if ((!op || node->op == op) && index < node->in_count && node->in[index] == value)
-            return node;
-    }
-    return NULL;
-}
-
-size_t graph_readers(const Graph *graph, const Value *value)
-{
-    size_t readers = value->kept;
-    for (size_t n = 0; n < graph->node_count; n++)
-        for (size_t i = 0; i < graph->nodes[n]->in_count; i++)
-            readers += graph->nodes[n]->in[i] == value;
-    return readers;
+    while (value->producer && op_is_view(value->producer->op))
+        value = value->producer->in[OP_INPUT];
+    return value;
 }

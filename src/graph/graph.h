@@ -1,14 +1,11 @@
-/* The intermediate form: ops that read and write values, in an order in which they could run.
- *
- * All work is cut into a fixed number of shards. A node says how it is cut, and its op says which
- * operands every shard needs whole; from that alone a plan knows where threads must meet.
- */
+/* The intermediate representation: nodes that read and write values, in an order in which they
+ * could run. A node's operands are its only edges. verify.h lists the rules that a graph keeps. */
 #pragma once
 
-#include "layers/layer.h"
+#include "graph/op.h"
+#include "graph/weight.h"
 
-typedef struct Node Node;
-typedef struct Task Task;
+typedef struct Value Value;
 
 typedef enum Storage {
     STORAGE_BATCH,  /* one tensor a sample */
@@ -17,14 +14,15 @@ typedef enum Storage {
     STORAGE_WEIGHT,
 } Storage;
 
-/* Written once, by its producer; only weights, and sums across ranks, are written in place. */
+/* Written once, by its producer. Only weights, and sums across ranks, are written in place. */
 struct Value {
     size_t id;
+    Dtype dtype; /* DTYPE_F32 or DTYPE_U32, as the producer's op says */
     Storage storage;
-    Shape shape;
+    Shape shape; /* of one tensor, so without the batch axis */
     Layout layout;
-    Node *producer;
-    Weight *weight;
+    Node *producer;      /* null for a weight */
+    Weight *weight;      /* null for anything else */
     bool kept;           /* read after the step, so never pruned or overwritten */
     bool wants_gradient; /* a trainable weight lies behind it */
     bool sums_batch;     /* from node_batch_sum, so each rank makes only a term of it */
@@ -32,52 +30,41 @@ struct Value {
     Value *logits;       /* what softmax or sigmoid made it from, which losses prefer */
 
     /* Set by the plan. */
-    float *data;
-    size_t pitch; /* floats from one shard's copy to the next; 0 if they share one */
+    union {
+        float *data;       /* DTYPE_F32 */
+        uint32_t *indices; /* DTYPE_U32 */
+    };
+    size_t pitch; /* elements from one shard's copy to the next; 0 if they share one */
     bool tiled;   /* only the tile being computed exists */
 };
-
-typedef enum Split {
-    BY_SAMPLES,  /* a shard takes some samples, and may be given them a tile at a time */
-    BY_FEATURES, /* a shard takes some columns of every operand, for all samples */
-} Split;
-
-#define OPERAND(index) (1U << (index))
-#define ALL_OPERANDS (~0U)
-
-typedef struct Op {
-    const char *name;
-    void (*run)(const Task *task);
-    /* Adds the ops that take `dy`, the gradient of output 0, to the gradients of the inputs. It
-     * need not ask which are wanted: the rest are pruned. Null if no gradient flows through. */
-    void (*derive)(Graph *graph, const Node *node, Value *dy);
-    unsigned whole_in, whole_out; /* the operands that BY_FEATURES does not divide */
-    bool takes_relu;              /* honours Node.relu */
-    bool waits;                   /* for other ranks, so the later it runs the better */
-} Op;
 
 typedef enum Phase { PHASE_FORWARD, PHASE_BACKWARD, PHASE_UPDATE } Phase;
 
 struct Node {
     const Op *op;
     Split split;
-    const void *params; /* the op's own; they outlive the graph or are in its pool */
-    Value **in, **out;  /* an optional operand is null */
+    /* The op's constants, which outlive the graph or are in its pool. Never a node or a value. */
+    const void *params;
+    /* An optional operand that is missing is null, also beyond the counts. */
+    Value **in, *out[OP_MAX_OPERANDS];
     size_t in_count, out_count;
-    bool relu;      /* apply it to output 0 */
+    bool relu;      /* apply it to OP_OUTPUT */
     size_t scratch; /* floats that each shard needs while it runs */
-    double flops;   /* for a full batch; only products count */
+    double flops;   /* for a full batch; only matrix products count */
     const Layer *layer;
     Phase phase;
     size_t stage; /* set by the plan */
 };
 
 struct Graph {
-    MemoryPool *pool;
+    MemoryPool *pool; /* owns the nodes and the values */
     size_t batch_size, shards;
-    bool training;      /* layers behave as in fit() */
-    bool updating;      /* and may change their state */
+    bool training; /* layers behave as in fit() */
+    bool updating; /* and may change their state */
+
+    /* For the cost model. */
     size_t activations; /* floats that all layers put out for one sample */
+    size_t cache_bytes; /* of one core's L2 */
 
     Node **nodes;
     size_t node_count;
@@ -96,6 +83,7 @@ typedef struct Values {
     size_t count;
 } Values;
 
+/* VALUES(a, b), or by the op's names for them: VALUES([MATMUL_X] = x, [MATMUL_KERNEL] = kernel). */
 #define VALUES(...) ((Values){(Value *[]){__VA_ARGS__}, COUNT_OF(((Value *[]){__VA_ARGS__}))})
 #define NO_VALUES ((Values){0})
 
@@ -108,31 +96,29 @@ void node_rewrite(Graph *graph, Node *node, const Op *op, const void *params, Va
 /* Moves `node` up to just before `other`, if it comes later. */
 void node_move_before(Graph *graph, const Node *node, const Node *other);
 
-/* Each gives `node` one more output. */
-Value *node_batch_output(Graph *graph, Node *node, Shape shape);
+/* Each gives `node` the next of its op's outputs: a new value. */
 Value *node_output(Graph *graph, Node *node, Storage storage, Shape shape, Layout layout);
-void node_writes(Graph *graph, Node *node, Value *weight);
+Value *node_batch_output(Graph *graph, Node *node, Shape shape);
+Value *node_vector_output(Graph *graph, Node *node, size_t length); /* STORAGE_ONCE */
+Value *node_shards_output(Graph *graph, Node *node, Shape shape);
 
-/* An output that is a sum over the samples, to which the op adds if Task.accumulate is set.
- * Returns the sum over the whole batch, which may take a further node. */
-Value *node_batch_sum(Graph *graph, Node *node, Shape shape, Layout layout);
+/* The same with a value that exists, such as a weight; or with null, to skip an optional output. */
+void node_writes(Node *node, Value *value);
 
-/* A node whose one output is shaped like its first input, and which is cut as that one was. */
+/* The gradient of the node's OP_OUTPUT. */
+static inline Value *node_dy(const Node *node)
+{
+    return node->out[OP_OUTPUT]->gradient;
+}
+
+/* A node whose one output is shaped like its first input, and which is split as that one was. */
 Value *graph_elementwise(Graph *graph, const Op *op, const void *params, Values inputs);
 
-/* How the node that made `value` is cut. Doing likewise saves a barrier. */
+/* The one value of a weight, however often it is asked for; null for null. */
+Value *graph_weight(Graph *graph, Weight *weight);
+
+/* How the node that made `value` is split. Doing likewise saves a barrier. */
 Split value_split(const Value *value);
 
-/* The value of one of the current layer's weights; null if it has none in that role. */
-Value *graph_weight(Graph *graph, const char *role);
-
-Value *graph_add(Graph *graph, Value *a, Value *b);
-
-/* Adds `gradient` to that of `value`, if it wants one. `value` may be null. */
-void graph_add_gradient(Graph *graph, Value *value, Value *gradient);
-
-/* The first node whose input `index` is `value`, and whose op is `op` unless that is null. */
-Node *graph_find_reader(const Graph *graph, const Value *value, const Op *op, size_t index);
-
-/* How many times nodes read `value`; being kept counts as once. */
-size_t graph_readers(const Graph *graph, const Value *value);
+/* The value that owns the memory of a view; any other value is its own base. */
+Value *value_base(Value *value);

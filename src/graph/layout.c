@@ -1,9 +1,15 @@
 #include "graph/layout.h"
 
+#include <string.h>
+
 Layout layout_plain(Shape shape)
 {
     size_t columns = shape_last(shape), rows = shape_size(shape_without_last(shape));
-    return (Layout){rows, columns, columns, PANEL, size_mul(rows, columns), false};
+    return (Layout){.rows = rows,
+                    .columns = columns,
+                    .stride = columns,
+                    .panel = PANEL,
+                    .size = size_mul(rows, columns)};
 }
 
 Layout layout_packed(Shape shape)
@@ -22,7 +28,8 @@ Layout layout_sample(Shape shape)
     if (shape.rank == 1 && layout.columns > PANEL) {
         layout.stride = round_up(layout.columns, PANEL);
         /* Rows a large power of two apart would all fall in the same few sets of the cache. */
-        layout.stride += layout.stride % 128 == 0 ? PANEL : 0;
+        if (layout.stride % (8 * PANEL) == 0)
+            layout.stride += PANEL;
         layout.size = layout.stride;
     }
     return layout;
@@ -54,8 +61,15 @@ void layout_import(const Layout *layout, float *stored, const float *plain)
     copy(layout, stored, &rows, plain);
 }
 
+bool layout_shares_columns(const Layout *layout, size_t shards)
+{
+    if (layout->packed)
+        return layout->size >= shards * layout->panel;
+    return layout->rows == 1;
+}
+
 Span layout_share(const Layout *layout, size_t shard, size_t shards)
 {
-    bool by_panels = layout->packed && layout->size >= shards * layout->panel;
+    bool by_panels = layout->packed && layout_shares_columns(layout, shards);
     return span_share(layout->size, by_panels ? layout->panel : PANEL, shard, shards);
 }

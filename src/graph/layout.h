@@ -11,10 +11,10 @@ typedef struct Layout {
     bool packed;
 } Layout;
 
-/* ScoreRow-major, as in Keras. */
+/* Row-major, as in Keras. */
 Layout layout_plain(Shape shape);
 
-/* Panel after panel, so that a thread's columns are one run of memory and a product reads them in
+/* Panel after panel, so that a thread's columns are one run of memory and a gemm reads them in
  * order. The last panel is padded with zeros. */
 Layout layout_packed(Shape shape);
 
@@ -44,6 +44,9 @@ static inline Span span_share(size_t total, size_t grain, size_t shard, size_t s
     return (Span){first, end - first};
 }
 
-/* One shard's part of the storage. For a vector, or a packed matrix with a panel for each shard,
- * that is the shard's columns. */
+/* One shard's part of the memory. */
 Span layout_share(const Layout *layout, size_t shard, size_t shards);
+
+/* Whether that part is the shard's columns: in a vector, or a packed matrix with a panel for each
+ * shard. */
+bool layout_shares_columns(const Layout *layout, size_t shards);

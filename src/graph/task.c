@@ -1,68 +1,87 @@
 #include "graph/task.h"
 
+#include <assert.h>
+
+/* The elements before this task's part of a value: other shards' copies, and earlier samples. */
+static size_t task_offset(const Task *task, const Value *value)
+{
+    size_t offset = task->shard * value->pitch;
+    if (value->storage == STORAGE_BATCH && !value->tiled)
+        offset += task->samples.first * value->layout.size;
+    return offset;
+}
+
+static Matrix operand_part(const Task *task, const Operand *operand, const Value *value, bool flat)
+{
+    if (!value)
+        return (Matrix){0};
+    assert(value->dtype == DTYPE_F32);
+    const Layout *layout = &value->layout;
+    float *data = value->data + task_offset(task, value);
+    if (operand->partition == PARTITION_STORAGE) {
+        Span own = layout_share(layout, task->shard, task->shards);
+        return matrix_dense(data + own.first, 1, own.count);
+    }
+
+    Matrix part = {.data = data,
+                   .rows = flat ? 1 : layout->rows,
+                   .columns = flat ? layout->rows * layout->columns : layout->columns,
+                   .stride = flat ? layout->size : layout->stride};
+    if (value->storage == STORAGE_BATCH)
+        part.rows *= task->samples.count;
+    if (operand->partition == PARTITION_COLUMNS || operand->partition == PARTITION_FLAT) {
+        /* Cut in any other way, it would not be the part that the scheduler was told of. */
+        assert(flat == (operand->partition == PARTITION_FLAT));
+        Span own = task_columns(task, part.columns);
+        part.data += own.first;
+        part.columns = own.count;
+    }
+    return part;
+}
+
+Matrix task_in(const Task *task, size_t index)
+{
+    return operand_part(task, op_input(task->node->op, index), task->node->in[index], false);
+}
+
+Matrix task_out(const Task *task, size_t index)
+{
+    return operand_part(task, &task->node->op->outputs[index], task->node->out[index], false);
+}
+
+Matrix task_flat_in(const Task *task, size_t index)
+{
+    return operand_part(task, op_input(task->node->op, index), task->node->in[index], true);
+}
+
+Matrix task_flat_out(const Task *task, size_t index)
+{
+    return operand_part(task, &task->node->op->outputs[index], task->node->out[index], true);
+}
+
+uint32_t *task_indices(const Task *task, const Value *value, size_t sample)
+{
+    assert(value->dtype == DTYPE_U32);
+    return value->indices + task_offset(task, value) + sample * value->layout.size;
+}
+
 double value_total(const Value *value, size_t element, size_t shards)
 {
+    size_t copies = value->storage == STORAGE_SHARDS ? shards : 1;
     double total = 0;
-    for (size_t shard = 0; shard < (value->storage == STORAGE_SHARDS ? shards : 1); shard++)
+    for (size_t shard = 0; shard < copies; shard++)
         total += value_copy(value, shard)[element];
     return total;
 }
 
 void task_sum_shards(const Task *task, Matrix out, const Value *parts, size_t offset)
 {
-    Matrix part = {parts->data + offset, out.rows, out.columns, out.stride};
+    Matrix first = out, next = out;
+    first.data = value_copy(parts, 0) + offset;
     if (task->shards == 1)
-        task->kernels->rescale(out, part, 1, 0);
+        task->kernels->rescale(out, first, 1, 0);
     for (size_t shard = 1; shard < task->shards; shard++) {
-        Matrix next = {value_copy(parts, shard) + offset, out.rows, out.columns, out.stride};
-        task->kernels->add(out, shard == 1 ? part : out, next);
+        next.data = value_copy(parts, shard) + offset;
+        task->kernels->add(out, shard == 1 ? first : out, next);
     }
-}
-
-static Matrix part_of(const Task *task, const Value *value, bool whole, bool flat)
-{
-    if (!value)
-        return (Matrix){0};
-    const Layout *layout = &value->layout;
-    Matrix block = {value_copy(value, task->shard), layout->rows, layout->columns, layout->stride};
-    if (flat)
-        block = (Matrix){block.data, 1, layout->rows * layout->columns, layout->size};
-    if (value->storage == STORAGE_BATCH) {
-        block.data += value->tiled ? 0 : task->samples.first * layout->size;
-        block.rows *= task->samples.count;
-    }
-    if (!whole && value->storage != STORAGE_SHARDS) {
-        Span own = task_columns(task, block.columns);
-        block.data += own.first;
-        block.columns = own.count;
-    }
-    return block;
-}
-
-static Matrix operand(const Task *task, bool output, size_t index, bool flat)
-{
-    const Node *node = task->node;
-    unsigned whole = output ? node->op->whole_out : node->op->whole_in;
-    const Value *value = output ? node->out[index] : node->in[index];
-    return part_of(task, value, whole & OPERAND(size_min(index, 31)), flat);
-}
-
-Matrix task_in(const Task *task, size_t index)
-{
-    return operand(task, false, index, false);
-}
-
-Matrix task_out(const Task *task, size_t index)
-{
-    return operand(task, true, index, false);
-}
-
-Matrix task_flat_in(const Task *task, size_t index)
-{
-    return operand(task, false, index, true);
-}
-
-Matrix task_flat_out(const Task *task, size_t index)
-{
-    return operand(task, true, index, true);
 }

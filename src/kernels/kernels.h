@@ -105,9 +105,9 @@ typedef enum ActivationFn {
 } ActivationFn;
 
 /* Whether an activation's derivative can be computed from its output, or else needs its input. */
-static inline bool activation_slope_from_output(ActivationFn curve)
+static inline bool activation_slope_from_output(ActivationFn function)
 {
-    return curve != FN_GELU && curve != FN_SWISH;
+    return function != FN_GELU && function != FN_SWISH;
 }
 
 /* A matrix read with `center` [columns] subtracted from each row. A null center is zero. */
@@ -124,14 +124,14 @@ typedef struct WindowAxis {
 } WindowAxis;
 
 /* The window at output index `place` covers the input indices [window_first, window_end). */
-static inline size_t window_first(WindowAxis slide, size_t place)
+static inline size_t window_first(WindowAxis axis, size_t place)
 {
-    return size_max(place * slide.stride, slide.before) - slide.before;
+    return size_max(place * axis.stride, axis.before) - axis.before;
 }
 
-static inline size_t window_end(WindowAxis slide, size_t place)
+static inline size_t window_end(WindowAxis axis, size_t place)
 {
-    return size_min(place * slide.stride + slide.size - slide.before, slide.in);
+    return size_min(place * axis.stride + axis.size - axis.before, axis.in);
 }
 
 /* One image, [down.in, across.in, channels], pooled to [down.out, across.out, channels]. */
@@ -198,8 +198,8 @@ typedef struct Kernels {
     const char *name;
     bool packs; /* its gemm wants weight matrices packed: stored panel by panel */
 
-    void (*gemm)(const Gemm *product);
-    void (*bn_dense_gradient)(const BnDenseGradient *unfolding);
+    void (*gemm)(const Gemm *gemm);
+    void (*bn_dense_gradient)(const BnDenseGradient *gradient);
     /* `out` is [x.columns, x.rows]. */
     void (*transpose)(Matrix out, Matrix x);
 
@@ -208,10 +208,10 @@ typedef struct Kernels {
     void (*add)(Matrix out, Matrix a, Matrix b);
     void (*multiply)(Matrix out, Matrix a, Matrix b);
     /* y = x * scale where the mask keeps an element, and else 0. A null x is all ones. */
-    void (*dropout)(float *y, const float *x, size_t count, DropoutMask dropping);
-    void (*activation)(ActivationFn curve, Matrix y, Matrix x);
+    void (*dropout)(float *y, const float *x, size_t count, DropoutMask mask);
+    void (*activation)(ActivationFn function, Matrix y, Matrix x);
     /* dx = dy * f'. `at` is the activation's output or input: see activation_slope_from_output. */
-    void (*activation_backward)(ActivationFn curve, Matrix dx, Matrix dy, Matrix at);
+    void (*activation_backward)(ActivationFn function, Matrix dx, Matrix dy, Matrix at);
 
     /* out = x * scale + shift + extra * extra_scale, with a factor for each column. `shift` and
      * extra.data may be null. */
@@ -226,8 +226,8 @@ typedef struct Kernels {
     /* Sets dx to the sum of the dy that each pixel won. */
     void (*max_unpool)(const Pooling *pooling, float *dx, const uint32_t *winners, const float *dy);
     /* A sum of AXPYs: for each term, out(i, j) += factor * base[offset + i * stride + j]. */
-    void (*add_scaled_rows)(Matrix out, const float *base, size_t stride,
-                            const ScaledRow *multiples, size_t count);
+    void (*add_scaled_rows)(Matrix out, const float *base, size_t stride, const ScaledRow *rows,
+                            size_t count);
 
     /* BLAS's sdot and sasum, on contiguous vectors. */
     float (*dot)(const float *a, const float *b, size_t count);

@@ -1,5 +1,12 @@
 #include "layers/layer.h"
 
+void layer_call(Graph *graph, const Layer *layer, LayerCall *call)
+{
+    graph->layer = layer;
+    call->mask = layer->type->keeps_mask ? call->masks[0] : NULL;
+    call->outputs[0] = layer->type->lower(graph, layer, call);
+}
+
 void layer_add_weight(Layer *layer, Weight weight)
 {
     POOL_PUSH(layer->pool, layer->weights, layer->weight_count,
@@ -25,6 +32,11 @@ Weight *layer_weight(const Layer *layer, const char *role)
         if (text_equal(layer->weights[i]->role, role))
             return layer->weights[i];
     return NULL;
+}
+
+Value *layer_weight_value(Graph *graph, const Layer *layer, const char *role)
+{
+    return graph_weight(graph, layer_weight(layer, role));
 }
 
 size_t layer_parameters(const Layer *layer)

@@ -1,63 +1,37 @@
-/* Layers and weights: the model as the user wrote it, with shapes. */
+/* Layers: the model as the user wrote it, with shapes and weights. */
 #pragma once
 
-#include "graph/layout.h"
-#include "spec/field.h"
+#include "formats/onnx/builder.h"
+#include "ops/elementwise/activation.h"
 
-typedef struct Graph Graph;
-typedef struct Layer Layer;
-typedef struct Onnx Onnx;
-typedef struct OnnxValue OnnxValue;
-typedef struct Value Value;
+enum { LAYER_MAX_OUTPUTS = 4 };
 
-typedef enum Activation {
-    ACTIVATION_LINEAR,
-    ACTIVATION_RELU,
-    ACTIVATION_SIGMOID,
-    ACTIVATION_TANH,
-    ACTIVATION_SOFTMAX,
-    ACTIVATION_ELU,
-    ACTIVATION_GELU,
-    ACTIVATION_SWISH,
-    ACTIVATION_SILU,
-} Activation;
+/* One use of a layer in a graph. A layer may be called any number of times, with the same weights,
+ * whose gradients then add up. A mask is a batch of 1 and 0, shaped like its value without the last
+ * axis, that says which positions count; null means all. */
+typedef struct LayerCall {
+    const char *name; /* of this use, which draws random numbers of its own */
+    Value *const *inputs;
+    Value *const *masks; /* one for each input */
 
-/* The three components that a spec can attach to a weight. Only the first must have a type. */
-typedef struct WeightOptions {
-    Component initializer, regularizer, constraint;
-} WeightOptions;
-
-typedef struct Weight {
-    const char *role; /* "kernel" */
-    Shape shape;
-    WeightOptions options;
-    bool is_state;  /* kept up by the layer itself, not by the optimizer */
-    bool is_matrix; /* the right side of a product, so the kernels may want it packed */
-    /* If set, the weight starts as this function of what its initializer draws. */
-    float (*start)(float drawn);
-
-    /* The rest is filled in by the model. */
-    const Layer *layer;
-    const char *name; /* "dense/kernel" */
-    size_t index;     /* among the model's weights */
-    bool trainable;
-    float l1, l2;
-    Layout layout;
-    float *data;
-    float *slots[MAX_SLOTS]; /* the optimizer's, in the same layout */
-} Weight;
+    /* The results. */
+    Value *outputs[LAYER_MAX_OUTPUTS];
+    Value *mask; /* of the first */
+} LayerCall;
 
 /* Everything about one kind of layer. */
 typedef struct LayerType {
     ComponentType component;
     const char *prefix; /* of the names that Keras makes up: "dense", "dense_1" */
     bool merges;        /* takes two or more inputs rather than one */
+    bool keeps_mask;    /* its output has its input's mask, unless `lower` sets another */
     /* Sets the shape, which starts as that of the first input, and adds the weights; or says why
      * it cannot. May be null. */
     bool (*build)(Layer *layer, Error *error);
-    /* Adds the ops that compute the layer to a graph, and returns their result. */
-    Value *(*lower)(Graph *graph, const Layer *layer, Value *const *inputs);
-    /* The same for an ONNX model, as at inference: see onnx/builder.h. */
+    /* Adds the ops that compute one call to a graph, and returns its first output. Any further
+     * outputs, and any new mask, go in `call`. */
+    Value *(*lower)(Graph *graph, const Layer *layer, LayerCall *call);
+    /* The same for an ONNX model, as at inference: see layers/onnx.h. */
     OnnxValue *(*onnx)(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs);
     /* For a layer with `moved_targets`: adds the ops that move a target as it moves its input. */
     Value *(*move_target)(Graph *graph, const Layer *layer, Value *target, bool labels);
@@ -89,6 +63,9 @@ struct Layer {
     List moved_targets;    /* the names of the outputs whose targets it moves with its input */
 };
 
+/* Adds the layer's ops to the graph, and fills in the call's results. */
+void layer_call(Graph *graph, const Layer *layer, LayerCall *call);
+
 /* Adds a weight, of which the first group of members is given. */
 void layer_add_weight(Layer *layer, Weight weight);
 
@@ -98,8 +75,9 @@ void layer_ends_with(Layer *layer, Activation activation);
 /* The `build` of an affine layer that keeps its input's shape and has no weights. */
 bool layer_build_affine(Layer *layer, Error *error);
 
-/* Null if the layer has no such weight. */
+/* Each is null if the layer has no such weight. */
 Weight *layer_weight(const Layer *layer, const char *role);
+Value *layer_weight_value(Graph *graph, const Layer *layer, const char *role);
 
 size_t layer_parameters(const Layer *layer);
 

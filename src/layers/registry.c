@@ -1,6 +1,8 @@
 #include "layers/registry.h"
 
-#include "ops/loss/score.h"
+#include "layers/layer.h"
+#include "layers/losses/loss.h"
+#include "layers/metrics/metric.h"
 
 /* clang-format off */
 #define LAYERS(X) \
@@ -84,9 +86,21 @@ static const Misnomer layer_misnomers[] = {
     {0},
 };
 
-const Family layer_family = {"layer", layers, .misnomers = layer_misnomers,
-                             .common = {sizeof(LayerCommon), .fields = layer_common_fields}};
-const Family loss_family = {"loss", losses,
-                            .common = {sizeof(LossCommon), .fields = loss_common_fields}};
-const Family metric_family = {"metric", metrics,
-                              .common = {sizeof(MetricCommon), .fields = metric_common_fields}};
+const Family layer_family = {
+    .noun = "layer",
+    .types = layers,
+    .common = {.size = sizeof(LayerCommon), .fields = layer_common_fields},
+    .misnomers = layer_misnomers,
+};
+
+const Family loss_family = {
+    .noun = "loss",
+    .types = losses,
+    .common = {.size = sizeof(LossCommon), .fields = loss_common_fields},
+};
+
+const Family metric_family = {
+    .noun = "metric",
+    .types = metrics,
+    .common = {.size = sizeof(MetricCommon), .fields = metric_common_fields},
+};

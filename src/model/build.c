@@ -1,11 +1,12 @@
 /* From the spec's list of layers to a graph: names, connections, order, shapes and weights. */
-#include "base/hint.h"
 #include "model/model.h"
 
 #include "layers/registry.h"
+#include "layers/weights/constraints.h"
 #include "layers/weights/regularizers.h"
 #include "model/targets.h"
-#include "ops/update/constraint.h"
+
+enum { MAX_NAME_BYTES = 200 };
 
 static const LayerCommon *common_of(const Component *layer)
 {
@@ -35,55 +36,34 @@ static bool check_model(void *record, const Tree *written, Error *error)
                            "give input_shape once, on the model or on its first layer");
         spec->input_shape = shape;
     }
-    return spec->input_shape.rank || spec->inputs.count ||
-           fail_at(error, written->place,
-                   "model needs 'input_shape', the shape of one sample, such as [28, 28]");
+    if (!spec->input_shape.rank && !spec->inputs.count)
+        return fail_at(error, written->place,
+                       "model needs 'input_shape', the shape of one sample, such as [28, 28]");
+    return true;
 }
 
-const Record model_record = {
-    sizeof(ModelSpec),
-    (const Field[]){
-        {FIELD(ModelSpec, input_shape, SHAPE), .fallback = "null",
-         .help = "the shape of one sample, for a model with one input"},
-        {FIELD(ModelSpec, inputs, MAP), .fallback = "null",
-         .item = &(const Field){.kind = FIELD_SHAPE}, .help = "the name and shape of each input"},
-        {FIELD(ModelSpec, layers, LIST),
-         .item = &(const Field){.kind = FIELD_COMPONENT, .family = &layer_family},
-         .help = "the layers, each of which reads the one before unless it says otherwise"},
-        {FIELD(ModelSpec, outputs, LIST), .fallback = "null",
-         .item = &(const Field){.kind = FIELD_TEXT},
-         .help = "the layers that losses apply to; by default, the last"},
-        {0},
-    },
-    .check = check_model,
+static const Field model_fields[] = {
+    {FIELD(ModelSpec, input_shape, SHAPE), .fallback = "null",
+     .help = "the shape of one sample, for a model with one input"},
+    {FIELD(ModelSpec, inputs, MAP), .fallback = "null", .item = &(const Field){.kind = FIELD_SHAPE},
+     .help = "the name and shape of each input"},
+    {FIELD(ModelSpec, layers, LIST),
+     .item = &(const Field){.kind = FIELD_COMPONENT, .family = &layer_family},
+     .help = "the layers, each of which reads the one before unless it says otherwise"},
+    {FIELD(ModelSpec, outputs, LIST), .fallback = "null",
+     .item = &(const Field){.kind = FIELD_TEXT},
+     .help = "the layers that losses apply to; by default, the last"},
+    {0},
 };
 
-static Layer *find_named(const Model *model, const char *name)
-{
-    for (size_t i = 0; i < model->layer_count; i++)
-        if (text_equal(model->layers[i]->name, name))
-            return model->layers[i];
-    return NULL;
-}
-
-Layer *model_find(const Model *model, const char *name, Place place, Error *error)
-{
-    Layer *layer = find_named(model, name);
-    if (layer)
-        return layer;
-    Hint hint = {.given = name};
-    for (size_t i = 0; i < model->layer_count; i++)
-        hint_offer(&hint, model->layers[i]->name);
-    error_set_at(error, place, "there is no layer '%s'", name);
-    hint_explain(&hint, error);
-    return NULL;
-}
+const Record model_record = {
+    .size = sizeof(ModelSpec), .fields = model_fields, .check = check_model};
 
 static bool add_layer(MemoryPool *pool, Model *model, Layer layer, Error *error)
 {
-    if (!*layer.name || strlen(layer.name) > 200)
-        return fail_at(error, layer.place, "a name has from 1 to 200 bytes");
-    const Layer *twin = find_named(model, layer.name);
+    if (!*layer.name || strlen(layer.name) > MAX_NAME_BYTES)
+        return fail_at(error, layer.place, "a name has from 1 to %d bytes", MAX_NAME_BYTES);
+    const Layer *twin = model_layer(model, layer.name);
     if (twin)
         return fail_at(error, layer.place,
                        "the name '%s' is already taken, at %s; give each layer its own", layer.name,
@@ -105,11 +85,12 @@ static const char *automatic_name(MemoryPool *pool, const List *layers, size_t i
     return before ? pool_printf(pool, "%s_%zu", prefix, before) : prefix;
 }
 
-static bool name_layers(MemoryPool *pool, const ModelSpec *spec, Model *model, Error *error)
+static bool add_inputs(MemoryPool *pool, const ModelSpec *spec, Model *model, Error *error)
 {
-    Layer only = {.name = "input", .shape = spec->input_shape, .place = spec->layers.places[0]};
-    if (!spec->inputs.count && !add_layer(pool, model, only, error))
-        return false;
+    if (!spec->inputs.count) {
+        Layer only = {.name = "input", .shape = spec->input_shape, .place = spec->layers.places[0]};
+        return add_layer(pool, model, only, error);
+    }
     for (size_t i = 0; i < spec->inputs.count; i++) {
         Layer input = {.name = spec->inputs.keys[i],
                        .shape = LIST_AT(spec->inputs, Shape, i),
@@ -117,7 +98,11 @@ static bool name_layers(MemoryPool *pool, const ModelSpec *spec, Model *model, E
         if (!add_layer(pool, model, input, error))
             return false;
     }
-    model->input_count = model->layer_count;
+    return true;
+}
+
+static bool add_layers(MemoryPool *pool, const ModelSpec *spec, Model *model, Error *error)
+{
     for (size_t i = 0; i < spec->layers.count; i++) {
         Component component = LIST_AT(spec->layers, Component, i);
         const LayerCommon *common = common_of(&component);
@@ -143,10 +128,11 @@ static bool connect(const Model *model, Layer *layer, Error *error)
     layer->input_count = size_max(from->count, 1);
     layer->inputs = pool_alloc(layer->pool, layer->input_count, sizeof *layer->inputs);
     layer->inputs[0] = model->layers[layer->index - 1];
-    for (size_t i = 0; i < from->count; i++)
-        if (!(layer->inputs[i] =
-                  model_find(model, LIST_AT(*from, char *, i), from->places[i], error)))
+    for (size_t i = 0; i < from->count; i++) {
+        layer->inputs[i] = model_find(model, LIST_AT(*from, char *, i), from->places[i], error);
+        if (!layer->inputs[i])
             return false;
+    }
     if (layer->type->merges && layer->input_count < 2)
         return fail_layer(error, layer, "from", "%s takes two or more inputs; write from: [a, b]",
                           layer_type_name(layer));
@@ -156,15 +142,15 @@ static bool connect(const Model *model, Layer *layer, Error *error)
     return true;
 }
 
-typedef struct Sorting {
+typedef struct TopologicalSort {
     enum { UNSEEN, OPEN, PLACED } * marks;
     Layer **sorted;
     size_t count;
     const Layer *cycle; /* where the cycle that is being reported began */
-} Sorting;
+} TopologicalSort;
 
 /* Places a layer after all that it reads, so a spec that is already in order stays so. */
-static bool sort_from(Sorting *sorting, Layer *layer, Error *error)
+static bool sort_from(TopologicalSort *sorting, Layer *layer, Error *error)
 {
     if (sorting->marks[layer->index] == OPEN) {
         sorting->cycle = layer;
@@ -180,7 +166,8 @@ static bool sort_from(Sorting *sorting, Layer *layer, Error *error)
         if (sorting->cycle)
             error_append(error, " -> %s%s", layer->name,
                          layer == sorting->cycle ? "; change a 'from' to break it" : "");
-        sorting->cycle = layer == sorting->cycle ? NULL : sorting->cycle;
+        if (layer == sorting->cycle)
+            sorting->cycle = NULL;
         return false;
     }
     sorting->marks[layer->index] = PLACED;
@@ -190,8 +177,8 @@ static bool sort_from(Sorting *sorting, Layer *layer, Error *error)
 
 static bool sort_layers(MemoryPool *pool, Model *model, Error *error)
 {
-    Sorting sorting = {pool_alloc(pool, model->layer_count, sizeof *sorting.marks),
-                       .sorted = pool_alloc(pool, model->layer_count, sizeof(Layer *))};
+    TopologicalSort sorting = {.marks = pool_alloc(pool, model->layer_count, sizeof *sorting.marks),
+                               .sorted = pool_alloc(pool, model->layer_count, sizeof(Layer *))};
     for (size_t i = 0; i < model->layer_count; i++)
         if (!sort_from(&sorting, model->layers[i], error))
             return false;
@@ -201,23 +188,42 @@ static bool sort_layers(MemoryPool *pool, Model *model, Error *error)
     return true;
 }
 
+static bool add_output(MemoryPool *pool, Model *model, Layer *layer, Place place, Error *error)
+{
+    if (layer->used)
+        return fail_at(error, place, "'%s' is an output twice", layer->name);
+    if (!layer->type)
+        return fail_at(error, place, "'%s' is an input; an output must be a layer", layer->name);
+    if (text_equal(layer->name, "type") || text_equal(layer->name, "path"))
+        return fail_at(error, place, "an output cannot be called '%s'; rename the layer",
+                       layer->name);
+    layer->used = true;
+    POOL_PUSH(pool, model->outputs, model->output_count, layer);
+    return true;
+}
+
 static bool choose_outputs(MemoryPool *pool, const List *names, Model *model, Error *error)
 {
-    for (size_t i = 0; i < size_max(names->count, 1); i++) {
-        Layer *layer = model->layers[model->layer_count - 1];
-        Place place = names->count ? names->places[i] : layer->place;
-        if (names->count && !(layer = model_find(model, LIST_AT(*names, char *, i), place, error)))
+    if (!names->count) {
+        Layer *last = model->layers[model->layer_count - 1];
+        return add_output(pool, model, last, last->place, error);
+    }
+    for (size_t i = 0; i < names->count; i++) {
+        Layer *layer = model_find(model, LIST_AT(*names, char *, i), names->places[i], error);
+        if (!layer || !add_output(pool, model, layer, names->places[i], error))
             return false;
-        if (layer->used || !layer->type)
-            return fail_at(error, place, "'%s' is %s", layer->name,
-                           layer->used ? "an output twice" : "an input; an output must be a layer");
-        if (text_equal(layer->name, "type") || text_equal(layer->name, "path"))
-            return fail_at(error, place, "an output cannot be called '%s'; rename the layer",
-                           layer->name);
-        layer->used = true;
-        POOL_PUSH(pool, model->outputs, model->output_count, layer);
     }
     return true;
+}
+
+/* From the outputs back to all that they depend on. */
+static void mark_used(const Model *model)
+{
+    for (size_t i = model->layer_count; i-- > 0;) {
+        const Layer *layer = model->layers[i];
+        for (size_t j = 0; j < layer->input_count; j++)
+            layer->inputs[j]->used |= layer->used;
+    }
 }
 
 static bool within_limit(const Layer *layer, const char *what, Shape shape, size_t size,
@@ -243,10 +249,12 @@ static bool adopt_weight(Model *model, const Layer *layer, Weight *weight, bool 
     weight->trainable = layer->trainable && !weight->is_state;
     weight->l1 = penalty ? (float)penalty->l1 : 0;
     weight->l2 = penalty ? (float)penalty->l2 : 0;
-    weight->layout = (packed && weight->is_matrix ? layout_packed : layout_plain)(weight->shape);
+    weight->layout =
+        packed && weight->is_matrix ? layout_packed(weight->shape) : layout_plain(weight->shape);
     POOL_PUSH(layer->pool, model->weights, model->weight_count, weight);
-    return within_limit(layer, weight->role, weight->shape, weight->layout.size, error) &&
-           constraint_check(weight, error);
+    if (!within_limit(layer, weight->role, weight->shape, weight->layout.size, error))
+        return false;
+    return constraint_resolve(weight, error);
 }
 
 static bool shape_layer(Model *model, Layer *layer, bool packed, Error *error)
@@ -265,16 +273,19 @@ static bool shape_layer(Model *model, Layer *layer, bool packed, Error *error)
 bool model_build(MemoryPool *pool, const ModelSpec *spec, bool packed, Model *model, Error *error)
 {
     *model = (Model){0};
-    if (!name_layers(pool, spec, model, error))
+    if (!add_inputs(pool, spec, model, error))
+        return false;
+    model->input_count = model->layer_count;
+    if (!add_layers(pool, spec, model, error))
         return false;
     for (size_t i = model->input_count; i < model->layer_count; i++)
         if (!connect(model, model->layers[i], error))
             return false;
-    if (!choose_outputs(pool, &spec->outputs, model, error) || !sort_layers(pool, model, error))
+    if (!choose_outputs(pool, &spec->outputs, model, error))
         return false;
-    for (size_t i = model->layer_count; i-- > 0;)
-        for (size_t j = 0; j < model->layers[i]->input_count; j++)
-            model->layers[i]->inputs[j]->used |= model->layers[i]->used;
+    if (!sort_layers(pool, model, error))
+        return false;
+    mark_used(model);
     for (size_t i = 0; i < model->layer_count; i++)
         if (!shape_layer(model, model->layers[i], packed, error))
             return false;

@@ -2,12 +2,32 @@
 
 #include "formats/onnx/builder.h"
 
+static OnnxValue *add_layer(MemoryPool *pool, Onnx *onnx, const Layer *layer,
+                            OnnxValue *const *results)
+{
+    if (!layer->type)
+        return onnx_add_input(onnx, layer->name, layer->shape);
+    OnnxValue **inputs = pool_alloc(pool, layer->input_count, sizeof *inputs);
+    for (size_t i = 0; i < layer->input_count; i++)
+        inputs[i] = results[layer->inputs[i]->index];
+    onnx_set_scope(onnx, layer->name);
+    OnnxValue *result = layer->type->onnx(onnx, layer, inputs);
+    result->rank = layer->shape.rank;
+    result->channels_first &= result->rank > 1;
+    return result;
+}
+
 bool model_to_onnx(MemoryPool *pool, const Model *model, const char *name, Bytes *file,
                    Error *error)
 {
+    /* The weights are copied into the graph, and again into the file. */
     if (!memory_check(size_mul(model_bytes(model, 0), 2), "the ONNX file", error))
         return false;
-    Onnx *onnx = onnx_new(pool, name, model->layers, model->layer_count);
+    const char **names = pool_alloc(pool, model->layer_count, sizeof *names);
+    for (size_t i = 0; i < model->layer_count; i++)
+        names[i] = model->layers[i]->name;
+    Onnx *onnx = onnx_new(pool, name, names, model->layer_count);
+
     OnnxValue **results = pool_alloc(pool, model->layer_count, sizeof *results);
     for (size_t i = 0; i < model->layer_count; i++) {
         const Layer *layer = model->layers[i];
@@ -15,12 +35,11 @@ bool model_to_onnx(MemoryPool *pool, const Model *model, const char *name, Bytes
             continue;
         if (layer->type && !layer->type->onnx)
             return fail_layer(error, layer, NULL, "%s has no form in ONNX", layer_type_name(layer));
-        OnnxValue **inputs = pool_alloc(pool, layer->input_count, sizeof *inputs);
-        for (size_t j = 0; j < layer->input_count; j++)
-            inputs[j] = results[layer->inputs[j]->index];
-        results[i] = onnx_add_layer(onnx, layer, inputs);
+        results[i] = add_layer(pool, onnx, layer, results);
     }
-    for (size_t i = 0; i < model->output_count; i++)
-        onnx_add_output(onnx, model->outputs[i], results[model->outputs[i]->index]);
+    for (size_t i = 0; i < model->output_count; i++) {
+        const Layer *output = model->outputs[i];
+        onnx_add_output(onnx, output->name, output->shape, results[output->index]);
+    }
     return onnx_finish(onnx, file, error);
 }

@@ -29,8 +29,15 @@ typedef struct Model {
 /* Weights get their layouts, packed if the kernels want that, but no memory. */
 bool model_build(MemoryPool *pool, const ModelSpec *spec, bool packed, Model *model, Error *error);
 
-/* Null if there is none, with a spec error at `place` that suggests the nearest name. */
+/* Null if there is none. */
+Layer *model_layer(const Model *model, const char *name);
+
+/* The same, but with a spec error at `place` that suggests the nearest name. */
 Layer *model_find(const Model *model, const char *name, Place place, Error *error);
+
+/* Whether the model has such an output. If not, the spec error blames `section`. */
+bool model_check_output(const Model *model, const char *name, const char *section, Place place,
+                        Error *error);
 
 /* Whether the optimizer changes this weight. */
 static inline bool weight_is_trained(const Weight *weight)

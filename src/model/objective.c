@@ -2,27 +2,16 @@
 
 #include <stdlib.h>
 
-#include "base/hint.h"
+#include "layers/losses/loss.h"
+#include "layers/metrics/metric.h"
 #include "model/targets.h"
-#include "ops/loss/score.h"
 
-static bool names_outputs(const List *by_output, const char *section, const Model *model,
-                          Error *error)
+/* Whether the keys of a section that may be a map by output are all outputs. */
+static bool check_keys(const List *by_output, const char *section, const Model *model, Error *error)
 {
-    for (size_t i = 0; by_output->keys && i < by_output->count; i++) {
-        const char *key = by_output->keys[i];
-        size_t output = 0;
-        while (output < model->output_count && !text_equal(model->outputs[output]->name, key))
-            output++;
-        if (output < model->output_count)
-            continue;
-        Hint hint = {.given = key};
-        for (output = 0; output < model->output_count; output++)
-            hint_offer(&hint, model->outputs[output]->name);
-        error_set_at(error, by_output->places[i], "%s: the model has no output '%s'", section, key);
-        hint_explain(&hint, error);
-        return false;
-    }
+    for (size_t i = 0; by_output->keys && i < by_output->count; i++)
+        if (!model_check_output(model, by_output->keys[i], section, by_output->places[i], error))
+            return false;
     return true;
 }
 
@@ -34,8 +23,11 @@ static bool target_port(const Model *model, const Layer *output, const Component
                                      [TARGET_ONE_HOT] = PORT_ONE_HOT,
                                      [TARGET_BINARY] = PORT_BINARY};
     TargetKind kind = ((const LossType *)loss->type)->target;
-    *port = (Port){output->name, true, target_source_shape(model, output), kinds[kind],
-                   shape_last(output->shape)};
+    *port = (Port){.name = output->name,
+                   .is_target = true,
+                   .shape = target_source_shape(model, output),
+                   .kind = kinds[kind],
+                   .classes = shape_last(output->shape)};
     if (kind == TARGET_CLASS)
         port->shape = shape_without_last(port->shape);
     if (port->classes > 1 || (kind != TARGET_CLASS && kind != TARGET_ONE_HOT))
@@ -46,15 +38,26 @@ static bool target_port(const Model *model, const Layer *output, const Component
                    loss->spelling, output->name);
 }
 
-static bool add_score(MemoryPool *pool, Objective *objective, Score score, Error *error)
+static bool is_taken(const Objective *objective, const Score *score)
 {
     static const char *const reserved[] = {"loss", "lr", "penalty", "seconds", "samples", "epoch"};
-    bool taken = !score.is_loss && (!*score.name || text_starts_with(score.name, "val_"));
-    for (size_t i = 0; score.name && i < COUNT_OF(reserved); i++)
-        taken |= text_equal(score.name, reserved[i]);
-    for (size_t i = 0; score.name && i < objective->score_count; i++)
-        taken |= objective->scores[i].name && text_equal(score.name, objective->scores[i].name);
-    if (taken)
+    const char *name = score->name;
+    if (!name)
+        return false;
+    if (!score->is_loss && (!*name || text_starts_with(name, "val_")))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(reserved); i++)
+        if (text_equal(name, reserved[i]))
+            return true;
+    for (size_t i = 0; i < objective->score_count; i++)
+        if (objective->scores[i].name && text_equal(name, objective->scores[i].name))
+            return true;
+    return false;
+}
+
+static bool add_score(MemoryPool *pool, Objective *objective, Score score, Error *error)
+{
+    if (is_taken(objective, &score))
         return fail_at(error, score.spec->written->place,
                        "the name '%s' is taken; remove this metric, or give it another 'name'",
                        score.name);
@@ -80,9 +83,10 @@ static bool add_loss(MemoryPool *pool, const ObjectiveSpec *spec, const Model *m
         .is_loss = true,
         .weight = weight < 0 ? 1 : LIST_AT(spec->loss_weights, double, weight),
     };
-    return target_port(model, layer, score.spec, &objective->ports[model->input_count + output],
-                       error) &&
-           add_score(pool, objective, score, error);
+    Port *port = &objective->ports[model->input_count + output];
+    if (!target_port(model, layer, score.spec, port, error))
+        return false;
+    return add_score(pool, objective, score, error);
 }
 
 /* A short name is reported as it was written, and a class by its usual short name. */
@@ -90,9 +94,12 @@ static const char *metric_name(MemoryPool *pool, const Component *metric)
 {
     const char *given = ((const MetricCommon *)metric->common)->name;
     const char *aliases = metric->type->aliases;
-    if (given || !aliases || *metric->spelling >= 'a' ||
-        !text_equal(metric->spelling, metric->type->name))
-        return given ? given : metric->spelling;
+    if (given)
+        return given;
+    bool is_class_name =
+        *metric->spelling < 'a' && text_equal(metric->spelling, metric->type->name);
+    if (!aliases || !is_class_name)
+        return metric->spelling;
     return pool_printf(pool, "%.*s", (int)strcspn(aliases, " "), aliases);
 }
 
@@ -152,8 +159,10 @@ static bool weigh_classes(MemoryPool *pool, const List *given, const Model *mode
 
 static Port input_port(const Layer *input)
 {
-    return (Port){input->name, false, input->shape, input->index_limit ? PORT_INDICES : PORT_VALUES,
-                  input->index_limit};
+    return (Port){.name = input->name,
+                  .shape = input->shape,
+                  .kind = input->index_limit ? PORT_INDICES : PORT_VALUES,
+                  .classes = input->index_limit};
 }
 
 bool objective_build(MemoryPool *pool, const ObjectiveSpec *spec, const Model *model,
@@ -163,12 +172,17 @@ bool objective_build(MemoryPool *pool, const ObjectiveSpec *spec, const Model *m
     objective->ports = pool_alloc(pool, objective->port_count, sizeof(Port));
     for (size_t i = 0; i < model->input_count; i++)
         objective->ports[i] = input_port(model->layers[i]);
-    bool ok = names_outputs(&spec->loss, "loss", model, error) &&
-              names_outputs(&spec->loss_weights, "loss_weights", model, error) &&
-              names_outputs(&spec->metrics, "metrics", model, error);
-    for (size_t i = 0; ok && i < model->output_count; i++)
-        ok = add_loss(pool, spec, model, i, objective, error);
-    for (size_t i = 0; ok && i < model->output_count; i++)
-        ok = add_metrics(pool, spec, model, i, objective, error);
-    return ok && weigh_classes(pool, &spec->class_weight, model, objective, error);
+    if (!check_keys(&spec->loss, "loss", model, error))
+        return false;
+    if (!check_keys(&spec->loss_weights, "loss_weights", model, error))
+        return false;
+    if (!check_keys(&spec->metrics, "metrics", model, error))
+        return false;
+    for (size_t i = 0; i < model->output_count; i++)
+        if (!add_loss(pool, spec, model, i, objective, error))
+            return false;
+    for (size_t i = 0; i < model->output_count; i++)
+        if (!add_metrics(pool, spec, model, i, objective, error))
+            return false;
+    return weigh_classes(pool, &spec->class_weight, model, objective, error);
 }

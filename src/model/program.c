@@ -1,40 +1,57 @@
 #include "model/program.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/machine.h"
+#include "graph/autodiff.h"
+#include "graph/cost.h"
+#include "graph/verify.h"
+#include "layers/losses/loss.h"
+#include "layers/metrics/metric.h"
 #include "model/targets.h"
-#include "ops/loss/score.h"
-#include "ops/shape/reshape.h"
+#include "ops/feed.h"
+#include "ops/update/penalty.h"
 #include "passes/distribute.h"
 #include "passes/fuse.h"
 
 typedef struct Lowering {
     Program *program;
     Layers fed;
-    Value **outputs; /* by Layer.index */
+    LayerCall *calls; /* by Layer.index; one without outputs is yet to be made */
 } Lowering;
 
-static Value *lower(const Lowering *lowering, const Layer *layer)
+/* Adds a layer to the graph, after all that it reads, unless it is there already. */
+static const LayerCall *lower(const Lowering *lowering, const Layer *layer)
 {
     Graph *graph = &lowering->program->graph;
-    Value **output = &lowering->outputs[layer->index];
-    for (size_t i = 0; !*output && i < lowering->fed.count; i++) {
-        graph->layer = layer;
-        if (lowering->fed.items[i] == layer)
-            *output = emit_feed(graph, i, layer->shape);
+    LayerCall *call = &lowering->calls[layer->index];
+    if (call->outputs[0])
+        return call;
+    for (size_t column = 0; column < lowering->fed.count; column++) {
+        if (lowering->fed.items[column] == layer) {
+            graph->layer = layer;
+            call->outputs[0] = emit_feed(graph, column, layer->shape);
+            return call;
+        }
     }
-    if (*output)
-        return *output;
+
     Value **inputs = pool_alloc(graph->pool, layer->input_count, sizeof *inputs);
-    for (size_t i = 0; i < layer->input_count; i++)
-        inputs[i] = lower(lowering, layer->inputs[i]);
-    graph->layer = layer;
+    Value **masks = pool_alloc(graph->pool, layer->input_count, sizeof *masks);
+    for (size_t i = 0; i < layer->input_count; i++) {
+        const LayerCall *source = lower(lowering, layer->inputs[i]);
+        inputs[i] = source->outputs[0];
+        masks[i] = source->mask;
+    }
+    *call = (LayerCall){.name = layer->name, .inputs = inputs, .masks = masks};
+    layer_call(graph, layer, call);
     lowering->program->computes[layer->index] = true;
-    return *output = layer->type->lower(graph, layer, inputs);
+    return call;
 }
 
 static Value *keep(Value *value)
 {
-    if (value)
-        value->kept = true;
+    value->kept = true;
     return value;
 }
 
@@ -59,16 +76,18 @@ static void add_scores(const Lowering *lowering, const Objective *objective)
     program->scores = pool_alloc(graph->pool, objective->score_count, sizeof *program->scores);
     for (size_t s = 0; s < objective->score_count; s++) {
         const Score *score = &objective->scores[s];
-        Value *output = lower(lowering, model->outputs[score->output]);
+        Value *output = lower(lowering, model->outputs[score->output])->outputs[0];
         Value **target = &targets[score->output];
         graph->layer = model->outputs[score->output];
         if (!*target)
             *target = feed_target(lowering, objective, score->output);
         const float *class_weights = graph->training ? objective->class_weights : NULL;
-        program->scores[s] =
-            keep(score->is_loss
-                     ? emit_loss(graph, score->spec, score->weight, class_weights, output, *target)
-                     : emit_metric(graph, score->spec, output, *target));
+        if (score->is_loss)
+            program->scores[s] =
+                emit_loss(graph, score->spec, score->weight, class_weights, output, *target);
+        else
+            program->scores[s] = emit_metric(graph, score->spec, output, *target);
+        keep(program->scores[s]);
     }
 }
 
@@ -84,7 +103,7 @@ static void add_training(Program *program, const Clipping *clipping)
         trained[count++] = graph->weights[i];
         graph->layer = weight->layer;
         if (weight->l1 != 0 || weight->l2 != 0)
-            program->sizes[i] = keep(emit_sizes(graph, graph->weights[i]));
+            program->penalty_sums[i] = keep(emit_penalty_sums(graph, graph->weights[i]));
     }
     graph_differentiate(graph);
 
@@ -102,6 +121,12 @@ static void add_training(Program *program, const Clipping *clipping)
     }
 }
 
+static size_t cache_bytes_for(ProgramRequest request)
+{
+    size_t real = request.fit_machine ? machine_cache_bytes() : 0;
+    return real ? real : COST_PORTABLE_CACHE_BYTES;
+}
+
 static Program *empty_program(MemoryPool *pool, const Model *model, const Engine *engine,
                               ProgramRequest request)
 {
@@ -114,10 +139,11 @@ static Program *empty_program(MemoryPool *pool, const Model *model, const Engine
                   .shards = engine->shards,
                   .training = request.mode >= MODE_PROBE,
                   .updating = request.mode == MODE_TRAIN,
+                  .cache_bytes = cache_bytes_for(request),
                   .weights = pool_alloc(pool, model->weight_count, sizeof(Value *))},
         .fetched = pool_alloc(pool, request.fetches.count, sizeof(Value *)),
         .gradients = pool_alloc(pool, model->weight_count, sizeof(Value *)),
-        .sizes = pool_alloc(pool, model->weight_count, sizeof(Value *)),
+        .penalty_sums = pool_alloc(pool, model->weight_count, sizeof(Value *)),
         .clipped = pool_alloc(pool, model->weight_count, sizeof(Value *)),
         .computes = pool_alloc(pool, model->layer_count, sizeof(bool)),
     };
@@ -126,25 +152,54 @@ static Program *empty_program(MemoryPool *pool, const Model *model, const Engine
     return program;
 }
 
+static void verify(const Program *program, const char *after)
+{
+    Error error;
+    if (!program->engine->verify || graph_verify(&program->graph, &error))
+        return;
+    fprintf(stderr, "cnet: the graph is broken after %s: %s\n", after, error.message);
+    abort();
+}
+
+static void run_passes(Program *program)
+{
+    const Engine *engine = program->engine;
+    Graph *graph = &program->graph;
+    graph_prune(graph);
+    verify(program, "pruning");
+    if (engine->cluster.size > 1) {
+        Collectives collectives = {
+            .create = all_reduce_new, .start = all_reduce_start, .wait = all_reduce_wait};
+        graph_distribute(graph, collectives);
+        verify(program, "distribution");
+    }
+    for (size_t i = 0; engine->fuse && fusions[i]; i++) {
+        graph_fuse(graph, fusions[i]);
+        verify(program, fusions[i]->name);
+    }
+}
+
 Program *program_compile(MemoryPool *pool, const Model *model, const Objective *objective,
                          const Engine *engine, ProgramRequest request)
 {
     Program *program = empty_program(pool, model, engine, request);
     Lowering lowering = {
-        program, request.fed.count ? request.fed : (Layers){model->layers, model->input_count},
-        pool_alloc(pool, model->layer_count, sizeof(Value *))};
+        .program = program,
+        .fed = request.fed.count ? request.fed : (Layers){model->layers, model->input_count},
+        .calls = pool_alloc(pool, model->layer_count, sizeof(LayerCall)),
+    };
     for (size_t i = 0; i < request.fetches.count; i++)
-        program->fetched[i] = keep(lower(&lowering, request.fetches.items[i]));
+        program->fetched[i] = keep(lower(&lowering, request.fetches.items[i])->outputs[0]);
     if (request.mode >= MODE_SCORE)
         add_scores(&lowering, objective);
-    if (program->graph.training)
+    verify(program, "lowering");
+    if (program->graph.training) {
         add_training(program, request.clipping);
-    graph_prune(&program->graph);
-    if (engine->cluster.size > 1)
-        graph_distribute(&program->graph);
-    if (engine->fuse)
-        graph_fuse(&program->graph, fusions);
+        verify(program, "differentiation");
+    }
+    run_passes(program);
     program->plan = plan_new(&program->graph, engine);
+    verify(program, "scheduling");
     return program;
 }
 
@@ -160,10 +215,10 @@ double program_penalty(const Program *program)
     double penalty = 0;
     for (size_t i = 0; i < program->model->weight_count; i++) {
         const Weight *weight = program->model->weights[i];
-        const Value *sizes = program->sizes[i];
-        if (sizes)
-            penalty += weight->l1 * value_total(sizes, SIZE_MAGNITUDES, program->graph.shards) +
-                       weight->l2 * value_total(sizes, SIZE_SQUARES, program->graph.shards);
+        const Value *sums = program->penalty_sums[i];
+        if (sums)
+            penalty += weight->l1 * value_total(sums, PENALTY_MAGNITUDES, program->graph.shards) +
+                       weight->l2 * value_total(sums, PENALTY_SQUARES, program->graph.shards);
     }
     return penalty;
 }

@@ -1,6 +1,7 @@
 /* The compiler's driver: a model, and what is wanted of it, become a plan.
  *
- *     lower the layers -> add the scores -> differentiate -> add updates -> prune -> fuse -> plan
+ *     lower the layers -> add the scores -> differentiate -> add updates
+ *         -> prune -> distribute -> fuse -> plan
  *
  * Any number of programs share one model's weights. If the engine has several ranks, those that
  * train or probe are collective, and their batch size is that of one rank's share.
@@ -31,6 +32,9 @@ typedef struct ProgramRequest {
     Layers fed;
     Layers fetches;
     const Clipping *clipping; /* for MODE_TRAIN */
+    /* Size tiles for this machine's cache. The last bits of results may then differ from machine to
+     * machine, so it is for predictions, and for nothing that a run depends on. */
+    bool fit_machine;
 } ProgramRequest;
 
 /* The values listed here hold their results after plan_run, and any may be null. */
@@ -43,9 +47,9 @@ typedef struct Program {
     Value **scores;  /* as in the objective */
     /* By Weight.index. */
     Value **gradients; /* MODE_PROBE: of the losses, without the penalty; in the weight's layout */
-    Value **sizes;     /* see emit_sizes */
-    Value **clipped;   /* see emit_updates */
-    bool *computes;    /* by Layer.index */
+    Value **penalty_sums; /* see emit_penalty_sums */
+    Value **clipped;      /* see emit_updates */
+    bool *computes;       /* by Layer.index */
 } Program;
 
 /* Takes no memory for values, so the weights need none yet either. `objective` may be null for

@@ -1,11 +1,15 @@
 #include "model/objective.h"
 
-#include "ops/loss/score.h"
+#include "layers/losses/loss.h"
+#include "layers/metrics/metric.h"
+
+/* `sums` has room for these after the scores, so that one message between ranks has all. */
+enum { SPARE_SAMPLES, SPARE_PENALTY, SPARE_COUNT };
 
 Tally tally_new(MemoryPool *pool, const Objective *objective)
 {
-    size_t room = objective->score_count + 2; /* see tally_sum_ranks */
-    return (Tally){objective, .sums = pool_alloc(pool, room, sizeof(double))};
+    size_t room = objective->score_count + SPARE_COUNT;
+    return (Tally){.objective = objective, .sums = pool_alloc(pool, room, sizeof(double))};
 }
 
 void tally_clear(Tally *tally)
@@ -29,12 +33,12 @@ void tally_add(Tally *tally, Value *const *scores, Span rows, size_t batch_rows,
 
 void tally_sum_ranks(Tally *tally, const Cluster *cluster)
 {
-    double *rest = tally->sums + tally->objective->score_count; /* so that one message has all */
-    rest[0] = tally->samples;
-    rest[1] = tally->penalty;
-    cluster_sum(cluster, tally->sums, tally->objective->score_count + 2);
-    tally->samples = rest[0];
-    tally->penalty = rest[1];
+    double *spare = tally->sums + tally->objective->score_count;
+    spare[SPARE_SAMPLES] = tally->samples;
+    spare[SPARE_PENALTY] = tally->penalty;
+    cluster_sum(cluster, tally->sums, tally->objective->score_count + SPARE_COUNT);
+    tally->samples = spare[SPARE_SAMPLES];
+    tally->penalty = spare[SPARE_PENALTY];
 }
 
 /* The loss of a lone output is not reported apart from the total. */

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/hint.h"
-
 static bool moves(const Layer *layer, const Layer *output)
 {
     for (size_t i = 0; i < layer->moved_targets.count; i++)
@@ -43,19 +41,6 @@ Value *emit_target_moves(Graph *graph, const Model *model, const Layer *output, 
     }
     graph->layer = current;
     return target;
-}
-
-static bool check_name(const Model *model, const char *name, Place place, Error *error)
-{
-    for (size_t i = 0; i < model->output_count; i++)
-        if (text_equal(model->outputs[i]->name, name))
-            return true;
-    Hint hint = {.given = name};
-    for (size_t i = 0; i < model->output_count; i++)
-        hint_offer(&hint, model->outputs[i]->name);
-    error_set_at(error, place, "targets: the model has no output '%s'", name);
-    hint_explain(&hint, error);
-    return false;
 }
 
 /* A crop counts pixels. The other moves are the same at any scale. */
@@ -98,16 +83,20 @@ static bool check_output(const Model *model, const Layer *output, bool *feeds, E
 
 bool targets_check(const Model *model, Error *error)
 {
-    bool ok = true;
     for (size_t i = 0; i < model->layer_count; i++) {
         const List *names = &model->layers[i]->moved_targets;
-        for (size_t j = 0; ok && j < names->count; j++)
-            ok = check_name(model, LIST_AT(*names, char *, j), names->places[j], error);
+        for (size_t j = 0; j < names->count; j++) {
+            const char *name = LIST_AT(*names, char *, j);
+            if (!model_check_output(model, name, "targets", names->places[j], error))
+                return false;
+        }
     }
-    for (size_t i = 0; ok && i < model->output_count; i++) {
+    for (size_t i = 0; i < model->output_count; i++) {
         bool *feeds = memory_new(model->layer_count, sizeof *feeds);
-        ok = check_output(model, model->outputs[i], feeds, error);
+        bool ok = check_output(model, model->outputs[i], feeds, error);
         free(feeds);
+        if (!ok)
+            return false;
     }
-    return ok;
+    return true;
 }

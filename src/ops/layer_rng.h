@@ -1,25 +1,23 @@
-/* The random numbers of layers that are random in training. */
+/* The random numbers of ops that are random in training. They are a function of the seed, the
+ * layer, the step and the sample, and so do not depend on how a batch is divided. */
 #pragma once
 
 #include "base/random.h"
 #include "graph/task.h"
 
-#define SEED_FIELD(Struct)                                                                     \
-    {                                                                                          \
-        FIELD(Struct, seed, INT),                                                              \
-            .fallback = "null", .range = AT_LEAST(0),                                          \
-            .help = "replaces the spec's seed; layers with the same one draw the same numbers" \
-    }
+typedef struct LayerRng {
+    const char *stream; /* names the numbers that it draws under the run's seed */
+    bool has_seed;      /* it draws from `seed` instead */
+    uint64_t seed;
+} LayerRng;
 
-/* The key of the random numbers that this node's layer, which may have a seed of its own, draws for
- * one of the task's samples. It does not depend on how the batch is divided. */
-static inline uint64_t task_seeded_key(const Task *task, size_t sample, long seed)
+/* The key of the numbers for one of the task's samples. */
+static inline uint64_t layer_rng_key(const LayerRng *rng, const Task *task, size_t sample)
 {
     const Step *step = task->step;
-    uint64_t layer = seed == FIELD_NO_INT ? random_key(step->seed, task->node->layer->name)
-                                          : random_at(0, (uint64_t)seed);
-    return random_at(random_at(layer, step->iteration),
-                     step->batch.position + task->samples.first + sample);
+    uint64_t layer = rng->has_seed ? random_at(0, rng->seed) : random_key(step->seed, rng->stream);
+    size_t position = step->batch.position + task->samples.first + sample;
+    return random_at(random_at(layer, step->iteration), position);
 }
 
 static inline double random_between(Random *random, double low, double high)

@@ -1,22 +1,35 @@
 #include "passes/fuse.h"
 
-#include "ops/dense/matmul.h"
-#include "ops/elementwise/activation.h"
-#include "ops/pool/pooling.h"
-#include "ops/shape/reshape.h"
-#include "ops/update/update.h"
-#include "passes/fusions/bn_dense_gradient.h"
-#include "passes/fusions/bn_sparse_input.h"
+/* clang-format off */
+#define FUSIONS(X) \
+    X(fuse_feed_rescale) \
+    X(fuse_relu_epilogue) \
+    X(fuse_before_unpool) \
+    X(fuse_conv_pooled_region) \
+    X(fuse_conv_sparse_gradients) \
+    X(fuse_bn_dense_gradient) \
+    X(fuse_matmul_partial_gradients) \
+    X(fuse_matmul_update) \
+    X(fuse_bn_sparse_input)
 
-const Fusion *const fusions[] = {
-    &fuse_feed,
-    &fuse_relu,
-    &fuse_before_unpool,
-    &fuse_pooled_convolution,
-    &fuse_sparse_gradients,
-    &fuse_normalized_input,
-    &fuse_local_units,
-    &fuse_matmul_update,
-    &fuse_keep_zeros,
-    NULL,
-};
+#define DECLARE(name) extern const Fusion name;
+#define ADDRESS_OF(name) &(name),
+
+FUSIONS(DECLARE)
+
+const Fusion *const fusions[] = {FUSIONS(ADDRESS_OF) NULL};
+/* clang-format on */
+
+void graph_fuse(Graph *graph, const Fusion *fusion)
+{
+    size_t count = graph->node_count;
+    Node **nodes = graph_list_nodes(graph);
+    for (size_t n = 0; n < count; n++) {
+        if (nodes[n]->op != fusion->op)
+            continue;
+        graph_insert_before(graph, nodes[n]);
+        fusion->apply(graph, nodes[n]);
+    }
+    graph->cursor = NULL;
+    graph_prune(graph);
+}

@@ -1,6 +1,9 @@
+/* The list of fusions, and the pass that applies one. */
 #pragma once
 
-#include "graph/autodiff.h"
+#include "passes/fusion.h"
 
-/* Every fusion, in the order in which they apply, up to a null. */
+/* In the order in which they apply, up to a null. */
 extern const Fusion *const fusions[];
+
+void graph_fuse(Graph *graph, const Fusion *fusion);

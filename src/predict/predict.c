@@ -152,6 +152,7 @@ static bool compile(Predictor *predictor, Error *error)
         .batch_size = predictor->chunk,
         .fed = {predictor->fed, predictor->fed_count},
         .fetches = {missing, count},
+        .fit_machine = true,
     };
     predictor->program = network_program(prediction->network, request, error);
     if (!predictor->program)

@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-#include "base/machine.h"
-
 static size_t number_in(const char *variable)
 {
     const char *text = getenv(variable);
@@ -21,17 +19,13 @@ Launch cluster_launch(void)
                      {"PMI_SIZE", "PMI_RANK"},
                      {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"}};
     for (size_t i = 0; i < COUNT_OF(launchers); i++) {
-        Launch launch = {number_in(launchers[i].rank), number_in(launchers[i].size),
-                         launchers[i].size};
+        Launch launch = {.rank = number_in(launchers[i].rank),
+                         .size = number_in(launchers[i].size),
+                         .variable = launchers[i].size};
         if (launch.rank < launch.size)
             return launch;
     }
     return (Launch){.size = 1};
-}
-
-Cluster cluster_alone(void)
-{
-    return (Cluster){.size = 1, .neighbours = 1, .cpus = machine_cpus()};
 }
 
 /* For finding the first of some ranks with cluster_max: the greater, the earlier; 0 for none. */
@@ -44,13 +38,14 @@ bool cluster_agree(const Cluster *cluster, bool ok, Status *signal, Error *error
 {
     if (cluster->size == 1)
         return ok;
-    double news[] = {seniority(cluster, !ok), signal ? *signal : STATUS_OK};
+    enum { FAILED, SIGNAL };
+    double news[] = {[FAILED] = seniority(cluster, !ok), [SIGNAL] = signal ? *signal : STATUS_OK};
     cluster_max(cluster, news, COUNT_OF(news));
     if (signal)
-        *signal = (Status)news[1];
-    if (news[0] == 0)
+        *signal = (Status)news[SIGNAL];
+    if (news[FAILED] == 0)
         return ok;
-    size_t first = cluster->size - (size_t)news[0];
+    size_t first = cluster->size - (size_t)news[FAILED];
     cluster_broadcast(cluster, error, sizeof *error, first);
     if (first)
         error_prepend(error, "rank %zu: ", first);
@@ -59,9 +54,9 @@ bool cluster_agree(const Cluster *cluster, bool ok, Status *signal, Error *error
 
 size_t cluster_find_different(const Cluster *cluster, uint64_t value)
 {
-    uint64_t model = value;
-    cluster_broadcast(cluster, &model, sizeof model, 0);
-    double first = seniority(cluster, value != model);
+    uint64_t first_value = value;
+    cluster_broadcast(cluster, &first_value, sizeof first_value, 0);
+    double first = seniority(cluster, value != first_value);
     cluster_max(cluster, &first, 1);
     return first == 0 ? 0 : cluster->size - (size_t)first;
 }

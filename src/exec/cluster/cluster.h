@@ -1,5 +1,5 @@
-/* The processes, or ranks, that share one job. This module owns MPI: cluster_mpi.c speaks it, and
- * cluster_plain.c stands in for that file in a build without it.
+/* The processes, or ranks, that share one job. This module owns MPI: mpi.c speaks it, and
+ * no_mpi.c stands in for that file in a build without it.
  *
  * Whatever takes a Cluster is collective: every rank must call it, in the same order, and from one
  * thread at a time. In a cluster of one it does nothing. If a rank dies, the launcher ends the
@@ -7,7 +7,8 @@
  */
 #pragma once
 
-#include "base/memory.h"
+#include "base/machine.h"
+#include "passes/distribute.h"
 
 /* What mpirun or srun says of this process in the environment. */
 typedef struct Launch {
@@ -31,7 +32,10 @@ typedef struct Cluster {
 } Cluster;
 
 /* This process by itself. An Engine has this unless it is given another, even under mpirun. */
-Cluster cluster_alone(void);
+static inline Cluster cluster_alone(void)
+{
+    return (Cluster){.size = 1, .neighbours = 1, .cpus = machine_cpus()};
+}
 
 /* All the ranks. Collective. */
 Cluster cluster_world(void);
@@ -57,10 +61,7 @@ size_t cluster_find_different(const Cluster *cluster, uint64_t value);
 void cluster_send(const void *message, size_t bytes, size_t to);
 bool cluster_receive(void *message, size_t bytes, bool wait, size_t *from);
 
-/* A sum over all ranks of `count` floats, in place, during which other work goes on. The floats
- * belong to it from the start to the end of the wait. It can be used again and again. */
-typedef struct AllReduce AllReduce;
-
+/* Sums during which other work goes on: see Collectives in passes/distribute.h. */
 AllReduce *all_reduce_new(MemoryPool *pool, size_t count);
 void all_reduce_start(AllReduce *all_reduce, float *values);
 void all_reduce_wait(AllReduce *all_reduce);

@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "base/machine.h"
@@ -46,10 +47,11 @@ bool cluster_start(Launch launch, Error *error)
                     "%s says that there are %zu ranks, but MPI found %zu; launch cnet with the "
                     "mpirun of the MPI that it was built with, or with srun --mpi=pmix",
                     launch.variable, launch.size, size_of(MPI_COMM_WORLD));
-    return threading >= MPI_THREAD_SERIALIZED ||
-           fail(error, STATUS_USAGE,
-                "this MPI library cannot be used with threads; build cnet with one that has "
-                "MPI_THREAD_SERIALIZED");
+    if (threading < MPI_THREAD_SERIALIZED)
+        return fail(error, STATUS_USAGE,
+                    "this MPI library cannot be used with threads; build cnet with one that has "
+                    "MPI_THREAD_SERIALIZED");
+    return true;
 }
 
 void cluster_stop(void)
@@ -84,11 +86,15 @@ Cluster cluster_world(void)
     MPI_Comm machine;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &machine);
-    double least[] = {fmax(own_cpus(machine), 1),
-                      (double)machine_memory() / (double)size_of(machine)};
+    enum { CPUS, MEMORY };
+    double least[] = {[CPUS] = fmax(own_cpus(machine), 1),
+                      [MEMORY] = (double)machine_memory() / (double)size_of(machine)};
     MPI_Allreduce(MPI_IN_PLACE, least, COUNT_OF(least), MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
-    Cluster world = {(size_t)rank, size_of(MPI_COMM_WORLD), size_of(machine), (size_t)least[0],
-                     (size_t)least[1]};
+    Cluster world = {.rank = (size_t)rank,
+                     .size = size_of(MPI_COMM_WORLD),
+                     .neighbours = size_of(machine),
+                     .cpus = (size_t)least[CPUS],
+                     .memory = (size_t)least[MEMORY]};
     MPI_Comm_free(&machine);
     return world;
 }
@@ -166,7 +172,9 @@ AllReduce *all_reduce_new(MemoryPool *pool, size_t count)
 {
     AllReduce *all_reduce = POOL_NEW(pool, AllReduce);
     size_t messages = divide_up(count, LARGEST_MESSAGE);
-    *all_reduce = (AllReduce){count, messages, pool_alloc(pool, messages, sizeof(MPI_Request))};
+    *all_reduce = (AllReduce){.count = count,
+                              .messages = messages,
+                              .requests = pool_alloc(pool, messages, sizeof(MPI_Request))};
     return all_reduce;
 }
 

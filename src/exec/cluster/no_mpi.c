@@ -3,8 +3,9 @@
 
 bool cluster_start(Launch launch, Error *error)
 {
-    return launch.size == 1 ||
-           fail(error, STATUS_USAGE,
+    if (launch.size == 1)
+        return true;
+    return fail(error, STATUS_USAGE,
                 "launched on %zu ranks, but this cnet was built without MPI and would do the same "
                 "work %zu times; use build/mpi/cnet from 'make MPI=1', or unset %s if separate "
                 "runs are meant",

@@ -10,10 +10,10 @@ enum { IR_VERSION = 8, OPERATOR_SET = 17 };
 struct Onnx {
     MemoryPool *pool;
     Onnx__Graph graph;
-    Layer *const *layers;
-    size_t layer_count;
-    const Layer *layer; /* the one being added */
-    size_t names;       /* made up so far */
+    const char *const *reserved;
+    size_t reserved_count;
+    const char *scope;
+    size_t names; /* made up so far */
 };
 
 /* A copy in the pool of a message with these members. */
@@ -21,25 +21,39 @@ struct Onnx {
     ((Type *)pool_copy((onnx)->pool, &(Type){PROTOBUF_C_MESSAGE_INIT(&(descriptor)), __VA_ARGS__}, \
                        sizeof(Type)))
 
-Onnx *onnx_new(MemoryPool *pool, const char *name, Layer *const *layers, size_t layer_count)
+Onnx *onnx_new(MemoryPool *pool, const char *name, const char *const *reserved,
+               size_t reserved_count)
 {
     Onnx *onnx = POOL_NEW(pool, Onnx);
-    *onnx = (Onnx){pool, ONNX__GRAPH__INIT, layers, .layer_count = layer_count};
+    *onnx = (Onnx){.pool = pool,
+                   .graph = ONNX__GRAPH__INIT,
+                   .reserved = reserved,
+                   .reserved_count = reserved_count};
     onnx->graph.name = pool_text(pool, *name ? name : "model");
     return onnx;
+}
+
+void onnx_set_scope(Onnx *onnx, const char *scope)
+{
+    onnx->scope = scope;
+}
+
+static bool is_reserved(const Onnx *onnx, const char *name)
+{
+    for (size_t i = 0; i < onnx->reserved_count; i++)
+        if (text_equal(onnx->reserved[i], name))
+            return true;
+    return false;
 }
 
 /* The number at its end keeps it apart from the other made-up names. */
 static char *new_name(Onnx *onnx, const char *what)
 {
-    for (;;) {
-        char *name = pool_printf(onnx->pool, "%s/%s:%zu", onnx->layer->name, what, onnx->names++);
-        size_t i = 0;
-        while (i < onnx->layer_count && !text_equal(onnx->layers[i]->name, name))
-            i++;
-        if (i == onnx->layer_count)
-            return name;
-    }
+    char *name;
+    do
+        name = pool_printf(onnx->pool, "%s/%s:%zu", onnx->scope, what, onnx->names++);
+    while (is_reserved(onnx, name));
+    return name;
 }
 
 static OnnxValue *new_value(Onnx *onnx, OnnxValue value)
@@ -66,7 +80,9 @@ OnnxValue *onnx_node(Onnx *onnx, const char *op_type, OnnxValues inputs)
     POOL_PUSH(pool, node->outputs, node->n_outputs, node->name);
     POOL_PUSH(pool, onnx->graph.nodes, onnx->graph.n_nodes, node);
     const OnnxValue *first = inputs.items[0];
-    return new_value(onnx, (OnnxValue){node->name, first->rank, first->channels_first, NULL});
+    return new_value(onnx, (OnnxValue){.name = node->name,
+                                       .rank = first->rank,
+                                       .channels_first = first->channels_first});
 }
 
 static Onnx__Attribute *add_attribute(Onnx *onnx, const char *name, Onnx__Attribute__Kind kind)
@@ -92,7 +108,7 @@ void onnx_set_int(Onnx *onnx, const char *name, int64_t integer)
     attribute->integer = integer;
 }
 
-void onnx_set_ints(Onnx *onnx, const char *name, Integers integers)
+void onnx_set_ints(Onnx *onnx, const char *name, OnnxIntegers integers)
 {
     Onnx__Attribute *attribute = add_attribute(onnx, name, ONNX__ATTRIBUTE__KIND__INTS);
     attribute->n_integers = integers.count;
@@ -116,55 +132,24 @@ static OnnxValue *add_constant(Onnx *onnx, const char *what, int element, Shape 
     return new_value(onnx, (OnnxValue){.name = tensor->name});
 }
 
-OnnxValue *onnx_floats(Onnx *onnx, Shape shape, const float *numbers)
+OnnxValue *onnx_tensor(Onnx *onnx, const char *what, Shape shape, float **numbers)
 {
-    return add_constant(onnx, "constant", ONNX_FLOAT, shape,
-                        pool_copy(onnx->pool, numbers, shape_size(shape) * sizeof *numbers));
+    *numbers = pool_alloc(onnx->pool, shape_size(shape), sizeof **numbers);
+    return add_constant(onnx, what, ONNX_FLOAT, shape, *numbers);
 }
 
 OnnxValue *onnx_scalar(Onnx *onnx, double number)
 {
-    return onnx_floats(onnx, (Shape){0}, &(float){(float)number});
+    float *element;
+    OnnxValue *scalar = onnx_tensor(onnx, "constant", (Shape){0}, &element);
+    *element = (float)number;
+    return scalar;
 }
 
-OnnxValue *onnx_integers(Onnx *onnx, Integers integers)
+OnnxValue *onnx_integers(Onnx *onnx, OnnxIntegers integers)
 {
     return add_constant(onnx, "constant", ONNX_INT64, SHAPE(integers.count),
                         pool_copy(onnx->pool, integers.items, integers.count * sizeof(int64_t)));
-}
-
-OnnxValue *onnx_weight(Onnx *onnx, const char *role)
-{
-    const Weight *weight = layer_weight(onnx->layer, role);
-    if (!weight)
-        return NULL;
-    float *plain = pool_alloc(onnx->pool, shape_size(weight->shape), sizeof *plain);
-    layout_export(&weight->layout, weight->data, plain);
-    return add_constant(onnx, role, ONNX_FLOAT, weight->shape, plain);
-}
-
-OnnxValue *onnx_weight_or(Onnx *onnx, const char *role, Shape shape, float fill)
-{
-    if (layer_weight(onnx->layer, role))
-        return onnx_weight(onnx, role);
-    float *filled = pool_alloc(onnx->pool, shape_size(shape), sizeof *filled);
-    for (size_t i = shape_size(shape); i-- > 0;)
-        filled[i] = fill;
-    return add_constant(onnx, role, ONNX_FLOAT, shape, filled);
-}
-
-OnnxValue *onnx_image_kernel(Onnx *onnx, const char *role)
-{
-    const Weight *weight = layer_weight(onnx->layer, role);
-    const size_t *dims = weight->shape.dims;
-    size_t taps = dims[0] * dims[1];
-    float *turned = pool_alloc(onnx->pool, shape_size(weight->shape), sizeof *turned);
-    float *next = turned;
-    for (size_t b = 0; b < dims[3]; b++)
-        for (size_t a = 0; a < dims[2]; a++)
-            for (size_t tap = 0; tap < taps; tap++)
-                *next++ = weight->data[layout_at(&weight->layout, tap * dims[2] + a, b)];
-    return add_constant(onnx, role, ONNX_FLOAT, SHAPE(dims[3], dims[2], dims[0], dims[1]), turned);
 }
 
 int64_t onnx_axis(const OnnxValue *x, size_t axis)
@@ -183,9 +168,10 @@ static OnnxValue *in_order(Onnx *onnx, OnnxValue *x, bool channels_first)
     int64_t sources[1 + MAX_RANK] = {0};
     for (size_t axis = 0; axis < x->rank; axis++)
         sources[onnx_axis(twin, axis)] = onnx_axis(x, axis);
-    onnx_set_ints(onnx, "perm", (Integers){sources, 1 + x->rank});
+    onnx_set_ints(onnx, "perm", (OnnxIntegers){sources, 1 + x->rank});
     twin->twin = x;
-    return x->twin = twin;
+    x->twin = twin;
+    return twin;
 }
 
 OnnxValue *onnx_channels_first(Onnx *onnx, OnnxValue *x)
@@ -209,54 +195,40 @@ OnnxValue *onnx_reshape(Onnx *onnx, OnnxValue *x, Shape shape)
     for (size_t i = 0; i < shape.rank; i++)
         dims[1 + i] = (int64_t)shape.dims[i];
     x = onnx_channels_last(onnx, x);
-    x = ONNX_OP(onnx, "Reshape", x, onnx_integers(onnx, (Integers){dims, 1 + shape.rank}));
+    x = ONNX_OP(onnx, "Reshape", x, onnx_integers(onnx, (OnnxIntegers){dims, 1 + shape.rank}));
     x->rank = shape.rank;
     return x;
 }
 
-OnnxValue *onnx_identity(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
-{
-    (void)onnx;
-    (void)layer;
-    return inputs[0];
-}
-
-static Onnx__Port *new_port(Onnx *onnx, const Layer *layer)
+static Onnx__Port *new_port(Onnx *onnx, const char *name, Shape sample)
 {
     Onnx__Shape *shape = MESSAGE(onnx, Onnx__Shape, onnx__shape__descriptor, .n_dims = 0);
     POOL_PUSH(onnx->pool, shape->dims, shape->n_dims,
               MESSAGE(onnx, Onnx__Dimension, onnx__dimension__descriptor, .symbol = "batch"));
-    for (size_t i = 0; i < layer->shape.rank; i++)
+    for (size_t i = 0; i < sample.rank; i++)
         POOL_PUSH(onnx->pool, shape->dims, shape->n_dims,
                   MESSAGE(onnx, Onnx__Dimension, onnx__dimension__descriptor, .has_size = true,
-                          .size = (int64_t)layer->shape.dims[i]));
+                          .size = (int64_t)sample.dims[i]));
     Onnx__TensorType *tensor = MESSAGE(onnx, Onnx__TensorType, onnx__tensor_type__descriptor,
                                        .element = ONNX_FLOAT, .shape = shape);
     Onnx__Type *type = MESSAGE(onnx, Onnx__Type, onnx__type__descriptor, .tensor = tensor);
-    return MESSAGE(onnx, Onnx__Port, onnx__port__descriptor,
-                   .name = pool_text(onnx->pool, layer->name), .type = type);
+    return MESSAGE(onnx, Onnx__Port, onnx__port__descriptor, .name = pool_text(onnx->pool, name),
+                   .type = type);
 }
 
-OnnxValue *onnx_add_layer(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
+OnnxValue *onnx_add_input(Onnx *onnx, const char *name, Shape shape)
 {
-    onnx->layer = layer;
-    if (!layer->type) {
-        POOL_PUSH(onnx->pool, onnx->graph.inputs, onnx->graph.n_inputs, new_port(onnx, layer));
-        return new_value(onnx, (OnnxValue){layer->name, .rank = layer->shape.rank});
-    }
-    OnnxValue *result = layer->type->onnx(onnx, layer, inputs);
-    result->rank = layer->shape.rank;
-    result->channels_first &= result->rank > 1;
-    return result;
+    POOL_PUSH(onnx->pool, onnx->graph.inputs, onnx->graph.n_inputs, new_port(onnx, name, shape));
+    return new_value(onnx, (OnnxValue){.name = name, .rank = shape.rank});
 }
 
-void onnx_add_output(Onnx *onnx, const Layer *layer, OnnxValue *result)
+void onnx_add_output(Onnx *onnx, const char *name, Shape shape, OnnxValue *result)
 {
-    onnx->layer = layer;
+    onnx_set_scope(onnx, name);
     result = onnx_channels_last(onnx, result);
     ONNX_OP(onnx, "Identity", result);
-    latest_node(onnx)->outputs[0] = pool_text(onnx->pool, layer->name);
-    POOL_PUSH(onnx->pool, onnx->graph.outputs, onnx->graph.n_outputs, new_port(onnx, layer));
+    latest_node(onnx)->outputs[0] = pool_text(onnx->pool, name);
+    POOL_PUSH(onnx->pool, onnx->graph.outputs, onnx->graph.n_outputs, new_port(onnx, name, shape));
 }
 
 bool onnx_finish(Onnx *onnx, Bytes *file, Error *error)
@@ -272,7 +244,8 @@ bool onnx_finish(Onnx *onnx, Bytes *file, Error *error)
                     "the model would take %s, but an ONNX file holds at most %s; make it smaller",
                     format_bytes(size).text, format_bytes(INT32_MAX).text);
     uint8_t *data = pool_alloc_large(onnx->pool, size, "the ONNX file", error);
-    if (data)
-        *file = (Bytes){data, onnx__model__pack(model, data)};
-    return data;
+    if (!data)
+        return false;
+    *file = (Bytes){data, onnx__model__pack(model, data)};
+    return true;
 }

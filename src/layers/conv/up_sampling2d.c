@@ -1,60 +1,65 @@
 #include "layers/axes.h"
-#include "ops/image/warp.h"
+#include "layers/onnx.h"
+#include "layers/options.h"
 #include "ops/shape/broadcast.h"
 
-typedef struct Options {
+typedef struct UpSamplingOptions {
     size_t size[2];
     Interpolation interpolation;
-} Options;
+} UpSamplingOptions;
 
 static const Field fields[] = {
-    {FIELD(Options, size, PAIR), .fallback = "2", .range = AT_LEAST(1),
+    {FIELD(UpSamplingOptions, size, PAIR), .fallback = "2", .range = AT_LEAST(1),
      .help = "the factors on the height and the width"},
-    {FIELD(Options, interpolation, CHOICE), .fallback = "nearest", .choices = interpolation_names,
-     .help = "repeat each pixel, or blend its neighbours"},
+    {FIELD(UpSamplingOptions, interpolation, CHOICE), .fallback = "nearest",
+     .choices = interpolation_names, .help = "repeat each pixel, or blend its neighbours"},
     {0},
 };
 
 static bool build(Layer *layer, Error *error)
 {
-    const Options *options = layer->spec.options;
+    const UpSamplingOptions *options = layer->spec.options;
     for (size_t axis = 0; axis < 2; axis++)
         layer->shape.dims[axis] = size_mul(layer->shape.dims[axis], options->size[axis]);
     layer->affine = true;
     return layer_reads_images(layer, error);
 }
 
-static View stretch(const void *options, Random *random, Shape from, Shape to)
+static AffineMap stretch(const void *options, Random *random, Shape from, Shape to)
 {
     (void)options;
     (void)random;
-    return view_resized((Span){0, from.dims[0]}, (Span){0, from.dims[1]}, to);
+    return affine_map_resize((Span){0, from.dims[0]}, (Span){0, from.dims[1]}, to);
 }
 
-static Value *lower(Graph *graph, const Layer *layer, Value *const *inputs)
+static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
 {
-    const Options *options = layer->spec.options;
-    const size_t *dims = inputs[0]->shape.dims;
-    if (options->interpolation == INTERPOLATION_BILINEAR)
-        return emit_warp(graph, inputs[0],
-                         (Warp){stretch, INTERPOLATION_BILINEAR, .fill_mode = FILL_NEAREST},
-                         layer->shape);
-    Repetition pixels = {3,
-                         {{1, dims[0]}, {options->size[0], dims[1]}, {options->size[1], dims[2]}}};
-    return emit_repeat(graph, inputs[0], pixels, 1, layer->shape);
+    const UpSamplingOptions *options = layer->spec.options;
+    const size_t *dims = call->inputs[0]->shape.dims;
+    if (options->interpolation == INTERPOLATION_BILINEAR) {
+        Warp warp = {.choose = stretch,
+                     .interpolation = INTERPOLATION_BILINEAR,
+                     .fill_mode = FILL_NEAREST,
+                     .rng = {.has_seed = true}}; /* it draws nothing */
+        return emit_warp(graph, call->inputs[0], warp, layer->shape);
+    }
+    Repetition pixels = {.count = 3,
+                         .levels = {{.copies = 1, .length = dims[0]},
+                                    {.copies = options->size[0], .length = dims[1]},
+                                    {.copies = options->size[1], .length = dims[2]}}};
+    return emit_repeat(graph, call->inputs[0], pixels, 1, layer->shape);
 }
 
 static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
 {
-    const Options *options = layer->spec.options;
-    return resize_to_onnx(onnx, inputs[0], options->interpolation, layer->shape);
+    const UpSamplingOptions *options = layer->spec.options;
+    return onnx_resize(onnx, inputs[0], options->interpolation, layer->shape);
 }
 
 const LayerType layer_up_sampling2d = {
-    .component = {"UpSampling2D",
-                  NULL,
-                  "Enlarges images by whole factors.",
-                  {sizeof(Options), .fields = fields}},
+    .component = {.name = "UpSampling2D",
+                  .help = "Enlarges images by whole factors.",
+                  .options = {.size = sizeof(UpSamplingOptions), .fields = fields}},
     .prefix = "up_sampling2d",
     .build = build,
     .lower = lower,

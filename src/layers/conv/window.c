@@ -5,15 +5,17 @@ const char *const padding_names[] = {[PADDING_VALID] = "valid", [PADDING_SAME] =
 WindowAxis window_along(size_t in, size_t size, size_t stride, Padding padding)
 {
     if (padding == PADDING_VALID)
-        return (WindowAxis){in, (in - size) / stride + 1, size, stride, 0};
+        return (WindowAxis){
+            .in = in, .out = (in - size) / stride + 1, .size = size, .stride = stride};
     size_t out = divide_up(in, stride), reach = (out - 1) * stride + size;
-    return (WindowAxis){in, out, size, stride, (size_max(reach, in) - in) / 2};
+    size_t both_sides = size_max(reach, in) - in;
+    return (WindowAxis){
+        .in = in, .out = out, .size = size, .stride = stride, .before = both_sides / 2};
 }
 
-static int64_t padding_after(WindowAxis slide)
+static int64_t padding_after(WindowAxis axis)
 {
-    return (int64_t)(size_max(window_reach(slide), slide.before + slide.in) - slide.before -
-                     slide.in);
+    return (int64_t)(size_max(window_reach(axis), axis.before + axis.in) - axis.before - axis.in);
 }
 
 void window_to_onnx(Onnx *onnx, WindowAxis down, WindowAxis across)

@@ -1,9 +1,8 @@
-/* What convolutions and pooling share: a window that slides over an image [height, width,
- * channels].
- */
+/* What convolutions and pooling share: a window that slides over an image. */
 #pragma once
 
-#include "formats/onnx/builder.h"
+#include "layers/layer.h"
+#include "ops/conv/patches.h"
 
 typedef enum Padding { PADDING_VALID, PADDING_SAME } Padding;
 
@@ -18,12 +17,6 @@ extern const char *const padding_names[];
 
 /* Keras's rule: any odd pixel of padding goes after the image. A valid window must fit. */
 WindowAxis window_along(size_t in, size_t size, size_t stride, Padding padding);
-
-/* How far into the padded image the last window reaches. */
-static inline size_t window_reach(WindowAxis slide)
-{
-    return (slide.out - 1) * slide.stride + slide.size;
-}
 
 /* Gives the latest ONNX node its strides and pads. */
 void window_to_onnx(Onnx *onnx, WindowAxis down, WindowAxis across);

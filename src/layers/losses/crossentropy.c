@@ -1,28 +1,30 @@
 /* Cross-entropy over classes, with one-hot or numbered targets, and of yes or no. */
+#include "layers/losses/loss.h"
 #include "ops/elementwise/activation.h"
-#include "ops/loss/score.h"
 
 #define CLIP 1e-7F /* Keras keeps probabilities this far from 0 and 1 */
 
-typedef struct Options {
+typedef struct CrossentropyOptions {
     bool from_logits;
     double label_smoothing;
-} Options;
+} CrossentropyOptions;
 
 static float clipped(float p)
 {
-    return p < CLIP ? CLIP : p > 1 - CLIP ? 1 - CLIP : p;
+    if (p < CLIP)
+        return CLIP;
+    return p > 1 - CLIP ? 1 - CLIP : p;
 }
 
 static bool has_logits(const ScoreRow *row)
 {
-    return row->logits || ((const Options *)row->options)->from_logits;
+    return row->logits || ((const CrossentropyOptions *)row->options)->from_logits;
 }
 
 /* The target's share of class `i`, whether it is a class number or a row of shares. */
 static float smoothed(const ScoreRow *row, bool numbered, size_t i)
 {
-    float smoothing = (float)((const Options *)row->options)->label_smoothing;
+    float smoothing = (float)((const CrossentropyOptions *)row->options)->label_smoothing;
     float share = numbered ? (float)(i == (size_t)*row->target) : row->target[i];
     return share * (1 - smoothing) + smoothing / (float)row->width;
 }
@@ -63,7 +65,7 @@ static float one_hot(const ScoreRow *row)
 
 static float sparse(const ScoreRow *row)
 {
-    if (((const Options *)row->options)->label_smoothing > 0)
+    if (((const CrossentropyOptions *)row->options)->label_smoothing > 0)
         return over_all_classes(row, true);
     const float *p = row->prediction;
     size_t label = (size_t)*row->target;
@@ -77,35 +79,38 @@ static float sparse(const ScoreRow *row)
     float sum = 0;
     for (size_t i = 0; i < row->width; i++)
         sum += clipped(p[i]);
-    for (size_t i = 0; row->gradient && i < row->width; i++)
-        row->gradient[i] = clipped(p[i]) != p[i] ? 0 : 1 / sum - (i == label ? 1 / p[i] : 0);
+    for (size_t i = 0; row->gradient && i < row->width; i++) {
+        float slope = 1 / sum - (i == label ? 1 / p[i] : 0);
+        row->gradient[i] = clipped(p[i]) == p[i] ? slope : 0;
+    }
     return logf(sum / clipped(p[label]));
 }
 
 static const Field fields[] = {
-    {FIELD(Options, from_logits, BOOL), .fallback = "false",
+    {FIELD(CrossentropyOptions, from_logits, BOOL), .fallback = "false",
      .help = "the output is logits, not probabilities"},
-    {FIELD(Options, label_smoothing, NUMBER), .fallback = "0", .range = BETWEEN(0, 1),
+    {FIELD(CrossentropyOptions, label_smoothing, NUMBER), .fallback = "0", .range = BETWEEN(0, 1),
      .help = "the share of each target that is spread over all classes"},
     {0},
 };
 
 const LossType loss_sparse_categorical_crossentropy = {
-    .component = {"SparseCategoricalCrossentropy",
-                  "sparse_categorical_crossentropy",
-                  "Cross-entropy with class numbers as targets. Keras has label_smoothing only for "
-                  "one-hot ones; here it gives the same result for both.",
-                  {sizeof(Options), .fields = fields}},
+    .component =
+        {.name = "SparseCategoricalCrossentropy",
+         .aliases = "sparse_categorical_crossentropy",
+         .help = "Cross-entropy with class numbers as targets. Keras has label_smoothing only for "
+                 "one-hot ones; here it gives the same result for both.",
+         .options = {.size = sizeof(CrossentropyOptions), .fields = fields}},
     .target = TARGET_CLASS,
     .takes_logits = true,
     .measure = sparse,
 };
 
 const LossType loss_categorical_crossentropy = {
-    .component = {"CategoricalCrossentropy",
-                  "categorical_crossentropy",
-                  "Cross-entropy with one-hot targets.",
-                  {sizeof(Options), .fields = fields}},
+    .component = {.name = "CategoricalCrossentropy",
+                  .aliases = "categorical_crossentropy",
+                  .help = "Cross-entropy with one-hot targets.",
+                  .options = {.size = sizeof(CrossentropyOptions), .fields = fields}},
     .target = TARGET_ONE_HOT,
     .takes_logits = true,
     .measure = one_hot,
@@ -113,7 +118,7 @@ const LossType loss_categorical_crossentropy = {
 
 static float binary(const ScoreRow *row)
 {
-    float smoothing = (float)((const Options *)row->options)->label_smoothing;
+    float smoothing = (float)((const CrossentropyOptions *)row->options)->label_smoothing;
     float share = 1 / (float)row->width, sum = 0;
     for (size_t i = 0; i < row->width; i++) {
         float x = row->prediction[i], y = row->target[i] * (1 - smoothing) + smoothing / 2, slope;
@@ -133,10 +138,10 @@ static float binary(const ScoreRow *row)
 }
 
 const LossType loss_binary_crossentropy = {
-    .component = {"BinaryCrossentropy",
-                  "binary_crossentropy bce BCE",
-                  "Cross-entropy of each unit with a target between 0 and 1.",
-                  {sizeof(Options), .fields = fields}},
+    .component = {.name = "BinaryCrossentropy",
+                  .aliases = "binary_crossentropy bce BCE",
+                  .help = "Cross-entropy of each unit with a target between 0 and 1.",
+                  .options = {.size = sizeof(CrossentropyOptions), .fields = fields}},
     .target = TARGET_BINARY,
     .takes_logits = true,
     .measure = binary,

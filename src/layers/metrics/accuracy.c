@@ -1,4 +1,4 @@
-#include "ops/loss/score.h"
+#include "layers/metrics/metric.h"
 
 /* Keras tells the three kinds of accuracy apart by the shapes. */
 static float accuracy(const ScoreRow *row)
@@ -9,35 +9,39 @@ static float accuracy(const ScoreRow *row)
 }
 
 const MetricType metric_accuracy = {
-    .component = {"accuracy", "acc",
+    .component = {.name = "accuracy",
+                  .aliases = "acc",
                   .help = "The share of right answers: binary for one unit, else by the largest."},
     .measure = accuracy,
 };
 
 const MetricType metric_sparse_categorical_accuracy = {
-    .component = {"SparseCategoricalAccuracy", "sparse_categorical_accuracy",
+    .component = {.name = "SparseCategoricalAccuracy",
+                  .aliases = "sparse_categorical_accuracy",
                   .help = "How often the largest output is the target's class number."},
     .measure = accuracy,
 };
 
 const MetricType metric_categorical_accuracy = {
-    .component = {"CategoricalAccuracy", "categorical_accuracy",
+    .component = {.name = "CategoricalAccuracy",
+                  .aliases = "categorical_accuracy",
                   .help = "How often the largest output is the largest target."},
     .measure = accuracy,
 };
 
-typedef struct Binary {
+typedef struct BinaryAccuracyOptions {
     double threshold;
-} Binary;
+} BinaryAccuracyOptions;
 
 static const Field binary_fields[] = {
-    {FIELD(Binary, threshold, NUMBER), .fallback = "0.5", .help = "an output above this means 1"},
+    {FIELD(BinaryAccuracyOptions, threshold, NUMBER), .fallback = "0.5",
+     .help = "an output above this means 1"},
     {0},
 };
 
 static float binary_accuracy(const ScoreRow *row)
 {
-    float threshold = (float)((const Binary *)row->options)->threshold;
+    float threshold = (float)((const BinaryAccuracyOptions *)row->options)->threshold;
     size_t right = 0;
     for (size_t i = 0; i < row->width; i++)
         right += (float)(row->prediction[i] > threshold) == row->target[i];
@@ -45,20 +49,21 @@ static float binary_accuracy(const ScoreRow *row)
 }
 
 const MetricType metric_binary_accuracy = {
-    .component = {"BinaryAccuracy",
-                  "binary_accuracy",
-                  "The share of units that are on their target's side of a threshold.",
-                  {sizeof(Binary), .fields = binary_fields}},
+    .component = {.name = "BinaryAccuracy",
+                  .aliases = "binary_accuracy",
+                  .help = "The share of units that are on their target's side of a threshold.",
+                  .options = {.size = sizeof(BinaryAccuracyOptions), .fields = binary_fields}},
     .measure = binary_accuracy,
     .elementwise = true,
 };
 
-typedef struct Top {
+typedef struct TopKOptions {
     long k;
-} Top;
+} TopKOptions;
 
 static const Field top_fields[] = {
-    {FIELD(Top, k, INT), .fallback = "5", .range = AT_LEAST(1), .help = "how many guesses count"},
+    {FIELD(TopKOptions, k, INT), .fallback = "5", .range = AT_LEAST(1),
+     .help = "how many guesses count"},
     {0},
 };
 
@@ -71,21 +76,21 @@ static float top_k_accuracy(const ScoreRow *row)
     long ahead = 0;
     for (size_t i = 0; i < row->width; i++)
         ahead += row->prediction[i] > row->prediction[label];
-    return ahead < ((const Top *)row->options)->k;
+    return ahead < ((const TopKOptions *)row->options)->k;
 }
 
 const MetricType metric_sparse_top_k_categorical_accuracy = {
-    .component = {"SparseTopKCategoricalAccuracy",
-                  "sparse_top_k_categorical_accuracy",
-                  "How often the target's class number is among the k largest outputs.",
-                  {sizeof(Top), .fields = top_fields}},
+    .component = {.name = "SparseTopKCategoricalAccuracy",
+                  .aliases = "sparse_top_k_categorical_accuracy",
+                  .help = "How often the target's class number is among the k largest outputs.",
+                  .options = {.size = sizeof(TopKOptions), .fields = top_fields}},
     .measure = top_k_accuracy,
 };
 
 const MetricType metric_top_k_categorical_accuracy = {
-    .component = {"TopKCategoricalAccuracy",
-                  "top_k_categorical_accuracy",
-                  "How often the largest target is among the k largest outputs.",
-                  {sizeof(Top), .fields = top_fields}},
+    .component = {.name = "TopKCategoricalAccuracy",
+                  .aliases = "top_k_categorical_accuracy",
+                  .help = "How often the largest target is among the k largest outputs.",
+                  .options = {.size = sizeof(TopKOptions), .fields = top_fields}},
     .measure = top_k_accuracy,
 };

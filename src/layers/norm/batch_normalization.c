@@ -1,48 +1,49 @@
-#include "formats/onnx/builder.h"
+#include "layers/onnx.h"
 #include "layers/weights/fields.h"
 #include "ops/norm/batch_norm.h"
 
-typedef struct Options {
+typedef struct BatchNormOptions {
     BatchNorm norm; /* first, so that its members' offsets hold for the whole */
     List axis;
     bool center, scale;
     WeightOptions beta, gamma, moving_mean, moving_variance;
-} Options;
+} BatchNormOptions;
 
 static bool check_clipping(void *record, const Tree *written, Error *error)
 {
     const RenormClipping *bounds = record;
-    return !(bounds->rmin > bounds->rmax) ||
-           fail_at(error, tree_place(written, "rmin"), "rmin must not be above rmax");
+    if (bounds->rmin > bounds->rmax)
+        return fail_at(error, tree_place(written, "rmin"), "rmin must not be above rmax");
+    return true;
 }
 
-static const Record clipping_record = {
-    sizeof(RenormClipping),
-    (const Field[]){
-        {FIELD(RenormClipping, rmin, NUMBER), .fallback = "null", .range = AT_LEAST(0),
-         .help = "the least r"},
-        {FIELD(RenormClipping, rmax, NUMBER), .fallback = "null", .range = ABOVE(0),
-         .help = "the greatest r"},
-        {FIELD(RenormClipping, dmax, NUMBER), .fallback = "null", .range = AT_LEAST(0),
-         .help = "the greatest magnitude of d"},
-        {0},
-    },
-    .check = check_clipping,
+static const Field clipping_fields[] = {
+    {FIELD(RenormClipping, rmin, NUMBER), .fallback = "null", .range = AT_LEAST(0),
+     .help = "the least r"},
+    {FIELD(RenormClipping, rmax, NUMBER), .fallback = "null", .range = ABOVE(0),
+     .help = "the greatest r"},
+    {FIELD(RenormClipping, dmax, NUMBER), .fallback = "null", .range = AT_LEAST(0),
+     .help = "the greatest magnitude of d"},
+    {0},
 };
 
+static const Record clipping_record = {
+    .size = sizeof(RenormClipping), .fields = clipping_fields, .check = check_clipping};
+
 static const Field fields[] = {
-    {FIELD(Options, axis, LIST), .fallback = "-1", .item = &(const Field){.kind = FIELD_INT},
+    {FIELD(BatchNormOptions, axis, LIST), .fallback = "-1",
+     .item = &(const Field){.kind = FIELD_INT},
      .help = "the axis of the features, which must be the last"},
     {FIELD(BatchNorm, momentum, NUMBER), .fallback = "0.99", .range = BETWEEN(0, 1),
      .help = "how much of the moving statistics a step keeps"},
     {FIELD(BatchNorm, epsilon, NUMBER), .fallback = "0.001", .range = ABOVE(0),
      .help = "added to the variance"},
-    {FIELD(Options, center, BOOL), .fallback = "true", .help = "add beta"},
-    {FIELD(Options, scale, BOOL), .fallback = "true", .help = "multiply by gamma"},
-    WEIGHT_FIELDS(Options, beta, "zeros"),
-    WEIGHT_FIELDS(Options, gamma, "ones"),
-    INITIALIZER_FIELD(Options, moving_mean, "zeros"),
-    INITIALIZER_FIELD(Options, moving_variance, "ones"),
+    {FIELD(BatchNormOptions, center, BOOL), .fallback = "true", .help = "add beta"},
+    {FIELD(BatchNormOptions, scale, BOOL), .fallback = "true", .help = "multiply by gamma"},
+    WEIGHT_FIELDS(BatchNormOptions, beta, "zeros"),
+    WEIGHT_FIELDS(BatchNormOptions, gamma, "ones"),
+    INITIALIZER_FIELD(BatchNormOptions, moving_mean, "zeros"),
+    INITIALIZER_FIELD(BatchNormOptions, moving_variance, "ones"),
     {FIELD(BatchNorm, renorm, BOOL), .fallback = "false",
      .help = "correct the batch's statistics towards the moving ones"},
     {FIELD(BatchNorm, renorm_clipping, RECORD), .fallback = "{}", .record = &clipping_record,
@@ -56,13 +57,16 @@ static const Field fields[] = {
 
 static void add_state(Layer *layer, const char *role, WeightOptions options, float (*start)(float))
 {
-    layer_add_weight(layer, (Weight){role, SHAPE(shape_last(layer->shape)), options,
-                                     .is_state = true, .start = start});
+    layer_add_weight(layer, (Weight){.role = role,
+                                     .shape = SHAPE(shape_last(layer->shape)),
+                                     .options = options,
+                                     .is_state = true,
+                                     .start = start});
 }
 
 static bool build(Layer *layer, Error *error)
 {
-    const Options *options = layer->spec.options;
+    const BatchNormOptions *options = layer->spec.options;
     layer->affine = true;
     layer->varies = layer->trainable;
     long axis = options->axis.count == 1 ? LIST_AT(options->axis, long, 0) : 0;
@@ -71,9 +75,11 @@ static bool build(Layer *layer, Error *error)
 
     Shape features = SHAPE(shape_last(layer->shape));
     if (options->scale)
-        layer_add_weight(layer, (Weight){"gamma", features, .options = options->gamma});
+        layer_add_weight(layer,
+                         (Weight){.role = "gamma", .shape = features, .options = options->gamma});
     if (options->center)
-        layer_add_weight(layer, (Weight){"beta", features, .options = options->beta});
+        layer_add_weight(layer,
+                         (Weight){.role = "beta", .shape = features, .options = options->beta});
     add_state(layer, "moving_mean", options->moving_mean, NULL);
     add_state(layer, "moving_variance", options->moving_variance, NULL);
     if (options->norm.renorm) {
@@ -85,35 +91,45 @@ static bool build(Layer *layer, Error *error)
     return true;
 }
 
-static Value *lower(Graph *graph, const Layer *layer, Value *const *inputs)
+static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
 {
-    const Options *options = layer->spec.options;
+    const BatchNormOptions *options = layer->spec.options;
+    BatchNormWeights weights = {
+        .gamma = layer_weight_value(graph, layer, "gamma"),
+        .beta = layer_weight_value(graph, layer, "beta"),
+        .moving_mean = layer_weight_value(graph, layer, "moving_mean"),
+        .moving_variance = layer_weight_value(graph, layer, "moving_variance"),
+        .moving_stddev = layer_weight_value(graph, layer, "moving_stddev"),
+        .renorm_mean = layer_weight_value(graph, layer, "renorm_mean"),
+        .renorm_stddev = layer_weight_value(graph, layer, "renorm_stddev"),
+    };
     if (graph->training && layer->trainable)
-        return emit_batch_norm(graph, &options->norm, inputs[0]);
-    return emit_frozen_batch_norm(graph, &options->norm, inputs[0]);
+        return emit_batch_norm(graph, &options->norm, call->inputs[0], weights);
+    return emit_frozen_batch_norm(graph, &options->norm, call->inputs[0], weights);
 }
 
 static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
 {
-    const Options *options = layer->spec.options;
+    const BatchNormOptions *options = layer->spec.options;
     Shape features = SHAPE(shape_last(layer->shape));
     OnnxValue *x = onnx_channels_first(onnx, inputs[0]);
-    OnnxValue *gamma = onnx_weight_or(onnx, "gamma", features, 1);
-    OnnxValue *beta = onnx_weight_or(onnx, "beta", features, 0);
-    OnnxValue *mean = onnx_weight(onnx, "moving_mean");
-    OnnxValue *variance = onnx_weight(onnx, "moving_variance");
+    OnnxValue *gamma = onnx_weight_or(onnx, layer, "gamma", features, 1);
+    OnnxValue *beta = onnx_weight_or(onnx, layer, "beta", features, 0);
+    OnnxValue *mean = onnx_weight(onnx, layer, "moving_mean");
+    OnnxValue *variance = onnx_weight(onnx, layer, "moving_variance");
     OnnxValue *y = ONNX_OP(onnx, "BatchNormalization", x, gamma, beta, mean, variance);
     onnx_set_float(onnx, "epsilon", options->norm.epsilon);
     return y;
 }
 
 const LayerType layer_batch_normalization = {
-    .component = {"BatchNormalization",
-                  NULL,
-                  "Normalizes each feature by the batch's statistics in training, and by their "
-                  "moving averages otherwise.",
-                  {sizeof(Options), .fields = fields}},
+    .component = {.name = "BatchNormalization",
+                  .help =
+                      "Normalizes each feature by the batch's statistics in training, and by their "
+                      "moving averages otherwise.",
+                  .options = {.size = sizeof(BatchNormOptions), .fields = fields}},
     .prefix = "batch_normalization",
+    .keeps_mask = true,
     .build = build,
     .lower = lower,
     .onnx = to_onnx,

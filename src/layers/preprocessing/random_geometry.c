@@ -1,36 +1,47 @@
-/* Layers that flip, shift, turn, zoom or crop each training image at random. Each only chooses a
- * View, as a function of the image's size, so the same draws can move a target of another size. */
-#include "formats/onnx/builder.h"
+/* Layers that flip, shift, turn, zoom or crop each training image at random. Each only chooses an
+ * AffineMap, as a function of the image's size, so the same draws can move a target of another
+ * size. */
 #include "layers/axes.h"
-#include "ops/image/warp.h"
+#include "layers/onnx.h"
+#include "layers/options.h"
 
-typedef enum Flip { FLIP_BOTH, FLIP_HORIZONTAL, FLIP_VERTICAL } Flip;
+typedef enum FlipMode { FLIP_BOTH, FLIP_HORIZONTAL, FLIP_VERTICAL } FlipMode;
 
 /* Shared by all five; what a layer does not read stays zero. */
-typedef struct Options {
-    Warp warp; /* first, so that its members' offsets hold for the whole */
-    Flip mode;
+typedef struct GeometryOptions {
+    ChooseAffineMap *choose; /* set by the record's check */
+    FillMode fill_mode;
+    Interpolation interpolation;
+    double fill_value;
+    long seed;
+    FlipMode mode;
     List factor, height_factor, width_factor; /* of double: f for [-f, f], or [low, high] */
     long height, width;
     List targets;
-} Options;
+} GeometryOptions;
+
+static const char *const fill_names[] = {[FILL_REFLECT] = "reflect",
+                                         [FILL_CONSTANT] = "constant",
+                                         [FILL_WRAP] = "wrap",
+                                         [FILL_NEAREST] = "nearest",
+                                         NULL};
 
 #define COMMON_FIELDS                                                                   \
-    SEED_FIELD(Warp),                                                                   \
+    SEED_FIELD(GeometryOptions),                                                        \
     {                                                                                   \
-        FIELD(Options, targets, LIST),                                                  \
+        FIELD(GeometryOptions, targets, LIST),                                          \
             .fallback = "null", .item = &(const Field){.kind = FIELD_TEXT},             \
             .help = "the outputs whose targets are images that must move with this one" \
     }
 
-#define SAMPLING_FIELDS                                                                   \
-    {FIELD(Warp, fill_mode, CHOICE), .fallback = "reflect", .choices = fill_names,        \
-     .help = "what lies beyond the edges"},                                               \
-        {FIELD(Warp, interpolation, CHOICE), .fallback = "bilinear",                      \
-         .choices = interpolation_names, .help = "how to read between pixels"},           \
-    {                                                                                     \
-        FIELD(Warp, fill_value, NUMBER),                                                  \
-            .fallback = "0", .help = "for fill_mode: constant; targets are filled with 0" \
+#define SAMPLING_FIELDS                                                                       \
+    {FIELD(GeometryOptions, fill_mode, CHOICE), .fallback = "reflect", .choices = fill_names, \
+     .help = "what lies beyond the edges"},                                                   \
+        {FIELD(GeometryOptions, interpolation, CHOICE), .fallback = "bilinear",               \
+         .choices = interpolation_names, .help = "how to read between pixels"},               \
+    {                                                                                         \
+        FIELD(GeometryOptions, fill_value, NUMBER),                                           \
+            .fallback = "0", .help = "for fill_mode: constant; targets are filled with 0"     \
     }
 
 static const Field fraction = {.kind = FIELD_NUMBER, .range = BETWEEN(-1, 1)};
@@ -52,109 +63,125 @@ static double draw(Random *random, List factor)
 
 static bool check_factor(const Tree *written, const char *key, List factor, Error *error)
 {
-    return (factor.count >= 1 && factor.count <= 2 && low_end(factor) <= high_end(factor)) ||
-           fail_at(error, tree_place(written, key),
+    if (factor.count >= 1 && factor.count <= 2 && low_end(factor) <= high_end(factor))
+        return true;
+    return fail_at(error, tree_place(written, key),
                    "%s is a number f of at least 0, meaning [-f, f], or a pair [low, high]", key);
 }
 
 /* Applies a matrix, in (row, column) order, about the centre. */
-static View about_centre(Shape image, double yy, double yx, double xy, double xx)
+static AffineMap about_centre(Shape image, double yy, double yx, double xy, double xx)
 {
     double y = (double)(image.dims[0] - 1) / 2, x = (double)(image.dims[1] - 1) / 2;
-    View whole = view_whole(image);
-    return (View){whole.rows,
-                  whole.columns,
-                  {(float)yy, (float)yx, (float)(y - yy * y - yx * x)},
-                  {(float)xy, (float)xx, (float)(x - xy * y - xx * x)}};
+    AffineMap map = affine_map_identity(image);
+    map.y = (AffineCoordinate){
+        .per_row = (float)yy, .per_column = (float)yx, .offset = (float)(y - yy * y - yx * x)};
+    map.x = (AffineCoordinate){
+        .per_row = (float)xy, .per_column = (float)xx, .offset = (float)(x - xy * y - xx * x)};
+    return map;
 }
 
-static View flip(const void *given, Random *random, Shape from, Shape to)
+static AffineMap flip(const void *given, Random *random, Shape from, Shape to)
 {
     (void)to;
-    Flip mode = ((const Options *)given)->mode;
-    bool across = random_below(random, 2) && mode != FLIP_VERTICAL;
-    bool down = random_below(random, 2) && mode != FLIP_HORIZONTAL;
+    FlipMode mode = ((const GeometryOptions *)given)->mode;
+    bool across = random_below(random, 2), down = random_below(random, 2);
+    across &= mode != FLIP_VERTICAL;
+    down &= mode != FLIP_HORIZONTAL;
     return about_centre(from, down ? -1 : 1, 0, 0, across ? -1 : 1);
 }
 
-static View translate(const void *given, Random *random, Shape from, Shape to)
+static AffineMap translate(const void *given, Random *random, Shape from, Shape to)
 {
     (void)to;
-    const Options *options = given;
-    View view = view_whole(from);
-    view.y[2] = (float)(-draw(random, options->height_factor) * (double)from.dims[0]);
-    view.x[2] = (float)(-draw(random, options->width_factor) * (double)from.dims[1]);
-    return view;
+    const GeometryOptions *options = given;
+    AffineMap map = affine_map_identity(from);
+    map.y.offset = (float)(-draw(random, options->height_factor) * (double)from.dims[0]);
+    map.x.offset = (float)(-draw(random, options->width_factor) * (double)from.dims[1]);
+    return map;
 }
 
-static View rotate(const void *given, Random *random, Shape from, Shape to)
+static AffineMap rotate(const void *given, Random *random, Shape from, Shape to)
 {
     (void)to;
-    double angle = 2 * M_PI * draw(random, ((const Options *)given)->factor);
+    double angle = 2 * M_PI * draw(random, ((const GeometryOptions *)given)->factor);
     return about_centre(from, cos(angle), sin(angle), -sin(angle), cos(angle));
 }
 
-static View zoom(const void *given, Random *random, Shape from, Shape to)
+static AffineMap zoom(const void *given, Random *random, Shape from, Shape to)
 {
     (void)to;
-    const Options *options = given;
+    const GeometryOptions *options = given;
     double down = 1 + draw(random, options->height_factor);
     double across = options->width_factor.count ? 1 + draw(random, options->width_factor) : down;
     return about_centre(from, down, 0, 0, across);
 }
 
 /* Keras's crop at inference: the largest centred part with the proportions of `to`, resized. */
-static View fit_centre(const void *given, Random *random, Shape from, Shape to)
+static AffineMap fit_centre(const void *given, Random *random, Shape from, Shape to)
 {
     (void)given;
     (void)random;
     size_t height = from.dims[0], width = from.dims[1];
     size_t rows = size_max(size_min(height, width * to.dims[0] / to.dims[1]), 1);
     size_t columns = size_max(size_min(width, height * to.dims[1] / to.dims[0]), 1);
-    return view_resized((Span){(height - rows) / 2, rows}, (Span){(width - columns) / 2, columns},
-                        to);
+    return affine_map_resize((Span){(height - rows) / 2, rows},
+                             (Span){(width - columns) / 2, columns}, to);
 }
 
-static View crop(const void *given, Random *random, Shape from, Shape to)
+static AffineMap crop(const void *given, Random *random, Shape from, Shape to)
 {
     if (from.dims[0] < to.dims[0] || from.dims[1] < to.dims[1])
         return fit_centre(given, random, from, to);
-    View view = view_whole(to);
-    view.rows.first = random_below(random, from.dims[0] - to.dims[0] + 1);
-    view.columns.first = random_below(random, from.dims[1] - to.dims[1] + 1);
-    return view;
+    AffineMap map = affine_map_identity(to);
+    map.rows.first = random_below(random, from.dims[0] - to.dims[0] + 1);
+    map.columns.first = random_below(random, from.dims[1] - to.dims[1] + 1);
+    return map;
+}
+
+static Warp warp_of(const Layer *layer, const char *call_name)
+{
+    const GeometryOptions *options = layer->spec.options;
+    return (Warp){.choose = options->choose,
+                  .options = options,
+                  .interpolation = options->interpolation,
+                  .fill_mode = options->fill_mode,
+                  .fill_value = options->fill_value,
+                  .rng = layer_rng(call_name, options->seed)};
 }
 
 static Value *warp_image(Graph *graph, const Layer *layer, Warp warp, Value *x)
 {
     if (shape_equal(layer->shape, layer->inputs[0]->shape))
         return graph->training ? emit_warp(graph, x, warp, x->shape) : x;
-    warp.choose = graph->training ? warp.choose : fit_centre;
+    if (!graph->training)
+        warp.choose = fit_centre;
     return emit_warp(graph, x, warp, shape_with_last(layer->shape, shape_last(x->shape)));
 }
 
-static Value *lower(Graph *graph, const Layer *layer, Value *const *inputs)
+static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
 {
-    return warp_image(graph, layer, ((const Options *)layer->spec.options)->warp, inputs[0]);
+    return warp_image(graph, layer, warp_of(layer, call->name), call->inputs[0]);
 }
 
 static Value *move_target(Graph *graph, const Layer *layer, Value *target, bool labels)
 {
-    Warp warp = ((const Options *)layer->spec.options)->warp;
+    Warp warp = warp_of(layer, layer->name);
     warp.fill_value = 0;
-    warp.interpolation = labels ? INTERPOLATION_NEAREST : warp.interpolation;
+    if (labels)
+        warp.interpolation = INTERPOLATION_NEAREST;
     return warp_image(graph, layer, warp, target);
 }
 
 static bool build(Layer *layer, Error *error)
 {
     layer->varies = layer->affine = true;
-    layer->moved_targets = ((const Options *)layer->spec.options)->targets;
+    layer->moved_targets = ((const GeometryOptions *)layer->spec.options)->targets;
     return layer_reads_images(layer, error);
 }
 
 static const Field flip_fields[] = {
-    {FIELD(Options, mode, CHOICE), .fallback = "horizontal_and_vertical",
+    {FIELD(GeometryOptions, mode, CHOICE), .fallback = "horizontal_and_vertical",
      .choices = (const char *const[]){"horizontal_and_vertical", "horizontal", "vertical", NULL},
      .help = "horizontal swaps left and right; each direction is drawn by itself"},
     COMMON_FIELDS,
@@ -165,15 +192,16 @@ static bool check_flip(void *record, const Tree *written, Error *error)
 {
     (void)written;
     (void)error;
-    ((Options *)record)->warp.choose = flip;
+    ((GeometryOptions *)record)->choose = flip;
     return true;
 }
 
 const LayerType layer_random_flip = {
-    .component = {"RandomFlip",
-                  NULL,
-                  "In training, mirrors half the images.",
-                  {sizeof(Options), flip_fields, .check = check_flip}},
+    .component = {.name = "RandomFlip",
+                  .help = "In training, mirrors half the images.",
+                  .options = {.size = sizeof(GeometryOptions),
+                              .fields = flip_fields,
+                              .check = check_flip}},
     .prefix = "random_flip",
     .build = build,
     .lower = lower,
@@ -182,9 +210,10 @@ const LayerType layer_random_flip = {
 };
 
 static const Field translation_fields[] = {
-    {FIELD(Options, height_factor, LIST), .item = &fraction,
+    {FIELD(GeometryOptions, height_factor, LIST), .item = &fraction,
      .help = "the shift down, as a share of the height: f for [-f, f], or [low, high]"},
-    {FIELD(Options, width_factor, LIST), .item = &fraction, .help = "the same to the right"},
+    {FIELD(GeometryOptions, width_factor, LIST), .item = &fraction,
+     .help = "the same to the right"},
     SAMPLING_FIELDS,
     COMMON_FIELDS,
     {0},
@@ -192,17 +221,19 @@ static const Field translation_fields[] = {
 
 static bool check_translation(void *record, const Tree *written, Error *error)
 {
-    Options *options = record;
-    options->warp.choose = translate;
-    return check_factor(written, "height_factor", options->height_factor, error) &&
-           check_factor(written, "width_factor", options->width_factor, error);
+    GeometryOptions *options = record;
+    options->choose = translate;
+    if (!check_factor(written, "height_factor", options->height_factor, error))
+        return false;
+    return check_factor(written, "width_factor", options->width_factor, error);
 }
 
 const LayerType layer_random_translation = {
-    .component = {"RandomTranslation",
-                  NULL,
-                  "In training, shifts each image at random.",
-                  {sizeof(Options), translation_fields, .check = check_translation}},
+    .component = {.name = "RandomTranslation",
+                  .help = "In training, shifts each image at random.",
+                  .options = {.size = sizeof(GeometryOptions),
+                              .fields = translation_fields,
+                              .check = check_translation}},
     .prefix = "random_translation",
     .build = build,
     .lower = lower,
@@ -211,7 +242,7 @@ const LayerType layer_random_translation = {
 };
 
 static const Field rotation_fields[] = {
-    {FIELD(Options, factor, LIST),
+    {FIELD(GeometryOptions, factor, LIST),
      .item = &(const Field){.kind = FIELD_NUMBER, .range = BETWEEN(-1e6, 1e6)},
      .help = "the angle anticlockwise, in whole turns: f for [-f, f], or [low, high]"},
     SAMPLING_FIELDS,
@@ -221,16 +252,17 @@ static const Field rotation_fields[] = {
 
 static bool check_rotation(void *record, const Tree *written, Error *error)
 {
-    Options *options = record;
-    options->warp.choose = rotate;
+    GeometryOptions *options = record;
+    options->choose = rotate;
     return check_factor(written, "factor", options->factor, error);
 }
 
 const LayerType layer_random_rotation = {
-    .component = {"RandomRotation",
-                  NULL,
-                  "In training, turns each image at random.",
-                  {sizeof(Options), rotation_fields, .check = check_rotation}},
+    .component = {.name = "RandomRotation",
+                  .help = "In training, turns each image at random.",
+                  .options = {.size = sizeof(GeometryOptions),
+                              .fields = rotation_fields,
+                              .check = check_rotation}},
     .prefix = "random_rotation",
     .build = build,
     .lower = lower,
@@ -239,9 +271,9 @@ const LayerType layer_random_rotation = {
 };
 
 static const Field zoom_fields[] = {
-    {FIELD(Options, height_factor, LIST), .item = &fraction,
+    {FIELD(GeometryOptions, height_factor, LIST), .item = &fraction,
      .help = "how much more of the height to show, as a share: f for [-f, f], or [low, high]"},
-    {FIELD(Options, width_factor, LIST), .fallback = "null", .item = &fraction,
+    {FIELD(GeometryOptions, width_factor, LIST), .fallback = "null", .item = &fraction,
      .help = "the same for the width; by default, proportions are kept"},
     SAMPLING_FIELDS,
     COMMON_FIELDS,
@@ -250,18 +282,21 @@ static const Field zoom_fields[] = {
 
 static bool check_zoom(void *record, const Tree *written, Error *error)
 {
-    Options *options = record;
-    options->warp.choose = zoom;
-    return check_factor(written, "height_factor", options->height_factor, error) &&
-           (!options->width_factor.count ||
-            check_factor(written, "width_factor", options->width_factor, error));
+    GeometryOptions *options = record;
+    options->choose = zoom;
+    if (!check_factor(written, "height_factor", options->height_factor, error))
+        return false;
+    if (!options->width_factor.count)
+        return true;
+    return check_factor(written, "width_factor", options->width_factor, error);
 }
 
 const LayerType layer_random_zoom = {
-    .component = {"RandomZoom",
-                  NULL,
-                  "In training, zooms each image in or out at random.",
-                  {sizeof(Options), zoom_fields, .check = check_zoom}},
+    .component = {.name = "RandomZoom",
+                  .help = "In training, zooms each image in or out at random.",
+                  .options = {.size = sizeof(GeometryOptions),
+                              .fields = zoom_fields,
+                              .check = check_zoom}},
     .prefix = "random_zoom",
     .build = build,
     .lower = lower,
@@ -270,8 +305,10 @@ const LayerType layer_random_zoom = {
 };
 
 static const Field crop_fields[] = {
-    {FIELD(Options, height, INT), .range = BETWEEN(1, INT32_MAX), .help = "of the part, in pixels"},
-    {FIELD(Options, width, INT), .range = BETWEEN(1, INT32_MAX), .help = "of the part, in pixels"},
+    {FIELD(GeometryOptions, height, INT), .range = BETWEEN(1, INT32_MAX),
+     .help = "of the part, in pixels"},
+    {FIELD(GeometryOptions, width, INT), .range = BETWEEN(1, INT32_MAX),
+     .help = "of the part, in pixels"},
     COMMON_FIELDS,
     {0},
 };
@@ -280,37 +317,39 @@ static bool check_crop(void *record, const Tree *written, Error *error)
 {
     (void)written;
     (void)error;
-    Warp *warp = record;
-    *warp = (Warp){crop, INTERPOLATION_BILINEAR, FILL_NEAREST, .seed = warp->seed};
+    GeometryOptions *options = record;
+    options->choose = crop;
+    options->interpolation = INTERPOLATION_BILINEAR;
+    options->fill_mode = FILL_NEAREST;
     return true;
 }
 
 static bool build_crop(Layer *layer, Error *error)
 {
-    const Options *options = layer->spec.options;
+    const GeometryOptions *options = layer->spec.options;
     layer->shape = SHAPE((size_t)options->height, (size_t)options->width, shape_last(layer->shape));
     return build(layer, error);
 }
 
 static OnnxValue *crop_to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
 {
-    View view = fit_centre(NULL, NULL, layer->inputs[0]->shape, layer->shape);
-    int64_t top = (int64_t)view.rows.first, left = (int64_t)view.columns.first;
+    AffineMap map = fit_centre(NULL, NULL, layer->inputs[0]->shape, layer->shape);
+    int64_t top = (int64_t)map.rows.first, left = (int64_t)map.columns.first;
     OnnxValue *starts = onnx_integers(onnx, INTEGERS(top, left));
     OnnxValue *ends = onnx_integers(
-        onnx, INTEGERS(top + (int64_t)view.rows.count, left + (int64_t)view.columns.count));
+        onnx, INTEGERS(top + (int64_t)map.rows.count, left + (int64_t)map.columns.count));
     OnnxValue *axes =
         onnx_integers(onnx, INTEGERS(onnx_axis(inputs[0], 0), onnx_axis(inputs[0], 1)));
     OnnxValue *centre = ONNX_OP(onnx, "Slice", inputs[0], starts, ends, axes);
-    return resize_to_onnx(onnx, centre, INTERPOLATION_BILINEAR, layer->shape);
+    return onnx_resize(onnx, centre, INTERPOLATION_BILINEAR, layer->shape);
 }
 
 const LayerType layer_random_crop = {
-    .component = {"RandomCrop",
-                  NULL,
-                  "In training, cuts a random part out of each image; otherwise resizes its centre "
-                  "to that size.",
-                  {sizeof(Options), crop_fields, .check = check_crop}},
+    .component =
+        {.name = "RandomCrop",
+         .help = "In training, cuts a random part out of each image; otherwise resizes its centre "
+                 "to that size.",
+         .options = {.size = sizeof(GeometryOptions), .fields = crop_fields, .check = check_crop}},
     .prefix = "random_crop",
     .build = build_crop,
     .lower = lower,

@@ -1,4 +1,4 @@
-#include "formats/onnx/builder.h"
+#include "layers/layer.h"
 #include "ops/shape/reshape.h"
 
 static bool build(Layer *layer, Error *error)
@@ -9,9 +9,9 @@ static bool build(Layer *layer, Error *error)
     return true;
 }
 
-static Value *lower(Graph *graph, const Layer *layer, Value *const *inputs)
+static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
 {
-    return emit_reshape(graph, inputs[0], layer->shape);
+    return emit_reshape(graph, call->inputs[0], layer->shape);
 }
 
 static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
@@ -20,7 +20,7 @@ static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inpu
 }
 
 const LayerType layer_flatten = {
-    .component = {"Flatten", .help = "Makes each sample one row, in row-major order."},
+    .component = {.name = "Flatten", .help = "Makes each sample one row, in row-major order."},
     .prefix = "flatten",
     .build = build,
     .lower = lower,

@@ -1,5 +1,7 @@
 /* Add and Multiply. As in Keras, an input's axes of length 1 stretch to fit the others. */
-#include "formats/onnx/builder.h"
+#include "graph/autodiff.h"
+#include "layers/layer.h"
+#include "ops/elementwise/arithmetic.h"
 #include "ops/shape/broadcast.h"
 
 static bool build(Layer *layer, Error *error)
@@ -7,7 +9,7 @@ static bool build(Layer *layer, Error *error)
     for (size_t i = 1; i < layer->input_count; i++) {
         const Layer *input = layer->inputs[i];
         size_t rank = size_max(layer->shape.rank, input->shape.rank);
-        Shape all = shape_raised(layer->shape, rank), next = shape_raised(input->shape, rank);
+        Shape all = shape_with_rank(layer->shape, rank), next = shape_with_rank(input->shape, rank);
         for (size_t axis = 0; axis < rank; axis++) {
             if (all.dims[axis] != next.dims[axis] && size_min(all.dims[axis], next.dims[axis]) > 1)
                 return fail_layer(error, layer, "from",
@@ -38,7 +40,7 @@ static OnnxValue *combine_in_onnx(Onnx *onnx, const Layer *layer, OnnxValue *con
     for (size_t i = 0; i < layer->input_count; i++) {
         OnnxValue *x = inputs[i];
         if (x->rank < layer->shape.rank)
-            x = onnx_reshape(onnx, x, shape_raised(layer->inputs[i]->shape, layer->shape.rank));
+            x = onnx_reshape(onnx, x, shape_with_rank(layer->inputs[i]->shape, layer->shape.rank));
         result = result ? ONNX_OP(onnx, op_type, result, onnx_like(onnx, x, result)) : x;
     }
     return result;
@@ -50,9 +52,9 @@ static bool build_add(Layer *layer, Error *error)
     return build(layer, error);
 }
 
-static Value *lower_add(Graph *graph, const Layer *layer, Value *const *inputs)
+static Value *lower_add(Graph *graph, const Layer *layer, LayerCall *call)
 {
-    return combine(graph, layer, inputs, graph_add);
+    return combine(graph, layer, call->inputs, emit_add);
 }
 
 static OnnxValue *add_to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
@@ -61,7 +63,7 @@ static OnnxValue *add_to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *
 }
 
 const LayerType layer_add = {
-    .component = {"Add", .help = "The sum of its inputs, element by element."},
+    .component = {.name = "Add", .help = "The sum of its inputs, element by element."},
     .prefix = "add",
     .merges = true,
     .build = build_add,
@@ -69,9 +71,9 @@ const LayerType layer_add = {
     .onnx = add_to_onnx,
 };
 
-static Value *lower_multiply(Graph *graph, const Layer *layer, Value *const *inputs)
+static Value *lower_multiply(Graph *graph, const Layer *layer, LayerCall *call)
 {
-    return combine(graph, layer, inputs, emit_multiply);
+    return combine(graph, layer, call->inputs, emit_multiply);
 }
 
 static OnnxValue *multiply_to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
@@ -80,7 +82,7 @@ static OnnxValue *multiply_to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *co
 }
 
 const LayerType layer_multiply = {
-    .component = {"Multiply", .help = "The product of its inputs, element by element."},
+    .component = {.name = "Multiply", .help = "The product of its inputs, element by element."},
     .prefix = "multiply",
     .merges = true,
     .build = build,

@@ -1,12 +1,12 @@
 #include "ops/shape/reshape.h"
-#include "formats/onnx/builder.h"
+#include "layers/layer.h"
 
-typedef struct Options {
+typedef struct ReshapeOptions {
     List target_shape; /* of long */
-} Options;
+} ReshapeOptions;
 
 static const Field fields[] = {
-    {FIELD(Options, target_shape, LIST),
+    {FIELD(ReshapeOptions, target_shape, LIST),
      .item = &(const Field){.kind = FIELD_INT, .range = AT_LEAST(-1)},
      .help = "the shape of one sample, in which one extent may be -1 for whatever fits"},
     {0},
@@ -14,7 +14,7 @@ static const Field fields[] = {
 
 static bool build(Layer *layer, Error *error)
 {
-    const List *target = &((const Options *)layer->spec.options)->target_shape;
+    const List *target = &((const ReshapeOptions *)layer->spec.options)->target_shape;
     if (!target->count || target->count > MAX_RANK)
         return fail_layer(error, layer, "target_shape", "a shape has from 1 to %d axes", MAX_RANK);
     Shape shape = {.rank = target->count};
@@ -25,7 +25,8 @@ static bool build(Layer *layer, Error *error)
             return fail_layer(error, layer, "target_shape",
                               "each extent must be positive, except that one may be -1");
         shape.dims[i] = extent < 0 ? 1 : (size_t)extent;
-        open = extent < 0 ? &shape.dims[i] : open;
+        if (extent < 0)
+            open = &shape.dims[i];
     }
     size_t fixed = shape_size(shape);
     if (open)
@@ -41,9 +42,9 @@ static bool build(Layer *layer, Error *error)
     return true;
 }
 
-static Value *lower(Graph *graph, const Layer *layer, Value *const *inputs)
+static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
 {
-    return emit_reshape(graph, inputs[0], layer->shape);
+    return emit_reshape(graph, call->inputs[0], layer->shape);
 }
 
 static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
@@ -52,10 +53,9 @@ static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inpu
 }
 
 const LayerType layer_reshape = {
-    .component = {"Reshape",
-                  NULL,
-                  "Gives each sample another shape, in row-major order.",
-                  {sizeof(Options), .fields = fields}},
+    .component = {.name = "Reshape",
+                  .help = "Gives each sample another shape, in row-major order.",
+                  .options = {.size = sizeof(ReshapeOptions), .fields = fields}},
     .prefix = "reshape",
     .build = build,
     .lower = lower,

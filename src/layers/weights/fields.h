@@ -1,14 +1,15 @@
 /* Rows for a layer's table of options, for a WeightOptions member named as the weight is. */
 #pragma once
 
+#include "layers/weights/constraints.h"
 #include "layers/weights/initializers.h"
 #include "layers/weights/regularizers.h"
-#include "ops/update/constraint.h"
 
-#define WEIGHT_FIELD(Struct, weight, part, value, text)                                    \
-    {                                                                                      \
-#weight "_" #part, offsetof(Struct, weight) + offsetof(WeightOptions, part),       \
-            FIELD_COMPONENT, .fallback = (value), .family = &part##_family, .help = (text) \
+#define WEIGHT_FIELD(Struct, weight, part, value, text)                                        \
+    {                                                                                          \
+        .name = #weight "_" #part,                                                             \
+        .offset = offsetof(Struct, weight) + offsetof(WeightOptions, part),                    \
+        .kind = FIELD_COMPONENT, .fallback = (value), .family = &part##_family, .help = (text) \
     }
 
 #define INITIALIZER_FIELD(Struct, weight, value) \

@@ -5,80 +5,84 @@
 /* The standard deviation of a standard normal that is redrawn beyond +-2. */
 #define TRUNCATED_STDDEV 0.87962566103423978
 
-typedef enum Spread { SPREAD_NONE, SPREAD_UNIFORM, SPREAD_NORMAL, SPREAD_TRUNCATED } Spread;
+typedef enum Distribution { DRAW_NONE, DRAW_UNIFORM, DRAW_NORMAL, DRAW_TRUNCATED } Distribution;
 
 /* Shared by the whole family, each member of which reads a few. */
-typedef struct Options {
+typedef struct InitializerOptions {
     double value, mean, stddev, minval, maxval;
     long seed;
-} Options;
+} InitializerOptions;
 
 typedef struct InitializerType {
     ComponentType component;
-    Spread spread;
+    Distribution distribution;
     double base; /* added to every draw */
     /* If either is set, the variance is 1 / (in * fan_in + out * fan_out). */
     double in, out;
 } InitializerType;
 
-#define SEED_FIELD                                                               \
-    {                                                                            \
-        FIELD(Options, seed, INT), .fallback = "null",                           \
-                                   .help = "a seed to use instead of the spec's" \
+#define SEED_FIELD                                                                          \
+    {                                                                                       \
+        FIELD(InitializerOptions, seed, INT), .fallback = "null",                           \
+                                              .help = "a seed to use instead of the spec's" \
     }
 
 static const Field seeded[] = {SEED_FIELD, {0}};
 
 static const Field constant_fields[] = {
-    {FIELD(Options, value, NUMBER), .fallback = "0", .help = "the value of every element"},
+    {FIELD(InitializerOptions, value, NUMBER), .fallback = "0",
+     .help = "the value of every element"},
     {0},
 };
 
 static const Field normal_fields[] = {
-    {FIELD(Options, mean, NUMBER), .fallback = "0", .help = "the mean"},
-    {FIELD(Options, stddev, NUMBER), .fallback = "0.05", .range = AT_LEAST(0),
+    {FIELD(InitializerOptions, mean, NUMBER), .fallback = "0", .help = "the mean"},
+    {FIELD(InitializerOptions, stddev, NUMBER), .fallback = "0.05", .range = AT_LEAST(0),
      .help = "the standard deviation, before any truncation"},
     SEED_FIELD,
     {0},
 };
 
 static const Field uniform_fields[] = {
-    {FIELD(Options, minval, NUMBER), .fallback = "-0.05", .help = "the lower bound"},
-    {FIELD(Options, maxval, NUMBER), .fallback = "0.05", .help = "the upper bound"},
+    {FIELD(InitializerOptions, minval, NUMBER), .fallback = "-0.05", .help = "the lower bound"},
+    {FIELD(InitializerOptions, maxval, NUMBER), .fallback = "0.05", .help = "the upper bound"},
     SEED_FIELD,
     {0},
 };
 
-#define INITIALIZER(name, aliases, help, table, ...)                                      \
-    &(const InitializerType){{name, aliases, help, {sizeof(Options), .fields = (table)}}, \
-                             __VA_ARGS__}                                                 \
-         .component
+/* clang-format off */
+#define INITIALIZER(NAME, ALIASES, HELP, FIELDS, ...) \
+    &(const InitializerType){ \
+        .component = {.name = (NAME), .aliases = (ALIASES), .help = (HELP), \
+                      .options = {.size = sizeof(InitializerOptions), .fields = (FIELDS)}}, \
+        __VA_ARGS__}.component
+/* clang-format on */
 
 const Family initializer_family = {
-    "initializer",
+    .noun = "initializer",
     .types =
         (const ComponentType *const[]){
             INITIALIZER("GlorotUniform", "glorot_uniform",
-                        "Uniform, variance 2 / (fan_in + fan_out).", seeded, SPREAD_UNIFORM,
-                        .in = 0.5, .out = 0.5),
+                        "Uniform, variance 2 / (fan_in + fan_out).", seeded,
+                        .distribution = DRAW_UNIFORM, .in = 0.5, .out = 0.5),
             INITIALIZER("GlorotNormal", "glorot_normal",
                         "Truncated normal, variance 2 / (fan_in + fan_out).", seeded,
-                        SPREAD_TRUNCATED, .in = 0.5, .out = 0.5),
+                        .distribution = DRAW_TRUNCATED, .in = 0.5, .out = 0.5),
             INITIALIZER("HeUniform", "he_uniform", "Uniform, variance 2 / fan_in.", seeded,
-                        SPREAD_UNIFORM, .in = 0.5),
+                        .distribution = DRAW_UNIFORM, .in = 0.5),
             INITIALIZER("HeNormal", "he_normal", "Truncated normal, variance 2 / fan_in.", seeded,
-                        SPREAD_TRUNCATED, .in = 0.5),
+                        .distribution = DRAW_TRUNCATED, .in = 0.5),
             INITIALIZER("LecunUniform", "lecun_uniform", "Uniform, variance 1 / fan_in.", seeded,
-                        SPREAD_UNIFORM, .in = 1),
+                        .distribution = DRAW_UNIFORM, .in = 1),
             INITIALIZER("LecunNormal", "lecun_normal", "Truncated normal, variance 1 / fan_in.",
-                        seeded, SPREAD_TRUNCATED, .in = 1),
+                        seeded, .distribution = DRAW_TRUNCATED, .in = 1),
             INITIALIZER("RandomUniform", "random_uniform uniform", "Uniform between two bounds.",
-                        uniform_fields, .spread = SPREAD_UNIFORM),
+                        uniform_fields, .distribution = DRAW_UNIFORM),
             INITIALIZER("RandomNormal", "random_normal normal", "Normal.", normal_fields,
-                        .spread = SPREAD_NORMAL),
+                        .distribution = DRAW_NORMAL),
             INITIALIZER("TruncatedNormal", "truncated_normal",
                         "Normal, redrawn beyond two standard deviations.", normal_fields,
-                        .spread = SPREAD_TRUNCATED),
+                        .distribution = DRAW_TRUNCATED),
             INITIALIZER("Constant", "constant", "One value throughout.", constant_fields,
                         .base = 0),
             INITIALIZER("Zeros", "zeros zero", "Zero throughout.", NULL, .base = 0),
@@ -88,20 +92,20 @@ const Family initializer_family = {
 };
 
 /* With unit scale; the uniform one lies in [-1, 1). */
-static double draw(Spread spread, Random *random)
+static double draw(Distribution distribution, Random *random)
 {
-    if (spread == SPREAD_NONE)
+    if (distribution == DRAW_NONE)
         return 0;
-    if (spread == SPREAD_UNIFORM)
+    if (distribution == DRAW_UNIFORM)
         return 2 * random_uniform(random) - 1;
     double normal;
     do
         normal = random_normal(random);
-    while (spread == SPREAD_TRUNCATED && fabs(normal) > 2);
+    while (distribution == DRAW_TRUNCATED && fabs(normal) > 2);
     return normal;
 }
 
-static double scale_of(const InitializerType *type, const Options *options, Shape shape)
+static double scale_of(const InitializerType *type, const InitializerOptions *options, Shape shape)
 {
     if (!type->in)
         return options->stddev + (options->maxval - options->minval) / 2;
@@ -110,13 +114,13 @@ static double scale_of(const InitializerType *type, const Options *options, Shap
     double fan_in = shape.rank > 1 ? size / (double)shape.dims[shape.rank - 1] : size;
     double fan_out = shape.rank > 1 ? size / (double)shape.dims[shape.rank - 2] : size;
     double stddev = 1 / sqrt(type->in * fan_in + type->out * fan_out);
-    return type->spread == SPREAD_UNIFORM ? sqrt(3) * stddev : stddev / TRUNCATED_STDDEV;
+    return type->distribution == DRAW_UNIFORM ? sqrt(3) * stddev : stddev / TRUNCATED_STDDEV;
 }
 
 void weight_initialize(const Weight *weight, uint64_t seed)
 {
     const InitializerType *type = (const InitializerType *)weight->options.initializer.type;
-    const Options *options = weight->options.initializer.options;
+    const InitializerOptions *options = weight->options.initializer.options;
     bool own_seed = options->seed != FIELD_NO_INT;
     Random random = {.key = own_seed ? random_key((uint64_t)options->seed, "initializer")
                                      : random_key(seed, weight->name)};
@@ -125,7 +129,7 @@ void weight_initialize(const Weight *weight, uint64_t seed)
         type->base + options->value + options->mean + (options->minval + options->maxval) / 2;
     for (size_t row = 0; row < weight->layout.rows; row++) {
         for (size_t column = 0; column < weight->layout.columns; column++) {
-            float value = (float)(center + scale * draw(type->spread, &random));
+            float value = (float)(center + scale * draw(type->distribution, &random));
             weight->data[layout_at(&weight->layout, row, column)] =
                 weight->start ? weight->start(value) : value;
         }

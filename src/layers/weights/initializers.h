@@ -1,7 +1,7 @@
 /* The distributions that weights start from. */
 #pragma once
 
-#include "layers/layer.h"
+#include "graph/weight.h"
 
 extern const Family initializer_family;
 

@@ -13,30 +13,42 @@
                                         .help = "the factor on the sum of squares"    \
     }
 
+static const Field both_fields[] = {L1_FIELD("0"), L2_FIELD("0"), {0}};
+
 static const ComponentType both = {
-    "L1L2",
-    NULL,
-    "Both penalties. {l1: ..., l2: ...} needs no type.",
-    {sizeof(Regularizer), .fields = (const Field[]){L1_FIELD("0"), L2_FIELD("0"), {0}}}};
+    .name = "L1L2",
+    .help = "Both penalties. {l1: ..., l2: ...} needs no type.",
+    .options = {.size = sizeof(Regularizer), .fields = both_fields},
+};
+
+static const Field both_set_fields[] = {L1_FIELD("0.01"), L2_FIELD("0.01"), {0}};
 
 static const ComponentType both_set = {
-    "l1_l2",
-    NULL,
-    "Both penalties, each 0.01 unless given.",
-    {sizeof(Regularizer), .fields = (const Field[]){L1_FIELD("0.01"), L2_FIELD("0.01"), {0}}}};
+    .name = "l1_l2",
+    .help = "Both penalties, each 0.01 unless given.",
+    .options = {.size = sizeof(Regularizer), .fields = both_set_fields},
+};
+
+static const Field l1_fields[] = {L1_FIELD("0.01"), {0}};
 
 static const ComponentType l1 = {
-    "L1",
-    "l1",
-    "A penalty on the sum of magnitudes.",
-    {sizeof(Regularizer), .fields = (const Field[]){L1_FIELD("0.01"), {0}}}};
+    .name = "L1",
+    .aliases = "l1",
+    .help = "A penalty on the sum of magnitudes.",
+    .options = {.size = sizeof(Regularizer), .fields = l1_fields},
+};
+
+static const Field l2_fields[] = {L2_FIELD("0.01"), {0}};
 
 static const ComponentType l2 = {
-    "L2",
-    "l2",
-    "A penalty on the sum of squares.",
-    {sizeof(Regularizer), .fields = (const Field[]){L2_FIELD("0.01"), {0}}}};
+    .name = "L2",
+    .aliases = "l2",
+    .help = "A penalty on the sum of squares.",
+    .options = {.size = sizeof(Regularizer), .fields = l2_fields},
+};
 
-const Family regularizer_family = {"regularizer",
-                                   (const ComponentType *const[]){&both, &l1, &l2, &both_set, NULL},
-                                   .implied = &both};
+const Family regularizer_family = {
+    .noun = "regularizer",
+    .types = (const ComponentType *const[]){&both, &l1, &l2, &both_set, NULL},
+    .implied = &both,
+};

@@ -1,223 +1,181 @@
 #include "ops/conv/conv.h"
 
-#include "layers/conv/window.h"
+#include "graph/autodiff.h"
+#include "graph/batch_sum.h"
 #include "ops/dense/matmul.h"
 #include "ops/dense/transpose.h"
 #include "ops/norm/columns.h"
 
-static size_t padded_extent(WindowAxis slide)
+/* For each image: [places, depth] x [depth, filters] */
+static void conv_forward(const Task *task)
 {
-    return size_max(slide.before + slide.in, window_reach(slide));
-}
-
-size_t convolution_padded_size(Convolution shape)
-{
-    return size_mul(size_mul(padded_extent(shape.down), padded_extent(shape.across)),
-                    shape.channels);
-}
-
-static const Patches *find_patches(MemoryPool *pool, Convolution shape)
-{
-    size_t height = (shape.down.size - 1) / shape.dilation[0] + 1;
-    size_t width = (shape.across.size - 1) / shape.dilation[1] + 1;
-    Patches p = {shape, padded_extent(shape.down), padded_extent(shape.across),
-                 shape.down.out * shape.across.out, .depth = height * width * shape.channels};
-    p.run = shape.dilation[1] == 1 ? width * shape.channels : shape.channels;
-    p.runs = p.depth / p.run;
-    uint32_t *place = pool_alloc(pool, p.places, sizeof *place);
-    uint32_t *tap = pool_alloc(pool, p.depth, sizeof *tap);
-    p.place = place;
-    p.tap = tap;
-    for (size_t i = 0; i < shape.down.out; i++)
-        for (size_t j = 0; j < shape.across.out; j++)
-            *place++ =
-                (uint32_t)((i * shape.down.stride * p.padded_width + j * shape.across.stride) *
-                           shape.channels);
-    for (size_t i = 0; i < shape.down.size; i += shape.dilation[0])
-        for (size_t j = 0; j < shape.across.size; j += shape.dilation[1])
-            for (size_t channel = 0; channel < shape.channels; channel++)
-                *tap++ = (uint32_t)((i * p.padded_width + j) * shape.channels + channel);
-    return pool_copy(pool, &p, sizeof p);
-}
-
-/* Zero if the image needs no padding. */
-static size_t padding_scratch(const Patches *p)
-{
-    bool padded = p->padded_height != p->shape.down.in || p->padded_width != p->shape.across.in;
-    return padded ? p->padded_height * p->padded_width * p->shape.channels : 0;
-}
-
-/* The image's own rows within the padded one in the scratch memory. */
-static Matrix unpadded(const Task *task)
-{
-    const Patches *p = task->node->params;
-    const Convolution *shape = &p->shape;
-    size_t stride = p->padded_width * shape->channels;
-    return (Matrix){task->scratch + shape->down.before * stride +
-                        shape->across.before * shape->channels,
-                    shape->down.in, shape->across.in * shape->channels, stride};
-}
-
-const float *padded_image(const Task *task, size_t sample)
-{
-    const float *image = matrix_row(task_flat_in(task, 0), sample);
-    size_t size = padding_scratch(task->node->params);
-    if (!size)
-        return image;
-    Matrix inside = unpadded(task);
-    memset(task->scratch, 0, size * sizeof *task->scratch);
-    for (size_t i = 0; i < inside.rows; i++)
-        memcpy(matrix_row(inside, i), image + i * inside.columns, inside.columns * sizeof *image);
-    return task->scratch;
-}
-
-float *image_sum_begin(const Task *task, size_t sample)
-{
-    Matrix images = task_flat_out(task, 0);
-    size_t size = padding_scratch(task->node->params);
-    float *sum = size ? task->scratch : matrix_row(images, sample);
-    return memset(sum, 0, (size ? size : images.columns) * sizeof *sum);
-}
-
-void image_sum_end(const Task *task, size_t sample)
-{
-    float *image = matrix_row(task_flat_out(task, 0), sample);
-    Matrix inside = padding_scratch(task->node->params) ? unpadded(task) : (Matrix){0};
-    for (size_t i = 0; i < inside.rows; i++)
-        memcpy(image + i * inside.columns, matrix_row(inside, i), inside.columns * sizeof *image);
-}
-
-static void gather(const Task *task)
-{
-    const Patches *p = task->node->params;
-    Matrix grids = task_flat_out(task, 0);
-    Gemm product = {.rows = p->places,
-                    .depth = p->depth,
-                    .a_rows = {.offsets = p->place},
-                    .a_depth = {.offsets = p->tap},
-                    .c_rows = {p->shape.filters, p->slot},
-                    .c_panel = PANEL,
-                    .bias = task_in(task, 2).data,
-                    .relu = task->node->relu};
-    gemm_read_weights(&product, task, task->node->in[1]);
+    const Patches *patches = task->node->params;
+    Matrix images = task_flat_in(task, CONV_X), grids = task_flat_out(task, OP_OUTPUT);
+    Gemm gemm = {.rows = patches->places,
+                 .depth = patches->depth,
+                 .a_rows = {.offsets = patches->place},
+                 .a_depth = {.offsets = patches->tap},
+                 .c_rows = {.stride = patches->shape.filters, .offsets = patches->slot},
+                 .c_panel = PANEL,
+                 .bias = task_in(task, CONV_BIAS).data,
+                 .relu = task->node->relu};
+    gemm_read_weights(&gemm, task, task->node->in[CONV_KERNEL]);
     for (size_t sample = 0; sample < grids.rows; sample++) {
-        product.a = padded_image(task, sample);
-        product.c = matrix_row(grids, sample);
-        task->kernels->gemm(&product);
+        gemm.a = patches_pad(patches, matrix_row(images, sample), task->scratch);
+        gemm.c = matrix_row(grids, sample);
+        task->kernels->gemm(&gemm);
     }
 }
 
-static void outer(const Task *task)
+/* The sum over the images of [depth, places] x [places, filters] */
+static void conv_backward_weights(const Task *task)
 {
-    const Patches *p = task->node->params;
-    Matrix grids = task_flat_in(task, 1);
-    Gemm product = {.a = task->scratch,
-                    .a_rows = {.offsets = p->tap},
-                    .a_depth = {.offsets = p->place},
-                    .b = grids.data,
-                    .b_stride = p->shape.filters,
-                    .b_panel = PANEL};
-    gemm_write_gradient(&product, task, task->node->out[0]);
+    const Patches *patches = task->node->params;
+    Matrix images = task_flat_in(task, CONV_DW_IMAGE), grids = task_flat_in(task, CONV_DW_GRID);
+    Gemm gemm = {.a = task->scratch,
+                 .a_rows = {.offsets = patches->tap},
+                 .a_depth = {.offsets = patches->place},
+                 .b = grids.data,
+                 .b_stride = patches->shape.filters,
+                 .b_panel = PANEL};
+    gemm_write_gradient(&gemm, task, task->node->out[OP_OUTPUT]);
     if (!grids.rows)
-        task->kernels->gemm(&product); /* of no depth: zeros */
-    product.depth = p->places;
+        task->kernels->gemm(&gemm); /* of no depth, so it writes zeros */
+    gemm.depth = patches->places;
     for (size_t sample = 0; sample < grids.rows; sample++) {
-        product.a = padded_image(task, sample);
-        product.b = matrix_row(grids, sample);
-        task->kernels->gemm(&product);
-        product.accumulate = true;
+        gemm.a = patches_pad(patches, matrix_row(images, sample), task->scratch);
+        gemm.b = matrix_row(grids, sample);
+        task->kernels->gemm(&gemm);
+        gemm.accumulate = true;
     }
 }
 
-static void scatter(const Task *task)
+/* For each grid and each run of a patch: [places, filters] x [filters, run], added to the image */
+static void conv_backward_data(const Task *task)
 {
-    const Patches *p = task->node->params;
-    const Value *flipped = task->node->in[1];
-    Layout run = flipped_run(flipped);
-    Matrix grids = task_flat_in(task, 0);
-    Gemm product = {.rows = p->places,
-                    .columns = p->run,
-                    .depth = p->shape.filters,
-                    .a_rows = {.stride = p->shape.filters},
-                    .a_depth = {.stride = 1},
-                    .b_stride = run.stride,
-                    .b_panel = run.panel,
-                    .b_padded = run.packed,
-                    .c_rows = {.offsets = p->place},
-                    .c_panel = PANEL,
-                    .accumulate = true};
+    const Patches *patches = task->node->params;
+    const Value *transposed = task->node->in[CONV_TRANSPOSED];
+    Layout run = transposed_run_layout(transposed);
+    Matrix grids = task_flat_in(task, CONV_X), images = task_flat_out(task, OP_OUTPUT);
+    Gemm gemm = {.rows = patches->places,
+                 .columns = patches->run,
+                 .depth = patches->shape.filters,
+                 .a_rows = {.stride = patches->shape.filters},
+                 .a_depth = {.stride = 1},
+                 .b_stride = run.stride,
+                 .b_panel = run.panel,
+                 .b_padded = run.packed,
+                 .c_rows = {.offsets = patches->place},
+                 .c_panel = PANEL,
+                 .accumulate = true};
     for (size_t sample = 0; sample < grids.rows; sample++) {
-        float *sum = image_sum_begin(task, sample);
-        product.a = matrix_row(grids, sample);
-        for (size_t r = 0; r < p->runs; r++) {
-            product.b = flipped->data + r * run.size;
-            product.c = sum + p->tap[r * p->run];
-            task->kernels->gemm(&product);
+        float *image = matrix_row(images, sample);
+        float *sum = patches_sum_begin(patches, image, task->scratch);
+        gemm.a = matrix_row(grids, sample);
+        for (size_t r = 0; r < patches->runs; r++) {
+            gemm.b = transposed->data + r * run.size;
+            gemm.c = sum + patches->tap[r * patches->run];
+            task->kernels->gemm(&gemm);
         }
-        image_sum_end(task, sample);
+        patches_sum_end(patches, image, task->scratch);
     }
-    Matrix images = task_out(task, 0), bias = task_in(task, 2);
-    if (bias.data)
-        task->kernels->add(images, images, (Matrix){bias.data, images.rows, images.columns, 0});
+
+    Matrix pixels = task_out(task, OP_OUTPUT);
+    float *bias = task_in(task, CONV_BIAS).data;
+    if (bias)
+        task->kernels->add(pixels, pixels, matrix_broadcast(bias, pixels.rows, pixels.columns));
 }
 
-static Node *emit_product(Graph *graph, const Op *op, const Patches *p, Values inputs)
+static Node *conv_node(Graph *graph, const Op *op, const Patches *patches, Values inputs)
 {
-    Node *node = graph_node(graph, op, BY_SAMPLES, p, inputs);
-    node->scratch = padding_scratch(p);
-    node->flops = 2.0 * graph->batch_size * p->places * p->depth * p->shape.filters;
+    Node *node = graph_node(graph, op, BY_SAMPLES, patches, inputs);
+    node->scratch = patches_scratch(patches);
+    node->flops =
+        2.0 * graph->batch_size * patches->places * patches->depth * patches->shape.filters;
     return node;
 }
 
-static Value *emit_gather(Graph *graph, const Patches *p, Value *image, Value *kernel, Value *bias)
+static Value *emit_forward(Graph *graph, const Patches *patches, Value *image, Value *kernel,
+                           Value *bias)
 {
-    return node_batch_output(graph, emit_product(graph, &op_gather, p, VALUES(image, kernel, bias)),
-                             SHAPE(p->shape.down.out, p->shape.across.out, p->shape.filters));
+    const ConvShape *shape = &patches->shape;
+    Node *node = conv_node(graph, &op_conv_forward, patches,
+                           VALUES([CONV_X] = image, [CONV_KERNEL] = kernel, [CONV_BIAS] = bias));
+    return node_batch_output(graph, node,
+                             SHAPE(shape->down.out, shape->across.out, shape->filters));
 }
 
-static Value *emit_scatter(Graph *graph, const Patches *p, Value *grid, Value *kernel, Value *bias)
+static Value *emit_backward_data(Graph *graph, const Patches *patches, Value *grid, Value *kernel,
+                                 Value *bias)
 {
-    Value *flipped = emit_flipped_kernel(graph, kernel, p->runs, kernel->layout.packed);
-    return node_batch_output(
-        graph, emit_product(graph, &op_scatter, p, VALUES(grid, flipped, bias, kernel)),
-        SHAPE(p->shape.down.in, p->shape.across.in, p->shape.channels));
+    const ConvShape *shape = &patches->shape;
+    Value *transposed = emit_transposed_kernel(graph, kernel, patches->runs, kernel->layout.packed);
+    Node *node = conv_node(graph, &op_conv_backward_data, patches,
+                           VALUES([CONV_X] = grid, [CONV_KERNEL] = kernel, [CONV_BIAS] = bias,
+                                  [CONV_TRANSPOSED] = transposed));
+    return node_batch_output(graph, node, SHAPE(shape->down.in, shape->across.in, shape->channels));
 }
 
-static void derive_weights(Graph *graph, const Node *node, Value *kernel, Values image_and_grid,
-                           Value *dy)
+/* One of `image` and `grid` is the node's input, and the other is the gradient of its output. */
+static void add_weight_gradients(Graph *graph, const Node *node, Value *image, Value *grid)
 {
-    Node *sum = emit_product(graph, &op_outer, node->params, image_and_grid);
+    Value *kernel = node->in[CONV_KERNEL];
+    Node *sum = conv_node(graph, &op_conv_backward_weights, node->params,
+                          VALUES([CONV_DW_IMAGE] = image, [CONV_DW_GRID] = grid));
     graph_add_gradient(graph, kernel, node_batch_sum(graph, sum, kernel->shape, kernel->layout));
-    graph_add_gradient(graph, node->in[2],
-                       emit_column_sum(graph, BY_SAMPLES, (Term){dy, NULL}, (Term){0}));
+    graph_add_gradient(graph, node->in[CONV_BIAS],
+                       emit_column_sum(graph, BY_SAMPLES, node_dy(node)));
 }
 
-static void derive_gather(Graph *graph, const Node *node, Value *dy)
+static void differentiate_forward(Graph *graph, const Node *node)
 {
-    Value *image = node->in[0], *kernel = node->in[1];
-    derive_weights(graph, node, kernel, VALUES(image, dy), dy);
-    graph_add_gradient(graph, image, emit_scatter(graph, node->params, dy, kernel, NULL));
+    Value *image = node->in[CONV_X], *kernel = node->in[CONV_KERNEL], *dy = node_dy(node);
+    add_weight_gradients(graph, node, image, dy);
+    graph_add_gradient(graph, image, emit_backward_data(graph, node->params, dy, kernel, NULL));
 }
 
-static void derive_scatter(Graph *graph, const Node *node, Value *dy)
+static void differentiate_backward_data(Graph *graph, const Node *node)
 {
-    Value *grid = node->in[0], *kernel = node->in[3];
-    derive_weights(graph, node, kernel, VALUES(dy, grid), dy);
-    graph_add_gradient(graph, grid, emit_gather(graph, node->params, dy, kernel, NULL));
+    Value *grid = node->in[CONV_X], *kernel = node->in[CONV_KERNEL], *dy = node_dy(node);
+    add_weight_gradients(graph, node, dy, grid);
+    graph_add_gradient(graph, grid, emit_forward(graph, node->params, dy, kernel, NULL));
 }
 
-const Op op_gather = {
-    .name = "convolution", .run = gather, .derive = derive_gather, .takes_relu = true};
-const Op op_scatter = {.name = "transposed_convolution", .run = scatter, .derive = derive_scatter};
-const Op op_outer = {.name = "convolution_kernel_gradient", .run = outer};
+const Op op_conv_forward = {
+    .name = "convolution",
+    .run = conv_forward,
+    .backward = differentiate_forward,
+    .inputs = {[CONV_X] = REQUIRED(SAMPLES),
+               [CONV_KERNEL] = REQUIRED(WHOLE),
+               [CONV_BIAS] = OPTIONAL(WHOLE)},
+    .outputs = {REQUIRED(SAMPLES)},
+    .takes_relu = true,
+};
 
-Value *emit_convolution(Graph *graph, Convolution shape, Value *image, Value *kernel, Value *bias)
+const Op op_conv_backward_data = {
+    .name = "transposed_convolution",
+    .run = conv_backward_data,
+    .backward = differentiate_backward_data,
+    .inputs = {[CONV_X] = REQUIRED(SAMPLES),
+               [CONV_KERNEL] = REQUIRED(WHOLE),
+               [CONV_BIAS] = OPTIONAL(WHOLE),
+               [CONV_TRANSPOSED] = REQUIRED(WHOLE)},
+    .outputs = {REQUIRED(SAMPLES)},
+};
+
+const Op op_conv_backward_weights = {
+    .name = "convolution_kernel_gradient",
+    .run = conv_backward_weights,
+    .inputs = {[CONV_DW_IMAGE] = REQUIRED(SAMPLES), [CONV_DW_GRID] = REQUIRED(SAMPLES)},
+    .outputs = {REQUIRED(WHOLE)},
+};
+
+Value *emit_conv(Graph *graph, ConvShape shape, Value *image, Value *kernel, Value *bias)
 {
-    return emit_gather(graph, find_patches(graph->pool, shape), image, kernel, bias);
+    return emit_forward(graph, patches_new(graph->pool, shape), image, kernel, bias);
 }
 
-Value *emit_transposed_convolution(Graph *graph, Convolution shape, Value *grid, Value *kernel,
-                                   Value *bias)
+Value *emit_transposed_conv(Graph *graph, ConvShape shape, Value *grid, Value *kernel, Value *bias)
 {
-    return emit_scatter(graph, find_patches(graph->pool, shape), grid, kernel, bias);
+    return emit_backward_data(graph, patches_new(graph->pool, shape), grid, kernel, bias);
 }

@@ -1,80 +1,95 @@
 #include "ops/dense/matmul.h"
 
+#include <string.h>
+
+#include "graph/autodiff.h"
+#include "graph/batch_sum.h"
+#include "graph/cost.h"
 #include "ops/dense/transpose.h"
 #include "ops/norm/columns.h"
 
-enum { CHUNK = 64 }; /* samples that the input gradient transposes at a time */
+enum { TRANSPOSED_ROWS = 64 }; /* samples of dy that backward_data transposes at a time */
 
-void gemm_read_weights(Gemm *product, const Task *task, const Value *matrix)
+/* Where the task's columns begin. A shard that has none must not point beyond the matrix. */
+static size_t first_element(const Layout *layout, Span columns)
 {
-    const Layout *layout = &matrix->layout;
-    Span own = task_columns(task, layout->columns);
-    product->columns = own.count;
-    product->b = matrix->data + (own.count ? layout_at(layout, 0, own.first) : 0);
-    product->b_stride = layout->stride;
-    product->b_panel = layout->panel;
-    product->b_padded = layout->packed;
+    return columns.count ? layout_at(layout, 0, columns.first) : 0;
 }
 
-void gemm_write_gradient(Gemm *product, const Task *task, const Value *matrix)
+void gemm_read_weights(Gemm *gemm, const Task *task, const Value *weights)
 {
-    const Layout *layout = &matrix->layout;
+    const Layout *layout = &weights->layout;
     Span own = task_columns(task, layout->columns);
-    float *data = value_copy(matrix, task->shard);
-    product->rows = layout->rows;
-    product->columns = own.count;
-    product->c = data + (own.count ? layout_at(layout, 0, own.first) : 0);
-    product->c_rows = (GemmAxis){.stride = layout->stride};
-    product->c_panel = layout->panel;
-    product->accumulate = task->accumulate;
-    if (layout->packed && own.count % PANEL && !task->accumulate) /* padding must read as zero */
+    gemm->columns = own.count;
+    gemm->b = weights->data + first_element(layout, own);
+    gemm->b_stride = layout->stride;
+    gemm->b_panel = layout->panel;
+    gemm->b_padded = layout->packed;
+}
+
+void gemm_write_gradient(Gemm *gemm, const Task *task, const Value *gradient)
+{
+    const Layout *layout = &gradient->layout;
+    Span own = task_columns(task, layout->columns);
+    float *data = value_copy(gradient, task->shard);
+    gemm->rows = layout->rows;
+    gemm->columns = own.count;
+    gemm->c = data + first_element(layout, own);
+    gemm->c_rows = (GemmAxis){.stride = layout->stride};
+    gemm->c_panel = layout->panel;
+    gemm->accumulate = task->accumulate;
+
+    /* The optimizer reads the last panel's padding, which must be zero. */
+    bool owns_padding = layout->packed && own.count % PANEL != 0;
+    if (owns_padding && !task->accumulate)
         memset(data + layout->size - layout->panel, 0, layout->panel * sizeof *data);
 }
 
-static void matmul(const Task *task)
+static void forward(const Task *task)
 {
-    Matrix x = task_in(task, 0), y = task_out(task, 0);
-    Gemm product = {.rows = x.rows,
-                    .depth = x.columns,
-                    .a = x.data,
-                    .a_rows = {.stride = x.stride},
-                    .a_depth = {.stride = 1},
-                    .c = y.data,
-                    .c_rows = {.stride = y.stride},
-                    .c_panel = PANEL,
-                    .bias = task_in(task, 2).data,
-                    .relu = task->node->relu};
-    gemm_read_weights(&product, task, task->node->in[1]);
-    task->kernels->gemm(&product);
+    Matrix x = task_in(task, MATMUL_X), y = task_out(task, OP_OUTPUT);
+    Gemm gemm = {.rows = x.rows,
+                 .depth = x.columns,
+                 .a = x.data,
+                 .a_rows = {.stride = x.stride},
+                 .a_depth = {.stride = 1},
+                 .c = y.data,
+                 .c_rows = {.stride = y.stride},
+                 .c_panel = PANEL,
+                 .bias = task_in(task, MATMUL_BIAS).data,
+                 .relu = task->node->relu};
+    gemm_read_weights(&gemm, task, task->node->in[MATMUL_KERNEL]);
+    task->kernels->gemm(&gemm);
 }
 
-static void kernel_gradient(const Task *task)
+static void backward_weights(const Task *task)
 {
-    Matrix x = task_in(task, 0), dy = task_in(task, 1);
-    Gemm product = {.depth = x.rows,
-                    .a = x.data,
-                    .a_rows = {.stride = 1},
-                    .a_depth = {.stride = x.stride},
-                    .b = dy.data,
-                    .b_stride = dy.stride,
-                    .b_panel = PANEL,
-                    .b_padded = dy.stride % PANEL == 0};
-    gemm_write_gradient(&product, task, task->node->out[0]);
-    task->kernels->gemm(&product);
+    Matrix x = task_in(task, MATMUL_DW_X), dy = task_in(task, MATMUL_DW_DY);
+    Gemm gemm = {.depth = x.rows,
+                 .a = x.data,
+                 .a_rows = {.stride = 1},
+                 .a_depth = {.stride = x.stride},
+                 .b = dy.data,
+                 .b_stride = dy.stride,
+                 .b_panel = PANEL,
+                 .b_padded = dy.stride % PANEL == 0};
+    gemm_write_gradient(&gemm, task, task->node->out[OP_OUTPUT]);
+    task->kernels->gemm(&gemm);
 }
 
-const Op op_matmul_kernel_gradient = {.name = "matmul_kernel_gradient",
-                                      .run = kernel_gradient,
-                                      .whole_in = OPERAND(0),
-                                      .whole_out = OPERAND(0)};
+const Op op_matmul_backward_weights = {
+    .name = "matmul_kernel_gradient",
+    .run = backward_weights,
+    .inputs = {[MATMUL_DW_X] = REQUIRED(WHOLE), [MATMUL_DW_DY] = REQUIRED(COLUMNS)},
+    .outputs = {REQUIRED(COLUMNS)},
+};
 
-/* dx' = W dy', where ' transposes: with the samples along the vectors, W is read as it lies. The
- * part of W that starts at `corner` has dx_t's rows and dy's columns. */
-static void multiply_back(const Task *task, Matrix dx_t, Matrix dy, size_t corner, float *spare)
+/* With the samples along the vectors, W is the gemm's A and is read as it lies. The node's params
+ * say where each of its columns begins, or are null if it is not packed. */
+void matmul_transposed_dx(const Task *task, Matrix dx_t, Matrix dy, size_t corner, float *spare)
 {
-    const Value *kernel = task->node->in[1];
-    Matrix dy_t = {spare, dy.columns, dy.rows, round_up(dy.rows, PANEL)};
-    task->kernels->transpose(dy_t, dy);
+    const Value *kernel = task->node->in[MATMUL_DX_KERNEL];
+    Matrix dy_t = transpose_into(task->kernels, spare, dy);
     task->kernels->gemm(&(Gemm){.rows = dx_t.rows,
                                 .columns = dy.rows,
                                 .depth = dy.columns,
@@ -90,148 +105,104 @@ static void multiply_back(const Task *task, Matrix dx_t, Matrix dy, size_t corne
                                 .c_panel = PANEL});
 }
 
-static void input_gradient(const Task *task)
+static void backward_data(const Task *task)
 {
-    const Layout *kernel = &task->node->in[1]->layout;
-    Matrix dy = task_in(task, 0), dx = task_out(task, 0);
+    const Layout *kernel = &task->node->in[MATMUL_DX_KERNEL]->layout;
+    Matrix dy = task_in(task, MATMUL_DX_DY), dx = task_out(task, OP_OUTPUT);
+    if (!dx.columns)
+        return;
     size_t corner = task_columns(task, kernel->rows).first * kernel->stride;
-    for (size_t row = 0; row < dy.rows && dx.columns; row += CHUNK) {
-        size_t rows = size_min(CHUNK, dy.rows - row);
-        Matrix dx_t = {task->scratch, dx.columns, rows, round_up(rows, PANEL)};
-        multiply_back(task, dx_t, (Matrix){matrix_row(dy, row), rows, dy.columns, dy.stride},
-                      corner, matrix_row(dx_t, dx_t.rows));
-        task->kernels->transpose((Matrix){matrix_row(dx, row), rows, dx.columns, dx.stride}, dx_t);
+    for (size_t row = 0; row < dy.rows; row += TRANSPOSED_ROWS) {
+        size_t rows = size_min(TRANSPOSED_ROWS, dy.rows - row);
+        Matrix dx_t = {.data = task->scratch,
+                       .rows = dx.columns,
+                       .columns = rows,
+                       .stride = round_up(rows, PANEL)};
+        float *after_dx_t = matrix_row(dx_t, dx_t.rows);
+        matmul_transposed_dx(task, dx_t, matrix_rows(dy, row, rows), corner, after_dx_t);
+        task->kernels->transpose(matrix_rows(dx, row, rows), dx_t);
     }
 }
 
-const Op op_matmul_input_gradient = {
-    .name = "matmul_input_gradient", .run = input_gradient, .whole_in = ALL_OPERANDS};
+const Op op_matmul_backward_data = {
+    .name = "matmul_input_gradient",
+    .run = backward_data,
+    .inputs = {[MATMUL_DX_DY] = REQUIRED(WHOLE), [MATMUL_DX_KERNEL] = REQUIRED(WHOLE)},
+    .outputs = {REQUIRED(COLUMNS)},
+};
 
-/* The part of dx' that comes from this shard's own units. */
-static void input_gradient_part(const Task *task)
-{
-    const Layout *kernel = &task->node->in[1]->layout;
-    Matrix dy = task_in(task, 0), part = task_out(task, 0);
-    part.columns = dy.rows;
-    size_t first = dy.columns ? task_columns(task, kernel->columns).first : 0;
-    multiply_back(task, part, dy, layout_at(kernel, 0, first), task->scratch);
-}
+/* A tile may hold too few samples to fill a vector, so a node split by samples multiplies by a
+ * transposed copy of W instead. */
+static const Op op_backward_data_by_samples = {
+    .name = "matmul_input_gradient",
+    .run = forward,
+    .inputs = {[MATMUL_X] = REQUIRED(SAMPLES), [MATMUL_KERNEL] = REQUIRED(WHOLE)},
+    .outputs = {REQUIRED(SAMPLES)},
+};
 
-static void input_gradient_sum(const Task *task)
-{
-    const Value *parts = task->node->in[0];
-    Matrix dx = task_out(task, 0),
-           dx_t = {task->scratch, dx.columns, dx.rows, parts->layout.stride};
-    task_sum_shards(task, dx_t, parts, task_columns(task, parts->layout.rows).first * dx_t.stride);
-    task->kernels->transpose(dx, dx_t);
-}
-
-static const Op op_input_gradient_part = {
-    .name = "matmul_input_gradient_part", .run = input_gradient_part, .whole_in = OPERAND(1)};
-static const Op op_input_gradient_sum = {.name = "matmul_input_gradient_sum",
-                                         .run = input_gradient_sum};
-
-/* Reading the other shards' weights would pull them out of the caches in which they are about to be
- * updated. While the batch is small, it is cheaper to pass each other parts of the result. */
-static void keep_units_local(Graph *graph, Node *node)
-{
-    const Layout *kernel = &node->in[1]->layout;
-    size_t batch = round_up(graph->batch_size, PANEL);
-    if (graph->shards == 1 || batch * graph->shards > 2 * kernel->columns)
-        return;
-    Node *part = graph_node(graph, &op_input_gradient_part, BY_FEATURES, node->params,
-                            VALUES(node->in[0], node->in[1]));
-    part->scratch = kernel->columns * batch;
-    part->flops = node->flops;
-    Shape shape = SHAPE(kernel->rows, batch);
-    node_rewrite(graph, node, &op_input_gradient_sum, NULL,
-                 VALUES(node_output(graph, part, STORAGE_SHARDS, shape, layout_plain(shape))));
-    node->scratch = kernel->rows * batch;
-    node->flops = 0;
-}
-
-const Fusion fuse_local_units = {&op_matmul_input_gradient, keep_units_local};
-
-/* Where each column begins in a packed matrix; null for a plain one. */
 static const uint32_t *column_offsets(MemoryPool *pool, const Layout *layout)
 {
-    uint32_t *offsets = layout->packed ? pool_alloc(pool, layout->columns, sizeof *offsets) : NULL;
-    for (size_t column = 0; offsets && column < layout->columns; column++)
+    if (!layout->packed)
+        return NULL;
+    uint32_t *offsets = pool_alloc(pool, layout->columns, sizeof *offsets);
+    for (size_t column = 0; column < layout->columns; column++)
         offsets[column] = (uint32_t)layout_at(layout, 0, column);
     return offsets;
 }
 
-static const Op op_flipped_matmul = {.name = "matmul_input_gradient", .run = matmul};
-
-/* A tile may hold too few samples to fill a vector, so a node cut by samples multiplies by a
- * transposed copy of W instead. */
-static Value *emit_input_gradient(Graph *graph, const Node *forward, Value *dy)
+static Value *emit_backward_data(Graph *graph, const Node *matmul)
 {
-    Value *kernel = forward->in[1];
+    Value *kernel = matmul->in[MATMUL_KERNEL], *dy = node_dy(matmul);
     const Layout *layout = &kernel->layout;
-    Node *back;
-    if (forward->split == BY_SAMPLES) {
-        Value *flipped = emit_flipped_kernel(graph, kernel, 1, layout->packed);
-        back = graph_node(graph, &op_flipped_matmul, BY_SAMPLES, NULL, VALUES(dy, flipped, NULL));
+    Node *node;
+    if (matmul->split == BY_SAMPLES) {
+        Value *transposed = emit_transposed_kernel(graph, kernel, 1, layout->packed);
+        node = graph_node(graph, &op_backward_data_by_samples, BY_SAMPLES, NULL,
+                          VALUES([MATMUL_X] = dy, [MATMUL_KERNEL] = transposed));
     } else {
-        back = graph_node(graph, &op_matmul_input_gradient, BY_FEATURES,
-                          column_offsets(graph->pool, layout), VALUES(dy, kernel));
-        back->scratch = (layout->rows + layout->columns) * CHUNK;
+        node = graph_node(graph, &op_matmul_backward_data, BY_FEATURES,
+                          column_offsets(graph->pool, layout),
+                          VALUES([MATMUL_DX_DY] = dy, [MATMUL_DX_KERNEL] = kernel));
+        node->scratch = (layout->rows + layout->columns) * TRANSPOSED_ROWS;
     }
-    back->flops = forward->flops;
-    return node_batch_output(graph, back, forward->in[0]->shape);
+    node->flops = matmul->flops;
+    return node_batch_output(graph, node, matmul->in[MATMUL_X]->shape);
 }
 
-/* Behind convolutions a tile holds only a few samples, and each tile would pass over the whole
- * gradient. The layer's own operands are then small enough to keep, and to multiply in one go. */
-static Split choose_gradient_split(const Graph *graph, const Node *forward)
+static Value *emit_backward_weights(Graph *graph, const Node *matmul)
 {
-    const Layout *kernel = &forward->in[1]->layout;
-    bool minor = size_mul(kernel->rows + kernel->columns, 16) < graph->activations;
-    bool divisible = forward->in[0]->shape.rank == 1 && kernel->columns >= 2 * PANEL;
-    return minor && divisible ? BY_FEATURES : forward->split;
+    Value *x = matmul->in[MATMUL_X], *kernel = matmul->in[MATMUL_KERNEL];
+    Split split = cost_matmul_gradient_split(graph, x, &kernel->layout, matmul->split);
+    Node *node = graph_node(graph, &op_matmul_backward_weights, split, NULL,
+                            VALUES([MATMUL_DW_X] = x, [MATMUL_DW_DY] = node_dy(matmul)));
+    node->flops = matmul->flops;
+    return node_batch_sum(graph, node, kernel->shape, kernel->layout);
 }
 
-static void derive_matmul(Graph *graph, const Node *node, Value *dy)
+static void backward(Graph *graph, const Node *node)
 {
-    Value *x = node->in[0], *kernel = node->in[1], *bias = node->in[2];
-    const Layout *layout = &kernel->layout;
-
-    graph_add_gradient(graph, x, emit_input_gradient(graph, node, dy));
-
-    Node *outer = graph_node(graph, &op_matmul_kernel_gradient, choose_gradient_split(graph, node),
-                             node, VALUES(x, dy));
-    outer->flops = node->flops;
-    graph_add_gradient(graph, kernel, node_batch_sum(graph, outer, kernel->shape, *layout));
-    graph_add_gradient(graph, bias,
-                       emit_column_sum(graph, node->split, (Term){dy, NULL}, (Term){0}));
+    graph_add_gradient(graph, node->in[MATMUL_X], emit_backward_data(graph, node));
+    graph_add_gradient(graph, node->in[MATMUL_KERNEL], emit_backward_weights(graph, node));
+    graph_add_gradient(graph, node->in[MATMUL_BIAS],
+                       emit_column_sum(graph, node->split, node_dy(node)));
 }
 
-const Op op_matmul = {.name = "matmul",
-                      .run = matmul,
-                      .derive = derive_matmul,
-                      .whole_in = OPERAND(0) | OPERAND(1),
-                      .takes_relu = true};
-
-/* Something must move between cores. If shards own samples, it is the weights, their gradients and
- * the optimizer's slots; if they own units, it is the activations, which can then not be tiled.
- * Without updates the weights stay put in every cache, unless there are too few samples to share.
- */
-static Split choose_split(const Graph *graph, const Value *x, const Layout *kernel)
-{
-    if (x->shape.rank != 1 || kernel->columns < 2 * PANEL)
-        return BY_SAMPLES;
-    if (!graph->training)
-        return graph->batch_size < graph->shards ? BY_FEATURES : BY_SAMPLES;
-    size_t activations = size_mul(graph->activations, graph->batch_size);
-    return size_mul(kernel->size, 16) > activations ? BY_FEATURES : BY_SAMPLES;
-}
+const Op op_matmul = {
+    .name = "matmul",
+    .run = forward,
+    .backward = backward,
+    .inputs = {[MATMUL_X] = REQUIRED(WHOLE),
+               [MATMUL_KERNEL] = REQUIRED(COLUMNS),
+               [MATMUL_BIAS] = OPTIONAL(COLUMNS)},
+    .outputs = {REQUIRED(COLUMNS)},
+    .takes_relu = true,
+};
 
 Value *emit_matmul(Graph *graph, Value *x, Value *kernel, Value *bias)
 {
     const Layout *layout = &kernel->layout;
-    Node *node = graph_node(graph, &op_matmul, choose_split(graph, x, layout), NULL,
-                            VALUES(x, kernel, bias));
+    Node *node = graph_node(graph, &op_matmul, cost_matmul_split(graph, x, layout), NULL,
+                            VALUES([MATMUL_X] = x, [MATMUL_KERNEL] = kernel, [MATMUL_BIAS] = bias));
     node->flops = 2.0 * graph->batch_size * x->layout.rows * layout->rows * layout->columns;
     return node_batch_output(graph, node, shape_with_last(x->shape, layout->columns));
 }

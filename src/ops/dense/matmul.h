@@ -1,23 +1,29 @@
-/* y = x W + b over the last axis, and its gradients. */
+/* y = x W + b over the last axis, and its gradients dx = dy W' and dW = x' dy, where ' transposes.
+ */
 #pragma once
 
-#include "graph/autodiff.h"
 #include "graph/task.h"
 
-/* `bias` may be null. */
+/* x is a batch [..., in], the kernel [in, out] and the bias [out] or null. */
 Value *emit_matmul(Graph *graph, Value *x, Value *kernel, Value *bias);
 
-/* (x, dy) -> the gradient of W. Its params are the forward node. */
-extern const Op op_matmul; /* (x, kernel, bias) */
-extern const Op op_matmul_kernel_gradient;
+/* The rest is for fusions and for other ops that are gemms. */
 
-extern const Op op_matmul_input_gradient; /* (dy, W) */
+enum { MATMUL_X, MATMUL_KERNEL, MATMUL_BIAS };
+extern const Op op_matmul;
 
-/* Has each shard take the input's gradient through its own units only. */
-extern const Fusion fuse_local_units;
+enum { MATMUL_DW_X, MATMUL_DW_DY };
+extern const Op op_matmul_backward_weights;
 
-/* Points a product's B at the task's columns of a matrix of weights, and sets its width. */
-void gemm_read_weights(Gemm *product, const Task *task, const Value *matrix);
+enum { MATMUL_DX_DY, MATMUL_DX_KERNEL };
+extern const Op op_matmul_backward_data; /* split by features */
 
-/* Points a product's C at the task's columns of such a matrix's gradient, a sum over the batch. */
-void gemm_write_gradient(Gemm *product, const Task *task, const Value *matrix);
+/* For a node with that op's inputs and params: dx_t = W dy', where W is the part of the kernel that
+ * starts at `corner` and has dx_t's rows and dy's columns. `spare` takes dy', in whole panels. */
+void matmul_transposed_dx(const Task *task, Matrix dx_t, Matrix dy, size_t corner, float *spare);
+
+/* Points a gemm's B at the task's columns of a matrix of weights, and sets its width. */
+void gemm_read_weights(Gemm *gemm, const Task *task, const Value *weights);
+
+/* Points a gemm's C at the task's columns of such a matrix's gradient, a sum over the batch. */
+void gemm_write_gradient(Gemm *gemm, const Task *task, const Value *gradient);

@@ -1,55 +1,93 @@
 #include "ops/dense/transpose.h"
 
+#include <string.h>
+
 #include "graph/task.h"
 
-Layout flipped_run(const Value *flipped)
+enum { AXIS_RUNS, AXIS_COLUMNS, AXIS_RUN };
+
+static Layout run_layout(Shape shape, bool packed)
 {
-    Shape run = SHAPE(flipped->shape.dims[1], flipped->shape.dims[2]);
-    return flipped->layout.packed ? layout_packed(run) : layout_plain(run);
+    Shape run = SHAPE(shape.dims[AXIS_COLUMNS], shape.dims[AXIS_RUN]);
+    return packed ? layout_packed(run) : layout_plain(run);
 }
 
-/* Transposes this task's share of the squares that the two have in common, one way or the other. */
-static void transpose_squares(const Task *task, const Value *kernel, const Value *flipped,
-                              bool back)
+Layout transposed_run_layout(const Value *transposed)
 {
-    Layout run = flipped_run(flipped);
-    size_t panels = divide_up(run.columns, PANEL);
-    Span own = span_share(flipped->shape.dims[0] * panels, 1, task->shard, task->shards);
+    return run_layout(transposed->shape, transposed->layout.packed);
+}
+
+/* Works in squares of a panel's width, which are one piece in both layouts. Shards share the rows
+ * of squares. */
+static void transpose_squares(const Task *task, const Value *kernel, const Value *transposed,
+                              bool to_kernel)
+{
+    Layout run = transposed_run_layout(transposed);
+    size_t panels = divide_up(run.columns, PANEL), runs = transposed->shape.dims[AXIS_RUNS];
+    Span own = span_share(runs * panels, 1, task->shard, task->shards);
     for (size_t piece = own.first; piece < own.first + own.count; piece++) {
         size_t r = piece / panels, row = piece % panels * PANEL;
         for (size_t column = 0; column < run.rows; column += PANEL) {
-            Matrix here = {kernel->data + layout_at(&kernel->layout, r * run.columns + row, column),
-                           size_min(PANEL, run.columns - row), size_min(PANEL, run.rows - column),
-                           kernel->layout.stride};
-            Matrix there = {flipped->data + r * run.size + layout_at(&run, column, row),
-                            here.columns, here.rows, run.stride};
-            if (back && here.columns < PANEL) /* padding must read as zero */
-                memset(here.data, 0, here.rows * PANEL * sizeof *here.data);
-            task->kernels->transpose(back ? here : there, back ? there : here);
+            Matrix square = {
+                .data = kernel->data + layout_at(&kernel->layout, r * run.columns + row, column),
+                .rows = size_min(PANEL, run.columns - row),
+                .columns = size_min(PANEL, run.rows - column),
+                .stride = kernel->layout.stride,
+            };
+            Matrix square_t = {
+                .data = transposed->data + r * run.size + layout_at(&run, column, row),
+                .rows = square.columns,
+                .columns = square.rows,
+                .stride = run.stride,
+            };
+            if (!to_kernel) {
+                task->kernels->transpose(square_t, square);
+                continue;
+            }
+            if (square.columns < PANEL) /* the optimizer reads the padding, which must be zero */
+                memset(square.data, 0, square.rows * PANEL * sizeof *square.data);
+            task->kernels->transpose(square, square_t);
         }
     }
 }
 
-static void flip(const Task *task)
+static void transpose_kernel(const Task *task)
 {
-    transpose_squares(task, task->node->in[0], task->node->out[0], false);
+    transpose_squares(task, task->node->in[OP_INPUT], task->node->out[OP_OUTPUT], false);
 }
 
-static void unflip(const Task *task)
+static void untranspose_kernel(const Task *task)
 {
-    transpose_squares(task, task->node->out[0], task->node->in[0], true);
+    transpose_squares(task, task->node->out[OP_OUTPUT], task->node->in[OP_INPUT], true);
 }
 
-static const Op op_flip = {
-    .name = "flip_kernel", .run = flip, .whole_in = OPERAND(0), .whole_out = OPERAND(0)};
-const Op op_unflip = {
-    .name = "unflip_kernel", .run = unflip, .whole_in = OPERAND(0), .whole_out = OPERAND(0)};
+static const Op op_transpose_kernel = {
+    .name = "flip_kernel",
+    .run = transpose_kernel,
+    .inputs = {REQUIRED(WHOLE)},
+    .outputs = {REQUIRED(WHOLE)},
+};
 
-Value *emit_flipped_kernel(Graph *graph, Value *kernel, size_t runs, bool packed)
+const Op op_untranspose_kernel = {
+    .name = "unflip_kernel",
+    .run = untranspose_kernel,
+    .inputs = {REQUIRED(WHOLE)},
+    .outputs = {REQUIRED(WHOLE)},
+};
+
+Value *emit_transposed_kernel(Graph *graph, Value *kernel, size_t runs, bool packed)
 {
     Shape shape = SHAPE(runs, kernel->layout.columns, kernel->layout.rows / runs);
-    Layout layout = flipped_run(&(Value){.shape = shape, .layout.packed = packed});
+    Layout layout = run_layout(shape, packed);
     layout.size *= runs;
-    Node *node = graph_node(graph, &op_flip, BY_FEATURES, NULL, VALUES(kernel));
+    Node *node = graph_node(graph, &op_transpose_kernel, BY_FEATURES, NULL, VALUES(kernel));
     return node_output(graph, node, STORAGE_ONCE, shape, layout);
+}
+
+Matrix transpose_into(const Kernels *kernels, float *out, Matrix x)
+{
+    Matrix x_t = {
+        .data = out, .rows = x.columns, .columns = x.rows, .stride = round_up(x.rows, PANEL)};
+    kernels->transpose(x_t, x);
+    return x_t;
 }

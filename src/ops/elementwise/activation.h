@@ -1,21 +1,24 @@
 /* The functions that a layer's `activation` can name. */
 #pragma once
 
-#include "graph/autodiff.h"
+#include "graph/graph.h"
 
-extern const char *const activation_names[];
-
-#define ACTIVATION_FIELD(Struct)                                                            \
-    {                                                                                       \
-        FIELD(Struct, activation, CHOICE), .fallback = "null", .choices = activation_names, \
-                                           .help = "the function applied to the result"     \
-    }
+typedef enum Activation {
+    ACTIVATION_LINEAR,
+    ACTIVATION_RELU,
+    ACTIVATION_SIGMOID,
+    ACTIVATION_TANH,
+    ACTIVATION_SOFTMAX,
+    ACTIVATION_ELU,
+    ACTIVATION_GELU,
+    ACTIVATION_SWISH,
+    ACTIVATION_SILU,
+} Activation;
 
 Value *emit_activation(Graph *graph, Activation activation, Value *x);
-OnnxValue *activation_to_onnx(Onnx *onnx, Activation activation, OnnxValue *x);
 
 /* Writes the softmax of `z` to `out`, unless that is null, and returns log(sum(exp(z))). */
 float softmax_row(float *out, const float *z, size_t count);
 
-/* Moves a ReLU into the op before it, which applies it while the result is in registers. */
-extern const Fusion fuse_relu;
+/* For fusions. The gradient takes BACKWARD_DY and, as BACKWARD_SAVED, the ReLU's output. */
+extern const Op op_relu, op_relu_gradient;

@@ -1,34 +1,18 @@
 #include "ops/loss/score.h"
 
+#include "graph/autodiff.h"
 #include "graph/task.h"
 
-const Field loss_common_fields[] = {
-    {FIELD(LossCommon, reduction, CHOICE), .fallback = "auto",
-     .choices = (const char *const[]){"auto", "sum_over_batch_size", "sum", NULL},
-     .help = "whether a batch's loss is the mean or the sum of its parts"},
-    {FIELD(LossCommon, name, TEXT), .fallback = "null", .help = "a label, as in Keras"},
-    {0},
-};
-
-const Field metric_common_fields[] = {
-    {FIELD(MetricCommon, name, TEXT), .fallback = "null", .help = "the name to report it under"},
-    {0},
-};
-
-typedef struct Scoring {
-    float (*measure)(const ScoreRow *row);
-    const void *options;
-    bool logits, summed;
-    float weight;
-    const float *class_weights;
-} Scoring;
+enum { SCORE_PREDICTION, SCORE_TARGET };
+enum { SCORE_RESULT, SCORE_GRADIENT };
 
 static float measure(const Scoring *scoring, const ScoreRow *row)
 {
     float result = scoring->measure(row);
     if (!scoring->class_weights)
         return result;
-    float factor = scoring->class_weights[row->width == 1 ? *row->target > 0.5F : row_class(row)];
+    size_t class = row->width == 1 ? *row->target > 0.5F : row_class(row);
+    float factor = scoring->class_weights[class];
     for (size_t i = 0; row->gradient && i < row->width; i++)
         row->gradient[i] *= factor;
     return result * factor;
@@ -37,63 +21,63 @@ static float measure(const Scoring *scoring, const ScoreRow *row)
 static void score(const Task *task)
 {
     const Scoring *scoring = task->node->params;
-    Matrix output = task_in(task, 0), target = task_in(task, 1), scores = task_out(task, 0);
-    Matrix gradient = task->node->out_count > 1 ? task_out(task, 1) : (Matrix){0};
-    size_t rows = task->node->in[0]->layout.rows;
-    ScoreRow row = {scoring->options, .width = output.columns, .target_width = target.columns,
+    Matrix prediction = task_in(task, SCORE_PREDICTION), target = task_in(task, SCORE_TARGET);
+    Matrix results = task_out(task, SCORE_RESULT), gradient = task_out(task, SCORE_GRADIENT);
+    size_t rows = task->node->in[SCORE_PREDICTION]->layout.rows; /* of one sample */
+    ScoreRow row = {.options = scoring->options,
+                    .width = prediction.columns,
+                    .target_width = target.columns,
                     .logits = scoring->logits};
-    for (size_t sample = 0; sample < scores.rows; sample++) {
+    for (size_t sample = 0; sample < results.rows; sample++) {
         double total = 0;
         for (size_t i = sample * rows; i < (sample + 1) * rows; i++) {
-            row.prediction = matrix_row(output, i);
+            row.prediction = matrix_row(prediction, i);
             row.target = matrix_row(target, i);
             row.gradient = gradient.data ? matrix_row(gradient, i) : NULL;
             total += measure(scoring, &row);
         }
-        *matrix_row(scores, sample) = (float)(scoring->summed ? total : total / (double)rows);
+        *matrix_row(results, sample) = (float)(scoring->summed ? total : total / (double)rows);
     }
     if (gradient.data) {
-        float parts = scoring->summed ? 1 : (float)(rows * task->step->total_rows);
-        Matrix flat = task_flat_out(task, 1);
-        task->kernels->rescale(flat, flat, scoring->weight / parts, 0);
+        float terms = scoring->summed ? 1 : (float)(rows * task->step->total_rows);
+        Matrix flat = task_flat_out(task, SCORE_GRADIENT);
+        task->kernels->rescale(flat, flat, scoring->weight / terms, 0);
     }
 }
 
-static const Op op_loss = {.name = "loss", .run = score};
-static const Op op_metric = {.name = "metric", .run = score};
+static const Op op_loss = {
+    .name = "loss",
+    .run = score,
+    .inputs = {[SCORE_PREDICTION] = REQUIRED(SAMPLES), [SCORE_TARGET] = REQUIRED(SAMPLES)},
+    .outputs = {[SCORE_RESULT] = REQUIRED(SAMPLES), [SCORE_GRADIENT] = OPTIONAL(SAMPLES)},
+};
 
-static Node *emit_score(Graph *graph, const Op *op, Scoring scoring, Value *output, Value *target)
+static const Op op_metric = {
+    .name = "metric",
+    .run = score,
+    .inputs = {[SCORE_PREDICTION] = REQUIRED(SAMPLES), [SCORE_TARGET] = REQUIRED(SAMPLES)},
+    .outputs = {[SCORE_RESULT] = REQUIRED(SAMPLES)},
+};
+
+static Node *score_node(Graph *graph, const Op *op, Scoring scoring, Values inputs)
 {
-    Node *node = graph_node(graph, op, BY_SAMPLES, pool_copy(graph->pool, &scoring, sizeof scoring),
-                            VALUES(output, target));
+    const Scoring *params = pool_copy(graph->pool, &scoring, sizeof scoring);
+    Node *node = graph_node(graph, op, BY_SAMPLES, params, inputs);
     node_batch_output(graph, node, SHAPE(1));
     return node;
 }
 
-bool loss_is_summed(const Component *loss)
+Value *emit_loss_score(Graph *graph, Scoring scoring, Value *prediction, Value *target)
 {
-    Reduction reduction = ((const LossCommon *)loss->common)->reduction;
-    return reduction == REDUCTION_AUTO ? ((const LossType *)loss->type)->summed
-                                       : reduction == REDUCTION_SUM;
-}
-
-Value *emit_loss(Graph *graph, const Component *loss, double weight, const float *class_weights,
-                 Value *output, Value *target)
-{
-    const LossType *type = (const LossType *)loss->type;
-    Scoring scoring = {type->measure,        loss->options, type->takes_logits && output->logits,
-                       loss_is_summed(loss), (float)weight, class_weights};
-    Value *prediction = scoring.logits ? output->logits : output;
-    Node *node = emit_score(graph, &op_loss, scoring, prediction, target);
+    Node *node = score_node(graph, &op_loss, scoring, VALUES(prediction, target));
     if (prediction->wants_gradient)
         graph_add_gradient(graph, prediction, node_batch_output(graph, node, prediction->shape));
-    return node->out[0];
+    return node->out[SCORE_RESULT];
 }
 
-Value *emit_metric(Graph *graph, const Component *metric, Value *output, Value *target)
+Value *emit_metric_score(Graph *graph, Scoring scoring, Value *prediction, Value *target)
 {
-    Scoring scoring = {((const MetricType *)metric->type)->measure, .options = metric->options};
-    return emit_score(graph, &op_metric, scoring, output, target)->out[0];
+    return score_node(graph, &op_metric, scoring, VALUES(prediction, target))->out[SCORE_RESULT];
 }
 
 size_t row_argmax(const float *values, size_t count)

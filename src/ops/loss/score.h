@@ -1,5 +1,5 @@
-/* Losses and metrics. Each is a function of one row (the last axis) of an output and of its target;
- * one op runs any of them over a batch, and leaves one number a sample. */
+/* The op behind every loss and metric. Each of those is a function of one row (the last axis) of an
+ * output and of its target; the op runs it over a batch, and leaves one number a sample. */
 #pragma once
 
 #include "graph/graph.h"
@@ -12,56 +12,24 @@ typedef struct ScoreRow {
     float *gradient; /* if not null, a loss writes its derivative by `prediction` here */
 } ScoreRow;
 
-typedef enum TargetKind {
-    TARGET_VALUES,  /* shaped like the output */
-    TARGET_CLASS,   /* one class number a row */
-    TARGET_ONE_HOT, /* a distribution over the classes */
-    TARGET_BINARY,  /* shaped like the output, between 0 and 1 */
-} TargetKind;
-
-typedef struct LossType {
-    ComponentType component;
-    TargetKind target;
-    bool takes_logits; /* like Keras, look behind a final softmax or sigmoid */
-    bool summed;       /* `reduction: auto` means the sum */
+typedef struct Scoring {
     float (*measure)(const ScoreRow *row);
-} LossType;
+    const void *options; /* for each row */
+    bool logits;         /* likewise */
 
-typedef enum Reduction { REDUCTION_AUTO, REDUCTION_MEAN, REDUCTION_SUM } Reduction;
+    /* For a loss. */
+    bool summed;  /* over rows and samples, rather than averaged */
+    float weight; /* a factor on the gradient */
+    /* If not null, a factor for each row's class: see row_class. A single unit's class is its
+     * target rounded to 0 or 1. */
+    const float *class_weights;
+} Scoring;
 
-/* What every loss takes. */
-typedef struct LossCommon {
-    Reduction reduction;
-    const char *name;
-} LossCommon;
-
-extern const Field loss_common_fields[];
-
-/* Whether a batch's loss is the sum of its samples' rather than their mean. */
-bool loss_is_summed(const Component *loss);
-
-/* Each sample's loss. In a training graph, this also seeds the gradient of `weight` times the
- * batch's loss. `class_weights`, if not null, has a factor for each row's class: see row_class,
- * and for a single unit, its target rounded to 0 or 1. */
-Value *emit_loss(Graph *graph, const Component *loss, double weight, const float *class_weights,
-                 Value *output, Value *target);
-
-typedef struct MetricType {
-    ComponentType component; /* its first alias is the name that Keras reports it under */
-    float (*measure)(const ScoreRow *row);
-    bool elementwise; /* it needs a target for every unit, which a class number is not */
-    double (*finish)(double mean); /* if set, what is reported in place of the samples' mean */
-} MetricType;
-
-/* What every metric takes. */
-typedef struct MetricCommon {
-    const char *name;
-} MetricCommon;
-
-extern const Field metric_common_fields[];
+/* Each sample's loss. If `prediction` wants a gradient, this also seeds it. */
+Value *emit_loss_score(Graph *graph, Scoring scoring, Value *prediction, Value *target);
 
 /* Each sample's mean over its rows. */
-Value *emit_metric(Graph *graph, const Component *metric, Value *output, Value *target);
+Value *emit_metric_score(Graph *graph, Scoring scoring, Value *prediction, Value *target);
 
 /* The first of the largest. */
 size_t row_argmax(const float *values, size_t count);

@@ -6,184 +6,278 @@
  */
 #include "ops/norm/batch_norm.h"
 
+#include "graph/autodiff.h"
 #include "graph/task.h"
 #include "ops/norm/columns.h"
 
-/* Element `j` of an operand that may be missing. */
-static float at_or(const float *vector, size_t j, float missing)
+/* The params of the ops that must know how many numbers a feature's statistics are over. */
+typedef struct BatchNormUse {
+    const BatchNorm *options;
+    Shape shape; /* of a sample */
+} BatchNormUse;
+
+static const BatchNormUse *use_of(Graph *graph, const BatchNorm *options, const Value *x)
 {
-    return vector ? vector[j] : missing;
+    BatchNormUse use = {.options = options, .shape = x->shape};
+    return pool_copy(graph->pool, &use, sizeof use);
 }
 
+static float count_per_feature(const Task *task)
+{
+    const BatchNormUse *use = task->node->params;
+    return (float)(task->step->total_rows * shape_size(shape_without_last(use->shape)));
+}
+
+/* A bound that is NaN never applies. */
 static float clamp(float x, float low, float high)
 {
-    x = x < low ? low : x; /* a bound that is NaN never applies */
+    x = x < low ? low : x;
     return x > high ? high : x;
 }
 
+/* From the statistics to scale and shift. */
+
 enum { IN_MEAN, IN_VARIANCE, IN_GAMMA, IN_BETA, IN_RENORM_MEAN, IN_RENORM_STDDEV };
-enum { OUT_SCALE, OUT_SHIFT, OUT_STDDEV, OUT_R, OUT_D, FACTORS };
+enum { FACTOR_SCALE, FACTOR_SHIFT, FACTOR_STDDEV, FACTOR_R, FACTOR_D, FACTOR_COUNT };
 
 static void factors(const Task *task)
 {
     const BatchNorm *options = task->node->params;
     const RenormClipping *bounds = &options->renorm_clipping;
-    const float epsilon = (float)options->epsilon, least = sqrtf(epsilon);
+    const float epsilon = (float)options->epsilon, least_stddev = sqrtf(epsilon);
     const float rmin = (float)bounds->rmin, rmax = (float)bounds->rmax, dmax = (float)bounds->dmax;
     Matrix variance = task_in(task, IN_VARIANCE);
-    const float *mean = task_in(task, IN_MEAN).data, *gamma = task_in(task, IN_GAMMA).data;
-    const float *beta = task_in(task, IN_BETA).data, *old_mean = task_in(task, IN_RENORM_MEAN).data;
-    const float *old_stddev = task_in(task, IN_RENORM_STDDEV).data;
-    float *out[FACTORS];
-    for (size_t i = 0; i < FACTORS; i++)
+    const float *mean = task_in(task, IN_MEAN).data;
+    const float *gammas = task_in(task, IN_GAMMA).data, *betas = task_in(task, IN_BETA).data;
+    const float *renorm_mean = task_in(task, IN_RENORM_MEAN).data;
+    const float *renorm_stddev = task_in(task, IN_RENORM_STDDEV).data;
+    float *out[FACTOR_COUNT];
+    for (size_t i = 0; i < FACTOR_COUNT; i++)
         out[i] = task_out(task, i).data;
 
     for (size_t j = 0; j < variance.columns; j++) {
+        float gamma = gammas ? gammas[j] : 1, beta = betas ? betas[j] : 0;
         float stddev = sqrtf(variance.data[j] + epsilon), r = 1, d = 0;
-        if (old_stddev) {
-            float inverse = 1 / clamp(old_stddev[j], least, NAN);
+        if (renorm_stddev) {
+            float inverse = 1 / clamp(renorm_stddev[j], least_stddev, NAN);
             r = clamp(stddev * inverse, rmin, rmax);
-            d = clamp((mean[j] - old_mean[j]) * inverse, -dmax, dmax);
+            d = clamp((mean[j] - renorm_mean[j]) * inverse, -dmax, dmax);
         }
-        out[OUT_SCALE][j] = at_or(gamma, j, 1) * r / stddev;
-        out[OUT_SHIFT][j] = at_or(gamma, j, 1) * d + at_or(beta, j, 0);
-        out[OUT_STDDEV][j] = stddev;
-        out[OUT_R][j] = r;
-        out[OUT_D][j] = d;
+        out[FACTOR_SCALE][j] = gamma * r / stddev;
+        out[FACTOR_SHIFT][j] = gamma * d + beta;
+        out[FACTOR_STDDEV][j] = stddev;
+        out[FACTOR_R][j] = r;
+        out[FACTOR_D][j] = d;
     }
 }
 
-static const Op op_factors = {.name = "batch_norm_factors", .run = factors};
+static const Op op_factors = {
+    .name = "batch_norm_factors",
+    .run = factors,
+    .inputs = {[IN_MEAN] = REQUIRED(COLUMNS),
+               [IN_VARIANCE] = REQUIRED(COLUMNS),
+               [IN_GAMMA] = OPTIONAL(COLUMNS),
+               [IN_BETA] = OPTIONAL(COLUMNS),
+               [IN_RENORM_MEAN] = OPTIONAL(COLUMNS),
+               [IN_RENORM_STDDEV] = OPTIONAL(COLUMNS)},
+    .outputs = {[FACTOR_SCALE] = REQUIRED(COLUMNS),
+                [FACTOR_SHIFT] = REQUIRED(COLUMNS),
+                [FACTOR_STDDEV] = REQUIRED(COLUMNS),
+                [FACTOR_R] = REQUIRED(COLUMNS),
+                [FACTOR_D] = REQUIRED(COLUMNS)},
+};
 
-static Node *emit_factors(Graph *graph, const BatchNorm *options, Value *mean, Value *variance,
-                          bool renorm)
+/* Returns the node's outputs. */
+static Value *const *emit_factors(Graph *graph, const BatchNorm *options, Values inputs)
 {
-    Node *node =
-        graph_node(graph, &op_factors, BY_FEATURES, options,
-                   VALUES(mean, variance, graph_weight(graph, "gamma"), graph_weight(graph, "beta"),
-                          renorm ? graph_weight(graph, "renorm_mean") : NULL,
-                          renorm ? graph_weight(graph, "renorm_stddev") : NULL));
-    for (size_t i = 0; i < FACTORS; i++)
-        node_feature_output(graph, node, mean->layout.columns);
-    return node;
+    Node *node = graph_node(graph, &op_factors, BY_FEATURES, options, inputs);
+    for (size_t i = 0; i < FACTOR_COUNT; i++)
+        node_vector_output(graph, node, node->in[IN_MEAN]->layout.columns);
+    return node->out;
 }
 
-static const char *const state_roles[] = {"moving_mean", "moving_variance", "moving_stddev",
-                                          "renorm_mean", "renorm_stddev"};
+/* The moving statistics. */
+
+enum { BATCH_MEAN, BATCH_VARIANCE, BATCH_STDDEV };
 enum { MOVING_MEAN, MOVING_VARIANCE, MOVING_STDDEV, RENORM_MEAN, RENORM_STDDEV };
 
-static void follow(Matrix average, const float *sample, float factor, double momentum)
+static void move_average(Matrix average, const float *sample, float factor, double momentum)
 {
     const float gain = (float)(1 - momentum);
     for (size_t j = 0; j < average.columns; j++)
         average.data[j] -= (average.data[j] - sample[j] * factor) * gain;
 }
 
-static void moving_statistics(const Task *task)
+/* Keras's fused kernel, which takes only images, applies Bessel's correction. */
+static float variance_correction(const Task *task)
 {
-    const Node *normalize = task->node->params;
-    const BatchNorm *options = normalize->params;
-    const float *mean = task_in(task, 0).data, *stddev = task_in(task, 2).data;
-    Matrix variance = task_out(task, MOVING_VARIANCE);
-    follow(task_out(task, MOVING_MEAN), mean, 1, options->momentum);
-    if (!options->renorm) {
-        const Value *x = normalize->in[AFFINE_X];
-        float n = (float)column_length(task, x);
-        bool unbiased = options->fused && (x->shape.rank == 3 || x->shape.rank == 4) && n > 1;
-        follow(variance, task_in(task, 1).data, unbiased ? n / (n - 1) : 1, options->momentum);
-        return;
-    }
-    Matrix moving_stddev = task_out(task, MOVING_STDDEV);
-    follow(task_out(task, RENORM_MEAN), mean, 1, options->renorm_momentum);
-    follow(task_out(task, RENORM_STDDEV), stddev, 1, options->renorm_momentum);
-    follow(moving_stddev, stddev, 1, options->momentum);
-    const float epsilon = (float)options->epsilon;
-    for (size_t j = 0; j < variance.columns; j++)
-        variance.data[j] = clamp(moving_stddev.data[j] * moving_stddev.data[j] - epsilon, 0, NAN);
+    const BatchNormUse *use = task->node->params;
+    float n = count_per_feature(task);
+    bool is_image = use->shape.rank == 3 || use->shape.rank == 4;
+    return use->options->fused && is_image && n > 1 ? n / (n - 1) : 1;
 }
 
-static const Op op_moving_statistics = {.name = "moving_statistics", .run = moving_statistics};
+static void moving_statistics(const Task *task)
+{
+    const BatchNormUse *use = task->node->params;
+    const BatchNorm *options = use->options;
+    const float *mean = task_in(task, BATCH_MEAN).data, *stddev = task_in(task, BATCH_STDDEV).data;
+    Matrix moving_variance = task_out(task, MOVING_VARIANCE);
+    move_average(task_out(task, MOVING_MEAN), mean, 1, options->momentum);
+    if (!options->renorm) {
+        move_average(moving_variance, task_in(task, BATCH_VARIANCE).data, variance_correction(task),
+                     options->momentum);
+        return;
+    }
+
+    Matrix moving_stddev = task_out(task, MOVING_STDDEV);
+    move_average(task_out(task, RENORM_MEAN), mean, 1, options->renorm_momentum);
+    move_average(task_out(task, RENORM_STDDEV), stddev, 1, options->renorm_momentum);
+    move_average(moving_stddev, stddev, 1, options->momentum);
+    const float epsilon = (float)options->epsilon;
+    for (size_t j = 0; j < moving_variance.columns; j++) {
+        float square = moving_stddev.data[j] * moving_stddev.data[j];
+        moving_variance.data[j] = clamp(square - epsilon, 0, NAN);
+    }
+}
+
+static const Op op_moving_statistics = {
+    .name = "moving_statistics",
+    .run = moving_statistics,
+    .inputs = {[BATCH_MEAN] = REQUIRED(COLUMNS),
+               [BATCH_VARIANCE] = REQUIRED(COLUMNS),
+               [BATCH_STDDEV] = REQUIRED(COLUMNS)},
+    .outputs = {[MOVING_MEAN] = REQUIRED(COLUMNS),
+                [MOVING_VARIANCE] = REQUIRED(COLUMNS),
+                [MOVING_STDDEV] = OPTIONAL(COLUMNS),
+                [RENORM_MEAN] = OPTIONAL(COLUMNS),
+                [RENORM_STDDEV] = OPTIONAL(COLUMNS)},
+};
+
+static void emit_moving_statistics(Graph *graph, const BatchNormUse *use, Values statistics,
+                                   BatchNormWeights weights)
+{
+    Node *node = graph_node(graph, &op_moving_statistics, BY_FEATURES, use, statistics);
+    node_writes(node, weights.moving_mean);
+    node_writes(node, weights.moving_variance);
+    node_writes(node, weights.moving_stddev);
+    node_writes(node, weights.renorm_mean);
+    node_writes(node, weights.renorm_stddev);
+}
+
+/* The backward pass. From sum(dy) and sum(dy (x - m)) follow gamma's gradient, and the slope and
+ * the offset in dx = (x - m) slope + offset + dy scale. */
 
 enum { BACK_SUM, BACK_MOMENT, BACK_SCALE, BACK_STDDEV, BACK_R, BACK_D };
+enum { BACK_DGAMMA, BACK_SLOPE, BACK_OFFSET };
 
-/* From sum(dy) and sum(dy (x - m)): gamma's gradient, and the slope and offset in
- * dx = (x - m) slope + offset + dy scale. The params are x. */
 static void backward_factors(const Task *task)
 {
     Matrix sum = task_in(task, BACK_SUM);
     const float *moment = task_in(task, BACK_MOMENT).data, *scale = task_in(task, BACK_SCALE).data;
     const float *stddev = task_in(task, BACK_STDDEV).data;
     const float *r = task_in(task, BACK_R).data, *d = task_in(task, BACK_D).data;
-    float *dgamma = task_out(task, 0).data, *slope = task_out(task, 1).data;
-    float *offset = task_out(task, 2).data;
-    const float share = 1 / (float)column_length(task, task->node->params);
+    float *dgamma = task_out(task, BACK_DGAMMA).data, *slope = task_out(task, BACK_SLOPE).data;
+    float *offset = task_out(task, BACK_OFFSET).data;
+    const float share = 1 / count_per_feature(task);
     for (size_t j = 0; j < sum.columns; j++) {
-        float inverse = 1 / stddev[j], along = moment[j] * inverse;
-        dgamma[j] = r[j] * along + d[j] * sum.data[j];
-        slope[j] = -scale[j] * share * along * inverse;
+        float inverse = 1 / stddev[j], normalized_moment = moment[j] * inverse;
+        dgamma[j] = r[j] * normalized_moment + d[j] * sum.data[j];
+        slope[j] = -scale[j] * share * normalized_moment * inverse;
         offset[j] = -scale[j] * share * sum.data[j];
     }
 }
 
-static const Op op_backward_factors = {.name = "batch_norm_gradient_factors",
-                                       .run = backward_factors};
-static const Op op_input_gradient = {.name = "batch_norm_gradient", .run = affine_run};
+static const Op op_backward_factors = {
+    .name = "batch_norm_gradient_factors",
+    .run = backward_factors,
+    .inputs = {[BACK_SUM] = REQUIRED(COLUMNS),
+               [BACK_MOMENT] = REQUIRED(COLUMNS),
+               [BACK_SCALE] = REQUIRED(COLUMNS),
+               [BACK_STDDEV] = REQUIRED(COLUMNS),
+               [BACK_R] = REQUIRED(COLUMNS),
+               [BACK_D] = REQUIRED(COLUMNS)},
+    .outputs = {[BACK_DGAMMA] = REQUIRED(COLUMNS),
+                [BACK_SLOPE] = REQUIRED(COLUMNS),
+                [BACK_OFFSET] = REQUIRED(COLUMNS)},
+};
 
-/* Gamma and beta reach the result only through scale and shift; the node lists them as well, after
- * the operands that it reads, to show that their gradients pass through it. */
-enum { NORMALIZE_GAMMA = AFFINE_EXTRA_SCALE + 1, NORMALIZE_BETA };
+static const Op op_backward_data = {
+    .name = "batch_norm_gradient",
+    .run = affine_run,
+    .inputs = {AFFINE_INPUTS},
+    .outputs = {REQUIRED(COLUMNS)},
+};
 
-static void derive_normalize(Graph *graph, const Node *node, Value *dy)
+/* Gamma and beta reach the result only through scale and shift. The node lists them as well, to
+ * show that their gradients pass through it. */
+enum { NORM_GAMMA = AFFINE_INPUT_COUNT, NORM_BETA };
+
+static Value *const *factors_of(const Node *norm)
 {
-    Value *x = node->in[AFFINE_X], *mean = node->in[AFFINE_CENTER], *scale = node->in[AFFINE_SCALE];
-    Value *const *forward = scale->producer->out;
-    Value *sum = emit_column_sum(graph, node->split, (Term){dy, NULL}, (Term){0});
-    Value *moment = emit_column_sum(graph, node->split, (Term){dy, NULL}, (Term){x, mean});
-    Node *back =
-        graph_node(graph, &op_backward_factors, BY_FEATURES, x,
-                   VALUES(sum, moment, scale, forward[OUT_STDDEV], forward[OUT_R], forward[OUT_D]));
-    Value *dgamma = node_feature_output(graph, back, x->layout.columns);
-    Value *slope = node_feature_output(graph, back, x->layout.columns);
-    Value *offset = node_feature_output(graph, back, x->layout.columns);
-    Node *dx = graph_node(graph, &op_input_gradient, node->split, NULL,
-                          VALUES(x, mean, slope, offset, dy, scale));
-    graph_add_gradient(graph, x, node_batch_output(graph, dx, x->shape));
-    graph_add_gradient(graph, node->in[NORMALIZE_GAMMA], dgamma);
-    graph_add_gradient(graph, node->in[NORMALIZE_BETA], sum);
+    return norm->in[AFFINE_SCALE]->producer->out;
 }
 
-const Op op_batch_norm = {.name = "batch_norm", .run = affine_run, .derive = derive_normalize};
+static void backward(Graph *graph, const Node *node)
+{
+    Value *x = node->in[AFFINE_X], *mean = node->in[AFFINE_CENTER], *dy = node_dy(node);
+    Value *const *factor = factors_of(node);
+    Value *sum = emit_column_sum(graph, node->split, dy);
+    Value *moment = emit_column_dot(graph, node->split, dy, (CenteredValue){x, mean});
 
-Value *emit_batch_norm(Graph *graph, const BatchNorm *options, Value *x)
+    Node *back =
+        graph_node(graph, &op_backward_factors, BY_FEATURES, use_of(graph, node->params, x),
+                   VALUES(sum, moment, factor[FACTOR_SCALE], factor[FACTOR_STDDEV],
+                          factor[FACTOR_R], factor[FACTOR_D]));
+    Value *dgamma = node_vector_output(graph, back, x->layout.columns);
+    Value *slope = node_vector_output(graph, back, x->layout.columns);
+    Value *offset = node_vector_output(graph, back, x->layout.columns);
+
+    emit_input_gradient(graph, node, &op_backward_data,
+                        VALUES(x, mean, slope, offset, dy, factor[FACTOR_SCALE]));
+    graph_add_gradient(graph, node->in[NORM_GAMMA], dgamma);
+    graph_add_gradient(graph, node->in[NORM_BETA], sum);
+}
+
+const Op op_batch_norm = {
+    .name = "batch_norm",
+    .run = affine_run,
+    .backward = backward,
+    .inputs = {AFFINE_INPUTS, [NORM_GAMMA] = OPTIONAL(COLUMNS), [NORM_BETA] = OPTIONAL(COLUMNS)},
+    .outputs = {REQUIRED(COLUMNS)},
+};
+
+Value *emit_batch_norm(Graph *graph, const BatchNorm *options, Value *x, BatchNormWeights weights)
 {
     /* A shard that owns a feature needs nobody else for its statistics. */
     Split split = x->shape.rank == 1 ? BY_FEATURES : BY_SAMPLES;
-    Value *mean = emit_column_mean(graph, split, (Term){x, NULL}, (Term){0});
-    Value *variance = emit_column_mean(graph, split, (Term){x, mean}, (Term){x, mean});
-    const Node *made = emit_factors(graph, options, mean, variance, options->renorm);
-    Node *node = graph_node(graph, &op_batch_norm, split, options,
-                            VALUES(x, mean, made->out[OUT_SCALE], made->out[OUT_SHIFT], NULL, NULL,
-                                   made->in[IN_GAMMA], made->in[IN_BETA]));
+    Value *mean = emit_column_mean(graph, split, x);
+    Value *variance = emit_column_variance(graph, split, x, mean);
+    Value *const *factor = emit_factors(graph, options,
+                                        VALUES(mean, variance, weights.gamma, weights.beta,
+                                               weights.renorm_mean, weights.renorm_stddev));
+    Node *node = graph_node(
+        graph, &op_batch_norm, split, options,
+        VALUES(x, mean, factor[FACTOR_SCALE],
+               factor[FACTOR_SHIFT], [NORM_GAMMA] = weights.gamma, [NORM_BETA] = weights.beta));
     Value *y = node_batch_output(graph, node, x->shape);
-    if (graph->updating) {
-        Node *keeper = graph_node(graph, &op_moving_statistics, BY_FEATURES, node,
-                                  VALUES(mean, variance, made->out[OUT_STDDEV]));
-        for (size_t i = 0; i < COUNT_OF(state_roles); i++)
-            node_writes(graph, keeper, graph_weight(graph, state_roles[i]));
-    }
+    if (graph->updating)
+        emit_moving_statistics(graph, use_of(graph, options, x),
+                               VALUES(mean, variance, factor[FACTOR_STDDEV]), weights);
     return y;
 }
 
 Value *batch_norm_stddev(const Node *norm)
 {
-    return norm->in[AFFINE_SCALE]->producer->out[OUT_STDDEV];
+    return factors_of(norm)[FACTOR_STDDEV];
 }
 
-Value *emit_frozen_batch_norm(Graph *graph, const BatchNorm *options, Value *x)
+Value *emit_frozen_batch_norm(Graph *graph, const BatchNorm *options, Value *x,
+                              BatchNormWeights weights)
 {
-    Value *mean = graph_weight(graph, "moving_mean");
-    const Node *made =
-        emit_factors(graph, options, mean, graph_weight(graph, "moving_variance"), false);
-    return emit_affine(graph, value_split(x), (Term){x, mean}, made->out[OUT_SCALE],
-                       made->out[OUT_SHIFT]);
+    Value *mean = weights.moving_mean, *variance = weights.moving_variance;
+    Value *const *factor =
+        emit_factors(graph, options, VALUES(mean, variance, weights.gamma, weights.beta));
+    return emit_affine(graph, value_split(x), (CenteredValue){x, mean}, factor[FACTOR_SCALE],
+                       factor[FACTOR_SHIFT]);
 }

@@ -1,4 +1,4 @@
-/* Batch normalization over the last axis, with Keras's renorm, for the graph's current layer. */
+/* Batch normalization over the last axis, with Keras's renorm. */
 #pragma once
 
 #include "graph/graph.h"
@@ -7,6 +7,7 @@ typedef struct RenormClipping {
     double rmin, rmax, dmax; /* NaN for no bound */
 } RenormClipping;
 
+/* Must outlive the graph. */
 typedef struct BatchNorm {
     double momentum, epsilon;
     bool renorm;
@@ -15,13 +16,22 @@ typedef struct BatchNorm {
     bool fused; /* on images, the moving variance follows the unbiased estimate */
 } BatchNorm;
 
-/* With the batch's own statistics, which also feed the moving ones if the graph is updating. */
-Value *emit_batch_norm(Graph *graph, const BatchNorm *options, Value *x);
+/* All are [features]. */
+typedef struct BatchNormWeights {
+    Value *gamma, *beta; /* either may be null */
+    Value *moving_mean, *moving_variance;
+    Value *moving_stddev, *renorm_mean, *renorm_stddev; /* null without renorm */
+} BatchNormWeights;
 
-extern const Op op_batch_norm; /* its inputs begin as affine_run's do */
+/* With the batch's own statistics, which also feed the moving ones if the graph is updating. */
+Value *emit_batch_norm(Graph *graph, const BatchNorm *options, Value *x, BatchNormWeights weights);
+
+/* With the moving statistics, as at inference. */
+Value *emit_frozen_batch_norm(Graph *graph, const BatchNorm *options, Value *x,
+                              BatchNormWeights weights);
+
+/* For fusions. Its first inputs are those of affine_run, with the batch's mean as the center. */
+extern const Op op_batch_norm;
 
 /* The batch's standard deviation, with epsilon, for a node of that op. */
 Value *batch_norm_stddev(const Node *norm);
-
-/* With the moving statistics, as at inference. */
-Value *emit_frozen_batch_norm(Graph *graph, const BatchNorm *options, Value *x);

@@ -1,76 +1,102 @@
 #include "ops/norm/columns.h"
 
+#include "graph/autodiff.h"
+#include "graph/batch_sum.h"
 #include "graph/task.h"
 
-static CenteredMatrix centered_in(const Task *task, size_t index)
+static CenteredMatrix centered_in(const Task *task, size_t batch, size_t center)
 {
-    return (CenteredMatrix){task_in(task, index), task_in(task, index + 1).data};
+    return (CenteredMatrix){task_in(task, batch), task_in(task, center).data};
 }
 
-size_t column_length(const Task *task, const Value *batch)
+static void sum_columns(const Task *task, float scale)
 {
-    return task->step->total_rows * batch->layout.rows;
-}
-
-static void add_up(const Task *task, float scale)
-{
-    task->kernels->column_sums(task_out(task, 0).data, centered_in(task, 0), centered_in(task, 2),
-                               scale, task->accumulate);
+    CenteredMatrix a = centered_in(task, COLUMN_SUM_A, COLUMN_SUM_A_CENTER);
+    CenteredMatrix b = centered_in(task, COLUMN_SUM_B, COLUMN_SUM_B_CENTER);
+    task->kernels->column_sums(task_out(task, OP_OUTPUT).data, a, b, scale, task->accumulate);
 }
 
 static void column_sum(const Task *task)
 {
-    add_up(task, 1);
+    sum_columns(task, 1);
 }
 
 static void column_mean(const Task *task)
 {
-    add_up(task, 1 / (float)column_length(task, task->node->in[0]));
+    size_t rows = task->step->total_rows * task->node->in[COLUMN_SUM_A]->layout.rows;
+    sum_columns(task, 1 / (float)rows);
 }
 
-const Op op_column_sum = {.name = "column_sum", .run = column_sum};
-static const Op op_column_mean = {.name = "column_mean", .run = column_mean};
+#define COLUMN_SUM_INPUTS                                                          \
+    [COLUMN_SUM_A] = REQUIRED(COLUMNS), [COLUMN_SUM_A_CENTER] = OPTIONAL(COLUMNS), \
+    [COLUMN_SUM_B] = OPTIONAL(COLUMNS), [COLUMN_SUM_B_CENTER] = OPTIONAL(COLUMNS)
 
-static Value *emit_reduction(Graph *graph, const Op *op, Split split, Term a, Term b)
+const Op op_column_sum = {
+    .name = "column_sum",
+    .run = column_sum,
+    .inputs = {COLUMN_SUM_INPUTS},
+    .outputs = {REQUIRED(COLUMNS)},
+};
+
+static const Op op_column_mean = {
+    .name = "column_mean",
+    .run = column_mean,
+    .inputs = {COLUMN_SUM_INPUTS},
+    .outputs = {REQUIRED(COLUMNS)},
+};
+
+static Value *emit_reduction(Graph *graph, const Op *op, Split split, Values inputs)
 {
-    Node *node = graph_node(graph, op, split, NULL, VALUES(a.batch, a.center, b.batch, b.center));
-    Shape shape = SHAPE(a.batch->layout.columns);
+    Node *node = graph_node(graph, op, split, NULL, inputs);
+    Shape shape = SHAPE(node->in[COLUMN_SUM_A]->layout.columns);
     return node_batch_sum(graph, node, shape, layout_plain(shape));
 }
 
-Value *emit_column_sum(Graph *graph, Split split, Term a, Term b)
+Value *emit_column_sum(Graph *graph, Split split, Value *x)
 {
-    return emit_reduction(graph, &op_column_sum, split, a, b);
+    return emit_reduction(graph, &op_column_sum, split, VALUES(x));
 }
 
-Value *emit_column_mean(Graph *graph, Split split, Term a, Term b)
+Value *emit_column_mean(Graph *graph, Split split, Value *x)
 {
-    return emit_reduction(graph, &op_column_mean, split, a, b);
+    return emit_reduction(graph, &op_column_mean, split, VALUES(x));
+}
+
+Value *emit_column_dot(Graph *graph, Split split, Value *a, CenteredValue b)
+{
+    return emit_reduction(graph, &op_column_sum, split, VALUES(a, NULL, b.batch, b.center));
+}
+
+Value *emit_column_variance(Graph *graph, Split split, Value *x, Value *mean)
+{
+    return emit_reduction(graph, &op_column_mean, split, VALUES(x, mean, x, mean));
 }
 
 void affine_run(const Task *task)
 {
-    task->kernels->affine(task_out(task, 0), centered_in(task, AFFINE_X),
+    task->kernels->affine(task_out(task, OP_OUTPUT), centered_in(task, AFFINE_X, AFFINE_CENTER),
                           task_in(task, AFFINE_SCALE).data, task_in(task, AFFINE_SHIFT).data,
                           task_in(task, AFFINE_EXTRA), task_in(task, AFFINE_EXTRA_SCALE).data);
 }
 
-static void derive_affine(Graph *graph, const Node *node, Value *dy)
+static void affine_backward(Graph *graph, const Node *node)
 {
-    Value *dx = emit_affine(graph, node->split, (Term){dy, NULL}, node->in[AFFINE_SCALE], NULL);
+    CenteredValue dy = {.batch = node_dy(node)};
+    Value *dx = emit_affine(graph, node->split, dy, node->in[AFFINE_SCALE], NULL);
     graph_add_gradient(graph, node->in[AFFINE_X], dx);
 }
 
-static const Op op_affine = {.name = "affine", .run = affine_run, .derive = derive_affine};
+static const Op op_affine = {
+    .name = "affine",
+    .run = affine_run,
+    .backward = affine_backward,
+    .inputs = {AFFINE_INPUTS},
+    .outputs = {REQUIRED(COLUMNS)},
+};
 
-Value *emit_affine(Graph *graph, Split split, Term x, Value *scale, Value *shift)
+Value *emit_affine(Graph *graph, Split split, CenteredValue x, Value *scale, Value *shift)
 {
-    Node *node = graph_node(graph, &op_affine, split, NULL,
-                            VALUES(x.batch, x.center, scale, shift, NULL, NULL));
+    Node *node =
+        graph_node(graph, &op_affine, split, NULL, VALUES(x.batch, x.center, scale, shift));
     return node_batch_output(graph, node, x.batch->shape);
-}
-
-Value *node_feature_output(Graph *graph, Node *node, size_t features)
-{
-    return node_output(graph, node, STORAGE_ONCE, SHAPE(features), layout_plain(SHAPE(features)));
 }

@@ -4,28 +4,37 @@
 #include "graph/graph.h"
 
 /* A batch, less `center` [features] if that is not null. */
-typedef struct Term {
+typedef struct CenteredValue {
     Value *batch, *center;
-} Term;
+} CenteredValue;
 
-/* The sum or the mean, over all samples and positions, of a * b; or of a, if b has no batch. */
-Value *emit_column_sum(Graph *graph, Split split, Term a, Term b);
-Value *emit_column_mean(Graph *graph, Split split, Term a, Term b);
+/* Over all samples and positions: the sum and the mean of x, the sum of a * b, and the mean of the
+ * square of x - mean. */
+Value *emit_column_sum(Graph *graph, Split split, Value *x);
+Value *emit_column_mean(Graph *graph, Split split, Value *x);
+Value *emit_column_dot(Graph *graph, Split split, Value *a, CenteredValue b);
+Value *emit_column_variance(Graph *graph, Split split, Value *x, Value *mean);
 
-extern const Op op_column_sum; /* (a, its center, b, its center) */
+/* The sum of (a - its center) * (b - its center). All but A are optional. */
+enum { COLUMN_SUM_A, COLUMN_SUM_A_CENTER, COLUMN_SUM_B, COLUMN_SUM_B_CENTER };
+extern const Op op_column_sum;
 
-/* How many rows such a mean is over. */
-size_t column_length(const Task *task, const Value *batch);
+/* (x - center) * scale + shift, where only x has a gradient. `shift` may be null. */
+Value *emit_affine(Graph *graph, Split split, CenteredValue x, Value *scale, Value *shift);
 
-/* The inputs of an op that runs affine_run; the last three and `center` are optional:
- *
- *   (x - center) * scale + shift + extra * extra_scale
- */
-enum { AFFINE_X, AFFINE_CENTER, AFFINE_SCALE, AFFINE_SHIFT, AFFINE_EXTRA, AFFINE_EXTRA_SCALE };
+/* For other ops that compute (x - center) * scale + shift + extra * extra_scale: their first
+ * inputs, and their `run`. */
+enum {
+    AFFINE_X,
+    AFFINE_CENTER,
+    AFFINE_SCALE,
+    AFFINE_SHIFT,
+    AFFINE_EXTRA,
+    AFFINE_EXTRA_SCALE,
+    AFFINE_INPUT_COUNT,
+};
+#define AFFINE_INPUTS                                                       \
+    [AFFINE_X] = REQUIRED(COLUMNS), [AFFINE_CENTER] = OPTIONAL(COLUMNS),    \
+    [AFFINE_SCALE] = REQUIRED(COLUMNS), [AFFINE_SHIFT] = OPTIONAL(COLUMNS), \
+    [AFFINE_EXTRA] = OPTIONAL(COLUMNS), [AFFINE_EXTRA_SCALE] = OPTIONAL(COLUMNS)
 void affine_run(const Task *task);
-
-/* (x - center) * scale + shift, where only x has a gradient. */
-Value *emit_affine(Graph *graph, Split split, Term x, Value *scale, Value *shift);
-
-/* A STORAGE_ONCE output with one number a feature. */
-Value *node_feature_output(Graph *graph, Node *node, size_t features);

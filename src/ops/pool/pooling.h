@@ -1,20 +1,15 @@
-/* Max and average pooling. Padding counts for neither. */
+/* Max and average pooling of images [height, width, channels]. Padding counts for neither. */
 #pragma once
 
-#include "graph/autodiff.h"
+#include "graph/graph.h"
 
 Value *emit_max_pool(Graph *graph, Pooling pooling, Value *x);
 Value *emit_average_pool(Graph *graph, Pooling pooling, Value *x);
 
-/* For fusions. The params of both are a Pooling, and `winners` is as the kernels have it. */
-extern const Op op_max_pool;   /* (x) -> (y, in training also winners) */
-extern const Op op_max_unpool; /* (dy, winners) */
+/* For fusions. The params of both ops are a Pooling. The winners, which exist only if x wants a
+ * gradient, are DTYPE_U32 and shaped like y: the pixel that each maximum came from. */
+enum { MAX_POOL_Y, MAX_POOL_WINNERS };
+extern const Op op_max_pool;
 
-/* Applies the gradient of a ReLU, and sums that of a bias, before unpooling spreads it out. */
-extern const Fusion fuse_before_unpool;
-
-/* Lets a convolution skip the places that the max pooling after it never looks at. */
-extern const Fusion fuse_pooled_convolution;
-
-/* Takes that convolution's gradients straight from the winners, without the zeros between them. */
-extern const Fusion fuse_sparse_gradients;
+enum { MAX_UNPOOL_DY, MAX_UNPOOL_WINNERS };
+extern const Op op_max_unpool; /* the gradient */

@@ -1,15 +1,11 @@
-/* Ops that bring samples into a graph or pass them on with little change. */
+/* The same elements in another shape. */
 #pragma once
 
-#include "graph/autodiff.h"
+#include "graph/graph.h"
 
-/* Column `column` of the batch, as floats. */
-Value *emit_feed(Graph *graph, size_t column, Shape shape);
-
-/* The same elements in another shape. */
+/* As in PyTorch, the result is a view of x where it can be, and a copy otherwise: flat samples may
+ * be padded (see layout_sample), and then lie further apart than images of the same size. Like any
+ * op but an activation, it forgets x's logits. */
 Value *emit_reshape(Graph *graph, Value *x, Shape shape);
 
-/* x * scale + offset */
-Value *emit_rescale(Graph *graph, Value *x, float scale, float offset);
-
-extern const Fusion fuse_feed;
+bool op_is_reshape(const Op *op);

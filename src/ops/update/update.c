@@ -2,72 +2,58 @@
 
 #include "ops/update/constraint.h"
 
-static Span own_part(const Task *task, const Value *weight)
+static void squared_norm(const Task *task)
 {
-    return layout_share(&weight->layout, task->shard, task->shards);
+    const Weight *weight = task->node->in[SQUARED_NORM_WEIGHT]->weight;
+    Matrix gradient = task_in(task, SQUARED_NORM_GRADIENT), w = task_in(task, SQUARED_NORM_WEIGHT);
+    *task_out(task, OP_OUTPUT).data =
+        task->kernels->gradient_squares(gradient.data, w.data, w.columns, weight->l1, weight->l2);
 }
 
-static Value *shard_output(Graph *graph, Node *node, size_t count)
+const Op op_squared_norm = {
+    .name = "gradient_norm",
+    .run = squared_norm,
+    .inputs =
+        {[SQUARED_NORM_GRADIENT] = REQUIRED(STORAGE), [SQUARED_NORM_WEIGHT] = REQUIRED(STORAGE)},
+    .outputs = {REQUIRED(OWN_COPY)},
+};
+
+static void add_squared_norms(const Task *task)
 {
-    return node_output(graph, node, STORAGE_SHARDS, SHAPE(count), layout_plain(SHAPE(count)));
-}
-
-static void sizes(const Task *task)
-{
-    const Value *weight = task->node->in[0];
-    Span own = own_part(task, weight);
-    const float *w = weight->data + own.first;
-    float *out = task_out(task, 0).data;
-    out[SIZE_SQUARES] = weight->weight->l2 != 0 ? task->kernels->dot(w, w, own.count) : 0;
-    out[SIZE_MAGNITUDES] =
-        weight->weight->l1 != 0 ? task->kernels->sum_magnitudes(w, own.count) : 0;
-}
-
-static const Op op_sizes = {.name = "penalty", .run = sizes};
-
-Value *emit_sizes(Graph *graph, Value *weight)
-{
-    for (size_t n = 0; n < graph->node_count; n++)
-        if (graph->nodes[n]->op == &op_sizes && graph->nodes[n]->in[0] == weight)
-            return graph->nodes[n]->out[0];
-    return shard_output(graph, graph_node(graph, &op_sizes, BY_FEATURES, NULL, VALUES(weight)), 2);
-}
-
-static void gradient_squares(const Task *task)
-{
-    const Value *gradient = task->node->in[0];
-    const Weight *weight = task->node->in[1]->weight;
-    Span own = own_part(task, gradient);
-    *task_out(task, 0).data = task->kernels->gradient_squares(
-        gradient->data + own.first, weight->data + own.first, own.count, weight->l1, weight->l2);
-}
-
-const Op op_gradient_squares = {.name = "gradient_norm", .run = gradient_squares};
-
-static void add_squares(const Task *task)
-{
-    float *out = task_out(task, 0).data;
-    *out = 0;
+    float *total = task_out(task, OP_OUTPUT).data;
+    *total = 0;
     for (size_t i = 0; i < task->node->in_count; i++)
-        *out += *task_in(task, i).data;
+        *total += *task_in(task, i).data;
 }
 
-static const Op op_add_squares = {.name = "global_norm", .run = add_squares};
+static const Op op_global_norm = {
+    .name = "global_norm",
+    .run = add_squared_norms,
+    .inputs = {REQUIRED(OWN_COPY)},
+    .variadic = true,
+    .outputs = {REQUIRED(OWN_COPY)},
+};
+
+/* The factor that brings a norm down to `limit`. One that is not finite spreads, as in Keras. */
+static float clipping_scale(double squared_norm, double limit)
+{
+    if (squared_norm <= limit * limit)
+        return 1;
+    return isfinite(squared_norm) ? (float)(limit / sqrt(squared_norm)) : NAN;
+}
 
 Update update_begin(const Task *task)
 {
-    const Node *node = task->node;
-    const Weight *weight = node->out[UPDATE_WEIGHT]->weight;
-    const Clipping *clipping = node->params;
+    const Clipping *clipping = task->node->params;
+    const Weight *weight = task->node->out[UPDATE_WEIGHT]->weight;
+    const Value *squared_norm = task->node->in[UPDATE_SQUARED_NORM];
     Update update = task->step->update;
     update.l1 = weight->l1;
     update.l2 = weight->l2;
     update.scale = 1;
-    if (node->in[UPDATE_SQUARES]) {
+    if (squared_norm) {
         double limit = isnan(clipping->clipnorm) ? clipping->global_clipnorm : clipping->clipnorm;
-        double squares = value_total(node->in[UPDATE_SQUARES], 0, task->shards);
-        if (!(squares <= limit * limit)) /* a norm that is not finite spreads, as in Keras */
-            update.scale = isfinite(squares) ? (float)(limit / sqrt(squares)) : NAN;
+        update.scale = clipping_scale(value_total(squared_norm, 0, task->shards), limit);
     } else if (!isnan(clipping->clipvalue)) {
         update.limit = (float)clipping->clipvalue;
     }
@@ -92,41 +78,60 @@ void update_end(const Task *task, const Update *update, bool clamped)
 
 static void update_weight(const Task *task)
 {
-    const Value *gradient = task->node->in[UPDATE_GRADIENT];
-    Span own = own_part(task, gradient);
+    Span own = layout_share(&task->node->out[UPDATE_WEIGHT]->layout, task->shard, task->shards);
     Update update = update_begin(task);
-    update_end(task, &update, update_apply(task, &update, own, gradient->data + own.first));
+    bool clamped = update_apply(task, &update, own, task_in(task, UPDATE_GRADIENT).data);
+    update_end(task, &update, clamped);
 }
 
-const Op op_update = {.name = "update", .run = update_weight};
+const Op op_update = {
+    .name = "update",
+    .run = update_weight,
+    .inputs = {[UPDATE_SQUARED_NORM] = OPTIONAL(WHOLE), [UPDATE_GRADIENT] = REQUIRED(STORAGE)},
+    .outputs = {[UPDATE_WEIGHT] = REQUIRED(STORAGE), [UPDATE_CLIPPED] = OPTIONAL(OWN_COPY)},
+};
+
+/* The squared norm that each weight's gradient is clipped by; nulls if there is none. */
+static Value **emit_squared_norms(Graph *graph, Values weights, const Clipping *clipping)
+{
+    Value **norms = pool_alloc(graph->pool, weights.count, sizeof *norms);
+    if (isnan(clipping->clipnorm) && isnan(clipping->global_clipnorm))
+        return norms;
+    for (size_t i = 0; i < weights.count; i++) {
+        Value *weight = weights.items[i];
+        graph->layer = weight->weight->layer;
+        Node *node = graph_node(graph, &op_squared_norm, BY_FEATURES, NULL,
+                                VALUES(weight->gradient, weight));
+        norms[i] = node_shards_output(graph, node, SHAPE(1));
+    }
+    if (isnan(clipping->global_clipnorm))
+        return norms;
+
+    graph->layer = NULL;
+    Node *node =
+        graph_node(graph, &op_global_norm, BY_FEATURES, NULL, (Values){norms, weights.count});
+    Value *global = node_shards_output(graph, node, SHAPE(1));
+    for (size_t i = 0; i < weights.count; i++)
+        norms[i] = global;
+    return norms;
+}
 
 void emit_updates(Graph *graph, Values weights, const Clipping *clipping, Value **clipped)
 {
-    bool by_norm = !isnan(clipping->clipnorm) || !isnan(clipping->global_clipnorm);
-    Value **squares = pool_alloc(graph->pool, weights.count, sizeof *squares), *global = NULL;
     graph->phase = PHASE_UPDATE;
-    for (size_t i = 0; by_norm && i < weights.count; i++) {
-        Value *weight = weights.items[i];
-        graph->layer = weight->weight->layer;
-        Node *node = graph_node(graph, &op_gradient_squares, BY_FEATURES, NULL,
-                                VALUES(weight->gradient, weight));
-        squares[i] = shard_output(graph, node, 1);
-    }
-    if (!isnan(clipping->global_clipnorm)) {
-        graph->layer = NULL;
-        Values all = {squares, weights.count};
-        global = shard_output(graph, graph_node(graph, &op_add_squares, BY_FEATURES, NULL, all), 1);
-    }
+    Value **norms = emit_squared_norms(graph, weights, clipping);
     for (size_t i = 0; i < weights.count; i++) {
         Value *weight = weights.items[i];
         graph->layer = weight->weight->layer;
         Node *node = graph_node(graph, &op_update, BY_FEATURES, clipping,
-                                VALUES(global ? global : squares[i], weight->gradient));
-        node_writes(graph, node, weight);
-        if (by_norm || !isnan(clipping->clipvalue))
-            (clipped[i] = shard_output(graph, node, 1))->kept = true;
-        else
-            node_writes(graph, node, NULL);
+                                VALUES(norms[i], weight->gradient));
+        node_writes(node, weight);
+        if (norms[i] || !isnan(clipping->clipvalue)) {
+            clipped[i] = node_shards_output(graph, node, SHAPE(1));
+            clipped[i]->kept = true;
+        } else {
+            node_writes(node, NULL);
+        }
         emit_constraint(graph, weight);
     }
 }

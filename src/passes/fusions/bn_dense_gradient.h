@@ -2,30 +2,32 @@
  * over the batch, from which gamma's and beta's gradients follow. With x the centered input, those
  * sums are also sums over the units, of things that the kernel's gradient needs anyway:
  *
- *   sum(dY(b, k) x(b, k)) = sum(W(k, j) H(k, j))     where H = x'D
- *   sum(dY(b, k))         = sum(W(k, j) s(j))        where s sums D's columns
+ *   moments(k) = sum(dY(b, k) x(b, k)) = sum(W(k, j) H(k, j))     where H = x'D
+ *   totals(k)  = sum(dY(b, k))         = sum(W(k, j) s(j))        where s sums D's columns
  *
- * So dY, a third of that layer's work, is never computed. See BnDenseGradient in kernels.h.
- * H is taken about a center that keeps the input's zeros (keep_zeros.h), and the sums corrected.
+ * So dY, a third of that layer's work, is never computed. See BnDenseGradient in kernels.h. H is
+ * taken about a center that keeps the input's zeros (bn_sparse_input.h), and the sums corrected.
+ *
+ * This header is for matmul_update, which takes the op into its own.
  */
 #pragma once
 
-#include "graph/autodiff.h"
 #include "graph/task.h"
 
-extern const Fusion fuse_normalized_input;
+enum { BN_DENSE_H, BN_DENSE_KERNEL, BN_DENSE_SUMS, BN_DENSE_SCALE, BN_DENSE_SHIFT };
+enum { BN_DENSE_GRADIENT, BN_DENSE_MOMENTS, BN_DENSE_TOTALS };
+extern const Op op_bn_dense_gradient;
 
-/* (H, W, s, scale, shift) -> (the kernel's gradient, moments, totals) */
-extern const Op op_unfold;
-enum { UNFOLD_PRODUCT, UNFOLD_KERNEL, UNFOLD_MORE };
+/* A task's part of the operands of the same names. */
+typedef struct BnDenseOperands {
+    const Value *kernel;
+    const float *sums, *scale, *shift;
+    float *moments, *totals;
+} BnDenseOperands;
 
-/* Of (s, scale, shift), those that each shard needs whole. */
-#define UNFOLDING_WHOLE (OPERAND(1) | OPERAND(2))
+/* Zeroes the task's moments and totals, and describes the work on all its columns. `spare` takes
+ * the task's part of s, in whole panels. H and G are left for the caller to set. */
+BnDenseGradient bn_dense_gradient_begin(const Task *task, BnDenseOperands operands, float *spare);
 
-/* Starts the task's sums, for a node that has (s, scale, shift) from input `in` on, and (moments,
- * totals) from output `out` on. `spare` takes the task's part of s, in whole panels. */
-BnDenseGradient unfolding_begin(const Task *task, const Value *kernel, size_t in, size_t out,
-                                float *spare);
-
-/* Some rows of some of the task's columns. H and G are left for the caller to set. */
-BnDenseGradient unfolding_part(const BnDenseGradient *all, Span rows, Span columns);
+/* The same for some rows of some of the task's columns. */
+BnDenseGradient bn_dense_gradient_part(const BnDenseGradient *all, Span rows, Span columns);

@@ -3,6 +3,7 @@
 #include "ops/dense/matmul.h"
 #include "ops/norm/batch_norm.h"
 #include "ops/norm/columns.h"
+#include "passes/fusion.h"
 
 enum { IN_MEAN, IN_STDDEV, IN_SCALE, IN_SHIFT };
 enum { OUT_CENTER, OUT_REST, OUT_SHIFT };
@@ -24,35 +25,49 @@ static void split_mean(const Task *task)
     }
 }
 
-static const Op op_split_mean = {.name = "split_mean", .run = split_mean};
+static const Op op_split_mean = {
+    .name = "split_mean",
+    .run = split_mean,
+    .inputs = {[IN_MEAN] = REQUIRED(COLUMNS),
+               [IN_STDDEV] = REQUIRED(COLUMNS),
+               [IN_SCALE] = REQUIRED(COLUMNS),
+               [IN_SHIFT] = REQUIRED(COLUMNS)},
+    .outputs = {[OUT_CENTER] = REQUIRED(COLUMNS),
+                [OUT_REST] = REQUIRED(COLUMNS),
+                [OUT_SHIFT] = REQUIRED(COLUMNS)},
+};
 
 SplitMean emit_split_mean(Graph *graph, const Node *norm)
 {
-    const Node *cursor = graph->cursor;
-    graph->cursor = norm;
-    Node *node = graph_node(graph, &op_split_mean, BY_FEATURES, norm,
+    graph_insert_before(graph, norm);
+    Node *node = graph_node(graph, &op_split_mean, BY_FEATURES, NULL,
                             VALUES(norm->in[AFFINE_CENTER], batch_norm_stddev(norm),
                                    norm->in[AFFINE_SCALE], norm->in[AFFINE_SHIFT]));
-    for (size_t i = 0; i <= OUT_SHIFT; i++)
-        node_feature_output(graph, node, norm->out[0]->layout.columns);
-    node->layer = norm->layer;
-    node->phase = norm->phase;
-    graph->cursor = cursor;
-    return (SplitMean){node->out[OUT_CENTER], node->out[OUT_REST], node->out[OUT_SHIFT]};
+    size_t features = norm->out[OP_OUTPUT]->layout.columns;
+    SplitMean split;
+    split.center = node_vector_output(graph, node, features);
+    split.rest = node_vector_output(graph, node, features);
+    split.shift = node_vector_output(graph, node, features);
+    return split;
 }
 
-static void keep_zeros(Graph *graph, Node *split)
+static void apply(Graph *graph, Node *split)
 {
-    const Node *norm = split->params;
-    Node *product = graph_find_reader(graph, norm->out[0], &op_matmul, 0);
-    graph->cursor = product;
-    product->in[0] =
-        emit_affine(graph, BY_FEATURES, (Term){norm->in[AFFINE_X], split->out[OUT_CENTER]},
-                    norm->in[AFFINE_SCALE], NULL);
-    graph->layer = product->layer;
+    Value *scale = split->in[IN_SCALE];
+    const Node *norm = graph_find_reader(graph, scale, &op_batch_norm, AFFINE_SCALE);
+    Node *matmul = graph_find_reader(graph, norm->out[OP_OUTPUT], &op_matmul, MATMUL_X);
+    Value *kernel = matmul->in[MATMUL_KERNEL], *bias = matmul->in[MATMUL_BIAS];
+
+    graph->cursor = matmul;
+    CenteredValue x = {.batch = norm->in[AFFINE_X], .center = split->out[OUT_CENTER]};
+    Value *sparse = emit_affine(graph, BY_FEATURES, x, scale, NULL);
+
+    graph_insert_before(graph, matmul);
     Node *row = graph_node(graph, &op_matmul, BY_FEATURES, NULL,
-                           VALUES(split->out[OUT_SHIFT], product->in[1], product->in[2]));
-    product->in[2] = node_feature_output(graph, row, product->in[1]->layout.columns);
+                           VALUES(split->out[OUT_SHIFT], kernel, bias));
+    Value *new_bias = node_vector_output(graph, row, kernel->layout.columns);
+    node_rewrite(graph, matmul, &op_matmul, NULL, VALUES(sparse, kernel, new_bias));
 }
 
-const Fusion fuse_keep_zeros = {&op_split_mean, keep_zeros};
+const Fusion fuse_bn_sparse_input = {
+    .name = "bn_sparse_input", .op = &op_split_mean, .apply = apply};

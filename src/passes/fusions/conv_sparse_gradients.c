@@ -1,162 +1,206 @@
 /* The gradients of a convolution that is followed by max pooling. Three quarters of the grid's
- * gradient is zero, and ReLU and dropout zero most of the rest; so these ops list what is left, and
+ * gradient is zero, and ReLU and dropout zero most of the rest. So these ops list what is left, and
  * add up rows of the image or of the kernel for those entries alone. */
+#include <string.h>
+
+#include "graph/batch_sum.h"
+#include "graph/cost.h"
 #include "ops/conv/conv.h"
 #include "ops/dense/transpose.h"
 #include "ops/pool/pooling.h"
+#include "passes/fusion.h"
 
-/* Runs shorter than this leave the vectors too empty for the sparse ops to win. */
-enum { SHORTEST_RUN = 2 * PANEL };
+/* SOURCE is the image for the kernel's gradient, and the transposed kernel for the image's. */
+enum { SPARSE_SOURCE, SPARSE_DY, SPARSE_WINNERS };
 
-/* The ops below have (dy, winners) as their last two inputs, and keep their lists in the scratch
- * memory after any padded image. */
+/* One sample's pooled gradient, and the place in the grid that each element belongs to. Both are
+ * [count, filters]. */
 typedef struct Winners {
     const float *dy;
     const uint32_t *place;
-    size_t count; /* of each filter */
+    size_t count;
 } Winners;
 
 static Winners winners_of(const Task *task, size_t sample)
 {
-    return (Winners){matrix_row(task_flat_in(task, 1), sample),
-                     (const uint32_t *)matrix_row(task_flat_in(task, 2), sample),
-                     task->node->in[1]->layout.rows};
+    return (Winners){.dy = matrix_row(task_flat_in(task, SPARSE_DY), sample),
+                     .place = task_indices(task, task->node->in[SPARSE_WINNERS], sample),
+                     .count = task->node->in[SPARSE_DY]->layout.rows};
+}
+
+/* The scratch memory holds a padded image, then a list of `filters` entries for each place, then a
+ * count for each place. */
+static size_t scratch_floats(const Patches *patches)
+{
+    enum { ALIGNMENT = 1, ENTRY = sizeof(ScaledRow) / sizeof(float) };
+    return conv_padded_size(patches->shape) + ALIGNMENT +
+           patches->places * (ENTRY * patches->shape.filters + 1);
 }
 
 static void *lists_of(const Task *task)
 {
-    const Patches *p = task->node->params;
-    return task->scratch + round_up(convolution_padded_size(p->shape), 2);
+    const Patches *patches = task->node->params;
+    return task->scratch + round_up(conv_padded_size(patches->shape), 2);
 }
 
-/* (image, dy, winners) -> the gradient of the flipped kernel. Each filter's row is the sum of the
- * patches where it won. */
-static void sparse_outer(const Task *task)
+/* From one run of a patch to the next, in the padded image. */
+static size_t run_stride(const Patches *patches)
 {
-    const Patches *p = task->node->params;
-    const Value *out = task->node->out[0];
-    size_t filters = p->shape.filters, run_step = p->runs > 1 ? p->tap[p->run] : 0;
-    float *flipped = value_copy(out, task->shard);
+    return patches->runs > 1 ? patches->tap[patches->run] : 0;
+}
+
+/* The gradient of the transposed kernel, [runs, filters, run]. Each filter's part is the sum of the
+ * patches where it won. A zero's entry in the list is overwritten by the next, to save a branch. */
+static void sparse_backward_weights(const Task *task)
+{
+    const Patches *patches = task->node->params;
+    const Value *out = task->node->out[OP_OUTPUT];
+    Matrix images = task_flat_in(task, SPARSE_SOURCE);
+    size_t filters = patches->shape.filters;
+    float *gradient = value_copy(out, task->shard);
     ScaledRow *list = lists_of(task);
     if (!task->accumulate)
-        memset(flipped, 0, out->layout.size * sizeof *flipped);
-    for (size_t sample = 0; sample < task->samples.count; sample++) {
-        const float *image = padded_image(task, sample);
+        memset(gradient, 0, out->layout.size * sizeof *gradient);
+    for (size_t sample = 0; sample < images.rows; sample++) {
+        const float *image = patches_pad(patches, matrix_row(images, sample), task->scratch);
         Winners winners = winners_of(task, sample);
         for (size_t filter = 0; filter < filters; filter++) {
             size_t count = 0;
             for (size_t i = filter; i < winners.count * filters; i += filters) {
-                list[count] = (ScaledRow){p->place[winners.place[i]], winners.dy[i]};
+                list[count] = (ScaledRow){.offset = patches->place[winners.place[i]],
+                                          .factor = winners.dy[i]};
                 count += winners.dy[i] != 0;
             }
-            Matrix rows = {flipped + filter * p->run, p->runs, p->run, filters * p->run};
+            Matrix own = {.data = gradient + filter * patches->run,
+                          .rows = patches->runs,
+                          .columns = patches->run,
+                          .stride = filters * patches->run};
             if (count)
-                task->kernels->add_scaled_rows(rows, image, run_step, list, count);
+                task->kernels->add_scaled_rows(own, image, run_stride(patches), list, count);
         }
     }
 }
 
-/* (flipped kernel, dy, winners) -> the image's gradient. Each place's patch gets the sum of the
- * rows of the filters that won there. */
-static void sparse_scatter(const Task *task)
+/* Lists, for each place, the kernel's rows of the filters that won there with a gradient. */
+static void list_by_place(const Patches *patches, Winners winners, ScaledRow *lists,
+                          uint32_t *counts)
 {
-    const Patches *p = task->node->params;
-    size_t filters = p->shape.filters, run_step = p->runs > 1 ? p->tap[p->run] : 0;
-    const float *flipped = task->node->in[0]->data;
+    size_t filters = patches->shape.filters;
+    memset(counts, 0, patches->places * sizeof *counts);
+    for (size_t filter = 0; filter < filters; filter++) {
+        for (size_t i = filter; i < winners.count * filters; i += filters) {
+            size_t place = winners.place[i];
+            lists[place * filters + counts[place]] =
+                (ScaledRow){.offset = (uint32_t)(filter * patches->run), .factor = winners.dy[i]};
+            counts[place] += winners.dy[i] != 0;
+        }
+    }
+}
+
+/* The image's gradient. Each place's patch gets the sum of its list. */
+static void sparse_backward_data(const Task *task)
+{
+    const Patches *patches = task->node->params;
+    const float *transposed = task->node->in[SPARSE_SOURCE]->data;
+    Matrix images = task_flat_out(task, OP_OUTPUT);
+    size_t filters = patches->shape.filters;
     ScaledRow *lists = lists_of(task);
-    uint32_t *counts = (uint32_t *)(lists + p->places * filters);
-    for (size_t sample = 0; sample < task->samples.count; sample++) {
-        Winners winners = winners_of(task, sample);
-        memset(counts, 0, p->places * sizeof *counts);
-        for (size_t filter = 0; filter < filters; filter++) {
-            for (size_t i = filter; i < winners.count * filters; i += filters) {
-                size_t place = winners.place[i];
-                lists[place * filters + counts[place]] =
-                    (ScaledRow){(uint32_t)(filter * p->run), winners.dy[i]};
-                counts[place] += winners.dy[i] != 0;
-            }
+    uint32_t *counts = (uint32_t *)(lists + patches->places * filters);
+    Matrix patch = {.rows = patches->runs, .columns = patches->run, .stride = run_stride(patches)};
+    for (size_t sample = 0; sample < images.rows; sample++) {
+        list_by_place(patches, winners_of(task, sample), lists, counts);
+        float *image = matrix_row(images, sample);
+        float *sum = patches_sum_begin(patches, image, task->scratch);
+        for (size_t place = 0; place < patches->places; place++) {
+            if (!counts[place])
+                continue;
+            patch.data = sum + patches->place[place];
+            task->kernels->add_scaled_rows(patch, transposed, filters * patches->run,
+                                           lists + place * filters, counts[place]);
         }
-        float *sum = image_sum_begin(task, sample);
-        for (size_t place = 0; place < p->places; place++)
-            if (counts[place])
-                task->kernels->add_scaled_rows(
-                    (Matrix){sum + p->place[place], p->runs, p->run, run_step}, flipped,
-                    filters * p->run, lists + place * filters, counts[place]);
-        image_sum_end(task, sample);
+        patches_sum_end(patches, image, task->scratch);
     }
 }
 
-static const Op op_sparse_outer = {.name = "sparse_kernel_gradient", .run = sparse_outer};
-static const Op op_sparse_scatter = {.name = "sparse_input_gradient", .run = sparse_scatter};
+static const Op op_sparse_backward_weights = {
+    .name = "sparse_kernel_gradient",
+    .run = sparse_backward_weights,
+    .inputs = {[SPARSE_SOURCE] = REQUIRED(SAMPLES),
+               [SPARSE_DY] = REQUIRED(SAMPLES),
+               [SPARSE_WINNERS] = {.partition = PARTITION_SAMPLES, .dtype = DTYPE_U32}},
+    .outputs = {REQUIRED(WHOLE)},
+};
 
-/* Whether the sparse ops can stand in for a node with these patches, and are worth it. No filter
- * may win twice in one place, and a patch's runs must be evenly spaced. */
-static bool suits(const Patches *p, const Pooling *pooling)
+static const Op op_sparse_backward_data = {
+    .name = "sparse_input_gradient",
+    .run = sparse_backward_data,
+    .inputs = {[SPARSE_SOURCE] = REQUIRED(WHOLE),
+               [SPARSE_DY] = REQUIRED(SAMPLES),
+               [SPARSE_WINNERS] = {.partition = PARTITION_SAMPLES, .dtype = DTYPE_U32}},
+    .outputs = {REQUIRED(SAMPLES)},
+};
+
+/* No filter may win twice in one place, and a patch's runs must be evenly spaced. */
+static bool suits(const Node *conv, const Node *unpool)
 {
-    return p->run >= SHORTEST_RUN && p->shape.dilation[1] == 1 &&
-           pooling->down.size <= pooling->down.stride &&
-           pooling->across.size <= pooling->across.stride &&
-           pooling->down.stride * pooling->across.stride >= 4;
+    const Patches *patches = conv->params;
+    const Pooling *pooling = unpool->params;
+    WindowAxis down = pooling->down, across = pooling->across;
+    bool windows_overlap = down.size > down.stride || across.size > across.stride;
+    return !windows_overlap && patches->shape.dilation[1] == 1 &&
+           cost_favors_sparse_conv_gradients(patches->run, down.stride * across.stride);
 }
 
-static size_t list_scratch(const Patches *p)
+static void make_backward_weights_sparse(Graph *graph, Node *conv, const Node *unpool)
 {
-    return convolution_padded_size(p->shape) + 1 + p->places * (2 * p->shape.filters + 1);
-}
-
-/* The node that leaves the whole batch's sum of what `outer` makes: itself, or one further on. */
-static Node *total_of(const Graph *graph, const Node *outer)
-{
-    const Weight *kernel = layer_weight(outer->layer, "kernel");
-    return graph->weights[kernel->index]->gradient->producer;
-}
-
-static void make_outer_sparse(Graph *graph, const Node *outer, const Node *unpool)
-{
-    const Patches *p = outer->params;
-    Node *total = total_of(graph, outer);
-    if (!total->out[0]->layout.packed)
+    const Patches *patches = conv->params;
+    Value *gradient = conv->out[OP_OUTPUT];
+    if (!gradient->layout.packed)
         return;
-    graph->cursor = outer;
-    Node *sparse = graph_node(graph, &op_sparse_outer, BY_SAMPLES, p,
-                              VALUES(outer->in[0], unpool->in[0], unpool->in[1]));
-    sparse->scratch = list_scratch(p);
-    Shape shape = SHAPE(p->runs, p->shape.filters, p->run);
-    Value *flipped = node_batch_sum(graph, sparse, shape, layout_plain(shape));
-    node_rewrite(graph, total, &op_unflip, NULL, VALUES(flipped));
+    Node *total = conv; /* leaves the sum over the whole batch */
+    if (gradient->storage == STORAGE_SHARDS)
+        total = graph_find_reader(graph, gradient, &op_sum_shards, OP_INPUT);
+
+    graph_insert_before(graph, conv);
+    Node *sparse = graph_node(
+        graph, &op_sparse_backward_weights, BY_SAMPLES, patches,
+        VALUES(conv->in[CONV_DW_IMAGE], unpool->in[MAX_UNPOOL_DY], unpool->in[MAX_UNPOOL_WINNERS]));
+    sparse->scratch = scratch_floats(patches);
+    Shape shape = SHAPE(patches->runs, patches->shape.filters, patches->run);
+    Value *transposed = node_batch_sum(graph, sparse, shape, layout_plain(shape));
+    node_rewrite(graph, total, &op_untranspose_kernel, NULL, VALUES(transposed));
     total->split = BY_FEATURES;
     total->flops = 0;
 }
 
-static void make_scatter_sparse(Graph *graph, Node *scatter, const Node *unpool)
+static void make_backward_data_sparse(Graph *graph, Node *conv, const Node *unpool)
 {
-    const Patches *p = scatter->params;
-    Value *kernel = scatter->in[3];
+    const Patches *patches = conv->params;
+    Value *kernel = conv->in[CONV_KERNEL];
     if (!kernel->layout.packed)
         return;
-    graph->cursor = scatter;
-    node_rewrite(
-        graph, scatter, &op_sparse_scatter, p,
-        VALUES(emit_flipped_kernel(graph, kernel, p->runs, false), unpool->in[0], unpool->in[1]));
-    scatter->scratch = list_scratch(p);
-    scatter->flops = 0;
+    graph_insert_before(graph, conv);
+    Value *transposed = emit_transposed_kernel(graph, kernel, patches->runs, false);
+    node_rewrite(graph, conv, &op_sparse_backward_data, patches,
+                 VALUES(transposed, unpool->in[MAX_UNPOOL_DY], unpool->in[MAX_UNPOOL_WINNERS]));
+    conv->scratch = scratch_floats(patches);
+    conv->flops = 0;
 }
 
-static void sparse_gradients(Graph *graph, Node *unpool)
+static void apply(Graph *graph, Node *unpool)
 {
-    const Value *grid = unpool->out[0];
+    const Value *grid = unpool->out[OP_OUTPUT];
+    Node **nodes = graph_list_nodes(graph);
     for (size_t n = graph->node_count; n-- > 0;) {
-        Node *node = graph->nodes[n];
-        bool outer = node->op == &op_outer && node->in[1] == grid;
-        bool scatter = node->op == &op_scatter && node->in[0] == grid;
-        if ((!outer && !scatter) || !suits(node->params, unpool->params))
-            continue;
-        graph->layer = node->layer;
-        if (outer)
-            make_outer_sparse(graph, node, unpool);
-        else
-            make_scatter_sparse(graph, node, unpool);
+        Node *node = nodes[n];
+        bool for_kernel = node->op == &op_conv_backward_weights && node->in[CONV_DW_GRID] == grid;
+        bool for_image = node->op == &op_conv_backward_data && node->in[CONV_X] == grid;
+        if (for_kernel && suits(node, unpool))
+            make_backward_weights_sparse(graph, node, unpool);
+        if (for_image && suits(node, unpool))
+            make_backward_data_sparse(graph, node, unpool);
     }
 }
 
-const Fusion fuse_sparse_gradients = {&op_max_unpool, sparse_gradients};
+const Fusion fuse_conv_sparse_gradients = {
+    .name = "conv_sparse_gradients", .op = &op_max_unpool, .apply = apply};

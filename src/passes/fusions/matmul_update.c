@@ -1,29 +1,29 @@
 /* At a small batch, storing a Dense kernel's gradient G = X'D and reading it back costs nearly as
  * much as computing it. So each tile of G goes from L1 straight into the optimizer's rule.
  *
- * Clipping by norm needs the norm of G + 2 l2 W before the first tile, and gets it without G:
- *
- *   |G + 2 l2 W|^2 = sum(XX' * DD') + 4 l2 <D, XW> + 4 l2^2 |W|^2
- *
- * where XX' and DD' are only batch by batch, and XW is the forward product less its bias. A ReLU
- * fused into that product does no harm, since D is zero wherever it changed anything.
+ * If the gradient is clipped by its norm, that comes from gram_norm.h. If it passes through
+ * bn_dense_gradient, each tile does so on its way.
  */
+#include <string.h>
+
+#include "graph/cost.h"
 #include "ops/dense/matmul.h"
 #include "ops/update/update.h"
+#include "passes/fusion.h"
 #include "passes/fusions/bn_dense_gradient.h"
+#include "passes/fusions/gram_norm.h"
 
 enum {
     TILE_ROWS = 24,
     TILE_PANELS = 5,
-    LARGEST_BATCH = 128, /* beyond it, X and D no longer stay in cache from tile to tile */
+    TILE_FLOATS = TILE_ROWS * TILE_PANELS * PANEL,
 };
 
-/* After the squared norm come the inputs of the op that made the gradient; after the weight and
- * its flag, any further outputs of that op. */
-enum { IN_X = 1, IN_DY, IN_UNFOLDING };
-enum { OUT_UNFOLDING = UPDATE_CLIPPED + 1 };
+/* After op_update's own operands. Those with BN in their names are bn_dense_gradient's. */
+enum { IN_X = UPDATE_SQUARED_NORM + 1, IN_DY, IN_BN_SUMS, IN_BN_SCALE, IN_BN_SHIFT };
+enum { OUT_BN_MOMENTS = UPDATE_CLIPPED + 1, OUT_BN_TOTALS };
 
-/* The lines of a tile's weights and slots, from its first. */
+/* The cache lines of a tile of the weight, from its first. */
 static Prefetch lines_of_tile(const Weight *weight, size_t panels, uint32_t *offsets)
 {
     Prefetch prefetch = {.offsets = offsets};
@@ -33,17 +33,19 @@ static Prefetch lines_of_tile(const Weight *weight, size_t panels, uint32_t *off
     return prefetch;
 }
 
-static void aim_at(Prefetch *prefetch, const Weight *weight, size_t corner)
+/* The weight stands in for a slot that the optimizer lacks. */
+static void aim_at_tile(Prefetch *prefetch, const Weight *weight, size_t corner)
 {
-    for (size_t i = 0; i < COUNT_OF(prefetch->arrays); i++)
-        prefetch->arrays[i] =
-            (i && weight->slots[i - 1] ? weight->slots[i - 1] : weight->data) + corner;
+    prefetch->arrays[0] = weight->data + corner;
+    for (size_t i = 0; i < MAX_SLOTS; i++)
+        prefetch->arrays[1 + i] = (weight->slots[i] ? weight->slots[i] : weight->data) + corner;
 }
 
 /* A few panels of this shard's columns, from top to bottom. While a tile of the gradient is being
- * multiplied out, its weights and slots are on their way from memory. */
+ * multiplied out, its weights and slots are on their way from memory. `bn` may be null. Returns
+ * whether clipvalue changed anything. */
 static bool update_strip(const Task *task, const Update *update, Span strip,
-                         const BnDenseGradient *all)
+                         const BnDenseGradient *bn)
 {
     const Weight *weight = task->node->out[UPDATE_WEIGHT]->weight;
     const Layout *layout = &weight->layout;
@@ -64,176 +66,158 @@ static bool update_strip(const Task *task, const Update *update, Span strip,
                  .c_panel = TILE_ROWS * PANEL,
                  .prefetch = lines_of_tile(weight, panels, offsets)};
     memset(tile.c, 0, panels * tile.c_panel * sizeof *tile.c); /* for the padding */
+
     bool clamped = false;
     for (size_t row = 0; row < layout->rows; row += TILE_ROWS) {
         size_t corner = layout_at(layout, row, first);
         tile.rows = size_min(TILE_ROWS, layout->rows - row);
         tile.a = x.data + row;
-        aim_at(&tile.prefetch, weight, corner);
+        aim_at_tile(&tile.prefetch, weight, corner);
         task->kernels->gemm(&tile);
-        if (all) {
-            BnDenseGradient part = unfolding_part(all, (Span){row, tile.rows}, strip);
+        if (bn) {
+            BnDenseGradient part = bn_dense_gradient_part(bn, (Span){row, tile.rows}, strip);
             part.h = part.g = tile.c;
             part.h_panel = tile.c_panel;
             task->kernels->bn_dense_gradient(&part);
         }
-        for (size_t panel = 0; panel < panels; panel++)
-            clamped |= update_apply(task, update,
-                                    (Span){corner + panel * layout->panel, tile.rows * PANEL},
-                                    tile.c + panel * tile.c_panel);
+        for (size_t panel = 0; panel < panels; panel++) {
+            Span part = {corner + panel * layout->panel, tile.rows * PANEL};
+            clamped |= update_apply(task, update, part, tile.c + panel * tile.c_panel);
+        }
     }
     return clamped;
 }
 
+static BnDenseGradient begin_bn(const Task *task)
+{
+    BnDenseOperands operands = {.kernel = task->node->out[UPDATE_WEIGHT],
+                                .sums = task_in(task, IN_BN_SUMS).data,
+                                .scale = task_in(task, IN_BN_SCALE).data,
+                                .shift = task_in(task, IN_BN_SHIFT).data,
+                                .moments = task_out(task, OUT_BN_MOMENTS).data,
+                                .totals = task_out(task, OUT_BN_TOTALS).data};
+    return bn_dense_gradient_begin(task, operands, task->scratch + TILE_FLOATS);
+}
+
 static void matmul_update(const Task *task)
 {
-    const Node *node = task->node;
+    bool has_bn = task->node->in[IN_BN_SUMS] != NULL;
+    BnDenseGradient bn = has_bn ? begin_bn(task) : (BnDenseGradient){0};
+    Update update = update_begin(task);
     size_t columns = task_in(task, IN_DY).columns;
     size_t strips = divide_up(columns, TILE_PANELS * PANEL);
-    Update update = update_begin(task);
-    bool unfolds = node->in_count > IN_UNFOLDING, clamped = false;
-    BnDenseGradient unfolding = {0};
-    if (unfolds)
-        unfolding = unfolding_begin(task, node->out[UPDATE_WEIGHT], IN_UNFOLDING, OUT_UNFOLDING,
-                                    task->scratch + TILE_ROWS * TILE_PANELS * PANEL);
-    for (size_t s = 0; s < strips; s++)
-        clamped |= update_strip(task, &update, span_share(columns, PANEL, s, strips),
-                                unfolds ? &unfolding : NULL);
+    bool clamped = false;
+    for (size_t s = 0; s < strips; s++) {
+        Span strip = span_share(columns, PANEL, s, strips);
+        clamped |= update_strip(task, &update, strip, has_bn ? &bn : NULL);
+    }
     update_end(task, &update, clamped);
 }
 
-static const Op op_matmul_update = {.name = "matmul_update",
-                                    .run = matmul_update,
-                                    .whole_in = OPERAND(IN_X) | UNFOLDING_WHOLE << IN_UNFOLDING,
-                                    .whole_out = OPERAND(UPDATE_WEIGHT)};
+static const Op op_matmul_update = {
+    .name = "matmul_update",
+    .run = matmul_update,
+    .inputs = {[UPDATE_SQUARED_NORM] = OPTIONAL(WHOLE),
+               [IN_X] = REQUIRED(WHOLE),
+               [IN_DY] = REQUIRED(COLUMNS),
+               [IN_BN_SUMS] = OPTIONAL(COLUMNS),
+               [IN_BN_SCALE] = OPTIONAL(WHOLE),
+               [IN_BN_SHIFT] = OPTIONAL(WHOLE)},
+    .outputs = {[UPDATE_WEIGHT] = REQUIRED(COLUMNS),
+                [UPDATE_CLIPPED] = OPTIONAL(OWN_COPY),
+                [OUT_BN_MOMENTS] = OPTIONAL(OWN_COPY),
+                [OUT_BN_TOTALS] = OPTIONAL(OWN_COPY)},
+};
 
-/* out = x x', with no gaps between its rows. `spare` holds x transposed. */
-static void gram(const Kernels *kernels, float *out, Matrix x, float *spare)
+/* The nodes that lead to an update. */
+typedef struct MatmulUpdateMatch {
+    const Node *forward, *backward_weights;
+    Node *bn;   /* of op_bn_dense_gradient, between those and the update; or null */
+    Node *norm; /* of op_squared_norm, or null */
+} MatmulUpdateMatch;
+
+/* The matmul that uses `kernel`; null if there are several. */
+static const Node *only_matmul(const Graph *graph, const Value *kernel)
 {
-    Matrix x_t = {spare, x.columns, x.rows, round_up(x.rows, PANEL)};
-    kernels->transpose(x_t, x);
-    kernels->gemm(&(Gemm){.rows = x.rows,
-                          .columns = x.rows,
-                          .depth = x.columns,
-                          .a = x.data,
-                          .a_rows = {.stride = x.stride},
-                          .a_depth = {.stride = 1},
-                          .b = x_t.data,
-                          .b_stride = x_t.stride,
-                          .b_panel = PANEL,
-                          .b_padded = true,
-                          .c = out,
-                          .c_rows = {.stride = x.rows},
-                          .c_panel = PANEL});
-}
-
-/* Each shard's columns give one term of XX'. */
-static void input_gram(const Task *task)
-{
-    gram(task->kernels, task_out(task, 0).data, task_in(task, 0), task->scratch);
-}
-
-static const Op op_input_gram = {.name = "gram", .run = input_gram};
-
-enum { NORM_GRAM, NORM_DY, NORM_Y, NORM_BIAS, NORM_SIZES };
-
-/* The squared norm is a sum over the columns of D and W, so each shard takes its own. */
-static void norm_from_grams(const Task *task)
-{
-    const Kernels *kernels = task->kernels;
-    const Weight *kernel = task->node->params;
-    Matrix dy = task_in(task, NORM_DY);
-    size_t cells = dy.rows * dy.rows;
-    gram(kernels, task->scratch, dy, task->scratch + round_up(cells, PANEL));
-    double squares = 0;
-    for (size_t shard = 0; shard < task->shards; shard++)
-        squares += kernels->dot(task->scratch, value_copy(task->node->in[NORM_GRAM], shard), cells);
-    if (kernel->l2 != 0) {
-        CenteredMatrix product = {task_in(task, NORM_Y), task_in(task, NORM_BIAS).data};
-        kernels->column_sums(task->scratch, (CenteredMatrix){dy, NULL}, product, 1, false);
-        double cross = 0, twice = 2.0 * kernel->l2;
-        for (size_t j = 0; j < dy.columns; j++)
-            cross += task->scratch[j];
-        squares += 2 * twice * cross + twice * twice * task_in(task, NORM_SIZES).data[SIZE_SQUARES];
+    const Node *found = NULL;
+    for (size_t n = 0; n < graph->node_count; n++) {
+        const Node *node = graph->nodes[n];
+        if (node->op != &op_matmul || node->in[MATMUL_KERNEL] != kernel)
+            continue;
+        if (found)
+            return NULL;
+        found = node;
     }
-    *task_out(task, 0).data = (float)squares;
+    return found;
 }
 
-static const Op op_norm_from_grams = {.name = "gradient_norm_from_grams", .run = norm_from_grams};
-
-/* Whether two Gram matrices take less time than a pass over a stored gradient. */
-static bool grams_pay(const Graph *graph, const Layout *kernel)
+static bool norm_can_do_without_gradient(const Graph *graph, const Node *update,
+                                         const MatmulUpdateMatch *found)
 {
-    size_t batch = graph->batch_size;
-    return batch * batch * (kernel->rows + kernel->columns) < 12 * kernel->size;
+    const Weight *kernel = update->out[UPDATE_WEIGHT]->weight;
+    if (kernel->l1 != 0 || !cost_favors_gram_norm(graph, &kernel->layout))
+        return false;
+    /* A global norm includes gamma's and beta's gradients, so it needs bn's sums before any update.
+     */
+    bool is_global = update->in[UPDATE_SQUARED_NORM] != found->norm->out[OP_OUTPUT];
+    return !(found->bn && is_global);
 }
 
-static void replace_norm(Graph *graph, Node *norm, const Node *outer)
-{
-    const Node *forward = outer->params;
-    Value *x = forward->in[0], *dy = outer->in[1], *kernel = forward->in[1];
-    size_t batch = round_up(graph->batch_size, PANEL);
-    const Node *cursor = graph->cursor;
-    graph->cursor = norm;
-    Node *node = graph_node(graph, &op_input_gram, BY_FEATURES, NULL, VALUES(x));
-    node->scratch = x->layout.columns * batch;
-    node->flops = 2.0 * graph->batch_size * graph->batch_size * x->layout.columns;
-    Shape square = SHAPE(graph->batch_size, graph->batch_size);
-    Value *grams = node_output(graph, node, STORAGE_SHARDS, square, layout_plain(square));
-    Value *sizes = kernel->weight->l2 != 0 ? emit_sizes(graph, kernel) : NULL;
-    node_rewrite(graph, norm, &op_norm_from_grams, kernel->weight,
-                 VALUES(grams, dy, forward->out[0], forward->in[2], sizes));
-    norm->scratch = (dy->layout.columns + batch) * batch;
-    norm->flops = 2.0 * graph->batch_size * graph->batch_size * dy->layout.columns;
-    graph->cursor = cursor;
-}
-
-/* Takes over the unfolding of the gradient too. What needs its sums comes after it in the graph, so
- * the update moves up to its place. */
-static void absorb_unfolding(Graph *graph, Node *update, Node *unfold)
-{
-    const Node *outer = unfold->in[UNFOLD_PRODUCT]->producer;
-    Value *const *more = unfold->in + UNFOLD_MORE;
-    node_rewrite(
-        graph, update, &op_matmul_update, update->params,
-        VALUES(update->in[UPDATE_SQUARES], outer->in[0], outer->in[1], more[0], more[1], more[2]));
-    for (size_t i = 1; i < unfold->out_count; i++) {
-        node_writes(graph, update, unfold->out[i]);
-        unfold->out[i]->producer = update;
-    }
-    unfold->out_count = 0;
-    update->scratch += unfold->scratch;
-    node_move_before(graph, update, unfold);
-}
-
-static void fuse(Graph *graph, Node *update)
+static bool match(const Graph *graph, const Node *update, MatmulUpdateMatch *found)
 {
     const Value *gradient = update->in[UPDATE_GRADIENT];
-    Node *unfold = gradient->producer->op == &op_unfold ? gradient->producer : NULL;
-    const Node *outer = (unfold ? unfold->in[UNFOLD_PRODUCT] : gradient)->producer;
-    if (outer->op != &op_matmul_kernel_gradient || outer->split != BY_FEATURES ||
-        !gradient->layout.packed || graph->batch_size > LARGEST_BATCH)
-        return;
-    Node *norm = graph_find_reader(graph, gradient, &op_gradient_squares, 0);
-    if (graph_readers(graph, gradient) != (norm ? 2 : 1))
-        return;
-    if (norm &&
-        (update->out[UPDATE_WEIGHT]->weight->l1 != 0 || !grams_pay(graph, &gradient->layout)))
-        return;
-    if (norm && unfold && update->in[UPDATE_SQUARES] != norm->out[0])
-        return; /* a global norm needs the unfolded sums before any update */
+    if (!gradient->layout.packed || !cost_favors_tiled_update(graph))
+        return false;
+    *found = (MatmulUpdateMatch){.backward_weights = gradient->producer};
+    if (gradient->producer->op == &op_bn_dense_gradient) {
+        found->bn = gradient->producer;
+        found->backward_weights = found->bn->in[BN_DENSE_H]->producer;
+    }
+    if (found->backward_weights->op != &op_matmul_backward_weights ||
+        found->backward_weights->split != BY_FEATURES)
+        return false;
 
-    if (norm && unfold)
-        node_move_before(graph, norm, unfold);
-    if (norm)
-        replace_norm(graph, norm, outer);
-    update->scratch = TILE_ROWS * TILE_PANELS * PANEL;
-    update->flops = outer->flops;
-    if (unfold)
-        absorb_unfolding(graph, update, unfold);
-    else
-        node_rewrite(graph, update, &op_matmul_update, update->params,
-                     VALUES(update->in[UPDATE_SQUARES], outer->in[0], outer->in[1]));
+    found->forward = only_matmul(graph, update->out[UPDATE_WEIGHT]);
+    found->norm = graph_find_reader(graph, gradient, &op_squared_norm, SQUARED_NORM_GRADIENT);
+    if (!found->forward || graph_readers(graph, gradient) != (found->norm ? 2 : 1))
+        return false;
+    return !found->norm || norm_can_do_without_gradient(graph, update, found);
 }
 
-const Fusion fuse_matmul_update = {&op_update, fuse};
+/* The nodes that read bn's sums come before the update in the graph, so the update moves up. */
+static void take_over_bn(Graph *graph, Node *update, Node *bn)
+{
+    for (size_t i = BN_DENSE_MOMENTS; i <= BN_DENSE_TOTALS; i++) {
+        node_writes(update, bn->out[i]);
+        bn->out[i]->producer = update;
+    }
+    bn->out_count = 0; /* so it is pruned */
+    update->scratch += bn->scratch;
+    node_move_before(graph, update, bn);
+}
+
+static void apply(Graph *graph, Node *update)
+{
+    MatmulUpdateMatch found;
+    if (!match(graph, update, &found))
+        return;
+    Value *x = found.backward_weights->in[MATMUL_DW_X];
+    Value *dy = found.backward_weights->in[MATMUL_DW_DY];
+    Node *bn = found.bn;
+    if (found.norm && bn)
+        node_move_before(graph, found.norm, bn);
+    if (found.norm)
+        rewrite_norm_with_grams(graph, found.norm, found.forward, dy);
+
+    node_rewrite(graph, update, &op_matmul_update, update->params,
+                 VALUES([UPDATE_SQUARED_NORM] = update->in[UPDATE_SQUARED_NORM], [IN_X] = x,
+                        [IN_DY] = dy, [IN_BN_SUMS] = bn ? bn->in[BN_DENSE_SUMS] : NULL,
+                        [IN_BN_SCALE] = bn ? bn->in[BN_DENSE_SCALE] : NULL,
+                        [IN_BN_SHIFT] = bn ? bn->in[BN_DENSE_SHIFT] : NULL));
+    update->scratch = TILE_FLOATS;
+    update->flops = found.backward_weights->flops;
+    if (bn)
+        take_over_bn(graph, update, bn);
+}
+
+const Fusion fuse_matmul_update = {.name = "matmul_update", .op = &op_update, .apply = apply};

@@ -1,7 +1,8 @@
 #include "train/advice/advice.h"
 
 #include "base/float_text.h"
-#include "ops/loss/score.h"
+#include "layers/losses/loss.h"
+#include "layers/metrics/metric.h"
 
 enum {
     LARGE_PENALTY_RATIO = 10, /* of the penalty to the data loss */

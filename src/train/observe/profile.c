@@ -16,7 +16,7 @@ size_t profile_bytes(const Program *program, size_t n)
                              [STORAGE_WEIGHT] = 0};
     size_t floats = node->scratch * graph->shards;
     for (size_t i = 0; i < node->out_count; i++)
-        if (node->out[i])
+        if (node->out[i] && !op_is_view(node->op))
             floats += node->out[i]->layout.size * copies[node->out[i]->storage];
     return floats * sizeof(float);
 }

@@ -63,6 +63,7 @@ static bool build_network(Network *network, NetworkSpec spec, Setting setting, E
     if (!engine_start(engine, 1, setting.shards, error))
         return false;
     engine->fuse = setting.fuse;
+    engine->verify = true;
     engine->kernels = kernels_choose(setting.kernels, error);
     if (!engine->kernels)
         return false;

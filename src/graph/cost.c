@@ -1,0 +1,78 @@
+#include "graph/cost.h"
+
+enum {
+    /* A Dense layer with fewer units has no panel to give to a second shard. */
+    MIN_SPLIT_COLUMNS = 2 * PANEL,
+    /* A weight that moves between cores takes its gradient and its slots along, and is written as
+     * well as read. It costs about as much as this many activations. */
+    ACTIVATIONS_PER_WEIGHT = 16,
+    /* A layer whose input and output are less than one part in this many of all activations. */
+    MINOR_LAYER_RATIO = 16,
+    /* Floats of dx that shards can exchange for the cost of sharing one weight. */
+    EXCHANGES_PER_WEIGHT = 2,
+    /* Beyond this batch size, x and dy no longer stay in cache from tile to tile. */
+    MAX_TILED_UPDATE_BATCH = 128,
+    /* Multiplications in a gemm that take as long as storing one float and reading it back. */
+    MULTIPLIES_PER_STORE = 12,
+    /* Shorter runs leave vectors too empty, and smaller windows leave too few zeros. */
+    MIN_SPARSE_RUN = 2 * PANEL,
+    MIN_SPARSE_WINDOW = 4,
+    /* Few of a tile's activations are alive at once, so together they may exceed the cache. */
+    CACHES_PER_TILE = 3,
+};
+
+/* Something must move between cores. If shards own samples, it is the weights, their gradients and
+ * the optimizer's slots; if they own units, it is the activations, which can then not be tiled.
+ * Without updates the weights stay put in every cache, unless there are too few samples to share.
+ */
+Split cost_matmul_split(const Graph *graph, const Value *x, const Layout *kernel)
+{
+    if (x->shape.rank != 1 || kernel->columns < MIN_SPLIT_COLUMNS)
+        return BY_SAMPLES;
+    if (!graph->training)
+        return graph->batch_size < graph->shards ? BY_FEATURES : BY_SAMPLES;
+    size_t moving_weights = size_mul(kernel->size, ACTIVATIONS_PER_WEIGHT);
+    size_t moving_activations = size_mul(graph->activations, graph->batch_size);
+    return moving_weights > moving_activations ? BY_FEATURES : BY_SAMPLES;
+}
+
+/* Behind convolutions a tile holds only a few samples, and each tile would pass over the whole
+ * gradient. The layer's own operands are then small enough to keep, and to multiply in one go. */
+Split cost_matmul_gradient_split(const Graph *graph, const Value *x, const Layout *kernel,
+                                 Split forward)
+{
+    bool minor = size_mul(kernel->rows + kernel->columns, MINOR_LAYER_RATIO) < graph->activations;
+    bool divisible = x->shape.rank == 1 && kernel->columns >= MIN_SPLIT_COLUMNS;
+    return minor && divisible ? BY_FEATURES : forward;
+}
+
+bool cost_favors_partial_gradients(const Graph *graph, const Layout *kernel)
+{
+    size_t exchanged = round_up(graph->batch_size, PANEL) * graph->shards; /* for each row of W */
+    return graph->shards > 1 && exchanged <= EXCHANGES_PER_WEIGHT * kernel->columns;
+}
+
+bool cost_favors_tiled_update(const Graph *graph)
+{
+    return graph->batch_size <= MAX_TILED_UPDATE_BATCH;
+}
+
+bool cost_favors_gram_norm(const Graph *graph, const Layout *kernel)
+{
+    size_t multiplies = graph->batch_size * graph->batch_size * (kernel->rows + kernel->columns);
+    return multiplies < MULTIPLIES_PER_STORE * kernel->size;
+}
+
+bool cost_favors_sparse_conv_gradients(size_t run, size_t window)
+{
+    return run >= MIN_SPARSE_RUN && window >= MIN_SPARSE_WINDOW;
+}
+
+/* A tile should stay in cache. But each tile reads the weights again, so it may be at least as
+ * large as they are. */
+size_t cost_tile_samples(const Graph *graph, size_t sample_floats, size_t weight_floats)
+{
+    size_t room = size_max(CACHES_PER_TILE * graph->cache_bytes / sizeof(float), weight_floats);
+    size_t samples = size_max(room / size_max(sample_floats, 1), 1);
+    return size_min(samples, divide_up(graph->batch_size, graph->shards));
+}

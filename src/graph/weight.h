@@ -1,0 +1,49 @@
+/* A tensor that lasts from step to step. A layer owns it, and any number of graphs share it. */
+#pragma once
+
+#include "graph/layout.h"
+#include "spec/field.h"
+
+/* Defined in layers/layer.h. Down here it only says whom a weight or a node belongs to. */
+typedef struct Layer Layer;
+
+/* The three components that a spec can attach to a weight. Only the first must have a type. */
+typedef struct WeightOptions {
+    Component initializer, regularizer, constraint;
+} WeightOptions;
+
+typedef enum ConstraintKind {
+    CONSTRAINT_NONE,
+    CONSTRAINT_NON_NEGATIVE,
+    CONSTRAINT_MAX_NORM,
+    CONSTRAINT_UNIT_NORM,
+} ConstraintKind;
+
+/* What a weight is projected onto after each update. */
+typedef struct Constraint {
+    ConstraintKind kind;
+    float max_norm;
+    bool axes[MAX_RANK]; /* those that a norm is taken over */
+} Constraint;
+
+typedef struct Weight {
+    /* Given by the layer. */
+    const char *role; /* "kernel" */
+    Shape shape;
+    WeightOptions options;
+    bool is_state;  /* kept up by the layer itself, not by the optimizer */
+    bool is_matrix; /* the B of a gemm, so the kernels may want it packed */
+    /* If set, the weight starts as this function of what its initializer draws. */
+    float (*start)(float drawn);
+
+    /* Filled in by the model. */
+    const Layer *layer;
+    const char *name; /* "dense/kernel" */
+    size_t index;     /* among the model's weights */
+    bool trainable;
+    float l1, l2;
+    Constraint constraint;
+    Layout layout;
+    float *data;
+    float *slots[MAX_SLOTS]; /* the optimizer's, in the same layout */
+} Weight;

@@ -1,0 +1,37 @@
+/* What a loss is made of. Each has a line in layers/registry.c. */
+#pragma once
+
+#include "ops/loss/score.h"
+
+typedef enum TargetKind {
+    TARGET_VALUES,  /* shaped like the output */
+    TARGET_CLASS,   /* one class number a row */
+    TARGET_ONE_HOT, /* a distribution over the classes */
+    TARGET_BINARY,  /* shaped like the output, between 0 and 1 */
+} TargetKind;
+
+typedef struct LossType {
+    ComponentType component;
+    TargetKind target;
+    bool takes_logits; /* like Keras, look behind a final softmax or sigmoid */
+    bool summed;       /* `reduction: auto` means the sum */
+    float (*measure)(const ScoreRow *row);
+} LossType;
+
+typedef enum Reduction { REDUCTION_AUTO, REDUCTION_MEAN, REDUCTION_SUM } Reduction;
+
+/* What every loss takes. */
+typedef struct LossCommon {
+    Reduction reduction;
+    const char *name;
+} LossCommon;
+
+extern const Field loss_common_fields[];
+
+/* Whether a batch's loss is the sum of its samples' rather than their mean. */
+bool loss_is_summed(const Component *loss);
+
+/* Each sample's loss. In a training graph, this also seeds the gradient of `weight` times the
+ * batch's loss. See Scoring for `class_weights`. */
+Value *emit_loss(Graph *graph, const Component *loss, double weight, const float *class_weights,
+                 Value *output, Value *target);

@@ -1,0 +1,24 @@
+/* Metrics of the difference between an output and its target. */
+#include "layers/losses/regression.h"
+#include "layers/metrics/metric.h"
+
+const MetricType metric_mean_squared_error = {
+    .component = MEAN_SQUARED_ERROR,
+    .measure = row_mean_squared_error,
+    .elementwise = true,
+};
+
+const MetricType metric_mean_absolute_error = {
+    .component = MEAN_ABSOLUTE_ERROR,
+    .measure = row_mean_absolute_error,
+    .elementwise = true,
+};
+
+const MetricType metric_root_mean_squared_error = {
+    .component = {.name = "RootMeanSquaredError",
+                  .aliases = "root_mean_squared_error rmse",
+                  .help = "The root of the mean squared error of all samples."},
+    .measure = row_mean_squared_error,
+    .elementwise = true,
+    .finish = sqrt,
+};

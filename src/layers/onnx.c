@@ -1,0 +1,92 @@
+#include "layers/onnx.h"
+
+OnnxValue *onnx_weight(Onnx *onnx, const Layer *layer, const char *role)
+{
+    const Weight *weight = layer_weight(layer, role);
+    if (!weight)
+        return NULL;
+    float *plain;
+    OnnxValue *tensor = onnx_tensor(onnx, role, weight->shape, &plain);
+    layout_export(&weight->layout, weight->data, plain);
+    return tensor;
+}
+
+OnnxValue *onnx_weight_or(Onnx *onnx, const Layer *layer, const char *role, Shape shape, float fill)
+{
+    if (layer_weight(layer, role))
+        return onnx_weight(onnx, layer, role);
+    float *numbers;
+    OnnxValue *tensor = onnx_tensor(onnx, role, shape, &numbers);
+    for (size_t i = 0, count = shape_size(shape); i < count; i++)
+        numbers[i] = fill;
+    return tensor;
+}
+
+OnnxValue *onnx_conv_kernel(Onnx *onnx, const Layer *layer)
+{
+    const Weight *kernel = layer_weight(layer, "kernel");
+    const size_t *dims = kernel->shape.dims;
+    size_t height = dims[0], width = dims[1], in = dims[2], out = dims[3];
+    float *next;
+    OnnxValue *tensor = onnx_tensor(onnx, kernel->role, SHAPE(out, in, height, width), &next);
+    for (size_t b = 0; b < out; b++)
+        for (size_t a = 0; a < in; a++)
+            for (size_t tap = 0; tap < height * width; tap++)
+                *next++ = kernel->data[layout_at(&kernel->layout, tap * in + a, b)];
+    return tensor;
+}
+
+/* x (1 + erf(x / sqrt 2)) / 2 */
+static OnnxValue *gelu_to_onnx(Onnx *onnx, OnnxValue *x)
+{
+    OnnxValue *y = ONNX_OP(onnx, "Div", x, onnx_scalar(onnx, M_SQRT2));
+    y = ONNX_OP(onnx, "Erf", y);
+    y = ONNX_OP(onnx, "Add", y, onnx_scalar(onnx, 1));
+    y = ONNX_OP(onnx, "Mul", x, y);
+    return ONNX_OP(onnx, "Mul", y, onnx_scalar(onnx, 0.5));
+}
+
+OnnxValue *onnx_activation(Onnx *onnx, Activation activation, OnnxValue *x)
+{
+    switch (activation) {
+    case ACTIVATION_LINEAR:
+        break;
+    case ACTIVATION_RELU:
+        return ONNX_OP(onnx, "Relu", x);
+    case ACTIVATION_SIGMOID:
+        return ONNX_OP(onnx, "Sigmoid", x);
+    case ACTIVATION_TANH:
+        return ONNX_OP(onnx, "Tanh", x);
+    case ACTIVATION_SOFTMAX:
+        return ONNX_OP(onnx, "Softmax", onnx_channels_last(onnx, x));
+    case ACTIVATION_ELU:
+        return ONNX_OP(onnx, "Elu", x);
+    case ACTIVATION_GELU:
+        return gelu_to_onnx(onnx, x);
+    case ACTIVATION_SWISH:
+    case ACTIVATION_SILU:
+        return ONNX_OP(onnx, "Mul", x, ONNX_OP(onnx, "Sigmoid", x));
+    }
+    return x;
+}
+
+/* By sizes, because a scale such as 7/3 may be rounded to give a pixel too few. */
+OnnxValue *onnx_resize(Onnx *onnx, OnnxValue *x, Interpolation interpolation, Shape to)
+{
+    x = onnx_channels_first(onnx, x);
+    OnnxValue *sizes = ONNX_OP(onnx, "Shape", x);
+    onnx_set_int(onnx, "end", 1);
+    OnnxIntegers image = INTEGERS((int64_t)to.dims[2], (int64_t)to.dims[0], (int64_t)to.dims[1]);
+    sizes = ONNX_OP(onnx, "Concat", sizes, onnx_integers(onnx, image));
+    onnx_set_int(onnx, "axis", 0);
+    OnnxValue *y = ONNX_OP(onnx, "Resize", x, NULL, NULL, sizes);
+    onnx_set_text(onnx, "mode", interpolation == INTERPOLATION_BILINEAR ? "linear" : "nearest");
+    return y;
+}
+
+OnnxValue *onnx_identity(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
+{
+    (void)onnx;
+    (void)layer;
+    return inputs[0];
+}

@@ -1,0 +1,25 @@
+/* For a layer's `onnx` function, besides formats/onnx/builder.h: its weights as constants, and the
+ * forms that several layers share. */
+#pragma once
+
+#include "layers/layer.h"
+#include "ops/image/warp.h"
+
+/* Null if the layer has no weight in that role. */
+OnnxValue *onnx_weight(Onnx *onnx, const Layer *layer, const char *role);
+
+/* The same, but for a missing one a tensor of `shape` that is `fill` throughout. */
+OnnxValue *onnx_weight_or(Onnx *onnx, const Layer *layer, const char *role, Shape shape,
+                          float fill);
+
+/* The kernel [height, width, a, b] as [b, a, height, width], which is what both Conv and
+ * ConvTranspose make of Keras's kernels. */
+OnnxValue *onnx_conv_kernel(Onnx *onnx, const Layer *layer);
+
+OnnxValue *onnx_activation(Onnx *onnx, Activation activation, OnnxValue *x);
+
+/* ONNX's form of affine_map_resize, for a whole image. */
+OnnxValue *onnx_resize(Onnx *onnx, OnnxValue *x, Interpolation interpolation, Shape to);
+
+/* The `onnx` function of a layer that does nothing at inference. */
+OnnxValue *onnx_identity(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs);

@@ -1,0 +1,72 @@
+#include "ops/dense/embedding.h"
+
+#include <string.h>
+
+#include "graph/autodiff.h"
+#include "graph/batch_sum.h"
+#include "graph/task.h"
+
+enum { EMBEDDING_INDICES, EMBEDDING_TABLE };
+
+static void forward(const Task *task)
+{
+    Matrix indices = task_flat_in(task, EMBEDDING_INDICES), table = task_in(task, EMBEDDING_TABLE);
+    Matrix y = task_flat_out(task, OP_OUTPUT);
+    size_t width = table.columns;
+    for (size_t i = 0; i < indices.rows; i++) {
+        for (size_t j = 0; j < indices.columns; j++) {
+            size_t index = (size_t)matrix_row(indices, i)[j];
+            memcpy(matrix_row(y, i) + j * width, matrix_row(table, index), width * sizeof *y.data);
+        }
+    }
+}
+
+/* Each shard sees the whole batch and owns some rows of the table, so none needs a copy of it. */
+static void backward_table(const Task *task)
+{
+    Matrix dy = task_flat_in(task, BACKWARD_DY), indices = task_flat_in(task, BACKWARD_SAVED);
+    Matrix table = task_out(task, OP_OUTPUT);
+    size_t width = table.columns;
+    Span own = span_share(table.rows, 1, task->shard, task->shards);
+    memset(matrix_row(table, own.first), 0, own.count * width * sizeof *table.data);
+    for (size_t i = 0; i < indices.rows; i++) {
+        for (size_t j = 0; j < indices.columns; j++) {
+            size_t index = (size_t)matrix_row(indices, i)[j];
+            if (index < own.first || index >= own.first + own.count)
+                continue;
+            Matrix sum = matrix_rows(table, index, 1);
+            task->kernels->add(sum, sum, matrix_dense(matrix_row(dy, i) + j * width, 1, width));
+        }
+    }
+}
+
+static const Op op_embedding_backward = {
+    .name = "embedding_gradient",
+    .run = backward_table,
+    .inputs = {[BACKWARD_DY] = REQUIRED(WHOLE), [BACKWARD_SAVED] = REQUIRED(WHOLE)},
+    .outputs = {REQUIRED(WHOLE)},
+};
+
+static void backward(Graph *graph, const Node *node)
+{
+    Value *indices = node->in[EMBEDDING_INDICES], *table = node->in[EMBEDDING_TABLE];
+    Node *sum = graph_node(graph, &op_embedding_backward, BY_FEATURES, NULL,
+                           VALUES(node_dy(node), indices));
+    graph_add_gradient(graph, table, node_batch_sum(graph, sum, table->shape, table->layout));
+}
+
+static const Op op_embedding = {
+    .name = "embedding",
+    .run = forward,
+    .backward = backward,
+    .inputs = {[EMBEDDING_INDICES] = REQUIRED(SAMPLES), [EMBEDDING_TABLE] = REQUIRED(WHOLE)},
+    .outputs = {REQUIRED(SAMPLES)},
+};
+
+Value *emit_embedding(Graph *graph, Value *indices, Value *table)
+{
+    Shape shape = indices->shape;
+    shape.dims[shape.rank++] = table->layout.columns;
+    Node *node = graph_node(graph, &op_embedding, BY_SAMPLES, NULL, VALUES(indices, table));
+    return node_batch_output(graph, node, shape);
+}

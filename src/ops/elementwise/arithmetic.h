@@ -1,0 +1,17 @@
+/* Arithmetic on batches, element by element. Addition is in graph/autodiff.h. */
+#pragma once
+
+#include "graph/graph.h"
+
+/* Of two batches of one shape. */
+Value *emit_multiply(Graph *graph, Value *a, Value *b);
+
+/* x * scale + offset */
+Value *emit_rescale(Graph *graph, Value *x, float scale, float offset);
+
+/* For fusions: that op, and its params. */
+extern const Op op_rescale;
+
+typedef struct Rescale {
+    float scale, offset;
+} Rescale;

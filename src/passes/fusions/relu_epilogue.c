@@ -1,0 +1,17 @@
+/* Moves a ReLU into the gemm before it, which applies it while the result is in registers. */
+#include "ops/elementwise/activation.h"
+#include "passes/fusion.h"
+
+static void apply(Graph *graph, Node *relu)
+{
+    Value *x = relu->in[OP_INPUT], *y = relu->out[OP_OUTPUT];
+    Node *source = x->producer;
+    if (!source->op->takes_relu || source->relu || graph_readers(graph, x) != 1)
+        return;
+    source->relu = true;
+    source->out[OP_OUTPUT] = y;
+    y->producer = source;
+    relu->out_count = 0; /* so it is pruned */
+}
+
+const Fusion fuse_relu_epilogue = {.name = "relu_epilogue", .op = &op_relu, .apply = apply};
