@@ -5,7 +5,7 @@
 /* The standard deviation of a standard normal that is redrawn beyond +-2. */
 #define TRUNCATED_STDDEV 0.87962566103423978
 
-typedef enum Distribution { DRAW_NONE, DRAW_UNIFORM, DRAW_NORMAL, DRAW_TRUNCATED } Distribution;
+typedef enum DrawKind { DRAW_NONE, DRAW_UNIFORM, DRAW_NORMAL, DRAW_TRUNCATED } DrawKind;
 
 /* Shared by the whole family, each member of which reads a few. */
 typedef struct InitializerOptions {
@@ -15,7 +15,7 @@ typedef struct InitializerOptions {
 
 typedef struct InitializerType {
     ComponentType component;
-    Distribution distribution;
+    DrawKind distribution;
     double base; /* added to every draw */
     /* If either is set, the variance is 1 / (in * fan_in + out * fan_out). */
     double in, out;
@@ -92,7 +92,7 @@ const Family initializer_family = {
 };
 
 /* With unit scale; the uniform one lies in [-1, 1). */
-static double draw(Distribution distribution, Random *random)
+static double draw(DrawKind distribution, Random *random)
 {
     if (distribution == DRAW_NONE)
         return 0;
