@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* To hash several pieces, pass each result as the next one's seed. */
 uint64_t hash_bytes(const void *bytes, size_t size, uint64_t seed);

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "base/format.h"
-#include "base/machine.h"
+#include "base/os/machine.h"
+#include "base/text/format.h"
 
 enum { HUGE_PAGE = 2 << 20 };
 

@@ -1,7 +1,7 @@
 /* The extents of a row-major tensor. A sample's shape leaves out the batch axis. */
 #pragma once
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 enum { MAX_RANK = 6 };
 

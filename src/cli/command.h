@@ -1,7 +1,7 @@
 /* A command is a table of options and a function. Parsing and --help follow from the table. */
 #pragma once
 
-#include "base/json.h"
+#include "base/text/json.h"
 #include "cli/options.h"
 #include "exec/cluster/cluster.h"
 

@@ -1,7 +1,7 @@
 /* A model's layers, or a program's ops, as a table added to `text` and as members of `json`. */
 #pragma once
 
-#include "base/json.h"
+#include "base/text/json.h"
 #include "model/program.h"
 
 void listing_add_layers(MemoryPool *pool, const Model *model, Text *text, json_t *json);

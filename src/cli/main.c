@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/hash.h"
+#include "base/os/file.h"
 #include "base/version.h"
 #include "cli/commands/registry.h"
 #include "kernels/kernels.h"

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "base/hint.h"
+#include "base/text/hint.h"
 
 bool options_read_count(const char *name, const char *text, long least, long *count, Error *error)
 {

@@ -1,7 +1,7 @@
 /* Command-line options, read into a struct by a table that also gives their help. */
 #pragma once
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 enum { OPTION_NO_COUNT = -1 };
 

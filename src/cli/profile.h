@@ -1,7 +1,7 @@
 /* The result of cnet train --profile. */
 #pragma once
 
-#include "base/json.h"
+#include "base/text/json.h"
 #include "model/program.h"
 
 /* What each op took on average over `steps` steps of `samples` samples in all: as a table, and

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "base/unicode.h"
+#include "base/text/unicode.h"
 
 enum { COLUMN_GAP = 2 };
 

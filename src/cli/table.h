@@ -1,7 +1,7 @@
 /* Aligned columns for a terminal. */
 #pragma once
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* Table table = {.pool = pool, .align = "llr"}: a letter a column, for left or right. */
 typedef struct Table {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/batch.h"
-#include "base/json.h"
+#include "base/text/json.h"
 #include "model/port.h"
 #include "spec/field.h"
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
-#include "base/machine.h"
+#include "base/os/machine.h"
 #include "data/dataset_cache.h"
 #include "data/split.h"
 

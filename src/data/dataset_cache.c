@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "base/machine.h"
+#include "base/os/machine.h"
 
 typedef struct CachedStore {
     const char *key;

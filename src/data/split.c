@@ -1,6 +1,6 @@
 #include "data/split.h"
 
-#include "base/float_text.h"
+#include "base/text/float_text.h"
 
 void split_warn_of_small_buffer(const SampleStore *store, size_t rows, Notices *notices)
 {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 bool engine_start(Engine *engine, long threads, size_t shards, Error *error)
 {

@@ -1,6 +1,6 @@
 #include "exec/plan.h"
 
-#include "base/machine.h"
+#include "base/os/machine.h"
 #include "exec/arena.h"
 
 struct Plan {

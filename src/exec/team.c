@@ -11,7 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/machine.h"
+#include "base/os/machine.h"
 #include "kernels/kernels.h"
 
 /* How long a thread waits, in seconds, before it takes the shards that nobody has begun, before

@@ -2,7 +2,7 @@
  * data was read, which a checkpoint keeps. */
 #pragma once
 
-#include "base/json.h"
+#include "base/text/json.h"
 #include "model/objective.h"
 
 typedef struct Classes {

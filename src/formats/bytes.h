@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "base/file.h"
+#include "base/os/file.h"
 
 /* Without its zero. */
 static inline Bytes bytes_of_text(const char *text)

@@ -10,8 +10,8 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "base/machine.h"
-#include "base/text.h"
+#include "base/os/machine.h"
+#include "base/text/text.h"
 #include "formats/magic.h"
 #include "formats/text/encoding.h"
 

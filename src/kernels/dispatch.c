@@ -1,5 +1,5 @@
 /* Chooses the kernel set for this CPU, and sets its floating-point mode. */
-#include "base/hint.h"
+#include "base/text/hint.h"
 #include "kernels/sets.h"
 
 #if defined(__x86_64__)

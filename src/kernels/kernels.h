@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* GEMM reads its B a panel at a time. A panel is this many adjacent columns, of every row. */
 enum { PANEL = 16 };

@@ -1,6 +1,6 @@
 #include "model/model.h"
 
-#include "base/hint.h"
+#include "base/text/hint.h"
 
 Layer *model_layer(const Model *model, const char *name)
 {

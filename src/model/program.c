@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/machine.h"
+#include "base/os/machine.h"
 #include "graph/autodiff.h"
 #include "graph/cost.h"
 #include "graph/verify.h"

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "base/atomic_file.h"
+#include "base/os/atomic_file.h"
 #include "kernels/kernels.h"
 
 typedef struct FetchCache {

@@ -1,7 +1,7 @@
 #include "predict/predict.h"
 
-#include "base/interrupt.h"
-#include "base/machine.h"
+#include "base/os/interrupt.h"
+#include "base/os/machine.h"
 #include "predict/fetch_keys.h"
 
 enum { CHUNK_FLOATS = 1 << 21 }; /* of the fetched outputs of one chunk */

@@ -1,7 +1,7 @@
 #include "report/summaries.h"
 
-#include "base/machine.h"
-#include "base/unicode.h"
+#include "base/os/machine.h"
+#include "base/text/unicode.h"
 #include "formats/events/record.h"
 #include "runs/settings.h"
 #include "spec/field.h"

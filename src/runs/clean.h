@@ -1,7 +1,7 @@
 /* Removing old runs from a log directory. */
 #pragma once
 
-#include "base/json.h"
+#include "base/text/json.h"
 
 typedef struct CleanRequest {
     const char *log_dir;

@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <math.h>
 
-#include "base/float_text.h"
+#include "base/text/float_text.h"
 
 void history_free(History *history)
 {

@@ -1,7 +1,7 @@
 /* What a run measured: named series with one value an epoch, in the order of their first use. */
 #pragma once
 
-#include "base/json.h"
+#include "base/text/json.h"
 
 typedef struct Series {
     const char *name;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "base/unicode.h"
+#include "base/text/unicode.h"
 #include "runs/lock.h"
 
 enum { MAX_RECORD_BYTES = 16 << 20, MAX_NAME_BYTES = 100 };

@@ -4,8 +4,8 @@
  * taken before run.json first appears, and the kernel drops it however the process ends. */
 #pragma once
 
-#include "base/file.h"
-#include "base/json.h"
+#include "base/os/file.h"
+#include "base/text/json.h"
 
 #define RUN_DEFAULT_LOG_DIR "logs/fit"
 #define RUN_RECORD "run.json"

@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/atomic_file.h"
+#include "base/os/atomic_file.h"
 #include "runs/lock.h"
 
 static ShortText format_utc(struct timespec when)

@@ -4,8 +4,8 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "base/atomic_file.h"
-#include "base/machine.h"
+#include "base/os/atomic_file.h"
+#include "base/os/machine.h"
 
 /* Submitting waits while so many are due, so a slow disk cannot fill the memory. */
 enum { QUEUE_LENGTH = 32 };

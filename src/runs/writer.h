@@ -4,7 +4,7 @@
  * failed, and every later call returns it. One thread at a time may call these functions. */
 #pragma once
 
-#include "base/file.h"
+#include "base/os/file.h"
 
 typedef struct Writer Writer;
 

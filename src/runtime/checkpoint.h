@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "base/json.h"
+#include "base/text/json.h"
 #include "formats/safetensors/safetensors.h"
 #include "model/model.h"
 

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "base/hint.h"
+#include "base/text/hint.h"
 
 static bool has_field(const Record *record, const char *name)
 {

@@ -3,8 +3,8 @@
 
 #include <yaml.h>
 
-#include "base/hint.h"
-#include "base/json.h"
+#include "base/text/hint.h"
+#include "base/text/json.h"
 #include "spec/syntax_error.h"
 
 /* A subtree with the size it would have if its aliases were copies. */

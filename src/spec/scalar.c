@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "base/float_text.h"
-#include "base/hint.h"
+#include "base/text/float_text.h"
+#include "base/text/hint.h"
 
 #define LARGEST_INT 0x1p53 /* whole numbers are read through a double */
 

@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "base/file.h"
-#include "base/text.h"
+#include "base/os/file.h"
+#include "base/text/text.h"
 
 enum {
     TREE_MAX_BYTES = 1 << 20,

@@ -5,7 +5,7 @@
 #include <strings.h>
 #include <yaml.h>
 
-#include "base/unicode.h"
+#include "base/text/unicode.h"
 
 enum {
     FLOW_ENTRIES = 4, /* a map of this many plain values goes on one line */

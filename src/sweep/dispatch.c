@@ -4,7 +4,7 @@
  * has the JobReply, so two ranks never wait to send to each other. */
 #include "sweep/sweep.h"
 
-#include "base/interrupt.h"
+#include "base/os/interrupt.h"
 #include "sweep/workers.h"
 
 /* In milliseconds. A signal ends a wait, unless it comes just before. */

@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "base/hash.h"
-#include "base/machine.h"
+#include "base/os/machine.h"
 
 #define SECTION_PREFIX "sweep."
 #define DEFAULT_METRIC "val_loss"

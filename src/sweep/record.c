@@ -1,5 +1,5 @@
 /* sweep.json: what the trials follow from, and how far each has come. */
-#include "base/atomic_file.h"
+#include "base/os/atomic_file.h"
 #include "sweep/sweep.h"
 
 enum { MAX_RECORD_BYTES = 256 << 20, MAX_ROUNDS = 64 };

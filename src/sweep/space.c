@@ -3,10 +3,10 @@
 #include <assert.h>
 #include <float.h>
 
-#include "base/float_text.h"
 #include "base/hash.h"
-#include "base/hint.h"
 #include "base/random.h"
+#include "base/text/float_text.h"
+#include "base/text/hint.h"
 #include "spec/field.h"
 
 #define MAX_BOUND 1e300 /* so that the width of a range is finite too */

@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 
-#include "base/atomic_file.h"
-#include "base/interrupt.h"
-#include "base/machine.h"
+#include "base/os/atomic_file.h"
+#include "base/os/interrupt.h"
+#include "base/os/machine.h"
 
 static void announce(const Sweep *sweep)
 {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
-#include "base/hint.h"
+#include "base/text/hint.h"
 #include "train/callbacks/monitor.h"
 
 #define VALIDATION_PREFIX "val_"

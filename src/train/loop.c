@@ -9,8 +9,8 @@
  */
 #include "train/loop.h"
 
-#include "base/interrupt.h"
-#include "base/machine.h"
+#include "base/os/interrupt.h"
+#include "base/os/machine.h"
 #include "train/callbacks/callback_list.h"
 #include "train/optimizers/lr_schedule.h"
 #include "train/optimizers/optimizer.h"

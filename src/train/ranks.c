@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
-#include "base/interrupt.h"
+#include "base/os/interrupt.h"
 #include "passes/distribute.h"
 
 DataPass ranks_pass(const Cluster *cluster, size_t batch_size)

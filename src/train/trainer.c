@@ -1,8 +1,8 @@
 /* What surrounds the loop: the run's directory, and how the run ends. */
 #include "train/trainer.h"
 
-#include "base/interrupt.h"
-#include "base/machine.h"
+#include "base/os/interrupt.h"
+#include "base/os/machine.h"
 #include "train/loop.h"
 #include "train/ranks.h"
 #include "train/save/run_summary.h"

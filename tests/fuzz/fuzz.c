@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/atomic_file.h"
-#include "base/json.h"
+#include "base/os/atomic_file.h"
+#include "base/text/json.h"
 
 static const struct {
     const char *name;

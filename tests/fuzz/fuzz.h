@@ -2,8 +2,8 @@
  * a sound result nor a proper refusal. They run in a temporary folder that they cannot leave. */
 #pragma once
 
-#include "base/file.h"
-#include "base/text.h"
+#include "base/os/file.h"
+#include "base/text/text.h"
 
 /* `pool` is freed afterwards. Returns whether cnet accepted the input, and fills `error` if not. */
 typedef bool FuzzTarget(MemoryPool *pool, Bytes input, Error *error);

@@ -1,6 +1,6 @@
 /* cnet eval */
-#include "base/float_text.h"
-#include "base/hint.h"
+#include "base/text/float_text.h"
+#include "base/text/hint.h"
 #include "cli/locate.h"
 #include "cli/table.h"
 #include "report/classification/report.h"

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "base/atomic_file.h"
+#include "base/os/atomic_file.h"
 #include "cli/locate.h"
 
 typedef struct ExportArguments {

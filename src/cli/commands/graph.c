@@ -3,7 +3,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/atomic_file.h"
+#include "base/os/atomic_file.h"
 #include "cli/listing.h"
 #include "cli/locate.h"
 #include "report/graphs/describe.h"

@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "base/interrupt.h"
+#include "base/os/interrupt.h"
 #include "cli/locate.h"
 #include "predict/predict.h"
 

@@ -1,6 +1,6 @@
 #include "cli/commands/registry.h"
 
-#include "base/hint.h"
+#include "base/text/hint.h"
 
 /* clang-format off */
 #define COMMANDS(X) \

@@ -1,7 +1,7 @@
 /* cnet sweep */
 #include <stdio.h>
 
-#include "base/interrupt.h"
+#include "base/os/interrupt.h"
 #include "cli/commands/clean.h"
 #include "cli/locate.h"
 #include "cli/table.h"

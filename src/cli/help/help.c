@@ -1,8 +1,8 @@
 /* cnet help */
 #include <stdio.h>
 
-#include "base/hint.h"
-#include "base/unicode.h"
+#include "base/text/hint.h"
+#include "base/text/unicode.h"
 #include "cli/command.h"
 #include "cli/help/outline.h"
 

@@ -1,5 +1,5 @@
 /* Which source feeds which port. */
-#include "base/hint.h"
+#include "base/text/hint.h"
 #include "data/decoding.h"
 #include "data/pipeline/steps.h"
 #include "data/sources/registry.h"

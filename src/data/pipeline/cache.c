@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/atomic_file.h"
 #include "base/hash.h"
+#include "base/os/atomic_file.h"
 #include "base/version.h"
 #include "data/decoding.h"
 #include "data/pipeline/steps.h"

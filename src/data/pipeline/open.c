@@ -1,6 +1,6 @@
 #include "data/pipeline/open.h"
 
-#include "base/machine.h"
+#include "base/os/machine.h"
 #include "data/decoding.h"
 #include "data/pipeline/steps.h"
 

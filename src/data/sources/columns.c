@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "base/hint.h"
-#include "base/unicode.h"
+#include "base/text/hint.h"
+#include "base/text/unicode.h"
 
 enum { MAX_COLUMNS = 1 << 20 };
 

@@ -1,7 +1,7 @@
 #include "data/sources/csv_columns.h"
 
-#include "base/hint.h"
-#include "base/unicode.h"
+#include "base/text/hint.h"
+#include "base/text/unicode.h"
 
 typedef struct ColumnChooser {
     DataSource *source;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/hint.h"
+#include "base/text/hint.h"
 #include "data/sources/source.h"
 #include "formats/image/image.h"
 #include "formats/text/cell.h"

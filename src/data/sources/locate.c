@@ -5,8 +5,8 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
-#include "base/hint.h"
-#include "base/unicode.h"
+#include "base/text/hint.h"
+#include "base/text/unicode.h"
 
 enum { MAX_TYPOS = 2 }; /* in the name of a file that is suggested */
 

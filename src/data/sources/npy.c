@@ -1,7 +1,7 @@
 /* An npy file, or one array of an npz file, as a source. */
 #include "formats/array/npy.h"
 
-#include "base/hint.h"
+#include "base/text/hint.h"
 #include "data/sources/array.h"
 
 static bool read_header(const DataSource *source, Stream *stream, ArrayHeader *header, Error *error)

@@ -1,6 +1,6 @@
 /* TFRecord shards of tf.train.Example as a source. The first valid record says what each feature
  * holds. */
-#include "base/hint.h"
+#include "base/text/hint.h"
 #include "data/sources/source.h"
 #include "formats/image/image.h"
 #include "formats/magic.h"

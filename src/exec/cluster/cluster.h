@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "base/machine.h"
+#include "base/os/machine.h"
 #include "passes/distribute.h"
 
 /* What mpirun or srun says of this process in the environment. */

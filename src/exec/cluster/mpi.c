@@ -10,7 +10,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "base/machine.h"
+#include "base/os/machine.h"
 
 enum { LARGEST_MESSAGE = 1 << 28 }; /* in elements, which MPI counts in an int */
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/text/encoding.h"
 
 enum { MAX_LINE_BYTES = 32 << 20, SNIFF_BYTES = 256 << 10, SNIFF_LINES = 8 };

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/image/image.h"
 #include "formats/text/encoding.h"
 

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/machine.h"
-#include "base/unicode.h"
+#include "base/os/file.h"
+#include "base/os/machine.h"
+#include "base/text/unicode.h"
 #include "formats/crc32c.h"
 #include "formats/events/record.h"
 

@@ -4,7 +4,7 @@
  * events_flush and events_close return it. */
 #pragma once
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "formats/events/diagram.h"
 
 typedef struct Events Events;

@@ -5,8 +5,8 @@
 #include <ctype.h>
 #include <math.h>
 
-#include "base/machine.h"
-#include "base/unicode.h"
+#include "base/os/machine.h"
+#include "base/text/unicode.h"
 #include "formats/events/record.h"
 
 #define DEVICE "/device:CPU:0"

@@ -1,5 +1,5 @@
 /* Summaries that are tensors, in the form that each of TensorBoard's plugins reads. */
-#include "base/unicode.h"
+#include "base/text/unicode.h"
 #include "formats/events/histogram.h"
 #include "formats/events/record.h"
 

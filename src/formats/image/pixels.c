@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/image/codec.h"
 
 static size_t choose_channels(ImageRequest request, size_t pixels)

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/shape.h"
 
 typedef struct Onnx Onnx;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/hash.h"
-#include "base/json.h"
+#include "base/text/json.h"
 #include "formats/safetensors/safetensors.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are stored as they lie");

@@ -1,7 +1,7 @@
 /* safetensors files: named tensors and text metadata, with a checksum over both. */
 #pragma once
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/shape.h"
 
 typedef struct NamedTensor {

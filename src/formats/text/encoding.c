@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <iconv.h>
 
-#include "base/unicode.h"
+#include "base/text/unicode.h"
 
 enum { MAX_GROWTH = 3 }; /* bytes of UTF-8 for a byte of Windows-1252 */
 

@@ -1,6 +1,6 @@
 #include "formats/tfrecord/example.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/tfrecord/example.pb-c.h"
 
 static void *allocate(void *pool, size_t size)

@@ -1,6 +1,6 @@
 #include "formats/tfrecord/record.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/crc32c.h"
 #include "formats/magic.h"
 

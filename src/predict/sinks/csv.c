@@ -1,6 +1,6 @@
 /* A line a sample. Every cell is written with a comma after it, and the last comma becomes the end
  * of the line. */
-#include "base/float_text.h"
+#include "base/text/float_text.h"
 #include "predict/sinks/sink.h"
 
 static void add_cell(Text *text, const char *cell)

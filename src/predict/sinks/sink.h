@@ -2,7 +2,7 @@
  * registry.c. */
 #pragma once
 
-#include "base/atomic_file.h"
+#include "base/os/atomic_file.h"
 #include "features/classes.h"
 #include "formats/safetensors/safetensors.h"
 #include "model/program.h"

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "base/atomic_file.h"
-#include "base/float_text.h"
+#include "base/os/atomic_file.h"
+#include "base/text/float_text.h"
 #include "report/classification/report.h"
 
 enum { MAX_MATRIX_CLASSES = 1024 };

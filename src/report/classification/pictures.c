@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "base/unicode.h"
+#include "base/text/unicode.h"
 #include "report/classification/report.h"
 
 enum { MARGIN = 12, TILE_SIDE = 140, BAR_LENGTH = 240 }; /* in pixels */

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* Its messages go to our stderr. */
 static bool run_dot(const char *format, int input, int output, Error *error)

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/unicode.h"
+#include "base/text/unicode.h"
 #include "report/html/parts.h"
 
 /* In pixels. */

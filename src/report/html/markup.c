@@ -1,6 +1,6 @@
 #include "report/html/markup.h"
 
-#include "base/unicode.h"
+#include "base/text/unicode.h"
 
 void html_add_text(Text *html, const char *text)
 {

@@ -1,7 +1,7 @@
 /* Text from users, put into HTML or SVG safely. */
 #pragma once
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* Adds `text` so that it stays text, in an element or in a quoted attribute. */
 void html_add_text(Text *html, const char *text);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/atomic_file.h"
+#include "base/os/atomic_file.h"
 #include "base/version.h"
 #include "report/html/parts.h"
 

@@ -1,7 +1,7 @@
 /* Small RGB pictures: drawing on them, and encoding them as PNG. */
 #pragma once
 
-#include "base/file.h"
+#include "base/os/file.h"
 
 typedef struct Color {
     uint8_t red, green, blue;

@@ -1,6 +1,6 @@
 #include "train/advice/advice.h"
 
-#include "base/float_text.h"
+#include "base/text/float_text.h"
 #include "layers/losses/loss.h"
 #include "layers/metrics/metric.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/float_text.h"
+#include "base/text/float_text.h"
 #include "train/callbacks/monitor.h"
 
 typedef struct ModelCheckpointOptions {

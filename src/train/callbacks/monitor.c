@@ -1,6 +1,6 @@
 #include "train/callbacks/monitor.h"
 
-#include "base/hint.h"
+#include "base/text/hint.h"
 
 /* Offers the results, with `prefix` before each, to the hint. Returns whether its word is one. */
 static bool offer_results(MemoryPool *pool, Hint *hint, const Objective *objective,

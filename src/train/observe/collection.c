@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "base/hint.h"
+#include "base/text/hint.h"
 #include "report/pictures/gallery.h"
 #include "train/callbacks/tensorboard.h"
 #include "train/observe/classify.h"

@@ -1,6 +1,6 @@
 #include "train/observe/observer.h"
 
-#include "base/machine.h"
+#include "base/os/machine.h"
 #include "report/classification/report.h"
 #include "report/graphs/describe.h"
 #include "report/summaries.h"

@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/machine.h"
+#include "base/os/machine.h"
 
 enum { BAR_WIDTH = 20, DEFAULT_COLUMNS = 80 };
 

@@ -1,6 +1,6 @@
 #include "train/save/run_summary.h"
 
-#include "base/interrupt.h"
+#include "base/os/interrupt.h"
 #include "report/graphs/describe.h"
 #include "report/html/report.h"
 #include "train/observe/classify.h"

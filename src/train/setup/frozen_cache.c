@@ -1,7 +1,7 @@
 #include "train/setup/frozen_cache.h"
 
-#include "base/interrupt.h"
-#include "base/machine.h"
+#include "base/os/interrupt.h"
+#include "base/os/machine.h"
 
 enum { FILL_ROWS_A_SHARD = 64 };
 

@@ -2,7 +2,7 @@
 #include "train/setup/prepare.h"
 
 #include "base/hash.h"
-#include "base/machine.h"
+#include "base/os/machine.h"
 #include "base/version.h"
 #include "train/advice/advice.h"
 #include "train/callbacks/callback_list.h"

@@ -4,10 +4,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/float_text.h"
-#include "base/json.h"
-#include "base/machine.h"
+#include "base/os/machine.h"
 #include "base/shape.h"
+#include "base/text/float_text.h"
+#include "base/text/json.h"
 
 static void no_control_group_is_no_limit(void **state)
 {

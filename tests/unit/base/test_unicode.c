@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/unicode.h"
+#include "base/text/unicode.h"
 
 static void width_counts_columns(void **state)
 {

@@ -1,7 +1,7 @@
 /* Members of zip archives, read as streams. */
 #include <zip.h>
 
-#include "base/atomic_file.h"
+#include "base/os/atomic_file.h"
 #include "formats/stream.h"
 #include "support/sandbox.h"
 

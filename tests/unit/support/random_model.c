@@ -1,7 +1,7 @@
 #include "random_model.h"
 
 #include "base/random.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* A layer's output. It is flat if its height is 0. */
 typedef struct LayerOutput {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/json.h"
+#include "base/text/json.h"
 
 int sandbox_enter(void **state)
 {

@@ -9,7 +9,7 @@
 #include <cmocka.h>
 #undef fail /* base/error.h has one too */
 
-#include "base/atomic_file.h"
+#include "base/os/atomic_file.h"
 
 /* A test's state. Its directory is the working directory meanwhile. */
 typedef struct Sandbox {

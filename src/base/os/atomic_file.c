@@ -1,4 +1,4 @@
-#include "base/atomic_file.h"
+#include "base/os/atomic_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/text.h"
-#include "base/unicode.h"
+#include "base/text/text.h"
+#include "base/text/unicode.h"
 
 enum {
     MAX_LINKS = 40,                 /* as many as Linux follows */

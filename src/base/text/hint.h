@@ -1,7 +1,7 @@
 /* Finding the name that was meant, for "did you mean" in an error. */
 #pragma once
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* Collects the valid names in order to answer an invalid one:
  *

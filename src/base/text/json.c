@@ -1,10 +1,10 @@
-#include "base/json.h"
+#include "base/text/json.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/float_text.h"
-#include "base/unicode.h"
+#include "base/text/float_text.h"
+#include "base/text/unicode.h"
 
 static void *allocate(size_t size)
 {

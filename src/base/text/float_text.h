@@ -2,7 +2,7 @@
  * by printf's %g. For instance 0.25, 120, 1.5e-07 and -inf. */
 #pragma once
 
-#include "base/format.h"
+#include "base/text/format.h"
 
 enum { FLOAT_TEXT_MAX = 16 };
 

@@ -2,7 +2,7 @@
  * are then laid out. Only the rounding depends on the type: a float can be scaled and compared in
  * double arithmetic, whereas a double has no wider type and needs the C library's exact
  * conversions. */
-#include "base/float_text.h"
+#include "base/text/float_text.h"
 
 #include <ctype.h>
 #include <float.h>

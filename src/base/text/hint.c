@@ -1,4 +1,4 @@
-#include "base/hint.h"
+#include "base/text/hint.h"
 
 #include <ctype.h>
 

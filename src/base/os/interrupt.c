@@ -1,4 +1,4 @@
-#include "base/interrupt.h"
+#include "base/os/interrupt.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -6,7 +6,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "base/machine.h"
+#include "base/os/machine.h"
 
 enum {
     STUCK_MICROSECONDS = 500000, /* mpirun allows a second from SIGTERM to SIGKILL */

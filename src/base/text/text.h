@@ -4,8 +4,8 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "base/format.h"
 #include "base/memory.h"
+#include "base/text/format.h"
 
 static inline bool text_equal(const char *a, const char *b)
 {

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* The CPUs in the affinity mask, or the control group's CPU quota rounded up if that is less. */
 size_t machine_cpus(void);

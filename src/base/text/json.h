@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 void json_setup(void);
 

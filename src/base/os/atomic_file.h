@@ -5,7 +5,7 @@
  * gives. Failures are STATUS_RESOURCE. */
 #pragma once
 
-#include "base/file.h"
+#include "base/os/file.h"
 
 #define ATOMIC_FILE_SUFFIX ".partial"
 
