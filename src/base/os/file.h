@@ -1,4 +1,4 @@
-/* Paths, folders and reading files; base/atomic_file.h makes files. Failures to write are
+/* Paths, folders and reading files; atomic_file.h makes files. Failures to write are
  * STATUS_RESOURCE. */
 #pragma once
 

@@ -11,34 +11,12 @@ typedef struct LayerExample {
     const char *layers;
 } LayerExample;
 
-#define FLAT   \
-    {          \
-        1,     \
-        {      \
-            37 \
-        }      \
-    }
-#define SERIES    \
-    {             \
-        2,        \
-        {         \
-            3, 18 \
-        }         \
-    }
-#define IMAGE        \
-    {                \
-        3,           \
-        {            \
-            5, 7, 19 \
-        }            \
-    }
-#define THIN_IMAGE  \
-    {               \
-        3,          \
-        {           \
-            9, 6, 3 \
-        }           \
-    }
+/* clang-format off */
+#define FLAT {1, {37}}
+#define SERIES {2, {3, 18}}
+#define IMAGE {3, {5, 7, 19}}
+#define THIN_IMAGE {3, {9, 6, 3}}
+/* clang-format on */
 
 static const LayerExample layer_examples[] = {
     {FLAT, "{type: Dense, units: 50, activation: relu}, {type: Dense, units: 1, use_bias: false}"},

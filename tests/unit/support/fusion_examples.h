@@ -1,0 +1,14 @@
+/* Models that are made to set off each fusion. */
+#pragma once
+
+#include "base/memory.h"
+
+typedef struct FusionExample {
+    const char *op; /* that the fused plan must have */
+    const char *shape, *layers, *optimizer;
+} FusionExample;
+
+extern const FusionExample fusion_examples[];
+extern const size_t fusion_example_count;
+
+const char *fusion_example_spec(MemoryPool *pool, const FusionExample *example);
