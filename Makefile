@@ -14,7 +14,7 @@ BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 PACKAGES := yaml-0.1 libprotobuf-c zlib libdeflate libpng libjpeg jansson libxxhash \
-	libzip libutf8proc
+	libzip libutf8proc libexif
 
 PREPROCESS := -std=c11 -D_GNU_SOURCE -Isrc -isystem $(BUILD)/generated \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) openblas)) $(CPPFLAGS)

@@ -46,7 +46,7 @@ need_packages() {
 need_build_packages() {
     need_packages build-essential pkg-config libyaml-dev libopenblas-dev libprotobuf-c-dev \
         protobuf-c-compiler zlib1g-dev libdeflate-dev libpng-dev libjpeg-dev libjansson-dev \
-        libxxhash-dev libzip-dev libutf8proc-dev "$@"
+        libxxhash-dev libzip-dev libutf8proc-dev libexif-dev "$@"
 }
 
 # install_requirements FOLDER REQUIREMENTS: with the packages of any "# without dependencies:" line.

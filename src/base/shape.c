@@ -49,3 +49,11 @@ ShortText format_shape(Shape shape)
         list = short_printf("%s%s%zu", list.text, i ? ", " : "", shape.dims[i]);
     return short_printf("[%s]", list.text);
 }
+
+Shape shape_transposed(Shape shape)
+{
+    Shape result = shape;
+    result.dims[0] = shape.dims[1];
+    result.dims[1] = shape.dims[0];
+    return result;
+}

@@ -31,3 +31,6 @@ bool shape_fits(Shape a, Shape b);
 
 /* "[28, 28]" */
 ShortText format_shape(Shape shape);
+
+/* With its first two axes swapped. */
+Shape shape_transposed(Shape shape);

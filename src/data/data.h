@@ -56,7 +56,7 @@ typedef struct DataRequest {
     /* What training learnt about decoding (class names, chosen columns, ...), which a checkpoint
      * keeps. An object, filled by opening the training split if it is empty, and obeyed if not. */
     json_t *decoding;
-    Notices *notices;
+    Notices *notices;            /* must outlive the dataset, whose passes may warn */
     DatasetCache *dataset_cache; /* may be null */
 } DataRequest;
 

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/os/machine.h"
 #include "data/dataset_cache.h"
+#include "data/sources/image_log.h"
 #include "data/split.h"
 
 /* For a queue whose size the spec leaves open. */
@@ -43,10 +44,18 @@ static Dataset *dataset_new(SampleStore *store, RowSet rows, size_t skipped)
     return dataset;
 }
 
+/* A stream's images are decoded as they are used, so only a pass finds what they lose. */
+static void report_images(const Dataset *dataset)
+{
+    for (size_t i = 0; dataset->queue && i < dataset->store->feed_count; i++)
+        image_log_report(dataset->store->feeds[i].image_log);
+}
+
 void dataset_close(Dataset *dataset)
 {
     if (!dataset)
         return;
+    report_images(dataset);
     queue_stop(dataset->queue);
     store_release(dataset->store);
     pool_free(&dataset->pool);
@@ -273,6 +282,8 @@ bool dataset_next(Dataset *dataset, Batch *batch, Error *error)
         return false;
     }
     batch->position = part.first;
+    if (dataset->position == dataset_count(dataset))
+        report_images(dataset);
     return true;
 }
 

@@ -29,7 +29,8 @@ all_agree() {
 @test "the NEON kernels are right under qemu" {
     local root=$PWD/arm64 sources
     local libraries=libc6-dev,libyaml-dev,libopenblas-dev,libprotobuf-c-dev,zlib1g-dev,libdeflate-dev
-    libraries+=,libpng-dev,libjpeg-dev,libjansson-dev,libxxhash-dev,libzip-dev,libutf8proc-dev,libcmocka-dev
+    libraries+=,libpng-dev,libjpeg-dev,libjansson-dev,libxxhash-dev,libzip-dev,libutf8proc-dev
+    libraries+=,libexif-dev,libcmocka-dev
     # shellcheck disable=SC2016  # These are apt's variables.
     sources=$(apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) main' 'Origin: Debian' | sort -u)
     # Only unpacks: nothing is mounted, and nothing from the packages is run.

@@ -3,6 +3,7 @@
 #include "base/os/machine.h"
 #include "data/decoding.h"
 #include "data/pipeline/steps.h"
+#include "data/sources/image_log.h"
 
 #define MAX_ROWS ((size_t)UINT32_MAX)
 
@@ -102,6 +103,8 @@ static bool read_samples(SampleStore *store, const StoreRequest *request, Error 
     choose_buffer_size(store);
     if (!name_samples(store, error))
         return false;
+    for (size_t i = 0; i < store->feed_count; i++)
+        store->feeds[i].image_log = image_log_new(&store->pool, &feeds[i], notices);
     if (cache && !caches_in_memory && !store_use_cache(store, request, error))
         return false;
     store->labels = labels_begin(&store->pool, store->feeds, store->feed_count,
@@ -110,6 +113,8 @@ static bool read_samples(SampleStore *store, const StoreRequest *request, Error 
     bool ok = in_memory ? store_load(store, notices, error) : store_check(store, notices, error);
     if (!ok)
         return false;
+    for (size_t i = 0; i < store->feed_count; i++)
+        image_log_report(feeds[i].image_log);
     if (store->valid.count < store->rows)
         notice_warn(notices, "skipped %zu corrupt of the %zu samples in %s",
                     store->rows - store->valid.count, store->rows, feeds[0].source->path);

@@ -50,8 +50,8 @@ static bool decode_record(const SampleQueue *queue, const DataSource *source,
     for (size_t i = 0; ok && i < source->feed_count; i++) {
         const PortFeed *feed = source->feeds[i];
         if (wanted[feed->column])
-            ok = feed_convert(feed, values[feed->column], &scratch, slot_memory(queue, slot, feed),
-                              error);
+            ok = feed_convert(feed, values[feed->column], record->row, &scratch,
+                              slot_memory(queue, slot, feed), error);
     }
     pool_free(&scratch);
     if (!ok)

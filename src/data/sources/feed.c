@@ -3,15 +3,11 @@
 #include <stdlib.h>
 
 #include "base/text/hint.h"
+#include "data/sources/feed_image.h"
+#include "data/sources/image_log.h"
 #include "data/sources/source.h"
-#include "formats/image/image.h"
 #include "formats/text/cell.h"
 #include "formats/text/encoding.h"
-
-ShortText feed_port_name(const PortFeed *feed)
-{
-    return short_printf("%s '%s'", feed->port.is_target ? "output" : "input", feed->port.name);
-}
 
 bool feed_takes_label(const PortFeed *feed)
 {
@@ -20,14 +16,6 @@ bool feed_takes_label(const PortFeed *feed)
     if (port->kind == PORT_ONE_HOT)
         return size == shape_last(port->shape);
     return port->kind != PORT_VALUES && size == 1;
-}
-
-static Shape transposed(Shape shape)
-{
-    Shape result = shape;
-    result.dims[0] = shape.dims[1];
-    result.dims[1] = shape.dims[0];
-    return result;
 }
 
 static void suggest_fit(const PortFeed *feed, Error *error)
@@ -46,7 +34,7 @@ static void suggest_fit(const PortFeed *feed, Error *error)
     else if (port->is_target && stored == 1)
         error_append(error, "; give the output 1 unit, or for class numbers use the loss "
                             "sparse_categorical_crossentropy");
-    else if (feed->stored.rank >= 2 && shape_fits(transposed(feed->stored), port->shape))
+    else if (feed->stored.rank >= 2 && shape_fits(shape_transposed(feed->stored), port->shape))
         error_append(error, "; transpose: %s would fit",
                      feed->options.transpose ? "false" : "true");
     else if (feed->stored.rank == 1 && stored > size)
@@ -57,7 +45,7 @@ static bool check_shape(const PortFeed *feed, Error *error)
 {
     Shape shape = feed->stored;
     if (feed->options.transpose && shape.rank >= 2)
-        shape = transposed(shape);
+        shape = shape_transposed(shape);
     if (shape_fits(shape, feed->port.shape))
         return true;
     error_set(error, STATUS_DATA, "%s has samples of shape %s, but %s needs %s", feed->source->path,
@@ -67,45 +55,15 @@ static bool check_shape(const PortFeed *feed, Error *error)
     return false;
 }
 
-static bool changes_values(const PortFeed *feed)
-{
-    const SourceSpec *options = &feed->options;
-    return options->label_offset || !isnan(options->scale) || !isnan(options->offset);
-}
-
 bool feed_is_verbatim(const PortFeed *feed)
 {
-    return !changes_values(feed) && !feed->options.transpose;
+    return !feed_changes_values(feed) && !feed->options.transpose;
 }
 
 static bool misplaced(const PortFeed *feed, const char *option, const char *needs, Error *error)
 {
     return fail_at(error, tree_place(feed->options.written, option), "%s needs %s, unlike %s",
                    option, needs, feed->source->path);
-}
-
-/* 1, 3 or 4; or 0 if only the size of an image can tell. */
-static size_t image_channels(const PortFeed *feed)
-{
-    Shape shape = feed->port.shape;
-    const size_t *resize = feed->options.resize;
-    size_t channels = 0;
-    if (shape.rank >= 3)
-        channels = shape_last(shape);
-    else if (resize[0])
-        channels = shape_size(shape) / (resize[0] * resize[1]);
-    return channels == 1 || channels == 3 || channels == 4 ? channels : 0;
-}
-
-/* Inputs have 8 bits, as in Keras, unless they ask for more; targets have what their files have. */
-static ImageRequest image_request(const PortFeed *feed)
-{
-    const Port *port = &feed->port;
-    size_t depth = source_spec_dtype(&feed->options).size;
-    return (ImageRequest){.channels = image_channels(feed),
-                          .values = feed->options.resize[0] ? 0 : shape_size(port->shape),
-                          .keeps_depth = depth ? depth > 1 : port->is_target,
-                          .keeps_indices = port->kind == PORT_INDICES};
 }
 
 /* Class numbers may stand in for the names of training. Beware of names that are other numbers. */
@@ -130,19 +88,21 @@ bool feed_prepare(PortFeed *feed, Error *error)
     SourceSpec *options = &feed->options;
     if (feed_has_images(feed) && !source_spec_has(options, "transpose"))
         options->transpose = false; /* an image is upright, however the training arrays lay */
-    if (!feed_has_images(feed) && source_spec_has(options, "resize"))
-        return misplaced(feed, "resize", "PNG or JPEG images", error);
+    static const char *const for_images[] = {"resize", "color_mode", "exif_orientation"};
+    for (size_t i = 0; i < COUNT_OF(for_images); i++)
+        if (!feed_has_images(feed) && source_spec_has(options, for_images[i]))
+            return misplaced(feed, for_images[i], "PNG or JPEG images", error);
     if (source_spec_has(options, "label_offset") && feed->classes)
         return misplaced(feed, "label_offset", "labels that are numbers", error);
     if (options->transpose && feed->stored.rank < 2 && feed->port.shape.rank < 2)
         return misplaced(feed, "transpose", "samples with two axes", error);
     if (feed->content == CONTENT_NUMBERS && !check_shape(feed, error))
         return false;
-    if (feed_has_images(feed))
-        feed->is_bytes = !options->resize[0] && !image_request(feed).keeps_depth;
+    if (feed_has_images(feed) && !feed_image_prepare(feed, error))
+        return false;
     if (feed->content != CONTENT_LABEL || !feed_takes_label(feed))
         forget_classes(feed);
-    feed->dtype = feed->is_bytes && !changes_values(feed) ? DTYPE_U8 : DTYPE_F32;
+    feed->dtype = feed->is_bytes && !feed_changes_values(feed) ? DTYPE_U8 : DTYPE_F32;
     return true;
 }
 
@@ -166,6 +126,10 @@ static bool check_index(const PortFeed *feed, double value, Error *error)
                  feed_port_name(feed).text, port->classes, port->classes - 1);
     if (value != floor(value) || !port->is_target)
         return false;
+    if (value == UINT8_MAX && port->classes == 2 && port->shape.rank >= 2) {
+        error_append(error, "; for a mask of 0 and 255, set scale: 1/255");
+        return false;
+    }
     long first = offset < 0 ? 1 : offset + 1;
     if (value == (double)port->classes)
         error_append(error, "; if the labels start at %ld, set label_offset: %ld", first, first);
@@ -282,70 +246,19 @@ static bool convert_label(const PortFeed *feed, RawValue value, MemoryPool *scra
     return true;
 }
 
-static bool check_image(const PortFeed *feed, Shape shape, Error *error)
-{
-    Shape wanted = feed->port.shape;
-    if (shape_fits(feed->options.transpose ? transposed(shape) : shape, wanted))
-        return true;
-    error_set(error, STATUS_DATA, "the image %s shape %s, but %s needs %s",
-              feed->options.resize[0] ? "is resized to" : "has", format_shape(shape).text,
-              feed_port_name(feed).text, format_shape(wanted).text);
-    if (wanted.rank == 2 || (wanted.rank == 3 && shape_last(wanted) == shape.dims[2]))
-        error_append(error, "; write the source as {path: ..., resize: [%zu, %zu]}", wanted.dims[0],
-                     wanted.dims[1]);
-    return false;
-}
-
-static bool convert_image(const PortFeed *feed, Bytes encoded, MemoryPool *scratch, void *out,
-                          Error *error)
-{
-    Image image;
-    if (!image_decode(scratch, encoded, image_request(feed), &image, error))
-        return false;
-    const size_t *resize = feed->options.resize;
-    size_t height = resize[0] ? resize[0] : image.height;
-    size_t width = resize[0] ? resize[1] : image.width;
-    if (!check_image(feed, SHAPE(height, width, image.channels), error))
-        return false;
-    if (height != image.height || width != image.width) {
-        image_resize(&image, height, width, feed->port.kind == PORT_INDICES, out);
-        return true;
-    }
-    Element element = {.kind = ELEMENT_UNSIGNED, .size = image_value_size(&image)};
-    Bytes pixels = {image.pixels, height * width * image.channels * element.size};
-    return convert_numbers(feed, (RawValue){.bytes = pixels, .element = element}, out, error);
-}
-
-static bool convert_file(const PortFeed *feed, const char *path, MemoryPool *scratch, void *out,
-                         Error *error)
-{
-    Bytes encoded;
-    if (!image_read(scratch, path, &encoded, error))
-        return false;
-    if (convert_image(feed, encoded, scratch, out, error))
-        return true;
-    error_prepend(error, "%s: ", path);
-    return false;
-}
-
 static bool convert(const PortFeed *feed, RawValue value, MemoryPool *scratch, void *out,
-                    Error *error)
+                    unsigned *changes, Error *error)
 {
-    switch (feed->content) {
-    case CONTENT_LABEL:
+    if (feed_has_images(feed))
+        return feed_image_convert(feed, value.bytes, scratch, out, changes, error);
+    if (feed->content == CONTENT_LABEL)
         return convert_label(feed, value, scratch, out, error);
-    case CONTENT_IMAGE:
-        return convert_image(feed, value.bytes, scratch, out, error);
-    case CONTENT_IMAGE_PATH:
-        return convert_file(feed, value.bytes.data, scratch, out, error);
-    default:
-        return convert_numbers(feed, value, out, error);
-    }
+    return convert_numbers(feed, value, out, error);
 }
 
 static void transpose(const PortFeed *feed, MemoryPool *scratch, char *sample)
 {
-    Shape shape = feed->stored.rank >= 2 ? feed->stored : transposed(feed->port.shape);
+    Shape shape = feed->stored.rank >= 2 ? feed->stored : shape_transposed(feed->port.shape);
     size_t bytes = feed_sample_bytes(feed), height = shape.dims[0], width = shape.dims[1];
     size_t cell = bytes / (height * width);
     const char *stored = pool_copy(scratch, sample, bytes);
@@ -363,14 +276,21 @@ static void change_values(const PortFeed *feed, float *values)
         values[i] = (values[i] - (float)options->label_offset) * scale + offset;
 }
 
-bool feed_convert(const PortFeed *feed, RawValue value, MemoryPool *scratch, void *out,
+bool feed_convert(const PortFeed *feed, RawValue value, size_t row, MemoryPool *scratch, void *out,
                   Error *error)
 {
-    if (!convert(feed, value, scratch, out, error))
+    unsigned changes = 0;
+    if (!convert(feed, value, scratch, out, &changes, error))
         return false;
     if (feed->options.transpose)
         transpose(feed, scratch, out);
-    if (changes_values(feed) && !feed->classes)
+    if (feed_changes_values(feed) && !feed->classes)
         change_values(feed, out);
-    return feed_check(feed, out, error);
+    if (!feed_check(feed, out, error)) {
+        feed_image_explain(changes, error);
+        return false;
+    }
+    if (feed->image_log)
+        image_log_add(feed->image_log, row, changes);
+    return true;
 }

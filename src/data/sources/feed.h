@@ -37,10 +37,14 @@ typedef struct PortFeed {
     Dtype dtype;          /* of the samples that it delivers */
     const char **classes; /* sorted by their bytes; null if labels are numbers */
     size_t class_count;
+    struct ImageLog *image_log; /* what decoding did to each row's image; may be null */
 } PortFeed;
 
 /* "input 'pixels'" or "output 'digit'" */
-ShortText feed_port_name(const PortFeed *feed);
+static inline ShortText feed_port_name(const PortFeed *feed)
+{
+    return short_printf("%s '%s'", feed->port.is_target ? "output" : "input", feed->port.name);
+}
 
 /* Whether a sample of the port stands for one class, so that a name can give it. */
 bool feed_takes_label(const PortFeed *feed);
@@ -55,14 +59,20 @@ static inline bool feed_has_images(const PortFeed *feed)
     return feed->content == CONTENT_IMAGE || feed->content == CONTENT_IMAGE_PATH;
 }
 
+static inline bool feed_changes_values(const PortFeed *feed)
+{
+    const SourceSpec *options = &feed->options;
+    return options->label_offset || !isnan(options->scale) || !isnan(options->offset);
+}
+
 /* Once its source is open: refuses shapes and options that do not fit, and sets `dtype`. */
 bool feed_prepare(PortFeed *feed, Error *error);
 
 /* Whether its options leave the stored numbers as they are. */
 bool feed_is_verbatim(const PortFeed *feed);
 
-/* Writes one sample to `out`, and checks it. Any thread may call it. */
-bool feed_convert(const PortFeed *feed, RawValue value, MemoryPool *scratch, void *out,
+/* Writes the sample of the source's `row` to `out`, and checks it. Any thread may call it. */
+bool feed_convert(const PortFeed *feed, RawValue value, size_t row, MemoryPool *scratch, void *out,
                   Error *error);
 
 /* Whether the port accepts the sample's values. */

@@ -1,5 +1,7 @@
 #include "data/sources/options.h"
 
+#include <strings.h>
+
 #include "formats/bytes.h"
 
 const char *const source_dtype_names[] = {"auto",    "uint8",   "int8",   "uint16", "int16",
@@ -40,6 +42,18 @@ static bool is_one_of(const char *text, const char *characters)
     return strlen(text) == 1 && strchr(characters, *text);
 }
 
+/* The character that a word stands for, or else `written` itself. */
+static const char *spell_delimiter(const char *written)
+{
+    static const char *const words[][2] = {{"tab", "\t"},      {"\\t", "\t"}, {"comma", ","},
+                                           {"semicolon", ";"}, {"bar", "|"},  {"pipe", "|"},
+                                           {"colon", ":"},     {"space", " "}};
+    for (size_t i = 0; written && i < COUNT_OF(words); i++)
+        if (strcasecmp(written, words[i][0]) == 0)
+            return words[i][1];
+    return written;
+}
+
 static bool check_source(void *record, const Tree *written, Error *error)
 {
     SourceSpec *spec = record;
@@ -48,13 +62,18 @@ static bool check_source(void *record, const Tree *written, Error *error)
         spec->label_offset = 0;
     if (!*spec->path)
         return fail_at(error, tree_place(written, "path"), "the path is empty");
+    spec->delimiter = spell_delimiter(spec->delimiter);
     if (spec->delimiter && !is_one_of(spec->delimiter, ",;\t| :"))
         return fail_at(error, tree_place(written, "delimiter"),
-                       "delimiter must be \",\", \";\", \"\\t\", \"|\", \":\" or \" \"");
+                       "delimiter must be \",\", \";\", \"\\t\", \"|\", \":\" or \" \", or a word: "
+                       "comma, semicolon, tab, bar, colon or space");
     if (spec->decimal && !is_one_of(spec->decimal, ".,"))
         return fail_at(error, tree_place(written, "decimal"), "decimal must be \".\" or \",\"");
     return true;
 }
+
+static const char *const color_modes[] = {"auto", "grayscale", "rgb", "rgba", NULL};
+static const char *const exif_orientations[] = {"warn", "apply", "ignore", NULL};
 
 static const Field text_item = {.kind = FIELD_TEXT};
 
@@ -68,6 +87,10 @@ static const Field source_fields[] = {
      .help = "the type of a TFRecord's raw bytes; uint16 keeps the 16 bits of a PNG input"},
     {FIELD(SourceSpec, resize, PAIR), .range = BETWEEN(1, 65535), .fallback = "null",
      .help = "the height and width to which images are resized"},
+    {FIELD(SourceSpec, color_mode, CHOICE), .choices = color_modes, .fallback = "auto",
+     .help = "the channels of images; if it is stated, those that are dropped earn no warning"},
+    {FIELD(SourceSpec, exif_orientation, CHOICE), .choices = exif_orientations, .fallback = "warn",
+     .help = "whether to turn images as their EXIF tag says; warn leaves them, but says so"},
     {FIELD(SourceSpec, transpose, BOOL), .fallback = "null",
      .help = "swap the first two axes of each sample"},
     {FIELD(SourceSpec, label_offset, INT), .range = BETWEEN(-1e6, 1e6), .fallback = "null",

@@ -4,6 +4,19 @@
 #include "formats/element.h"
 #include "spec/field.h"
 
+typedef enum ColorMode {
+    COLOR_MODE_AUTO,
+    COLOR_MODE_GRAYSCALE,
+    COLOR_MODE_RGB,
+    COLOR_MODE_RGBA
+} ColorMode;
+
+typedef enum ExifOrientation {
+    EXIF_ORIENTATION_WARN,
+    EXIF_ORIENTATION_APPLY,
+    EXIF_ORIENTATION_IGNORE
+} ExifOrientation;
+
 /* What was left out is empty, null, zero or NaN. */
 typedef struct SourceSpec {
     const char *path;
@@ -11,6 +24,8 @@ typedef struct SourceSpec {
     const char *key;
     int dtype;        /* an index into source_dtype_names */
     size_t resize[2]; /* height and width */
+    ColorMode color_mode;
+    ExifOrientation exif_orientation;
     bool transpose;
     long label_offset;
     double scale, offset;

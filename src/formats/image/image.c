@@ -41,15 +41,24 @@ bool image_read(MemoryPool *pool, const char *path, Bytes *encoded, Error *error
     return file_read(pool, path, MAX_IMAGE_BYTES, STATUS_DATA, encoded, error);
 }
 
-bool image_decode(MemoryPool *pool, Bytes encoded, ImageRequest request, Image *image, Error *error)
+static bool decode_as_stored(MemoryPool *pool, Bytes encoded, ImageRequest request, Image *image,
+                             Bytes *exif, Error *error)
 {
-    *image = (Image){0};
     if (is_png(encoded))
-        return image_decode_png(pool, encoded, request, image, error);
+        return image_decode_png(pool, encoded, request, image, exif, error);
     if (is_jpeg(encoded))
-        return image_decode_jpeg(pool, encoded, request, image, error);
+        return image_decode_jpeg(pool, encoded, request, image, exif, error);
     if (!encoded.size)
         return fail(error, STATUS_DATA, "the image is empty");
     const char *what = magic_wrong_format(encoded);
     return fail(error, STATUS_DATA, "the image is %s", what ? what : "neither PNG nor JPEG");
+}
+
+bool image_decode(MemoryPool *pool, Bytes encoded, ImageRequest request, Image *image, Error *error)
+{
+    *image = (Image){0};
+    Bytes exif = {0};
+    if (!decode_as_stored(pool, encoded, request, image, &exif, error))
+        return false;
+    return !exif.size || image_orient(pool, exif, request, image, error);
 }

@@ -6,17 +6,38 @@
 
 enum { MAX_IMAGE_PIXELS = 1 << 26, MAX_IMAGE_BYTES = 256 << 20 };
 
+typedef enum PaletteUse {
+    PALETTE_LOOKED_UP,
+    PALETTE_INDICES,            /* also grey of under 8 bits stays as it is stored */
+    PALETTE_INDICES_IF_COLOURED /* shades of grey are looked up, since they are values themselves */
+} PaletteUse;
+
 typedef struct ImageRequest {
     size_t channels; /* 1, 3 or 4; or 0 for as many as give `values` in all */
     size_t values;
     bool keeps_depth;   /* 16 bits stay 16 */
-    bool keeps_indices; /* a mask's palette is not looked up */
+    PaletteUse palette; /* where one channel is asked for */
+    bool turns_upright; /* by the EXIF orientation */
+    bool
+        ignores_colour; /* IMAGE_LOST_COLOUR is not needed, which spares decoding a JPEG's chroma */
 } ImageRequest;
+
+/* How decoded pixels differ from the picture in the file. A conversion that could be undone, as of
+ * an opaque alpha channel or of grey that was saved as RGB, loses nothing. */
+typedef enum ImageChange {
+    IMAGE_LOST_DEPTH = 1 << 0,
+    IMAGE_LOST_COLOUR = 1 << 1,
+    IMAGE_LOST_ALPHA = 1 << 2,
+    IMAGE_LOST_ORIENTATION = 1 << 3,
+    IMAGE_REPEATED_GREY = 1 << 4, /* the file's one channel fills three */
+    IMAGE_KEPT_INDICES = 1 << 5,  /* of a palette */
+} ImageChange;
 
 typedef struct Image {
     size_t height, width, channels;
     bool is_deep; /* uint16_t rather than uint8_t */
     void *pixels;
+    unsigned changes; /* a set of ImageChange */
 } Image;
 
 /* Of one channel of one pixel. */

@@ -1,5 +1,6 @@
 #include <setjmp.h>
 #include <stdio.h> /* before jpeglib.h, which needs it */
+#include <stdlib.h>
 
 #include <jpeglib.h>
 
@@ -7,7 +8,12 @@
 
 #include "formats/image/codec.h"
 
-enum { MAX_SCANS = 500, ROWS_AT_ONCE = 16 };
+enum {
+    MAX_SCANS = 500,
+    ROWS_AT_ONCE = 16,
+    EXIF_MARKER = JPEG_APP0 + 1,
+    GREY_TOLERANCE = 2, /* how far compression may move a grey pixel's channels apart */
+};
 
 typedef struct JpegDecoder {
     struct jpeg_decompress_struct jpeg;
@@ -61,8 +67,40 @@ static void read_rows(j_decompress_ptr jpeg, const Image *image)
     }
 }
 
+static bool are_apart(int a, int b)
+{
+    return abs(a - b) > GREY_TOLERANCE;
+}
+
+/* The luma of ITU-R BT.601, rounded. */
+static JSAMPLE grey_of(const JSAMPLE *rgb, Image *image)
+{
+    if (are_apart(rgb[0], rgb[1]) || are_apart(rgb[1], rgb[2]))
+        image->changes |= IMAGE_LOST_COLOUR;
+    return (JSAMPLE)((299 * rgb[0] + 587 * rgb[1] + 114 * rgb[2] + 500) / 1000);
+}
+
+static JSAMPLE luma_of(const JSAMPLE *ycbcr, Image *image)
+{
+    if (are_apart(ycbcr[1], CENTERJSAMPLE) || are_apart(ycbcr[2], CENTERJSAMPLE))
+        image->changes |= IMAGE_LOST_COLOUR;
+    return ycbcr[0];
+}
+
+/* libjpeg can make three channels grey, but does not tell whether there was any colour. */
+static void read_as_grey(j_decompress_ptr jpeg, MemoryPool *pool, Image *image)
+{
+    JSAMPROW row = pool_alloc(pool, image->width, CHANNELS_RGB), out = image->pixels;
+    bool is_rgb = jpeg->out_color_space == JCS_RGB;
+    while (jpeg->output_scanline < image->height) {
+        jpeg_read_scanlines(jpeg, &row, 1);
+        for (const JSAMPLE *at = row; at < row + CHANNELS_RGB * image->width; at += CHANNELS_RGB)
+            *out++ = is_rgb ? grey_of(at, image) : luma_of(at, image);
+    }
+}
+
 /* libjpeg does not convert from CMYK. Adobe's files store the inks inverted. */
-static void read_inks(j_decompress_ptr jpeg, MemoryPool *pool, const Image *image)
+static void read_inks(j_decompress_ptr jpeg, MemoryPool *pool, Image *image)
 {
     enum { INKS = 4, BLACK = 3, ALPHA = 3 };
     JSAMPROW row = pool_alloc(pool, image->width, INKS), out = image->pixels;
@@ -70,22 +108,26 @@ static void read_inks(j_decompress_ptr jpeg, MemoryPool *pool, const Image *imag
     while (jpeg->output_scanline < image->height) {
         jpeg_read_scanlines(jpeg, &row, 1);
         for (const JSAMPLE *ink = row; ink < row + INKS * image->width; ink += INKS) {
-            unsigned rgba[CHANNELS_RGBA] = {[ALPHA] = MAXJSAMPLE};
+            JSAMPLE rgba[CHANNELS_RGBA] = {[ALPHA] = MAXJSAMPLE};
             for (size_t c = 0; c < CHANNELS_RGB; c++)
-                rgba[c] = (ink[c] ^ flip) * (ink[BLACK] ^ flip) / MAXJSAMPLE;
-            if (image->channels == CHANNELS_GREY) /* the luma of ITU-R BT.601, rounded */
-                rgba[0] = (299 * rgba[0] + 587 * rgba[1] + 114 * rgba[2] + 500) / 1000;
+                rgba[c] = (JSAMPLE)((ink[c] ^ flip) * (ink[BLACK] ^ flip) / MAXJSAMPLE);
+            if (image->channels == CHANNELS_GREY)
+                rgba[0] = grey_of(rgba, image);
             for (size_t c = 0; c < image->channels; c++)
-                *out++ = (JSAMPLE)rgba[c];
+                *out++ = rgba[c];
         }
     }
 }
 
-static J_COLOR_SPACE color_space_of(size_t channels)
+static J_COLOR_SPACE choose_color_space(j_decompress_ptr jpeg, ImageRequest request,
+                                        size_t channels)
 {
-    if (channels == CHANNELS_GREY)
-        return JCS_GRAYSCALE;
-    return channels == CHANNELS_RGB ? JCS_RGB : JCS_EXT_RGBA;
+    if (jpeg->out_color_space == JCS_CMYK)
+        return JCS_CMYK;
+    if (channels != CHANNELS_GREY)
+        return channels == CHANNELS_RGB ? JCS_RGB : JCS_EXT_RGBA;
+    bool looks_for_colour = jpeg->num_components == CHANNELS_RGB && !request.ignores_colour;
+    return looks_for_colour ? jpeg->jpeg_color_space : JCS_GRAYSCALE;
 }
 
 static bool read_image(JpegDecoder *decoder, MemoryPool *pool, Bytes encoded, ImageRequest request,
@@ -97,30 +139,51 @@ static bool read_image(JpegDecoder *decoder, MemoryPool *pool, Bytes encoded, Im
     jpeg_create_decompress(jpeg);
     jpeg->progress = &decoder->progress;
     jpeg_mem_src(jpeg, encoded.data, encoded.size);
+    jpeg_save_markers(jpeg, EXIF_MARKER, UINT16_MAX);
     jpeg_read_header(jpeg, TRUE);
     image->height = jpeg->image_height;
     image->width = jpeg->image_width;
-    if (!image_allocate(pool, request, image, decoder->error))
+    if (!image_check_size(image, decoder->error))
         return false;
-    if (jpeg->out_color_space != JCS_CMYK)
-        jpeg->out_color_space = color_space_of(image->channels);
+    image->channels = image_choose_channels(request, image);
+    if (!image_allocate(pool, image, decoder->error))
+        return false;
+    if (jpeg->num_components == CHANNELS_GREY && image->channels != CHANNELS_GREY)
+        image->changes |= IMAGE_REPEATED_GREY;
+    jpeg->out_color_space = choose_color_space(jpeg, request, image->channels);
     jpeg->dct_method = JDCT_IFAST; /* TensorFlow's default */
     jpeg_start_decompress(jpeg);
     if (jpeg->out_color_space == JCS_CMYK)
         read_inks(jpeg, pool, image);
+    else if ((size_t)jpeg->output_components > image->channels)
+        read_as_grey(jpeg, pool, image);
     else
         read_rows(jpeg, image);
     return true;
 }
 
+static Bytes copy_exif(j_decompress_ptr jpeg, MemoryPool *pool)
+{
+    for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker; marker = marker->next) {
+        Bytes block = {marker->data, marker->data_length};
+        if (block.size > sizeof EXIF_SIGNATURE && bytes_start_with(block, EXIF_SIGNATURE)) {
+            block = bytes_after(block, sizeof EXIF_SIGNATURE);
+            return (Bytes){pool_copy(pool, block.data, block.size), block.size};
+        }
+    }
+    return (Bytes){0};
+}
+
 bool image_decode_jpeg(MemoryPool *pool, Bytes encoded, ImageRequest request, Image *image,
-                       Error *error)
+                       Bytes *exif, Error *error)
 {
     JpegDecoder decoder = {.progress.progress_monitor = on_progress, .error = error};
     decoder.jpeg.err = jpeg_std_error(&decoder.errors);
     decoder.errors.error_exit = on_error;
     decoder.errors.emit_message = on_message;
     bool ok = read_image(&decoder, pool, encoded, request, image);
+    if (ok)
+        *exif = copy_exif(&decoder.jpeg, pool);
     jpeg_destroy_decompress(&decoder.jpeg);
     return ok;
 }

@@ -1,12 +1,13 @@
-/* Decoded pixels: their memory, and resizing. */
+/* Decoded pixels: their memory, narrowing and resizing. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/text/text.h"
 #include "formats/image/codec.h"
 
-static size_t choose_channels(ImageRequest request, size_t pixels)
+size_t image_choose_channels(ImageRequest request, const Image *image)
 {
+    size_t pixels = size_mul(image->height, image->width);
     if (request.channels)
         return request.channels;
     if (request.values == CHANNELS_RGB * pixels)
@@ -16,17 +17,63 @@ static size_t choose_channels(ImageRequest request, size_t pixels)
     return CHANNELS_GREY;
 }
 
-bool image_allocate(MemoryPool *pool, ImageRequest request, Image *image, Error *error)
+bool image_check_size(const Image *image, Error *error)
 {
     size_t pixels = size_mul(image->height, image->width);
     if (pixels > MAX_IMAGE_PIXELS)
         return fail(error, STATUS_DATA,
                     "the image has %zu x %zu pixels, and the limit is %s in all", image->height,
                     image->width, format_count(MAX_IMAGE_PIXELS).text);
-    image->channels = choose_channels(request, pixels);
-    size_t bytes = pixels * image->channels * image_value_size(image);
+    return true;
+}
+
+bool image_allocate(MemoryPool *pool, Image *image, Error *error)
+{
+    size_t bytes = image->height * image->width * image->channels * image_value_size(image);
     image->pixels = pool_alloc_large(pool, bytes, "an image", error);
     return image->pixels;
+}
+
+/* Returns whether all were opaque. Inlined, so that the sizes are constants. */
+static inline bool pack_colours(uint8_t *bytes, size_t pixels, size_t colour_size,
+                                size_t alpha_size)
+{
+    uint8_t opacity = UINT8_MAX, *out = bytes;
+    for (size_t i = 0; i < pixels; i++) {
+        for (size_t b = 0; b < colour_size; b++)
+            *out++ = *bytes++;
+        for (size_t b = 0; b < alpha_size; b++)
+            opacity &= *bytes++;
+    }
+    return opacity == UINT8_MAX;
+}
+
+void image_drop_alpha(Image *image)
+{
+    size_t pixels = image->height * image->width, size = image_value_size(image);
+    image->channels--;
+    bool is_usual = image->channels == CHANNELS_RGB && !image->is_deep;
+    bool is_opaque = is_usual ? pack_colours(image->pixels, pixels, CHANNELS_RGB, 1)
+                              : pack_colours(image->pixels, pixels, image->channels * size, size);
+    if (!is_opaque)
+        image->changes |= IMAGE_LOST_ALPHA;
+}
+
+/* Eight bits become sixteen either by a repeated byte or by a zero one, and those hold nothing. */
+void image_drop_low_bytes(Image *image)
+{
+    const uint16_t *deep = image->pixels;
+    uint8_t *out = image->pixels;
+    bool all_repeat = true, all_zero = true;
+    for (size_t i = 0, count = image->height * image->width * image->channels; i < count; i++) {
+        uint8_t high = (uint8_t)(deep[i] >> 8), low = (uint8_t)deep[i];
+        all_repeat &= low == high;
+        all_zero &= low == 0;
+        out[i] = high;
+    }
+    image->is_deep = false;
+    if (!all_repeat && !all_zero)
+        image->changes |= IMAGE_LOST_DEPTH;
 }
 
 /* An output pixel lies `weight` of the way from one input pixel to the next. */

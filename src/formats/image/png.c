@@ -38,29 +38,68 @@ static void read_bytes(png_structp png, png_bytep out, size_t size)
     *left = bytes_after(*left, size);
 }
 
-static void ask_for_pixels(png_structp png, png_infop info, ImageRequest request,
-                           const Image *image)
+static bool has_coloured_palette(png_structp png, png_infop info)
+{
+    png_colorp palette = NULL;
+    int count = 0;
+    png_get_PLTE(png, info, &palette, &count);
+    for (int i = 0; i < count; i++)
+        if (palette[i].red != palette[i].green || palette[i].green != palette[i].blue)
+            return true;
+    return false;
+}
+
+static bool keeps_indices(png_structp png, png_infop info, PaletteUse use)
+{
+    int type = png_get_color_type(png, info);
+    if (use == PALETTE_INDICES_IF_COLOURED)
+        return type == PNG_COLOR_TYPE_PALETTE && has_coloured_palette(png, info);
+    return use == PALETTE_INDICES &&
+           (type == PNG_COLOR_TYPE_PALETTE || type == PNG_COLOR_TYPE_GRAY);
+}
+
+/* The file's depth and its alpha are kept for now, so that what they held can be seen. */
+static void ask_for_pixels(png_structp png, png_infop info, PaletteUse palette, size_t channels,
+                           Image *image)
 {
     int type = png_get_color_type(png, info);
     bool has_colour = type & PNG_COLOR_MASK_COLOR;
-    if (!image->is_deep)
-        png_set_strip_16(png);
-    else if (!MACHINE_IS_BIG_ENDIAN)
+    if (!MACHINE_IS_BIG_ENDIAN)
         png_set_swap(png);
-    if (request.keeps_indices && image->channels == CHANNELS_GREY &&
-        (type == PNG_COLOR_TYPE_PALETTE || type == PNG_COLOR_TYPE_GRAY)) {
+    if (channels == CHANNELS_GREY && keeps_indices(png, info, palette)) {
         png_set_packing(png);
+        if (type == PNG_COLOR_TYPE_PALETTE)
+            image->changes |= IMAGE_KEPT_INDICES;
         return;
     }
     png_set_expand(png);
-    if (image->channels == CHANNELS_RGBA)
+    if (channels == CHANNELS_RGBA)
         png_set_add_alpha(png, 0xFFFF, PNG_FILLER_AFTER);
-    else
-        png_set_strip_alpha(png);
-    if (image->channels == CHANNELS_GREY && has_colour)
+    if (channels == CHANNELS_GREY && has_colour)
         png_set_rgb_to_gray(png, PNG_ERROR_ACTION_NONE, 0.299, 0.587);
-    if (image->channels != CHANNELS_GREY && !has_colour)
+    if (channels != CHANNELS_GREY && !has_colour) {
         png_set_gray_to_rgb(png);
+        image->changes |= IMAGE_REPEATED_GREY;
+    }
+}
+
+static bool read_pixels(png_structp png, png_infop info, MemoryPool *pool, Image *image,
+                        Error *error)
+{
+    int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, info);
+    image->channels = png_get_channels(png, info);
+    image->is_deep = png_get_bit_depth(png, info) == 16;
+    if (!image_allocate(pool, image, error))
+        return false;
+    size_t stride = image->width * image->channels * image_value_size(image);
+    if (png_get_rowbytes(png, info) != stride)
+        png_error(png, "its pixels cannot be converted");
+    for (int pass = 0; pass < passes; pass++)
+        for (size_t y = 0; y < image->height; y++)
+            png_read_row(png, (png_bytep)image->pixels + y * stride, NULL);
+    png_read_end(png, info);
+    return true;
 }
 
 static bool read_image(png_structp png, png_infop info, MemoryPool *pool, ImageRequest request,
@@ -68,28 +107,36 @@ static bool read_image(png_structp png, png_infop info, MemoryPool *pool, ImageR
 {
     if (setjmp(png_jmpbuf(png)))
         return false;
-    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* image_allocate has ours */
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* image_check_size has ours */
     png_read_info(png, info);
     image->height = png_get_image_height(png, info);
     image->width = png_get_image_width(png, info);
-    image->is_deep = request.keeps_depth && png_get_bit_depth(png, info) == 16;
-    if (!image_allocate(pool, request, image, error))
+    if (!image_check_size(image, error))
         return false;
-    ask_for_pixels(png, info, request, image);
-    int passes = png_set_interlace_handling(png);
-    png_read_update_info(png, info);
-    size_t stride = image->width * image->channels * image_value_size(image);
-    if (png_get_rowbytes(png, info) != stride)
-        png_error(png, "its pixels cannot be converted");
-    for (int pass = 0; pass < passes; pass++)
-        for (size_t y = 0; y < image->height; y++)
-            png_read_row(png, (png_bytep)image->pixels + y * stride, NULL);
-    png_read_end(png, NULL);
+    size_t channels = image_choose_channels(request, image);
+    ask_for_pixels(png, info, request.palette, channels, image);
+    if (!read_pixels(png, info, pool, image, error))
+        return false;
+    if (png_get_rgb_to_gray_status(png))
+        image->changes |= IMAGE_LOST_COLOUR;
+    if (image->channels > channels)
+        image_drop_alpha(image);
+    if (image->is_deep && !request.keeps_depth)
+        image_drop_low_bytes(image);
     return true;
 }
 
+static Bytes copy_exif(png_structp png, png_infop info, MemoryPool *pool)
+{
+    png_bytep block;
+    png_uint_32 size;
+    if (!png_get_eXIf_1(png, info, &size, &block))
+        return (Bytes){0};
+    return (Bytes){pool_copy(pool, block, size), size};
+}
+
 bool image_decode_png(MemoryPool *pool, Bytes encoded, ImageRequest request, Image *image,
-                      Error *error)
+                      Bytes *exif, Error *error)
 {
     png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, error, on_error, on_warning,
                                                NULL, allocate, release);
@@ -98,6 +145,8 @@ bool image_decode_png(MemoryPool *pool, Bytes encoded, ImageRequest request, Ima
         memory_exhausted();
     png_set_read_fn(png, &encoded, read_bytes);
     bool ok = read_image(png, info, pool, request, image, error);
+    if (ok)
+        *exif = copy_exif(png, info, pool);
     png_destroy_read_struct(&png, &info, NULL);
     return ok;
 }
