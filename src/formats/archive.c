@@ -1,9 +1,13 @@
 #include "formats/archive.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <unistd.h>
 #include <zip.h>
+
+#include "formats/gzip_source.h"
+#include "formats/magic.h"
 
 struct ArchiveReader {
     const char *path;
@@ -39,19 +43,36 @@ static bool explain(const char *path, const zip_error_t *cause, Error *error)
                 "%s: the zip archive is truncated or corrupt; download or write it again", path);
 }
 
-/* Null on failure. */
-static zip_t *open_zip(const char *path, Error *error)
+/* If the file cannot be read, libzip will say why. */
+static bool is_gzipped(const char *path)
 {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return false;
+    char head[MAGIC_HEAD_SIZE];
+    ssize_t size = file_get(descriptor, head, sizeof head);
+    close(descriptor);
+    return size > 0 && magic_is_gzip((Bytes){head, (size_t)size});
+}
+
+/* Sets *size, unless that is null, to the bytes of the archive. Null on failure. */
+static zip_t *open_zip(const char *path, size_t *size, Error *error)
+{
+    bool has_gzip = is_gzipped(path);
     zip_error_t cause;
     zip_error_init(&cause);
     errno = 0;
-    zip_source_t *source = zip_source_file_create(path, 0, -1, &cause);
+    zip_source_t *source =
+        has_gzip ? gzip_source_create(path, &cause) : zip_source_file_create(path, 0, -1, &cause);
     zip_t *zip = source ? zip_open_from_source(source, ZIP_RDONLY, &cause) : NULL;
     if (!zip) {
         explain(path, &cause, error);
         zip_source_free(source);
     }
     zip_error_fini(&cause);
+    zip_stat_t info;
+    if (zip && size)
+        *size = zip_source_stat(source, &info) == 0 ? info.size : 0;
     return zip;
 }
 
@@ -67,12 +88,9 @@ static ArchiveMethod method_of(const zip_stat_t *entry)
     }
 }
 
-static bool list_members(MemoryPool *pool, const char *path, zip_t *zip, Archive *archive,
-                         Error *error)
+static bool list_members(MemoryPool *pool, const char *path, zip_t *zip, size_t size,
+                         Archive *archive, Error *error)
 {
-    struct stat info;
-    if (stat(path, &info) != 0)
-        return cannot_read(path, errno, error);
     archive->count = (size_t)zip_get_num_entries(zip, 0);
     archive->members = pool_alloc(pool, archive->count, sizeof *archive->members);
     for (size_t i = 0; i < archive->count; i++) {
@@ -84,7 +102,7 @@ static bool list_members(MemoryPool *pool, const char *path, zip_t *zip, Archive
             .name = pool_text(pool, entry.name),
             .index = i,
             .size = entry.size,
-            .packed_size = size_min(entry.comp_size, (size_t)info.st_size),
+            .packed_size = size_min(entry.comp_size, size),
             .crc = entry.crc,
             .method = method_of(&entry),
             .is_encrypted = entry.encryption_method != ZIP_EM_NONE,
@@ -95,10 +113,11 @@ static bool list_members(MemoryPool *pool, const char *path, zip_t *zip, Archive
 
 bool archive_list(MemoryPool *pool, const char *path, Archive *archive, Error *error)
 {
-    zip_t *zip = open_zip(path, error);
+    size_t size;
+    zip_t *zip = open_zip(path, &size, error);
     if (!zip)
         return false;
-    bool ok = list_members(pool, path, zip, archive, error);
+    bool ok = list_members(pool, path, zip, size, archive, error);
     zip_discard(zip);
     return ok;
 }
@@ -120,7 +139,7 @@ ArchiveReader *archive_open(const char *path, const ArchiveMember *member, Error
                   member->is_encrypted ? "encrypted" : "compressed, but not with deflate");
         return NULL;
     }
-    zip_t *zip = open_zip(path, error);
+    zip_t *zip = open_zip(path, NULL, error);
     if (!zip)
         return NULL;
     ArchiveReader *reader = memory_new(1, sizeof *reader);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <strings.h>
+#include <zlib.h>
 
 #include "formats/crc32c.h"
 #include "formats/text/encoding.h"
@@ -19,6 +20,20 @@ bool magic_is_tfrecord(Bytes head)
 bool magic_is_gzip(Bytes head)
 {
     return bytes_start_with(head, MAGIC_GZIP "\x08") && !magic_is_tfrecord(head);
+}
+
+/* zlib's header is too short to trust, as text may begin with "x^". So what follows is inflated. */
+bool magic_is_zlib_tfrecord(Bytes head)
+{
+    if (!bytes_start_with(head, "x") || magic_is_tfrecord(head))
+        return false;
+    Bytef start[MAGIC_HEAD_SIZE];
+    uLongf size = sizeof start;
+    int result = uncompress(start, &size, head.data, size_min(head.size, MAGIC_ZLIB_HEAD_SIZE));
+    if (result == Z_MEM_ERROR)
+        memory_exhausted();
+    bool is_empty_shard = result == Z_OK && !size;
+    return is_empty_shard || magic_is_tfrecord((Bytes){start, size});
 }
 
 static const struct {

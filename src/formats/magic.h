@@ -3,7 +3,10 @@
 
 #include "formats/bytes.h"
 
-enum { MAGIC_HEAD_SIZE = 12 }; /* bytes that magic_is_tfrecord and magic_is_gzip need */
+enum {
+    MAGIC_HEAD_SIZE = 12,        /* bytes that magic_is_tfrecord and magic_is_gzip need */
+    MAGIC_ZLIB_HEAD_SIZE = 1024, /* enough for deflate's tables and so many bytes after them */
+};
 
 #define MAGIC_GZIP "\x1f\x8b"
 
@@ -11,6 +14,9 @@ enum { MAGIC_HEAD_SIZE = 12 }; /* bytes that magic_is_tfrecord and magic_is_gzip
 bool magic_is_tfrecord(Bytes head);
 
 bool magic_is_gzip(Bytes head);
+
+/* A TFRecord that was written with compression_type ZLIB. */
+bool magic_is_zlib_tfrecord(Bytes head);
 
 /* If the file is something that often stands where data should be: what it is and what to do, as
  * in "an HTML page, ...". Otherwise null. */

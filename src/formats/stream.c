@@ -22,6 +22,7 @@ enum {
     MAX_GZIP_LAYERS = 4,
     MAX_DEFLATE_RATIO = 1032,
     GZIP_WINDOW = 16 + MAX_WBITS, /* zlib's way to ask for a gzip wrapper */
+    ZLIB_WINDOW = MAX_WBITS,      /* for its own */
     BARE_WINDOW = -MAX_WBITS,     /* and for none */
     GZIP_SIZE_BYTES = 4,          /* a gzip file ends with the low 32 bits of its content's size */
 };
@@ -39,7 +40,7 @@ struct Stream {
     size_t offset, file_size;
     ArchiveReader *member; /* or a member */
     z_stream inflater;     /* or deflated data */
-    bool is_gzip, finished;
+    bool is_gzip, is_zlib, finished;
     iconv_t converter; /* or UTF-16 */
 
     bool has_crc; /* it is the top layer of a member */
@@ -51,8 +52,9 @@ struct Stream {
 
 static bool damaged(const Stream *stream, const char *how, Error *error)
 {
+    const char *wrapper = stream->is_zlib ? "zlib" : "zip";
     return fail(error, STATUS_DATA, "%s: the %s data is %s; download or write the file again",
-                stream->path, stream->is_gzip ? "gzip" : "zip", how);
+                stream->path, stream->is_gzip ? "gzip" : wrapper, how);
 }
 
 static bool produce_from_file(Stream *stream, void *out, size_t room, size_t *got, Error *error)
@@ -208,6 +210,7 @@ static Stream *add_inflater(Stream *inner, int window)
     Stream *stream = new_layer(inner->path, produce_inflated);
     stream->inner = inner;
     stream->is_gzip = window == GZIP_WINDOW;
+    stream->is_zlib = window == ZLIB_WINDOW;
     if (inflateInit2(&stream->inflater, window) != Z_OK)
         memory_exhausted();
     return stream;
@@ -254,8 +257,10 @@ Stream *stream_open(const char *path, const ArchiveMember *member, Error *error)
         return NULL;
     for (int layers = 0;; layers++) {
         Bytes head;
-        if (!stream_peek(stream, MAGIC_HEAD_SIZE, &head, error))
+        if (!stream_peek(stream, MAGIC_ZLIB_HEAD_SIZE, &head, error))
             break;
+        if (magic_is_zlib_tfrecord(head))
+            return add_inflater(stream, ZLIB_WINDOW);
         if (!magic_is_gzip(head))
             return stream;
         if (layers == MAX_GZIP_LAYERS) {

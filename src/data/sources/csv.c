@@ -5,6 +5,8 @@
 
 enum { MAX_QUOTED = 80 }; /* bytes of a cell or a name in a message */
 
+#define EMPTY_COLUMN "the column seems to be empty; choose others with {path: ..., columns: ...}"
+
 /* How the feeds use a column. It may be both, or neither. */
 enum { USE_NUMBER = 1, USE_TEXT = 2 };
 
@@ -21,6 +23,8 @@ typedef struct CsvReader {
     const char *image_folder;
     ColumnRun *runs;
     size_t run_count;
+    size_t empty_rows, first_empty; /* counted by the first reading */
+    bool was_read;
 } CsvReader;
 
 /* The feeds of one table share its dialect: any of them may state it. */
@@ -93,6 +97,65 @@ static const char *find_image_folder(const DataSource *source, const CsvLayout *
     return beside;
 }
 
+static void name_column(const CsvLayout *layout, size_t column, Error *error)
+{
+    if (layout->names)
+        error_prepend(error, "column %zu ('%.*s'): ", column + 1, MAX_QUOTED,
+                      layout->names[column]);
+    else
+        error_prepend(error, "column %zu (index %zu): ", column + 1, column);
+}
+
+/* Text that is not an image's name is taken for a path only if there is such a file. */
+static bool check_paths(const DataSource *source, const CsvReader *csv, size_t index, Error *error)
+{
+    const PortFeed *feed = source->feeds[index];
+    size_t column = csv->chosen[index].indices[0], size = shape_size(feed->port.shape);
+    Bytes example = csv->layout.examples[column];
+    if (feed->content != CONTENT_IMAGE_PATH || csv->layout.kinds[column] != CSV_TEXT)
+        return true;
+    if (path_is_regular(image_path(source->pool, csv->image_folder, example)))
+        return true;
+    error_set(error, STATUS_DATA,
+              "it holds text such as '%.*s', which is not the path of a PNG or JPEG file, but %s "
+              "needs %zu numbers",
+              (int)size_min(example.size, MAX_QUOTED), (const char *)example.data,
+              feed_port_name(feed).text, size);
+    if (feed->port.kind == PORT_BINARY && feed->port.shape.rank == 1)
+        error_append(error,
+                     "; for several labels a row, give it %zu columns of 0 and 1, or for one, "
+                     "use softmax and the loss sparse_categorical_crossentropy",
+                     size);
+    else
+        error_append(error, "; give it columns of numbers, or of the paths of images");
+    name_column(&csv->layout, column, error);
+    error_prepend(error, "%s: ", source->path);
+    return false;
+}
+
+static void tell_guesses(const DataSource *source, const CsvLayout *layout)
+{
+    if (layout->doubtful_title)
+        notice_note(source->notices,
+                    "%s: row %zu is passed over as a title, since it is unlike the rows below it",
+                    source->path, layout->doubtful_title);
+    if (layout->doubtful_header)
+        notice_note(source->notices,
+                    "%s: row %zu is taken as the header; set header: true if it is one, or header: "
+                    "false if it is data",
+                    source->path, layout->doubtful_header);
+    if (layout->short_header == CSV_ROW_NAMES)
+        notice_note(source->notices,
+                    "%s: the header has %zu cells and the rows have %zu, so the first column is "
+                    "taken as the names of the rows, as R writes them",
+                    source->path, layout->width - 1, layout->width);
+    if (layout->short_header == CSV_LAST_UNNAMED)
+        notice_warn(source->notices,
+                    "%s: the header has one cell fewer than the rows, and its names are matched "
+                    "from the left; give every column a name",
+                    source->path);
+}
+
 static bool csv_open(DataSource *source, Error *error)
 {
     CsvReader *csv = POOL_NEW(source->pool, CsvReader);
@@ -101,11 +164,49 @@ static bool csv_open(DataSource *source, Error *error)
     csv->is_contiguous = pool_alloc(source->pool, source->feed_count, sizeof(bool));
     if (!read_layout(source, &csv->layout, error))
         return false;
+    tell_guesses(source, &csv->layout);
     if (!csv_columns_choose(source, &csv->layout, csv->chosen, error))
         return false;
     csv->image_folder = find_image_folder(source, &csv->layout);
+    for (size_t i = 0; i < source->feed_count; i++)
+        if (!check_paths(source, csv, i, error))
+            return false;
     plan_runs(source, csv);
     return true;
+}
+
+/* A table with both inputs and targets loses only a sample. Any other is matched by position, with
+ * another file or with the lines of predictions. */
+static void tell_empty_rows(const DataSource *source, const CsvReader *csv)
+{
+    ShortText what = csv->empty_rows == 1
+                         ? short_printf("row %zu has only empty cells and is", csv->first_empty)
+                         : short_printf("row %zu and %zu more have only empty cells and are",
+                                        csv->first_empty, csv->empty_rows - 1);
+    if (source->feeds[0]->port.is_target != source->feeds[source->feed_count - 1]->port.is_target)
+        notice_note(source->notices, "%s: %s passed over", source->path, what.text);
+    else
+        notice_warn(source->notices,
+                    "%s: %s passed over, so there are fewer samples than rows; fill in or remove "
+                    "such rows",
+                    source->path, what.text);
+}
+
+/* Only while the source is being opened, when one thread reads it. */
+static void count_empty_rows(const DataSource *source, const SourceCursor *cursor,
+                             const CsvRow *row)
+{
+    CsvReader *csv = source->state;
+    if (!source->notices || csv->was_read)
+        return;
+    if (!cursor->row || !csv->empty_rows) {
+        csv->empty_rows = 0;
+        csv->first_empty = row->first_empty;
+    }
+    csv->empty_rows += row->empty_rows;
+    csv->was_read = cursor->ended;
+    if (cursor->ended && csv->empty_rows)
+        tell_empty_rows(source, csv);
 }
 
 static bool csv_next(const DataSource *source, SourceCursor *cursor, RawRecord *record,
@@ -124,20 +225,12 @@ static bool csv_next(const DataSource *source, SourceCursor *cursor, RawRecord *
     if (!csv_read_row(cursor->stream, source->path, &csv->layout, &cursor->place, &row, error))
         return false;
     cursor->ended = !row.text.data;
+    count_empty_rows(source, cursor, &row);
     if (!cursor->ended) {
         record->bytes = row.text;
         record->place = row.line;
     }
     return true;
-}
-
-static void name_column(const CsvLayout *layout, size_t column, Error *error)
-{
-    if (layout->names)
-        error_prepend(error, "column %zu ('%.*s'): ", column + 1, MAX_QUOTED,
-                      layout->names[column]);
-    else
-        error_prepend(error, "column %zu (index %zu): ", column + 1, column);
 }
 
 static const char *describe_bad_cell(Bytes cell, CellSpelling spelling, CsvCellKind column_kind)
@@ -147,11 +240,15 @@ static const char *describe_bad_cell(Bytes cell, CellSpelling spelling, CsvCellK
     if (spelling == SPELLS_AMBIGUOUS)
         return "could have a decimal mark or a separator of thousands; set decimal to \".\" or "
                "\",\"";
+    if (!cell.size && column_kind == CSV_EMPTY)
+        return "is a missing value, and " EMPTY_COLUMN;
     if (cell_is_missing(cell))
-        return "is a missing value; fill it in, or leave out the row or the column";
+        return "is a missing value; fill it in, or leave out the row or the column (in training, "
+               "data.pipeline.skip_corrupt: true leaves out such rows)";
     if (column_kind == CSV_NUMBER)
         return "is not a finite number";
-    return "is not a number; leave the column out with {path: ..., columns: ...}";
+    return "is not a number; leave the column out with {path: ..., columns: ...}, or give each of "
+           "its categories a column of 0 and 1";
 }
 
 static bool read_number(const CsvLayout *layout, size_t column, Bytes cell, float *out,
@@ -184,10 +281,15 @@ static bool read_numbers(const CsvLayout *layout, CsvCells *cells, ColumnRun run
     return true;
 }
 
-static void pick_text(const DataSource *source, size_t column, Bytes cell, MemoryPool *scratch,
-                      RawValue *values)
+static bool pick_text(const DataSource *source, size_t column, Bytes cell, MemoryPool *scratch,
+                      RawValue *values, Error *error)
 {
     const CsvReader *csv = source->state;
+    if (!cell.size && csv->layout.kinds[column] == CSV_EMPTY) {
+        error_set(error, STATUS_DATA, EMPTY_COLUMN);
+        name_column(&csv->layout, column, error);
+        return false;
+    }
     for (size_t f = 0; f < source->feed_count; f++) {
         const PortFeed *feed = source->feeds[f];
         if (feed->content == CONTENT_NUMBERS || csv->chosen[f].indices[0] != column)
@@ -199,6 +301,7 @@ static void pick_text(const DataSource *source, size_t column, Bytes cell, Memor
             value.number = cell_parse_number(cell, csv->layout.dialect.decimal).value;
         values[feed->column] = value;
     }
+    return true;
 }
 
 static const float *gather(const float *numbers, const ColumnList *columns, MemoryPool *scratch)
@@ -241,7 +344,8 @@ static bool csv_pick(const DataSource *source, const RawRecord *record, const bo
     for (const ColumnRun *run = csv->runs; run < csv->runs + csv->run_count; run++) {
         if (run->uses & USE_TEXT) {
             CsvCells again = cells;
-            pick_text(source, run->first, csv_cell(&again, scratch), scratch, values);
+            if (!pick_text(source, run->first, csv_cell(&again, scratch), scratch, values, error))
+                return false;
         }
         if (!numbers || !(run->uses & USE_NUMBER))
             csv_skip(&cells, run->count, scratch);

@@ -80,7 +80,9 @@ static bool by_option(const ColumnChooser *chooser, PortFeed *feed, ColumnList *
     if (columns_choose(chooser->source->pool, written, layout->names, layout->width, columns,
                        error))
         return true;
-    if (!layout->names)
+    if (layout->width == 1)
+        error_append(error, "; if its rows have several cells, set delimiter");
+    else if (!layout->names)
         error_append(error, "; if the first row names them, set header: true");
     error_prepend(error, "%s: %s", chooser->source->path,
                   feed->inherits_columns ? "unlike in the training data, " : "");

@@ -126,6 +126,12 @@ static PathList match_pattern(MemoryPool *pool, const char *pattern)
     if (!path_is_folder(parent) && !text_equal(parent, pattern))
         folders = match_pattern(pool, parent);
     for (size_t f = 0; f < folders.count; f++) {
+        if (!path_is_folder(folders.paths[f]))
+            continue;
+        if (!*path_name(pattern)) { /* a final slash asks for folders */
+            POOL_PUSH(pool, found.paths, found.count, folders.paths[f]);
+            continue;
+        }
         char **names;
         size_t count;
         Error error;
@@ -140,10 +146,18 @@ static PathList match_pattern(MemoryPool *pool, const char *pattern)
     return found;
 }
 
+/* What exists is taken literally, whatever characters its name has. */
+static bool is_pattern(MemoryPool *pool, const char *path)
+{
+    if (!strpbrk(path, "*?[") || path_exists(path))
+        return false;
+    return strpbrk(path_name(path), "*?[") || is_pattern(pool, path_folder(pool, path));
+}
+
 bool locate_files(DataSource *source, Error *error)
 {
     const char *path = source->path;
-    if (path_exists(path) || !strpbrk(path_name(path), "*?[")) {
+    if (!is_pattern(source->pool, path)) {
         source->path = find_file(source->pool, path, source->notices, error);
         if (!source->path)
             return false;

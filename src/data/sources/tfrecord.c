@@ -76,8 +76,8 @@ static bool no_such_feature(const TfExample *example, const PortFeed *feed, Erro
         error_set(error, STATUS_DATA, "say which feature is for %s, with {path: ..., key: NAME}",
                   feed_port_name(feed).text);
     Hint hint = {.given = key ? key : ""};
-    for (size_t i = 0; i < tf_example_count(example); i++)
-        hint_offer(&hint, tf_example_key(example, i));
+    for (size_t i = 0; i < example->count; i++)
+        hint_offer(&hint, example->entries[i].key);
     hint_explain_fully(&hint, error);
     return false;
 }
@@ -92,12 +92,41 @@ static bool get_feature(const TfExample *example, const PortFeed *feed, TfFeatur
         return no_such_feature(example, feed, error);
     if (feature->kind == TF_FEATURE_OTHER)
         return fail(error, STATUS_DATA,
-                    "feature '%s' must be floats, integers or one string of bytes", key);
+                    "feature '%s' must be floats, integers or one string of bytes, or a "
+                    "SequenceExample's list of numbers with as many in each step",
+                    key);
     return true;
 }
 
-static bool pick_value(const TfExample *example, const PortFeed *feed, RawValue *value,
-                       Error *error)
+static Element raw_element(const PortFeed *feed)
+{
+    Element dtype = source_spec_dtype(&feed->options);
+    return dtype.size ? dtype : ELEMENT_U8;
+}
+
+static bool fits_as_raw(const PortFeed *feed, Bytes string)
+{
+    return string.size == size_mul(shape_size(feed->port.shape), raw_element(feed).size);
+}
+
+/* The numbers in a string: raw ones, or a serialized tensor. */
+static bool unpack_string(const PortFeed *feed, MemoryPool *scratch, RawValue *value, Error *error)
+{
+    TfTensor tensor;
+    value->element = raw_element(feed);
+    if (fits_as_raw(feed, value->bytes) || !tf_tensor_parse(scratch, value->bytes, &tensor))
+        return true;
+    if (feed->is_bytes && !element_is_byte(tensor.element))
+        return fail(error, STATUS_DATA,
+                    "feature '%s' is a tensor of wider numbers here, but bytes in the first record",
+                    feed->options.key);
+    value->bytes = tensor.bytes;
+    value->element = tensor.element;
+    return true;
+}
+
+static bool pick_value(const TfExample *example, const PortFeed *feed, MemoryPool *scratch,
+                       RawValue *value, Error *error)
 {
     TfFeature feature;
     if (!get_feature(example, feed, &feature, error))
@@ -109,8 +138,7 @@ static bool pick_value(const TfExample *example, const PortFeed *feed, RawValue 
                         "feature '%s' is numbers here, but bytes in the first record",
                         feed->options.key);
     } else if (feed->content == CONTENT_NUMBERS) {
-        Element dtype = source_spec_dtype(&feed->options);
-        value->element = dtype.size ? dtype : ELEMENT_U8;
+        return unpack_string(feed, scratch, value, error);
     } else if (feed->content == CONTENT_LABEL) {
         value->number = cell_to_number(value->bytes);
     }
@@ -125,7 +153,8 @@ static bool tfrecord_pick(const DataSource *source, const RawRecord *record, con
         return false;
     for (size_t i = 0; i < source->feed_count; i++) {
         const PortFeed *feed = source->feeds[i];
-        if (wanted[feed->column] && !pick_value(example, feed, &values[feed->column], error))
+        if (wanted[feed->column] &&
+            !pick_value(example, feed, scratch, &values[feed->column], error))
             return false;
     }
     return true;
@@ -154,7 +183,21 @@ static bool is_name(Bytes bytes)
     return true;
 }
 
-static bool describe_feed(const TfExample *example, PortFeed *feed, Error *error)
+/* Raw numbers can begin as a JPEG does, and an image can happen to have their size. */
+static bool is_image(MemoryPool *scratch, const PortFeed *feed, Bytes string)
+{
+    if (!image_recognise(string))
+        return false;
+    if (!fits_as_raw(feed, string))
+        return true;
+    Image image;
+    Error cause;
+    bool decodes = image_decode(scratch, string, (ImageRequest){.channels = 1}, &image, &cause);
+    return decodes || cause.status == STATUS_RESOURCE;
+}
+
+static bool describe_feed(MemoryPool *scratch, const TfExample *example, PortFeed *feed,
+                          Error *error)
 {
     SourceSpec *options = &feed->options;
     if (!options->key || (feed->inherits_key && !has_feature(example, options->key)))
@@ -164,10 +207,14 @@ static bool describe_feed(const TfExample *example, PortFeed *feed, Error *error
         return false;
     Bytes bytes = feature.bytes;
     Element dtype = source_spec_dtype(options);
+    TfTensor tensor;
     if (feature.kind == TF_FEATURE_NUMBERS) {
         feed->stored = SHAPE(bytes.size / feature.element.size);
-    } else if (image_recognise(bytes)) {
+    } else if (is_image(scratch, feed, bytes)) {
         feed->content = CONTENT_IMAGE;
+    } else if (!fits_as_raw(feed, bytes) && tf_tensor_parse(scratch, bytes, &tensor)) {
+        feed->is_bytes = element_is_byte(tensor.element);
+        feed->stored = tensor.shape;
     } else if (!dtype.size && feed_takes_label(feed) && is_name(bytes)) {
         feed->content = CONTENT_LABEL;
     } else {
@@ -192,7 +239,7 @@ static bool describe_feeds(DataSource *source, const RawRecord *record, Error *e
     bool ok = example != NULL;
     for (size_t i = 0; ok && i < source->feed_count; i++) {
         PortFeed feed = *source->feeds[i];
-        ok = describe_feed(example, &feed, error);
+        ok = describe_feed(&scratch, example, &feed, error);
         if (ok)
             *source->feeds[i] = feed;
     }

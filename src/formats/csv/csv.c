@@ -41,27 +41,32 @@ bool csv_read_layout(MemoryPool *pool, Stream *text, const char *path, CsvOption
     return false;
 }
 
+static bool refuse_length(const char *path, size_t line, Error *error)
+{
+    return fail(error, STATUS_DATA,
+                "%s: row %zu is longer than the limit of %s; is a quote in it never closed?", path,
+                line, format_bytes(MAX_LINE_BYTES).text);
+}
+
 /* Sets row->text. */
 static bool read_line(Stream *text, const char *path, const CsvDialect *dialect, CsvRow *row,
                       Error *error)
 {
+    const size_t longest = MAX_LINE_BYTES + strlen("\r\n");
     Bytes ahead;
-    for (size_t wanted = 1;; wanted = 2 * ahead.size) {
+    for (size_t wanted = 1;; wanted = size_min(2 * ahead.size, longest)) {
         if (!stream_peek(text, wanted, &ahead, error))
             return false;
         Bytes rest = ahead;
         if (csv_line(dialect, &rest, &row->text)) {
             stream_consume(text, ahead.size - rest.size);
-            return true;
+            return row->text.size <= MAX_LINE_BYTES || refuse_length(path, row->line, error);
         }
-        if (ahead.size > MAX_LINE_BYTES)
-            return fail(
-                error, STATUS_DATA,
-                "%s: row %zu is longer than the limit of %s; is a quote in it never closed?", path,
-                row->line, format_bytes(MAX_LINE_BYTES).text);
-        if (ahead.size < wanted)
+        if (ahead.size < wanted || ahead.size >= longest)
             break;
     }
+    if (ahead.size > MAX_LINE_BYTES)
+        return refuse_length(path, row->line, error);
     /* The file ends, and what is left of it is a line without its newline. */
     if (bytes_contain(ahead, dialect->newline) && bytes_count(ahead, '"', SIZE_MAX) % 2)
         return fail(error, STATUS_DATA, "%s: row %zu: a quote is never closed", path, row->line);
@@ -93,18 +98,40 @@ static bool is_data(const CsvLayout *layout, Bytes line)
            !repeats_header(layout, line);
 }
 
+/* A line such as ,, or "", which is how pandas writes a row of NaN. In a table of one column, a
+ * line with nothing on it is such a row too. */
+static bool is_empty_row(const CsvLayout *layout, Bytes line)
+{
+    const CsvDialect *dialect = &layout->dialect;
+    if (!csv_is_blank(dialect, line))
+        return false;
+    return layout->width == 1 || bytes_contain(line, '"') ||
+           (dialect->delimiter != ' ' && bytes_contain(line, dialect->delimiter));
+}
+
 bool csv_read_row(Stream *text, const char *path, const CsvLayout *layout, size_t *lines,
                   CsvRow *row, Error *error)
 {
-    do {
+    *row = (CsvRow){0};
+    size_t bare_lines = 0; /* since the last line that had anything on it */
+    for (;;) {
         row->line = *lines + 1;
         if (!read_line(text, path, &layout->dialect, row, error))
             return false;
-        if (!row->text.data)
+        if (!row->text.data) {
+            row->empty_rows -= bare_lines; /* editors leave these at the end of a file */
             return true;
+        }
         *lines += 1 + bytes_count(row->text, layout->dialect.newline, SIZE_MAX);
-    } while (!is_data(layout, row->text));
-    return true;
+        if (is_data(layout, row->text))
+            return true;
+        if (!is_empty_row(layout, row->text))
+            continue;
+        if (!row->empty_rows)
+            row->first_empty = row->line;
+        row->empty_rows++;
+        bare_lines = row->text.size ? 0 : bare_lines + 1;
+    }
 }
 
 bool csv_check_width(const CsvLayout *layout, Bytes row, MemoryPool *scratch, Error *error)

@@ -15,6 +15,8 @@ bool csv_read_layout(MemoryPool *pool, Stream *text, const char *path, CsvOption
 typedef struct CsvRow {
     Bytes text;  /* valid until the stream's next use; null after the last row */
     size_t line; /* on which it begins, from 1 */
+    /* The rows of empty cells that were passed over just before it, and the line of the first. */
+    size_t empty_rows, first_empty;
 } CsvRow;
 
 /* The next row of data from a stream that is past the layout's preamble. It passes over blank

@@ -9,9 +9,21 @@ static bool is_space(char character)
     return character == ' ' || character == '\t' || character == '\r';
 }
 
+static bool is_all_space(const char *at, const char *end)
+{
+    while (at < end && is_space(*at))
+        at++;
+    return at == end;
+}
+
 static bool is_padding(char character, char delimiter)
 {
     return is_space(character) && (character != delimiter || delimiter == ' ');
+}
+
+static bool is_delimiter(char character, char delimiter)
+{
+    return character == delimiter || (delimiter == ' ' && character == '\t');
 }
 
 /* The quote that closes the cell which opens before `at`, or null. */
@@ -28,9 +40,9 @@ static const char *closing_quote(const char *at, const char *end)
 
 static bool opens_cell(const char *start, const char *quote, char delimiter)
 {
-    while (quote > start && quote[-1] != delimiter && is_padding(quote[-1], delimiter))
+    while (quote > start && !is_delimiter(quote[-1], delimiter) && is_padding(quote[-1], delimiter))
         quote--;
-    return quote == start || quote[-1] == delimiter;
+    return quote == start || is_delimiter(quote[-1], delimiter);
 }
 
 bool csv_line(const CsvDialect *dialect, Bytes *text, Bytes *line)
@@ -111,9 +123,11 @@ Bytes csv_cell(CsvCells *cells, MemoryPool *pool)
         start++;
     const char *quote = start < end && *start == '"' ? closing_quote(start + 1, end) : NULL;
     const char *stop = quote ? quote : start;
-    while (stop < end && *stop != cells->delimiter)
+    while (stop < end && !is_delimiter(*stop, cells->delimiter))
         stop++;
     cells->at = stop < end ? stop + 1 : NULL;
+    if (cells->delimiter == ' ' && is_all_space(stop, end))
+        cells->at = NULL;
     /* With text after the closing quote, the cell is kept whole, and so is no number. */
     if (quote && !trimmed(quote + 1, stop).size)
         return unquoted(trimmed(start + 1, quote), pool);

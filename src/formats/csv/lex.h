@@ -6,7 +6,7 @@
 
 typedef struct CsvDialect {
     char newline;   /* '\n', or '\r' in a file that has no other */
-    char delimiter; /* a space stands for any run of blanks */
+    char delimiter; /* a space stands for any run of spaces and tabs */
     DecimalMark decimal;
 } CsvDialect;
 

@@ -1,5 +1,6 @@
 #include "formats/csv/sniff.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "base/text/text.h"
@@ -16,6 +17,7 @@ typedef struct PreviewLine {
     Bytes *cells;
     CsvCellKind *kinds;
     size_t width;  /* the cells up to the last that is not empty */
+    size_t length; /* all its cells */
     size_t filled; /* the cells that are not empty */
 } PreviewLine;
 
@@ -58,14 +60,48 @@ static void cut_lines(MemoryPool *pool, Bytes text, const CsvDialect *dialect, C
     }
 }
 
-static bool is_all_numbers(MemoryPool *pool, const CsvDialect *dialect, const PreviewLine *line)
+/* What a text holds if blanks separate its cells. */
+typedef struct WordCount {
+    size_t words, numbers, fractions, images;
+} WordCount;
+
+static WordCount count_words(MemoryPool *pool, Bytes text)
 {
-    for (CsvCells cells = csv_cells(dialect, line->text); cells.at;) {
-        Bytes cell = csv_cell(&cells, pool);
-        if (cell.size && isnan(cell_to_number(cell)))
-            return false;
+    WordCount count = {0};
+    for (CsvCells cells = csv_cells(&(CsvDialect){.delimiter = ' '}, text); cells.at;) {
+        Bytes word = csv_cell(&cells, pool);
+        bool is_number = !isnan(cell_to_number(word));
+        count.words++;
+        count.numbers += is_number;
+        count.fractions += is_number && bytes_contain(word, '.');
+        count.images += image_has_suffix(word);
     }
-    return true;
+    return count;
+}
+
+/* Blanks are also found within one cell, as in "class 2" and "my photo.png". So they take numbers
+ * alone, or else rows that all agree and have measurements or a path beside a number. */
+static bool blanks_separate(MemoryPool *pool, const CsvPreview *preview)
+{
+    WordCount last = count_words(pool, preview->lines[preview->count - 1].text);
+    if (last.numbers == last.words)
+        return true;
+    for (size_t i = preview->count / 2; i < preview->count; i++)
+        if (count_words(pool, preview->lines[i].text).words != last.words)
+            return false;
+    return last.numbers >= 2 || last.fractions || (last.numbers && last.images && last.words == 2);
+}
+
+/* Whether a cell between tabs is itself numbers in aligned columns, as in UCI's Auto MPG. */
+static bool has_aligned_numbers(MemoryPool *pool, Bytes line)
+{
+    for (CsvCells cells = csv_cells(&(CsvDialect){.delimiter = '\t'}, line); cells.at;) {
+        Bytes cell = csv_cell(&cells, pool);
+        if (memmem(cell.data, cell.size, "  ", strlen("  ")) &&
+            count_words(pool, cell).numbers >= 2)
+            return true;
+    }
+    return false;
 }
 
 /* The delimiter in Excel's first line, "sep=;", which then passes for a title; or null. */
@@ -79,7 +115,7 @@ static const char *declared_delimiter(Bytes text)
 }
 
 /* The one that cuts most lines into the same number of cells. A comma may also be a decimal mark,
- * so it loses a tie; blanks count only between numbers. */
+ * so it loses a tie. Blanks are the last resort. */
 static char find_delimiter(MemoryPool *pool, Bytes text, CsvDialect dialect, CsvPreview *preview)
 {
     const char *declared = declared_delimiter(text);
@@ -87,20 +123,25 @@ static char find_delimiter(MemoryPool *pool, Bytes text, CsvDialect dialect, Csv
         return *declared;
     char best = dialect.decimal.symbol == ',' ? ';' : ',';
     size_t most = 0;
-    for (const char *candidate = "\t;|, "; *candidate; candidate++) {
+    for (const char *candidate = "\t;|,"; *candidate; candidate++) {
         dialect.delimiter = *candidate;
         cut_lines(pool, text, &dialect, preview);
         if (preview->width < 2 || preview->agreeing <= most)
-            continue;
-        if (*candidate == ' ' &&
-            (most || !is_all_numbers(pool, &dialect, &preview->lines[preview->count - 1])))
             continue;
         if (*candidate == ',' && dialect.decimal.symbol == ',' && !bytes_contain(text, '"'))
             continue;
         best = *candidate;
         most = preview->agreeing;
     }
-    return best;
+    if (most && best != '\t')
+        return best;
+    dialect.delimiter = ' ';
+    cut_lines(pool, text, &dialect, preview);
+    if (preview->width < 2 || preview->agreeing < most || !blanks_separate(pool, preview))
+        return best;
+    if (most && !has_aligned_numbers(pool, preview->lines[preview->count - 1].text))
+        return best;
+    return ' ';
 }
 
 /* What the numbers of the preview prove about the decimal mark. */
@@ -146,6 +187,7 @@ static void classify_line(MemoryPool *pool, const CsvDialect *dialect, PreviewLi
             line->width = count;
         }
     }
+    line->length = count;
 }
 
 static CsvCellKind kind_at(const PreviewLine *line, size_t column)
@@ -255,8 +297,11 @@ static void describe_columns(MemoryPool *pool, const CsvPreview *preview, size_t
     layout->examples = pool_alloc(pool, width, sizeof *layout->examples);
     for (size_t i = 0; i < width; i++) {
         layout->kinds[i] = column_kind(preview, i);
-        for (size_t l = 0; layout->kinds[i] == CSV_IMAGE && !layout->examples[i].size; l++) {
-            if (kind_at(&preview->lines[l], i) == CSV_IMAGE) {
+        if (layout->kinds[i] != CSV_IMAGE && layout->kinds[i] != CSV_TEXT)
+            continue;
+        size_t first = layout->kinds[i] == CSV_TEXT ? preview->count / 2 : 0; /* past any header */
+        for (size_t l = first; !layout->examples[i].size; l++) {
+            if (kind_at(&preview->lines[l], i) == layout->kinds[i]) {
                 Bytes cell = preview->lines[l].cells[i];
                 layout->examples[i] = (Bytes){pool_copy(pool, cell.data, cell.size), cell.size};
             }
@@ -264,21 +309,88 @@ static void describe_columns(MemoryPool *pool, const CsvPreview *preview, size_t
     }
 }
 
-static void take_header(MemoryPool *pool, const CsvPreview *preview, const PreviewLine *header,
-                        CsvLayout *layout)
+/* Whether every row below the header begins with a word or a whole number of its own. */
+static bool has_row_names(const CsvPreview *preview, const PreviewLine *header)
 {
-    describe_columns(pool, preview, size_max(layout->width, header->width), layout);
-    layout->preamble = header->end;
-    layout->preamble_lines = header->next_number;
-    layout->header =
-        (Bytes){pool_copy(pool, header->text.data, header->text.size), header->text.size};
+    for (const PreviewLine *row = header + 1; row < preview->lines + preview->count; row++) {
+        double number = cell_to_number(row->cells[0]);
+        bool is_quoted = bytes_start_with(row->text, "\"");
+        if (!row->cells[0].size || (!is_quoted && !isnan(number) && number != floor(number)))
+            return false;
+        for (const PreviewLine *earlier = header + 1; earlier < row; earlier++)
+            if (bytes_equal(earlier->cells[0], row->cells[0]))
+                return false;
+    }
+    return true;
+}
+
+/* Rows that end in a delimiter have one cell more as well, but there is never anything in it. */
+static CsvShortHeader judge_short_header(const CsvPreview *preview, const PreviewLine *header)
+{
+    bool last_is_used = false;
+    for (const PreviewLine *row = header + 1; row < preview->lines + preview->count; row++)
+        last_is_used |= row->width == preview->width;
+    if (header->length + 1 != preview->width || !last_is_used)
+        return CSV_HEADER_FITS;
+    return has_row_names(preview, header) ? CSV_ROW_NAMES : CSV_LAST_UNNAMED;
+}
+
+static void name_columns(MemoryPool *pool, const Bytes *cells, size_t count, CsvLayout *layout)
+{
+    size_t unnamed = layout->short_header == CSV_ROW_NAMES;
     layout->names = pool_alloc(pool, layout->width, sizeof *layout->names);
     for (size_t i = 0; i < layout->width; i++) {
-        const char *name = i < header->width ? encoding_to_utf8(pool, header->cells[i]) : "";
+        bool has_name = i >= unnamed && i - unnamed < count;
+        const char *name = has_name ? encoding_to_utf8(pool, cells[i - unnamed]) : "";
         if (i == 0 && text_starts_with(name, "# ")) /* as numpy.savetxt writes a header */
             name += strlen("# ");
         layout->names[i] = name;
     }
+}
+
+static void take_header(MemoryPool *pool, const CsvPreview *preview, const PreviewLine *header,
+                        CsvLayout *layout)
+{
+    /* Between blanks, the mark that numpy.savetxt puts before a header is a cell of its own. */
+    size_t marks = layout->dialect.delimiter == ' ' && header->width == layout->width + 1 &&
+                   bytes_equal(header->cells[0], bytes_of_text("#"));
+    layout->short_header = judge_short_header(preview, header);
+    size_t width = layout->short_header == CSV_ROW_NAMES ? preview->width : header->width - marks;
+    describe_columns(pool, preview, size_max(layout->width, width), layout);
+    layout->preamble = header->end;
+    layout->preamble_lines = header->next_number;
+    layout->header =
+        (Bytes){pool_copy(pool, header->text.data, header->text.size), header->text.size};
+    name_columns(pool, header->cells + marks, header->width - marks, layout);
+}
+
+static bool could_name_columns(const CsvPreview *preview, const PreviewLine *line, size_t width)
+{
+    if (2 * line->filled > width || (line->filled && line->width == width))
+        return true;
+    /* R quotes its names, which tells a table of one column and its row names from a title. */
+    return bytes_start_with(line->text, "\"") && judge_short_header(preview, line) == CSV_ROW_NAMES;
+}
+
+/* A name has a letter, of any alphabet, and is not a value. */
+static bool looks_like_value(Bytes cell)
+{
+    if (cell_is_missing(cell) || !isnan(cell_to_number(cell)))
+        return true;
+    for (const unsigned char *at = cell.data, *end = at + cell.size; at < end; at++)
+        if (isalpha(*at) || !isascii(*at))
+            return false;
+    return true;
+}
+
+static bool could_be_data(const CsvPreview *preview, const PreviewLine *line)
+{
+    if (bytes_start_with(line->text, "#") || declared_delimiter(line->text))
+        return false;
+    for (size_t i = 0; i < line->width; i++)
+        if (line->cells[i].size && looks_like_value(line->cells[i]))
+            return true;
+    return last_cell_recurs(preview, line);
 }
 
 /* Of the lines above the data, the header is the fullest; what lies above it is a title. */
@@ -288,9 +400,7 @@ static void find_header(MemoryPool *pool, const CsvPreview *preview, CsvHeaderOp
     const PreviewLine *header = NULL, *line = preview->lines;
     size_t candidates = size_max(preview->count - 1, 1);
     for (size_t i = 0; i < candidates && is_heading(preview, layout, i); i++, line++) {
-        bool could_name =
-            2 * line->filled > layout->width || (line->filled && line->width == layout->width);
-        if (!could_name)
+        if (!could_name_columns(preview, line, layout->width))
             continue;
         if (option == CSV_HEADER_NO)
             break;
@@ -299,10 +409,16 @@ static void find_header(MemoryPool *pool, const CsvPreview *preview, CsvHeaderOp
     }
     if (!header && option == CSV_HEADER_YES)
         header = line;
+    for (const PreviewLine *title = header ? header : line; title > preview->lines; title--)
+        if (could_be_data(preview, title - 1))
+            layout->doubtful_title = title[-1].number + 1;
     layout->preamble = line->offset;
     layout->preamble_lines = line->number;
-    if (header)
-        take_header(pool, preview, header, layout);
+    if (!header)
+        return;
+    if (option == CSV_HEADER_AUTO && could_be_data(preview, header))
+        layout->doubtful_header = header->number + 1;
+    take_header(pool, preview, header, layout);
 }
 
 static size_t usual_width(const CsvPreview *preview)

@@ -17,6 +17,13 @@ typedef struct CsvOptions {
 /* CSV_IMAGE is the name of a PNG or JPEG file. */
 typedef enum CsvCellKind { CSV_EMPTY, CSV_TEXT, CSV_NUMBER, CSV_IMAGE } CsvCellKind;
 
+/* What it means that the header has one cell fewer than the rows. */
+typedef enum CsvShortHeader {
+    CSV_HEADER_FITS,
+    CSV_ROW_NAMES,    /* the first column has no name, as R's write.table leaves it */
+    CSV_LAST_UNNAMED, /* the first column cannot be the names of rows */
+} CsvShortHeader;
+
 typedef struct CsvLayout {
     CsvDialect dialect;
     size_t preamble, preamble_lines; /* the bytes and lines before the first row of data */
@@ -24,7 +31,12 @@ typedef struct CsvLayout {
     size_t width, min_width;         /* a row may lack the last columns if they are mostly empty */
     const char **names;              /* of the columns; null without a header */
     CsvCellKind *kinds;              /* what each column mostly holds */
-    Bytes *examples;                 /* of each column of images: one of its cells */
+    Bytes *examples;                 /* of each column of images or text: one of its cells */
+
+    /* The guesses that people should hear of. Lines count from 1, and 0 is none. */
+    CsvShortHeader short_header;
+    size_t doubtful_header; /* its line, if it could also be data */
+    size_t doubtful_title;  /* a line that was passed over as a title, but could be data */
 } CsvLayout;
 
 /* `start` is the start of a table in UTF-8, or if `is_whole` all of it. The layout is in `pool`. A
