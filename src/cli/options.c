@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/os/home.h"
 #include "base/text/hint.h"
 
 bool options_read_count(const char *name, const char *text, long least, long *count, Error *error)
@@ -14,6 +15,16 @@ bool options_read_count(const char *name, const char *text, long least, long *co
         return true;
     return fail(error, STATUS_USAGE, "%s takes a whole number of at least %ld, not '%s'", name,
                 least, text);
+}
+
+/* The help's word for the value says so. A shell leaves the ~ of --output=~/a alone. */
+static bool takes_path(const Option *option)
+{
+    static const char *const words[] = {"FILE", "DIR", "RUN", "SWEEP"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (text_equal(option->value, words[i]))
+            return true;
+    return false;
 }
 
 /* `word` is the option as it was spelled, and `value` is null if none was given. */
@@ -30,6 +41,8 @@ static bool store(MemoryPool *pool, const Option *option, const char *word, cons
         return fail(error, STATUS_USAGE, "%s needs a value: %s %s", word, word, option->value);
     if (option->kind == OPTION_COUNT)
         return options_read_count(word, value, option->least, out, error);
+    if (takes_path(option))
+        value = path_expand_home(pool, value);
     if (option->kind == OPTION_TEXTS) {
         Texts *texts = out;
         POOL_PUSH(pool, texts->items, texts->count, value);
@@ -116,7 +129,7 @@ bool options_parse(const OptionParser *parser, char *const *words, const char **
             return fail(error, STATUS_USAGE, "unexpected argument '%s'; see cnet %s --help", word,
                         parser->command);
         } else {
-            *operand = word;
+            *operand = path_expand_home(parser->pool, word);
         }
     }
     return true;

@@ -37,7 +37,7 @@ static const Field pipeline_fields[] = {
      .help = "the most decoded samples that wait in the queue"},
     {FIELD(PipelineSpec, prefetch, INT), .range = AT_LEAST(1), .fallback = "null",
      .help = "the most batches that are decoded ahead"},
-    {FIELD(PipelineSpec, cache, TEXT), .fallback = "null",
+    {FIELD(PipelineSpec, cache, TEXT), .is_path = true, .fallback = "null",
      .help = "where decoded samples are kept: memory, or a file"},
     {FIELD(PipelineSpec, skip_corrupt, BOOL), .fallback = "false",
      .help = "leave out samples that cannot be read, and count them"},
@@ -59,7 +59,7 @@ static bool check_data(void *record, const Tree *written, Error *error)
 }
 
 static const Field data_fields[] = {
-    {FIELD(DataSpec, dir, TEXT), .fallback = ".",
+    {FIELD(DataSpec, dir, TEXT), .is_path = true, .fallback = ".",
      .help = "the folder that data paths start from, relative to the spec"},
     {FIELD(DataSpec, train, RECORD), .record = &split_record, .fallback = "null",
      .help = "the samples to train on"},

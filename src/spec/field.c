@@ -52,6 +52,26 @@ static bool is_unused(const Field *field, const Tree *value)
            (field->kind == FIELD_CHOICE && text_equal(value->text, field->choices[0]));
 }
 
+/* A copy of `map` with `bare` as its type, which is what --set makes of a bare value. */
+static const Tree *with_bare(MemoryPool *pool, const Tree *map, const Tree *bare)
+{
+    Tree *marked = pool_copy(pool, bare, sizeof *bare);
+    marked->was_bare = true;
+    return tree_with(pool, map, "type", marked);
+}
+
+/* --set optimizer.learning_rate changes the default optimizer, if the spec names none. */
+static const Tree *with_default_type(MemoryPool *pool, const Field *field, const Tree *value)
+{
+    if (field->kind != FIELD_COMPONENT || !field->fallback)
+        return value;
+    if (!value->was_missing || tree_get(value, "type"))
+        return value;
+    const Tree *fallback = fallback_of(pool, field, value->place);
+    bool is_name = fallback->kind == TREE_SCALAR && isalpha((unsigned char)*fallback->text);
+    return is_name ? with_bare(pool, value, fallback) : value;
+}
+
 static bool read_fields(MemoryPool *pool, const Record *record, const char *what, const Tree *map,
                         void *out, Tree *resolved, Error *error)
 {
@@ -62,6 +82,7 @@ static bool read_fields(MemoryPool *pool, const Record *record, const char *what
                            field->help ? ": " : "", field->help ? field->help : "");
         if (!value || (value->kind == TREE_NULL && field->null_is_default))
             value = fallback_of(pool, field, map->place);
+        value = with_default_type(pool, field, value);
         value = read_value(pool, field, field->name, value, (char *)out + field->offset, error);
         if (!value)
             return false;
@@ -79,13 +100,31 @@ static const Tree *wrapped(MemoryPool *pool, const char *key, const Tree *value)
     return parent;
 }
 
-/* --set turns a bare value into {type: value}, but here it stood for the shorthand. */
+/* Whether `value` has only options of the field's record, and lacks what they are options of. */
+static bool lacks_shorthand(const Field *field, const Tree *value)
+{
+    const Record *record = field->item ? field->item->record : field->record;
+    if (!record || !record->shorthand || !value || value->kind != TREE_MAP)
+        return false;
+    for (size_t i = 0; i < value->count; i++)
+        if (!names_has_field(record, value->entries[i].key))
+            return false;
+    return value->count && !tree_get(value, record->shorthand);
+}
+
+/* --set turns a bare value into {type: value}, but here it stood for the shorthand. It may
+ * have stood for a shorthand within that too, as `train: a.csv` does for the paths of x and y. */
 static const Tree *with_shorthand(MemoryPool *pool, const Record *record, const Tree *map)
 {
     const Tree *bare = tree_get(map, "type");
     if (!record->shorthand || !bare || !bare->was_bare)
         return map;
     map = tree_with(pool, map, "type", NULL);
+    for (const Field *field = record->fields; field->name; field++) {
+        const Tree *value = tree_get(map, field->name);
+        if (lacks_shorthand(field, value))
+            map = tree_with(pool, map, field->name, with_bare(pool, value, bare));
+    }
     return tree_get(map, record->shorthand) ? map : tree_with(pool, map, record->shorthand, bare);
 }
 

@@ -104,6 +104,7 @@ struct Field {
     bool null_is_default; /* as where Keras's signature says None but means a value */
     const char *help;     /* a phrase in lower case, with no full stop */
     Range range;          /* INT, NUMBER, PAIR */
+    bool is_path;         /* TEXT: a ~ at its start is the home folder */
     const char *const *choices; /* CHOICE, up to a null */
     const Record *record;       /* RECORD */
     const Family *family;       /* COMPONENT */

@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 
-#include "base/text/hint.h"
+#include "spec/keras_names.h"
 
-static bool has_field(const Record *record, const char *name)
+bool names_has_field(const Record *record, const char *name)
 {
     for (const Field *field = record->fields; field && field->name; field++)
         if (text_equal(field->name, name))
@@ -24,7 +24,7 @@ static bool find_section(const Record *record, const char *key, ShortText *path)
     for (const Field *field = record->fields; field && field->name; field++) {
         if (field->kind != FIELD_RECORD)
             continue;
-        if (has_field(field->record, key)) {
+        if (names_has_field(field->record, key)) {
             *path = short_printf("%s", field->name);
             return true;
         }
@@ -63,7 +63,7 @@ static bool unknown_key(const TreeEntry *entry, const Record *record, const Reco
                      entry->key);
     } else if (strchr(entry->key, '[') && !entry->place.line) {
         error_append(error, "; a position follows a dot, as in model.layers.2.units");
-    } else if (text_equal(entry->key, "lr") && has_field(record, "learning_rate")) {
+    } else if (text_equal(entry->key, "lr") && names_has_field(record, "learning_rate")) {
         error_append(error, "; did you mean 'learning_rate'?");
     } else if (valueless && strpbrk(entry->key, ":=")) {
         error_append(error, "; write 'key: value', with a colon and a space");
@@ -82,8 +82,8 @@ bool names_check_keys(const Tree *map, const Record *record, const Record *commo
 {
     for (size_t i = 0; i < map->count; i++) {
         const char *key = map->entries[i].key;
-        bool is_common = common && (text_equal(key, "type") || has_field(common, key));
-        if (!is_common && !has_field(record, key))
+        bool is_common = common && (text_equal(key, "type") || names_has_field(common, key));
+        if (!is_common && !names_has_field(record, key))
             return unknown_key(&map->entries[i], record, common, what, error);
     }
     return true;
@@ -127,7 +127,7 @@ static void unknown_type(MemoryPool *pool, const Family *family, const Tree *nam
     } else if (explain_misnomer(family->misnomers, name->text, error)) {
         hint_free(&hint);
     } else {
-        hint_explain(&hint, error);
+        keras_names_explain(family->noun, &hint, error);
     }
 }
 

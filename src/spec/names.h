@@ -4,6 +4,8 @@
 
 #include "spec/field.h"
 
+bool names_has_field(const Record *record, const char *name);
+
 /* Fails at the first key of `map` that is no field. `common` is set for a component, which also
  * has a `type`. `what` names the record in the message. */
 bool names_check_keys(const Tree *map, const Record *record, const Record *common, const char *what,

@@ -40,10 +40,15 @@ static const Tree *set_item(const Override *override, const Tree *list, const ch
 static const Tree *as_container(const Override *override, const Tree *tree, const char *key,
                                 const char *rest)
 {
-    if (!tree || tree->kind == TREE_NULL)
-        return tree_new(override->pool, TREE_MAP, override->value->place);
-    bool list_of_one =
+    if (!tree || tree->kind == TREE_NULL) {
+        Tree *parent = tree_new(override->pool, TREE_MAP, override->value->place);
+        parent->was_missing = true;
+        return parent;
+    }
+    bool enters_first =
         text_equal(key, "0") && rest && tree->kind != TREE_LIST && !tree_get(tree, "0");
+    bool adds_second = text_equal(key, "1") && tree->kind == TREE_SCALAR;
+    bool list_of_one = enters_first || adds_second;
     if (!list_of_one && tree->kind != TREE_SCALAR)
         return tree;
 

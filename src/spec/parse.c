@@ -6,6 +6,7 @@
 #include "base/text/hint.h"
 #include "base/text/json.h"
 #include "spec/syntax_error.h"
+#include "spec/tidy.h"
 
 /* A subtree with the size it would have if its aliases were copies. */
 typedef struct ParsedNode {
@@ -245,6 +246,7 @@ static const Tree *parse_stream(TreeParser *parser)
 
 const Tree *tree_parse(MemoryPool *pool, Bytes yaml, const char *file, Error *error)
 {
+    yaml = tidy_yaml(pool, yaml);
     TreeParser parser = {
         .pool = pool, .error = error, .file = pool_text(pool, file), .source = yaml};
     if (!yaml_parser_initialize(&parser.yaml))

@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/os/home.h"
 #include "base/text/float_text.h"
 #include "base/text/hint.h"
+#include "spec/keras_names.h"
 
 #define LARGEST_INT 0x1p53 /* whole numbers are read through a double */
 
@@ -147,17 +149,28 @@ static const Tree *read_choice(MemoryPool *pool, const char *const *choices, con
         return scalar_wrong_value(name, short_printf("a name such as %s", choices[0]).text, tree,
                                   error);
     for (int i = 0; choices[i]; i++) {
-        if (text_equal(choices[i], tree->text)) {
+        if (strcasecmp(choices[i], tree->text) == 0) {
             *out = i;
-            return tree_text(pool, tree->text, tree->place);
+            return tree_text(pool, choices[i], tree->place);
         }
     }
     Hint hint = {.given = tree->text};
     for (size_t i = 0; choices[i]; i++)
         hint_offer(&hint, choices[i]);
     error_set_at(error, tree->place, "%s cannot be '%s'", name, tree->text);
-    hint_explain(&hint, error);
+    keras_names_explain(name, &hint, error);
     return NULL;
+}
+
+/* The resolved tree keeps a path's ~, so that it also serves another user. */
+static const Tree *read_text(MemoryPool *pool, bool is_path, const char *name, const Tree *tree,
+                             const char **out, Error *error)
+{
+    bool is_home = is_path && tree->text && text_equal(tree->text, "~"); /* which is YAML's null */
+    if (tree->kind != TREE_SCALAR && !is_home)
+        return scalar_wrong_value(name, "text", tree, error);
+    *out = is_path ? path_expand_home(pool, tree->text) : tree->text;
+    return tree_text(pool, tree->text, tree->place);
 }
 
 /* A list of up to `most` whole numbers, or a single one. */
@@ -219,9 +232,6 @@ const Tree *scalar_read(MemoryPool *pool, const Field *field, const char *name, 
     case FIELD_PAIR:
         return read_pair(pool, extents, name, tree, out, error);
     default:
-        if (tree->kind != TREE_SCALAR)
-            return scalar_wrong_value(name, "text", tree, error);
-        *(const char **)out = tree->text;
-        return tree_text(pool, tree->text, tree->place);
+        return read_text(pool, field->is_path, name, tree, out, error);
     }
 }

@@ -69,6 +69,7 @@ Place tree_place(const Tree *map, const char *key)
 Tree *tree_with(MemoryPool *pool, const Tree *map, const char *key, const Tree *value)
 {
     Tree *copy = tree_new(pool, TREE_MAP, map->place);
+    copy->was_missing = map->was_missing;
     for (size_t i = 0; i < map->count; i++) {
         TreeEntry entry = map->entries[i];
         if (text_equal(entry.key, key))

@@ -40,6 +40,7 @@ struct Tree {
     const char *text; /* of a scalar */
     bool is_text;     /* it was quoted, or read as text: other YAML readers must not see a number */
     bool was_bare;    /* it stood alone until tree_set made it the `type` of a map */
+    bool was_missing; /* tree_set made this map as the parent of a value */
     TreeEntry *entries;
     size_t count;
 };

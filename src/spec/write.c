@@ -32,6 +32,8 @@ static bool needs_quotes(const char *text)
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (strcasecmp(text, words[i]) == 0)
             return true;
+    if (strstr(text, "\xc2\xa0")) /* a no-break space, which tidy_yaml may take for a space */
+        return true;
     return !isalpha((unsigned char)*text) && *text != '/' && *text != '_';
 }
 

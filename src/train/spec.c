@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "base/os/home.h"
 #include "train/callbacks/callback_list.h"
 #include "train/callbacks/tensorboard.h"
 #include "train/optimizers/optimizer.h"
@@ -93,7 +94,7 @@ static const Tree *apply_overrides(MemoryPool *pool, const Tree *tree, Overrides
     const char *data_dir = overrides.data_dir;
     const char *variable = getenv("CNET_DATA_DIR");
     if (!data_dir && !dir_was_assigned && variable && *variable)
-        data_dir = variable;
+        data_dir = path_expand_home(pool, variable);
 
     tree = set_count(pool, tree, "fit.epochs", overrides.epochs, "--epochs", error);
     tree = set_count(pool, tree, "seed", overrides.seed, "--seed", error);

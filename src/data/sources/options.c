@@ -78,7 +78,8 @@ static const char *const exif_orientations[] = {"warn", "apply", "ignore", NULL}
 static const Field text_item = {.kind = FIELD_TEXT};
 
 static const Field source_fields[] = {
-    {FIELD(SourceSpec, path, TEXT), .help = "a file, a folder of images, or a pattern of shards"},
+    {FIELD(SourceSpec, path, TEXT), .is_path = true,
+     .help = "a file, a folder of images, or a pattern of shards"},
     {FIELD(SourceSpec, columns, LIST), .item = &text_item, .fallback = "null",
      .help = "which columns to read: names, indices from 0, or ranges such as 1..784"},
     {FIELD(SourceSpec, key, TEXT), .fallback = "null",

@@ -14,7 +14,7 @@ typedef struct ModelCheckpointOptions {
 } ModelCheckpointOptions;
 
 static const Field fields[] = {
-    {FIELD(ModelCheckpointOptions, filepath, TEXT), .fallback = "null",
+    {FIELD(ModelCheckpointOptions, filepath, TEXT), .is_path = true, .fallback = "null",
      .help = "a path in the run, which may hold {epoch}, {epoch:03d}, {batch} or {val_loss:.2f}; "
              "without it, the callback only chooses what " CHECKPOINT_BEST " goes by"},
     MONITOR_FIELDS,

@@ -9,7 +9,7 @@ typedef struct TensorBoardOptions {
 } TensorBoardOptions;
 
 static const Field fields[] = {
-    {FIELD(TensorBoardOptions, log_dir, TEXT), .fallback = "null",
+    {FIELD(TensorBoardOptions, log_dir, TEXT), .is_path = true, .fallback = "null",
      .help = "stands for logs.dir: each run gets its directory there"},
     {FIELD(TensorBoardOptions, histogram_freq, INT), .fallback = "0", .range = AT_LEAST(0),
      .help = "the epochs from one histogram of each weight to the next; 0 for none"},

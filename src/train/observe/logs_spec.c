@@ -60,7 +60,7 @@ static const Record collection_record = {
 };
 
 static const Field logs_fields[] = {
-    {FIELD(LogsSpec, dir, TEXT), .fallback = RUN_DEFAULT_LOG_DIR,
+    {FIELD(LogsSpec, dir, TEXT), .is_path = true, .fallback = RUN_DEFAULT_LOG_DIR,
      .help = "where each run gets its directory"},
     {FIELD(LogsSpec, save_every, INT), .fallback = "1", .range = AT_LEAST(1),
      .help = "the epochs from one save of " CHECKPOINT_LAST " and history.csv to the next"},
