@@ -38,31 +38,3 @@ void error_append(Error *error, const char *format, ...)
     append(error, format, arguments);
     va_end(arguments);
 }
-
-static void show(const char *kind, const char *format, va_list arguments)
-{
-    Error line = {0};
-    append(&line, format, arguments);
-    fprintf(stderr, "cnet: %s: %s\n", kind, line.message);
-}
-
-void notice_warn(Notices *notices, const char *format, ...)
-{
-    if (!notices)
-        return;
-    notices->warnings++;
-    va_list arguments;
-    va_start(arguments, format);
-    show("warning", format, arguments);
-    va_end(arguments);
-}
-
-void notice_note(Notices *notices, const char *format, ...)
-{
-    if (!notices || notices->quiet)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    show("note", format, arguments);
-    va_end(arguments);
-}

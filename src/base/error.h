@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 
@@ -36,13 +37,16 @@ void error_append(Error *error, const char *format, ...) PRINTF_LIKE(2);
 /* For `return fail(...)` in a function that returns whether it worked. */
 #define fail(error, status, ...) (error_set(error, status, __VA_ARGS__), false)
 
+enum { NOTICES_REMEMBERED = 1024 };
+
 /* Where advice goes. A null pointer drops it. */
 typedef struct Notices {
-    bool quiet;   /* drop notes; warnings are always shown */
-    int warnings; /* how many were given */
+    bool quiet;                        /* drop notes; warnings are always shown */
+    int warnings;                      /* how many were given */
+    uint64_t said[NOTICES_REMEMBERED]; /* the hashes of the latest ones */
 } Notices;
 
-/* Something that is probably a mistake, with its fix. */
+/* Something that is probably a mistake, with its fix. The same words are said only once. */
 void notice_warn(Notices *notices, const char *format, ...) PRINTF_LIKE(2);
 
 /* Something worth knowing that needs no action. */

@@ -71,20 +71,31 @@ json_t *command_words(const Invocation *call)
     return words;
 }
 
-void command_help(const Command *command, Text *text)
+static void add_paragraphs(Text *text, const char *lines, bool unbroken)
+{
+    for (const char *at = lines; *at; at++) {
+        bool within = *at == '\n' && at > lines && at[-1] != '\n' && at[1] != '\n';
+        text_write(text, unbroken && within ? " " : at, 1);
+    }
+    text_add(text, "\n");
+}
+
+void command_help(const Command *command, bool unbroken, Text *text)
 {
     text_printf(text, "usage: cnet %s %s%s[options]\n\n%s\n\n", command->name,
                 command->operand ? command->operand : "", command->operand ? " " : "",
                 command->summary);
-    if (command->details)
-        text_printf(text, "%s\n\n", command->details);
+    if (command->details) {
+        add_paragraphs(text, command->details, unbroken);
+        text_add(text, "\n");
+    }
     options_describe(command->options, text);
     options_describe(command->computes ? compute_options : NULL, text);
     options_describe(common_options, text);
     options_describe(help_options, text);
 }
 
-void command_overview(const Command *const *commands, Text *text)
+void command_overview(const Command *const *commands, bool unbroken, Text *text)
 {
     text_add(
         text,
@@ -92,7 +103,9 @@ void command_overview(const Command *const *commands, Text *text)
         "Trains the neural network that a YAML spec describes, as Keras would, on the CPU.\n\n");
     for (size_t i = 0; commands[i]; i++)
         text_printf(text, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
-    text_add(text,
-             "\ncnet help COMMAND lists a command's options, cnet help spec the keys of a spec,\n"
-             "and cnet help layers the layers. The manual is cnet(1).\n");
+    add_paragraphs(
+        text,
+        "\ncnet help COMMAND lists a command's options, cnet help spec the keys of a spec,\n"
+        "and cnet help layers the layers. The manual is cnet(1).",
+        unbroken);
 }

@@ -49,7 +49,8 @@ void *command_parse(const Command *command, Invocation *call, Error *error);
 /* A new reference: call->argv, as run.json keeps it. */
 json_t *command_words(const Invocation *call);
 
-void command_help(const Command *command, Text *text);
+/* With `unbroken`, each paragraph is one line, for console_print to fold to a terminal. */
+void command_help(const Command *command, bool unbroken, Text *text);
 
 /* Adds the usage of cnet itself, with a line for each of `commands`. */
-void command_overview(const Command *const *commands, Text *text);
+void command_overview(const Command *const *commands, bool unbroken, Text *text);

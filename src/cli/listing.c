@@ -47,15 +47,18 @@ static json_t *list_layer(Table *table, const Layer *layer, const double *flops)
     return json;
 }
 
-void listing_add_layers(MemoryPool *pool, const Model *model, Text *text, json_t *json)
+void listing_add_layers(MemoryPool *pool, const Model *model, size_t width, Text *text,
+                        json_t *json)
 {
-    listing_add_layers_with_flops(pool, model, NULL, text, json);
+    listing_add_layers_with_flops(pool, model, NULL, width, text, json);
 }
 
 void listing_add_layers_with_flops(MemoryPool *pool, const Model *model, const double *flops,
-                                   Text *text, json_t *json)
+                                   size_t width, Text *text, json_t *json)
 {
-    Table table = {.pool = pool, .align = flops ? "lllrrl" : "lllrl"};
+    Table table = {.pool = pool,
+                   .align = flops ? "lllrrl" : "lllrl",
+                   .importance = flops ? "968531" : "96851"};
     table_add_row(&table, (const char *[]){"layer", "type", "output", "parameters",
                                            flops ? "FLOPs" : "from", "from"});
     json_t *layers = json_array();
@@ -66,7 +69,7 @@ void listing_add_layers_with_flops(MemoryPool *pool, const Model *model, const d
         all += shape_size(model->weights[i]->shape);
         trained += weight_is_trained(model->weights[i]) ? shape_size(model->weights[i]->shape) : 0;
     }
-    table_write(&table, text);
+    table_write(&table, width, text);
     text_printf(text, "\n%s parameters, of which %s are trainable\n", format_count(all).text,
                 format_count(trained).text);
     json_object_set_new(json, "layers", layers);
@@ -74,10 +77,11 @@ void listing_add_layers_with_flops(MemoryPool *pool, const Model *model, const d
     json_object_set_new(json, "trainable_parameters", json_integer((json_int_t)trained));
 }
 
-void listing_add_ops(MemoryPool *pool, const Program *program, Text *text, json_t *json)
+void listing_add_ops(MemoryPool *pool, const Program *program, size_t width, Text *text,
+                     json_t *json)
 {
     const Graph *graph = &program->graph;
-    Table table = {.pool = pool, .align = "rlllll"};
+    Table table = {.pool = pool, .align = "rlllll", .importance = "539841"};
     table_add_row(&table, (const char *[]){"stage", "phase", "op", "of", "output", "split by"});
     json_t *ops = json_array();
     for (size_t n = 0; n < graph->node_count; n++) {
@@ -95,7 +99,7 @@ void listing_add_ops(MemoryPool *pool, const Program *program, Text *text, json_
                                              "of", json_text(node_subject(node)), "shape",
                                              shape_to_json(node->out[0]->shape), "split", split));
     }
-    table_write(&table, text);
+    table_write(&table, width, text);
     text_printf(text, "\n%zu ops for a batch of %zu in %zu shards, with %s of working memory\n",
                 graph->node_count, graph->batch_size, graph->shards,
                 format_bytes(plan_bytes(program->plan)).text);

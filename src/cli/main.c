@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "base/os/console.h"
 #include "base/os/file.h"
+#include "base/text/unicode.h"
 #include "base/version.h"
 #include "cli/commands/registry.h"
 #include "kernels/kernels.h"
@@ -22,7 +24,7 @@ static bool has_option(int argc, char **argv, const char *option)
 /* These two may run on any thread, and cannot allocate. */
 static void out_of_memory(void)
 {
-    fputs("cnet: error: out of memory\n", stderr);
+    console_say_last("cnet: error: out of memory\n");
     _exit(STATUS_RESOURCE);
 }
 
@@ -36,8 +38,8 @@ static void out_of_memory_in_json(void)
 static void show_overview(FILE *stream)
 {
     Text text = {0};
-    command_overview(command_registry, &text);
-    fputs(text_get(&text), stream);
+    command_overview(command_registry, console_width(stream) > 0, &text);
+    console_print(stream, text_get(&text));
     text_free(&text);
 }
 
@@ -45,17 +47,21 @@ static void show_version(void)
 {
     Error error;
     const Kernels *kernels = kernels_choose(getenv("CNET_KERNELS"), &error);
-    printf("cnet %s\nkernels: %s (available:", CNET_VERSION, kernels ? kernels->name : "none");
+    Text text = {0};
+    text_printf(&text, "cnet %s\nkernels: %s (available:", CNET_VERSION,
+                kernels ? kernels->name : "none");
     for (size_t i = 0; kernels_available(i); i++)
-        printf(" %s", kernels_available(i));
-    printf(")\nblas: %s\n", kernels_blas_name().text);
+        text_printf(&text, " %s", kernels_available(i));
+    text_printf(&text, ")\nblas: %s\n", kernels_blas_name().text);
+    console_print(stdout, text_get(&text));
+    text_free(&text);
 }
 
 static void show_help(const Command *command)
 {
     Text text = {0};
-    command_help(command, &text);
-    fputs(text_get(&text), stdout);
+    command_help(command, console_width(stdout) > 0, &text);
+    console_print(stdout, text_get(&text));
     text_free(&text);
 }
 
@@ -66,10 +72,12 @@ static void show_result(const Invocation *call, const Error *error)
             json_object_set_new(call->result, "status", json_string("failed"));
         json_object_set_new(call->result, "error", json_text(error->message));
     }
-    Text text = {0};
-    json_write(&text, call->result, 0);
-    puts(text_get(&text));
-    text_free(&text);
+    Text json = {0}, visible = {0};
+    json_write(&json, call->result, 0);
+    unicode_add_visible_json(&visible, text_get(&json));
+    puts(text_get(&visible));
+    text_free(&visible);
+    text_free(&json);
 }
 
 /* A command that ranks cannot share is done once, which would not do if each was given its own. */
@@ -164,8 +172,7 @@ int main(int argc, char **argv)
     if (!printed && error.status == STATUS_OK)
         error_set(&error, STATUS_RESOURCE, "cannot write to standard output: %s", strerror(errno));
     if (error.status != STATUS_OK && call.cluster.rank == 0)
-        fprintf(stderr, "cnet: %s%s\n",
-                status_is_signal(error.status) ? "" : "error: ", error.message);
+        console_say("cnet: %s%s", status_is_signal(error.status) ? "" : "error: ", error.message);
     json_decref(call.result);
     pool_free(&pool);
     cluster_stop(); /* last: a launcher ends every rank as soon as one exits with a failure */

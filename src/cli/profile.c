@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/os/console.h"
 #include "cli/table.h"
 #include "report/graphs/describe.h"
 #include "train/observe/profile.h"
@@ -65,7 +66,7 @@ static void write_table(MemoryPool *pool, ProfileRow *costs, size_t count, Profi
 {
     static const char *const headings[] = {"op",    "of",      "phase", "ms/step",
                                            "share", "GFLOP/s", "memory"};
-    Table table = {.pool = pool, .align = "lllrrrr"};
+    Table table = {.pool = pool, .align = "lllrrrr", .importance = "9745821"};
     table_add_row(&table, headings);
     qsort(costs, count, sizeof *costs, slowest_first);
     size_t shown = 0;
@@ -77,7 +78,7 @@ static void write_table(MemoryPool *pool, ProfileRow *costs, size_t count, Profi
     if (shown < count)
         add_row(&table, short_printf("%zu more", count - shown).text, rest, total);
     add_row(&table, "total", total, total);
-    table_write(&table, text);
+    table_write(&table, console_width(stdout), text);
 }
 
 void profile_add_listing(MemoryPool *pool, const Program *program, size_t steps, size_t samples,

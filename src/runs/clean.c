@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text/unicode.h"
 #include "runs/inspect.h"
 #include "runs/lock.h"
 
@@ -200,10 +201,13 @@ void run_clean_describe(const CleanResult *result, bool dry_run, Text *text)
     for (size_t i = 0; i < result->count; i++) {
         const CleanedRun *run = &result->runs[i];
         if (run->spared)
-            text_printf(text, "%s %s (%s)\n", dry_run ? "would keep" : "kept", run->path,
-                        run->spared);
+            text_add(text, dry_run ? "would keep " : "kept ");
         else
-            text_printf(text, "%s %s\n", dry_run ? "would remove" : "removed", run->path);
+            text_add(text, dry_run ? "would remove " : "removed ");
+        unicode_add_visible(text, run->path);
+        if (run->spared)
+            text_printf(text, " (%s)", run->spared);
+        text_add(text, "\n");
     }
 }
 

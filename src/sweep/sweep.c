@@ -1,9 +1,8 @@
 /* A sweep from its first trial to the files of its best. */
 #include "sweep/sweep.h"
 
-#include <stdio.h>
-
 #include "base/os/atomic_file.h"
+#include "base/os/console.h"
 #include "base/os/interrupt.h"
 #include "base/os/machine.h"
 
@@ -16,15 +15,15 @@ static void announce(const Sweep *sweep)
                 sweep->search.threads == 1 ? "" : "s");
     if (sweep->cluster.size > 1)
         text_printf(&text, ", on each of %zu ranks", sweep->cluster.size);
-    text_add(&text, "\n");
+    console_say("%s", text_get(&text));
+    text_free(&text);
     if (bracket->round_count > 1) {
         for (size_t round = 0; round < bracket->round_count; round++)
             text_printf(&text, "%s %zu to epoch %zu", round ? ", the best" : "all",
                         bracket_round_size(bracket, round), bracket_epochs(bracket, round));
-        text_add(&text, "\n");
+        console_say("%s", text_get(&text));
+        text_free(&text);
     }
-    fputs(text_get(&text), stderr);
-    text_free(&text);
 }
 
 static bool begin_directory(Sweep *sweep, json_t *command, Error *error)
@@ -68,10 +67,10 @@ static void print_result(const Sweep *sweep, const TrialResult *result, size_t r
     if (status != STATUS_OK && status != STATUS_DIVERGED)
         notice_warn(sweep->notices, "%s failed: %s", name.text, result->error.message);
     else if (status == STATUS_DIVERGED && !sweep->notices->quiet)
-        fprintf(stderr, "%s  epoch %zu  diverged  %s\n", name.text, result->epochs + 1, values);
+        console_say("%s  epoch %zu  diverged  %s", name.text, result->epochs + 1, values);
     else if (!sweep->notices->quiet)
-        fprintf(stderr, "%s  epoch %zu  %s %#.4g  %s  %s\n", name.text, result->epochs,
-                search->metric, result->score, format_duration(result->seconds).text, values);
+        console_say("%s  epoch %zu  %s %#.4g  %s  %s", name.text, result->epochs, search->metric,
+                    result->score, format_duration(result->seconds).text, values);
     pool_free(&pool);
 }
 

@@ -35,7 +35,7 @@ load helpers
 @test "a name cannot send control codes to the terminal" {
     write_tiny_spec
     succeeds graph tiny.yaml --set 'model.layers.2.name="a\e[2Jb"'
-    stdout_has 'a?[2Jb'
+    stdout_has 'a<U+001B>[2Jb'
 }
 
 @test "a table is not written under the name of a picture" {

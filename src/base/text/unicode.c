@@ -3,7 +3,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
-enum { ASCII_END = 0x80, MAX_CHARACTER_BYTES = 4 };
+enum { ASCII_DELETE = 0x7F, ASCII_END = 0x80, MAX_CHARACTER_BYTES = 4 };
 
 typedef struct Character {
     utf8proc_int32_t code; /* for a byte that is not UTF-8, minus that byte */
@@ -63,6 +63,74 @@ char *unicode_make_valid(MemoryPool *pool, const char *text)
     return copy;
 }
 
+static bool is_hidden(Character character)
+{
+    if (character.code < ASCII_END)
+        return character.code < ' ' || character.code == ASCII_DELETE;
+    const utf8proc_property_t *property = utf8proc_get_property(character.code);
+    switch (property->category) {
+    case UTF8PROC_CATEGORY_CC: /* controls */
+    case UTF8PROC_CATEGORY_CF: /* formats, such as changes of direction */
+    case UTF8PROC_CATEGORY_ZS: /* spaces */
+    case UTF8PROC_CATEGORY_ZL: /* line and paragraph separators */
+    case UTF8PROC_CATEGORY_ZP:
+        return true;
+    default:
+        return property->ignorable;
+    }
+}
+
+static void spell_for_people(Text *text, int code)
+{
+    if (code < 0)
+        text_printf(text, "<0x%02X>", -code);
+    else
+        text_printf(text, "<U+%04X>", code);
+}
+
+/* JSON counts in UTF-16, which needs two surrogates beyond the first plane. */
+static void spell_for_json(Text *text, int code)
+{
+    enum { PLANE = 0x10000, HIGH = 0xD800, LOW = 0xDC00, SURROGATES = 0x400 };
+    if (code < PLANE)
+        text_printf(text, "\\u%04x", code);
+    else
+        text_printf(text, "\\u%04x\\u%04x", HIGH + (code - PLANE) / SURROGATES,
+                    LOW + (code - PLANE) % SURROGATES);
+}
+
+static void add_spelling_hidden(Text *text, const char *words, void (*spell)(Text *, int code))
+{
+    const char *pending = words, *end = words + strlen(words);
+    for (const char *at = words; at < end;) {
+        Character character = decode(at, (size_t)(end - at));
+        if (is_hidden(character)) {
+            text_write(text, pending, (size_t)(at - pending));
+            spell(text, character.code);
+            pending = at + character.size;
+        }
+        at += character.size;
+    }
+    text_add(text, pending);
+}
+
+void unicode_add_visible(Text *text, const char *words)
+{
+    add_spelling_hidden(text, words, spell_for_people);
+}
+
+char *unicode_make_visible(MemoryPool *pool, const char *words)
+{
+    Text text = {0};
+    unicode_add_visible(&text, words);
+    return text_finish(&text, pool);
+}
+
+void unicode_add_visible_json(Text *text, const char *json)
+{
+    add_spelling_hidden(text, json, spell_for_json);
+}
+
 size_t unicode_width(const char *text)
 {
     size_t width = 0;
@@ -97,6 +165,21 @@ size_t unicode_cut_width(const char *text, size_t max_width)
         length += character.size;
     }
     return length;
+}
+
+const char *unicode_shorten(MemoryPool *pool, const char *text, size_t max_width)
+{
+    static const char dots[] = "...";
+    size_t width = unicode_width(text);
+    if (width <= max_width)
+        return text;
+    if (max_width <= strlen(dots))
+        return dots + strlen(dots) - max_width;
+    size_t room = max_width - strlen(dots), head = room / 2;
+    const char *tail = text + unicode_cut_width(text, width - (room - head));
+    if (unicode_width(tail) > room - head) /* a wide character lies across the cut */
+        tail += first_character(tail).size;
+    return pool_printf(pool, "%.*s%s%s", (int)unicode_cut_width(text, head), text, dots, tail);
 }
 
 /* Upper case first, because one capital may have two small letters, as sigma has. */

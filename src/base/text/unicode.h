@@ -2,7 +2,7 @@
  * counts as a character of its own, one column wide. Nothing here normalises. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/text/text.h"
 
 bool unicode_is_ascii(const char *bytes, size_t size);
 bool unicode_is_valid(const char *bytes, size_t size);
@@ -11,6 +11,15 @@ bool unicode_is_valid(const char *bytes, size_t size);
  * becomes '?'. */
 char *unicode_make_valid(MemoryPool *pool, const char *text) NEVER_NULL;
 
+/* Adds `words` as people should see them. A character that a terminal would obey, or that cannot be
+ * told from a space or from nothing, is spelled by its code, as <U+00A0>. A byte that is not UTF-8
+ * is spelled <0xE9>. To do it twice changes nothing. */
+void unicode_add_visible(Text *text, const char *words);
+char *unicode_make_visible(MemoryPool *pool, const char *words) NEVER_NULL;
+
+/* The same for one line of JSON, where the spelling is \u00a0 and the meaning stays. */
+void unicode_add_visible_json(Text *text, const char *json);
+
 /* Columns on a terminal: two for a wide character, none for a combining one. */
 size_t unicode_width(const char *text);
 
@@ -18,6 +27,9 @@ size_t unicode_width(const char *text);
  * many bytes or columns. */
 size_t unicode_cut_bytes(const char *text, size_t max_bytes);
 size_t unicode_cut_width(const char *text, size_t max_width);
+
+/* `text`, with "..." in place of its middle if it is wider than `max_width`. */
+const char *unicode_shorten(MemoryPool *pool, const char *text, size_t max_width) NEVER_NULL;
 
 /* Like strcasecmp, but for the letters of every alphabet. */
 int unicode_compare_caseless(const char *a, const char *b);

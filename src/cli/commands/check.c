@@ -1,6 +1,5 @@
 /* cnet check */
-#include <stdio.h>
-
+#include "base/os/console.h"
 #include "cli/listing.h"
 #include "cli/locate.h"
 #include "cli/table.h"
@@ -160,7 +159,8 @@ static void report(Invocation *call, const Trainer *trainer, const Dataset *test
 
     Text text = {0};
     json_object_set_new(call->result, "name", json_text(network->spec.name));
-    listing_add_layers_with_flops(call->pool, model, by_layer, &text, call->result);
+    listing_add_layers_with_flops(call->pool, model, by_layer, console_width(stdout), &text,
+                                  call->result);
     Figures figures = {.table = {.pool = call->pool, .align = "lr"}, .json = call->result};
     add_samples(&figures, "train", trainer->train);
     add_samples(&figures, "validation", trainer->validation);
@@ -172,9 +172,9 @@ static void report(Invocation *call, const Trainer *trainer, const Dataset *test
     add_all_memory(&figures, trainer, data_bytes);
     json_object_set_new(call->result, "warnings", json_integer(call->notices.warnings));
     text_add(&text, "\n");
-    table_write(&figures.table, &text);
+    table_write(&figures.table, 0, &text);
     if (!call->json)
-        fputs(text_get(&text), stdout);
+        console_print(stdout, text_get(&text));
     text_free(&text);
 }
 

@@ -1,8 +1,7 @@
 /* cnet clean */
 #include "cli/commands/clean.h"
 
-#include <stdio.h>
-
+#include "base/os/console.h"
 #include "runs/inspect.h"
 
 typedef struct CleanArguments {
@@ -27,7 +26,7 @@ static bool clean_and_list(Invocation *call, CleanRequest request, FILE *stream,
     Text text = {0};
     run_clean_describe(result, request.dry_run, &text);
     if (stream)
-        fputs(text_get(&text), stream);
+        console_print(stream, text_get(&text));
     text_free(&text);
     return ok;
 }

@@ -1,7 +1,6 @@
 /* cnet export */
 #include "model/export.h"
-
-#include <stdio.h>
+#include "base/os/console.h"
 
 #include "base/os/atomic_file.h"
 #include "cli/locate.h"
@@ -42,7 +41,7 @@ static void report(Invocation *call, const Model *model, const char *path, size_
     json_object_set_new(call->result, "inputs", describe(model->layers, model->input_count));
     json_object_set_new(call->result, "outputs", describe(model->outputs, model->output_count));
     if (!call->json && !call->notices.quiet)
-        fprintf(stderr, "wrote %s (%s)\n", path, format_bytes(bytes).text);
+        console_say("wrote %s (%s)", path, format_bytes(bytes).text);
 }
 
 static bool write_onnx(Invocation *call, Network *network, const char *path, Error *error)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/os/atomic_file.h"
+#include "base/os/console.h"
 #include "cli/listing.h"
 #include "cli/locate.h"
 #include "report/graphs/describe.h"
@@ -88,7 +89,8 @@ static bool choose_format(const Invocation *call, const GraphArguments *given, G
 }
 
 /* As DOT, or as a table. */
-static void describe(Invocation *call, bool ops, bool dot, Trainer *trainer, Text *text)
+static void describe(Invocation *call, const GraphArguments *given, bool dot, Trainer *trainer,
+                     Text *text)
 {
     const Spec *spec = &trainer->spec;
     Network *network = &trainer->network;
@@ -96,7 +98,8 @@ static void describe(Invocation *call, bool ops, bool dot, Trainer *trainer, Tex
     /* Listing also fills the JSON result, so it is done even if the table is not wanted. */
     Text unwanted = {0};
     Text *table = dot ? &unwanted : text;
-    if (ops) {
+    size_t width = given->output ? 0 : console_width(stdout);
+    if (given->ops) {
         ProgramRequest request = {
             .mode = MODE_TRAIN,
             .batch_size = (size_t)spec->fit.batch_size,
@@ -104,11 +107,11 @@ static void describe(Invocation *call, bool ops, bool dot, Trainer *trainer, Tex
         };
         const Program *program = program_compile(&network->pool, &network->model,
                                                  &network->objective, &network->engine, request);
-        listing_add_ops(call->pool, program, table, call->result);
+        listing_add_ops(call->pool, program, width, table, call->result);
         if (dot)
             graph_write_dot(&program->graph, spec->name, text);
     } else {
-        listing_add_layers(call->pool, &network->model, table, call->result);
+        listing_add_layers(call->pool, &network->model, width, table, call->result);
         if (dot)
             model_write_dot(&network->model, spec->name, text);
     }
@@ -123,7 +126,9 @@ static bool deliver(Invocation *call, const char *output, GraphFormat format, By
         return false;
     if (output)
         return file_replace(output, content, ATOMIC_USER_PATH, error);
-    if (!call->json)
+    if (!call->json && format == FORMAT_TABLE)
+        console_print(stdout, content.data);
+    else if (!call->json)
         fwrite(content.data, 1, content.size, stdout); /* main checks the stream */
     else if (format != FORMAT_TABLE)
         json_object_set_new(call->result, format_names[format], json_text(content.data));
@@ -153,7 +158,7 @@ static bool graph(Invocation *call, const void *parsed, Error *error)
     bool ok = build(call, given, &trainer, error);
     if (ok) {
         Text text = {0};
-        describe(call, given->ops, format != FORMAT_TABLE, &trainer, &text);
+        describe(call, given, format != FORMAT_TABLE, &trainer, &text);
         ok = deliver(call, given->output, format, (Bytes){text_get(&text), text.length}, error);
         text_free(&text);
     }

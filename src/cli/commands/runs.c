@@ -138,9 +138,17 @@ static void add_row(Table *table, json_t *row, json_t *score_names)
     add_settings(table, json_object_get(row, "settings"));
 }
 
+static char score_importance(const char *name)
+{
+    if (text_equal(name, "val_loss"))
+        return '8';
+    if (text_starts_with(name, "val_"))
+        return text_ends_with(name, "_loss") ? '2' : '6';
+    return text_equal(name, "loss") ? '3' : '2';
+}
+
 static void print_table(MemoryPool *pool, json_t *rows)
 {
-    static const char *const headings[] = {"run", "status", "started", "time", "epochs"};
     json_t *series = all_keys(rows, "scores"), *settings = all_keys(rows, "settings"), *value;
     json_t *scores = json_object();
     const char *name;
@@ -149,17 +157,14 @@ static void print_table(MemoryPool *pool, json_t *rows)
             json_object_set(scores, name, value);
     json_decref(series);
     Table table = {.pool = pool};
-    Text align = {0};
-    text_add(&align, "lllrr");
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        table_add(&table, "%s", headings[i]);
-    json_object_foreach (scores, name, value) {
-        table_add(&table, "%s", name);
-        text_add(&align, "r");
-    }
-    table_add(&table, "%s", json_object_size(settings) ? "differences" : "");
-    text_add(&align, "l");
-    table.align = text_finish(&align, pool);
+    table_add_column(&table, "run", 'l', '9');
+    table_add_column(&table, "status", 'l', '7');
+    table_add_column(&table, "started", 'l', '0'); /* the run's name has it too */
+    table_add_column(&table, "time", 'r', '1');
+    table_add_column(&table, "epochs", 'r', '5');
+    json_object_foreach (scores, name, value)
+        table_add_column(&table, name, 'r', score_importance(name));
+    table_add_column(&table, json_object_size(settings) ? "differences" : "", 'l', '4');
     size_t index;
     json_array_foreach (rows, index, value)
         add_row(&table, value, scores);

@@ -1,11 +1,9 @@
 /* cnet sweep */
-#include <stdio.h>
-
+#include "sweep/sweep.h"
 #include "base/os/interrupt.h"
 #include "cli/commands/clean.h"
 #include "cli/locate.h"
 #include "cli/table.h"
-#include "sweep/sweep.h"
 
 typedef struct SweepArguments {
     Texts set;
@@ -120,17 +118,15 @@ static bool clean_logs(Invocation *call, const SweepArguments *given, const Swee
 static void print_ranking(MemoryPool *pool, const Sweep *sweep, const size_t *order)
 {
     const Search *search = &sweep->search;
-    const char *const headings[] = {"rank", "trial", "status", "epochs", "time", search->metric};
-    Text align = {0};
     Table table = {.pool = pool};
-    text_add(&align, "rllrrr");
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        table_add(&table, "%s", headings[i]);
-    for (size_t i = 0; i < search->space.param_count; i++) {
-        table_add(&table, "%s", search->space.params[i].path);
-        text_add(&align, "l");
-    }
-    table.align = text_finish(&align, pool);
+    table_add_column(&table, "rank", 'r', '4');
+    table_add_column(&table, "trial", 'l', '9');
+    table_add_column(&table, "status", 'l', '3');
+    table_add_column(&table, "epochs", 'r', '2');
+    table_add_column(&table, "time", 'r', '1');
+    table_add_column(&table, search->metric, 'r', '8');
+    for (size_t i = 0; i < search->space.param_count; i++)
+        table_add_column(&table, search->space.params[i].path, 'l', '5');
     for (size_t rank = 0; rank < sweep->bracket.count; rank++) {
         size_t trial = order[rank];
         const TrialProgress *progress = &sweep->bracket.trials[trial];
@@ -183,8 +179,13 @@ static void report(Invocation *call, const Sweep *sweep)
     if (call->json)
         return;
     print_ranking(call->pool, sweep, order);
-    if (best_spec)
-        printf("\nsweep_dir  %s\nbest_spec  %s\n", sweep->run.path, best_spec);
+    if (!best_spec)
+        return;
+    Table paths = {.pool = call->pool, .align = "ll"};
+    table_add_row(&paths, (const char *[]){"", ""});
+    table_add_row(&paths, (const char *[]){"sweep_dir", sweep->run.path});
+    table_add_row(&paths, (const char *[]){"best_spec", best_spec});
+    table_print(&paths);
 }
 
 static bool run_trials(Invocation *call, Sweep *sweep, Error *error)

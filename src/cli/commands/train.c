@@ -1,6 +1,5 @@
 /* cnet train */
-#include <stdio.h>
-
+#include "base/os/console.h"
 #include "base/os/interrupt.h"
 #include "cli/commands/clean.h"
 #include "cli/locate.h"
@@ -141,8 +140,9 @@ static void report_profile(Invocation *call, const Program *program, size_t step
 {
     Text text = {0};
     profile_add_listing(call->pool, program, steps, samples, &text, call->result);
+    text_add(&text, "\n");
     if (!call->json)
-        printf("%s\n", text_get(&text));
+        console_print(stdout, text_get(&text));
     text_free(&text);
 }
 

@@ -1,6 +1,5 @@
 /* cnet help */
-#include <stdio.h>
-
+#include "base/os/console.h"
 #include "base/text/hint.h"
 #include "base/text/unicode.h"
 #include "cli/command.h"
@@ -81,80 +80,89 @@ static HelpTopics list_topics(const Outline *outline, const Command *const *comm
     return topics;
 }
 
+typedef struct HelpPage {
+    Text text;
+    bool unbroken; /* see command_help */
+} HelpPage;
+
 /* `name`, and beside it `words`, folded to the page. */
-static void add_row(Text *text, const char *name, const char *words)
+static void add_row(HelpPage *page, const char *name, const char *words)
 {
+    if (page->unbroken) {
+        text_printf(&page->text, "  %-*s  %s\n", NAME_WIDTH - 3, name, words);
+        return;
+    }
     size_t column = strlen(name) + 2;
-    text_printf(text, "  %s", name);
+    text_printf(&page->text, "  %s", name);
     for (bool first = true; *words; first = false) {
         size_t length = strcspn(words, " ");
         bool overflows = first ? column > NAME_WIDTH : column + 1 + length > PAGE_WIDTH;
         if (overflows) {
-            text_add(text, "\n");
+            text_add(&page->text, "\n");
             column = 0;
         }
         size_t gap = size_max(column, NAME_WIDTH) - column + 1;
-        text_printf(text, "%*s%.*s", (int)gap, "", (int)length, words);
+        text_printf(&page->text, "%*s%.*s", (int)gap, "", (int)length, words);
         column += gap + length;
         words += length + (words[length] == ' ');
     }
-    text_add(text, "\n");
+    text_add(&page->text, "\n");
 }
 
-static void add_fields(const Outline *outline, const Record *record, Text *text)
+static void add_fields(const Outline *outline, const Record *record, HelpPage *page)
 {
     for (const Field *field = record->fields; field && field->name; field++)
-        add_row(text, field->name,
+        add_row(page, field->name,
                 pool_printf(outline->pool, "%s (%s)", field->help ? field->help : field->name,
                             outline_describe_field(outline, field, "")));
 }
 
-static void explain_section(const Outline *outline, const OutlineSection *section, Text *text)
+static void explain_section(const Outline *outline, const OutlineSection *section, HelpPage *page)
 {
-    text_printf(text, "%s: %s\n", section->path, section->help);
+    text_printf(&page->text, "%s: %s\n", section->path, section->help);
     if (section->record->shorthand)
-        text_printf(text, "A value alone stands for %s.\n", section->record->shorthand);
-    text_add(text, "\n");
-    add_fields(outline, section->record, text);
+        text_printf(&page->text, "A value alone stands for %s.\n", section->record->shorthand);
+    text_add(&page->text, "\n");
+    add_fields(outline, section->record, page);
 }
 
-static void explain_family(const Outline *outline, const HelpTopic *topic, Text *text)
+static void explain_family(const Outline *outline, const HelpTopic *topic, HelpPage *page)
 {
     const Family *family = topic->family;
     const ComponentType *only = topic->type;
     if (only) {
-        text_printf(text, "%s (%s%s%s)\n%s\n%s", only->name, family->noun,
+        text_printf(&page->text, "%s (%s%s%s)\n%s\n%s", only->name, family->noun,
                     only->aliases ? "; also: " : "", only->aliases ? only->aliases : "", only->help,
                     only->options.fields ? "\n" : "");
-        add_fields(outline, &only->options, text);
+        add_fields(outline, &only->options, page);
     } else {
-        text_printf(text, "The %s; cnet help NAME has the options of each.\n\n",
+        text_printf(&page->text, "The %s; cnet help NAME has the options of each.\n\n",
                     outline_plural(family).text);
         for (const ComponentType *const *type = family->types; *type; type++)
-            add_row(text, (*type)->name, (*type)->help);
+            add_row(page, (*type)->name, (*type)->help);
     }
     if (family->common.fields) {
-        text_printf(text, "\nEvery %s also takes:\n", family->noun);
-        add_fields(outline, &family->common, text);
+        text_printf(&page->text, "\nEvery %s also takes:\n", family->noun);
+        add_fields(outline, &family->common, page);
     }
 }
 
 /* Explains all that have the name: Constant is both an initializer and a schedule. */
-static bool explain(const Outline *outline, HelpTopics topics, const char *name, Text *text,
+static bool explain(const Outline *outline, HelpTopics topics, const char *name, HelpPage *page,
                     Error *error)
 {
     for (const HelpTopic *topic = topics.items; topic < topics.items + topics.count; topic++) {
         if (unicode_compare_caseless(topic->name, name) != 0)
             continue;
-        text_add(text, text->length ? "\n" : "");
+        text_add(&page->text, page->text.length ? "\n" : "");
         if (topic->command)
-            command_help(topic->command, text);
+            command_help(topic->command, page->unbroken, &page->text);
         else if (topic->section)
-            explain_section(outline, topic->section, text);
+            explain_section(outline, topic->section, page);
         else if (topic->family)
-            explain_family(outline, topic, text);
+            explain_family(outline, topic, page);
     }
-    if (text->length)
+    if (page->text.length)
         return true;
     Hint hint = {.given = name};
     for (size_t i = 0; i < topics.count; i++)
@@ -182,19 +190,19 @@ static bool help(Invocation *call, const void *parsed, Error *error)
         return fail(error, STATUS_USAGE, "give only one of a TOPIC, --list and --markdown");
     Outline outline = outline_make(call->pool);
     HelpTopics topics = list_topics(&outline, call->commands);
-    Text text = {0};
+    HelpPage page = {.unbroken = !call->json && console_width(stdout) > 0};
     if (given->list)
-        add_names(topics, &text);
+        add_names(topics, &page.text);
     else if (given->markdown)
-        outline_write_reference(&outline, &text);
+        outline_write_reference(&outline, &page.text);
     else if (!call->operand)
-        command_overview(call->commands, &text);
-    else if (!explain(&outline, topics, call->operand, &text, error))
+        command_overview(call->commands, page.unbroken, &page.text);
+    else if (!explain(&outline, topics, call->operand, &page, error))
         return false;
-    json_object_set_new(call->result, "help", json_text(text_get(&text)));
+    json_object_set_new(call->result, "help", json_text(text_get(&page.text)));
     if (!call->json)
-        fputs(text_get(&text), stdout);
-    text_free(&text);
+        console_print(stdout, text_get(&page.text));
+    text_free(&page.text);
     return true;
 }
 
