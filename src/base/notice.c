@@ -6,6 +6,8 @@
 #include "base/os/console.h"
 #include "base/text/text.h"
 
+enum { MAX_NOTICE_BYTES = 2047 }; /* as for an error: a name from a file may be of any length */
+
 /* Any thread may warn. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
@@ -36,7 +38,7 @@ void notice_warn(Notices *notices, const char *format, ...)
     text_vprintf(&warning, format, arguments);
     va_end(arguments);
     if (remember(notices, text_get(&warning)))
-        console_say("cnet: warning: %s", text_get(&warning));
+        console_say("cnet: warning: %.*s", MAX_NOTICE_BYTES, text_get(&warning));
     text_free(&warning);
 }
 
@@ -49,6 +51,6 @@ void notice_note(Notices *notices, const char *format, ...)
     va_start(arguments, format);
     text_vprintf(&note, format, arguments);
     va_end(arguments);
-    console_say("cnet: note: %s", text_get(&note));
+    console_say("cnet: note: %.*s", MAX_NOTICE_BYTES, text_get(&note));
     text_free(&note);
 }

@@ -73,13 +73,15 @@ json_t *history_to_json(const History *history)
     return object;
 }
 
-json_t *history_scores(const History *history)
+void history_record_scores(const History *history, size_t kept_epoch, json_t *record)
 {
-    json_t *object = json_object();
-    for (size_t i = 0; history->epochs && i < history->count; i++)
-        json_object_set_new(object, history->series[i].name,
-                            json_float(history->series[i].values[history->epochs - 1]));
-    return object;
+    json_t *scores = json_object();
+    for (size_t i = 0; kept_epoch && i < history->count; i++)
+        json_object_set_new(scores, history->series[i].name,
+                            json_float(history->series[i].values[kept_epoch - 1]));
+    json_object_set_new(record, "kept_epoch",
+                        kept_epoch ? json_integer((json_int_t)kept_epoch) : json_null());
+    json_object_set_new(record, "scores", scores);
 }
 
 static bool read_series(Series *series, const json_t *values, size_t epochs)

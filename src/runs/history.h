@@ -28,10 +28,13 @@ const double *history_find(const History *history, const char *name);
 /* Whether a series says how good the model is, as `lr`, `penalty` and `seconds` do not. */
 bool history_is_score(const char *name);
 
-/* New references: {name: [value, ...]}, and {name: value} for the latest epoch. A value that is not
- * finite is null, and reads back as NaN. */
+/* A new reference: {name: [value, ...]}. A value that is not finite is null, and reads back as NaN.
+ */
 json_t *history_to_json(const History *history);
-json_t *history_scores(const History *history);
+
+/* Sets `kept_epoch` in `record`, and `scores` to {name: value} for that epoch. It counts from 1,
+ * and is 0 before the first has ended. */
+void history_record_scores(const History *history, size_t kept_epoch, json_t *record);
 
 /* Fills an empty history. STATUS_DATA, naming `source`, unless history_to_json could have made it.
  */

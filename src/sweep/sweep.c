@@ -5,6 +5,7 @@
 #include "base/os/console.h"
 #include "base/os/interrupt.h"
 #include "base/os/machine.h"
+#include "train/save/kept_epoch.h"
 
 static void announce(const Sweep *sweep)
 {
@@ -64,13 +65,15 @@ static void print_result(const Sweep *sweep, const TrialResult *result, size_t r
     if (sweep->cluster.size > 1)
         name = short_printf("%s on rank %zu", name.text, rank);
     const char *values = space_describe(&pool, &search->space, result->trial, false);
+    ShortText kept = short_printf("  (kept epoch %zu)", result->kept_epoch);
     if (status != STATUS_OK && status != STATUS_DIVERGED)
         notice_warn(sweep->notices, "%s failed: %s", name.text, result->error.message);
     else if (status == STATUS_DIVERGED && !sweep->notices->quiet)
         console_say("%s  epoch %zu  diverged  %s", name.text, result->epochs + 1, values);
     else if (!sweep->notices->quiet)
-        console_say("%s  epoch %zu  %s %#.4g  %s  %s", name.text, result->epochs, search->metric,
-                    result->score, format_duration(result->seconds).text, values);
+        console_say("%s  epoch %zu  %s %#.4g  %s  %s%s", name.text, result->epochs, search->metric,
+                    result->score, format_duration(result->seconds).text, values,
+                    result->kept_epoch < result->epochs ? kept.text : "");
     pool_free(&pool);
 }
 
@@ -127,7 +130,7 @@ static bool adopt_best(Sweep *sweep, Error *error)
         return false;
     if (!copy_file(from, RUN_SPEC, to, SWEEP_BEST_SPEC, error))
         return false;
-    json_object_update_missing_new(sweep->run.record, run_info_record(&info));
+    json_object_update_missing_new(sweep->run.record, kept_epoch_read_record(&info));
     return true;
 }
 

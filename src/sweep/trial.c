@@ -156,25 +156,6 @@ static bool open_trainer(MemoryPool *pool, const Search *search, size_t trial, T
     return claim_run(pool, search, spec.name, path, &trainer->run_writer.run, error);
 }
 
-/* The epoch whose weights the run ends with: the last, unless EarlyStopping restores its best. */
-static size_t final_epoch(const Trainer *trainer)
-{
-    const TrainState *state = &trainer->state;
-    for (size_t i = 0; state->snapshot && i < trainer->spec.callbacks.count; i++) {
-        const Component *callback = &LIST_AT(trainer->callbacks, Component, i);
-        double first;
-        if (!tree_flag(callback->resolved, "restore_best_weights") ||
-            !number_parse(tree_get(callback->resolved, "start_from_epoch")->text, &first))
-            continue;
-        const Monitor *monitor = callback->options;
-        const double *values = history_find(&state->history, monitor->monitor);
-        for (size_t epoch = (size_t)first; epoch < state->epoch; epoch++)
-            if (values[epoch] == state->callbacks[i].best)
-                return epoch;
-    }
-    return state->epoch - 1;
-}
-
 TrialResult trial_run(const Search *search, TrialJob job)
 {
     MemoryPool pool = {0};
@@ -195,7 +176,8 @@ TrialResult trial_run(const Search *search, TrialJob job)
         result.seconds += seconds[epoch];
     if (ok) {
         result.error.status = STATUS_OK;
-        result.score = scores ? scores[final_epoch(&trainer)] : NAN;
+        result.kept_epoch = state_kept_epoch(&trainer.state);
+        result.score = scores ? scores[result.kept_epoch - 1] : NAN;
     }
     trainer_close(&trainer);
     pool_free(&pool);

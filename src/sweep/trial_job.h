@@ -13,7 +13,8 @@ typedef struct TrialJob {
 
 typedef struct TrialResult {
     size_t trial, epochs;
-    double score;   /* of the weights that it has now; NaN unless it ended well */
-    double seconds; /* of training, in all its jobs */
-    Error error;    /* STATUS_OK if it ended well */
+    size_t kept_epoch; /* that the score is of, from 1 */
+    double score;      /* of the weights that it has now; NaN unless it ended well */
+    double seconds;    /* of training, in all its jobs */
+    Error error;       /* STATUS_OK if it ended well */
 } TrialResult;

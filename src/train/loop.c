@@ -12,6 +12,7 @@
 #include "base/os/interrupt.h"
 #include "base/os/machine.h"
 #include "train/callbacks/callback_list.h"
+#include "train/observe/result_names.h"
 #include "train/optimizers/lr_schedule.h"
 #include "train/optimizers/optimizer.h"
 #include "train/ranks.h"
@@ -43,14 +44,18 @@ static bool check_weights(const Trainer *trainer, Error *error)
     return true;
 }
 
-/* Sets the loss and each metric in the history's latest epoch. */
-static void record_results(History *history, const char *prefix, const Tally *tally)
+/* Sets the loss and each metric in the history's latest epoch. `validation` may be null. */
+static void record_results(History *history, const Tally *train, const Tally *validation)
 {
     MemoryPool pool = {0};
-    for (size_t i = 0; i < objective_results(tally->objective); i++) {
-        const char *name = objective_result_name(tally->objective, i);
-        history_set(history, pool_printf(&pool, "%s%s", prefix, name), tally_result(tally, i));
-    }
+    const Objective *objective = train->objective;
+    const char **names = validation ? result_names_beside_validation(&pool, objective)
+                                    : result_names(&pool, objective, NULL);
+    for (size_t i = 0; i < objective_results(objective); i++)
+        history_set(history, names[i], tally_result(train, i));
+    for (size_t i = 0; validation && i < objective_results(objective); i++)
+        history_set(history, pool_printf(&pool, "val_%s", objective_result_name(objective, i)),
+                    tally_result(validation, i));
     pool_free(&pool);
 }
 
@@ -67,7 +72,7 @@ static bool run_callbacks(Trainer *trainer, CallbackEvent event, const History *
         .batch = trainer_epoch_steps(trainer),
         .iteration = state->iteration,
         .results = results,
-        .has_snapshot = state->snapshot != NULL,
+        .snapshot_epoch = state->snapshot_epoch,
         .rate = state->rate,
     };
     callbacks_run(trainer->callbacks, state->callbacks, event, &context);
@@ -76,7 +81,7 @@ static bool run_callbacks(Trainer *trainer, CallbackEvent event, const History *
     state->stopped = context.stop;
     bool ok = true;
     if (context.snapshot)
-        ok = state_take_snapshot(state, &trainer->network, error);
+        ok = state_take_snapshot(state, state->epoch + 1, &trainer->network, error);
     if (ok && context.save_count && ranks_lead(trainer))
         ok =
             run_writer_save_weights(&trainer->run_writer, context.saves, context.save_count, error);
@@ -93,7 +98,7 @@ static bool run_step_callbacks(Trainer *trainer, Error *error)
         return false;
     History so_far = {0};
     history_add_epoch(&so_far);
-    record_results(&so_far, "", &trainer->state.tally);
+    record_results(&so_far, &trainer->state.tally, NULL);
     bool ok = run_callbacks(trainer, CALLBACK_AFTER_STEP, &so_far, error);
     history_free(&so_far);
     return ok;
@@ -190,9 +195,7 @@ static bool end_epoch(Trainer *trainer, double began, Error *error)
     History *history = &state->history;
     size_t first_iteration = state->iteration - trainer_epoch_steps(trainer);
     history_add_epoch(history);
-    record_results(history, "", &state->tally);
-    if (validation)
-        record_results(history, "val_", validation);
+    record_results(history, &state->tally, validation);
     history_set(history, "lr", learning_rate_at(trainer, first_iteration));
     history_set(history, "penalty", tally_penalty(&state->tally));
     history_set(history, "seconds", state->seconds + clock_seconds() - began);

@@ -32,7 +32,7 @@ void state_next_epoch(TrainState *state)
     tally_clear(&state->tally);
 }
 
-bool state_take_snapshot(TrainState *state, Network *network, Error *error)
+bool state_take_snapshot(TrainState *state, size_t epoch, Network *network, Error *error)
 {
     const Model *model = &network->model;
     float **copies = state->snapshot;
@@ -47,6 +47,7 @@ bool state_take_snapshot(TrainState *state, Network *network, Error *error)
         memcpy(copies[i], model->weights[i]->data, bytes);
     }
     state->snapshot = copies;
+    state->snapshot_epoch = epoch;
     return true;
 }
 

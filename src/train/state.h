@@ -22,6 +22,7 @@ typedef struct TrainState {
     size_t clip_count;
     History history;
     float **snapshot; /* by Weight.index: the weights to end with; null if there are none yet */
+    size_t snapshot_epoch; /* that they are of, from 1 */
 } TrainState;
 
 /* The state before the first step. All but its history lives in the network's pool. */
@@ -29,11 +30,17 @@ void state_start(TrainState *state, Network *network, const Component *optimizer
                  size_t callback_count, size_t collection_count);
 void state_free(TrainState *state);
 
+/* The epoch whose weights the run ends with, from 1; 0 if none is complete. */
+static inline size_t state_kept_epoch(const TrainState *state)
+{
+    return state->snapshot_epoch ? state->snapshot_epoch : state->history.epochs;
+}
+
 /* Counts the epoch under way as complete. */
 void state_next_epoch(TrainState *state);
 
-/* Copies the weights to the snapshot. */
-bool state_take_snapshot(TrainState *state, Network *network, Error *error);
+/* Copies the weights, which are those of `epoch`, to the snapshot. */
+bool state_take_snapshot(TrainState *state, size_t epoch, Network *network, Error *error);
 
 /* All but the snapshot. Reading needs a started state, and blames `source`. */
 json_t *state_to_json(const TrainState *state);

@@ -6,6 +6,7 @@
 #include "report/classification/report.h"
 #include "train/evaluate.h"
 #include "train/observe/classify.h"
+#include "train/observe/result_names.h"
 
 typedef struct EvalArguments {
     const char *split, *data_dir, *report;
@@ -129,6 +130,8 @@ static Dataset *open_data(Invocation *call, const EvalArguments *given, SplitNam
 
 static void report(Invocation *call, const Tally *tally)
 {
+    static const char *const own[] = {"checkpoint", "samples", "report", "status", "error", NULL};
+    const char **keys = result_names(call->pool, tally->objective, own);
     Table table = {.pool = call->pool, .align = "ll"};
     table_add(&table, "samples");
     table_add(&table, "%.0f", tally->samples);
@@ -137,7 +140,12 @@ static void report(Invocation *call, const Tally *tally)
         const char *name = objective_result_name(tally->objective, i);
         table_add(&table, "%s", name);
         table_add(&table, "%.6g", tally_result(tally, i));
-        json_object_set_new(call->result, name, json_float(tally_result(tally, i)));
+        json_object_set_new(call->result, keys[i], json_float(tally_result(tally, i)));
+        if (call->json && !text_equal(keys[i], name))
+            notice_warn(&call->notices,
+                        "the JSON has the metric '%s' under '%s', since that key is cnet's own; "
+                        "give the metric another 'name'",
+                        name, keys[i]);
     }
     if (!call->json)
         table_print(&table);

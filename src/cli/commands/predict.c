@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "base/os/console.h"
 #include "base/os/interrupt.h"
 #include "cli/locate.h"
 #include "predict/predict.h"
@@ -199,7 +200,11 @@ static bool predict(Invocation *call, const void *parsed, Error *error)
 {
     const PredictArguments *given = parsed;
     Network network = {0};
-    Sink sink = {.pool = call->pool, .json = call->result};
+    Sink sink = {
+        .pool = call->pool,
+        .on_terminal = !given->output && console_width(stdout) > 0,
+        .json = call->result,
+    };
     FetchCache cache = {.pool = call->pool, .folder = given->cache, .notices = &call->notices};
     Prediction prediction = {
         .network = &network,

@@ -3,11 +3,14 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/text/distinct.h"
 #include "cli/command.h"
+#include "cli/kept_column.h"
 #include "cli/table.h"
 #include "runs/history.h"
 #include "runs/inspect.h"
 #include "runs/settings.h"
+#include "train/save/kept_epoch.h"
 
 /* The table stays readable; --json has everything. */
 enum { MAX_SHOWN_SETTINGS = 6 };
@@ -32,7 +35,7 @@ static json_t *read_settings(Invocation *call, const RunInfo *run)
 
 static json_t *describe(Invocation *call, const RunInfo *run)
 {
-    json_t *record = run_info_record(run);
+    json_t *record = kept_epoch_read_record(run);
     json_t *scores = json_object_get(record, "scores");
     json_int_t epochs = json_integer_value(json_object_get(record, "epochs"));
     double seconds = json_to_float(json_object_get(record, "seconds"));
@@ -43,6 +46,8 @@ static json_t *describe(Invocation *call, const RunInfo *run)
     json_object_set_new(row, "killed", json_boolean(run->killed));
     json_object_set_new(row, "started", json_text(run->started));
     json_object_set_new(row, "epochs", json_integer(epochs));
+    json_t *kept = json_object_get(record, "kept_epoch");
+    json_object_set(row, "kept_epoch", json_is_integer(kept) ? kept : json_null());
     json_object_set_new(row, "seconds", json_float(seconds));
     json_object_set_new(row, "scores",
                         json_is_object(scores) ? json_incref(scores) : json_object());
@@ -118,7 +123,7 @@ static void add_settings(Table *table, json_t *settings)
     text_free(&cell);
 }
 
-static void add_row(Table *table, json_t *row, json_t *score_names)
+static void add_row(Table *table, json_t *row, json_t *score_names, bool with_kept)
 {
     double seconds = json_to_float(json_object_get(row, "seconds"));
     long long trials = json_integer_value(json_object_get(row, "trials"));
@@ -135,6 +140,8 @@ static void add_row(Table *table, json_t *row, json_t *score_names)
         const json_t *score = json_object_get(json_object_get(row, "scores"), name);
         table_add(table, "%s", score ? short_printf("%#.4g", json_to_float(score)).text : "-");
     }
+    if (with_kept)
+        table_add(table, "%s", kept_column_cell(row).text);
     add_settings(table, json_object_get(row, "settings"));
 }
 
@@ -145,6 +152,20 @@ static char score_importance(const char *name)
     if (text_starts_with(name, "val_"))
         return text_ends_with(name, "_loss") ? '2' : '6';
     return text_equal(name, "loss") ? '3' : '2';
+}
+
+static void add_score_columns(Table *table, json_t *scores)
+{
+    static const char *const own[] = {"run",    "status",     "started",     "time",
+                                      "epochs", "kept_epoch", "differences", NULL};
+    const char **headings = NULL, *name;
+    size_t count = 0;
+    json_t *unused;
+    json_object_foreach (scores, name, unused)
+        POOL_PUSH(table->pool, headings, count, name);
+    distinct_names(table->pool, headings, count, own);
+    for (size_t i = 0; i < count; i++)
+        table_add_column(table, headings[i], 'r', score_importance(headings[i]));
 }
 
 static void print_table(MemoryPool *pool, json_t *rows)
@@ -162,12 +183,14 @@ static void print_table(MemoryPool *pool, json_t *rows)
     table_add_column(&table, "started", 'l', '0'); /* the run's name has it too */
     table_add_column(&table, "time", 'r', '1');
     table_add_column(&table, "epochs", 'r', '5');
-    json_object_foreach (scores, name, value)
-        table_add_column(&table, name, 'r', score_importance(name));
+    add_score_columns(&table, scores);
+    bool with_kept = kept_column_is_needed(rows);
+    if (with_kept)
+        table_add_column(&table, "kept_epoch", 'r', '5');
     table_add_column(&table, json_object_size(settings) ? "differences" : "", 'l', '4');
     size_t index;
     json_array_foreach (rows, index, value)
-        add_row(&table, value, scores);
+        add_row(&table, value, scores, with_kept);
     table_print(&table);
     json_decref(settings);
     json_decref(scores);
@@ -208,6 +231,6 @@ const Command runs_command = {
     .operand = "[LOG_DIR]",
     .summary = "list runs with their scores and the settings in which they differ",
     .details = "Lists the runs in LOG_DIR (default: " RUN_DEFAULT_LOG_DIR
-               "), newest first. The scores are the last epoch's.",
+               "), newest first. The scores are those of\nthe weights that each run ends with.",
     .run = list_runs,
 };

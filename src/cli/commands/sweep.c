@@ -2,8 +2,10 @@
 #include "sweep/sweep.h"
 #include "base/os/interrupt.h"
 #include "cli/commands/clean.h"
+#include "cli/kept_column.h"
 #include "cli/locate.h"
 #include "cli/table.h"
+#include "train/save/kept_epoch.h"
 
 typedef struct SweepArguments {
     Texts set;
@@ -115,7 +117,8 @@ static bool clean_logs(Invocation *call, const SweepArguments *given, const Swee
     return clean_logs_first(call, request, error);
 }
 
-static void print_ranking(MemoryPool *pool, const Sweep *sweep, const size_t *order)
+static void print_ranking(MemoryPool *pool, const Sweep *sweep, const size_t *order,
+                          const json_t *rows)
 {
     const Search *search = &sweep->search;
     Table table = {.pool = pool};
@@ -127,6 +130,9 @@ static void print_ranking(MemoryPool *pool, const Sweep *sweep, const size_t *or
     table_add_column(&table, search->metric, 'r', '8');
     for (size_t i = 0; i < search->space.param_count; i++)
         table_add_column(&table, search->space.params[i].path, 'l', '5');
+    bool with_kept = kept_column_is_needed(rows);
+    if (with_kept)
+        table_add_column(&table, "kept_epoch", 'r', '2');
     for (size_t rank = 0; rank < sweep->bracket.count; rank++) {
         size_t trial = order[rank];
         const TrialProgress *progress = &sweep->bracket.trials[trial];
@@ -139,8 +145,25 @@ static void print_ranking(MemoryPool *pool, const Sweep *sweep, const size_t *or
         table_add(&table, "%s", ranked ? short_printf("%#.5g", progress->score).text : "-");
         for (size_t i = 0; i < search->space.param_count; i++)
             table_add(&table, "%s", tree_spell(pool, space_value(&search->space, trial, i)));
+        if (with_kept)
+            table_add(&table, "%s", kept_column_cell(json_array_get(rows, rank)).text);
     }
     table_print(&table);
+}
+
+/* A new reference to what the trial's own run says, or to null. */
+static json_t *read_kept_epoch(const char *folder)
+{
+    MemoryPool pool = {0};
+    RunInfo run;
+    Error ignored;
+    json_t *record = NULL;
+    if (folder && run_inspect(&pool, folder, &run, &ignored))
+        record = kept_epoch_read_record(&run);
+    json_t *kept = json_incref(json_object_get(record, "kept_epoch"));
+    json_decref(record);
+    pool_free(&pool);
+    return kept ? kept : json_null();
 }
 
 static json_t *ranking_to_json(MemoryPool *pool, const Sweep *sweep, const size_t *order)
@@ -156,6 +179,7 @@ static json_t *ranking_to_json(MemoryPool *pool, const Sweep *sweep, const size_
                                 : json_null());
         json_object_set_new(row, "run_dir",
                             json_text(folder && run_has_record(folder) ? folder : NULL));
+        json_object_set_new(row, "kept_epoch", read_kept_epoch(folder));
         json_array_append_new(trials, row);
     }
     return trials;
@@ -178,7 +202,7 @@ static void report(Invocation *call, const Sweep *sweep)
     json_object_set_new(result, "trials", trials);
     if (call->json)
         return;
-    print_ranking(call->pool, sweep, order);
+    print_ranking(call->pool, sweep, order, trials);
     if (!best_spec)
         return;
     Table paths = {.pool = call->pool, .align = "ll"};

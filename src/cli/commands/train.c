@@ -1,6 +1,7 @@
 /* cnet train */
 #include "base/os/console.h"
 #include "base/os/interrupt.h"
+#include "base/text/distinct.h"
 #include "cli/commands/clean.h"
 #include "cli/locate.h"
 #include "cli/profile.h"
@@ -107,27 +108,43 @@ static bool clean_logs(Invocation *call, const TrainArguments *given, const Spec
     return clean_logs_first(call, request, error);
 }
 
+static void print_scores(MemoryPool *pool, const Trainer *trainer)
+{
+    static const char *const own[] = {"run_dir", "epochs", "kept_epoch", NULL};
+    const TrainState *state = &trainer->state;
+    const History *history = &state->history;
+    Table table = {.pool = pool, .align = "ll"};
+    table_add(&table, "run_dir");
+    table_add(&table, "%s", trainer->run_writer.run.path);
+    table_add(&table, "epochs");
+    table_add(&table, "%zu", history->epochs);
+    if (state->snapshot_epoch) {
+        table_add(&table, "kept_epoch");
+        table_add(&table, "%zu", state->snapshot_epoch);
+    }
+    const char **names = pool_alloc(pool, history->count, sizeof *names);
+    for (size_t i = 0; i < history->count; i++)
+        names[i] = history->series[i].name;
+    distinct_names(pool, names, history->count, own);
+    for (size_t i = 0; i < history->count; i++) {
+        const Series *series = &history->series[i];
+        if (history_is_score(series->name)) {
+            table_add(&table, "%s", names[i]);
+            table_add(&table, "%.6g", series->values[state_kept_epoch(state) - 1]);
+        }
+    }
+    table_print(&table);
+}
+
 static void report(Invocation *call, const Trainer *trainer, bool ok)
 {
     const History *history = &trainer->state.history;
     json_object_set_new(call->result, "run_dir", json_text(trainer->run_writer.run.path));
     json_object_set_new(call->result, "status", json_string(run_status_name(trainer->status)));
     json_object_set_new(call->result, "history", history_to_json(history));
-    if (call->json || !ok)
-        return;
-    Table table = {.pool = call->pool, .align = "ll"};
-    table_add(&table, "run_dir");
-    table_add(&table, "%s", trainer->run_writer.run.path);
-    table_add(&table, "epochs");
-    table_add(&table, "%zu", history->epochs);
-    for (size_t i = 0; i < history->count; i++) {
-        const Series *series = &history->series[i];
-        if (history_is_score(series->name)) {
-            table_add(&table, "%s", series->name);
-            table_add(&table, "%.6g", series->values[history->epochs - 1]);
-        }
-    }
-    table_print(&table);
+    history_record_scores(history, state_kept_epoch(&trainer->state), call->result);
+    if (ok && !call->json)
+        print_scores(call->pool, trainer);
 }
 
 static size_t samples_seen(const Trainer *trainer)

@@ -33,8 +33,9 @@ struct Sink {
     Layers layers;
     const Classes *classes; /* one for each layer */
     size_t samples;
-    json_t *json;    /* the object that sink_json adds to */
-    AtomicFile file; /* open, for the other formats */
+    bool on_terminal; /* names are then made visible, and otherwise left as they are */
+    json_t *json;     /* the object that sink_json adds to */
+    AtomicFile file;  /* open, for the other formats */
 
     Text text;            /* not written yet */
     float *probabilities; /* room for one sample's */

@@ -1,4 +1,6 @@
 /* Outputs as they are, in float32 with the samples as their first axis. */
+#include "base/text/distinct.h"
+#include "formats/safetensors/format.h"
 #include "predict/sinks/sink.h"
 
 static bool begin_npy(Sink *sink, Error *error)
@@ -36,6 +38,11 @@ const SinkFormat sink_npy = {.begin = begin_npy, .put = put_npy};
 static bool begin_safetensors(Sink *sink, Error *error)
 {
     Safetensors *content = &sink->tensors;
+    const char **names = pool_alloc(sink->pool, sink->layers.count, sizeof *names);
+    for (size_t i = 0; i < sink->layers.count; i++)
+        names[i] = sink->layers.items[i]->name;
+    distinct_names(sink->pool, names, sink->layers.count,
+                   (const char *[]){SAFETENSORS_METADATA, NULL});
     for (size_t i = 0; i < sink->layers.count; i++) {
         const Layer *layer = sink->layers.items[i];
         if (layer->shape.rank == MAX_RANK)
@@ -45,7 +52,7 @@ static bool begin_safetensors(Sink *sink, Error *error)
         Shape shape = {.rank = layer->shape.rank + 1, .dims = {sink->samples}};
         memcpy(shape.dims + 1, layer->shape.dims, layer->shape.rank * sizeof *shape.dims);
         POOL_PUSH(sink->pool, content->tensors, content->tensor_count,
-                  (NamedTensor){.name = layer->name, .shape = shape});
+                  (NamedTensor){.name = names[i], .shape = shape});
     }
     if (safetensors_lay_out(&sink->buffer, content, error))
         return true;

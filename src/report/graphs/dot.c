@@ -1,4 +1,5 @@
 /* Users' names appear only inside labels, never as identifiers. */
+#include "base/text/unicode.h"
 #include "report/graphs/describe.h"
 
 #define ORANGE "#fde3c8"
@@ -8,14 +9,16 @@
 
 static void add_escaped(Text *text, const char *words)
 {
-    for (; *words; words++) {
+    MemoryPool pool = {0};
+    for (words = unicode_make_visible(&pool, words); *words; words++) {
         if (*words == '"' || *words == '\\')
             text_add(text, "\\");
         if (*words == '&')
             text_add(text, "&amp;"); /* Graphviz reads entities even in plain labels */
         else
-            text_write(text, (unsigned char)*words < ' ' ? " " : words, 1);
+            text_write(text, words, 1);
     }
+    pool_free(&pool);
 }
 
 static void begin(Text *text, const char *title)

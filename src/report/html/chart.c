@@ -122,12 +122,27 @@ static void add_curve(Text *html, const ChartAxes *axes, const double *values, c
     text_add(html, "</g>\n");
 }
 
-void report_add_chart(Text *html, const double *train, const double *validation, size_t epochs)
+/* The label goes on the side that has more room. */
+static void add_kept_mark(Text *html, const ChartAxes *axes, size_t epoch)
+{
+    double x = x_of(axes, epoch - 1);
+    bool on_left = x > (LEFT + RIGHT) / 2.0;
+    text_printf(html,
+                "<path class='kept' d='M%.1f %dV%d'/>"
+                "<text x='%.1f' y='%d' text-anchor='%s'>kept: epoch %zu</text>\n",
+                x, TOP - 12, BOTTOM, on_left ? x - 5 : x + 5, TOP - 4, on_left ? "end" : "start",
+                epoch);
+}
+
+void report_add_chart(Text *html, const double *train, const double *validation, size_t epochs,
+                      size_t kept_epoch)
 {
     text_printf(html, "<svg role='img' viewBox='0 0 %d %d'>\n", WIDTH, HEIGHT);
     ChartAxes axes = {.epochs = epochs};
     if (fit_axes(&axes, train, validation)) {
         add_axes(html, &axes);
+        if (kept_epoch)
+            add_kept_mark(html, &axes, kept_epoch);
         if (train)
             add_curve(html, &axes, train, "train");
         if (validation)

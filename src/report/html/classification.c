@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "base/text/unicode.h"
 #include "report/classification/report.h"
 #include "report/html/parts.h"
 
@@ -30,7 +31,7 @@ static void add_matrix(Text *html, const Classification *all, const size_t *clas
 {
     bool upward = false;
     for (size_t i = 0; i < count; i++)
-        upward |= strlen(all->names[classes[i]]) > MAX_HORIZONTAL_NAME;
+        upward |= unicode_width(all->names[classes[i]]) > MAX_HORIZONTAL_NAME;
     text_printf(html,
                 "<div class='card'><table%s><thead>\n"
                 "<tr><th><small>true &#8595; predicted &#8594;</small></th>",

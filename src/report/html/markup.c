@@ -7,11 +7,9 @@ void html_add_text(Text *html, const char *text)
     if (!text)
         return;
     MemoryPool pool = {0};
-    for (const char *c = unicode_make_valid(&pool, text); *c; c++) {
+    for (const char *c = unicode_make_visible(&pool, text); *c; c++) {
         if (strchr("&<>\"'", *c))
             text_printf(html, "&#%d;", *c);
-        else if ((unsigned char)*c < ' ' && !strchr("\t\r\n", *c))
-            text_add(html, "?");
         else
             text_write(html, c, 1);
     }

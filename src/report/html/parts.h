@@ -8,8 +8,10 @@
 /* The <style> element, which defines the classes that the other parts use. */
 void report_add_style(Text *html);
 
-/* An SVG of `epochs` values of each series; either may be null. */
-void report_add_chart(Text *html, const double *train, const double *validation, size_t epochs);
+/* An SVG of `epochs` values of each series; either may be null. It marks `kept_epoch`, which
+ * counts from 1, unless that is 0. */
+void report_add_chart(Text *html, const double *train, const double *validation, size_t epochs,
+                      size_t kept_epoch);
 
 /* An SVG of the nodes, from the inputs down. */
 void report_add_diagram(Text *html, Diagram diagram);

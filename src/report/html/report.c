@@ -41,13 +41,14 @@ static void add_header(Text *html, const Report *report)
     text_add(html, "</dl></header>\n");
 }
 
-static void add_scores(Text *html, const History *history)
+static void add_scores(Text *html, const Report *report)
 {
-    text_printf(html,
-                "<h2>Scores <small>of epoch %zu, the last</small></h2>\n<dl class='scores'>\n",
-                history->epochs);
+    const History *history = report->history;
+    size_t epoch = report->kept_epoch ? report->kept_epoch : history->epochs;
+    text_printf(html, "<h2>Scores <small>of epoch %zu, %s</small></h2>\n<dl class='scores'>\n",
+                epoch, report->kept_epoch ? "whose weights were kept" : "the last");
     for (size_t i = 0; i < history->count; i++) {
-        double value = history->series[i].values[history->epochs - 1];
+        double value = history->series[i].values[epoch - 1];
         if (history_is_score(history->series[i].name))
             add_fact(html, " class='card'", history->series[i].name,
                      isnan(value) ? "NaN" : short_printf("%#.4g", value).text);
@@ -63,10 +64,20 @@ static bool is_all_zero(const double *values, size_t count)
     return true;
 }
 
-static void add_series(Text *html, const History *history, const Series *series)
+/* An output may be called `val`, so the prefix alone does not tell. */
+static bool is_drawn_with_another(const History *history, const char *name)
 {
+    if (!text_starts_with(name, "val_"))
+        return false;
+    const char *other = name + strlen("val_");
+    return history_find(history, other) && !is_drawn_with_another(history, other);
+}
+
+static void add_series(Text *html, const Report *report, const Series *series)
+{
+    const History *history = report->history;
     const char *name = series->name;
-    if (text_starts_with(name, "val_") && history_find(history, name + strlen("val_")))
+    if (is_drawn_with_another(history, name))
         return;
     if (text_equal(name, "penalty") && is_all_zero(series->values, history->epochs))
         return;
@@ -78,20 +89,31 @@ static void add_series(Text *html, const History *history, const Series *series)
         text_add(html, "<span class='legend'><b class='train'>&#9679; train</b>"
                        "<b class='validation'>&#9679; validation</b></span>");
     html_add_element(html, "h3", text_equal(name, "lr") ? "learning rate" : name);
-    report_add_chart(html, series->values, validation, history->epochs);
+    report_add_chart(html, series->values, validation, history->epochs, report->kept_epoch);
     text_add(html, "</div>\n");
 }
 
-static void add_curves(Text *html, const History *history)
+static void add_curves(Text *html, const Report *report)
 {
+    const History *history = report->history;
     text_add(html, "<h2>Curves <small>by epoch</small></h2>\n<div class='charts'>\n");
     for (size_t i = 0; i < history->count; i++)
         if (history_is_score(history->series[i].name))
-            add_series(html, history, &history->series[i]);
+            add_series(html, report, &history->series[i]);
     for (size_t i = 0; i < history->count; i++)
         if (!history_is_score(history->series[i].name))
-            add_series(html, history, &history->series[i]);
+            add_series(html, report, &history->series[i]);
     text_add(html, "</div>\n");
+}
+
+static void add_lines(Text *html, const char *lines)
+{
+    MemoryPool pool = {0};
+    for (char *rest = pool_text(&pool, lines); rest;) {
+        html_add_text(html, strsep(&rest, "\n"));
+        text_add(html, rest ? "\n" : "");
+    }
+    pool_free(&pool);
 }
 
 static void add_model(Text *html, const Report *report)
@@ -103,9 +125,9 @@ static void add_model(Text *html, const Report *report)
         text_add(html, "</div></section>\n");
     }
     if (report->spec && *report->spec) {
-        text_add(html, "<section><h2>Spec</h2><div class='card'>");
-        html_add_element(html, "pre", report->spec);
-        text_add(html, "</div></section>\n");
+        text_add(html, "<section><h2>Spec</h2><div class='card'><pre>");
+        add_lines(html, report->spec);
+        text_add(html, "</pre></div></section>\n");
     }
     text_add(html, "</div>\n");
 }
@@ -116,8 +138,8 @@ static void render(const Report *report, Text *html)
     text_add(html, "<body>\n");
     add_header(html, report);
     if (report->history && report->history->epochs) {
-        add_scores(html, report->history);
-        add_curves(html, report->history);
+        add_scores(html, report);
+        add_curves(html, report);
     }
     if (report->classification && report->classification->samples)
         report_add_classification(html, report->classification, report->classified);

@@ -18,6 +18,7 @@ typedef struct Report {
     const ReportFact *facts;
     size_t fact_count;
     const History *history; /* `val_x` is drawn together with `x` */
+    size_t kept_epoch; /* whose weights were restored, from 1; 0 if the run ends with its last */
     Diagram diagram;
     const Classification *classification;
     const char *classified; /* the split that it is of: "validation" */

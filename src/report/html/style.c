@@ -20,8 +20,9 @@ static const char *const style[] = {
     "dl{display:flex;flex-wrap:wrap;gap:8px 32px;margin:14px 0 0}dd{margin:0}",
     ".card{min-width:0;padding:16px;border:1px solid var(--line);border-radius:10px;"
     "background:var(--card);overflow-x:auto}",
-    ".scores{gap:12px}.scores .card{flex:1 1 150px;max-width:280px;padding:12px 16px}",
-    ".scores dd{font-size:26px;font-weight:600}",
+    ".scores{gap:12px}.scores .card{flex:1 1 "
+    "150px;min-width:min-content;max-width:280px;padding:12px 16px}",
+    ".scores dd{font-size:26px;font-weight:600;white-space:nowrap}",
     ".charts,.pair{display:grid;gap:12px;align-items:start;"
     "grid-template-columns:repeat(auto-fill,minmax(min(420px,100%),1fr))}",
     ".pair>section{min-width:0}@media(min-width:900px){.pair{grid-template-columns:2fr 3fr}}",
@@ -30,6 +31,7 @@ static const char *const style[] = {
     "svg text{fill:var(--soft);font-size:12px}",
     ".train{color:var(--train)}.validation{color:var(--validation)}",
     ".rule{stroke:var(--line)}circle{fill:currentColor}",
+    ".kept{stroke:var(--good);stroke-width:1.5;stroke-dasharray:4 3}",
     ".curve{fill:none;stroke:currentColor;stroke-width:2;stroke-linejoin:round;"
     "stroke-linecap:round}",
     ".edge{fill:none;stroke:var(--soft);stroke-width:1.3}marker path{fill:var(--soft)}",

@@ -21,7 +21,7 @@ typedef struct CallbackContext {
     size_t batch;           /* the steps done in this epoch */
     size_t iteration;       /* the steps done in all */
     const History *results; /* its latest epoch holds what is known so far */
-    bool has_snapshot;
+    size_t snapshot_epoch;  /* of the weights to end with, from 1; 0 if there are none yet */
 
     float rate; /* the learning rate, which they may change */
     bool stop;

@@ -53,7 +53,7 @@ static void after_epoch(const void *parsed, CallbackState *state, CallbackContex
         return;
     double value = monitor_value(context, options->follow.monitor);
     bool improved = beats(options, value, state->best);
-    if (options->restore_best_weights && (improved || !context->has_snapshot))
+    if (options->restore_best_weights && (improved || !context->snapshot_epoch))
         context->snapshot = true;
     state->wait++;
     if (improved) {
@@ -62,9 +62,11 @@ static void after_epoch(const void *parsed, CallbackState *state, CallbackContex
             state->wait = 0;
     } else if (state->wait >= options->patience && context->epoch > 0) {
         context->stop = true;
+        size_t kept = context->snapshot ? context->epoch + 1 : context->snapshot_epoch;
+        ShortText keeping = short_printf("; keeping the weights of epoch %zu", kept);
         notice_note(context->notices, "stopping early: %s has stopped improving, at best %g%s",
                     options->follow.monitor, state->best,
-                    options->restore_best_weights ? "; keeping the weights of that epoch" : "");
+                    options->restore_best_weights ? keeping.text : "");
     }
 }
 

@@ -7,6 +7,7 @@
 #include "train/observe/classify.h"
 #include "train/observe/probe.h"
 #include "train/observe/profile.h"
+#include "train/observe/result_names.h"
 #include "train/ranks.h"
 
 /* A folder of events. Each collection that is counted in batches has one. Those counted in epochs
@@ -281,10 +282,12 @@ static bool log_step(const Observer *observer, LogChannel *channel, Error *error
     const TrainState *state = &observer->trainer->state;
     const Objective *objective = state->tally.objective;
     LogPoint point = point_of(channel, state->iteration);
+    MemoryPool pool = {0};
+    const char **names = result_names_in_tags(&pool, objective);
     for (size_t i = 0; i < objective_results(objective); i++)
         if (channel->due.results[i])
-            probe_log_scalar(point, objective_result_name(objective, i),
-                             tally_result(&state->tally, i));
+            probe_log_scalar(point, names[i], tally_result(&state->tally, i));
+    pool_free(&pool);
     if (channel->due.topics & TOPIC(LEARNING_RATE))
         probe_log_scalar(point, "learning_rate", observer->rate);
     if (!log_due(observer, channel, point, error))

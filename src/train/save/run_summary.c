@@ -38,6 +38,7 @@ static void add_facts(MemoryPool *pool, const Trainer *trainer, Report *report)
     const char *started = json_text_at(record, "started", ""); /* 2024-05-17T09:30:00Z */
     const char *time = strchr(started, 'T');
     double seconds = json_number_value(json_object_get(record, "seconds"));
+    size_t kept = trainer->state.snapshot_epoch;
     const ReportFact facts[] = {
         {"run", path_name(path_absolute(pool, trainer->run_writer.run.path))},
         {"started", time ? pool_printf(pool, "%.10s %.5s UTC", started, time + 1) : NULL},
@@ -45,7 +46,7 @@ static void add_facts(MemoryPool *pool, const Trainer *trainer, Report *report)
                                trainer->state.stopped ? ", stopped early" : "")},
         {"training time", pool_text(pool, format_duration(seconds).text)},
         {"parameters", pool_text(pool, format_count(parameters).text)},
-        {"weights", trainer->state.snapshot ? "those of the best epoch" : NULL},
+        {"weights", kept ? pool_printf(pool, "those of epoch %zu, the best", kept) : NULL},
         {"processor", json_text_at(record, "cpu", NULL)},
         {"cnet", json_text_at(record, "version", NULL)},
         {"error", trainer->status == RUN_INTERRUPTED ? NULL : json_text_at(record, "error", NULL)},
@@ -92,6 +93,7 @@ static void write_report(MemoryPool *pool, const Trainer *trainer, const char *p
         .title = trainer->spec.name,
         .status = run_status_name(trainer->status),
         .history = &trainer->state.history,
+        .kept_epoch = trainer->state.snapshot_epoch,
         .diagram = model_diagram(pool, &trainer->network.model),
         .spec = spec_text(pool, &trainer->spec),
     };

@@ -6,6 +6,7 @@
 #include "report/html/report.h"
 #include "report/summaries.h"
 #include "train/callbacks/tensorboard.h"
+#include "train/observe/result_names.h"
 #include "train/save/train_checkpoint.h"
 
 static bool submit_text(RunWriter *run_writer, const char *name, const char *text, Error *error)
@@ -27,7 +28,7 @@ static bool submit_history(RunWriter *run_writer, const TrainState *state, Error
     json_t *record = run_writer->run.record;
     json_object_set_new(record, "epochs", json_integer((json_int_t)state->epoch));
     json_object_set_new(record, "seconds", json_float(total));
-    json_object_set_new(record, "scores", history_scores(history));
+    history_record_scores(history, state_kept_epoch(state), record);
 
     Text csv = {0};
     history_write_csv(history, &csv);
@@ -104,10 +105,10 @@ bool run_writer_begin(RunWriter *run_writer, const Spec *spec, const Network *ne
 static bool log_tally(Events *events, const Tally *tally, int64_t step, Error *error)
 {
     MemoryPool pool = {0};
+    const char **names = result_names_in_tags(&pool, tally->objective);
     for (size_t i = 0; i < objective_results(tally->objective); i++)
-        events_scalar(events,
-                      pool_printf(&pool, "epoch_%s", objective_result_name(tally->objective, i)),
-                      step, tally_result(tally, i));
+        events_scalar(events, pool_printf(&pool, "epoch_%s", names[i]), step,
+                      tally_result(tally, i));
     events_scalar(events, "epoch_penalty", step, tally_penalty(tally));
     pool_free(&pool);
     return events_flush(events, error);

@@ -2,6 +2,7 @@
 
 #include "base/version.h"
 #include "train/optimizers/optimizer.h"
+#include "train/save/kept_epoch.h"
 
 /* The weights being trained, when the checkpoint's own are the snapshot of the best epoch. */
 #define LIVE_SUFFIX "live"
@@ -130,6 +131,7 @@ bool train_checkpoint_restore(const Checkpoint *checkpoint, const Spec *spec, Ne
 {
     json_t *json = json_loads(checkpoint_metadata(checkpoint, "state"), 0, NULL);
     bool has_snapshot = json_is_true(json_object_get(json, "restoring"));
+    size_t kept_epoch = kept_epoch_find(spec->resolved, json);
     bool ok = state_from_json(state, json, checkpoint->path, error);
     json_decref(json);
     if (!ok)
@@ -138,7 +140,7 @@ bool train_checkpoint_restore(const Checkpoint *checkpoint, const Spec *spec, Ne
     const Model *model = &network->model;
     if (!checkpoint_load_weights(checkpoint, model, false, NULL, error))
         return false;
-    if (has_snapshot && !state_take_snapshot(state, network, error))
+    if (has_snapshot && !state_take_snapshot(state, kept_epoch, network, error))
         return false;
     for (size_t i = 0; i < model->weight_count; i++) {
         const Weight *weight = model->weights[i];

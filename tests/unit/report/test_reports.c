@@ -116,8 +116,18 @@ static void all_text_in_the_page_stays_text(void **state)
         {"end", "Add", (const char *[]){odd, "middle"}, .input_count = 2},
     };
     Classification *all = three_classes(box, odd, SHAPE(2, 2));
-    const char *page = render(box, (Report){odd, odd, &(ReportFact){odd, odd}, 1, &history,
-                                            (Diagram){nodes, COUNT_OF(nodes)}, all, odd, odd});
+    Report report = {
+        .title = odd,
+        .status = odd,
+        .facts = &(ReportFact){odd, odd},
+        .fact_count = 1,
+        .history = &history,
+        .diagram = {nodes, COUNT_OF(nodes)},
+        .classification = all,
+        .classified = odd,
+        .spec = odd,
+    };
+    const char *page = render(box, report);
     classification_free(all);
     history_free(&history);
     assert_null(strstr(page, "<script"));
