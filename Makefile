@@ -13,6 +13,7 @@ comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
+PROTOC ?= protoc
 PACKAGES := yaml-0.1 libprotobuf-c zlib libdeflate libpng libjpeg jansson libxxhash \
 	libzip libutf8proc libexif
 
@@ -58,9 +59,10 @@ TOOLS := fetch-data from-keras
 # What goes to share/cnet, under the same paths.
 SHIPPED := $(wildcard specs/*.yaml scripts/*-example* scripts/render-synthetic) \
 	$(wildcard scripts/keras_import/*.py) data/README.md \
-	$(addprefix scripts/,$(TOOLS) lib/common.bash lib/datasets.sha256 requirements/from-keras.txt)
+	$(addprefix scripts/,$(TOOLS) lib/common.bash lib/versions.bash lib/datasets.sha256 \
+		requirements/from-keras.txt)
 
-.PHONY: all unit-tests test bench man reference install uninstall deb tidy clean
+.PHONY: all unit-tests test bench man reference install uninstall deb tidy clean check-versions
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -142,9 +144,14 @@ $(BUILD)/%.o: %.c | $(GENERATED)
 $(BUILD)/generated/%.o: $(BUILD)/generated/%.c | $(GENERATED)
 	$(COMPILE) -c -o $@ $<
 
-$(BUILD)/generated/%.pb-c.c: src/%.proto
+# Every object waits for the generated code, and that for this check.
+check-versions:
+	@CC="$(CC)" PKG_CONFIG="$(PKG_CONFIG)" bash -c 'source scripts/lib/common.bash && \
+		refuse_too_old version_in_use "$${BUILD_PACKAGES[@]}"' make
+
+$(BUILD)/generated/%.pb-c.c: src/%.proto | check-versions
 	@mkdir -p $(@D)
-	protoc-c --proto_path=src --c_out=$(BUILD)/generated $<
+	$(PROTOC) --proto_path=src --c_out=$(BUILD)/generated $<
 
 $(BUILD)/man/%: man/%.md
 	@mkdir -p $(@D)

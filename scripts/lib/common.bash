@@ -3,6 +3,14 @@
 REPO=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/cnet
 
+# What `make` needs.
+BUILD_PACKAGES=(gcc make libc6-dev pkg-config libyaml-dev libopenblas-dev libprotobuf-c-dev
+    protobuf-c-compiler protobuf-compiler zlib1g-dev libdeflate-dev libpng-dev libjpeg-dev
+    libjansson-dev libxxhash-dev libzip-dev libutf8proc-dev libexif-dev)
+
+# shellcheck source=scripts/lib/versions.bash
+source "$REPO/scripts/lib/versions.bash"
+
 say() {
     printf '%s: %s\n' "${0##*/}" "$*" >&2
 }
@@ -18,9 +26,11 @@ usage() {
     sed -n '2,/^[^#]/s/^# \?//p' "$0"
 }
 
-# need_packages PACKAGE...: installs the Debian packages that are missing, and says which.
+# need_packages PACKAGE...: installs the Debian packages that are missing, and says which. If any is
+# too old, here or in apt's sources, it installs none.
 need_packages() {
     local package missing=() as_root=()
+    refuse_too_old version_in_use "$@"
     if ! command -v dpkg-query >/dev/null; then
         say "this is not Debian, so I assume that you have the equivalents of: $*"
         return
@@ -35,18 +45,17 @@ need_packages() {
         command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
         as_root=(sudo)
     fi
-    say "installing ${missing[*]}"
     # One dead source fails the update, though the others may well have what we need.
     "${as_root[@]}" apt-get update -qq >&2 || say "apt-get update failed; trying the lists at hand"
+    refuse_too_old version_on_offer "${missing[@]}"
+    say "installing ${missing[*]}"
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
         "${missing[@]}" >/dev/null || die "could not install ${missing[*]}"
 }
 
 # need_build_packages [PACKAGE...]: what `make` needs, and those too.
 need_build_packages() {
-    need_packages build-essential pkg-config libyaml-dev libopenblas-dev libprotobuf-c-dev \
-        protobuf-c-compiler zlib1g-dev libdeflate-dev libpng-dev libjpeg-dev libjansson-dev \
-        libxxhash-dev libzip-dev libutf8proc-dev libexif-dev "$@"
+    need_packages "${BUILD_PACKAGES[@]}" "$@"
 }
 
 # install_requirements FOLDER REQUIREMENTS: with the packages of any "# without dependencies:" line.
@@ -78,4 +87,10 @@ need_venv() {
 use_test_venv() {
     need_venv "$CACHE/venv" "$REPO/scripts/requirements/test.txt"
     PATH=$CACHE/venv/bin:$PATH
+}
+
+# Puts one version of clang-format and clang-tidy first on PATH, since each version judges differently.
+use_clang_tools() {
+    need_venv "$CACHE/venv-clang" "$REPO/scripts/requirements/clang.txt"
+    PATH=$CACHE/venv-clang/bin:$PATH
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The scripts run from a copy whose checksums are those of a few synthetic files, against mirrors on
 # this machine. A stand-in for dpkg-query keeps them from installing anything.
+# shellcheck disable=SC2016  # The stand-ins expand their own arguments.
 
 load helpers
 
@@ -145,6 +146,46 @@ only_whole_files_without() {
     expect_exit 0 scripts/fetch-data
     stderr_has "installing curl"
     equal "$(tail -n 1 apt.log)" "install -qq --no-install-recommends curl"
+}
+
+# record_changes: apt-get and make only note that they were asked, and every package is missing.
+record_changes() {
+    stand_in dpkg-query false
+    stand_in sudo 'exec "$@"'
+    stand_in apt-get "[ \$1 = update ] || touch '$PWD/changed'"
+    stand_in make "[ \$1 = --version ] && echo 'GNU Make ${1:-4.3}' || touch '$PWD/changed'"
+}
+
+@test "all that is too old is named before anything is installed or built" {
+    record_changes 3.81
+    stand_in old-cc 'echo 4.8.5'
+    stand_in pkg-config '[ "$2" = jansson ] && echo 2.9 || echo 100'
+    stand_in python3 'echo Python 3.10.12'
+    CC=old-cc expect_exit 1 scripts/quickstart
+    stderr_has "gcc 4.8.5 is too old" old-cc "make 3.81" "libjansson-dev 2.9" "Debian 12 or 13"
+    stderr_lacks python3 libzip
+    expect_exit 1 scripts/test "$REPO/tests/cli/help.bats"
+    stderr_has "python3 3.10.12 is too old: 3.11 or later"
+    expect_exit 1 scripts/lint
+    stderr_has "python3 3.10.12"
+    [[ ! -e changed ]]
+}
+
+@test "a package that apt has only too old is not installed" {
+    record_changes
+    stand_in pkg-config false
+    stand_in apt-cache '[ "$2" = libxxhash-dev ] && echo "  Candidate: 1:0.7.3-1" || echo "  Candidate: 100"'
+    expect_exit 1 scripts/quickstart
+    stderr_has "libxxhash-dev 0.7.3 is too old"
+    [[ ! -e changed ]]
+}
+
+@test "make by itself refuses a compiler that is too old" {
+    rm bin/make
+    stand_in old-cc 'echo 4.8.5'
+    expect_exit 2 make -s -C "$REPO" BUILD="$PWD/old" CC=old-cc
+    stderr_has "gcc 4.8.5 is too old"
+    [[ ! -e old ]]
 }
 
 @test "quickstart trains and evaluates on MNIST" {
