@@ -23,7 +23,10 @@ static struct {
 
 static void load(void)
 {
+    /* The OpenMP build reads only the second, and there openblas_set_num_threads holds for no
+     * thread but the one that calls it. */
     setenv("OPENBLAS_NUM_THREADS", "1", 1);
+    setenv("OMP_NUM_THREADS", "1", 1);
     void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
     if (!library) {
         blas.name = short_printf("%s", dlerror());
