@@ -10,13 +10,13 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - name: Build
         run: |
           source scripts/lib/common.bash
           need_build_packages curl  # which fetches the data
           make -j "$(nproc)"
-      - uses: actions/cache@v4
+      - uses: actions/cache@v6
         with:
           path: data/mnist
           key: data-${{ hashFiles('scripts/lib/datasets.sha256') }}
@@ -24,7 +24,7 @@ jobs:
         run: scripts/fetch-data
       - name: Train and gate
         run: scripts/ci-example specs/mnist-mlp.yaml 0.97 artifacts
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: model
