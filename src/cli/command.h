@@ -40,6 +40,7 @@ typedef struct Command {
     /* Under mpirun, every rank runs it, not only rank 0. Having failed or not, all must return
      * without leaving another in a collective call. Rank 0 then reports the first failure. */
     bool collective;
+    bool ignores_launcher; /* like --help, it answers on whichever rank it is asked */
     bool (*run)(Invocation *call, const void *arguments, Error *error);
 } Command;
 

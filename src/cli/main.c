@@ -133,7 +133,8 @@ static void run_command(Invocation *call, bool wants_help, Error *error)
         show_help(command);
         return;
     }
-    bool started = cluster_start(cluster_launch(), error);
+    Launch launch = command && command->ignores_launcher ? (Launch){.size = 1} : cluster_launch();
+    bool started = cluster_start(launch, command && command->collective, error);
     if (started && run_on_cluster(command, call, error))
         error->status = STATUS_OK; /* it may hold a failure that the command got over */
     if (call->json && call->cluster.rank == 0)

@@ -9,6 +9,7 @@ MPIRUN=(mpirun --allow-run-as-root --oversubscribe --bind-to none --timeout 120
 export CNET_THREADS=1
 # Launchers that share a session folder race to make and to remove it.
 export OMPI_MCA_orte_tmpdir_base=${BATS_FILE_TMPDIR:-$BATS_RUN_TMPDIR}
+export PRTE_MCA_prte_tmpdir_base=$OMPI_MCA_orte_tmpdir_base # its name in Open MPI 5
 # Open MPI does not free all that it allocates.
 export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0
 

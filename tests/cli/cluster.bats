@@ -243,6 +243,25 @@ YAML
     SLURM_NTASKS=4 succeeds train tiny.yaml
 }
 
+@test "commands that need no ranks work in the shell of srun --pty, in either build" {
+    succeeds train tiny.yaml
+    export SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=0 SLURM_TASK_PID=$$ SLURM_PTY_PORT=1
+    local CNET=$CNET command
+    refuses 2 "unset SLURM_STEP_NUM_TASKS" -- train tiny.yaml
+    # Ranks that each wrote the same predictions would repeat every row.
+    SLURM_PROCID=1 refuses 2 "launched on 4 ranks" -- predict --x x.idx
+    for CNET in "$CNET" "$CNET_MPI"; do
+        for command in --version "help Dense" schema "check tiny.yaml" runs "eval --min accuracy=0.5"; do
+            # shellcheck disable=SC2086  # A command has several words.
+            succeeds $command
+        done
+        SLURM_PROCID=3 succeeds help
+        refuses 2 "did you mean 'train'" -- trian
+    done
+    on_ranks 2 0 eval --json
+    equal "$(json -s length)" 1
+}
+
 @test "the MPI build by itself computes what the plain one does" {
     expect_exit 0 "$CNET_MPI" train tiny.yaml --log-dir one
     succeeds train tiny.yaml --log-dir two

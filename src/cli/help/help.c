@@ -214,5 +214,6 @@ const Command help_command = {
                "(layers, optimizers) or a component (Dense, adam).",
     .options = options,
     .size = sizeof(HelpArguments),
+    .ignores_launcher = true,
     .run = help,
 };

@@ -2,12 +2,21 @@
 #include "exec/cluster/cluster.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static size_t number_in(const char *variable)
 {
     const char *text = getenv(variable);
     long number = text ? strtol(text, NULL, 10) : 0;
     return number > 0 ? (size_t)number : 0;
+}
+
+static bool is_interactive(void)
+{
+    /* That shell may in turn start ranks: with mpirun, or as the tasks of another srun. */
+    bool launched =
+        getenv("OMPI_COMM_WORLD_SIZE") || number_in("SLURM_TASK_PID") == (size_t)getpid();
+    return getenv("SLURM_PTY_PORT") && !launched;
 }
 
 Launch cluster_launch(void)
@@ -21,7 +30,8 @@ Launch cluster_launch(void)
     for (size_t i = 0; i < COUNT_OF(launchers); i++) {
         Launch launch = {.rank = number_in(launchers[i].rank),
                          .size = number_in(launchers[i].size),
-                         .variable = launchers[i].size};
+                         .variable = launchers[i].size,
+                         .interactive = is_interactive()};
         if (launch.rank < launch.size)
             return launch;
     }

@@ -14,12 +14,16 @@
 typedef struct Launch {
     size_t rank, size;    /* 0 and 1 if there is no launcher */
     const char *variable; /* that gave the size */
+    /* A command of the shell that `srun --pty` gives. It inherits that shell's rank, but the other
+     * ranks do not run it. */
+    bool interactive;
 } Launch;
 
 Launch cluster_launch(void);
 
-/* Once in a process. Fails if it is one of several ranks and cannot reach the others. */
-bool cluster_start(Launch launch, Error *error);
+/* Once in a process. If it is one of several ranks and cannot reach the others, then work that is
+ * `collective` fails, and other work is left to rank 0 and fails on the rest. */
+bool cluster_start(Launch launch, bool collective, Error *error);
 
 /* Waits for all ranks. Harmless if there are none. */
 void cluster_stop(void);

@@ -28,9 +28,10 @@ static size_t size_of(MPI_Comm ranks)
     return (size_t)size;
 }
 
-bool cluster_start(Launch launch, Error *error)
+bool cluster_start(Launch launch, bool collective, Error *error)
 {
-    if (launch.size == 1)
+    /* In a shell, MPI would wait for ranks that never come. */
+    if (launch.size == 1 || (!collective && launch.interactive))
         return true;
     /* Signals are for the calling thread, not for those that MPI starts. */
     sigset_t stops, before;
@@ -42,11 +43,12 @@ bool cluster_start(Launch launch, Error *error)
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &threading);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 
-    if (size_of(MPI_COMM_WORLD) != launch.size)
+    if (size_of(MPI_COMM_WORLD) != launch.size && (collective || launch.rank))
         return fail(error, STATUS_USAGE,
                     "%s says that there are %zu ranks, but MPI found %zu; launch cnet with the "
-                    "mpirun of the MPI that it was built with, or with srun --mpi=pmix",
-                    launch.variable, launch.size, size_of(MPI_COMM_WORLD));
+                    "mpirun of the MPI that it was built with, or with srun --mpi=pmix, or unset "
+                    "%s to run alone",
+                    launch.variable, launch.size, size_of(MPI_COMM_WORLD), launch.variable);
     if (threading < MPI_THREAD_SERIALIZED)
         return fail(error, STATUS_USAGE,
                     "this MPI library cannot be used with threads; build cnet with one that has "

@@ -1,9 +1,9 @@
 /* A build without MPI, in which every cluster is of one. */
 #include "exec/cluster/cluster.h"
 
-bool cluster_start(Launch launch, Error *error)
+bool cluster_start(Launch launch, bool collective, Error *error)
 {
-    if (launch.size == 1)
+    if (launch.size == 1 || (!collective && launch.rank == 0))
         return true;
     return fail(error, STATUS_USAGE,
                 "launched on %zu ranks, but this cnet was built without MPI and would do the same "
