@@ -30,7 +30,8 @@ inside() {
     [[ ! -f $1/etc/pip.pem ]] || passed+=(PIP_CERT=/etc/pip.pem)
     # shellcheck disable=SC2016  # The inner shell expands $0.
     unshare --mount sh -ec 'mount -t proc proc "$0/proc"; mount --rbind /dev "$0/dev"
-        exec chroot "$0" "$@"' "$1" env -i HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin \
+        mount -t sysfs -o ro sysfs "$0/sys"; exec chroot "$0" "$@"' "$1" \
+        env -i HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin \
         "${passed[@]}" CNET_DATA_MIRROR=file:///mirror sh -ec "cd /cnet; $2"
 }
 
