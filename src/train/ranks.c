@@ -159,7 +159,7 @@ void ranks_prepare_stuck_message(Trainer *trainer)
     if (cluster->rank < 2)
         interrupt_if_stuck(pool_printf(
             &trainer->network.pool,
-            "cnet: rank %zu was told to stop, but is still waiting for a rank that may have died; "
+            "cnet: rank %zu was told to stop, but is still in a step, and another may have died; "
             "any checkpoint is whole, so continue with: cnet train --resume %s\n",
             cluster->rank, run));
 }

@@ -5,7 +5,9 @@
 
 CNET_MPI=${CNET_MPI:-$REPO/build/mpi/cnet}
 MPIRUN=(mpirun --allow-run-as-root --oversubscribe --bind-to none --timeout 120
-    --mca pml ob1 --mca btl 'self,vader' --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1)
+    --mca pml ob1 --mca btl 'self,vader' --mca mpi_yield_when_idle 1)
+# Open MPI 5 does not start with loopback alone, though on one machine it calls no daemon.
+[[ $(mpirun --version) != *") 4."* ]] || MPIRUN+=(--mca oob_tcp_if_include lo)
 export CNET_THREADS=1
 # Launchers that share a session folder race to make and to remove it.
 export OMPI_MCA_orte_tmpdir_base=${BATS_FILE_TMPDIR:-$BATS_RUN_TMPDIR}

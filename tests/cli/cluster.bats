@@ -158,6 +158,14 @@ beside() {
     equal "$(tensor_sum "$dir/last.safetensors")" "$(tensor_sum "$(json .run_dir)/last.safetensors")"
 }
 
+@test "mpirun passes SIGUSR1 on, and waits while the ranks save" {
+    start 2 tiny.yaml
+    kill -USR1 "$launcher"
+    ends_with 143
+    stderr_has "interrupted after step"
+    equal "$(jq -r .status "$dir/run.json")" interrupted
+}
+
 # Each batch is an image of class a, which rank 1 decodes, and one of class b, which rank 0 does.
 write_image_spec() {
     mkdir -p train/{a,b}

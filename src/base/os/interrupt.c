@@ -9,7 +9,7 @@
 #include "base/os/machine.h"
 
 enum {
-    STUCK_MICROSECONDS = 500000, /* mpirun allows a second from SIGTERM to SIGKILL */
+    STUCK_MICROSECONDS = 100000, /* Open MPI 5 allows 0.25 s from SIGTERM to SIGKILL */
     REPEAT_SECONDS = 1,          /* a second signal within this time is the same request */
 };
 
@@ -31,7 +31,7 @@ static void on_signal(int number)
     if (!atomic_load(&pending)) {
         atomic_store(&first, clock_seconds());
         atomic_store(&pending, number == SIGINT ? STATUS_SIGINT : STATUS_SIGTERM);
-        if (atomic_load(&stuck_message))
+        if (number != SIGUSR1 && atomic_load(&stuck_message))
             setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = STUCK_MICROSECONDS},
                       NULL);
     } else if (clock_seconds() - atomic_load(&first) > REPEAT_SECONDS) {
@@ -43,6 +43,7 @@ static void on_signal(int number)
 void interrupt_catch(void)
 {
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGUSR1, &action, NULL); /* which mpirun passes on, with no SIGKILL to follow */
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
 }

@@ -4,11 +4,12 @@
 
 #include "base/error.h"
 
+/* SIGUSR1 counts as SIGTERM. */
 void interrupt_catch(void);
 
 /* STATUS_SIGINT or STATUS_SIGTERM once one has come, and STATUS_OK before. */
 Status interrupt_pending(void);
 
-/* Has `message` written to stderr half a second after a signal, unless a call with null comes
- * first. It must last until then. */
+/* Has `message` written to stderr a tenth of a second after a signal, unless a call with null
+ * comes first. It must last until then. */
 void interrupt_if_stuck(const char *message);

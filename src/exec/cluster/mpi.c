@@ -38,6 +38,7 @@ bool cluster_start(Launch launch, bool collective, Error *error)
     sigemptyset(&stops);
     sigaddset(&stops, SIGINT);
     sigaddset(&stops, SIGTERM);
+    sigaddset(&stops, SIGUSR1);
     pthread_sigmask(SIG_BLOCK, &stops, &before);
     int threading;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &threading);
