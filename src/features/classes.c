@@ -20,28 +20,26 @@ static json_int_t first_label(const json_t *decoding, const char *port)
     return json_integer_value(json_object_get(target_record(decoding, port), "label_offset"));
 }
 
-/* As in Keras, from_logits means nothing after a softmax or a sigmoid. */
-static bool gives_logits(const Layer *output, const Component *loss)
+size_t classes_count(const Model *model, const Objective *objective, size_t output)
 {
-    return tree_flag(loss->resolved, "from_logits") && output->activation != ACTIVATION_SOFTMAX &&
-           output->activation != ACTIVATION_SIGMOID;
+    Shape shape = model->outputs[output]->shape;
+    PortKind kind = objective->ports[model->input_count + output].kind;
+    if (kind == PORT_BINARY)
+        return shape_size(shape) == 1 ? 2 : 0;
+    return kind != PORT_VALUES && shape_size(shape) == shape_last(shape) ? shape_last(shape) : 0;
 }
 
 Classes classes_of_output(MemoryPool *pool, const Model *model, const Objective *objective,
                           const json_t *decoding, size_t output)
 {
-    const Layer *layer = model->outputs[output];
     const Port *port = &objective->ports[model->input_count + output];
-    bool binary = port->kind == PORT_BINARY;
-    size_t width = binary ? 1 : shape_last(layer->shape);
-    if (port->kind == PORT_VALUES || shape_size(layer->shape) != width)
-        return (Classes){0};
-
     Classes classes = {
-        .count = binary ? 2 : width,
-        .binary = binary,
-        .from_logits = gives_logits(layer, objective->scores[output].spec),
+        .count = classes_count(model, objective, output),
+        .binary = port->kind == PORT_BINARY,
+        .from_logits = objective->scores[output].form == FORM_LOGITS,
     };
+    if (!classes.count)
+        return (Classes){0};
     classes.names = pool_alloc(pool, classes.count, sizeof *classes.names);
     long long first = first_label(decoding, port->name);
     for (size_t i = 0; i < classes.count; i++) {
@@ -53,6 +51,11 @@ Classes classes_of_output(MemoryPool *pool, const Model *model, const Objective 
 
 size_t classes_decide(const Classes *classes, const float *output, float *probabilities)
 {
+    if (!row_is_finite(output, classes->binary ? 1 : classes->count)) {
+        for (size_t i = 0; i < classes->count; i++)
+            probabilities[i] = NAN;
+        return CLASS_NONE;
+    }
     if (classes->binary) {
         probabilities[1] = classes->from_logits ? 1 / (1 + expf(-*output)) : *output;
         probabilities[0] = 1 - probabilities[1];

@@ -17,13 +17,24 @@ void layer_ends_with(Layer *layer, Activation activation)
 {
     layer->activation = activation;
     layer->affine = activation == ACTIVATION_LINEAR;
+    layer->range = activation_traits[activation].range;
 }
 
-bool layer_build_affine(Layer *layer, Error *error)
+bool layer_keeps_logits(const Layer *layer)
 {
-    (void)error;
-    layer->affine = true;
-    return true;
+    while (layer->is_identity)
+        layer = layer->inputs[0];
+    return activation_traits[layer->activation].takes_logits;
+}
+
+Interval layer_default_range(const Layer *layer)
+{
+    if (!layer->type || !layer->type->keeps_range)
+        return INTERVAL_ALL;
+    Interval range = layer->inputs[0]->range;
+    for (size_t i = 1; i < layer->input_count; i++)
+        range = interval_hull(range, layer->inputs[i]->range);
+    return range;
 }
 
 Weight *layer_weight(const Layer *layer, const char *role)

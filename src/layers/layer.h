@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/onnx/builder.h"
-#include "ops/elementwise/activation.h"
+#include "layers/expectations.h"
 
 enum { LAYER_MAX_OUTPUTS = 4 };
 
@@ -25,6 +25,7 @@ typedef struct LayerType {
     const char *prefix; /* of the names that Keras makes up: "dense", "dense_1" */
     bool merges;        /* takes two or more inputs rather than one */
     bool keeps_mask;    /* its output has its input's mask, unless `lower` sets another */
+    bool keeps_range;   /* it only moves, picks or averages values, so they keep their meaning */
     /* Sets the shape, which starts as that of the first input, and adds the weights; or says why
      * it cannot. May be null. */
     bool (*build)(Layer *layer, Error *error);
@@ -58,6 +59,8 @@ struct Layer {
     bool affine;           /* at inference, its output is an affine function of its inputs */
     bool projects;         /* it multiplies by a kernel, as Dense and the convolutions do */
     Activation activation; /* the one that it ends with; linear if none of these */
+    bool is_identity;      /* its output is the very tensor that it was given */
+    Interval range;        /* of its output at inference */
     size_t index_limit;    /* of an input: if not 0, it must hold whole numbers below this */
     bool adapts;           /* its weights mean, variance and count are measured before training */
     List moved_targets;    /* the names of the outputs whose targets it moves with its input */
@@ -72,8 +75,12 @@ void layer_add_weight(Layer *layer, Weight weight);
 /* Sets the traits of a layer that is an affine function followed by `activation`. */
 void layer_ends_with(Layer *layer, Activation activation);
 
-/* The `build` of an affine layer that keeps its input's shape and has no weights. */
-bool layer_build_affine(Layer *layer, Error *error);
+/* Whether its output comes straight from a softmax or a sigmoid. Keras keeps the logits with such a
+ * tensor, and any layer that makes another tensor of it loses them. */
+bool layer_keeps_logits(const Layer *layer);
+
+/* The range that a layer has until its `build` says better. */
+Interval layer_default_range(const Layer *layer);
 
 /* Each is null if the layer has no such weight. */
 Weight *layer_weight(const Layer *layer, const char *role);

@@ -259,6 +259,7 @@ static bool adopt_weight(Model *model, const Layer *layer, Weight *weight, bool 
 
 static bool shape_layer(Model *model, Layer *layer, bool packed, Error *error)
 {
+    layer->range = layer_default_range(layer);
     if (layer->type) {
         layer->shape = layer->inputs[0]->shape;
         if (layer->type->build && !layer->type->build(layer, error))

@@ -83,6 +83,7 @@ static bool add_loss(MemoryPool *pool, const ObjectiveSpec *spec, const Model *m
         .is_loss = true,
         .weight = weight < 0 ? 1 : LIST_AT(spec->loss_weights, double, weight),
     };
+    score.form = loss_output_form(score.spec, layer);
     Port *port = &objective->ports[model->input_count + output];
     if (!target_port(model, layer, score.spec, port, error))
         return false;
@@ -110,7 +111,9 @@ static bool add_metrics(MemoryPool *pool, const ObjectiveSpec *spec, const Model
     long found = list_find(&spec->metrics, layer->name);
     List metrics = found < 0 ? (List){0} : LIST_AT(spec->metrics, List, found);
     for (size_t i = 0; i < metrics.count; i++) {
-        Score score = {.output = output, .spec = &LIST_AT(metrics, Component, i)};
+        Score score = {.output = output,
+                       .spec = &LIST_AT(metrics, Component, i),
+                       .form = objective->scores[output].form};
         if (((const MetricType *)score.spec->type)->elementwise &&
             objective->ports[model->input_count + output].kind == PORT_INDICES)
             return fail_at(
@@ -185,4 +188,16 @@ bool objective_build(MemoryPool *pool, const ObjectiveSpec *spec, const Model *m
         if (!add_metrics(pool, spec, model, i, objective, error))
             return false;
     return weigh_classes(pool, &spec->class_weight, model, objective, error);
+}
+
+bool objective_maximizes(const Objective *objective, const char *name)
+{
+    if (text_starts_with(name, "val_"))
+        name += strlen("val_");
+    for (size_t i = 0; i < objective->score_count; i++) {
+        const Score *score = &objective->scores[i];
+        if (!score->is_loss && text_equal(score->name, name))
+            return ((const MetricType *)score->spec->type)->higher_is_better;
+    }
+    return false;
 }

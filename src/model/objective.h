@@ -3,6 +3,7 @@
 
 #include "exec/cluster/cluster.h"
 #include "graph/graph.h"
+#include "layers/losses/loss.h"
 #include "model/model.h"
 #include "model/port.h"
 
@@ -20,7 +21,8 @@ typedef struct Score {
     size_t output;
     const Component *spec;
     bool is_loss;
-    double weight; /* of a loss within the total */
+    double weight;   /* of a loss within the total */
+    OutputForm form; /* of the output, as its loss takes it */
 } Score;
 
 typedef struct Objective {
@@ -33,6 +35,10 @@ typedef struct Objective {
 
 bool objective_build(MemoryPool *pool, const ObjectiveSpec *spec, const Model *model,
                      Objective *objective, Error *error);
+
+/* Whether more is better of the result with this name, which may begin with val_. It goes by the
+ * metric's type, since the name is the user's to choose. */
+bool objective_maximizes(const Objective *objective, const char *name);
 
 /* Sums over the samples of a pass. Each batch's loss counts once for each of its samples, as in
  * Keras. */

@@ -83,8 +83,8 @@ static void add_scores(const Lowering *lowering, const Objective *objective)
             *target = feed_target(lowering, objective, score->output);
         const float *class_weights = graph->training ? objective->class_weights : NULL;
         if (score->is_loss)
-            program->scores[s] =
-                emit_loss(graph, score->spec, score->weight, class_weights, output, *target);
+            program->scores[s] = emit_loss(graph, score->spec, score->form, score->weight,
+                                           class_weights, output, *target);
         else
             program->scores[s] = emit_metric(graph, score->spec, output, *target);
         keep(program->scores[s]);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static bool moves(const Layer *layer, const Layer *output)
+bool target_moves_with(const Layer *layer, const Layer *output)
 {
     for (size_t i = 0; i < layer->moved_targets.count; i++)
         if (text_equal(LIST_AT(layer->moved_targets, char *, i), output->name))
@@ -25,7 +25,7 @@ Shape target_source_shape(const Model *model, const Layer *output)
 {
     Shape shape = output->shape;
     for (size_t i = model->layer_count; i-- > 0;)
-        if (moves(model->layers[i], output))
+        if (target_moves_with(model->layers[i], output))
             shape = before_move(model->layers[i], shape);
     return shape;
 }
@@ -36,7 +36,7 @@ Value *emit_target_moves(Graph *graph, const Model *model, const Layer *output, 
     const Layer *current = graph->layer;
     for (size_t i = 0; i < model->layer_count; i++) {
         graph->layer = model->layers[i];
-        if (moves(graph->layer, output))
+        if (target_moves_with(graph->layer, output))
             target = graph->layer->type->move_target(graph, graph->layer, target, labels);
     }
     graph->layer = current;
@@ -67,7 +67,7 @@ static bool check_output(const Model *model, const Layer *output, bool *feeds, E
         const Layer *layer = model->layers[i];
         for (size_t j = 0; j < layer->input_count; j++)
             feeds[layer->inputs[j]->index] |= feeds[i];
-        if (!moves(layer, output))
+        if (!target_moves_with(layer, output))
             continue;
         if (!feeds[i])
             return fail_layer(error, layer, "targets",

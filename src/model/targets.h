@@ -7,6 +7,9 @@
 /* Whether every layer's `targets` names outputs that can move with it. */
 bool targets_check(const Model *model, Error *error);
 
+/* Whether the layer's `targets` names the output. */
+bool target_moves_with(const Layer *layer, const Layer *output);
+
 /* The output's shape as it is before any layer has cropped its target. */
 Shape target_source_shape(const Model *model, const Layer *output);
 

@@ -199,6 +199,20 @@ static Matrix output_rows(const LayerSource *source, size_t width, size_t rows)
     return matrix;
 }
 
+static void count_non_finite(Prediction *prediction, const SinkChunk *chunk)
+{
+    for (size_t row = 0; row < chunk->rows; row++) {
+        bool finite = true;
+        for (size_t i = 0; i < prediction->sink->layers.count; i++)
+            finite &= row_is_finite(matrix_row(chunk->values[i], row), chunk->values[i].columns);
+        if (finite)
+            continue;
+        if (!prediction->non_finite)
+            prediction->first_non_finite = chunk->first + row;
+        prediction->non_finite++;
+    }
+}
+
 static bool predict_chunk(Predictor *predictor, const Batch *batch, Error *error)
 {
     Prediction *prediction = predictor->prediction;
@@ -228,6 +242,7 @@ static bool predict_chunk(Predictor *predictor, const Batch *batch, Error *error
         .files = predictor->files[0] ? predictor->files : NULL,
         .values = predictor->values,
     };
+    count_non_finite(prediction, &chunk);
     return sink->format->put(sink, &chunk, error);
 }
 

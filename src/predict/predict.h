@@ -14,8 +14,10 @@ typedef struct Prediction {
     const FetchCache *cache; /* may be null */
 
     /* Set by prediction_run. */
-    const bool *computed; /* by Layer.index */
-    double seconds;       /* in the model, without reading or writing */
+    const bool *computed;    /* by Layer.index */
+    double seconds;          /* in the model, without reading or writing */
+    size_t non_finite;       /* the samples with a value that is NaN or infinite */
+    size_t first_non_finite; /* the position of the first of them */
 } Prediction;
 
 /* Fails with STATUS_SIGINT or STATUS_SIGTERM if one has been caught. */

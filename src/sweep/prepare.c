@@ -167,6 +167,10 @@ static bool check_specs(Sweep *sweep, const SweepRequest *request, Error *error)
     }
     bool maximize =
         request->mode == DIRECTION_AUTO ? first.higher_is_better : request->mode == DIRECTION_MAX;
+    if (maximize != first.higher_is_better)
+        notice_warn(sweep->notices,
+                    "a %s %s is better, so with this --mode the worst trial wins; leave --mode out",
+                    first.higher_is_better ? "higher" : "lower", search->metric);
     sweep->bracket = bracket_new(&sweep->pool, search->space.trial_count, maximize);
     if (request->halving > 0)
         bracket_halve(&sweep->bracket, (size_t)request->halving, first.epochs,
@@ -180,25 +184,25 @@ static size_t all_threads(const Sweep *sweep, const SweepRequest *request)
                                 : size_min(sweep->cluster.cpus, ENGINE_MAX_SHARDS);
 }
 
-/* Leaves the data in the cache, and returns its hash; null on failure. The first trial's advice
- * speaks for all. */
+/* Leaves the data in the cache, and returns its hash; null on failure. */
 static const char *check_data(Sweep *sweep, const SweepRequest *request, Error *error)
 {
     long threads = (long)all_threads(sweep, request);
     DatasetCache *dataset_cache = dataset_cache_new(sweep->cluster.memory, sweep->notices);
     sweep->search.dataset_cache = dataset_cache;
+    Advice advice = {.notices = sweep->notices};
     uint64_t hash = 0;
     bool ok = true;
     for (size_t trial = 0; ok && trial < sweep->search.space.trial_count; trial++) {
         MemoryPool pool = {0};
         size_t cached = dataset_cache_count(dataset_cache);
-        ok = trial_check_data(&pool, &sweep->search, trial, threads, trial ? NULL : sweep->notices,
-                              &hash, error);
+        ok = trial_check_data(&pool, &sweep->search, trial, threads, &advice, &hash, error);
         if (dataset_cache_count(dataset_cache) > cached)
             POOL_PUSH(&sweep->pool, sweep->spec_pools, sweep->spec_pool_count, pool);
         else
             pool_free(&pool);
     }
+    advice_free(&advice);
     return ok ? pool_text(&sweep->pool, hash_digits(hash).text) : NULL;
 }
 

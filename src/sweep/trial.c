@@ -76,17 +76,6 @@ static bool check_metric(const Spec *spec, const Objective *objective, const cha
     return found;
 }
 
-/* By the metric's type, as its name is the user's to choose. All but the accuracies are errors. */
-static bool higher_is_better(const Objective *objective, const char *metric)
-{
-    for (size_t i = 0; i < objective->score_count; i++) {
-        const Score *score = &objective->scores[i];
-        if (!score->is_loss && text_equal(score->name, metric + strlen(VALIDATION_PREFIX)))
-            return strcasestr(score->spec->type->name, "accuracy") != NULL;
-    }
-    return false;
-}
-
 bool trial_check_spec(const Search *search, size_t trial, TrialFacts *facts, Error *error)
 {
     Trainer trainer = {0};
@@ -98,7 +87,7 @@ bool trial_check_spec(const Search *search, size_t trial, TrialFacts *facts, Err
         ok = check_metric(&trainer.spec, objective, search->metric, error);
     if (ok) {
         facts->epochs = (size_t)trainer.spec.fit.epochs;
-        facts->higher_is_better = higher_is_better(objective, search->metric);
+        facts->higher_is_better = objective_maximizes(objective, search->metric);
     } else {
         add_trial_to_error(search, trial, error);
     }
@@ -107,9 +96,14 @@ bool trial_check_spec(const Search *search, size_t trial, TrialFacts *facts, Err
 }
 
 bool trial_check_data(MemoryPool *pool, const Search *search, size_t trial, long threads,
-                      Notices *notices, uint64_t *hash, Error *error)
+                      Advice *advice, uint64_t *hash, Error *error)
 {
-    Trainer trainer = {.notices = notices, .dataset_cache = search->dataset_cache};
+    /* What else the first trial has to say speaks for all. */
+    Trainer trainer = {
+        .notices = trial == 0 ? advice->notices : NULL,
+        .advice = advice,
+        .dataset_cache = search->dataset_cache,
+    };
     bool ok = read_spec(pool, search, trial, &trainer.spec, error);
     if (ok)
         ok = trainer_prepare(&trainer, search->initial, threads, error);

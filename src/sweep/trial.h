@@ -35,7 +35,7 @@ bool trial_check_spec(const Search *search, size_t trial, TrialFacts *facts, Err
 /* Does all that training would before its first step, and mixes the hash of the data into *hash.
  * The spec goes to `pool`, since the dataset cache may refer to it. */
 bool trial_check_data(MemoryPool *pool, const Search *search, size_t trial, long threads,
-                      Notices *notices, uint64_t *hash, Error *error);
+                      Advice *advice, uint64_t *hash, Error *error);
 
 /* Starts the trial's run, or takes it up wherever it was left. It prints only warnings, and stops
  * at a signal if interrupt_catch was called. */

@@ -26,13 +26,24 @@ void evaluation_begin(Evaluation *evaluation)
 {
     const Network *network = evaluation->network;
     evaluation->penalty = model_penalty(&network->model, network->engine.kernels, false);
+    evaluation->non_finite = 0;
     tally_clear(&evaluation->tally);
+}
+
+static bool has_finite_losses(const Program *program, size_t sample)
+{
+    for (size_t i = 0; i < program->model->output_count; i++)
+        if (!isfinite(program->scores[i]->data[sample]))
+            return false;
+    return true;
 }
 
 void evaluation_add(Evaluation *evaluation, Batch batch)
 {
     const Program *program = evaluation->program;
     plan_run(program->plan, &(Step){.batch = batch, .total_rows = batch.rows});
+    for (size_t i = 0; i < batch.rows; i++)
+        evaluation->non_finite += !has_finite_losses(program, i);
 
     /* A summed loss depends on the size of its batch, so the rows are counted in the batches that
      * the spec's batch size would cut the data into. */

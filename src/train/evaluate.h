@@ -10,6 +10,7 @@ typedef struct Evaluation {
     Program *program;
     Tally tally;
     double penalty;
+    size_t non_finite; /* this rank's samples with an output or a loss that is NaN or infinite */
 } Evaluation;
 
 /* Compiles for this rank's share of `data`. The evaluation lives in the network's pool. */

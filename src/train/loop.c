@@ -68,6 +68,7 @@ static bool run_callbacks(Trainer *trainer, CallbackEvent event, const History *
     CallbackContext context = {
         .pool = &pool,
         .notices = trainer->notices,
+        .objective = &trainer->network.objective,
         .epoch = state->epoch,
         .batch = trainer_epoch_steps(trainer),
         .iteration = state->iteration,

@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "train/advice/advice.h"
 #include "train/evaluate.h"
 #include "train/observe/collection.h"
 #include "train/observe/observer.h"
@@ -20,6 +21,7 @@
 typedef struct Trainer {
     Notices *notices;            /* null on all ranks but the first */
     DatasetCache *dataset_cache; /* borrowed; may be null */
+    Advice *advice;              /* if not null, what earlier trainers have said of their specs */
     bool profiling;              /* time every op of every step */
     size_t pause_after; /* unless 0, the last epoch to train, though the spec may have more */
     Spec spec;          /* in the network's pool, or one that outlives it; not for trainer_reopen */

@@ -3,6 +3,7 @@
 #include "base/text/hint.h"
 #include "cli/locate.h"
 #include "cli/table.h"
+#include "features/units.h"
 #include "report/classification/report.h"
 #include "train/evaluate.h"
 #include "train/observe/classify.h"
@@ -74,9 +75,13 @@ static bool read_gates(MemoryPool *pool, const EvalArguments *given, const Objec
     return true;
 }
 
-/* A result that is NaN passes no gate. */
-static bool pass_gates(const List *gates, const Tally *tally, Error *error)
+/* A result that is NaN passes no gate. Nor does any result of outputs that are not finite, which an
+ * accuracy would take for the first class. */
+static bool pass_gates(const List *gates, const Evaluation *evaluation, Error *error)
 {
+    if (gates->count && evaluation->non_finite)
+        return fail(error, STATUS_GATE, "gate failed: some outputs or losses are not finite");
+    const Tally *tally = &evaluation->tally;
     Text missed = {0};
     for (size_t i = 0; i < gates->count; i++) {
         Gate gate = LIST_AT(*gates, Gate, i);
@@ -126,6 +131,18 @@ static Dataset *open_data(Invocation *call, const EvalArguments *given, SplitNam
               "this model's spec has no %s data; choose another --split, or give --x and --y",
               given->split ? given->split : "test");
     return NULL;
+}
+
+static void explain(Invocation *call, const Evaluation *evaluation)
+{
+    const Network *network = evaluation->network;
+    units_explain(&network->objective, network->decoding, "errors", &call->notices);
+    if (evaluation->non_finite)
+        notice_warn(
+            &call->notices,
+            "the outputs or losses of %zu of the %.0f samples are not finite, so the scores "
+            "cannot be trusted; look for inputs far larger than those of training",
+            evaluation->non_finite, evaluation->tally.samples);
 }
 
 static void report(Invocation *call, const Tally *tally)
@@ -188,10 +205,11 @@ static bool score(Invocation *call, const EvalArguments *given, const List *gate
         return false;
     if (!evaluation_run(&evaluation, error))
         return false;
+    explain(call, &evaluation);
     report(call, &evaluation.tally);
     if (given->report && !write_report(call, given->report, network, data, error))
         return false;
-    return pass_gates(gates, &evaluation.tally, error);
+    return pass_gates(gates, &evaluation, error);
 }
 
 static bool load_and_score(Invocation *call, const EvalArguments *given, Network *network,

@@ -5,6 +5,7 @@
 #include "base/os/console.h"
 #include "base/os/interrupt.h"
 #include "cli/locate.h"
+#include "features/units.h"
 #include "predict/predict.h"
 
 #define DEFAULT_CACHE_SIZE "2G"
@@ -181,6 +182,19 @@ static bool write_predictions(const Invocation *call, const PredictArguments *gi
     return sink_end(prediction->sink, error);
 }
 
+static void explain(Invocation *call, const PredictArguments *given, const Prediction *prediction)
+{
+    const Network *network = prediction->network;
+    if (!given->fetch.count)
+        units_explain(&network->objective, network->decoding, "predictions", &call->notices);
+    if (prediction->non_finite)
+        notice_warn(&call->notices,
+                    "the outputs for %zu of the %zu samples are not finite, first for sample %zu; "
+                    "look for inputs far larger than those of training",
+                    prediction->non_finite, prediction->sink->samples,
+                    prediction->first_non_finite + 1);
+}
+
 static void report(Invocation *call, const PredictArguments *given, const Prediction *prediction)
 {
     const Model *model = &prediction->network->model;
@@ -190,6 +204,8 @@ static void report(Invocation *call, const PredictArguments *given, const Predic
             json_array_append_new(run, json_text(model->layers[i]->name));
     json_object_set_new(call->result, "samples",
                         json_integer((json_int_t)prediction->sink->samples));
+    json_object_set_new(call->result, "non_finite",
+                        json_integer((json_int_t)prediction->non_finite));
     json_object_set_new(call->result, "layers_run", run);
     json_object_set_new(call->result, "seconds", json_float(prediction->seconds));
     if (given->output)
@@ -216,8 +232,10 @@ static bool predict(Invocation *call, const void *parsed, Error *error)
         ok = prepare(call, given, &prediction, error);
     if (ok)
         ok = write_predictions(call, given, &prediction, error);
-    if (ok)
+    if (ok) {
+        explain(call, given, &prediction);
         report(call, given, &prediction);
+    }
     sink_close(&sink);
     dataset_close(prediction.data);
     network_close(&network);

@@ -41,6 +41,7 @@ const LayerType layer_global_average_pooling2d = {
                   .help = "The mean of each channel over the whole image.",
                   .options = {.size = sizeof(GlobalPoolingOptions), .fields = fields}},
     .prefix = "global_average_pooling2d",
+    .keeps_range = true,
     .build = build,
     .lower = lower,
     .onnx = to_onnx,

@@ -61,6 +61,7 @@ const LayerType layer_up_sampling2d = {
                   .help = "Enlarges images by whole factors.",
                   .options = {.size = sizeof(UpSamplingOptions), .fields = fields}},
     .prefix = "up_sampling2d",
+    .keeps_range = true,
     .build = build,
     .lower = lower,
     .onnx = to_onnx,

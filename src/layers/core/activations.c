@@ -26,6 +26,9 @@ static bool build_named(Layer *layer, Error *error)
 {
     (void)error;
     layer_ends_with(layer, ((const ActivationOptions *)layer->spec.options)->activation);
+    layer->is_identity = layer->activation == ACTIVATION_LINEAR;
+    if (layer->is_identity)
+        layer->range = layer->inputs[0]->range;
     return true;
 }
 

@@ -74,6 +74,7 @@ const LayerType layer_dropout = {
                   .options = {.size = sizeof(DropoutOptions), .fields = fields}},
     .prefix = "dropout",
     .keeps_mask = true,
+    .keeps_range = true,
     .build = build,
     .lower = lower,
     .onnx = onnx_identity,

@@ -22,6 +22,10 @@ static bool build(Layer *layer, Error *error)
     const ReluOptions *options = layer->spec.options;
     layer->activation = is_plain(options) ? ACTIVATION_RELU : ACTIVATION_LINEAR;
     layer->affine = is_leaky(options) && options->negative_slope == 1;
+    if (options->negative_slope == 0)
+        layer->range.low = 0;
+    if (!isnan(options->max_value))
+        layer->range.high = options->max_value;
     return true;
 }
 

@@ -16,11 +16,6 @@ static float clipped(float p)
     return p > 1 - CLIP ? 1 - CLIP : p;
 }
 
-static bool has_logits(const ScoreRow *row)
-{
-    return row->logits || ((const CrossentropyOptions *)row->options)->from_logits;
-}
-
 /* The target's share of class `i`, whether it is a class number or a row of shares. */
 static float smoothed(const ScoreRow *row, bool numbered, size_t i)
 {
@@ -33,7 +28,7 @@ static float over_all_classes(const ScoreRow *row, bool numbered)
 {
     const float *p = row->prediction;
     float loss = 0;
-    if (has_logits(row)) {
+    if (row->logits) {
         float normalizer = softmax_row(row->gradient, p, row->width);
         for (size_t i = 0; i < row->width; i++) {
             loss += smoothed(row, numbered, i) * (normalizer - p[i]);
@@ -69,7 +64,7 @@ static float sparse(const ScoreRow *row)
         return over_all_classes(row, true);
     const float *p = row->prediction;
     size_t label = (size_t)*row->target;
-    if (has_logits(row)) {
+    if (row->logits) {
         float loss = softmax_row(row->gradient, p, row->width) - p[label];
         if (row->gradient)
             row->gradient[label] -= 1;
@@ -102,7 +97,7 @@ const LossType loss_sparse_categorical_crossentropy = {
                  "one-hot ones; here it gives the same result for both.",
          .options = {.size = sizeof(CrossentropyOptions), .fields = fields}},
     .target = TARGET_CLASS,
-    .takes_logits = true,
+    .expects = {.output = NEEDS_DISTRIBUTION, .targets = NEEDS_CLASS_NUMBERS},
     .measure = sparse,
 };
 
@@ -112,7 +107,7 @@ const LossType loss_categorical_crossentropy = {
                   .help = "Cross-entropy with one-hot targets.",
                   .options = {.size = sizeof(CrossentropyOptions), .fields = fields}},
     .target = TARGET_ONE_HOT,
-    .takes_logits = true,
+    .expects = {.output = NEEDS_DISTRIBUTION, .targets = NEEDS_ONE_HOT},
     .measure = one_hot,
 };
 
@@ -122,7 +117,7 @@ static float binary(const ScoreRow *row)
     float share = 1 / (float)row->width, sum = 0;
     for (size_t i = 0; i < row->width; i++) {
         float x = row->prediction[i], y = row->target[i] * (1 - smoothing) + smoothing / 2, slope;
-        if (has_logits(row)) {
+        if (row->logits) {
             float small = expf(-fabsf(x));
             sum += (x > 0 ? x : 0) - x * y + log1pf(small);
             slope = (x > 0 ? 1 : small) / (1 + small) - y;
@@ -143,6 +138,6 @@ const LossType loss_binary_crossentropy = {
                   .help = "Cross-entropy of each unit with a target between 0 and 1.",
                   .options = {.size = sizeof(CrossentropyOptions), .fields = fields}},
     .target = TARGET_BINARY,
-    .takes_logits = true,
+    .expects = {.output = NEEDS_PROBABILITIES},
     .measure = binary,
 };

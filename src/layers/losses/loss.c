@@ -16,15 +16,27 @@ bool loss_is_summed(const Component *loss)
     return common->reduction == REDUCTION_SUM;
 }
 
-Value *emit_loss(Graph *graph, const Component *loss, double weight, const float *class_weights,
-                 Value *output, Value *target)
+/* As in Keras, from_logits means nothing straight after a softmax or a sigmoid. */
+OutputForm loss_output_form(const Component *loss, const Layer *output)
+{
+    OutputNeed need = ((const LossType *)loss->type)->expects.output;
+    if (need != NEEDS_PROBABILITIES && need != NEEDS_DISTRIBUTION)
+        return FORM_PLAIN;
+    if (layer_keeps_logits(output))
+        return FORM_SQUASHED;
+    return tree_flag(loss->resolved, "from_logits") ? FORM_LOGITS : FORM_PLAIN;
+}
+
+Value *emit_loss(Graph *graph, const Component *loss, OutputForm form, double weight,
+                 const float *class_weights, Value *output, Value *target)
 {
     const LossType *type = (const LossType *)loss->type;
     Scoring scoring = {.measure = type->measure,
                        .options = loss->options,
-                       .logits = type->takes_logits && output->logits,
+                       .logits = form != FORM_PLAIN,
+                       .is_loss = true,
                        .summed = loss_is_summed(loss),
                        .weight = (float)weight,
                        .class_weights = class_weights};
-    return emit_loss_score(graph, scoring, scoring.logits ? output->logits : output, target);
+    return emit_loss_score(graph, scoring, form == FORM_SQUASHED ? output->logits : output, target);
 }

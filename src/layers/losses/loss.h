@@ -1,6 +1,7 @@
 /* What a loss is made of. Each has a line in layers/registry.c. */
 #pragma once
 
+#include "layers/layer.h"
 #include "ops/loss/score.h"
 
 typedef enum TargetKind {
@@ -13,8 +14,8 @@ typedef enum TargetKind {
 typedef struct LossType {
     ComponentType component;
     TargetKind target;
-    bool takes_logits; /* like Keras, look behind a final softmax or sigmoid */
-    bool summed;       /* `reduction: auto` means the sum */
+    Expectation expects;
+    bool summed; /* `reduction: auto` means the sum */
     float (*measure)(const ScoreRow *row);
 } LossType;
 
@@ -31,7 +32,16 @@ extern const Field loss_common_fields[];
 /* Whether a batch's loss is the sum of its samples' rather than their mean. */
 bool loss_is_summed(const Component *loss);
 
+/* What a loss takes an output for. Whatever else reads the output goes by this too. */
+typedef enum OutputForm {
+    FORM_PLAIN,    /* values or probabilities, used as they are */
+    FORM_LOGITS,   /* it has yet to go through a softmax or a sigmoid */
+    FORM_SQUASHED, /* it has been through one, and the loss takes the logits from before that */
+} OutputForm;
+
+OutputForm loss_output_form(const Component *loss, const Layer *output);
+
 /* Each sample's loss. In a training graph, this also seeds the gradient of `weight` times the
  * batch's loss. See Scoring for `class_weights`. */
-Value *emit_loss(Graph *graph, const Component *loss, double weight, const float *class_weights,
-                 Value *output, Value *target);
+Value *emit_loss(Graph *graph, const Component *loss, OutputForm form, double weight,
+                 const float *class_weights, Value *output, Value *target);

@@ -55,11 +55,13 @@ static float huber(const ScoreRow *row)
 
 const LossType loss_mean_squared_error = {
     .component = MEAN_SQUARED_ERROR,
+    .expects = {.output = NEEDS_TARGET_UNITS},
     .measure = row_mean_squared_error,
 };
 
 const LossType loss_mean_absolute_error = {
     .component = MEAN_ABSOLUTE_ERROR,
+    .expects = {.output = NEEDS_TARGET_UNITS},
     .measure = row_mean_absolute_error,
 };
 
@@ -74,6 +76,7 @@ const LossType loss_huber = {
                   .aliases = "huber huber_loss",
                   .help = "Half the square of a small error, and linear beyond.",
                   .options = {.size = sizeof(HuberOptions), .fields = huber_fields}},
+    .expects = {.output = NEEDS_TARGET_UNITS},
     .measure = huber,
 };
 
@@ -81,5 +84,6 @@ const LossType loss_l2 = {
     .component = {.name = "l2_loss",
                   .help = "Half the sum of the squared errors of a whole batch, as tf.nn.l2_loss."},
     .summed = true,
+    .expects = {.output = NEEDS_TARGET_UNITS},
     .measure = half_squares,
 };

@@ -12,6 +12,10 @@ const MetricType metric_accuracy = {
     .component = {.name = "accuracy",
                   .aliases = "acc",
                   .help = "The share of right answers: binary for one unit, else by the largest."},
+    .expects = {.targets = NEEDS_ONE_CLASS,
+                .of_one_unit =
+                    &(const Expectation){.output = NEEDS_HALF_AS_EVEN, .targets = NEEDS_YES_OR_NO}},
+    .higher_is_better = true,
     .measure = accuracy,
 };
 
@@ -19,6 +23,10 @@ const MetricType metric_sparse_categorical_accuracy = {
     .component = {.name = "SparseCategoricalAccuracy",
                   .aliases = "sparse_categorical_accuracy",
                   .help = "How often the largest output is the target's class number."},
+    .expects = {.targets = NEEDS_CLASS_NUMBERS,
+                .compares_units = true,
+                .otherwise = "categorical_accuracy"},
+    .higher_is_better = true,
     .measure = accuracy,
 };
 
@@ -26,6 +34,10 @@ const MetricType metric_categorical_accuracy = {
     .component = {.name = "CategoricalAccuracy",
                   .aliases = "categorical_accuracy",
                   .help = "How often the largest output is the largest target."},
+    .expects = {.targets = NEEDS_ONE_HOT,
+                .compares_units = true,
+                .otherwise = "sparse_categorical_accuracy"},
+    .higher_is_better = true,
     .measure = accuracy,
 };
 
@@ -53,6 +65,8 @@ const MetricType metric_binary_accuracy = {
                   .aliases = "binary_accuracy",
                   .help = "The share of units that are on their target's side of a threshold.",
                   .options = {.size = sizeof(BinaryAccuracyOptions), .fields = binary_fields}},
+    .expects = {.output = NEEDS_HALF_AS_EVEN, .targets = NEEDS_YES_OR_NO},
+    .higher_is_better = true,
     .measure = binary_accuracy,
     .elementwise = true,
 };
@@ -84,6 +98,11 @@ const MetricType metric_sparse_top_k_categorical_accuracy = {
                   .aliases = "sparse_top_k_categorical_accuracy",
                   .help = "How often the target's class number is among the k largest outputs.",
                   .options = {.size = sizeof(TopKOptions), .fields = top_fields}},
+    .expects = {.targets = NEEDS_CLASS_NUMBERS,
+                .compares_units = true,
+                .guesses = "k",
+                .otherwise = "TopKCategoricalAccuracy"},
+    .higher_is_better = true,
     .measure = top_k_accuracy,
 };
 
@@ -92,5 +111,10 @@ const MetricType metric_top_k_categorical_accuracy = {
                   .aliases = "top_k_categorical_accuracy",
                   .help = "How often the largest target is among the k largest outputs.",
                   .options = {.size = sizeof(TopKOptions), .fields = top_fields}},
+    .expects = {.targets = NEEDS_ONE_HOT,
+                .compares_units = true,
+                .guesses = "k",
+                .otherwise = "SparseTopKCategoricalAccuracy"},
+    .higher_is_better = true,
     .measure = top_k_accuracy,
 };

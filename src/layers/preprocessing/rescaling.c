@@ -11,6 +11,16 @@ static const Field fields[] = {
     {0},
 };
 
+static bool build(Layer *layer, Error *error)
+{
+    (void)error;
+    const RescalingOptions *options = layer->spec.options;
+    Interval scaled = interval_scale(layer->inputs[0]->range, options->scale);
+    layer->range = interval_add(scaled, interval_point(options->offset));
+    layer->affine = true;
+    return true;
+}
+
 static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
 {
     const RescalingOptions *options = layer->spec.options;
@@ -29,7 +39,7 @@ const LayerType layer_rescaling = {
                   .help = "x * scale + offset.",
                   .options = {.size = sizeof(RescalingOptions), .fields = fields}},
     .prefix = "rescaling",
-    .build = layer_build_affine,
+    .build = build,
     .lower = lower,
     .onnx = to_onnx,
 };

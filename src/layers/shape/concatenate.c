@@ -62,6 +62,7 @@ const LayerType layer_concatenate = {
                   .options = {.size = sizeof(ConcatenateOptions), .fields = fields}},
     .prefix = "concatenate",
     .merges = true,
+    .keeps_range = true,
     .build = build,
     .lower = lower,
     .onnx = to_onnx,

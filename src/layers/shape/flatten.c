@@ -22,6 +22,7 @@ static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inpu
 const LayerType layer_flatten = {
     .component = {.name = "Flatten", .help = "Makes each sample one row, in row-major order."},
     .prefix = "flatten",
+    .keeps_range = true,
     .build = build,
     .lower = lower,
     .onnx = to_onnx,

@@ -46,9 +46,18 @@ static OnnxValue *combine_in_onnx(Onnx *onnx, const Layer *layer, OnnxValue *con
     return result;
 }
 
+static Interval combined_range(const Layer *layer, Interval (*operation)(Interval, Interval))
+{
+    Interval range = layer->inputs[0]->range;
+    for (size_t i = 1; i < layer->input_count; i++)
+        range = operation(range, layer->inputs[i]->range);
+    return range;
+}
+
 static bool build_add(Layer *layer, Error *error)
 {
     layer->affine = true;
+    layer->range = combined_range(layer, interval_add);
     return build(layer, error);
 }
 
@@ -71,6 +80,12 @@ const LayerType layer_add = {
     .onnx = add_to_onnx,
 };
 
+static bool build_multiply(Layer *layer, Error *error)
+{
+    layer->range = combined_range(layer, interval_multiply);
+    return build(layer, error);
+}
+
 static Value *lower_multiply(Graph *graph, const Layer *layer, LayerCall *call)
 {
     return combine(graph, layer, call->inputs, emit_multiply);
@@ -85,7 +100,7 @@ const LayerType layer_multiply = {
     .component = {.name = "Multiply", .help = "The product of its inputs, element by element."},
     .prefix = "multiply",
     .merges = true,
-    .build = build,
+    .build = build_multiply,
     .lower = lower_multiply,
     .onnx = multiply_to_onnx,
 };

@@ -57,6 +57,7 @@ const LayerType layer_reshape = {
                   .help = "Gives each sample another shape, in row-major order.",
                   .options = {.size = sizeof(ReshapeOptions), .fields = fields}},
     .prefix = "reshape",
+    .keeps_range = true,
     .build = build,
     .lower = lower,
     .onnx = to_onnx,

@@ -8,6 +8,9 @@ enum { SCORE_RESULT, SCORE_GRADIENT };
 
 static float measure(const Scoring *scoring, const ScoreRow *row)
 {
+    /* A loss that clips its probabilities, or reads only one of them, would hide an infinity. */
+    if (scoring->is_loss && !row->gradient && !row_is_finite(row->prediction, row->width))
+        return NAN;
     float result = scoring->measure(row);
     if (!scoring->class_weights)
         return result;
@@ -78,6 +81,14 @@ Value *emit_loss_score(Graph *graph, Scoring scoring, Value *prediction, Value *
 Value *emit_metric_score(Graph *graph, Scoring scoring, Value *prediction, Value *target)
 {
     return score_node(graph, &op_metric, scoring, VALUES(prediction, target))->out[SCORE_RESULT];
+}
+
+bool row_is_finite(const float *values, size_t count)
+{
+    bool finite = true;
+    for (size_t i = 0; i < count; i++)
+        finite &= isfinite(values[i]) != 0;
+    return finite;
 }
 
 size_t row_argmax(const float *values, size_t count)

@@ -8,7 +8,7 @@ typedef struct ScoreRow {
     const void *options;
     const float *prediction, *target;
     size_t width, target_width;
-    bool logits;     /* `prediction` is what the output's softmax or sigmoid was given */
+    bool logits;     /* `prediction` has yet to go through a softmax or a sigmoid */
     float *gradient; /* if not null, a loss writes its derivative by `prediction` here */
 } ScoreRow;
 
@@ -17,7 +17,7 @@ typedef struct Scoring {
     const void *options; /* for each row */
     bool logits;         /* likewise */
 
-    /* For a loss. */
+    bool is_loss; /* the rest is for a loss */
     bool summed;  /* over rows and samples, rather than averaged */
     float weight; /* a factor on the gradient */
     /* If not null, a factor for each row's class: see row_class. A single unit's class is its
@@ -25,11 +25,14 @@ typedef struct Scoring {
     const float *class_weights;
 } Scoring;
 
-/* Each sample's loss. If `prediction` wants a gradient, this also seeds it. */
+/* Each sample's loss. If `prediction` wants a gradient, this also seeds it. If not, a prediction
+ * that is not finite has a loss that is not finite either. */
 Value *emit_loss_score(Graph *graph, Scoring scoring, Value *prediction, Value *target);
 
 /* Each sample's mean over its rows. */
 Value *emit_metric_score(Graph *graph, Scoring scoring, Value *prediction, Value *target);
+
+bool row_is_finite(const float *values, size_t count);
 
 /* The first of the largest. */
 size_t row_argmax(const float *values, size_t count);

@@ -78,8 +78,12 @@ static void add_values(Sink *sink, const Classes *classes, const float *values, 
         return;
     }
     size_t likeliest = classes_decide(classes, values, sink->probabilities);
-    add_numbers(&sink->text, &(float){(float)likeliest}, 1);
-    add_cell(sink, classes->names[likeliest]);
+    if (likeliest == CLASS_NONE) {
+        text_add(&sink->text, ",,");
+    } else {
+        add_numbers(&sink->text, &(float){(float)likeliest}, 1);
+        add_cell(sink, classes->names[likeliest]);
+    }
     add_numbers(&sink->text, sink->probabilities, classes->count);
 }
 

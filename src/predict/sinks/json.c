@@ -41,6 +41,15 @@ static json_t *nest(const float **values, Shape shape, size_t axis)
     return list;
 }
 
+static void append_class(const Sink *sink, const Layer *layer, const Classes *classes,
+                         const float *values)
+{
+    size_t likeliest = classes_decide(classes, values, sink->probabilities);
+    bool known = likeliest != CLASS_NONE;
+    append(sink, "classes", layer, known ? json_integer((json_int_t)likeliest) : json_null());
+    append(sink, "class_names", layer, known ? json_text(classes->names[likeliest]) : json_null());
+}
+
 static bool put(Sink *sink, const SinkChunk *chunk, Error *error)
 {
     (void)error;
@@ -52,11 +61,8 @@ static bool put(Sink *sink, const SinkChunk *chunk, Error *error)
             const Layer *layer = sink->layers.items[i];
             const Classes *classes = &sink->classes[i];
             const float *values = matrix_row(chunk->values[i], row);
-            if (classes->count) {
-                size_t likeliest = classes_decide(classes, values, sink->probabilities);
-                append(sink, "classes", layer, json_integer((json_int_t)likeliest));
-                append(sink, "class_names", layer, json_text(classes->names[likeliest]));
-            }
+            if (classes->count)
+                append_class(sink, layer, classes, values);
             append(sink, "predictions", layer, nest(&values, layer->shape, 0));
         }
     }

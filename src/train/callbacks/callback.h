@@ -17,6 +17,7 @@ typedef struct CallbackState {
 typedef struct CallbackContext {
     MemoryPool *pool; /* lasts until their requests are met */
     Notices *notices;
+    const Objective *objective;
     size_t epoch;           /* counted from 0 */
     size_t batch;           /* the steps done in this epoch */
     size_t iteration;       /* the steps done in all */
@@ -33,6 +34,7 @@ typedef struct CallbackContext {
 /* Each function may be null. */
 typedef struct CallbackType {
     ComponentType component;
+    bool has_monitor; /* its options begin with a Monitor */
     /* Checks its options against the rest of the spec. */
     bool (*check)(const Component *callback, const Spec *spec, const Objective *objective,
                   Error *error);

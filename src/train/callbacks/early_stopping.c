@@ -38,27 +38,21 @@ static bool check(const Component *callback, const Spec *spec, const Objective *
     return monitor_check(callback, spec, objective, error);
 }
 
-static bool beats(const EarlyStoppingOptions *options, double value, double other)
-{
-    const char *name = options->follow.monitor;
-    bool auto_max = text_ends_with(name, "acc") || text_ends_with(name, "accuracy") ||
-                    text_ends_with(name, "auc");
-    return monitor_improves(&options->follow, auto_max, value, other, fabs(options->min_delta));
-}
-
 static void after_epoch(const void *parsed, CallbackState *state, CallbackContext *context)
 {
     const EarlyStoppingOptions *options = parsed;
     if (context->epoch < (size_t)options->start_from_epoch)
         return;
     double value = monitor_value(context, options->follow.monitor);
-    bool improved = beats(options, value, state->best);
+    double delta = fabs(options->min_delta);
+    bool improved =
+        monitor_improves(&options->follow, context->objective, value, state->best, delta);
     if (options->restore_best_weights && (improved || !context->snapshot_epoch))
         context->snapshot = true;
     state->wait++;
     if (improved) {
         state->best = value;
-        if (beats(options, value, options->baseline))
+        if (monitor_improves(&options->follow, context->objective, value, options->baseline, delta))
             state->wait = 0;
     } else if (state->wait >= options->patience && context->epoch > 0) {
         context->stop = true;
@@ -74,6 +68,7 @@ const CallbackType callback_early_stopping = {
     .component = {.name = "EarlyStopping",
                   .help = "Ends training when a result stops improving.",
                   .options = {.size = sizeof(EarlyStoppingOptions), .fields = fields}},
+    .has_monitor = true,
     .check = check,
     .after_epoch = after_epoch,
 };

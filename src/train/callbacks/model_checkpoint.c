@@ -171,8 +171,7 @@ static void save(const void *parsed, CallbackState *state, CallbackContext *cont
     if (options->save_best_only) {
         double value = monitor_value(context, name);
         double best = isnan(state->best) ? options->initial_value_threshold : state->best;
-        bool auto_max = strstr(name, "acc") != NULL;
-        if (!monitor_improves(&options->follow, auto_max, value, best, 0))
+        if (!monitor_improves(&options->follow, context->objective, value, best, 0))
             return;
         state->best = value;
     }
@@ -198,6 +197,7 @@ const CallbackType callback_model_checkpoint = {
                   .options = {.size = sizeof(ModelCheckpointOptions),
                               .fields = fields,
                               .check = check_options}},
+    .has_monitor = true,
     .check = check,
     .after_epoch = after_epoch,
     .step_period = step_period,

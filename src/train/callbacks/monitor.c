@@ -51,10 +51,12 @@ double monitor_value(const CallbackContext *context, const char *name)
     return values ? values[context->results->epochs - 1] : NAN;
 }
 
-bool monitor_improves(const Monitor *monitor, bool auto_max, double value, double best,
+bool monitor_improves(const Monitor *monitor, const Objective *objective, double value, double best,
                       double delta)
 {
-    bool maximizes = monitor->mode == DIRECTION_AUTO ? auto_max : monitor->mode == DIRECTION_MAX;
+    bool maximizes = monitor->mode == DIRECTION_AUTO
+                         ? objective_maximizes(objective, monitor->monitor)
+                         : monitor->mode == DIRECTION_MAX;
     if (isnan(best))
         return isfinite(value);
     return maximizes ? value > best + delta : value < best - delta;

@@ -17,7 +17,7 @@ typedef struct Monitor {
     {FIELD(Monitor, monitor, TEXT), .fallback = "val_loss", .help = "the result to follow"}, \
     {FIELD(Monitor, mode, CHOICE), .fallback = "auto",                                       \
      .choices = (const char *const[]){"auto", "min", "max", NULL},                           \
-     .help = "which way is better; auto goes by the result's name"},                         \
+     .help = "which way is better; auto goes by the metric's type"},                         \
     {FIELD(Monitor, verbose, INT), .fallback = "0", .range = BETWEEN(0, 2),                  \
      .help = "accepted as in Keras; cnet always says what a callback changes"}
 /* clang-format on */
@@ -35,6 +35,6 @@ bool monitor_check(const Component *callback, const Spec *spec, const Objective 
 double monitor_value(const CallbackContext *context, const char *name);
 
 /* Whether `value` beats `best` by more than `delta`. Any number beats NaN, and NaN beats nothing.
- * `auto_max` is what mode auto decides. */
-bool monitor_improves(const Monitor *monitor, bool auto_max, double value, double best,
+ */
+bool monitor_improves(const Monitor *monitor, const Objective *objective, double value, double best,
                       double delta);

@@ -43,8 +43,8 @@ static void after_epoch(const void *parsed, CallbackState *state, CallbackContex
         state->cooldown--;
         state->wait = 0;
     }
-    bool auto_max = strstr(name, "acc") != NULL;
-    if (monitor_improves(&options->follow, auto_max, value, state->best, options->min_delta)) {
+    if (monitor_improves(&options->follow, context->objective, value, state->best,
+                         options->min_delta)) {
         state->best = value;
         state->wait = 0;
         return;
@@ -65,6 +65,7 @@ const CallbackType callback_reduce_lr_on_plateau = {
     .component = {.name = "ReduceLROnPlateau",
                   .help = "Cuts the learning rate when a result stops improving.",
                   .options = {.size = sizeof(ReduceLrOptions), .fields = fields}},
+    .has_monitor = true,
     .check = check,
     .after_epoch = after_epoch,
 };

@@ -1,8 +1,6 @@
 #include "train/observe/classify.h"
 
 #include "features/classes.h"
-#include "ops/elementwise/activation.h"
-#include "ops/loss/score.h"
 
 enum { ROWS_A_SHARD = 64 };
 
@@ -13,10 +11,7 @@ static const Port *target_of(const Network *network, size_t output)
 
 bool classify_applies(const Network *network, size_t output)
 {
-    Shape shape = network->model.outputs[output]->shape;
-    PortKind kind = target_of(network, output)->kind;
-    return kind != PORT_VALUES && shape_size(shape) == shape_last(shape) &&
-           (kind == PORT_BINARY) == (shape_last(shape) == 1);
+    return classes_count(&network->model, &network->objective, output) > 0;
 }
 
 size_t classify_outputs(const Network *network)
@@ -65,26 +60,10 @@ typedef struct Classifier {
     const Program *program; /* fetches that output */
     Dataset *data;
     size_t limit;
+    Classes classes;
     float *probabilities; /* room for one sample's */
     Classification *result;
 } Classifier;
-
-/* The output for one sample of the latest batch, as probabilities. */
-static const float *probabilities_of(const Classifier *classifier, size_t sample)
-{
-    const Value *value = classifier->program->fetched[0];
-    const float *row = value_sample(value, sample);
-    const Component *loss = classifier->network->objective.scores[classifier->output].spec;
-    /* A value that has logits behind it has been through a softmax or a sigmoid. */
-    if (value->logits || !tree_flag(loss->resolved, "from_logits"))
-        return row;
-    size_t width = classifier->result->outputs;
-    if (width == 1)
-        classifier->probabilities[0] = 1 / (1 + expf(-row[0]));
-    else
-        softmax_row(classifier->probabilities, row, width);
-    return classifier->probabilities;
-}
 
 static void add_batch(const Classifier *classifier, const Batch *batch)
 {
@@ -93,10 +72,16 @@ static void add_batch(const Classifier *classifier, const Batch *batch)
     PortKind kind = target_of(network, classifier->output)->kind;
     const uint32_t *ids = dataset_batch_ids(classifier->data);
     plan_run(classifier->program->plan, &(Step){.batch = *batch, .total_rows = batch->rows});
-    for (size_t i = 0; i < batch->rows && classifier->result->samples < classifier->limit; i++)
+    const Classes *classes = &classifier->classes;
+    for (size_t i = 0; i < batch->rows && classifier->result->samples < classifier->limit; i++) {
+        const float *output = value_sample(classifier->program->fetched[0], i);
+        if (classes_decide(classes, output, classifier->probabilities) == CLASS_NONE)
+            continue;
+        /* Of two classes that one unit decides between, the report takes the second. */
+        const float *probabilities = &classifier->probabilities[classes->binary ? 1 : 0];
         classification_add(classifier->result, ids[i], true_class(batch, target_column, i, kind),
-                           probabilities_of(classifier, i), batch_sample(batch, 0, i),
-                           batch->columns[0].dtype);
+                           probabilities, batch_sample(batch, 0, i), batch->columns[0].dtype);
+    }
 }
 
 static bool add_samples(const Classifier *classifier, Error *error)
@@ -148,7 +133,9 @@ static Classification *classify_in(MemoryPool *pool, const Network *network, siz
         .program = program,
         .data = data,
         .limit = limit,
-        .probabilities = pool_alloc(pool, result->outputs, sizeof(float)),
+        .classes = classes_of_output(pool, &network->model, &network->objective, network->decoding,
+                                     output),
+        .probabilities = pool_alloc(pool, result->classes, sizeof(float)),
         .result = result,
     };
     if (!add_samples(&classifier, error)) {

@@ -28,9 +28,8 @@ static void mark_exposed(const Model *model, FrozenMark *marks)
 static void mark_fixed(const Layer *layer, FrozenMark *marks)
 {
     FrozenMark *mark = &marks[layer->index];
-    /* A loss takes the logits from before these two, and the cache would not hold those. */
-    bool squashes =
-        layer->activation == ACTIVATION_SOFTMAX || layer->activation == ACTIVATION_SIGMOID;
+    /* A loss takes the logits from before such an activation, and the cache would not hold them. */
+    bool squashes = activation_traits[layer->activation].takes_logits;
     mark->fixed = !layer->varies && !(squashes && mark->exposed);
     mark->costly = layer->projects;
     for (size_t i = 0; i < layer->weight_count; i++)

@@ -148,6 +148,14 @@ bool prepare_data_and_programs(Trainer *trainer, Error *error)
     return compile_programs(trainer, error);
 }
 
+static void give_advice(const Trainer *trainer)
+{
+    Advice own = {.notices = trainer->notices};
+    Advice *advice = trainer->advice ? trainer->advice : &own;
+    advice_give(advice, &trainer->spec, &trainer->network, trainer->train);
+    advice_free(&own);
+}
+
 bool trainer_prepare(Trainer *trainer, InitialWeights initial, long threads, Error *error)
 {
     if (!prepare_model(trainer, threads, 0, error))
@@ -161,6 +169,6 @@ bool trainer_prepare(Trainer *trainer, InitialWeights initial, long threads, Err
         json_object_set_new(trainer->record, "init_weights", json_text(path));
         json_object_set_new(trainer->record, "skip_mismatch", json_boolean(initial.only_matching));
     }
-    advice_give(&trainer->spec, &trainer->network, trainer->train, trainer->notices);
+    give_advice(trainer);
     return true;
 }

@@ -1,0 +1,18 @@
+/* How the numbers that a model sees relate to those in its data's files. */
+#pragma once
+
+#include "base/text/json.h"
+#include "model/objective.h"
+
+/* The model sees a file's x as x * scale + offset. */
+typedef struct Units {
+    double scale, offset;
+} Units;
+
+/* As training read this input or target, by the record `decoding`. */
+Units units_of_port(const json_t *decoding, const Port *port);
+
+/* If training scaled some output's targets, one note says that `results` ("predictions") are in the
+ * scaled units, and how to undo that. */
+void units_explain(const Objective *objective, const json_t *decoding, const char *results,
+                   Notices *notices);

@@ -1,0 +1,16 @@
+/* The parts of a review, each in the file of its name. */
+#pragma once
+
+#include "train/advice/review.h"
+
+/* Products with nothing non-linear between them. */
+void review_linear_chains(Review *review);
+
+/* Layers that do nothing, or harm. */
+void review_layers(Review *review);
+
+/* Each output against what its loss and metrics expect, and against its targets. */
+void review_outputs(Review *review);
+
+/* The settings of training: reductions, penalties, the number of steps and monitors. */
+void review_training(Review *review);
