@@ -233,7 +233,8 @@ static const Tree *parse_stream(TreeParser *parser)
             return NULL;
         if (!parse_node(parser, 0, &document))
             return NULL;
-        if (document.tree->kind == TREE_NULL)
+        /* A lone ~ is kept, since a field for a path takes it for the home folder. */
+        if (document.tree->kind == TREE_NULL && !text_equal(document.tree->text, "~"))
             continue;
         if (root->kind != TREE_NULL) {
             error_set_at(parser->error, start, "a second document begins here; a spec has one");

@@ -58,7 +58,8 @@ static Place place_of_byte(Bytes source, const char *file, size_t offset)
     return place;
 }
 
-static bool indented_with_tab(Bytes source, size_t line)
+/* The first character of a line that is not a space, or a zero. */
+static char first_of_line(Bytes source, size_t line)
 {
     const char *at = source.data, *end = at + source.size;
     for (; at < end && line; at++)
@@ -66,7 +67,9 @@ static bool indented_with_tab(Bytes source, size_t line)
             line--;
     while (at < end && (*at == ' ' || *at == '\0')) /* zeros are halves of UTF-16 characters */
         at++;
-    return at < end && *at == '\t';
+    if (at == end)
+        return '\0';
+    return *at;
 }
 
 void syntax_error_explain(const yaml_parser_t *yaml, Bytes source, const char *file, Error *error)
@@ -79,8 +82,10 @@ void syntax_error_explain(const yaml_parser_t *yaml, Bytes source, const char *f
         error_set_at(error, place_of_byte(source, file, yaml->problem_offset),
                      "this is not text in UTF-8 (%s); a spec is a YAML file, saved as UTF-8",
                      yaml->problem);
-    } else if (indented_with_tab(source, yaml->problem_mark.line)) {
+    } else if (first_of_line(source, yaml->problem_mark.line) == '\t') {
         error_set_at(error, place, "this line is indented with a tab; use spaces");
+    } else if (first_of_line(source, yaml->problem_mark.line) == '`') {
+        error_set_at(error, place, "this line is Markdown's fence around a spec; remove it");
     } else if (known) {
         if (known->at_context)
             place = place_of_mark(file, yaml->context_mark);

@@ -38,6 +38,17 @@ resolved() {
     reads '1\t7 8 9\t2\n4\t6 7 8\t5\n' 'columns: [0, 2], header: false'
 }
 
+@test "blanks within the labels of a single column separate nothing" {
+    printf 'a,b\n1,2\n4,5\n' >t.csv
+    for labels in 'size 1.5\nsize 2.5\n' 'label\nModel 3 2019\nModel 3 2020\n'; do
+        printf '%b' "$labels" >y.csv
+        succeeds train spec.yaml --set data.train.y=y.csv --set loss=binary_crossentropy \
+            --set model.layers.1.activation=sigmoid
+        succeeds predict --x t.csv
+        stdout_has "p_$(tail -n 1 y.csv)"
+    done
+}
+
 @test "a header with one cell too few names all but R's row names" {
     succeeds train spec.yaml
     reads '"a"\t"b"\t"y"\n"1"\t1\t2\t3\n"2"\t4\t5\t6\n' 'columns: [a, b]'
@@ -53,6 +64,8 @@ resolved() {
     succeeds train spec.yaml
     reads 'a,b\n1,2\n,\n4,5\n"",""\n' 'header: true'
     stderr_has 'warning: table: row 3 and 1 more have only empty cells'
+    reads ',\n1,2\n4,5\n' 'header: false'
+    stderr_has 'row 1 has only empty cells'
     reads 'a,b\n\n1,2\n\n4,5\n\n' 'header: true'
     stderr_lacks 'passed over'
     succeeds train spec.yaml --set 'model.input_shape=[1]' --set data.train.x.columns=a
@@ -75,7 +88,7 @@ resolved() {
 
 @test "text, gaps and empty columns are called what they are" {
     printf 'review,y\nA fine film.,1\nToo long.,0\n' >t.csv
-    refuses 3 "column 1 ('review'): it holds text such as 'Too long.'" -- train spec.yaml
+    refuses 3 "column 1 ('review'): it holds text such as 'A fine film.'" -- train spec.yaml
     printf 'a,b,label\n1,2,rust\n4,5,rust scab\n' >t.csv
     refuses 3 '2 columns of 0 and 1' -- train spec.yaml --set loss=binary_crossentropy \
         --set 'model.layers.1={type: Dense, units: 2, activation: sigmoid}'
@@ -113,6 +126,11 @@ resolved() {
     succeeds train "$(json .run_dir)/spec.yaml"
 }
 
+@test "a spec that was pasted with its fence is told so" {
+    sed -i $'1i \x60\x60\x60yaml' spec.yaml
+    refuses 2 "spec.yaml:1:1: this line is Markdown's fence" -- check spec.yaml
+}
+
 @test "a spec in JSON may have surrogate pairs" {
     printf '%s' '{"name":"go \ud83d\ude80 \\ud83d\\ude80","data":{"train":"t.csv"},"loss":"mse",' \
         '"model":{"input_shape":[2],"layers":[{"type":"Dense","units":1}]}}' >spec.json
@@ -127,7 +145,7 @@ resolved() {
     json_holds '.history | has("mae") and has("mse")'
     resolved 'header: true' 'scale: 2' 'type: RMSprop' 'learning_rate: 0.25' 'activation: tanh'
     printf 'sweep: {optimizer.learning_rate: [0.1, 0.2]}\n' >>spec.yaml
-    succeeds sweep spec.yaml --metric loss
+    succeeds sweep spec.yaml --set data.validation=t.csv
 }
 
 @test "~ is the home folder in specs and in options" {

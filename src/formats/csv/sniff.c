@@ -62,7 +62,8 @@ static void cut_lines(MemoryPool *pool, Bytes text, const CsvDialect *dialect, C
 
 /* What a text holds if blanks separate its cells. */
 typedef struct WordCount {
-    size_t words, numbers, fractions, images;
+    size_t words, numbers, fractions;
+    bool begins_with_image;
 } WordCount;
 
 static WordCount count_words(MemoryPool *pool, Bytes text)
@@ -71,25 +72,39 @@ static WordCount count_words(MemoryPool *pool, Bytes text)
     for (CsvCells cells = csv_cells(&(CsvDialect){.delimiter = ' '}, text); cells.at;) {
         Bytes word = csv_cell(&cells, pool);
         bool is_number = !isnan(cell_to_number(word));
+        count.begins_with_image |= !count.words && image_has_suffix(word);
         count.words++;
         count.numbers += is_number;
         count.fractions += is_number && bytes_contain(word, '.');
-        count.images += image_has_suffix(word);
     }
     return count;
 }
 
-/* Blanks are also found within one cell, as in "class 2" and "my photo.png". So they take numbers
- * alone, or else rows that all agree and have measurements or a path beside a number. */
+/* Whether a line that is not all numbers could still be one label or one path, as "class 2",
+ * "size 1.5" and "trip 3 day 2 a.png" are. */
+static bool could_be_one_cell(Bytes line, WordCount count)
+{
+    if (count.numbers && (count.begins_with_image || bytes_start_with(line, "\"")))
+        return false;
+    if (count.words <= 2 || image_has_suffix(line))
+        return true;
+    return count.numbers < 2 && !count.fractions;
+}
+
+/* Blanks are also found within cells. So it takes numbers alone, or else rows that all agree. */
 static bool blanks_separate(MemoryPool *pool, const CsvPreview *preview)
 {
-    WordCount last = count_words(pool, preview->lines[preview->count - 1].text);
-    if (last.numbers == last.words)
+    Bytes first = preview->lines[0].text, last = preview->lines[preview->count - 1].text;
+    WordCount count = count_words(pool, last);
+    if (count.numbers == count.words)
         return true;
+    bool names_one_column = count_words(pool, first).words == 1 && !bytes_start_with(last, "\"");
+    if (names_one_column || could_be_one_cell(last, count))
+        return false;
     for (size_t i = preview->count / 2; i < preview->count; i++)
-        if (count_words(pool, preview->lines[i].text).words != last.words)
+        if (count_words(pool, preview->lines[i].text).words != count.words)
             return false;
-    return last.numbers >= 2 || last.fractions || (last.numbers && last.images && last.words == 2);
+    return true;
 }
 
 /* Whether a cell between tabs is itself numbers in aligned columns, as in UCI's Auto MPG. */
@@ -412,8 +427,10 @@ static void find_header(MemoryPool *pool, const CsvPreview *preview, CsvHeaderOp
     for (const PreviewLine *title = header ? header : line; title > preview->lines; title--)
         if (could_be_data(preview, title - 1))
             layout->doubtful_title = title[-1].number + 1;
-    layout->preamble = line->offset;
-    layout->preamble_lines = line->number;
+    if (line > preview->lines) { /* or else empty rows at the top are rows like any other */
+        layout->preamble = line->offset;
+        layout->preamble_lines = line->number;
+    }
     if (!header)
         return;
     if (option == CSV_HEADER_AUTO && could_be_data(preview, header))
