@@ -98,7 +98,7 @@ Bytes tidy_yaml(MemoryPool *pool, Bytes yaml)
             at = copy_quoted(&out, at);
         else
             text_write(&out, at++, 1);
-        before = out.bytes[out.length - 1];
+        before = text_get(&out)[out.length - 1];
         if (!is_one_of(before, " \t"))
             last_mark = before;
     }

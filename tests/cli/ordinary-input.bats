@@ -39,8 +39,8 @@ resolved() {
 }
 
 @test "blanks within the labels of a single column separate nothing" {
-    printf 'a,b\n1,2\n4,5\n' >t.csv
-    for labels in 'size 1.5\nsize 2.5\n' 'label\nModel 3 2019\nModel 3 2020\n'; do
+    printf 'a,b\n1,2\n4,5\n7,8\n' >t.csv
+    for labels in 'size 1.5\nsize 2.5\nsize 1.5\n' 'label\nT 3 2019\nT 3 2020\nT 3 2019\n'; do
         printf '%b' "$labels" >y.csv
         succeeds train spec.yaml --set data.train.y=y.csv --set loss=binary_crossentropy \
             --set model.layers.1.activation=sigmoid

@@ -75,7 +75,7 @@ JSON
 @test "a typo is refused at its line and column, with the nearest name" {
     mistake 's/learning_rate/beat1/' bad.yaml:14:25 "did you mean 'beta_1'"
     mistake 's/Dense/Dence/' bad.yaml:10:14 "did you mean 'Dense'"
-    mistake 's/relu/Relu/' bad.yaml:10:43 "did you mean 'relu'"
+    mistake 's/relu/rleu/' bad.yaml:10:43 "did you mean 'relu'"
     mistake 's/^optimizer/optimiser/' bad.yaml:14:1 "did you mean 'optimizer'"
     mistake 's/learning_rate/lr/' "did you mean 'learning_rate'"
     mistake 's/units: 8/&, from: flaten/' bad.yaml:10: "did you mean 'flatten'"
