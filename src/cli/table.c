@@ -8,6 +8,7 @@ enum {
     COLUMN_GAP = 2,
     NARROW_CELL = 20, /* holds any number; only a wider cell is shortened to save a column */
     MIN_COLUMNS = 2,
+    BELOW_INDENT = 4,
     MAX_NAMED_COLUMNS = 4, /* of those that are left out */
 };
 
@@ -107,6 +108,15 @@ static bool write_row(const Table *table, const char *const *cells, const FitCol
     return shortened;
 }
 
+/* Returns whether it shortened the cell. */
+static bool write_below(MemoryPool *pool, const char *cell, size_t width, Text *text)
+{
+    const char *shown = unicode_shorten(pool, cell, width - size_min(width, BELOW_INDENT));
+    if (*shown)
+        text_printf(text, "%*s%s\n", BELOW_INDENT, "", shown);
+    return shown != cell;
+}
+
 static void tell_of_the_rest(const Table *table, const FitColumn *columns, size_t count,
                              bool shortened, Text *text)
 {
@@ -115,13 +125,13 @@ static void tell_of_the_rest(const Table *table, const FitColumn *columns, size_
         if (!columns[i].hidden || !*table->cells[i])
             continue;
         if (hidden < MAX_NAMED_COLUMNS)
-            text_printf(text, "%s%s", hidden ? ", " : "(no room for ", table->cells[i]);
+            text_printf(text, "%s%s", hidden ? ", " : "(not shown: ", table->cells[i]);
         hidden++;
     }
     if (hidden > MAX_NAMED_COLUMNS)
         text_printf(text, " and %zu more", hidden - MAX_NAMED_COLUMNS);
     if (hidden || shortened)
-        text_printf(text, "%s; | less -S or --json shows all)\n", hidden ? "" : "(shortened");
+        text_printf(text, "%s; --json or | less -S shows all)\n", hidden ? "" : "(shortened");
 }
 
 void table_write(const Table *table, size_t width, Text *text)
@@ -130,10 +140,15 @@ void table_write(const Table *table, size_t width, Text *text)
     FitColumn *columns = measure(table, count);
     if (width && table->importance)
         fit_to_width(table->pool, columns, count, width);
+    bool below = table->last_may_go_below && columns[count - 1].hidden;
     bool shortened = false;
-    for (size_t first = 0; first + count <= table->count; first += count)
-        shortened |= write_row(table, table->cells + first, columns, count, text);
-    tell_of_the_rest(table, columns, count, shortened, text);
+    for (size_t first = 0; first + count <= table->count; first += count) {
+        const char *const *row = table->cells + first;
+        shortened |= write_row(table, row, columns, count, text);
+        if (below && first > 0)
+            shortened |= write_below(table->pool, row[count - 1], width, text);
+    }
+    tell_of_the_rest(table, columns, below ? count - 1 : count, shortened, text);
 }
 
 void table_print(const Table *table)

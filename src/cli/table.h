@@ -5,12 +5,14 @@
 
 /* Table table = {.pool = pool, .align = "llr"}: a letter a column, for left or right.
  *
- * A table with an `importance` has its headings in the first row. To fit a width it shortens long
- * cells, then leaves out columns, and says which. Any other table is left to console_print. */
+ * To fit a width, a table with an `importance` shortens long cells. Then it leaves out columns,
+ * down to two, and names them by their first cells. Any other table is left to console_print to
+ * fold. */
 typedef struct Table {
     MemoryPool *pool;
     const char *align;
     const char *importance; /* a digit a column; the lowest is left out first */
+    bool last_may_go_below; /* its row, on a line of its own, if that column is left out */
     const char **cells;
     size_t count;
 } Table;

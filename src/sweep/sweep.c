@@ -65,7 +65,7 @@ static void print_result(const Sweep *sweep, const TrialResult *result, size_t r
     if (sweep->cluster.size > 1)
         name = short_printf("%s on rank %zu", name.text, rank);
     const char *values = space_describe(&pool, &search->space, result->trial, false);
-    ShortText kept = short_printf("  (kept epoch %zu)", result->kept_epoch);
+    ShortText kept = short_printf("  kept_epoch %zu", result->kept_epoch);
     if (status != STATUS_OK && status != STATUS_DIVERGED)
         notice_warn(sweep->notices, "%s failed: %s", name.text, result->error.message);
     else if (status == STATUS_DIVERGED && !sweep->notices->quiet)

@@ -60,7 +60,7 @@ is_kept() {
 
 @test "a sweep names each trial's kept epoch" {
     succeeds sweep tiny.yaml "${RESTORE[@]}" --epochs 4 --set 'sweep.seed=[1, 2]' --json
-    stderr_has "(kept epoch 2)"
+    stderr_has "kept_epoch 2"
     json_holds '.trials | all(.epochs == 4 and .kept_epoch == 2)'
     LOSS=$(json .best.score)
     succeeds sweep --resume "$(json .sweep_dir)"

@@ -161,7 +161,8 @@ static void report(Invocation *call, const Trainer *trainer, const Dataset *test
     json_object_set_new(call->result, "name", json_text(network->spec.name));
     listing_add_layers_with_flops(call->pool, model, by_layer, console_width(stdout), &text,
                                   call->result);
-    Figures figures = {.table = {.pool = call->pool, .align = "lr"}, .json = call->result};
+    Figures figures = {.table = {.pool = call->pool, .align = "lr", .importance = "99"},
+                       .json = call->result};
     add_samples(&figures, "train", trainer->train);
     add_samples(&figures, "validation", trainer->validation);
     add_samples(&figures, "test", test);
@@ -172,7 +173,7 @@ static void report(Invocation *call, const Trainer *trainer, const Dataset *test
     add_all_memory(&figures, trainer, data_bytes);
     json_object_set_new(call->result, "warnings", json_integer(call->notices.warnings));
     text_add(&text, "\n");
-    table_write(&figures.table, 0, &text);
+    table_write(&figures.table, console_width(stdout), &text);
     if (!call->json)
         console_print(stdout, text_get(&text));
     text_free(&text);

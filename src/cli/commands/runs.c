@@ -177,7 +177,7 @@ static void print_table(MemoryPool *pool, json_t *rows)
         if (history_is_score(name))
             json_object_set(scores, name, value);
     json_decref(series);
-    Table table = {.pool = pool};
+    Table table = {.pool = pool, .last_may_go_below = true};
     table_add_column(&table, "run", 'l', '9');
     table_add_column(&table, "status", 'l', '7');
     table_add_column(&table, "started", 'l', '0'); /* the run's name has it too */
@@ -186,8 +186,8 @@ static void print_table(MemoryPool *pool, json_t *rows)
     add_score_columns(&table, scores);
     bool with_kept = kept_column_is_needed(rows);
     if (with_kept)
-        table_add_column(&table, "kept_epoch", 'r', '5');
-    table_add_column(&table, json_object_size(settings) ? "differences" : "", 'l', '4');
+        table_add_column(&table, "kept_epoch", 'r', '7');
+    table_add_column(&table, json_object_size(settings) ? "differences" : "", 'l', '0');
     size_t index;
     json_array_foreach (rows, index, value)
         add_row(&table, value, scores, with_kept);
