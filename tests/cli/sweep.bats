@@ -204,7 +204,7 @@ YAML
     score=$(json .best.score)
     succeeds eval "$dir" --split validation --json
     json_holds --argjson score "$score" '.loss - $score | fabs < 1e-6'
-    jq -e --argjson score "$score" '.scores.val_loss - $score | fabs > 1e-3' "$dir/run.json"
+    jq -e --argjson score "$score" '.scores.val_loss == $score and .kept_epoch < .epochs' "$dir/run.json"
 }
 
 @test "a trial that diverges is recorded, and the rest go on" {
