@@ -41,8 +41,7 @@ standings() {
 
 @test "a rank that cannot see the sweep's directory stops them all" {
     mkdir elsewhere
-    expect_exit 5 "${MPIRUN[@]}" -n 1 "$CNET_MPI" sweep "$PWD/tiny.yaml" : \
-        -n 1 --wdir "$PWD/elsewhere" "$CNET_MPI" sweep "$PWD/tiny.yaml"
+    on_unlike_ranks "cd elsewhere" 5 sweep "$PWD/tiny.yaml"
     stderr_has "rank 1" "file system that they share"
     on_ranks 2 0 sweep --resume logs/fit/* --json
     json_holds '[.trials[].status] | unique == ["finished"]'

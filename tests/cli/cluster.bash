@@ -21,6 +21,19 @@ on_ranks() {
     expect_exit "$2" "${MPIRUN[@]}" --mca odls_base_sigkill_timeout 0 -n "$1" "$CNET_MPI" "${@:3}"
 }
 
+# on_unlike_ranks CODE STATUS ARGUMENT...: as on two ranks, but the second first runs some shell code.
+# mpirun's own way, `-n 1 A : -n 1 B`, crashes Debian's Open MPI 5.0.7.
+on_unlike_ranks() {
+    local script=$BATS_TEST_TMPDIR/rank
+    cat >"$script" <<SCRIPT
+#!/bin/sh
+[ "\$OMPI_COMM_WORLD_RANK" = 0 ] || $1
+exec "$CNET_MPI" "\$@"
+SCRIPT
+    chmod +x "$script"
+    CNET_MPI=$script on_ranks 2 "${@:2}"
+}
+
 # ranks_match_keras N: in every recorded case.
 ranks_match_keras() {
     run "$REPO/tests/keras/check" "${MPIRUN[*]} -n $1 '$CNET_MPI'" "$REPO"/tests/keras/cases/*/

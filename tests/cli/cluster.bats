@@ -83,7 +83,7 @@ ends_with() {
 
 # beside STATUS ARGUMENT...: trains tiny.yaml on two ranks, of which the second has more arguments.
 beside() {
-    on_ranks 1 "$1" train tiny.yaml : -n 1 "$CNET_MPI" train tiny.yaml "${@:2}"
+    on_unlike_ranks "set -- train tiny.yaml ${*:2}" "$1" train tiny.yaml
 }
 
 @test "ranks draw one process's random numbers, though one may have no rows" {
@@ -239,7 +239,7 @@ YAML
     on_ranks 2 1 eval --min accuracy=2 --json
     equal "$(json -s length)" 1
     stderr_has "runs on rank 0 alone"
-    on_ranks 1 2 eval : -n 1 "$CNET_MPI" eval --split train
+    on_unlike_ranks "set -- eval --split train" 2 eval
     stderr_has "rank 1 has other arguments"
 }
 
