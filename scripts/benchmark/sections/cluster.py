@@ -9,7 +9,7 @@ from benchmark.sections import Workload
 
 MPIRUN = (
     *("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),
-    *("--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"),
+    *("--mca", "pml", "ob1", "--mca", "btl", "self,vader"),
 )
 
 
