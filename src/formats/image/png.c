@@ -83,6 +83,15 @@ static void ask_for_pixels(png_structp png, png_infop info, PaletteUse palette, 
     }
 }
 
+/* libpng makes such an image grey through coarser tables if it is also to cut it to 8 bits. So it
+ * must do both, for the pixels to be TensorFlow's. */
+static bool is_deep_colour_with_gamma(png_structp png, png_infop info)
+{
+    bool has_colour = png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR;
+    return has_colour && png_get_bit_depth(png, info) == 16 &&
+           png_get_valid(png, info, PNG_INFO_gAMA | PNG_INFO_sRGB);
+}
+
 static bool read_pixels(png_structp png, png_infop info, MemoryPool *pool, Image *image,
                         Error *error)
 {
@@ -115,6 +124,10 @@ static bool read_image(png_structp png, png_infop info, MemoryPool *pool, ImageR
         return false;
     size_t channels = image_choose_channels(request, image);
     ask_for_pixels(png, info, request.palette, channels, image);
+    if (!request.keeps_depth && is_deep_colour_with_gamma(png, info) && channels == CHANNELS_GREY) {
+        png_set_strip_16(png);
+        image->changes |= IMAGE_LOST_DEPTH;
+    }
     if (!read_pixels(png, info, pool, image, error))
         return false;
     if (png_get_rgb_to_gray_status(png))
