@@ -2,9 +2,7 @@
 #pragma once
 
 #include "base/batch.h"
-#include "base/text/json.h"
-#include "model/port.h"
-#include "spec/field.h"
+#include "features/decoding.h"
 
 /* One split's `x` and `y`: each a source, or a map from input or output name to a source. */
 typedef struct SplitSpec {
@@ -47,15 +45,22 @@ size_t dataset_cache_count(const DatasetCache *cache);
 /* Accepts null. */
 void dataset_cache_free(DatasetCache *cache);
 
+/* Of the rules by which files become samples. Runs and sweeps record it. */
+enum { DATA_READING_VERSION = 2 };
+
 typedef struct DataRequest {
     const Port *ports; /* inputs, then targets, in the order of a batch's columns */
     size_t port_count;
     uint64_t seed;
     size_t threads;
     size_t memory; /* in bytes, by which to choose whether to stream; 0 for what is free */
-    /* What training learnt about decoding (class names, chosen columns, ...), which a checkpoint
-     * keeps. An object, filled by opening the training split if it is empty, and obeyed if not. */
-    json_t *decoding;
+    /* Filled by opening the training split if it is empty, and obeyed if not. May be null. */
+    Decoding *decoding;
+    /* That of the initial weights, which the training split follows where it can. May be null. */
+    const Decoding *initial_decoding;
+    /* For a run that began before DATA_READING_VERSION was recorded, and must go on with the same
+     * samples: its validation split inherits no change of values, and sources pair by order. */
+    bool reads_as_version_1;
     Notices *notices;            /* must outlive the dataset, whose passes may warn */
     DatasetCache *dataset_cache; /* may be null */
 } DataRequest;

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/os/machine.h"
 #include "data/dataset_cache.h"
+#include "data/sources/arguments.h"
 #include "data/sources/image_log.h"
 #include "data/split.h"
 
@@ -14,6 +15,8 @@ enum {
     MIN_AHEAD = 256,        /* samples */
     QUEUE_BYTES = 32 << 20, /* at most, unless one batch is more */
 };
+
+enum { WATCH_SECONDS = 1 };
 
 struct Dataset {
     MemoryPool pool;
@@ -26,6 +29,7 @@ struct Dataset {
     uint32_t *index; /* in memory: the rows of this pass, in order */
     QueuePlan plan;  /* streamed: how to read this pass */
     SampleQueue *queue;
+    double watched_at; /* when the files were last checked for changes */
 };
 
 static Dataset *dataset_new(SampleStore *store, RowSet rows, size_t skipped)
@@ -237,6 +241,7 @@ bool dataset_begin(Dataset *dataset, DataPass pass, Error *error)
         arrange_rows(order, dataset->index);
         return true;
     }
+    dataset->watched_at = -INFINITY;
     dataset->plan.order = *order;
     dataset->plan.ahead = samples_ahead(store, divide_up(pass.batch_size, pass.parts));
     dataset->queue = queue_start(&dataset->plan, error);
@@ -245,6 +250,7 @@ bool dataset_begin(Dataset *dataset, DataPass pass, Error *error)
 
 static bool take_from_queue(Dataset *dataset, size_t rows, Batch *batch, Error *error)
 {
+    const FileWatch *watch = &dataset->store->watch;
     double start = clock_seconds();
     QueuedBatch queued = queue_take(dataset->queue, rows);
     dataset->stats.seconds_waited += clock_seconds() - start;
@@ -255,10 +261,16 @@ static bool take_from_queue(Dataset *dataset, size_t rows, Batch *batch, Error *
         const SampleFault *fault = queue_fault(dataset->queue, i);
         if (fault) {
             *error = fault->error;
+            watch_check(watch, error); /* a change is the better explanation */
             return false;
         }
     }
-    return true;
+    /* The first and the last batch are checked, and between them one every so often. */
+    if (dataset->position < dataset_count(dataset) && start < dataset->watched_at + WATCH_SECONDS)
+        return true;
+    bool is_unchanged = watch_check(watch, error);
+    dataset->watched_at = clock_seconds();
+    return is_unchanged;
 }
 
 bool dataset_next(Dataset *dataset, Batch *batch, Error *error)

@@ -7,8 +7,9 @@
 
 typedef struct CachedStore {
     const char *key;
-    bool chose_streaming;    /* the spec left data.pipeline.stream open */
-    json_t *given, *learned; /* the request's decoding, before and after */
+    const char *initial;         /* the decoding of the initial weights */
+    bool chose_streaming;        /* the spec left data.pipeline.stream open */
+    const char *given, *learned; /* the request's decoding, before and after */
     SampleStore *store;
 } CachedStore;
 
@@ -36,11 +37,8 @@ void dataset_cache_free(DatasetCache *cache)
 {
     if (!cache)
         return;
-    for (size_t i = 0; i < cache->count; i++) {
+    for (size_t i = 0; i < cache->count; i++)
         store_release(cache->items[i].store);
-        json_decref(cache->items[i].given);
-        json_decref(cache->items[i].learned);
-    }
     pool_free(&cache->pool);
     free(cache);
 }
@@ -60,13 +58,14 @@ static void describe_sources(MemoryPool *pool, const List *sources, Text *key)
     tree_write_line(key, all);
 }
 
-/* All that decides a store's content, but for the two things that `serves` looks at. */
+/* All that decides a store's content, but for the things that `serves` looks at. */
 static char *describe(MemoryPool *pool, const StoreRequest *request)
 {
     const PipelineSpec *pipeline = &request->pipeline;
     Text key = {0};
     text_printf(&key, "%s\n%s\n%d %d %d\n", request->dir, pipeline->cache ? pipeline->cache : "",
                 request->split, request->stratify, pipeline->skip_corrupt);
+    text_printf(&key, "%d\n", request->data->reads_as_version_1);
     describe_sources(pool, &request->files->x, &key);
     describe_sources(pool, &request->files->y, &key);
     for (size_t i = 0; i < request->data->port_count; i++) {
@@ -79,56 +78,58 @@ static char *describe(MemoryPool *pool, const StoreRequest *request)
 }
 
 /* A resumed run brings what was chosen and learnt when it began, and is served the same store. */
-static bool serves(const CachedStore *item, const char *key, const StoreRequest *request)
+static bool serves(const CachedStore *item, const CachedStore *wanted, const StoreRequest *request)
 {
     const PipelineSpec *pipeline = &request->pipeline;
-    const json_t *decoding = request->data->decoding;
     bool streams_alike =
         pipeline->stream_is_set ? pipeline->stream == item->store->streams : item->chose_streaming;
-    bool decodes_alike = json_equal(decoding, item->given) || json_equal(decoding, item->learned);
-    return text_equal(item->key, key) && streams_alike && decodes_alike;
+    bool starts_alike =
+        text_equal(wanted->given, item->given) && text_equal(wanted->initial, item->initial);
+    bool decodes_alike = starts_alike || text_equal(wanted->given, item->learned);
+    return text_equal(item->key, wanted->key) && streams_alike && decodes_alike;
 }
 
 /* The cache never holds more memory than it leaves free. */
-static SampleStore *read_and_keep(DatasetCache *cache, const StoreRequest *request, const char *key,
-                                  Error *error)
+static SampleStore *read_and_keep(DatasetCache *cache, const StoreRequest *request,
+                                  const CachedStore *wanted, Error *error)
 {
     DataRequest data = *request->data;
     data.memory = cache->memory;
     data.notices = cache->notices;
     StoreRequest own = *request;
     own.data = &data;
-    json_t *given = json_deep_copy(data.decoding);
     SampleStore *store = store_open(&own, error);
     size_t bytes = store && store->columns ? store->rows * store_sample_bytes(store) : 0;
-    if (!store || cache->bytes + bytes > machine_memory()) {
-        json_decref(given);
+    if (!store || cache->bytes + bytes > machine_memory())
         return store;
-    }
     cache->bytes += bytes;
     store_hash(store); /* once, for all that borrow it */
     CachedStore item = {
-        .key = pool_text(&cache->pool, key),
+        .key = pool_text(&cache->pool, wanted->key),
+        .initial = pool_text(&cache->pool, wanted->initial),
         .chose_streaming = !request->pipeline.stream_is_set,
-        .given = given,
-        .learned = json_deep_copy(data.decoding),
+        .given = pool_text(&cache->pool, wanted->given),
+        .learned = decoding_to_text(&cache->pool, data.decoding),
         .store = store,
     };
     POOL_PUSH(&cache->pool, cache->items, cache->count, item);
     return store_borrow(store, request);
 }
 
-static SampleStore *find_or_read(DatasetCache *cache, const StoreRequest *request, const char *key,
-                                 Error *error)
+static SampleStore *find_or_read(DatasetCache *cache, const StoreRequest *request,
+                                 const CachedStore *wanted, Error *error)
 {
     for (size_t i = 0; i < cache->count; i++) {
         const CachedStore *item = &cache->items[i];
-        if (serves(item, key, request)) {
-            json_object_update_new(request->data->decoding, json_deep_copy(item->learned));
-            return store_borrow(item->store, request);
-        }
+        if (!serves(item, wanted, request))
+            continue;
+        Decoding *decoding = request->data->decoding;
+        bool learns = decoding && !decoding->count;
+        if (learns && !decoding_parse(decoding, item->learned, "training", error))
+            return NULL;
+        return store_borrow(item->store, request);
     }
-    return read_and_keep(cache, request, key, error);
+    return read_and_keep(cache, request, wanted, error);
 }
 
 SampleStore *dataset_cache_open(const StoreRequest *request, Error *error)
@@ -137,7 +138,12 @@ SampleStore *dataset_cache_open(const StoreRequest *request, Error *error)
     if (!cache || request->from_command_line)
         return store_open(request, error);
     MemoryPool pool = {0};
-    SampleStore *store = find_or_read(cache, request, describe(&pool, request), error);
+    CachedStore wanted = {
+        .key = describe(&pool, request),
+        .initial = decoding_to_text(&pool, request->data->initial_decoding),
+        .given = decoding_to_text(&pool, request->data->decoding),
+    };
+    SampleStore *store = find_or_read(cache, request, &wanted, error);
     pool_free(&pool);
     return store;
 }

@@ -1,6 +1,6 @@
 /* What the `data` section of a spec may hold. */
 #include "data/data.h"
-#include "data/sources/options.h"
+#include "features/source_spec.h"
 
 static const Field split_fields[] = {
     {FIELD(SplitSpec, x, EACH), .item = &source_field,

@@ -202,7 +202,7 @@ static void finish(const Survey *survey, size_t port, size_t all_samples)
 }
 
 TargetSummary *dataset_summarize(MemoryPool *pool, Dataset *dataset, const Port *ports,
-                                 size_t port_count, const json_t *decoding)
+                                 size_t port_count, const Decoding *decoding)
 {
     Survey survey = {
         .ports = ports,

@@ -27,4 +27,4 @@ typedef struct TargetSummary {
  * samples, the same on every rank: spread over the data if that is in memory, and else the first.
  * It begins a pass, and stops at a sample that cannot be read, which training will report. */
 TargetSummary *dataset_summarize(MemoryPool *pool, Dataset *dataset, const Port *ports,
-                                 size_t port_count, const json_t *decoding);
+                                 size_t port_count, const Decoding *decoding);

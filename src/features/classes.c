@@ -3,21 +3,17 @@
 #include "ops/elementwise/activation.h"
 #include "ops/loss/score.h"
 
-static const json_t *target_record(const json_t *decoding, const char *port)
+const char *classes_name(const Decoding *decoding, const char *port, size_t index)
 {
-    return json_object_get(json_object_get(decoding, "targets"), port);
-}
-
-const char *classes_name(const json_t *decoding, const char *port, size_t index)
-{
-    const json_t *names = json_object_get(target_record(decoding, port), "classes");
-    return json_string_value(json_array_get(names, index));
+    const PortDecoding *entry = decoding_find(decoding, &(Port){.name = port, .is_target = true});
+    return entry && index < entry->classes.count ? entry->classes.names[index] : NULL;
 }
 
 /* What the labels called class 0, if they were numbers. */
-static json_int_t first_label(const json_t *decoding, const char *port)
+static long first_label(const Decoding *decoding, const Port *port)
 {
-    return json_integer_value(json_object_get(target_record(decoding, port), "label_offset"));
+    const PortDecoding *entry = decoding_find(decoding, port);
+    return entry ? entry->options.label_offset : 0;
 }
 
 size_t classes_count(const Model *model, const Objective *objective, size_t output)
@@ -30,7 +26,7 @@ size_t classes_count(const Model *model, const Objective *objective, size_t outp
 }
 
 Classes classes_of_output(MemoryPool *pool, const Model *model, const Objective *objective,
-                          const json_t *decoding, size_t output)
+                          const Decoding *decoding, size_t output)
 {
     const Port *port = &objective->ports[model->input_count + output];
     Classes classes = {
@@ -41,7 +37,7 @@ Classes classes_of_output(MemoryPool *pool, const Model *model, const Objective 
     if (!classes.count)
         return (Classes){0};
     classes.names = pool_alloc(pool, classes.count, sizeof *classes.names);
-    long long first = first_label(decoding, port->name);
+    long long first = first_label(decoding, port);
     for (size_t i = 0; i < classes.count; i++) {
         const char *name = classes_name(decoding, port->name, i);
         classes.names[i] = name ? name : pool_printf(pool, "%lld", first + (long long)i);

@@ -1,8 +1,7 @@
-/* Reading an output of a model as one class a sample. `decoding` is the record of how the training
- * data was read, which a checkpoint keeps. */
+/* Reading an output of a model as one class a sample. */
 #pragma once
 
-#include "base/text/json.h"
+#include "features/decoding.h"
 #include "model/objective.h"
 
 typedef struct Classes {
@@ -13,14 +12,14 @@ typedef struct Classes {
 } Classes;
 
 /* The name of class `index` of the output `port`, or null if the labels were numbers. */
-const char *classes_name(const json_t *decoding, const char *port, size_t index);
+const char *classes_name(const Decoding *decoding, const char *port, size_t index);
 
 /* How many classes the model's `output`'th output chooses between; 0 if it is no classifier's. */
 size_t classes_count(const Model *model, const Objective *objective, size_t output);
 
 /* Goes by the loss of the model's `output`'th output. The names belong to `pool` or `decoding`. */
 Classes classes_of_output(MemoryPool *pool, const Model *model, const Objective *objective,
-                          const json_t *decoding, size_t output);
+                          const Decoding *decoding, size_t output);
 
 #define CLASS_NONE SIZE_MAX
 

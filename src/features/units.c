@@ -2,12 +2,11 @@
 
 enum { MOST_EXPLAINED = 3 };
 
-Units units_of_port(const json_t *decoding, const Port *port)
+Units units_of_port(const Decoding *decoding, const Port *port)
 {
-    const json_t *side = json_object_get(decoding, port->is_target ? "targets" : "inputs");
-    const json_t *record = json_object_get(side, port->name);
-    double scale = json_to_float(json_object_get(record, "scale"));
-    double offset = json_to_float(json_object_get(record, "offset"));
+    const PortDecoding *entry = decoding_find(decoding, port);
+    double scale = entry ? entry->options.scale : NAN;
+    double offset = entry ? entry->options.offset : NAN;
     return (Units){.scale = isnan(scale) ? 1 : scale, .offset = isnan(offset) ? 0 : offset};
 }
 
@@ -22,7 +21,7 @@ static void add_way_back(Text *text, const Port *port, Units units)
         text_printf(text, " * %.9g", 1 / units.scale);
 }
 
-void units_explain(const Objective *objective, const json_t *decoding, const char *results,
+void units_explain(const Objective *objective, const Decoding *decoding, const char *results,
                    Notices *notices)
 {
     Text ways = {0};

@@ -1,7 +1,7 @@
 /* How the numbers that a model sees relate to those in its data's files. */
 #pragma once
 
-#include "base/text/json.h"
+#include "features/decoding.h"
 #include "model/objective.h"
 
 /* The model sees a file's x as x * scale + offset. */
@@ -10,9 +10,9 @@ typedef struct Units {
 } Units;
 
 /* As training read this input or target, by the record `decoding`. */
-Units units_of_port(const json_t *decoding, const Port *port);
+Units units_of_port(const Decoding *decoding, const Port *port);
 
 /* If training scaled some output's targets, one note says that `results` ("predictions") are in the
  * scaled units, and how to undo that. */
-void units_explain(const Objective *objective, const json_t *decoding, const char *results,
+void units_explain(const Objective *objective, const Decoding *decoding, const char *results,
                    Notices *notices);

@@ -159,13 +159,10 @@ bool checkpoint_load_weights(const Checkpoint *checkpoint, const Model *model, b
     return true;
 }
 
-bool checkpoint_load_decoding(const Checkpoint *checkpoint, json_t *decoding, Error *error)
+bool checkpoint_load_decoding(const Checkpoint *checkpoint, Decoding *decoding, Error *error)
 {
     const char *text = checkpoint_metadata(checkpoint, "decoding");
-    json_t *saved = json_loads(*text ? text : "{}", 0, NULL);
-    int failed = json_object_update(decoding, saved);
-    json_decref(saved);
-    if (failed)
-        return fail(error, STATUS_DATA, "%s: its 'decoding' is damaged", checkpoint->path);
-    return true;
+    const char *origin =
+        pool_printf(decoding->pool, "%s: its 'decoding' is damaged", checkpoint->path);
+    return !*text || decoding_parse(decoding, text, origin, error);
 }

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "base/text/json.h"
+#include "features/decoding.h"
 #include "formats/safetensors/safetensors.h"
 #include "model/model.h"
 
@@ -49,5 +49,5 @@ const NamedTensor *checkpoint_find_tensor(const Checkpoint *checkpoint, const ch
 bool checkpoint_load_weights(const Checkpoint *checkpoint, const Model *model, bool only_matching,
                              Notices *notices, Error *error);
 
-/* Adds the record of how the training data was read to the object `decoding`. */
-bool checkpoint_load_decoding(const Checkpoint *checkpoint, json_t *decoding, Error *error);
+/* Adds the record of how the training data was read to `decoding`. */
+bool checkpoint_load_decoding(const Checkpoint *checkpoint, Decoding *decoding, Error *error);

@@ -9,7 +9,7 @@ bool network_build(Network *network, NetworkSpec spec, long threads, size_t shar
 {
     MemoryPool *pool = &network->pool;
     network->spec = spec;
-    network->decoding = json_object();
+    network->decoding = decoding_new(pool);
     if (!engine_start(&network->engine, threads, shards, error))
         return false;
     bool packed = network->engine.kernels->packs;
@@ -43,7 +43,6 @@ bool network_load(Network *network, const Checkpoint *checkpoint, long threads, 
 void network_close(Network *network)
 {
     engine_stop(&network->engine);
-    json_decref(network->decoding);
     pool_free(&network->pool);
     *network = (Network){0};
 }

@@ -18,7 +18,7 @@ typedef struct Network {
     Engine engine;
     Model model;
     Objective objective;
-    json_t *decoding; /* how the training data was read: columns, class names and so on */
+    Decoding *decoding; /* how the training data was read: columns, class names and so on */
 } Network;
 
 /* Starts the engine, and builds the model and its objective. The weights get no memory yet. What

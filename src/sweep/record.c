@@ -71,6 +71,8 @@ static json_t *search_to_json(const Search *search)
     json_object_set_new(json, "data_dir", json_text(search->data_dir));
     json_object_set_new(json, "init_weights", json_text(search->initial.path));
     json_object_set_new(json, "skip_mismatch", json_boolean(search->initial.only_matching));
+    if (!search->reads_as_version_1)
+        json_object_set_new(json, "reading_version", json_integer(DATA_READING_VERSION));
     json_object_set_new(json, "draws", json_integer((json_int_t)search->draws));
     json_object_set_new(json, "seed", json_integer((json_int_t)search->seed));
     json_object_set_new(json, "metric", json_text(search->metric));
@@ -136,6 +138,7 @@ static bool read_search(MemoryPool *pool, const json_t *json, Search *search)
     search->data_dir = text_at(pool, json, "data_dir");
     search->initial.path = text_at(pool, json, "init_weights");
     search->initial.only_matching = json_is_true(json_object_get(json, "skip_mismatch"));
+    search->reads_as_version_1 = !json_object_get(json, "reading_version");
     search->metric = text_at(pool, json, "metric");
     search->seed = (uint64_t)json_integer_value(json_object_get(json, "seed"));
     const Tree *section = tree_get(search->spec, "sweep");

@@ -103,6 +103,7 @@ bool trial_check_data(MemoryPool *pool, const Search *search, size_t trial, long
         .notices = trial == 0 ? advice->notices : NULL,
         .advice = advice,
         .dataset_cache = search->dataset_cache,
+        .reads_as_version_1 = search->reads_as_version_1,
     };
     bool ok = read_spec(pool, search, trial, &trainer.spec, error);
     if (ok)
@@ -144,6 +145,7 @@ static bool open_trainer(MemoryPool *pool, const Search *search, size_t trial, T
         return trainer_reopen(trainer, path, overrides, (long)search->threads, error);
     }
     trainer->spec = spec;
+    trainer->reads_as_version_1 = search->reads_as_version_1;
     if (!trainer_prepare(trainer, search->initial, (long)search->threads, error))
         return false;
     json_object_set_new(trainer->record, "trial", json_integer((json_int_t)trial + 1));

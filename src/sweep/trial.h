@@ -11,7 +11,8 @@ typedef struct Search {
     const char *spec_path; /* for the default name and the data's base; it is not read */
     const char *data_dir;  /* in place of data.dir unless that is swept; may be null */
     InitialWeights initial;
-    size_t draws; /* see space_build */
+    bool reads_as_version_1; /* see DataRequest */
+    size_t draws;            /* see space_build */
     uint64_t seed;
     SearchSpace space;
     const char *metric;

@@ -36,6 +36,23 @@ static const Record fit_record = {
     .misnomers = fit_misnomers,
 };
 
+static const Field initial_weights_fields[] = {
+    {FIELD(InitialWeights, path, TEXT), .is_path = true,
+     .help = "a checkpoint or a run, relative to the spec"},
+    {.name = "skip_mismatch",
+     .offset = offsetof(InitialWeights, only_matching),
+     .kind = FIELD_BOOL,
+     .fallback = "false",
+     .help = "leave layers that do not match to their initializers"},
+    {0},
+};
+
+static const Record initial_weights_record = {
+    .size = sizeof(InitialWeights),
+    .fields = initial_weights_fields,
+    .shorthand = "path",
+};
+
 static const Field spec_fields[] = {
     NETWORK_NAME_FIELD(Spec),
     {FIELD(Spec, seed, INT), .fallback = "1", .range = AT_LEAST(0),
@@ -43,6 +60,8 @@ static const Field spec_fields[] = {
     {FIELD(Spec, data, RECORD), .fallback = "{}", .record = &data_record,
      .help = "the files to train and evaluate on"},
     NETWORK_MODEL_FIELD(Spec),
+    {FIELD(Spec, init_weights, RECORD), .fallback = "null", .record = &initial_weights_record,
+     .help = "the weights to start from, unless --init-weights gives others"},
     NETWORK_OBJECTIVE_FIELDS(Spec),
     {FIELD(Spec, optimizer, COMPONENT), .fallback = "RMSprop", .family = &optimizer_family,
      .help = "how gradients become updates"},
@@ -112,6 +131,15 @@ void spec_record_choice(MemoryPool *pool, Spec *spec, const char *path, const ch
     assert(spec->resolved);
 }
 
+void spec_record_initial_weights(MemoryPool *pool, Spec *spec, InitialWeights initial)
+{
+    spec->init_weights = initial;
+    spec->init_weights.path = path_absolute(pool, initial.path);
+    spec_record_choice(pool, spec, "init_weights.path", spec->init_weights.path);
+    spec_record_choice(pool, spec, "init_weights.skip_mismatch",
+                       initial.only_matching ? "true" : "false");
+}
+
 bool spec_read(MemoryPool *pool, const Tree *tree, const char *path, Overrides overrides,
                Spec *spec, Error *error)
 {
@@ -130,6 +158,11 @@ bool spec_read(MemoryPool *pool, const Tree *tree, const char *path, Overrides o
         spec->name = network_default_name(pool, path);
     const char *dir = spec->data.dir ? spec->data.dir : ".";
     spec->data.dir = path_absolute(pool, path_join(pool, path_folder(pool, path), dir));
+    const char *weights = spec->init_weights.path;
+    if (weights)
+        spec->init_weights.path = path_join(pool, path_folder(pool, path), weights);
+    else
+        spec->resolved = tree_with(pool, spec->resolved, "init_weights", NULL);
     spec_record_choice(pool, spec, "name", spec->name);
     spec_record_choice(pool, spec, "data.dir", spec->data.dir);
     return true;

@@ -11,11 +11,18 @@ typedef struct FitSpec {
     List class_weight; /* of double, by class number */
 } FitSpec;
 
+/* Where the weights start: from their initializers, and then from this file if there is one. */
+typedef struct InitialWeights {
+    const char *path;
+    bool only_matching;
+} InitialWeights;
+
 typedef struct Spec {
     const char *name;
     long seed;
     DataSpec data;
     ModelSpec model;
+    InitialWeights init_weights;
     ObjectiveSpec objective;
     Component optimizer;
     FitSpec fit;
@@ -54,6 +61,8 @@ bool spec_settle_log_dir(MemoryPool *pool, Spec *spec, Error *error);
 
 /* Notes in the resolved spec a choice that was made for it. */
 void spec_record_choice(MemoryPool *pool, Spec *spec, const char *path, const char *value);
+
+void spec_record_initial_weights(MemoryPool *pool, Spec *spec, InitialWeights initial);
 
 /* The resolved spec as YAML. */
 char *spec_text(MemoryPool *pool, const Spec *spec);

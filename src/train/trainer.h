@@ -26,8 +26,11 @@ typedef struct Trainer {
     size_t pause_after; /* unless 0, the last epoch to train, though the spec may have more */
     Spec spec;          /* in the network's pool, or one that outlives it; not for trainer_reopen */
 
+    bool reads_as_version_1; /* see DataRequest */
+
     Network network;
-    List callbacks; /* of Component: see callbacks_in_effect */
+    Decoding *initial_decoding; /* of the initial weights; may be null */
+    List callbacks;             /* of Component: see callbacks_in_effect */
     Collections collections;
     Dataset *train, *validation; /* the second may be null */
     ProgramRequest request;      /* of the training program, and so of the observer's probe */
@@ -42,12 +45,6 @@ typedef struct Trainer {
     Status signal;    /* that any rank had when they last agreed */
     RunStatus status; /* after trainer_fit */
 } Trainer;
-
-/* Where the weights start: from their initializers, and then from this file if there is one. */
-typedef struct InitialWeights {
-    const char *path;
-    bool only_matching;
-} InitialWeights;
 
 /* Builds the spec's network, and checks all of the spec that needs no data. It is the first step of
  * the next two, and enough to describe the model. See engine_start for the two counts. */

@@ -111,7 +111,7 @@ static bool read_file(MemoryPool *pool, const char *choices, Bytes file, Error *
     DataRequest request = {.ports = ports,
                            .port_count = ports[1].name ? 2 : 1,
                            .threads = 1,
-                           .decoding = json_object()};
+                           .decoding = decoding_new(pool)};
     Dataset *train = NULL, *validation = NULL;
     bool ok = data_open_training(&spec, &request, &train, &validation, error);
     if (ok) {
@@ -120,7 +120,6 @@ static bool read_file(MemoryPool *pool, const char *choices, Bytes file, Error *
         dataset_close(validation);
         dataset_close(train);
     }
-    json_decref(request.decoding);
     return ok;
 }
 

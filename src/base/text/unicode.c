@@ -1,5 +1,6 @@
 #include "base/text/unicode.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
 
@@ -200,4 +201,17 @@ int unicode_compare_caseless(const char *a, const char *b)
         a += left.size;
         b += right.size;
     }
+}
+
+const char *unicode_compose(MemoryPool *pool, const char *text)
+{
+    size_t size = strlen(text);
+    if (unicode_is_ascii(text, size) || !unicode_is_valid(text, size))
+        return text;
+    utf8proc_uint8_t *composed = utf8proc_NFC((const utf8proc_uint8_t *)text);
+    if (!composed)
+        memory_exhausted();
+    const char *copy = pool_text(pool, (const char *)composed);
+    free(composed);
+    return copy;
 }

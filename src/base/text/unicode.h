@@ -1,5 +1,5 @@
 /* Text in UTF-8, by way of utf8proc. Any bytes are accepted: one that belongs to no character
- * counts as a character of its own, one column wide. Nothing here normalises. */
+ * counts as a character of its own, one column wide. */
 #pragma once
 
 #include "base/text/text.h"
@@ -33,3 +33,6 @@ const char *unicode_shorten(MemoryPool *pool, const char *text, size_t max_width
 
 /* Like strcasecmp, but for the letters of every alphabet. */
 int unicode_compare_caseless(const char *a, const char *b);
+
+/* `text` in normalization form C, in which an accent has one spelling. It may be `text` itself. */
+const char *unicode_compose(MemoryPool *pool, const char *text) NEVER_NULL;

@@ -95,7 +95,7 @@ static bool prepare(Invocation *call, const TrainArguments *given, Trainer *trai
 static bool clean_logs(Invocation *call, const TrainArguments *given, const Spec *spec,
                        Error *error)
 {
-    const char *in_use[] = {given->resume, given->init_weights, call->operand, spec->data.dir};
+    const char *in_use[] = {given->resume, spec->init_weights.path, call->operand, spec->data.dir};
     CleanRequest request = {
         .log_dir = spec->logs.dir,
         .keep = given->keep > 0 ? (size_t)given->keep : 0,

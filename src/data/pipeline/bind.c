@@ -1,7 +1,7 @@
 /* Which source feeds which port. */
 #include "base/text/hint.h"
-#include "data/decoding.h"
 #include "data/pipeline/steps.h"
+#include "data/sources/inherit.h"
 #include "data/sources/registry.h"
 
 static size_t count_ports(const DataRequest *data, bool targets)
@@ -63,6 +63,22 @@ static bool lacks_source(const StoreRequest *request, const PortFeed *feed, Erro
     return false;
 }
 
+/* A run's spec has data.dir as an absolute path, which a move of the project leaves behind. */
+static void suggest_data_dir(SampleStore *store, const StoreRequest *request, size_t column,
+                             Error *error)
+{
+    const char *path = store->feeds[column].options.path;
+    bool starts_from_dir = !request->from_command_line && *path != '/';
+    if (!starts_from_dir || path_exists(path_join(&store->pool, request->dir, path)))
+        return;
+    const Decoding *decoding = request->data->decoding;
+    bool was_trained_on = decoding && decoding->count && request->split == SPLIT_TRAIN;
+    bool may_have_moved =
+        was_trained_on || request->split != SPLIT_TRAIN || !path_is_folder(request->dir);
+    if (may_have_moved && !strstr(error->message, "--data-dir"))
+        error_append(error, "; if the data has moved, say where it is with --data-dir");
+}
+
 /* Reuses a source that has the path if its records have fields. */
 static DataSource *find_source(SampleStore *store, const StoreRequest *request, size_t column,
                                Error *error)
@@ -73,27 +89,33 @@ static DataSource *find_source(SampleStore *store, const StoreRequest *request, 
         if (other->source->format->has_fields && text_equal(other->options.path, path))
             return other->source;
     }
+    const Decoding *decoding = request->data->decoding;
     DataSource *source = POOL_NEW(&store->pool, DataSource);
     *source = (DataSource){.path = path_join(&store->pool, request->dir, path),
                            .dir = request->dir,
                            .split = request->split,
-                           .learns = !json_object_size(request->data->decoding),
+                           .learns = !decoding || !decoding->count,
                            .pool = &store->pool,
                            .notices = request->data->notices};
     POOL_PUSH(&store->pool, store->sources, store->source_count, source);
-    return source_identify(source, error) ? source : NULL;
+    if (source_identify(source, error))
+        return source;
+    suggest_data_dir(store, request, column, error);
+    return NULL;
 }
 
 static bool check_options(const PortFeed *feed, Error *error)
 {
-    static const char *const particular[] = {"columns", "key", "header", "delimiter", "decimal"};
     const SourceFormat *format = feed->source->format;
-    for (size_t i = 0; i < COUNT_OF(particular); i++)
-        if (source_spec_has(&feed->options, particular[i]) &&
-            !strstr(format->options, particular[i]))
-            return fail_at(error, tree_place(feed->options.written, particular[i]),
-                           "%s does not apply to %s, whose format is %s", particular[i],
+    const Tree *written = feed->options.written;
+    for (size_t i = 0; i < written->count; i++) {
+        const char *option = written->entries[i].key;
+        if (source_spec_has(&feed->options, option) && source_option_is_particular(option) &&
+            !source_format_takes(format, option))
+            return fail_at(error, tree_place(written, option),
+                           "%s does not apply to %s, whose format is %s", option,
                            feed->source->path, format->name);
+    }
     return true;
 }
 
@@ -111,8 +133,7 @@ static bool bind_port(SampleStore *store, const StoreRequest *request, size_t co
     } else if (port->is_target && !list->count && store->feeds[0].source->format->has_targets) {
         const SourceSpec *input = &store->feeds[0].options;
         feed->is_implied = true;
-        feed->options = (SourceSpec){.path = input->path, .scale = NAN, .offset = NAN};
-        feed->options.written = tree_new(&store->pool, TREE_MAP, input->written->place);
+        feed->options = source_spec_of_path(&store->pool, input->path, input->written->place);
     } else {
         return lacks_source(request, feed, error);
     }
@@ -125,8 +146,11 @@ static bool bind_port(SampleStore *store, const StoreRequest *request, size_t co
         (!source->format->has_targets || feed->options.columns.count || feed->options.key))
         return lacks_source(request, feed, error);
     POOL_PUSH(&store->pool, source->feeds, source->feed_count, feed);
-    decoding_inherit(&store->pool, request->data->decoding, request->from_command_line, feed);
-    return check_options(feed, error);
+    if (!check_options(feed, error))
+        return false;
+    const DataRequest *data = request->data;
+    const Decoding *decoding = source->learns ? data->initial_decoding : data->decoding;
+    return feed_inherit(feed, decoding_find(decoding, port), data->reads_as_version_1, error);
 }
 
 bool store_bind(SampleStore *store, const StoreRequest *request, Error *error)

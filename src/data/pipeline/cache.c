@@ -9,8 +9,8 @@
 #include "base/hash.h"
 #include "base/os/atomic_file.h"
 #include "base/version.h"
-#include "data/decoding.h"
 #include "data/pipeline/steps.h"
+#include "data/sources/inherit.h"
 
 #define CACHE_MAGIC "cnet data cache"
 
@@ -75,15 +75,16 @@ static uint64_t cache_key(SampleStore *store)
 {
     Text text = {0};
     text_printf(&text, "%s %d %zu", CNET_VERSION, store->pipeline.skip_corrupt, store->rows);
+    MemoryPool pool = {0};
+    Decoding *decoding = decoding_new(&pool);
     for (size_t i = 0; i < store->feed_count; i++) {
-        const PortFeed *feed = &store->feeds[i];
-        json_t *decoding = json_object();
-        decoding_save(decoding, feed);
-        json_write(&text, decoding, 0);
-        json_decref(decoding);
-        text_printf(&text, "%s %d %zu %s", format_shape(feed->port.shape).text, feed->port.kind,
-                    feed->port.classes, feed->options.decimal ? feed->options.decimal : "");
+        const Port *port = &store->feeds[i].port;
+        PortDecoding entry = feed_decoding(&store->feeds[i]);
+        decoding_add(decoding, &entry);
+        text_printf(&text, "%s %d %zu", format_shape(port->shape).text, port->kind, port->classes);
     }
+    text_add(&text, decoding_to_text(&pool, decoding));
+    pool_free(&pool);
     uint64_t key = hash_text(text_get(&text), store_hash(store));
     text_free(&text);
     return key;

@@ -1,9 +1,9 @@
 #include "data/pipeline/open.h"
 
 #include "base/os/machine.h"
-#include "data/decoding.h"
 #include "data/pipeline/steps.h"
 #include "data/sources/image_log.h"
+#include "data/sources/inherit.h"
 
 #define MAX_ROWS ((size_t)UINT32_MAX)
 
@@ -37,12 +37,17 @@ static bool open_sources(SampleStore *store, Error *error)
     return true;
 }
 
-static bool count_rows(SampleStore *store, Error *error)
+static bool count_rows(SampleStore *store, const DataRequest *data, Error *error)
 {
     for (size_t i = 0; i < store->source_count; i++) {
-        DataSource *source = store->sources[i], *first = store->sources[0];
-        if (!scan_source(source, store->feed_count, error))
+        if (!scan_source(store->sources[i], store->feed_count, error))
             return false;
+        store->sources[i]->notices = NULL;
+    }
+    if (!store_join(store, data, error))
+        return false;
+    for (size_t i = 0; i < store->source_count; i++) {
+        DataSource *source = store->sources[i], *first = store->sources[0];
         if (source->rows != first->rows)
             return fail(error, STATUS_DATA,
                         "%s has %zu samples, but %s has %zu; they must be from the same split",
@@ -51,7 +56,6 @@ static bool count_rows(SampleStore *store, Error *error)
             return fail(error, STATUS_DATA, "%s has %zu samples, and the limit is %zu",
                         source->path, source->rows, MAX_ROWS);
         store->rows = source->rows;
-        source->notices = NULL;
     }
     store->valid = row_set_all(store->rows);
     return true;
@@ -98,7 +102,6 @@ static bool read_samples(SampleStore *store, const StoreRequest *request, Error 
     const char *cache = store->pipeline.cache;
     bool caches_in_memory = cache && text_equal(cache, "memory");
     const PortFeed *feeds = store->feeds; /* those of the files, which a cache replaces */
-    bool learns = store->sources[0]->learns && request->split == SPLIT_TRAIN;
     choose_to_stream(store, request->data->memory, notices);
     choose_buffer_size(store);
     if (!name_samples(store, error))
@@ -118,8 +121,6 @@ static bool read_samples(SampleStore *store, const StoreRequest *request, Error 
     if (store->valid.count < store->rows)
         notice_warn(notices, "skipped %zu corrupt of the %zu samples in %s",
                     store->rows - store->valid.count, store->rows, feeds[0].source->path);
-    for (size_t i = 0; learns && request->data->decoding && i < store->feed_count; i++)
-        decoding_save(request->data->decoding, &feeds[i]);
     return true;
 }
 
@@ -145,22 +146,102 @@ SampleStore *store_borrow(SampleStore *owner, const StoreRequest *request)
     return store;
 }
 
+/* `feeds` are those of the files, which a cache replaces in the store. */
+static void record_training(SampleStore *store, const PortFeed *feeds, const DataRequest *data)
+{
+    for (size_t i = 0; i < store->feed_count; i++) {
+        PortDecoding entry = feed_decoding(&feeds[i]);
+        decoding_add(data->decoding, &entry);
+        const char *changes = feed_inherited_changes(&store->pool, &feeds[i]);
+        if (*changes)
+            notice_note(data->notices, "reading %s with %s, as for the initial weights",
+                        feeds[i].source->path, changes);
+    }
+}
+
+/* A sample that does not fit may be the fault of an option that the spec does not show. */
+static void explain_refusal(SampleStore *store, const PortFeed *feeds, Error *error)
+{
+    for (size_t i = 0; error->status == STATUS_DATA && i < store->feed_count; i++) {
+        const PortFeed *feed = &feeds[i];
+        if (!strstr(error->message, feed_port_name(feed).text))
+            continue;
+        scan_advise_on_labels(feed, store->feed_count, error);
+        const char *changes = feed_inherited_changes(&store->pool, feed);
+        if (*changes)
+            error_append(error, "; it is read as in training, with %s, unless it sets its own",
+                         changes);
+    }
+}
+
+static bool read_sources(SampleStore *store, const StoreRequest *request, Error *error)
+{
+    if (!open_sources(store, error))
+        return false;
+    if (!count_rows(store, request->data, error))
+        return false;
+    const PortFeed *feeds = store->feeds;
+    if (!read_samples(store, request, error)) {
+        explain_refusal(store, feeds, error);
+        return false;
+    }
+    if (feeds[0].source->learns && request->split == SPLIT_TRAIN && request->data->decoding)
+        record_training(store, feeds, request->data);
+    return true;
+}
+
 static bool fill_store(SampleStore *store, const StoreRequest *request, Error *error)
 {
     if (!store_bind(store, request, error))
         return false;
-    if (!open_sources(store, error))
+    for (size_t i = 0; i < store->source_count; i++)
+        watch_add(&store->pool, &store->watch, store->sources[i]);
+    bool ok = read_sources(store, request, error);
+    /* A change explains any other failure, so it is looked for even after one. */
+    if (!watch_check(&store->watch, error) || !ok)
         return false;
-    if (!count_rows(store, error))
-        return false;
-    return read_samples(store, request, error);
+    if (store->columns || store->cached) {
+        store->watch = (FileWatch){0};
+        return true;
+    }
+    for (size_t i = 0; request->split != SPLIT_TEST && i < store->source_count; i++)
+        if (!watch_images(store->sources[i], store->feed_count, error))
+            return false;
+    return true;
 }
 
-SampleStore *store_open(const StoreRequest *request, Error *error)
+static SampleStore *try_open(const StoreRequest *request, Error *error)
 {
     SampleStore *store = store_new((SampleStore){0}, request);
     if (fill_store(store, request, error))
         return store;
     store_release(store);
     return NULL;
+}
+
+/* Weights may be tuned on data of quite another kind, which is then read on its own terms. */
+static SampleStore *open_afresh(const StoreRequest *request, Error *error)
+{
+    Error refusal = *error;
+    DataRequest data = *request->data;
+    data.initial_decoding = NULL;
+    StoreRequest afresh = *request;
+    afresh.data = &data;
+    SampleStore *store = try_open(&afresh, error);
+    if (store)
+        notice_warn(data.notices,
+                    "the data is read by its own options alone, since it cannot be read as it was "
+                    "for the initial weights: %s",
+                    refusal.message);
+    return store;
+}
+
+SampleStore *store_open(const StoreRequest *request, Error *error)
+{
+    const Decoding *initial = request->data->initial_decoding;
+    bool follows_initial = initial && initial->count && request->split == SPLIT_TRAIN;
+    SampleStore *store = try_open(request, error);
+    if (!store && follows_initial && error->status == STATUS_DATA)
+        return open_afresh(request, error);
+    return store;
 }

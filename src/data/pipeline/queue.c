@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "data/pipeline/shuffle_buffer.h"
+#include "data/pipeline/watch.h"
 
 enum { MAX_CHUNK = 64, CHUNK_BYTES = 256 << 10, READER_STACK = 512 << 10 };
 
@@ -49,9 +50,12 @@ static bool decode_record(const SampleQueue *queue, const DataSource *source,
     bool ok = source->format->pick(source, record, wanted, &scratch, values, error);
     for (size_t i = 0; ok && i < source->feed_count; i++) {
         const PortFeed *feed = source->feeds[i];
-        if (wanted[feed->column])
-            ok = feed_convert(feed, values[feed->column], record->row, &scratch,
-                              slot_memory(queue, slot, feed), error);
+        if (!wanted[feed->column])
+            continue;
+        ok = feed_convert(feed, values[feed->column], record->row, &scratch,
+                          slot_memory(queue, slot, feed), error);
+        if (!watch_check_image(feed, record->row, values[feed->column], error))
+            ok = false;
     }
     pool_free(&scratch);
     if (!ok)

@@ -9,6 +9,12 @@ bool store_bind(SampleStore *store, const StoreRequest *request, Error *error);
 /* scan.c: counts the records of a source, and gathers its class names if it learns them. */
 bool scan_source(DataSource *source, size_t column_count, Error *error);
 
+/* join.c: puts sources that name their samples in one order, or refuses them. */
+bool store_join(SampleStore *store, const DataRequest *data, Error *error);
+
+/* scan.c: adds to an error about a training label the labels that there are, and the fix. */
+void scan_advise_on_labels(const PortFeed *feed, size_t column_count, Error *error);
+
 /* scan.c: sets source->names, if its first feed is a column of paths. */
 bool scan_row_names(DataSource *source, size_t column_count, Error *error);
 

@@ -4,6 +4,7 @@
 
 #include "data/pipeline/labels.h"
 #include "data/pipeline/queue.h"
+#include "data/pipeline/watch.h"
 
 typedef struct SampleStore {
     MemoryPool pool;
@@ -15,6 +16,7 @@ typedef struct SampleStore {
     size_t feed_count;
     DataSource **sources;
     size_t source_count;
+    FileWatch watch;    /* the files that passes read again */
     const char **names; /* of each row, or null */
 
     size_t rows;

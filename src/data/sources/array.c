@@ -57,11 +57,22 @@ static const char *read_whole(const DataSource *source, const ArrayReader *reade
     return memory + padding + header_size;
 }
 
+/* An array of just what the feed needs is what it seems, unless it is as wide as training's: those
+ * columns then put it in another order. */
+static bool needs_no_columns(const ArrayReader *reader, const PortFeed *feed)
+{
+    const PortDecoding *trained = feed->trained;
+    bool is_like_training = trained->traits.width == feed->traits.width && !trained->options.header;
+    bool is_label = feed_takes_label(feed) && shape_size(reader->sample) == 1;
+    return !is_like_training && (is_label || shape_fits(reader->sample, feed->port.shape));
+}
+
 static bool choose_columns(DataSource *source, ArrayReader *reader, Error *error)
 {
     PortFeed *feed = source->feeds[0];
-    if (feed->inherits_columns && shape_fits(reader->sample, feed->port.shape))
-        feed->options.columns = (List){0};
+    feed->traits.width = shape_last(reader->sample);
+    if (source_spec_inherits(&feed->options, "columns") && needs_no_columns(reader, feed))
+        source_spec_set(source->pool, &feed->options, "columns", NULL);
     if (!columns_choose(source->pool, &feed->options.columns, NULL, shape_last(reader->sample),
                         &reader->columns, error)) {
         error_prepend(error, "%s: ", source->path);

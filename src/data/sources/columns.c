@@ -102,3 +102,23 @@ bool columns_choose(MemoryPool *pool, const List *written, const char *const *na
     }
     return true;
 }
+
+bool columns_are_named(const List *written, const char *const *names, size_t width)
+{
+    ColumnNames header = {.names = names, .width = width};
+    size_t index;
+    for (size_t i = 0; i < written->count; i++)
+        if (!find_name(&header, LIST_AT(*written, char *, i), unicode_compare_caseless, &index))
+            return false;
+    return written->count > 0;
+}
+
+bool columns_are_positions(const List *written)
+{
+    for (size_t i = 0; i < written->count; i++) {
+        const char *word = LIST_AT(*written, char *, i);
+        if (word[strspn(word, "0123456789.")] || !strstr(word, ".."))
+            return false;
+    }
+    return written->count > 0;
+}

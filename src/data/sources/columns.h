@@ -12,3 +12,9 @@ typedef struct ColumnList {
  * does not name the file. */
 bool columns_choose(MemoryPool *pool, const List *written, const char *const *names, size_t width,
                     ColumnList *chosen, Error *error);
+
+/* Whether `written` has items, and each is one of the `names`. */
+bool columns_are_named(const List *written, const char *const *names, size_t width);
+
+/* Whether it is ranges of indices, as the columns of a table without names are recorded. */
+bool columns_are_positions(const List *written);

@@ -1,7 +1,11 @@
 /* A CSV or TSV table as a source. A record is a row of data. */
 #include "formats/csv/csv.h"
 
+#include <errno.h>
+
 #include "data/sources/csv_columns.h"
+#include "data/sources/csv_dialect.h"
+#include "data/sources/csv_files.h"
 
 enum { MAX_QUOTED = 80 }; /* bytes of a cell or a name in a message */
 
@@ -27,33 +31,6 @@ typedef struct CsvReader {
     bool was_read;
 } CsvReader;
 
-/* The feeds of one table share its dialect: any of them may state it. */
-static CsvOptions shared_options(const DataSource *source)
-{
-    CsvOptions options = {0};
-    for (size_t i = 0; i < source->feed_count; i++) {
-        const SourceSpec *spec = &source->feeds[i]->options;
-        if (!options.delimiter && spec->delimiter)
-            options.delimiter = *spec->delimiter;
-        if (!options.decimal && spec->decimal)
-            options.decimal = *spec->decimal;
-        if (source_spec_has(spec, "header"))
-            options.header = spec->header ? CSV_HEADER_YES : CSV_HEADER_NO;
-    }
-    return options;
-}
-
-static bool read_layout(DataSource *source, CsvLayout *layout, Error *error)
-{
-    Stream *text = stream_open_text(source->files[0], error);
-    if (!text)
-        return false;
-    bool ok =
-        csv_read_layout(source->pool, text, source->path, shared_options(source), layout, error);
-    stream_close(text);
-    return ok;
-}
-
 static void plan_runs(DataSource *source, CsvReader *csv)
 {
     uint8_t *uses = pool_alloc(source->pool, csv->layout.width, 1);
@@ -75,28 +52,6 @@ static void plan_runs(DataSource *source, CsvReader *csv)
     }
 }
 
-static const char *image_path(MemoryPool *pool, const char *folder, Bytes cell)
-{
-    char *name = pool_printf(pool, "%.*s", (int)cell.size, (const char *)cell.data);
-    bool is_from_windows = strchr(name, '\\') && !path_exists(path_join(pool, folder, name));
-    for (char *at = name; is_from_windows && *at; at++)
-        if (*at == '\\')
-            *at = '/';
-    return path_join(pool, folder, name);
-}
-
-/* Paths start from the table, or failing that from the data's folder. */
-static const char *find_image_folder(const DataSource *source, const CsvLayout *layout)
-{
-    const char *beside = path_folder(source->pool, source->files[0]);
-    for (size_t i = 0; i < layout->width; i++)
-        if (layout->kinds[i] == CSV_IMAGE &&
-            !path_exists(image_path(source->pool, beside, layout->examples[i])) &&
-            path_exists(image_path(source->pool, source->dir, layout->examples[i])))
-            return pool_text(source->pool, source->dir);
-    return beside;
-}
-
 static void name_column(const CsvLayout *layout, size_t column, Error *error)
 {
     if (layout->names)
@@ -114,7 +69,7 @@ static bool check_paths(const DataSource *source, const CsvReader *csv, size_t i
     Bytes example = csv->layout.examples[column];
     if (feed->content != CONTENT_IMAGE_PATH || csv->layout.kinds[column] != CSV_TEXT)
         return true;
-    if (path_is_regular(image_path(source->pool, csv->image_folder, example)))
+    if (path_is_regular(csv_image_path(source->pool, feed, csv->image_folder, example)))
         return true;
     error_set(error, STATUS_DATA,
               "it holds text such as '%.*s', which is not the path of a PNG or JPEG file, but %s "
@@ -127,7 +82,8 @@ static bool check_paths(const DataSource *source, const CsvReader *csv, size_t i
                      "use softmax and the loss sparse_categorical_crossentropy",
                      size);
     else
-        error_append(error, "; give it columns of numbers, or of the paths of images");
+        error_append(error, "; give it columns of numbers, or of the paths of images; if these are "
+                            "the names of images, " CSV_FOLDER_HINT);
     name_column(&csv->layout, column, error);
     error_prepend(error, "%s: ", source->path);
     return false;
@@ -162,12 +118,13 @@ static bool csv_open(DataSource *source, Error *error)
     source->state = csv;
     csv->chosen = pool_alloc(source->pool, source->feed_count, sizeof *csv->chosen);
     csv->is_contiguous = pool_alloc(source->pool, source->feed_count, sizeof(bool));
-    if (!read_layout(source, &csv->layout, error))
+    if (!csv_dialect_find_layout(source, &csv->layout, error))
         return false;
     tell_guesses(source, &csv->layout);
     if (!csv_columns_choose(source, &csv->layout, csv->chosen, error))
         return false;
-    csv->image_folder = find_image_folder(source, &csv->layout);
+    csv_dialect_settle(source, csv->chosen, &csv->layout);
+    csv->image_folder = csv_find_image_folder(source, &csv->layout);
     for (size_t i = 0; i < source->feed_count; i++)
         if (!check_paths(source, csv, i, error))
             return false;
@@ -296,7 +253,7 @@ static bool pick_text(const DataSource *source, size_t column, Bytes cell, Memor
             continue;
         RawValue value = {.bytes = cell};
         if (feed->content == CONTENT_IMAGE_PATH)
-            value.bytes = bytes_of_text(image_path(scratch, csv->image_folder, cell));
+            value.bytes = bytes_of_text(csv_image_path(scratch, feed, csv->image_folder, cell));
         else
             value.number = cell_parse_number(cell, csv->layout.dialect.decimal).value;
         values[feed->column] = value;
@@ -357,15 +314,24 @@ static bool csv_pick(const DataSource *source, const RawRecord *record, const bo
     return true;
 }
 
+static bool csv_name_rows(const DataSource *source, MemoryPool *pool, RowNames **lists,
+                          size_t *count, Error *error)
+{
+    const CsvReader *csv = source->state;
+    return csv_list_row_names(source, &csv->layout, csv->chosen, pool, lists, count, error);
+}
+
 static void csv_locate_error(const DataSource *source, const RawRecord *record, Error *error)
 {
+    if (text_ends_with(error->message, strerror(ENOENT)))
+        error_append(error, "; if the images are elsewhere, " CSV_FOLDER_HINT);
     error_prepend(error, "%s: row %zu%s", source->path, record->place,
                   text_starts_with(error->message, "column ") ? ", " : ": ");
 }
 
 const SourceFormat csv_format = {
     .name = "CSV",
-    .options = "columns header delimiter decimal",
+    .options = "columns header delimiter decimal folder",
     .has_fields = true,
     .has_targets = true,
     .recognise = csv_recognise,
@@ -373,4 +339,5 @@ const SourceFormat csv_format = {
     .next = csv_next,
     .pick = csv_pick,
     .locate_error = csv_locate_error,
+    .name_rows = csv_name_rows,
 };

@@ -23,7 +23,7 @@ static ColumnList column_named(const ColumnChooser *chooser, const char *name)
 }
 
 /* What no feed has taken, but for the row numbers that pandas and R put first. */
-static ColumnList other_columns(const ColumnChooser *chooser, const Port *port)
+static ColumnList other_columns(const ColumnChooser *chooser, const PortFeed *feed)
 {
     const CsvLayout *layout = chooser->layout;
     ColumnList rest = {0};
@@ -38,11 +38,13 @@ static ColumnList other_columns(const ColumnChooser *chooser, const Port *port)
             image = i;
         }
     }
-    if (images == 1 && port->shape.rank >= 2)
+    if (images == 1 && feed->port.shape.rank >= 2)
         return one_column(chooser->source->pool, image);
     const char *first = rest.count > 1 && layout->names ? layout->names[rest.indices[0]] : NULL;
     if (first && (!*first || text_equal(first, "Unnamed: 0")))
-        return (ColumnList){.indices = rest.indices + 1, .count = rest.count - 1};
+        rest = (ColumnList){.indices = rest.indices + 1, .count = rest.count - 1};
+    if (feed->options.folder) /* ids come first */
+        rest.count = size_min(rest.count, 1);
     return rest;
 }
 
@@ -57,8 +59,7 @@ static ColumnList by_name(const ColumnChooser *chooser, const PortFeed *feed)
 {
     static const char *const usual[] = {"label", "target", "class", "y"};
     const ColumnList none = {0};
-    if (chooser->source->feed_count == 1 &&
-        has_enough(chooser, feed, other_columns(chooser, &feed->port)))
+    if (chooser->source->feed_count == 1 && has_enough(chooser, feed, other_columns(chooser, feed)))
         return none;
     ColumnList columns = column_named(chooser, feed->port.name);
     if (!feed->port.is_target)
@@ -68,24 +69,62 @@ static ColumnList by_name(const ColumnChooser *chooser, const PortFeed *feed)
     return columns;
 }
 
+/* Whether the columns of the initial weights' table are here, and fit the model as it now is. */
+static bool has_initial_columns(const ColumnChooser *chooser, const PortFeed *feed)
+{
+    const CsvLayout *layout = chooser->layout;
+    const PortDecoding *trained = feed->trained;
+    const List *columns = &trained->options.columns;
+    if (columns_are_positions(columns))
+        return layout->width == trained->traits.width;
+    if (!layout->names || !columns_are_named(columns, layout->names, layout->width))
+        return false;
+    bool is_one_cell = trained->traits.images || feed_takes_label(feed);
+    return columns->count == shape_size(feed->port.shape) || (is_one_cell && columns->count == 1);
+}
+
+/* A file of nothing but what the feed needs, with no names to check, is what it seems, unless
+ * training's was just the same and had its columns put in another order. */
+static bool keeps_inherited_columns(const ColumnChooser *chooser, const PortFeed *feed)
+{
+    const CsvLayout *layout = chooser->layout;
+    const PortDecoding *trained = feed->trained;
+    if (chooser->source->learns)
+        return has_initial_columns(chooser, feed);
+    if (layout->names || chooser->source->feed_count > 1)
+        return true;
+    bool is_like_training = layout->width == trained->traits.width && !trained->options.header;
+    return is_like_training || layout->width != shape_size(feed->port.shape);
+}
+
+static void warn_of_extra_columns(const ColumnChooser *chooser, const PortFeed *feed)
+{
+    size_t width = chooser->layout->width, trained_width = feed->trained->traits.width;
+    if (trained_width && width > trained_width && columns_are_positions(&feed->options.columns))
+        notice_warn(chooser->source->notices,
+                    "%s has %zu columns where the training table had %zu, and %s takes its own by "
+                    "position; say which they are with {path: ..., columns: ...}",
+                    chooser->source->path, width, trained_width, feed_port_name(feed).text);
+}
+
 static bool by_option(const ColumnChooser *chooser, PortFeed *feed, ColumnList *columns,
                       Error *error)
 {
     const CsvLayout *layout = chooser->layout;
-    List *written = &feed->options.columns;
-    /* A file of nothing but what the feed needs, with no names to check, is what it seems. */
-    if (feed->inherits_columns && !layout->names && chooser->source->feed_count == 1 &&
-        layout->width == shape_size(feed->port.shape))
-        *written = (List){0};
-    if (columns_choose(chooser->source->pool, written, layout->names, layout->width, columns,
-                       error))
+    MemoryPool *pool = chooser->source->pool;
+    bool inherits = source_spec_inherits(&feed->options, "columns");
+    if (inherits && !keeps_inherited_columns(chooser, feed))
+        source_spec_set(pool, &feed->options, "columns", NULL);
+    else if (inherits)
+        warn_of_extra_columns(chooser, feed);
+    if (columns_choose(pool, &feed->options.columns, layout->names, layout->width, columns, error))
         return true;
     if (layout->width == 1)
         error_append(error, "; if its rows have several cells, set delimiter");
     else if (!layout->names)
         error_append(error, "; if the first row names them, set header: true");
     error_prepend(error, "%s: %s", chooser->source->path,
-                  feed->inherits_columns ? "unlike in the training data, " : "");
+                  inherits ? "unlike in the training data, " : "");
     return false;
 }
 
@@ -115,17 +154,18 @@ static void record_columns(const ColumnChooser *chooser, PortFeed *feed, ColumnL
                            bool has_names)
 {
     MemoryPool *pool = chooser->source->pool;
-    const char **words = pool_alloc(pool, columns.count, sizeof *words);
-    size_t count = 0;
+    Place place = feed->options.written->place;
+    Tree *words = tree_new(pool, TREE_LIST, place);
     for (size_t i = 0; i < columns.count; i++) {
         size_t first = columns.indices[i];
         while (!has_names && i + 1 < columns.count &&
                columns.indices[i + 1] == columns.indices[i] + 1)
             i++;
-        words[count++] = has_names ? chooser->layout->names[first]
-                                   : pool_printf(pool, "%zu..%zu", first, columns.indices[i]);
+        const char *word = has_names ? chooser->layout->names[first]
+                                     : pool_printf(pool, "%zu..%zu", first, columns.indices[i]);
+        tree_add(pool, words, NULL, tree_text(pool, word, place));
     }
-    feed->options.columns = (List){.items = words, .count = count};
+    source_spec_set(pool, &feed->options, "columns", words);
 }
 
 static bool has_distinct_names(const CsvLayout *layout)
@@ -142,8 +182,10 @@ static void describe(const ColumnChooser *chooser, PortFeed *feed, ColumnList co
 {
     CsvCellKind kind = chooser->layout->kinds[columns.indices[0]];
     bool is_single = shape_size(feed->port.shape) == 1;
-    if (columns.count == 1 && feed_takes_label(feed) &&
-        (is_single || kind != CSV_NUMBER || feed->classes))
+    if (columns.count == 1 && feed->options.folder)
+        feed->content = CONTENT_IMAGE_PATH;
+    else if (columns.count == 1 && feed_takes_label(feed) &&
+             (is_single || kind != CSV_NUMBER || feed->classes.count || feed->classes.by_value))
         feed->content = CONTENT_LABEL;
     else if (columns.count == 1 && !is_single && kind != CSV_NUMBER)
         feed->content = CONTENT_IMAGE_PATH;
@@ -189,7 +231,7 @@ bool csv_columns_choose(DataSource *source, const CsvLayout *layout, ColumnList 
     for (size_t i = source->feed_count; i-- > 0;) {
         PortFeed *feed = source->feeds[i];
         if (!chosen[i].count && undecided == 1)
-            chosen[i] = other_columns(&chooser, &feed->port);
+            chosen[i] = other_columns(&chooser, feed);
         if (!chosen[i].count)
             return ask_for_columns(&chooser, feed, error);
         record_columns(&chooser, feed, chosen[i], has_names);

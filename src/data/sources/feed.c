@@ -1,13 +1,10 @@
 #include "data/sources/feed.h"
 
-#include <stdlib.h>
-
-#include "base/text/hint.h"
+#include "data/sources/csv_files.h"
 #include "data/sources/feed_image.h"
+#include "data/sources/feed_labels.h"
 #include "data/sources/image_log.h"
 #include "data/sources/source.h"
-#include "formats/text/cell.h"
-#include "formats/text/encoding.h"
 
 bool feed_takes_label(const PortFeed *feed)
 {
@@ -34,6 +31,8 @@ static void suggest_fit(const PortFeed *feed, Error *error)
     else if (port->is_target && stored == 1)
         error_append(error, "; give the output 1 unit, or for class numbers use the loss "
                             "sparse_categorical_crossentropy");
+    else if (stored == 1 && port->shape.rank >= 2 && feed->source->format->name_rows)
+        error_append(error, "; if these are the names of images, " CSV_FOLDER_HINT);
     else if (feed->stored.rank >= 2 && shape_fits(shape_transposed(feed->stored), port->shape))
         error_append(error, "; transpose: %s would fit",
                      feed->options.transpose ? "false" : "true");
@@ -57,7 +56,7 @@ static bool check_shape(const PortFeed *feed, Error *error)
 
 bool feed_is_verbatim(const PortFeed *feed)
 {
-    return !feed_changes_values(feed) && !feed->options.transpose;
+    return !feed_changes_values(feed) && !feed->options.transpose && !feed_reads_names(feed);
 }
 
 static bool misplaced(const PortFeed *feed, const char *option, const char *needs, Error *error)
@@ -66,43 +65,44 @@ static bool misplaced(const PortFeed *feed, const char *option, const char *need
                    option, needs, feed->source->path);
 }
 
-/* Class numbers may stand in for the names of training. Beware of names that are other numbers. */
-static void forget_classes(PortFeed *feed)
+/* Drops what was inherited but makes no sense for this source or this model. */
+static void disown_unfit_options(PortFeed *feed)
 {
-    for (size_t i = 0; i < feed->class_count; i++) {
-        const char *name = feed->classes[i];
-        if (name[strspn(name, "0123456789")] || strtoul(name, NULL, 10) == i)
-            continue;
-        notice_warn(feed->source->notices,
-                    "the labels of %s are taken as class numbers, but in training class %zu was "
-                    "the one named '%s'; renumber them, or give names in a CSV file",
-                    feed->source->path, i, name);
-        break;
-    }
-    feed->classes = NULL;
-    feed->class_count = 0;
+    SourceSpec *options = &feed->options;
+    MemoryPool *pool = feed->source->pool;
+    /* An image is upright, however the training arrays lay. */
+    if (source_spec_inherits(options, "transpose") && feed_has_images(feed) &&
+        !feed->trained->traits.images)
+        source_spec_set(pool, options, "transpose", NULL);
+    if (!feed->source->learns || !source_spec_inherits(options, "resize"))
+        return;
+    /* Initial weights may come from a model for another size of image. */
+    Shape shape = feed->port.shape;
+    if (options->transpose && shape.rank >= 2)
+        shape = shape_transposed(shape);
+    if (shape.rank == 3 &&
+        (shape.dims[0] != options->resize[0] || shape.dims[1] != options->resize[1]))
+        source_spec_set(pool, options, "resize", NULL);
 }
 
 bool feed_prepare(PortFeed *feed, Error *error)
 {
     SourceSpec *options = &feed->options;
-    if (feed_has_images(feed) && !source_spec_has(options, "transpose"))
-        options->transpose = false; /* an image is upright, however the training arrays lay */
+    disown_unfit_options(feed);
     static const char *const for_images[] = {"resize", "color_mode", "exif_orientation"};
     for (size_t i = 0; i < COUNT_OF(for_images); i++)
         if (!feed_has_images(feed) && source_spec_has(options, for_images[i]))
             return misplaced(feed, for_images[i], "PNG or JPEG images", error);
-    if (source_spec_has(options, "label_offset") && feed->classes)
-        return misplaced(feed, "label_offset", "labels that are numbers", error);
+    if (!feed_prepare_labels(feed, error))
+        return false;
     if (options->transpose && feed->stored.rank < 2 && feed->port.shape.rank < 2)
         return misplaced(feed, "transpose", "samples with two axes", error);
-    if (feed->content == CONTENT_NUMBERS && !check_shape(feed, error))
+    if (feed->content == CONTENT_NUMBERS && !feed_reads_names(feed) && !check_shape(feed, error))
         return false;
     if (feed_has_images(feed) && !feed_image_prepare(feed, error))
         return false;
-    if (feed->content != CONTENT_LABEL || !feed_takes_label(feed))
-        forget_classes(feed);
-    feed->dtype = feed->is_bytes && !feed_changes_values(feed) ? DTYPE_U8 : DTYPE_F32;
+    bool stays_bytes = feed->is_bytes && !feed_changes_values(feed) && !feed_reads_names(feed);
+    feed->dtype = stays_bytes ? DTYPE_U8 : DTYPE_F32;
     return true;
 }
 
@@ -110,6 +110,12 @@ static float value_at(const PortFeed *feed, const void *sample, size_t index)
 {
     return feed->dtype == DTYPE_U8 ? (float)((const uint8_t *)sample)[index]
                                    : ((const float *)sample)[index];
+}
+
+/* The fix for a training label depends on all the others: see scan_advise_on_labels. */
+static bool is_advised_later(const PortFeed *feed)
+{
+    return feed->source->learns && feed_has_labels(feed);
 }
 
 static bool check_index(const PortFeed *feed, double value, Error *error)
@@ -124,7 +130,7 @@ static bool check_index(const PortFeed *feed, double value, Error *error)
         error_append(error, ", or %.9g after label_offset", value);
     error_append(error, ", but %s takes %zu classes, the whole numbers 0 to %zu",
                  feed_port_name(feed).text, port->classes, port->classes - 1);
-    if (value != floor(value) || !port->is_target)
+    if (value != floor(value) || !port->is_target || is_advised_later(feed))
         return false;
     if (value == UINT8_MAX && port->classes == 2 && port->shape.rank >= 2) {
         error_append(error, "; for a mask of 0 and 255, set scale: 1/255");
@@ -152,7 +158,7 @@ static bool check_value(const PortFeed *feed, float value, size_t index, Error *
         return true;
     error_set(error, STATUS_DATA, "a target is %.9g, but the loss of %s needs values from 0 to 1",
               value, feed_port_name(feed).text);
-    if (value == 2 && port->kind == PORT_BINARY)
+    if (value == 2 && port->kind == PORT_BINARY && !is_advised_later(feed))
         error_append(error, "; for labels 1 and 2, set label_offset: 1");
     else if (value == UINT8_MAX)
         error_append(error, "; set scale: 1/255");
@@ -195,64 +201,13 @@ static bool convert_numbers(const PortFeed *feed, RawValue value, void *out, Err
     return true;
 }
 
-static int by_name(const void *name, const void *class)
-{
-    return strcmp(name, *(const char *const *)class);
-}
-
-static bool convert_number_label(const PortFeed *feed, const char *name, double number, float *out,
-                                 Error *error)
-{
-    size_t size = shape_size(feed->port.shape);
-    if (isnan(number))
-        return fail(error, STATUS_DATA, "the label '%.80s' is not a number, as those of %s are",
-                    name, feed_port_name(feed).text);
-    if (size > 1)
-        return fail(error, STATUS_DATA,
-                    "the label is a class number, but %s needs one-hot rows of %zu; use the loss "
-                    "sparse_categorical_crossentropy",
-                    feed_port_name(feed).text, size);
-    *out = (float)number;
-    return true;
-}
-
-static bool no_such_class(const PortFeed *feed, const char *name, Error *error)
-{
-    error_set(error, STATUS_DATA, "'%.80s' is not a class of the training data", name);
-    Hint hint = {.given = name};
-    for (size_t i = 0; i < feed->class_count; i++)
-        hint_offer(&hint, feed->classes[i]);
-    hint_explain(&hint, error);
-    return false;
-}
-
-static bool convert_label(const PortFeed *feed, RawValue value, MemoryPool *scratch, float *out,
-                          Error *error)
-{
-    const char *name = encoding_to_utf8(scratch, value.bytes);
-    const char **found = NULL;
-    if (feed->classes)
-        found = bsearch(name, feed->classes, feed->class_count, sizeof *found, by_name);
-    if (!found && cell_is_missing(value.bytes))
-        return fail(error, STATUS_DATA, "the label is missing ('%s'); remove the row or fill it in",
-                    name);
-    if (!feed->classes)
-        return convert_number_label(feed, name, value.number, out, error);
-    if (!found)
-        return no_such_class(feed, name, error);
-    size_t class = (size_t)(found - feed->classes), size = shape_size(feed->port.shape);
-    for (size_t i = 0; i < size; i++)
-        out[i] = size == 1 ? (float)class : (float)(i == class);
-    return true;
-}
-
 static bool convert(const PortFeed *feed, RawValue value, MemoryPool *scratch, void *out,
                     unsigned *changes, Error *error)
 {
     if (feed_has_images(feed))
         return feed_image_convert(feed, value.bytes, scratch, out, changes, error);
-    if (feed->content == CONTENT_LABEL)
-        return convert_label(feed, value, scratch, out, error);
+    if (feed_reads_names(feed))
+        return feed_convert_label(feed, value, scratch, out, error);
     return convert_numbers(feed, value, out, error);
 }
 
@@ -284,7 +239,7 @@ bool feed_convert(const PortFeed *feed, RawValue value, size_t row, MemoryPool *
         return false;
     if (feed->options.transpose)
         transpose(feed, scratch, out);
-    if (feed_changes_values(feed) && !feed->classes)
+    if (feed_changes_values(feed) && !feed->classes.count)
         change_values(feed, out);
     if (!feed_check(feed, out, error)) {
         feed_image_explain(changes, error);

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "base/batch.h"
-#include "data/sources/options.h"
+#include "features/decoding.h"
 #include "formats/bytes.h"
-#include "model/port.h"
 
 typedef enum FeedContent {
     CONTENT_NUMBERS,
@@ -24,20 +23,21 @@ typedef struct PortFeed {
     Port port;
     size_t column; /* of a batch */
     SourceSpec options;
-    bool inherits_columns, inherits_key; /* from training: to be dropped if the file lacks them */
-    bool is_alone;                       /* the only input, or the only target */
-    bool is_implied;                     /* a target that is looked for in x, as no y was given */
+    const PortDecoding *trained; /* what it inherits from, or null */
+    bool is_alone;               /* the only input, or the only target */
+    bool is_implied;             /* a target that is looked for in x, as no y was given */
     struct DataSource *source;
 
-    /* Set by the format, which also writes the columns and key that it chose to `options`. */
+    /* Set by the format, which also puts what it chose or sniffed in `options`. */
+    SourceTraits traits;
     FeedContent content;
     Shape stored;  /* of CONTENT_NUMBERS */
     bool is_bytes; /* the numbers are unsigned bytes */
 
-    Dtype dtype;          /* of the samples that it delivers */
-    const char **classes; /* sorted by their bytes; null if labels are numbers */
-    size_t class_count;
+    Dtype dtype; /* of the samples that it delivers */
+    ClassSet classes;
     struct ImageLog *image_log; /* what decoding did to each row's image; may be null */
+    uint64_t *image_stamps;     /* of each row, if its image is read again: see pipeline/watch.h */
 } PortFeed;
 
 /* "input 'pixels'" or "output 'digit'" */

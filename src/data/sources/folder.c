@@ -129,9 +129,10 @@ static bool folder_open(DataSource *source, Error *error)
         PortFeed *feed = source->feeds[i];
         feed->content = wants_label(feed) ? CONTENT_LABEL : CONTENT_IMAGE_PATH;
         /* A folder is a class even if it is empty, and a name even if it spells a number. */
-        if (source->learns && feed->content == CONTENT_LABEL && feed_takes_label(feed)) {
-            feed->classes = listing->classes;
-            feed->class_count = listing->class_count;
+        if (source->learns && feed->content == CONTENT_LABEL && feed_takes_label(feed) &&
+            !feed->classes.count) {
+            feed->classes.names = listing->classes;
+            feed->classes.count = listing->class_count;
         }
     }
     return true;
@@ -158,6 +159,29 @@ static void folder_locate_error(const DataSource *source, const RawRecord *recor
         error_prepend(error, "%s: ", source->names[record->row]);
 }
 
+static bool folder_name_rows(const DataSource *source, MemoryPool *pool, RowNames **lists,
+                             size_t *count, Error *error)
+{
+    (void)error;
+    POOL_PUSH(pool, *lists, *count, (RowNames){.names = source->names, .are_files = true});
+    return true;
+}
+
+static const char **reordered(const DataSource *source, const char **texts, const size_t *order)
+{
+    const char **result = pool_alloc(source->pool, source->rows, sizeof *result);
+    for (size_t row = 0; row < source->rows; row++)
+        result[row] = texts[order[row]];
+    return result;
+}
+
+static void folder_reorder(DataSource *source, const size_t *order)
+{
+    ImageListing *listing = source->state;
+    source->names = reordered(source, source->names, order);
+    listing->labels = reordered(source, listing->labels, order);
+}
+
 const SourceFormat folder_format = {
     .name = "images",
     .options = "",
@@ -168,4 +192,6 @@ const SourceFormat folder_format = {
     .open = folder_open,
     .pick = folder_pick,
     .locate_error = folder_locate_error,
+    .name_rows = folder_name_rows,
+    .reorder = folder_reorder,
 };

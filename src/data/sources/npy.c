@@ -91,8 +91,8 @@ static bool npz_open(DataSource *source, Error *error)
     Archive archive;
     if (!archive_list(source->pool, source->files[0], &archive, error))
         return false;
-    if (feed->inherits_key && !npz_find(&archive, feed->options.key))
-        feed->options.key = NULL;
+    if (source_spec_inherits(&feed->options, "key") && !npz_find(&archive, feed->options.key))
+        source_spec_set(source->pool, &feed->options, "key", NULL);
     const char *key = feed->options.key;
     const ArchiveMember *member = key ? npz_find(&archive, key) : guess_array(source, &archive);
     const char *name = member ? npz_key(source->pool, member) : NULL;

@@ -75,3 +75,16 @@ bool source_identify(DataSource *source, Error *error)
     return fail(error, STATUS_DATA, "%s is empty; download or write it again",
                 source->files[source->file_count - 1]);
 }
+
+bool source_format_takes(const SourceFormat *format, const char *option)
+{
+    return strstr(short_printf(" %s ", format->options).text, short_printf(" %s ", option).text);
+}
+
+bool source_option_is_particular(const char *option)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (source_format_takes(formats[i], option))
+            return true;
+    return false;
+}

@@ -5,3 +5,8 @@
 
 /* Finds the files that source->path means, and by their content their format. */
 bool source_identify(DataSource *source, Error *error);
+
+bool source_format_takes(const SourceFormat *format, const char *option);
+
+/* Whether only the formats that list it take the option. */
+bool source_option_is_particular(const char *option);

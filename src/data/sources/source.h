@@ -27,11 +27,18 @@ typedef struct SourceCursor {
     bool ended;
 } SourceCursor;
 
+/* A name for each row of a source. */
+typedef struct RowNames {
+    const char **names;
+    const char *column; /* for messages: where a table has them; null for a folder */
+    bool are_files;     /* or else they may be anything, ids among them */
+} RowNames;
+
 typedef struct DataSource DataSource;
 
 typedef struct SourceFormat {
     const char *name;
-    const char *options; /* those of key, header, delimiter, decimal and columns that it takes */
+    const char *options; /* that it takes and other formats do not, separated by spaces */
     bool has_fields;     /* one source serves every feed that names its path */
     bool has_targets;    /* it may hold y as well as x */
     bool has_shards;     /* a pattern may match several files */
@@ -56,6 +63,14 @@ typedef struct SourceFormat {
 
     /* Optional: all rows of the only feed in one step, or null where that cannot be done. */
     bool (*load)(const DataSource *source, Column *column, Error *error);
+
+    /* Optional: appends to `lists` each set of names that its counted rows might go by, in `pool`.
+     * If it reads image files, theirs are the only one. */
+    bool (*name_rows)(const DataSource *source, MemoryPool *pool, RowNames **lists, size_t *count,
+                      Error *error);
+
+    /* Optional: makes row i the one that was order[i], and sets `names` accordingly. */
+    void (*reorder)(DataSource *source, const size_t *order);
 
     /* Optional: releases what the source's pool does not own. */
     void (*close)(DataSource *source);

@@ -200,8 +200,12 @@ static bool describe_feed(MemoryPool *scratch, const TfExample *example, PortFee
                           Error *error)
 {
     SourceSpec *options = &feed->options;
-    if (!options->key || (feed->inherits_key && !has_feature(example, options->key)))
-        options->key = guess_key(example, feed);
+    if (!source_spec_has(options, "key") && !(options->key && has_feature(example, options->key))) {
+        MemoryPool *pool = feed->source->pool;
+        const char *key = guess_key(example, feed);
+        source_spec_set(pool, options, "key",
+                        key ? tree_text(pool, key, options->written->place) : NULL);
+    }
     TfFeature feature;
     if (!get_feature(example, feed, &feature, error))
         return false;

@@ -304,6 +304,22 @@ static bool is_heading(const CsvPreview *preview, const CsvLayout *layout, size_
     return index + 1 < preview->count && is_numbered_heading(line, line + 1, words);
 }
 
+/* Of the rows of data alone, since a name such as 0.5 proves nothing. */
+static void find_marks(MemoryPool *pool, const CsvPreview *preview, CsvLayout *layout)
+{
+    layout->marks = pool_alloc(pool, layout->width, sizeof *layout->marks);
+    for (size_t l = 0; l < preview->count; l++) {
+        const PreviewLine *line = &preview->lines[l];
+        if (line->offset < layout->preamble)
+            continue;
+        for (size_t i = 0; i < size_min(line->width, layout->width); i++) {
+            char mark = cell_parse_number(line->cells[i], layout->dialect.decimal).proven_mark;
+            layout->marks[i].point |= mark == '.';
+            layout->marks[i].comma |= mark == ',';
+        }
+    }
+}
+
 static void describe_columns(MemoryPool *pool, const CsvPreview *preview, size_t width,
                              CsvLayout *layout)
 {
@@ -492,6 +508,7 @@ static bool describe_table(MemoryPool *pool, MemoryPool *scratch, Bytes text, Cs
     layout->min_width = usual_width(preview);
     describe_columns(pool, preview, size_max(layout->min_width, 1), layout);
     find_header(pool, preview, options.header, layout);
+    find_marks(pool, preview, layout);
     return true;
 }
 

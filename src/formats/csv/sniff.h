@@ -24,6 +24,11 @@ typedef enum CsvShortHeader {
     CSV_LAST_UNNAMED, /* the first column cannot be the names of rows */
 } CsvShortHeader;
 
+/* Which decimal marks some numbers prove. */
+typedef struct CsvMarks {
+    bool point, comma;
+} CsvMarks;
+
 typedef struct CsvLayout {
     CsvDialect dialect;
     size_t preamble, preamble_lines; /* the bytes and lines before the first row of data */
@@ -31,6 +36,7 @@ typedef struct CsvLayout {
     size_t width, min_width;         /* a row may lack the last columns if they are mostly empty */
     const char **names;              /* of the columns; null without a header */
     CsvCellKind *kinds;              /* what each column mostly holds */
+    CsvMarks *marks;                 /* of each column */
     Bytes *examples;                 /* of each column of images or text: one of its cells */
 
     /* The guesses that people should hear of. Lines count from 1, and 0 is none. */

@@ -75,11 +75,11 @@ FirstBatch review_first_batch(Review *review)
 
 const char *review_feature_name(Review *review, const Port *input, size_t element)
 {
-    const json_t *inputs = json_object_get(review->network->decoding, "inputs");
-    const json_t *columns = json_object_get(json_object_get(inputs, input->name), "columns");
-    const char *name = json_string_value(json_array_get(columns, element));
+    const PortDecoding *entry = decoding_find(review->network->decoding, input);
+    List columns = entry ? entry->options.columns : (List){0};
+    const char *name = element < columns.count ? LIST_AT(columns, char *, element) : NULL;
     /* A table without a heading has ranges of numbers there, such as 0..3. */
-    if (name && json_array_size(columns) == shape_size(input->shape) && !strstr(name, ".."))
+    if (name && columns.count == shape_size(input->shape) && !strstr(name, ".."))
         return pool_printf(&review->pool, "column '%s'", name);
     return pool_printf(&review->pool, "feature %zu", element);
 }

@@ -81,7 +81,7 @@ bool train_checkpoint_encode(SafetensorsBuffer *buffer, const Spec *spec, const 
     add_text(&builder, "format_version", short_printf("%d", CHECKPOINT_FORMAT_VERSION).text);
     add_text(&builder, "generator", "cnet " CNET_VERSION);
     add_text(&builder, "spec", spec_text(&builder.pool, spec));
-    add_json(&builder, "decoding", network->decoding);
+    add_text(&builder, "decoding", decoding_to_text(&builder.pool, network->decoding));
     for (size_t i = 0; i < model->weight_count; i++) {
         const Weight *weight = model->weights[i];
         const float *data = state && state->snapshot ? state->snapshot[i] : weight->data;

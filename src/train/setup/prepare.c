@@ -9,6 +9,7 @@
 #include "train/optimizers/optimizer.h"
 #include "train/ranks.h"
 #include "train/setup/adapt.h"
+#include "train/setup/initial_weights.h"
 
 bool trainer_build(Trainer *trainer, long threads, size_t shards, Error *error)
 {
@@ -43,23 +44,7 @@ bool prepare_weights(Trainer *trainer, InitialWeights initial, Error *error)
 {
     const Model *model = &trainer->network.model;
     model_initialize(model, (uint64_t)trainer->spec.seed);
-    if (!initial.path)
-        return true;
-    if (path_is_folder(initial.path))
-        return fail(error, STATUS_DATA,
-                    "%s: is not a run; --init-weights takes a checkpoint, or one of the runs that "
-                    "cnet runs lists",
-                    initial.path);
-    Checkpoint checkpoint = {0};
-    bool ok = checkpoint_open(&checkpoint, initial.path, error);
-    if (ok) {
-        ok = checkpoint_load_weights(&checkpoint, model, initial.only_matching, trainer->notices,
-                                     error);
-        if (!ok && !initial.only_matching)
-            error_append(error, "; --skip-mismatch loads only the layers that match");
-    }
-    checkpoint_close(&checkpoint);
-    return ok;
+    return !initial.path || initial_weights_load(trainer, initial, error);
 }
 
 static bool open_data(Trainer *trainer, Error *error)
@@ -68,8 +53,12 @@ static bool open_data(Trainer *trainer, Error *error)
     Spec *spec = &trainer->spec;
     DataRequest request = spec_data_request(spec, network, true, trainer->notices);
     request.dataset_cache = trainer->dataset_cache;
+    request.reads_as_version_1 = trainer->reads_as_version_1;
+    if (!trainer->reads_as_version_1)
+        request.initial_decoding = trainer->initial_decoding;
     if (!data_open_training(&spec->data, &request, &trainer->train, &trainer->validation, error))
         return false;
+    initial_weights_compare(trainer);
     if (!adapt_model(&network->model, &network->engine, trainer->train, error))
         return false;
     spec_record_choice(&network->pool, spec, "data.pipeline.stream",
@@ -100,6 +89,8 @@ static json_t *conditions_to_json(const Trainer *trainer)
     json_object_set_new(record, "shards", json_integer((json_int_t)engine->shards));
     json_object_set_new(record, "ranks", json_integer((json_int_t)engine->cluster.size));
     json_object_set_new(record, "data", data);
+    if (!trainer->reads_as_version_1)
+        json_object_set_new(record, "reading_version", json_integer(DATA_READING_VERSION));
     return record;
 }
 
@@ -160,6 +151,7 @@ bool trainer_prepare(Trainer *trainer, InitialWeights initial, long threads, Err
 {
     if (!prepare_model(trainer, threads, 0, error))
         return false;
+    initial = initial_weights_choose(trainer, initial);
     if (!prepare_weights(trainer, initial, error))
         return false;
     if (!prepare_data_and_programs(trainer, error))

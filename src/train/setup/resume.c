@@ -100,6 +100,7 @@ bool trainer_reopen(Trainer *trainer, const char *path, Overrides overrides, lon
     if (shards < 0 || shards > ENGINE_MAX_SHARDS)
         return fail(error, STATUS_DATA, "%s/" RUN_RECORD ": 'shards' is out of range", run->path);
 
+    trainer->reads_as_version_1 = !json_object_get(run->record, "reading_version");
     if (!spec_load(pool, spec_path, overrides, &trainer->spec, error))
         return false;
     if (!prepare_model(trainer, threads, (size_t)shards, error))

@@ -102,7 +102,7 @@ static void later_tables_are_read_by_name(void **state)
 {
     Sandbox *box = *state;
     Ports model = ports_of_labels(SHAPE(2), 2);
-    model.decoding = json_object();
+    model.decoding = decoding_new(&box->pool);
     sandbox_write(box, "t", CLEAN);
     samples_read(box, &model, "{train: t}");
     sandbox_write(box, "t", "id,label,b,a\n7,dog,20,10\n");
@@ -113,7 +113,6 @@ static void later_tables_are_read_by_name(void **state)
     samples_refuse(box, &model, "{train: t}", STATUS_DATA, "did you mean 'dog'");
     sandbox_write(box, "t", "a,c,label\n1,2,dog\n");
     samples_refuse(box, &model, "{train: t}", STATUS_DATA, "no column 'b'");
-    json_decref(model.decoding);
 }
 
 int main(void)

@@ -121,7 +121,7 @@ static void decoding_serves_later_files(void **state)
 {
     Sandbox *box = *state;
     Ports model = ports_of_labels(ROW, 3);
-    model.decoding = json_object();
+    model.decoding = decoding_new(&box->pool);
     samples_read(box, &model, "{train: {x: {path: fixtures/rows/classes, resize: [4, 5]}}}");
     assert_string_equal(classes_name(model.decoding, "out", 0), "10");
     assert_string_equal(classes_name(model.decoding, "out", 2), "cat");
@@ -133,7 +133,6 @@ static void decoding_serves_later_files(void **state)
     assert_int_equal(samples_pass(box, &model, dataset, (DataPass){.batch_size = 4}).rows, 12);
     assert_string_equal(dataset_sample_name(dataset, 0), "fixtures/images/alpha.png");
     dataset_close(dataset);
-    json_decref(model.decoding);
 }
 
 static void unfit_files_are_refused(void **state)

@@ -14,7 +14,7 @@ typedef struct Ports {
     Port ports[2];
     size_t port_count;
     uint64_t seed;
-    json_t *decoding; /* optional */
+    Decoding *decoding; /* optional */
     Notices notices;
 } Ports;
 

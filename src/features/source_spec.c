@@ -1,8 +1,9 @@
-#include "data/sources/options.h"
+#include "features/source_spec.h"
 
+#include <assert.h>
 #include <strings.h>
 
-#include "formats/bytes.h"
+#include "features/class_set.h"
 
 const char *const source_dtype_names[] = {"auto",    "uint8",   "int8",   "uint16", "int16",
                                           "uint32",  "int32",   "uint64", "int64",  "float16",
@@ -29,12 +30,26 @@ Element source_spec_dtype(const SourceSpec *spec)
     return element_little_endian(element.kind, element.size);
 }
 
+/* A run's spec leaves out a first choice, such as `auto`, so that must mean the same as nothing. */
+static bool gives_value(const Tree *options, const char *option)
+{
+    const Tree *value = tree_get(options, option);
+    if (!value || value->kind != TREE_SCALAR)
+        return value && value->count;
+    for (const Field *field = source_field.record->fields; field->name; field++)
+        if (field->kind == FIELD_CHOICE && text_equal(field->name, option))
+            return !text_equal(value->text, field->choices[0]);
+    return true;
+}
+
 bool source_spec_has(const SourceSpec *spec, const char *option)
 {
-    const Tree *value = tree_get(spec->written, option);
-    if (!value || value->kind == TREE_NULL)
-        return false;
-    return value->kind != TREE_LIST || value->count;
+    return gives_value(spec->written, option);
+}
+
+bool source_spec_inherits(const SourceSpec *spec, const char *option)
+{
+    return gives_value(spec->in_effect, option) && !gives_value(spec->written, option);
 }
 
 static bool is_one_of(const char *text, const char *characters)
@@ -58,6 +73,7 @@ static bool check_source(void *record, const Tree *written, Error *error)
 {
     SourceSpec *spec = record;
     spec->written = written;
+    spec->in_effect = written;
     if (spec->label_offset == FIELD_NO_INT)
         spec->label_offset = 0;
     if (!*spec->path)
@@ -69,11 +85,12 @@ static bool check_source(void *record, const Tree *written, Error *error)
                        "comma, semicolon, tab, bar, colon or space");
     if (spec->decimal && !is_one_of(spec->decimal, ".,"))
         return fail_at(error, tree_place(written, "decimal"), "decimal must be \".\" or \",\"");
-    return true;
+    return !spec->classes || class_option_check(spec->classes, error);
 }
 
 static const char *const color_modes[] = {"auto", "grayscale", "rgb", "rgba", NULL};
 static const char *const exif_orientations[] = {"warn", "apply", "ignore", NULL};
+static const char *const pairings[] = {"name", "order", NULL};
 
 static const Field text_item = {.kind = FIELD_TEXT};
 
@@ -82,6 +99,10 @@ static const Field source_fields[] = {
      .help = "a file, a folder of images, or a pattern of shards"},
     {FIELD(SourceSpec, columns, LIST), .item = &text_item, .fallback = "null",
      .help = "which columns to read: names, indices from 0, or ranges such as 1..784"},
+    {FIELD(SourceSpec, folder, TEXT), .is_path = true, .fallback = "null",
+     .help = "where the images are that a table's column names, with or without their endings"},
+    {FIELD(SourceSpec, paired_by, CHOICE), .choices = pairings, .fallback = "name",
+     .help = "how its samples meet those of another source, if both name them"},
     {FIELD(SourceSpec, key, TEXT), .fallback = "null",
      .help = "which array of an npz file, or which feature of a TFRecord"},
     {FIELD(SourceSpec, dtype, CHOICE), .choices = source_dtype_names, .fallback = "auto",
@@ -94,6 +115,8 @@ static const Field source_fields[] = {
      .help = "whether to turn images as their EXIF tag says; warn leaves them, but says so"},
     {FIELD(SourceSpec, transpose, BOOL), .fallback = "null",
      .help = "swap the first two axes of each sample"},
+    {FIELD(SourceSpec, classes, TREE), .fallback = "null",
+     .help = "true if numbers are class names, a list of the names, or a map of their spellings"},
     {FIELD(SourceSpec, label_offset, INT), .range = BETWEEN(-1e6, 1e6), .fallback = "null",
      .help = "the label of the first class, which is subtracted from every label"},
     {FIELD(SourceSpec, scale, NUMBER), .fallback = "null",
@@ -117,47 +140,42 @@ static const Record source_record = {
 
 const Field source_field = {.kind = FIELD_RECORD, .record = &source_record};
 
-/* The length of NAME in NAME=PATH, or 0. A file that exists is a path, whatever its name. */
-static size_t name_length(const char *argument)
+bool source_spec_read(MemoryPool *pool, const char *what, const Tree *tree, SourceSpec *spec,
+                      Error *error)
 {
-    size_t length = strcspn(argument, "={");
-    if (argument[length] != '=' || path_exists(argument))
-        return 0;
-    bool is_pattern = memchr(argument, '/', length) && strpbrk(argument, "*?[");
-    return is_pattern ? 0 : length;
+    *spec = (SourceSpec){0};
+    return record_read(pool, &source_record, what, tree, spec, error) != NULL;
 }
 
-/* A path, or a map of options in YAML. */
-static bool read_argument(MemoryPool *pool, const char *option, const char *value, SourceSpec *spec,
-                          Error *error)
+/* Reads options that have been read before, and so cannot be wrong. */
+static Tree *read_again(MemoryPool *pool, const Tree *options, SourceSpec *spec)
 {
-    bool is_map = *value == '{' && !path_exists(value);
-    const Tree *tree = is_map ? tree_parse(pool, bytes_of_text(value), option, error)
-                              : tree_text(pool, value, (Place){.file = option});
-    if (!tree)
-        return false;
-    return record_read(pool, &source_record, option, tree, spec, error) != NULL;
+    Error error;
+    *spec = (SourceSpec){0};
+    Tree *resolved = record_read(pool, &source_record, "a source", options, spec, &error);
+    assert(resolved);
+    return resolved;
 }
 
-bool source_specs_from_arguments(MemoryPool *pool, const char *option, const char *const *arguments,
-                                 size_t count, List *sources, Error *error)
+SourceSpec source_spec_of_path(MemoryPool *pool, const char *path, Place place)
 {
-    Place place = {.file = option};
-    SourceSpec *items = pool_alloc(pool, count, sizeof *items);
-    const char **keys = pool_alloc(pool, count, sizeof *keys);
-    Place *places = pool_alloc(pool, count, sizeof *places);
-    *sources = (List){.items = items, .places = places};
-    for (size_t i = 0; i < count; i++) {
-        size_t length = name_length(arguments[i]);
-        const char *value = arguments[i] + (length ? length + 1 : 0);
-        keys[i] = pool_printf(pool, "%.*s", (int)length, arguments[i]);
-        if (count > 1 && (!length || list_find(sources, keys[i]) >= 0))
-            return fail_at(error, place, "give it once, or once for each name as NAME=FILE");
-        if (!read_argument(pool, option, value, &items[i], error))
-            return false;
-        places[i] = place;
-        sources->keys = length ? keys : NULL;
-        sources->count++;
-    }
-    return true;
+    SourceSpec spec;
+    read_again(pool, tree_text(pool, path, place), &spec);
+    return spec;
+}
+
+void source_spec_set(MemoryPool *pool, SourceSpec *spec, const char *option, const Tree *value)
+{
+    const Tree *written = spec->written;
+    read_again(pool, tree_with(pool, spec->in_effect, option, value), spec);
+    spec->written = written;
+}
+
+const Tree *source_spec_portable(MemoryPool *pool, const SourceSpec *spec)
+{
+    static const char *const left_out[] = {"path", "folder", "paired_by", "classes"};
+    const Tree *options = read_again(pool, spec->in_effect, &(SourceSpec){0});
+    for (size_t i = 0; i < COUNT_OF(left_out); i++)
+        options = tree_with(pool, options, left_out[i], NULL);
+    return options;
 }

@@ -1,0 +1,185 @@
+#include "features/decoding.h"
+
+#include <assert.h>
+
+#include "spec/tree_json.h"
+
+static const char *side_name(bool is_target)
+{
+    return is_target ? "targets" : "inputs";
+}
+
+Decoding *decoding_new(MemoryPool *pool)
+{
+    Decoding *decoding = POOL_NEW(pool, Decoding);
+    decoding->pool = pool;
+    return decoding;
+}
+
+const PortDecoding *decoding_find(const Decoding *decoding, const Port *port)
+{
+    for (size_t i = 0; decoding && i < decoding->count; i++) {
+        const PortDecoding *entry = &decoding->ports[i];
+        if (entry->is_target == port->is_target && text_equal(entry->port, port->name))
+            return entry;
+    }
+    return NULL;
+}
+
+static void put_flag(json_t *json, const char *key, bool value)
+{
+    if (value)
+        json_object_set_new(json, key, json_true());
+}
+
+static void put_classes(json_t *json, const ClassSet *classes)
+{
+    json_t *names = json_array(), *spellings = json_object();
+    for (size_t i = 0; i < classes->count; i++)
+        json_array_append_new(names, json_text(classes->names[i]));
+    for (size_t i = 0; i < classes->spelling_count; i++) {
+        const ClassSpelling *spelling = &classes->spellings[i];
+        if (!json_object_get(spellings, spelling->text))
+            json_object_set_new(spellings, spelling->text, json_text(spelling->name));
+    }
+    if (classes->count)
+        json_object_set(json, "classes", names);
+    if (classes->spelling_count)
+        json_object_set(json, "spellings", spellings);
+    put_flag(json, "classes_by_value", classes->by_value);
+    json_decref(names);
+    json_decref(spellings);
+}
+
+static json_t *entry_to_json(const PortDecoding *entry)
+{
+    MemoryPool scratch = {0};
+    json_t *json = json_object();
+    json_object_set_new(json, "format", json_text(entry->format));
+    json_object_update_new(json, tree_to_json(source_spec_portable(&scratch, &entry->options)));
+    if (entry->traits.width)
+        json_object_set_new(json, "width", json_integer((json_int_t)entry->traits.width));
+    put_flag(json, "images", entry->traits.images);
+    put_flag(json, "header_stated", entry->traits.header_stated);
+    put_flag(json, "grouped", entry->traits.grouped);
+    put_classes(json, &entry->classes);
+    pool_free(&scratch);
+    return json;
+}
+
+/* Each take_ function removes its keys, so that what is left are the source's options. */
+static bool take_flag(json_t *json, const char *key)
+{
+    bool value = json_is_true(json_object_get(json, key));
+    json_object_del(json, key);
+    return value;
+}
+
+static SourceTraits take_traits(json_t *json)
+{
+    SourceTraits traits = {.width = (size_t)json_integer_value(json_object_get(json, "width"))};
+    json_object_del(json, "width");
+    traits.images = take_flag(json, "images");
+    traits.header_stated = take_flag(json, "header_stated");
+    traits.grouped = take_flag(json, "grouped");
+    return traits;
+}
+
+static const char *copy_string(MemoryPool *pool, const json_t *string)
+{
+    return pool_text(pool, json_is_string(string) ? json_string_value(string) : "");
+}
+
+static ClassSet take_classes(MemoryPool *pool, json_t *json)
+{
+    ClassSet classes = {.by_value = take_flag(json, "classes_by_value")};
+    const json_t *names = json_object_get(json, "classes");
+    for (size_t i = 0; i < json_array_size(names); i++)
+        POOL_PUSH(pool, classes.names, classes.count, copy_string(pool, json_array_get(names, i)));
+    const char *text;
+    json_t *name;
+    json_object_foreach (json_object_get(json, "spellings"), text, name) {
+        ClassSpelling spelling = {.text = pool_text(pool, text), .name = copy_string(pool, name)};
+        POOL_PUSH(pool, classes.spellings, classes.spelling_count, spelling);
+    }
+    json_object_del(json, "classes");
+    json_object_del(json, "spellings");
+    class_set_index(pool, &classes);
+    return classes;
+}
+
+/* Uses up `json`. */
+static bool add_from_json(Decoding *decoding, const char *port, bool is_target, json_t *json,
+                          const char *origin, Error *error)
+{
+    MemoryPool *pool = decoding->pool;
+    Place place = {.file = pool_text(pool, origin)};
+    if (!json_is_object(json))
+        return fail_at(error, place, "'%s' is not an object", port);
+    PortDecoding entry = {.port = pool_text(pool, port), .is_target = is_target};
+    entry.format = copy_string(pool, json_object_get(json, "format"));
+    json_object_del(json, "format");
+    entry.traits = take_traits(json);
+    entry.traits.images |= text_equal(entry.format, "images"); /* older records lack the trait */
+    entry.classes = take_classes(pool, json);
+    json_object_set_new(json, "path", json_string("the training data"));
+    if (!source_spec_read(pool, port, tree_from_json(pool, json, place), &entry.options, error))
+        return false;
+    POOL_PUSH(pool, decoding->ports, decoding->count, entry);
+    return true;
+}
+
+/* By way of JSON, so that a run reads its other splits exactly as its checkpoint will. */
+const PortDecoding *decoding_add(Decoding *decoding, const PortDecoding *entry)
+{
+    json_t *json = entry_to_json(entry);
+    Error error;
+    bool added = add_from_json(decoding, entry->port, entry->is_target, json, "training", &error);
+    assert(added);
+    (void)added;
+    json_decref(json);
+    return &decoding->ports[decoding->count - 1];
+}
+
+char *decoding_to_text(MemoryPool *pool, const Decoding *decoding)
+{
+    json_t *json = json_object();
+    for (size_t i = 0; decoding && i < decoding->count; i++) {
+        const PortDecoding *entry = &decoding->ports[i];
+        const char *side = side_name(entry->is_target);
+        if (!json_object_get(json, side))
+            json_object_set_new(json, side, json_object());
+        json_object_set_new(json_object_get(json, side), entry->port, entry_to_json(entry));
+    }
+    Text text = {0};
+    json_write(&text, json, 0);
+    json_decref(json);
+    return text_finish(&text, pool);
+}
+
+static bool add_side(Decoding *decoding, const json_t *json, bool is_target, const char *origin,
+                     Error *error)
+{
+    const char *port;
+    json_t *entry;
+    json_object_foreach (json_object_get(json, side_name(is_target)), port, entry)
+        if (!add_from_json(decoding, port, is_target, entry, origin, error))
+            return false;
+    return true;
+}
+
+bool decoding_parse(Decoding *decoding, const char *text, const char *origin, Error *error)
+{
+    json_t *json = json_loads(text, 0, NULL);
+    bool ok = json_is_object(json);
+    if (!ok)
+        error_set(error, STATUS_DATA, "%s: it is not a JSON object", origin);
+    if (ok)
+        ok = add_side(decoding, json, false, origin, error);
+    if (ok)
+        ok = add_side(decoding, json, true, origin, error);
+    json_decref(json);
+    if (!ok)
+        error->status = STATUS_DATA;
+    return ok;
+}

@@ -1,0 +1,52 @@
+/* The record of how the training data was read: for each input and target, all that training was
+ * told about it or found out. A checkpoint keeps it as JSON, with a source's options under their
+ * own names:
+ *
+ *     {"inputs": {NAME: {"format": "CSV", "width": 3, "columns": ["a", "b"], "delimiter": ";"}},
+ *      "targets": {NAME: {"format": "CSV", "columns": ["kind"], "classes": ["cat", "dog"]}}}
+ *
+ * data/sources/inherit.c applies it to every later file.
+ */
+#pragma once
+
+#include "base/text/json.h"
+#include "features/class_set.h"
+#include "features/source_spec.h"
+#include "model/port.h"
+
+/* What a file showed of itself, beyond the options that it was read with. */
+typedef struct SourceTraits {
+    size_t width;       /* the columns that there were to choose from; 0 if not known */
+    bool images;        /* the samples were PNG or JPEG */
+    bool header_stated; /* by the spec, so that the first lines may suggest otherwise */
+    bool grouped;       /* the decimal mark was certain, so the other mark groups thousands */
+} SourceTraits;
+
+typedef struct PortDecoding {
+    const char *port;
+    bool is_target;
+    const char *format;
+    SourceSpec options; /* stated, inherited and sniffed alike; see source_spec_portable */
+    SourceTraits traits;
+    ClassSet classes;
+} PortDecoding;
+
+typedef struct Decoding {
+    MemoryPool *pool; /* owns it and all that is added to it */
+    PortDecoding *ports;
+    size_t count; /* none until the training data has been read */
+} Decoding;
+
+Decoding *decoding_new(MemoryPool *pool);
+
+/* Null if it lacks the port, or is null itself. */
+const PortDecoding *decoding_find(const Decoding *decoding, const Port *port);
+
+/* Adds a copy that shares no memory with `entry`, and returns it. */
+const PortDecoding *decoding_add(Decoding *decoding, const PortDecoding *entry);
+
+/* As JSON on one line. A null record is an empty one. */
+char *decoding_to_text(MemoryPool *pool, const Decoding *decoding);
+
+/* Adds the entries of such a text. A failure is STATUS_DATA, and begins with `origin`. */
+bool decoding_parse(Decoding *decoding, const char *text, const char *origin, Error *error);

@@ -1,0 +1,73 @@
+/* What a spec, or --x and --y, say about one source. An option that is added to the table of fields
+ * is saved in checkpoints and inherited by later files with no further code. */
+#pragma once
+
+#include "formats/element.h"
+#include "spec/field.h"
+
+typedef enum ColorMode {
+    COLOR_MODE_AUTO,
+    COLOR_MODE_GRAYSCALE,
+    COLOR_MODE_RGB,
+    COLOR_MODE_RGBA
+} ColorMode;
+
+typedef enum ExifOrientation {
+    EXIF_ORIENTATION_WARN,
+    EXIF_ORIENTATION_APPLY,
+    EXIF_ORIENTATION_IGNORE
+} ExifOrientation;
+
+typedef enum PairedBy { PAIRED_BY_NAME, PAIRED_BY_ORDER } PairedBy;
+
+/* What was left out is empty, null, zero or NaN. */
+typedef struct SourceSpec {
+    const char *path;
+    const char *folder;
+    PairedBy paired_by;
+    List columns; /* of text */
+    const char *key;
+    int dtype;        /* an index into source_dtype_names */
+    size_t resize[2]; /* height and width */
+    ColorMode color_mode;
+    ExifOrientation exif_orientation;
+    bool transpose;
+    long label_offset;
+    double scale, offset;
+    bool header;
+    const char *delimiter, *decimal;
+    const Tree *classes; /* see class_option_check */
+
+    const Tree *written;
+    const Tree *in_effect; /* `written`, with the changes of source_spec_set */
+} SourceSpec;
+
+/* Reads one SourceSpec. */
+extern const Field source_field;
+
+/* Up to a null. */
+extern const char *const source_dtype_names[];
+
+/* Whether the spec gives `option` a value. */
+bool source_spec_has(const SourceSpec *spec, const char *option);
+
+/* Whether `option` has a value that the spec did not give it. */
+bool source_spec_inherits(const SourceSpec *spec, const char *option);
+
+/* The `dtype` option as a little-endian element; of size 0 if it was left out. */
+Element source_spec_dtype(const SourceSpec *spec);
+
+/* `what` names the source in errors. */
+bool source_spec_read(MemoryPool *pool, const char *what, const Tree *tree, SourceSpec *spec,
+                      Error *error);
+
+/* A source with no options. */
+SourceSpec source_spec_of_path(MemoryPool *pool, const char *path, Place place);
+
+/* Gives `option` a valid value that was inherited or found in the file, or with null takes its
+ * value away. Only what is set in this way, or written, gets into the record of training. */
+void source_spec_set(MemoryPool *pool, SourceSpec *spec, const char *option, const Tree *value);
+
+/* The options in effect, resolved, that hold for other files too. That is every option but those
+ * that locate and pair these very files, and `classes`, whose outcome is a ClassSet. */
+const Tree *source_spec_portable(MemoryPool *pool, const SourceSpec *spec);
