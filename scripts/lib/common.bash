@@ -88,9 +88,3 @@ use_test_venv() {
     need_venv "$CACHE/venv" "$REPO/scripts/requirements/test.txt"
     PATH=$CACHE/venv/bin:$PATH
 }
-
-# Puts one version of clang-format and clang-tidy first on PATH, since each version judges differently.
-use_clang_tools() {
-    need_venv "$CACHE/venv-clang" "$REPO/scripts/requirements/clang.txt"
-    PATH=$CACHE/venv-clang/bin:$PATH
-}
