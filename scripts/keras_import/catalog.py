@@ -82,6 +82,8 @@ LAYERS: Family = {
     "UpSampling2D": {"size": 2, "interpolation": "nearest"},
 }
 MERGES = {"Add", "Concatenate", "Multiply"}
+# The functions of keras.ops that are saved under a layer's name, and can stand for that layer.
+OPS = {"Add", "Concatenate", "Multiply", "Reshape", "Softmax"}
 
 # Layers that cnet has, but that would not predict as they do in one version of Keras, and why.
 UNSUPPORTED = {
@@ -175,14 +177,20 @@ CHOICES = {
 }
 
 # Options that cnet lacks, each with the value at which it does nothing. Any other must be off:
-# null, false or zero.
+# null or false.
 NEUTRAL: Options = {
     "axis": -1,
     "data_format": "channels_last",
+    "decay": 0,
     "dtype": "float32",
     "groups": 1,
+    "lora_rank": 0,
     "value_range": [0, 255],
 }
+
+# Options for which Keras takes None to mean the default. Elsewhere it means something else, such as
+# all axes or no reduction.
+NONE_IS_DEFAULT = {"activation", "fused", "l1", "l2"}
 
 # Options that change no result, or that do so only with another that is checked.
 IGNORED = {

@@ -55,6 +55,15 @@ def describe(value: Any) -> str:
     return text if len(text) <= 60 else text[:57] + "..."
 
 
+def is_off(value: Any) -> bool:
+    """Zero is a value like any other: ignore_class=0 ignores a class."""
+    return value is None or value is False or value in ([], {}, "")
+
+
+def none_is_default(key: str, default: Any) -> bool:
+    return default is None or key in catalog.NONE_IS_DEFAULT or key.endswith("_initializer")
+
+
 def find_class(family: str, name: str) -> str | None:
     """The class that a short name such as `mse` or `he_normal` stands for."""
     name = catalog.ALIASES.get(name.lower(), name)
@@ -90,12 +99,14 @@ class Translator:
         for key, value in config.items():
             if key in defaults or key in catalog.IGNORED:
                 continue
-            if value and plain(value) != catalog.NEUTRAL.get(key):
+            if not is_off(value) and plain(value) != catalog.NEUTRAL.get(key):
                 inner = self.inside(key) if key.endswith(WEIGHT_FAMILIES) else self
                 inner.refuse(f"cnet has no {key}={describe(plain(value))}")
         options = {}
         for key, default in defaults.items():
             value = config[key] if default is catalog.REQUIRED else config.get(key)
+            if value is None and key in config and not none_is_default(key, default):
+                self.refuse(f"cnet has no {key}=None")
             value = None if value is None else self.option(key, plain(value))
             if value is not None and value != default:
                 options[key] = value

@@ -8,7 +8,7 @@ from . import catalog
 from .archive import Address, Archive, is_model, name_of
 from .catalog import Options
 from .components import Translator, describe, plain
-from .layers import layer_options, output_rank, weight_roles, why_unsupported
+from .layers import is_op, layer_options, output_rank, weight_roles, why_unsupported
 from .problems import Problems, UnreadableError
 
 OWN_WEIGHTS = "and in cnet each layer has its own weights"
@@ -205,6 +205,11 @@ class Flattener:
             translator.refuse(reason)
             return [Layer(address, kind, None)]
         ranks = [source.rank for source in sources]
+        if is_op(saved) and len(set(ranks) - {None}) > 1:
+            translator.refuse(
+                "keras.ops lines up tensors of unequal ranks from the right, which mixes the "
+                f"samples of a batch; use the layer {kind}, or a Reshape first"
+            )
         layer = Layer(address, kind, output_rank(kind, config, ranks), sources)
         layer.roles = weight_roles(kind, config)
         if layer.roles and (identity := saved.get("shared_object_id")) is not None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from . import catalog
 from .catalog import Options
-from .components import Translator, describe, is_custom, plain
+from .components import Translator, describe, is_custom, plain, snake_case
 
 # The weights that no gradient changes.
 STATE = {"moving_mean", "moving_variance", "moving_stddev", "renorm_mean", "renorm_stddev"}
@@ -40,6 +40,11 @@ def output_rank(kind: str, config: Options, ranks: list[int | None]) -> int | No
     return max(rank or 0 for rank in ranks) + (kind == "Embedding")
 
 
+def is_op(saved: Options) -> bool:
+    """Whether Keras 3 saved a call of a function in keras.ops, rather than a layer."""
+    return "ops" in (saved.get("module") or "").split(".")
+
+
 def why_unsupported(saved: Options, version: int) -> str | None:
     kind = saved["class_name"]
     if kind == "Lambda":
@@ -50,6 +55,8 @@ def why_unsupported(saved: Options, version: int) -> str | None:
         return f"{kind} is a custom class, whose code cnet cannot run"
     if kind not in catalog.LAYERS:
         return f"cnet has no layer {kind}"
+    if is_op(saved) and kind not in catalog.OPS:
+        return f"cnet has no layer for keras.ops.{snake_case(kind)}"
     return catalog.UNSUPPORTED.get((kind, version))
 
 
@@ -60,10 +67,12 @@ def last_axes(
     axes = [] if axis is None else axis if isinstance(axis, list) else [axis]
     if rank is None:
         return -1
-    found = sorted(each - rank if each >= 0 else each for each in axes)
+    listed = [each - rank if each >= 0 else each for each in axes]
+    found = sorted(listed)
     several = kind in ("LayerNormalization", "Normalization")
     if found != (list(range(-len(found), 0)) if several else [-1]) or len(found) >= rank:
         translator.refuse(f"cnet has no axis={describe(axis)}; it works on the last axis")
+    found = listed if kind == "LayerNormalization" else found  # its order shapes the weights
     return found[0] if len(found) == 1 else found
 
 
@@ -75,11 +84,24 @@ def flatten_statistics(config: Options, translator: Translator) -> None:
         config[key] = values.ravel().tolist() if values.size > 1 else values.item()
 
 
+def spell_out_norm_axes(kind: str, config: Options) -> None:
+    """A constraint's axis=None stands for all the axes of its weight."""
+    listed = config.get("axis")
+    features = len(listed) if isinstance(listed, list) else 1
+    ranks = {"kernel": 4 if "Conv2D" in kind else 2, "embeddings": 2, "bias": 1}
+    for key, saved in config.items():
+        role, _, part = key.partition("_")
+        inner = saved.get("config") if isinstance(saved, dict) else None
+        if part == "constraint" and isinstance(inner, dict) and inner.get("axis", 0) is None:
+            config[key] = saved | {"config": inner | {"axis": [*range(ranks.get(role, features))]}}
+
+
 def layer_options(
     kind: str, saved: Options, rank: int | None, version: int, translator: Translator
 ) -> Options:
     """`rank` is that of the layer's input, and `version` Keras's major one."""
     config = {key: plain(value) for key, value in saved.items()}
+    spell_out_norm_axes(kind, config)
     if kind == "LeakyReLU" and "negative_slope" in config:
         config["alpha"] = config.pop("negative_slope")
     if kind.endswith("Pooling2D") and config.get("strides") == config.get("pool_size"):

@@ -161,6 +161,51 @@ def test_a_custom_class_is_refused_though_it_has_a_known_name(convert, tmp_path)
     assert "'kind': Dense is a custom class" in convert(path, status=2)
 
 
+@pytest.mark.parametrize(
+    ("option", "text"),
+    [({"ignore_class": 0}, "no ignore_class=0"), ({"reduction": None}, "no reduction=None")],
+)
+def test_zero_and_none_are_not_taken_for_defaults(convert, tmp_path, option, text):
+    def change(config):
+        loss = {"module": "keras.losses", "class_name": "SparseCategoricalCrossentropy"}
+        config["compile_config"]["loss"] = loss | {"config": option}
+
+    assert text in convert(edited(tmp_path, change), status=2)
+
+
+def test_a_norm_over_no_particular_axis_is_over_all(convert, tmp_path):
+    def change(config):
+        limit = {"class_name": "MaxNorm", "config": {"max_value": 1, "axis": None}}
+        config["config"]["layers"][-1]["config"]["kernel_constraint"] = limit
+
+    convert(edited(tmp_path, change))
+    last = yaml.safe_load((tmp_path / "edited.yaml").read_text())["model"]["layers"][-1]
+    assert last["kernel_constraint"] == {"type": "MaxNorm", "max_value": 1, "axis": [0, 1]}
+
+
+def test_an_op_that_broadcasts_over_the_batch_is_refused(convert, tmp_path):
+    def call(kind, module, *sources):
+        tensors = [
+            {"class_name": "__keras_tensor__", "config": {"keras_history": [source, 0, 0]}}
+            for source in sources
+        ]
+        calls = [{"args": tensors, "kwargs": {}}] if sources else []
+        name = {"name": kind.lower()}
+        return name | {"module": module, "class_name": kind, "config": name, "inbound_nodes": calls}
+
+    def change(config):
+        layers = [
+            call("InputLayer", "keras.layers"),
+            call("Flatten", "keras.layers", "inputlayer"),
+            call("Add", "keras.src.ops.numpy", "inputlayer", "flatten"),
+        ]
+        layers[0]["config"]["batch_shape"] = [None, 1, 4]
+        ends = {"input_layers": [["inputlayer", 0, 0]], "output_layers": [["add", 0, 0]]}
+        config.update(class_name="Functional", config={"layers": layers} | ends, compile_config={})
+
+    assert "unequal ranks" in convert(edited(tmp_path, change), status=2)
+
+
 def test_a_name_stays_text(cnet, convert):
     name = 'é: {"a", #b}'
     path = edited(cnet.folder, lambda c: c["config"]["layers"][-1]["config"].update(name=name))
