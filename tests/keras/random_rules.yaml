@@ -1,0 +1,70 @@
+# What random_specs.py draws from. Every layer, loss, metric and optimizer belongs here.
+#
+# A list is a choice, {all: [...]} a list, A..B a whole number and $name another rule. A key that
+# ends in _ is there three times in ten, and the value of + or ++ is merged into its map.
+
+small: {width: 1..19, depth: 1..7, side: 3..11, batch: 1..13, input: [$row, $rows, $image, $ids]}
+wide: {width: 100..600, depth: 2..20, batch: [1..64, 1..300], input: [$row, $row, $rows]}
+deep: {width: 16..70, depth: 16..70, side: 6..14, batch: [1..8, 1..40], input: [$image],
+  opening: {all: [$conv, [$pool, {type: MaxPool2D}], $conv, {type: MaxPool2D}]}}
+opening: {all: [$bn, $dense]}  # these and deep's are what cnet fuses
+# An input with a large mean goes first through a layer that takes it away, or that is then clipped.
+mean: [100, -1000, 10000]
+centring: [{type: BatchNormalization, fused: false, momentum: 0}, {type: Dense, units: 32..70,
+  kernel_regularizer_: l2}]
+row: {all: [$width]}
+rows: {all: [1..4, $width]}
+image: {all: [$side, $side, [1..3, $depth]]}
+ids: [{all: [1..6]}, {all: [3..5, 3..5]}]
+pair: [1..3, 2..3, {all: [1..4, 1..4]}]
+act: [relu, relu, relu, relu, linear, sigmoid, tanh, softmax, elu, gelu, swish]
+reg: [l2, l1, {l2: 0.003}, {l2: 0.03}, {l1: 0.001, l2: 0.002}]
+limit: [non_neg, {type: UnitNorm}, {type: MaxNorm, max_value: [0.3, 1], axis_: -1}]
+learnt: [{}, {}, {trainable_: false, use_bias_: false, kernel_regularizer_: $reg}, {
+  kernel_regularizer_: $reg, bias_regularizer_: $reg, kernel_constraint_: $limit,
+  bias_constraint_: $limit}]
+norm: [{}, {center_: false, scale_: false, epsilon_: [0.00001, 0.1], trainable_: false},
+  {gamma_regularizer_: $reg, beta_regularizer_: $reg, gamma_constraint_: $limit}]
+dense: {type: Dense, units: $width, activation: $act, +: $learnt}
+conv: {type: [Conv2D, Conv2D, Conv2D, Conv2DTranspose], filters: $depth, kernel_size: [3, 5, $pair],
+  activation: $act, padding: [valid, same], +: [{strides_: $pair}, {dilation_rate_: $pair}],
+  ++: $learnt}
+pool: {type: [MaxPool2D, MaxPool2D, AvgPool2D], pool_size_: $pair, strides_: $pair, padding_: same}
+bn: {type: BatchNormalization, momentum_: [0, 0.6], fused_: false, +: $norm, ++: [{}, {},
+  {renorm: true, renorm_momentum_: 0.5, renorm_clipping_: {rmin: 0.8, rmax: 1.2, dmax: 0.1}}]}
+join: [{type: Add}, {type: Multiply}, {type: Concatenate, axis_: 1..2}]
+other: [{type: LayerNormalization, axis_: [{all: [1, 2, 3]}, {all: [2, 3]}, {all: [-1, -2]}], +: $norm},
+  {type: Activation, activation: $act}, {type: LeakyReLU, alpha_: [0, -0.5, 1.5]},
+  {type: ReLU, max_value_: [0.7, 6], negative_slope_: 0.2, threshold_: 0.3},
+  [{type: [Softmax, Flatten]}, {type: Dropout, rate: 0}],
+  {type: Reshape, target_shape: [{all: [-1, 1..4]}, {all: [1..4, -1]}, {all: [2..5, 2..5, -1]}]},
+  [{type: Rescaling, scale: [0.5, -2], offset_: 0.4},
+   {type: Normalization, mean: 0.3, variance: 2, axis_: null, invert_: true}]]
+any: [$dense, $dense, $dense, $bn, $join, $other, $other]
+on_images: [$conv, $conv, $conv, $pool, $pool, $bn, $join, $any, [{type: GlobalAvgPool2D,
+  keepdims_: true}, {type: UpSampling2D, size_: $pair, interpolation: [nearest, bilinear]}]]
+embedding: {type: Embedding, input_dim: 9..30, output_dim: $width, embeddings_regularizer_: $reg,
+  embeddings_constraint_: $limit}
+entropy: {reduction_: [sum, sum_over_batch_size], from_logits_: true}
+loss: [{type: SparseCategoricalCrossentropy, +: $entropy},
+  {type: CategoricalCrossentropy, label_smoothing_: 0.2, +: $entropy},
+  {type: BinaryCrossentropy, label_smoothing_: 0.2, +: $entropy},
+  [{type: [MeanSquaredError, MeanAbsoluteError], reduction_: sum}, {type: Huber, delta_: 0.3}]]
+SparseCategoricalCrossentropy: [accuracy, {type: SparseTopKCategoricalAccuracy, k: 1..3}]
+CategoricalCrossentropy: [accuracy, {type: TopKCategoricalAccuracy, k: 1..3}, $errors]
+BinaryCrossentropy: [accuracy, {type: BinaryAccuracy, threshold_: 0.3}, $errors]
+errors: [mae, mse, {type: RootMeanSquaredError}]
+schedule: [{type: ExponentialDecay, initial_learning_rate: 0.01, decay_steps: 1..4, decay_rate: 0.6,
+  staircase_: true}, {type: CosineDecay, initial_learning_rate: 0.004, decay_steps: 1..9,
+  alpha_: 0.2, +: [{}, {warmup_target: 0.01, warmup_steps: 1..4}]}, {type: PiecewiseConstantDecay,
+  boundaries: {all: [0..2, 3..5]}, values: {all: [0.01, 0.002, 0.005]}}]
+epsilon: [0.001, 0.001, 0.0001, 0.0000001]
+optimizer: {learning_rate: [0.001, 0.003, 0.01, $schedule], weight_decay_: [0.01, 0.5], ++: $clip,
+  +: [{type: SGD, momentum: [0, 0.9], nesterov_: true},
+  {type: [Adam, AdamW], epsilon: $epsilon, amsgrad_: true, beta_1_: 0.5, beta_2_: 0.8},
+  {type: RMSprop, epsilon: $epsilon, rho_: 0.7, momentum_: 0.5, centered_: true}]}
+clip: [{}, {}, {clipnorm: [0.05, 1]}, {global_clipnorm: [0.1, 2]}, {clipvalue: [0.003, 0.1]}]
+watch: {monitor: [loss, val_loss], patience: 0..2, min_delta_: [0.02, 1], mode_: [min, max]}
+stop: {type: EarlyStopping, +: $watch, restore_best_weights: [true, false], baseline_: [0.5, 2],
+  start_from_epoch_: 1..2}
+plateau: {type: ReduceLROnPlateau, +: $watch, factor: 0.5, cooldown_: 1..2, min_lr_: 0.002}
