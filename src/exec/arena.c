@@ -56,6 +56,13 @@ static size_t room_for(const Graph *graph, const Schedule *schedule, const Value
     return round_up(size, PANEL);
 }
 
+/* The plan keeps a long sum after the op's own scratch while the op makes the next tile's. */
+static size_t scratch_for(const Node *node)
+{
+    size_t kept = node->long_sum ? node->out[OP_OUTPUT]->layout.size : 0;
+    return round_up(size_add(node->scratch, kept), PANEL);
+}
+
 static int larger_first(const void *a, const void *b)
 {
     const Lifetime *left = a, *right = b;
@@ -114,7 +121,7 @@ Arena arena_plan(Graph *graph, const Schedule *schedule)
     arena.shared = pack(shared, shared_count, arena.offsets);
     arena.tiles = pack(tiled, tiled_count, arena.offsets);
     for (size_t n = 0; n < graph->node_count; n++)
-        arena.scratch = size_max(arena.scratch, round_up(graph->nodes[n]->scratch, PANEL));
+        arena.scratch = size_max(arena.scratch, scratch_for(graph->nodes[n]));
     for (size_t i = 0; i < tiled_count; i++)
         tiled[i].value->pitch = size_add(arena.tiles, arena.scratch);
     return arena;

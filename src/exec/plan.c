@@ -1,5 +1,7 @@
 #include "exec/plan.h"
 
+#include <string.h>
+
 #include "base/os/machine.h"
 #include "exec/arena.h"
 
@@ -47,6 +49,18 @@ bool plan_allocate(Plan *plan, Error *error)
     return true;
 }
 
+/* Runs a later tile of a long sum as if it were the first, and then adds the earlier ones. */
+static void run_from_zero(Task task)
+{
+    const Value *value = task.node->out[OP_OUTPUT];
+    Matrix sum = matrix_dense(value_copy(value, task.shard), 1, value->layout.size);
+    Matrix earlier = matrix_dense(task.scratch + task.node->scratch, 1, sum.columns);
+    memcpy(earlier.data, sum.data, sum.columns * sizeof *sum.data);
+    task.accumulate = false;
+    task.node->op->run(&task);
+    task.kernels->add(sum, sum, earlier);
+}
+
 static void run_nodes(const Plan *plan, Node *const *nodes, size_t count, Task task)
 {
     const Graph *graph = plan->graph;
@@ -57,7 +71,10 @@ static void run_nodes(const Plan *plan, Node *const *nodes, size_t count, Task t
             continue;
         double start = plan->profiling ? clock_seconds() : 0;
         task.node = nodes[n];
-        task.node->op->run(&task);
+        if (task.accumulate && task.node->long_sum)
+            run_from_zero(task);
+        else
+            task.node->op->run(&task);
         if (calls_mpi && task.node->phase == PHASE_BACKWARD)
             all_reduce_advance();
         if (plan->profiling)

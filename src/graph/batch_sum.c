@@ -26,3 +26,11 @@ Value *node_batch_sum(Graph *graph, Node *node, Shape shape, Layout layout)
     sum->sums_batch = true;
     return sum;
 }
+
+Value *node_gradient_sum(Graph *graph, Node *node, Shape shape, Layout layout, size_t rows)
+{
+    enum { MANY_ROWS = 1 << 16 };
+    size_t own_rows = size_mul(rows, divide_up(graph->batch_size, graph->shards));
+    node->long_sum = node->split == BY_SAMPLES && own_rows > MANY_ROWS;
+    return node_batch_sum(graph, node, shape, layout);
+}

@@ -49,6 +49,7 @@ struct Node {
     Value **in, *out[OP_MAX_OPERANDS];
     size_t in_count, out_count;
     bool relu;      /* apply it to OP_OUTPUT */
+    bool long_sum;  /* see node_gradient_sum */
     size_t scratch; /* floats that each shard needs while it runs */
     double flops;   /* for a full batch; only matrix products count */
     const Layer *layer;

@@ -30,6 +30,7 @@ typedef struct Weight {
     /* Given by the layer. */
     const char *role; /* "kernel" */
     Shape shape;
+    Shape other_shape; /* unless its rank is 0, a checkpoint may hold the same elements in this */
     WeightOptions options;
     bool is_state;  /* kept up by the layer itself, not by the optimizer */
     bool is_matrix; /* the B of a gemm, so the kernels may want it packed */
@@ -47,3 +48,9 @@ typedef struct Weight {
     float *data;
     float *slots[MAX_SLOTS]; /* the optimizer's, in the same layout */
 } Weight;
+
+static inline bool weight_has_shape(const Weight *weight, Shape shape)
+{
+    return shape_equal(shape, weight->shape) ||
+           (weight->other_shape.rank && shape_equal(shape, weight->other_shape));
+}

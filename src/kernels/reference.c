@@ -194,10 +194,14 @@ static void max_unpool(const Pooling *p, float *dx, const uint32_t *winners, con
 static void add_scaled_rows(Matrix out, const float *base, size_t stride, const ScaledRow *terms,
                             size_t count)
 {
-    for (const ScaledRow *term = terms; term < terms + count; term++)
-        for (size_t i = 0; i < out.rows; i++)
-            for (size_t j = 0; j < out.columns; j++)
-                matrix_row(out, i)[j] += term->factor * base[term->offset + i * stride + j];
+    for (size_t i = 0; i < out.rows; i++) {
+        for (size_t j = 0; j < out.columns; j++) {
+            double sum = matrix_row(out, i)[j];
+            for (const ScaledRow *term = terms; term < terms + count; term++)
+                sum += (double)term->factor * base[term->offset + i * stride + j];
+            matrix_row(out, i)[j] = (float)sum;
+        }
+    }
 }
 
 static float dot(const float *a, const float *b, size_t count)

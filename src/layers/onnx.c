@@ -1,25 +1,22 @@
 #include "layers/onnx.h"
 
-OnnxValue *onnx_weight(Onnx *onnx, const Layer *layer, const char *role)
+OnnxValue *onnx_weight_or(Onnx *onnx, const Layer *layer, const char *role, Shape shape, float fill)
 {
     const Weight *weight = layer_weight(layer, role);
-    if (!weight)
-        return NULL;
-    float *plain;
-    OnnxValue *tensor = onnx_tensor(onnx, role, weight->shape, &plain);
-    layout_export(&weight->layout, weight->data, plain);
+    float *numbers;
+    OnnxValue *tensor = onnx_tensor(onnx, role, shape, &numbers);
+    if (weight)
+        layout_export(&weight->layout, weight->data, numbers);
+    else
+        for (size_t i = 0, count = shape_size(shape); i < count; i++)
+            numbers[i] = fill;
     return tensor;
 }
 
-OnnxValue *onnx_weight_or(Onnx *onnx, const Layer *layer, const char *role, Shape shape, float fill)
+OnnxValue *onnx_weight(Onnx *onnx, const Layer *layer, const char *role)
 {
-    if (layer_weight(layer, role))
-        return onnx_weight(onnx, layer, role);
-    float *numbers;
-    OnnxValue *tensor = onnx_tensor(onnx, role, shape, &numbers);
-    for (size_t i = 0, count = shape_size(shape); i < count; i++)
-        numbers[i] = fill;
-    return tensor;
+    const Weight *weight = layer_weight(layer, role);
+    return weight ? onnx_weight_or(onnx, layer, role, weight->shape, 0) : NULL;
 }
 
 OnnxValue *onnx_conv_kernel(Onnx *onnx, const Layer *layer)

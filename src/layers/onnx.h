@@ -8,7 +8,7 @@
 /* Null if the layer has no weight in that role. */
 OnnxValue *onnx_weight(Onnx *onnx, const Layer *layer, const char *role);
 
-/* The same, but for a missing one a tensor of `shape` that is `fill` throughout. */
+/* Its elements in `shape`, or if it is missing, `fill` throughout. */
 OnnxValue *onnx_weight_or(Onnx *onnx, const Layer *layer, const char *role, Shape shape,
                           float fill);
 

@@ -85,7 +85,7 @@ const NamedTensor *checkpoint_find_tensor(const Checkpoint *checkpoint, const ch
     if (!tensor)
         error_set(error, STATUS_DATA, "layer '%s' needs %s, which the file lacks",
                   weight->layer->name, name);
-    else if (!shape_equal(tensor->shape, weight->shape))
+    else if (!weight_has_shape(weight, tensor->shape))
         error_set(error, STATUS_DATA, "layer '%s' needs %s of shape %s, but the file's is %s",
                   weight->layer->name, name, format_shape(weight->shape).text,
                   format_shape(tensor->shape).text);

@@ -163,3 +163,20 @@ refuses_layers() {
     succeeds train tiny.yaml --json
     expect_exit 1 grep '^sweep' "$(json .run_dir)/spec.yaml"
 }
+
+@test "a LayerNormalization loads weights that are shaped by its axes in either order" {
+    write_tiny_spec
+    layers() {
+        echo "model.layers=[{type: Reshape, target_shape: [2, 8]}, {type: LayerNormalization, axis: $1},
+            Flatten, {type: Dense, units: 3, activation: softmax}]"
+    }
+    succeeds train tiny.yaml --json --set "$(layers '[1, 2]')"
+    local weights loss
+    weights=$(json .run_dir)/last.safetensors
+    succeeds eval "$weights" --json
+    loss=$(json .loss)
+    succeeds train tiny.yaml --json --set "$(layers '[2, 1]')" --init-weights "$weights" \
+        --set optimizer.learning_rate=0
+    succeeds eval "$(json .run_dir)/last.safetensors" --json
+    json_holds ".loss == $loss"
+}

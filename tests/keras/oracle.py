@@ -70,7 +70,7 @@ def flaws(case: Path) -> Iterator[str]:
     random = np.random.default_rng(0)
     nudged = {name: w * random.normal(1, 2e-7, w.shape).astype("f4") for name, w in initial.items()}
     noise = gap_of_variant(case, nudged, [])
-    if noise.size > MOST_NOISE:
+    if noise.size > MOST_NOISE and not read_recipe(case).get("exact"):
         yield f"rounding alone uses {noise.size:.2g} of the tolerance ({noise.what})"
     for variant in read_recipe(case).get("differs_from", []):
         effect = gap_of_variant(case, initial, variant.split("; "))

@@ -40,25 +40,45 @@ SPECIALIZED Vec add_term(Vec sum, Matrix a, Vec a_center, Matrix b, Vec b_center
     return b.data ? vec_fma(left, matrix_get(b, i, j) - b_center, sum) : sum + left;
 }
 
+/* The sum over rows [first, end) of the vector of columns from `j`. */
+SPECIALIZED Vec sum_band(CenteredMatrix a, CenteredMatrix b, size_t first, size_t end, size_t j)
+{
+    Vec a_center = per_column(a.center, j, a.block.columns);
+    Vec b_center = per_column(b.center, j, a.block.columns);
+    Vec even = vec_zero(), odd = vec_zero();
+    for (size_t i = first; i < end; i += 2) {
+        even = add_term(even, a.block, a_center, b.block, b_center, i, j);
+        if (i + 1 < end)
+            odd = add_term(odd, a.block, a_center, b.block, b_center, i + 1, j);
+    }
+    return even + odd;
+}
+
+typedef double VecDouble __attribute__((vector_size(2 * sizeof(Vec))));
+
+/* Bands are summed in float, and their sums in double. A running float sum would round each band in
+ * the same direction once it had grown large, and so drift. */
 static void column_sums(float *sums, CenteredMatrix a, CenteredMatrix b, float scale,
                         bool accumulate)
 {
+    enum { STRIP_VECTORS = 32 };
     const size_t rows = a.block.rows, columns = a.block.columns;
-    if (!accumulate)
-        memset(sums, 0, columns * sizeof *sums);
-    for (size_t band = 0; band < rows; band += BAND_ROWS) {
-        size_t end = size_min(band + BAND_ROWS, rows);
-        for (size_t j = 0; j < columns; j += LANES) {
-            Vec a_center = per_column(a.center, j, columns),
-                b_center = per_column(b.center, j, columns);
-            Vec even = vec_zero(), odd = vec_zero();
-            for (size_t i = band; i < end; i += 2) {
-                even = add_term(even, a.block, a_center, b.block, b_center, i, j);
-                if (i + 1 < end)
-                    odd = add_term(odd, a.block, a_center, b.block, b_center, i + 1, j);
+    for (size_t left = 0; left < columns; left += STRIP_VECTORS * LANES) {
+        const size_t vectors = size_min(STRIP_VECTORS, divide_up(columns - left, LANES));
+        VecDouble totals[STRIP_VECTORS];
+        for (size_t v = 0; v < vectors; v++)
+            totals[v] = (VecDouble){0};
+        for (size_t band = 0; band < rows; band += BAND_ROWS) {
+            size_t end = size_min(band + BAND_ROWS, rows);
+            for (size_t v = 0; v < vectors; v++) {
+                Vec sum = sum_band(a, b, band, end, left + v * LANES);
+                totals[v] += __builtin_convertvector(sum, VecDouble);
             }
-            Vec total = vec_fma(even + odd, vec_splat(scale), per_column(sums, j, columns));
-            vec_put(sums + j, total, columns - j);
+        }
+        for (size_t v = 0, j = left; v < vectors; v++, j += LANES) {
+            Vec total = __builtin_convertvector(totals[v] * (double)scale, Vec);
+            vec_put(sums + j, total + per_column(accumulate ? sums : NULL, j, columns),
+                    columns - j);
         }
     }
 }

@@ -98,25 +98,23 @@ static void max_unpool(const Pooling *pooling, float *dx, const uint32_t *winner
 
 enum { MAX_RUN_VECTORS = 12 };
 
-/* Adds the terms to a run of `vectors` vectors at `out`, which stay in registers meanwhile. Each
- * vector has `left` lanes. */
+/* Adds the terms to a run of `vectors` vectors at `out`, by way of a sum in registers. Each vector
+ * has `left` lanes. */
 SPECIALIZED void add_scaled_run(float *out, const float *base, const ScaledRow *terms, size_t count,
                                 size_t vectors, size_t left)
 {
     Vec sums[MAX_RUN_VECTORS] = {0};
-    FOR_UP_TO (v, vectors, MAX_RUN_VECTORS)
-        sums[v] = vec_get(out + v * LANES, left);
     for (const ScaledRow *term = terms; term < terms + count; term++) {
         FOR_UP_TO (v, vectors, MAX_RUN_VECTORS)
             sums[v] = vec_fma(vec_splat(term->factor),
                               vec_get(base + term->offset + v * LANES, left), sums[v]);
     }
     FOR_UP_TO (v, vectors, MAX_RUN_VECTORS)
-        vec_put(out + v * LANES, sums[v], left);
+        vec_put(out + v * LANES, vec_get(out + v * LANES, left) + sums[v], left);
 }
 
-static void add_scaled_rows(Matrix out, const float *base, size_t stride, const ScaledRow *terms,
-                            size_t count)
+SPECIALIZED void add_scaled_chain(Matrix out, const float *base, size_t stride,
+                                  const ScaledRow *terms, size_t count)
 {
     static const size_t widths[] = {MAX_RUN_VECTORS, 6, 4, 3, 2, 1};
     for (size_t i = 0; i < out.rows; i++, base += stride) {
@@ -129,4 +127,11 @@ static void add_scaled_rows(Matrix out, const float *base, size_t stride, const 
         if (j < out.columns)
             add_scaled_run(row + j, base + j, terms, count, 1, out.columns - j);
     }
+}
+
+static void add_scaled_rows(Matrix out, const float *base, size_t stride, const ScaledRow *terms,
+                            size_t count)
+{
+    for (size_t done = 0; done < count; done += LONGEST_CHAIN)
+        add_scaled_chain(out, base, stride, terms + done, size_min(LONGEST_CHAIN, count - done));
 }

@@ -94,7 +94,7 @@ static void prefetch_some(Prefetch *prefetch, size_t most)
 
 /* Computes one block. Its columns fill `panels` panels, of which only the last may be partial. */
 SPECIALIZED void sparse_micro_kernel(const Gemm p, const uint64_t *nonzeros, Prefetch *prefetch,
-                                     size_t panels)
+                                     bool add_last, size_t panels)
 {
     const size_t vectors = panels * PANEL / LANES, whole = vectors - PANEL / LANES;
     for (size_t i = 0; i < p.rows; i++) {
@@ -106,7 +106,7 @@ SPECIALIZED void sparse_micro_kernel(const Gemm p, const uint64_t *nonzeros, Pre
         Vec sums[SPARSE_VECTORS] = {0};
         FOR_UP_TO (v, vectors, SPARSE_VECTORS) {
             size_t left = v < whole ? LANES : p.columns - size_min(v * LANES, p.columns);
-            if (left && p.accumulate)
+            if (left && p.accumulate && !add_last)
                 sums[v] = vec_get(c + panel_at(p.c_panel, v * LANES), left);
             if (left && p.bias)
                 sums[v] += vec_get(p.bias + v * LANES, left);
@@ -120,6 +120,8 @@ SPECIALIZED void sparse_micro_kernel(const Gemm p, const uint64_t *nonzeros, Pre
         }
         FOR_UP_TO (v, vectors, SPARSE_VECTORS) {
             size_t left = v < whole ? LANES : p.columns - size_min(v * LANES, p.columns);
+            if (left && p.accumulate && add_last)
+                sums[v] += vec_get(c + panel_at(p.c_panel, v * LANES), left);
             if (left)
                 vec_put(c + panel_at(p.c_panel, v * LANES),
                         p.relu ? vec_max(vec_zero(), sums[v]) : sums[v], left);
@@ -128,27 +130,29 @@ SPECIALIZED void sparse_micro_kernel(const Gemm p, const uint64_t *nonzeros, Pre
 }
 
 static __attribute__((noinline)) void
-run_sparse_micro_kernel(const Gemm *p, const uint64_t *nonzeros, Prefetch *prefetch)
+run_sparse_micro_kernel(const Gemm *p, const uint64_t *nonzeros, Prefetch *prefetch, bool add_last)
 {
     /* Three or more panels, shared out evenly, leave no block with fewer than three. */
     switch (divide_up(p->columns, PANEL)) {
     case 3:
-        sparse_micro_kernel(*p, nonzeros, prefetch, 3);
+        sparse_micro_kernel(*p, nonzeros, prefetch, add_last, 3);
         break;
     case 4:
-        sparse_micro_kernel(*p, nonzeros, prefetch, 4);
+        sparse_micro_kernel(*p, nonzeros, prefetch, add_last, 4);
         break;
     case 5:
-        sparse_micro_kernel(*p, nonzeros, prefetch, 5);
+        sparse_micro_kernel(*p, nonzeros, prefetch, add_last, 5);
         break;
     default:
-        sparse_micro_kernel(*p, nonzeros, prefetch, SPARSE_PANELS);
+        sparse_micro_kernel(*p, nonzeros, prefetch, add_last, SPARSE_PANELS);
     }
 }
 
 static void sparse_gemm(const Gemm *whole)
 {
     const size_t panels = divide_up(whole->columns, PANEL);
+    /* Starting from C saves an addition, but makes the whole depth one chain of roundings. */
+    const bool add_last = whole->depth > LONGEST_CHAIN;
     uint64_t nonzeros[SPARSE_ROWS];
     Prefetch prefetch = whole->prefetch;
     Gemm p = *whole;
@@ -168,7 +172,7 @@ static void sparse_gemm(const Gemm *whole)
                 p.b = whole->b + done * p.b_stride + panel * p.b_panel;
                 p.c = c + panel * p.c_panel;
                 p.bias = whole->bias && !done ? whole->bias + panel * PANEL : NULL;
-                run_sparse_micro_kernel(&p, nonzeros, &prefetch);
+                run_sparse_micro_kernel(&p, nonzeros, &prefetch, add_last);
                 panel += taken;
             }
         }

@@ -31,6 +31,10 @@
     for (size_t index = 0; (index) < (most); (index)++) \
         if ((index) < (count))
 
+/* The most terms that are added one after another to a float. A longer sum is made of such parts,
+ * each from zero. */
+enum { LONGEST_CHAIN = 1024 };
+
 typedef int32_t VecInt __attribute__((vector_size(sizeof(Vec))));
 typedef uint32_t VecUint __attribute__((vector_size(sizeof(Vec))));
 

@@ -57,11 +57,9 @@ static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inpu
 }
 
 const LayerType layer_embedding = {
-    .component =
-        {.name = "Embedding",
-         .help = "Replaces each index with a vector that is learnt for it. Gradients are clipped "
-                 "after those of a repeated index are summed, whereas Keras clips before.",
-         .options = {.size = sizeof(EmbeddingOptions), .fields = fields}},
+    .component = {.name = "Embedding",
+                  .help = "Replaces each index with a vector that is learnt for it.",
+                  .options = {.size = sizeof(EmbeddingOptions), .fields = fields}},
     .prefix = "embedding",
     .build = build,
     .lower = lower,

@@ -16,6 +16,12 @@ static bool is_plain(const ReluOptions *options)
     return is_leaky(options) && options->negative_slope == 0;
 }
 
+/* Keras computes this one with tf.nn.relu6, which unlike a clip passes no gradient at 6. */
+static bool is_relu6(const ReluOptions *options)
+{
+    return options->max_value == 6 && options->threshold == 0;
+}
+
 static bool build(Layer *layer, Error *error)
 {
     (void)error;
@@ -38,7 +44,8 @@ static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
     LeakyRelu relu = {.ceiling = isnan(options->max_value) ? INFINITY : (float)options->max_value,
                       .slope = slope,
                       .threshold = (float)options->threshold,
-                      .slope_at_threshold = is_leaky(options) ? slope : 0};
+                      .slope_at_threshold = is_leaky(options) ? slope : 0,
+                      .slope_at_ceiling = is_relu6(options) ? 0 : 1};
     return emit_leaky_relu(graph, relu, call->inputs[0]);
 }
 

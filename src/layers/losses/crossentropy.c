@@ -27,30 +27,31 @@ static float smoothed(const ScoreRow *row, bool numbered, size_t i)
 static float over_all_classes(const ScoreRow *row, bool numbered)
 {
     const float *p = row->prediction;
-    float loss = 0;
+    double loss = 0;
     if (row->logits) {
-        float normalizer = softmax_row(row->gradient, p, row->width);
+        double normalizer = softmax_row(row->gradient, p, row->width);
         for (size_t i = 0; i < row->width; i++) {
             loss += smoothed(row, numbered, i) * (normalizer - p[i]);
             if (row->gradient)
                 row->gradient[i] -= smoothed(row, numbered, i);
         }
-        return loss;
+        return (float)loss;
     }
     /* Keras divides by the sum, then clips; a clipped share passes no gradient. */
-    float sum = 0, passed = 0;
+    double sum = 0, passed = 0;
     for (size_t i = 0; i < row->width; i++)
         sum += p[i];
     for (size_t i = 0; i < row->width; i++) {
-        float share = p[i] / sum, y = clipped(share) == share ? smoothed(row, numbered, i) : 0;
+        float share = p[i] / (float)sum;
+        float y = clipped(share) == share ? smoothed(row, numbered, i) : 0;
         loss -= smoothed(row, numbered, i) * logf(clipped(share));
         passed += y;
         if (row->gradient)
             row->gradient[i] = y != 0 ? -y / p[i] : 0;
     }
     for (size_t i = 0; row->gradient && i < row->width; i++)
-        row->gradient[i] += passed / sum;
-    return loss;
+        row->gradient[i] += (float)(passed / sum);
+    return (float)loss;
 }
 
 static float one_hot(const ScoreRow *row)
@@ -65,20 +66,20 @@ static float sparse(const ScoreRow *row)
     const float *p = row->prediction;
     size_t label = (size_t)*row->target;
     if (row->logits) {
-        float loss = softmax_row(row->gradient, p, row->width) - p[label];
+        double loss = softmax_row(row->gradient, p, row->width) - p[label];
         if (row->gradient)
             row->gradient[label] -= 1;
-        return loss;
+        return (float)loss;
     }
     /* Keras takes the logarithms of the clipped values for logits. */
-    float sum = 0;
+    double sum = 0;
     for (size_t i = 0; i < row->width; i++)
         sum += clipped(p[i]);
     for (size_t i = 0; row->gradient && i < row->width; i++) {
-        float slope = 1 / sum - (i == label ? 1 / p[i] : 0);
+        float slope = 1 / (float)sum - (i == label ? 1 / p[i] : 0);
         row->gradient[i] = clipped(p[i]) == p[i] ? slope : 0;
     }
-    return logf(sum / clipped(p[label]));
+    return (float)log(sum / clipped(p[label]));
 }
 
 static const Field fields[] = {
@@ -114,7 +115,8 @@ const LossType loss_categorical_crossentropy = {
 static float binary(const ScoreRow *row)
 {
     float smoothing = (float)((const CrossentropyOptions *)row->options)->label_smoothing;
-    float share = 1 / (float)row->width, sum = 0;
+    float share = 1 / (float)row->width;
+    double sum = 0;
     for (size_t i = 0; i < row->width; i++) {
         float x = row->prediction[i], y = row->target[i] * (1 - smoothing) + smoothing / 2, slope;
         if (row->logits) {
@@ -129,7 +131,7 @@ static float binary(const ScoreRow *row)
         if (row->gradient)
             row->gradient[i] = slope * share;
     }
-    return sum * share;
+    return (float)sum * share;
 }
 
 const LossType loss_binary_crossentropy = {

@@ -5,14 +5,14 @@
 
 static float half_squares(const ScoreRow *row)
 {
-    float sum = 0;
+    double sum = 0;
     for (size_t i = 0; i < row->width; i++) {
         float difference = row->prediction[i] - row->target[i];
         sum += difference * difference;
         if (row->gradient)
             row->gradient[i] = difference;
     }
-    return sum / 2;
+    return (float)sum / 2;
 }
 
 float row_mean_squared_error(const ScoreRow *row)
@@ -25,14 +25,15 @@ float row_mean_squared_error(const ScoreRow *row)
 
 float row_mean_absolute_error(const ScoreRow *row)
 {
-    float share = 1 / (float)row->width, sum = 0;
+    float share = 1 / (float)row->width;
+    double sum = 0;
     for (size_t i = 0; i < row->width; i++) {
         float difference = row->prediction[i] - row->target[i];
         sum += fabsf(difference);
         if (row->gradient)
             row->gradient[i] = difference == 0 ? 0 : copysignf(share, difference);
     }
-    return sum * share;
+    return (float)sum * share;
 }
 
 typedef struct HuberOptions {
@@ -42,7 +43,8 @@ typedef struct HuberOptions {
 static float huber(const ScoreRow *row)
 {
     float delta = (float)((const HuberOptions *)row->options)->delta;
-    float share = 1 / (float)row->width, sum = 0;
+    float share = 1 / (float)row->width;
+    double sum = 0;
     for (size_t i = 0; i < row->width; i++) {
         float difference = row->prediction[i] - row->target[i];
         float slope = fabsf(difference) > delta ? copysignf(delta, difference) : difference;
@@ -50,7 +52,7 @@ static float huber(const ScoreRow *row)
         if (row->gradient)
             row->gradient[i] = slope * share;
     }
-    return sum * share;
+    return (float)sum * share;
 }
 
 const LossType loss_mean_squared_error = {

@@ -22,6 +22,21 @@ static const Field fields[] = {
     {0},
 };
 
+/* Keras shapes the weight by the axes in the order in which they are listed, but uses its elements
+ * in the order of `features`. */
+static void add_weight(Layer *layer, const char *role, WeightOptions options, Shape features)
+{
+    List axes = ((const LayerNormOptions *)layer->spec.options)->axis;
+    Shape listed = {.rank = axes.count};
+    for (size_t i = 0; i < axes.count; i++) {
+        long axis = LIST_AT(axes, long, i);
+        listed.dims[i] = layer->shape.dims[axis > 0 ? axis - 1 : axis + (long)layer->shape.rank];
+    }
+    layer_add_weight(
+        layer,
+        (Weight){.role = role, .shape = listed, .other_shape = features, .options = options});
+}
+
 static bool build(Layer *layer, Error *error)
 {
     const LayerNormOptions *options = layer->spec.options;
@@ -31,11 +46,9 @@ static bool build(Layer *layer, Error *error)
     if (!layer_last_axes(layer, options->axis, &features, error))
         return false;
     if (options->scale)
-        layer_add_weight(layer,
-                         (Weight){.role = "gamma", .shape = features, .options = options->gamma});
+        add_weight(layer, "gamma", options->gamma, features);
     if (options->center)
-        layer_add_weight(layer,
-                         (Weight){.role = "beta", .shape = features, .options = options->beta});
+        add_weight(layer, "beta", options->beta, features);
     return true;
 }
 
@@ -66,7 +79,8 @@ static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inpu
     Shape features = shape_tail(layer->shape, options->axis.count);
     OnnxValue *x = onnx_channels_last(onnx, inputs[0]);
     OnnxValue *gamma = onnx_weight_or(onnx, layer, "gamma", features, 1);
-    OnnxValue *y = ONNX_OP(onnx, "LayerNormalization", x, gamma, onnx_weight(onnx, layer, "beta"));
+    OnnxValue *beta = options->center ? onnx_weight_or(onnx, layer, "beta", features, 0) : NULL;
+    OnnxValue *y = ONNX_OP(onnx, "LayerNormalization", x, gamma, beta);
     onnx_set_int(onnx, "axis", -(int64_t)features.rank);
     onnx_set_float(onnx, "epsilon", options->epsilon);
     return y;

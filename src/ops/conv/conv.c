@@ -122,7 +122,9 @@ static void add_weight_gradients(Graph *graph, const Node *node, Value *image, V
     Value *kernel = node->in[CONV_KERNEL];
     Node *sum = conv_node(graph, &op_conv_backward_weights, node->params,
                           VALUES([CONV_DW_IMAGE] = image, [CONV_DW_GRID] = grid));
-    graph_add_gradient(graph, kernel, node_batch_sum(graph, sum, kernel->shape, kernel->layout));
+    Value *gradient =
+        node_gradient_sum(graph, sum, kernel->shape, kernel->layout, grid->layout.rows);
+    graph_add_gradient(graph, kernel, gradient);
     graph_add_gradient(graph, node->in[CONV_BIAS],
                        emit_column_sum(graph, BY_SAMPLES, node_dy(node)));
 }

@@ -21,7 +21,16 @@ static void forward(const Task *task)
     }
 }
 
-/* Each shard sees the whole batch and owns some rows of the table, so none needs a copy of it. */
+static size_t run_length(const float *indices, size_t count)
+{
+    size_t run = 1;
+    while (run < count && indices[run] == indices[0])
+        run++;
+    return run;
+}
+
+/* Each shard sees the whole batch and owns some rows of the table, so none needs a copy of it. A
+ * run of one index, such as padding, is summed by itself first, or its row's sum would drift. */
 static void backward_table(const Task *task)
 {
     Matrix dy = task_flat_in(task, BACKWARD_DY), indices = task_flat_in(task, BACKWARD_SAVED);
@@ -30,12 +39,19 @@ static void backward_table(const Task *task)
     Span own = span_share(table.rows, 1, task->shard, task->shards);
     memset(matrix_row(table, own.first), 0, own.count * width * sizeof *table.data);
     for (size_t i = 0; i < indices.rows; i++) {
-        for (size_t j = 0; j < indices.columns; j++) {
-            size_t index = (size_t)matrix_row(indices, i)[j];
+        const float *sample = matrix_row(indices, i);
+        for (size_t j = 0, run; j < indices.columns; j += run) {
+            size_t index = (size_t)sample[j];
+            run = run_length(sample + j, indices.columns - j);
             if (index < own.first || index >= own.first + own.count)
                 continue;
             Matrix sum = matrix_rows(table, index, 1);
-            task->kernels->add(sum, sum, matrix_dense(matrix_row(dy, i) + j * width, 1, width));
+            CenteredMatrix terms = {.block =
+                                        matrix_dense(matrix_row(dy, i) + j * width, run, width)};
+            if (run == 1)
+                task->kernels->add(sum, sum, terms.block);
+            else
+                task->kernels->column_sums(sum.data, terms, (CenteredMatrix){0}, 1, true);
         }
     }
 }

@@ -176,7 +176,7 @@ static Value *emit_backward_weights(Graph *graph, const Node *matmul)
     Node *node = graph_node(graph, &op_matmul_backward_weights, split, NULL,
                             VALUES([MATMUL_DW_X] = x, [MATMUL_DW_DY] = node_dy(matmul)));
     node->flops = matmul->flops;
-    return node_batch_sum(graph, node, kernel->shape, kernel->layout);
+    return node_gradient_sum(graph, node, kernel->shape, kernel->layout, x->layout.rows);
 }
 
 static void backward(Graph *graph, const Node *node)

@@ -56,9 +56,10 @@ static const ActivationOps elementwise[] = {
     [ACTIVATION_SILU] = {FN_SWISH, OPS_NAMED("silu")},
 };
 
-float softmax_row(float *out, const float *z, size_t count)
+double softmax_row(float *out, const float *z, size_t count)
 {
-    float max = z[0], sum = 0;
+    float max = z[0];
+    double sum = 0; /* in a float, the likeliest class would swallow thousands of small ones */
     for (size_t i = 1; i < count; i++)
         max = z[i] > max ? z[i] : max;
     for (size_t i = 0; i < count; i++) {
@@ -68,8 +69,8 @@ float softmax_row(float *out, const float *z, size_t count)
             out[i] = weight;
     }
     for (size_t i = 0; out && i < count; i++)
-        out[i] /= sum;
-    return max + logf(sum);
+        out[i] /= (float)sum;
+    return max + log(sum);
 }
 
 static void softmax(const Task *task)

@@ -27,7 +27,8 @@ static inline Float4 gradient_at(const LeakyRelu *relu, Float4 x, Float4 dy)
 {
     return only_where(x < relu->threshold, dy * relu->slope) +
            only_where(x == relu->threshold, dy * relu->slope_at_threshold) +
-           only_where((x > relu->threshold) & (x <= relu->ceiling), dy);
+           only_where((x > relu->threshold) & (x < relu->ceiling), dy) +
+           only_where((x > relu->threshold) & (x == relu->ceiling), dy * relu->slope_at_ceiling);
 }
 
 /* The function of `count` elements, or with `dy` its gradient. */

@@ -5,7 +5,7 @@
 
 typedef struct LeakyRelu {
     float ceiling, slope, threshold;
-    float slope_at_threshold; /* for the gradient */
+    float slope_at_threshold, slope_at_ceiling; /* for the gradient */
 } LeakyRelu;
 
 Value *emit_leaky_relu(Graph *graph, LeakyRelu relu, Value *x);

@@ -1,5 +1,7 @@
 #include "ops/norm/columns.h"
 
+#include <string.h>
+
 #include "graph/autodiff.h"
 #include "graph/batch_sum.h"
 #include "graph/task.h"
@@ -9,11 +11,34 @@ static CenteredMatrix centered_in(const Task *task, size_t batch, size_t center)
     return (CenteredMatrix){task_in(task, batch), task_in(task, center).data};
 }
 
+/* A node that is split by samples has a second output, for its own use from tile to tile. */
+enum { COLUMN_SUM_LOST = OP_OUTPUT + 1 };
+
+/* Kahan's summation: `lost` is what rounding has taken from each sum so far. Without it, the mean
+ * of many tiles with a large common part would drift. */
+static void add_compensated(float *sums, float *lost, const float *terms, size_t count)
+{
+    for (size_t j = 0; j < count; j++) {
+        float term = terms[j] + lost[j], sum = sums[j] + term;
+        lost[j] = isfinite(sum) ? term - (sum - sums[j]) : 0;
+        sums[j] = sum;
+    }
+}
+
 static void sum_columns(const Task *task, float scale)
 {
     CenteredMatrix a = centered_in(task, COLUMN_SUM_A, COLUMN_SUM_A_CENTER);
     CenteredMatrix b = centered_in(task, COLUMN_SUM_B, COLUMN_SUM_B_CENTER);
-    task->kernels->column_sums(task_out(task, OP_OUTPUT).data, a, b, scale, task->accumulate);
+    Matrix sums = task_out(task, OP_OUTPUT);
+    float *lost = task_out(task, COLUMN_SUM_LOST).data;
+    if (task->accumulate) {
+        task->kernels->column_sums(task->scratch, a, b, scale, false);
+        add_compensated(sums.data, lost, task->scratch, sums.columns);
+        return;
+    }
+    task->kernels->column_sums(sums.data, a, b, scale, false);
+    if (lost)
+        memset(lost, 0, sums.columns * sizeof *lost);
 }
 
 static void column_sum(const Task *task)
@@ -35,21 +60,26 @@ const Op op_column_sum = {
     .name = "column_sum",
     .run = column_sum,
     .inputs = {COLUMN_SUM_INPUTS},
-    .outputs = {REQUIRED(COLUMNS)},
+    .outputs = {[OP_OUTPUT] = REQUIRED(COLUMNS), [COLUMN_SUM_LOST] = OPTIONAL(WHOLE)},
 };
 
 static const Op op_column_mean = {
     .name = "column_mean",
     .run = column_mean,
     .inputs = {COLUMN_SUM_INPUTS},
-    .outputs = {REQUIRED(COLUMNS)},
+    .outputs = {[OP_OUTPUT] = REQUIRED(COLUMNS), [COLUMN_SUM_LOST] = OPTIONAL(WHOLE)},
 };
 
 static Value *emit_reduction(Graph *graph, const Op *op, Split split, Values inputs)
 {
     Node *node = graph_node(graph, op, split, NULL, inputs);
     Shape shape = SHAPE(node->in[COLUMN_SUM_A]->layout.columns);
-    return node_batch_sum(graph, node, shape, layout_plain(shape));
+    Value *sum = node_batch_sum(graph, node, shape, layout_plain(shape));
+    if (split == BY_SAMPLES) {
+        node_shards_output(graph, node, shape);
+        node->scratch = shape_size(shape);
+    }
+    return sum;
 }
 
 Value *emit_column_sum(Graph *graph, Split split, Value *x)

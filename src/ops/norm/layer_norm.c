@@ -27,9 +27,12 @@ static void standardize(const Task *task)
         Matrix row = matrix_rows(z, i, 1);
         float mean = kernels->dot(matrix_row(x, i), unit, x.columns) / count;
         kernels->rescale(row, matrix_rows(x, i, 1), 1, -mean);
-        float variance = kernels->dot(row.data, row.data, x.columns) / count;
-        *matrix_row(rstd, i) = 1 / sqrtf(variance + *epsilon);
-        kernels->rescale(row, row, *matrix_row(rstd, i), 0);
+        /* What rounding left of the mean matters where that is large beside the deviation. */
+        float rest = kernels->dot(row.data, unit, x.columns) / count;
+        float variance = kernels->dot(row.data, row.data, x.columns) / count - rest * rest;
+        float scale = 1 / sqrtf((variance < 0 ? 0 : variance) + *epsilon);
+        kernels->rescale(row, row, scale, -rest * scale);
+        *matrix_row(rstd, i) = scale;
     }
 }
 

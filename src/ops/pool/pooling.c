@@ -65,48 +65,66 @@ Value *emit_max_pool(Graph *graph, Pooling pooling, Value *x)
     return y;
 }
 
-/* Adds to `to` each window's share of `from`. Forward, that goes from the image to the pooled one.
- * Backward, it goes from the pooled gradient to the image's. */
-static void add_window_shares(const Task *task, float *to, const float *from, bool backward)
+/* The part of an image that one window covers. */
+typedef struct PoolRegion {
+    size_t first;         /* where its top left pixel begins */
+    size_t height, width; /* in pixels */
+    size_t stride;        /* from one of its rows to the next */
+    float share;          /* of each pixel in its mean */
+} PoolRegion;
+
+static PoolRegion region_at(const Pooling *pooling, size_t place)
+{
+    size_t row = place / pooling->across.out, column = place % pooling->across.out;
+    size_t top = window_first(pooling->down, row), left = window_first(pooling->across, column);
+    PoolRegion region = {.first = (top * pooling->across.in + left) * pooling->channels,
+                         .height = window_end(pooling->down, row) - top,
+                         .width = window_end(pooling->across, column) - left,
+                         .stride = pooling->across.in * pooling->channels};
+    region.share = 1 / (float)(region.height * region.width);
+    return region;
+}
+
+/* A window's columns are summed first, into the scratch memory, so that no float sum is long. */
+static void average_pool(const Task *task)
 {
     const Pooling *pooling = task->node->params;
-    WindowAxis down = pooling->down, across = pooling->across;
+    Matrix x = task_flat_in(task, OP_INPUT), y = task_flat_out(task, OP_OUTPUT);
+    const CenteredMatrix none = {0};
     size_t channels = pooling->channels;
-    for (size_t place = 0; place < down.out * across.out; place++) {
-        size_t row = place / across.out, column = place % across.out;
-        size_t top = window_first(down, row), height = window_end(down, row) - top;
-        size_t left = window_first(across, column), width = window_end(across, column) - left;
-        ScaledRow share = {.factor = 1 / (float)(height * width)};
-        size_t pooled = place * channels;
-        for (size_t i = top; i < top + height; i++) {
-            size_t pixels = (i * across.in + left) * channels;
-            if (backward)
-                task->kernels->add_scaled_rows(matrix_dense(to + pixels, width, channels),
-                                               from + pooled, 0, &share, 1);
-            else
-                task->kernels->add_scaled_rows(matrix_broadcast(to + pooled, width, channels),
-                                               from + pixels, channels, &share, 1);
+    for (size_t i = 0; i < y.rows; i++) {
+        for (size_t place = 0; place < pooling->down.out * pooling->across.out; place++) {
+            PoolRegion region = region_at(pooling, place);
+            CenteredMatrix rows = {.block = {.data = matrix_row(x, i) + region.first,
+                                             .rows = region.height,
+                                             .columns = region.width * channels,
+                                             .stride = region.stride}};
+            task->kernels->column_sums(task->scratch, rows, none, 1, false);
+            CenteredMatrix pixels = {.block = matrix_dense(task->scratch, region.width, channels)};
+            float *mean = matrix_row(y, i) + place * channels;
+            task->kernels->column_sums(mean, pixels, none, region.share, false);
         }
     }
 }
 
-static void average(const Task *task, bool backward)
-{
-    Matrix from = task_flat_in(task, OP_INPUT), to = task_flat_out(task, OP_OUTPUT);
-    for (size_t i = 0; i < to.rows; i++) {
-        memset(matrix_row(to, i), 0, to.columns * sizeof *to.data);
-        add_window_shares(task, matrix_row(to, i), matrix_row(from, i), backward);
-    }
-}
-
-static void average_pool(const Task *task)
-{
-    average(task, false);
-}
-
+/* Each pixel gets its share of the gradient of every window that covers it. */
 static void average_unpool(const Task *task)
 {
-    average(task, true);
+    const Pooling *pooling = task->node->params;
+    Matrix dy = task_flat_in(task, OP_INPUT), dx = task_flat_out(task, OP_OUTPUT);
+    size_t channels = pooling->channels;
+    for (size_t i = 0; i < dx.rows; i++) {
+        memset(matrix_row(dx, i), 0, dx.columns * sizeof *dx.data);
+        for (size_t place = 0; place < pooling->down.out * pooling->across.out; place++) {
+            PoolRegion region = region_at(pooling, place);
+            ScaledRow share = {.offset = (uint32_t)(place * channels), .factor = region.share};
+            for (size_t row = 0; row < region.height; row++) {
+                float *pixels = matrix_row(dx, i) + region.first + row * region.stride;
+                task->kernels->add_scaled_rows(matrix_dense(pixels, region.width, channels),
+                                               matrix_row(dy, i), 0, &share, 1);
+            }
+        }
+    }
 }
 
 static const Op op_average_unpool = {
@@ -131,5 +149,7 @@ static const Op op_average_pool = {
 
 Value *emit_average_pool(Graph *graph, Pooling pooling, Value *x)
 {
-    return pooling_node(graph, &op_average_pool, pooling, x)->out[OP_OUTPUT];
+    Node *node = pooling_node(graph, &op_average_pool, pooling, x);
+    node->scratch = size_min(pooling.across.size, pooling.across.in) * pooling.channels;
+    return node->out[OP_OUTPUT];
 }

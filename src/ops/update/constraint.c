@@ -37,23 +37,22 @@ static void rescale_norms(const Task *task, Span columns)
     const NormGroups *groups = task->node->params;
     const Value *weight = task->node->out[OP_OUTPUT];
     const Layout *layout = &weight->layout;
-    Matrix norms =
-        matrix_dense(task->scratch, groups->count, groups->by_column ? columns.count : 1);
-    size_t step = groups->by_column ? 1 : 0; /* along a row of norms, for each column */
+    size_t lanes = groups->by_column ? columns.count : 1, step = groups->by_column ? 1 : 0;
+    double *norms = (double *)task->scratch; /* [groups, lanes]: squares first, and then factors */
 
-    memset(norms.data, 0, norms.rows * norms.columns * sizeof *norms.data);
+    memset(norms, 0, groups->count * lanes * sizeof *norms);
     for (size_t row = 0; row < layout->rows; row++) {
         for (size_t j = 0; j < columns.count; j++) {
             float w = weight->data[layout_at(layout, row, columns.first + j)];
-            matrix_row(norms, groups->of_row[row])[j * step] += w * w;
+            norms[groups->of_row[row] * lanes + j * step] += w * w;
         }
     }
-    for (size_t i = 0; i < norms.rows * norms.columns; i++)
-        norms.data[i] = norm_factor(&weight->weight->constraint, sqrtf(norms.data[i]));
+    for (size_t i = 0; i < groups->count * lanes; i++)
+        norms[i] = norm_factor(&weight->weight->constraint, (float)sqrt(norms[i]));
     for (size_t row = 0; row < layout->rows; row++)
         for (size_t j = 0; j < columns.count; j++)
             weight->data[layout_at(layout, row, columns.first + j)] *=
-                matrix_row(norms, groups->of_row[row])[j * step];
+                (float)norms[groups->of_row[row] * lanes + j * step];
 }
 
 static void limit_column_norms(const Task *task)
@@ -114,6 +113,6 @@ void emit_constraint(Graph *graph, Value *weight)
     const NormGroups *groups = find_groups(graph->pool, weight->weight);
     const Op *op = groups->by_column ? &op_limit_column_norms : &op_limit_row_norms;
     Node *node = graph_node(graph, op, BY_FEATURES, groups, NO_VALUES);
-    node->scratch = groups->count * PANEL;
+    node->scratch = groups->count * PANEL * sizeof(double) / sizeof(float);
     node_writes(node, weight);
 }

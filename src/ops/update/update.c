@@ -20,10 +20,10 @@ const Op op_squared_norm = {
 
 static void add_squared_norms(const Task *task)
 {
-    float *total = task_out(task, OP_OUTPUT).data;
-    *total = 0;
+    double total = 0;
     for (size_t i = 0; i < task->node->in_count; i++)
-        *total += *task_in(task, i).data;
+        total += *task_in(task, i).data;
+    *task_out(task, OP_OUTPUT).data = (float)total;
 }
 
 static const Op op_global_norm = {

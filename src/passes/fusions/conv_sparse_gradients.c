@@ -167,9 +167,11 @@ static void make_backward_weights_sparse(Graph *graph, Node *conv, const Node *u
         VALUES(conv->in[CONV_DW_IMAGE], unpool->in[MAX_UNPOOL_DY], unpool->in[MAX_UNPOOL_WINNERS]));
     sparse->scratch = scratch_floats(patches);
     Shape shape = SHAPE(patches->runs, patches->shape.filters, patches->run);
-    Value *transposed = node_batch_sum(graph, sparse, shape, layout_plain(shape));
+    Value *transposed =
+        node_gradient_sum(graph, sparse, shape, layout_plain(shape), patches->places);
     node_rewrite(graph, total, &op_untranspose_kernel, NULL, VALUES(transposed));
     total->split = BY_FEATURES;
+    total->long_sum = false;
     total->flops = 0;
 }
 

@@ -6,6 +6,9 @@
  * where the Gram matrices XX' and DD' are only batch by batch, and XW is the forward product less
  * its bias. A ReLU fused into that product does no harm, since D is zero wherever it changed
  * anything. An L1 penalty has no such identity.
+ *
+ * The terms can cancel, as they do when the inputs have a large mean and D's columns sum to nearly
+ * zero. A step in which they do computes G after all, for its norm alone.
  */
 #pragma once
 

@@ -257,7 +257,7 @@ static double centered_at(CenteredMatrix x, size_t i, size_t j)
 }
 
 static void check_column_sums(const Data *data, const char *what, CenteredMatrix a,
-                              CenteredMatrix b, double roundings)
+                              CenteredMatrix b)
 {
     const float scale = 0.25F;
     Expected expected[SUM_COLUMNS] = {0};
@@ -270,22 +270,22 @@ static void check_column_sums(const Data *data, const char *what, CenteredMatrix
         float sums[SUM_COLUMNS];
         kernels->column_sums(sums, a, b, scale, false);
         for (size_t j = 0; j < SUM_COLUMNS; j++)
-            expect_sum(data, kernels, what, sums[j], expected[j], roundings);
+            expect_sum(data, kernels, what, sums[j], expected[j], ROUNDINGS);
     }
 }
 
 static void column_sums_of_hundreds_of_thousands_of_rows(void **state)
 {
     (void)state;
-    /* The vector sets add up bands of 32 rows one after another in float32, so the error of terms
-     * with one sign grows with the number of bands. Squares are allowed six deviations of that. */
-    const double one_sign_roundings = 6 * sqrt(SUM_ROWS / 32.0) / 3;
     for (int whole = 0; whole < 2; whole++) {
         Data data = {.whole = whole};
         CenteredMatrix a = draw_centered(&data), b = draw_centered(&data);
-        check_column_sums(&data, "column sums", a, (CenteredMatrix){0}, ROUNDINGS);
-        check_column_sums(&data, "column sums of products", a, b, ROUNDINGS);
-        check_column_sums(&data, "column sums of squares", a, a, one_sign_roundings);
+        check_column_sums(&data, "column sums", a, (CenteredMatrix){0});
+        check_column_sums(&data, "column sums of products", a, b);
+        check_column_sums(&data, "column sums of squares", a, a);
+        for (size_t j = 0; !whole && j < SUM_COLUMNS; j++)
+            ((float *)a.center)[j] = -10000;
+        check_column_sums(&data, "column sums with a large mean", a, (CenteredMatrix){0});
         pool_free(&data.pool);
     }
 }
