@@ -49,6 +49,11 @@ resolved() {
     done
 }
 
+@test "a column is found however its accents are spelt" {
+    succeeds train spec.yaml
+    reads 'b,cafe\xcc\x81\n2,1\n5,4\n' $'columns: [caf\xc3\xa9, b]'
+}
+
 @test "a header with one cell too few names all but R's row names" {
     succeeds train spec.yaml
     reads '"a"\t"b"\t"y"\n"1"\t1\t2\t3\n"2"\t4\t5\t6\n' 'columns: [a, b]'

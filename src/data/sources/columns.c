@@ -27,10 +27,18 @@ static bool find_name(ColumnNames *header, const char *word,
     return false;
 }
 
+/* An accent may be a letter of its own, or a mark after one, as macOS writes it. */
+static int compare_loosely(const char *a, const char *b)
+{
+    MemoryPool pool = {0};
+    int order = unicode_compare_caseless(unicode_compose(&pool, a), unicode_compose(&pool, b));
+    pool_free(&pool);
+    return order;
+}
+
 static bool find_one(ColumnNames *header, const char *word, size_t *index)
 {
-    if (find_name(header, word, strcmp, index) ||
-        find_name(header, word, unicode_compare_caseless, index))
+    if (find_name(header, word, strcmp, index) || find_name(header, word, compare_loosely, index))
         return true;
     char *end;
     long number = strtol(word, &end, 10);
