@@ -6,15 +6,6 @@
 #include "data/sources/image_log.h"
 #include "data/sources/source.h"
 
-bool feed_takes_label(const PortFeed *feed)
-{
-    const Port *port = &feed->port;
-    size_t size = shape_size(port->shape);
-    if (port->kind == PORT_ONE_HOT)
-        return size == shape_last(port->shape);
-    return port->kind != PORT_VALUES && size == 1;
-}
-
 static void suggest_fit(const PortFeed *feed, Error *error)
 {
     const Port *port = &feed->port;

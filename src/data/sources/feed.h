@@ -47,7 +47,14 @@ static inline ShortText feed_port_name(const PortFeed *feed)
 }
 
 /* Whether a sample of the port stands for one class, so that a name can give it. */
-bool feed_takes_label(const PortFeed *feed);
+static inline bool feed_takes_label(const PortFeed *feed)
+{
+    const Port *port = &feed->port;
+    size_t size = shape_size(port->shape);
+    if (port->kind == PORT_ONE_HOT)
+        return size == shape_last(port->shape);
+    return port->kind != PORT_VALUES && size == 1;
+}
 
 static inline size_t feed_sample_bytes(const PortFeed *feed)
 {
