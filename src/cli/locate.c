@@ -1,5 +1,6 @@
 #include "cli/locate.h"
 
+#include "data/sources/inherit.h"
 #include "runs/run.h"
 
 static const char *operand_of(const Invocation *call)
@@ -102,6 +103,8 @@ bool locate_trained(Invocation *call, Overrides overrides, Spec *spec, Network *
         ok = spec_from_checkpoint(&network->pool, &checkpoint, overrides, spec, error);
     if (ok)
         ok = network_load(network, &checkpoint, call->threads, error);
+    if (ok)
+        inherit_stated_dialect(network->decoding, &spec->data.train);
     checkpoint_close(&checkpoint);
     return ok;
 }

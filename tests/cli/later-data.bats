@@ -89,6 +89,21 @@ names_are() {
     refuses 3 tabs "set decimal" -- predict "$run_dir" --x tabs
 }
 
+@test "a checkpoint that has the dialect only in its spec keeps it too" {
+    printf 'a;b;y\n1.200;0,5;1\n1.300;2;2\n' >t.csv
+    write_spec '{train: {x: {path: t.csv, decimal: ","}, y: t.csv}}'
+    trains
+    local file=$run_dir/last.safetensors size header
+    size=$(($(od -An -tu8 -N8 "$file")))
+    header=$(head -c $((8 + size)) "$file" | tail -c +9 | jq -c '.__metadata__ |= {spec,
+        decoding: ({inputs: {input: {format: "CSV", columns: ["a", "b"]}}} | tojson)}')
+    { head -c 8 "$file" && printf '%-*s' "$size" "$header" && tail -c +$((9 + size)) "$file"; } \
+        >old.safetensors
+    run_dir=old.safetensors
+    reads_as 'a\tb\n1.200\t0,5\n' '[[1200,0.5]]'
+    reads_as 'a;b\n1.200;950\n' '[[1200,950]]'
+}
+
 @test "a stated delimiter, a header of numbers and an order of columns carry over" {
     printf '2020:2021:y\n1:2:3\n4:6:5\n' >t.csv
     write_spec '{train: {x: {path: t.csv, delimiter: ":", header: true}, y: t.csv}}'

@@ -19,12 +19,14 @@ static CsvOptions stated_options(const DataSource *source)
     return options;
 }
 
-/* The record of the table that this one follows, if it has that table's dialect; or null. */
+/* The record of the table that this one follows, if it has any of its dialect; or null. */
 static const PortDecoding *trained_table(const DataSource *source)
 {
     for (size_t i = 0; i < source->feed_count; i++) {
         const PortDecoding *trained = source->feeds[i]->trained;
-        if (trained && trained->options.delimiter && trained->options.decimal)
+        if (!trained)
+            continue;
+        if (trained->options.delimiter || trained->options.decimal || trained->traits.header_stated)
             return trained;
     }
     return NULL;
@@ -139,11 +141,12 @@ static bool find_layout(const TableSniffer *sniffer, CsvLayout *layout, Error *e
     CsvOptions options = stated_options(source);
     if (!sniff_like_training(sniffer, options, layout, error))
         return false;
-    if (!trained || options.delimiter || layout->dialect.delimiter == *trained->options.delimiter)
+    const char *usual = trained ? trained->options.delimiter : NULL;
+    if (!usual || options.delimiter || layout->dialect.delimiter == *usual)
         return true;
     CsvLayout as_trained;
     Error ignored; /* then the table cannot be in training's dialect */
-    options.delimiter = *trained->options.delimiter;
+    options.delimiter = *usual;
     if (sniff_like_training(sniffer, options, &as_trained, &ignored) &&
         suitability(source, trained, &as_trained) >= suitability(source, trained, layout))
         *layout = as_trained;
@@ -181,7 +184,7 @@ static DecimalMark choose_decimal(const DataSource *source, const ColumnList *ch
 {
     DecimalMark own = layout->dialect.decimal;
     const PortDecoding *trained = trained_table(source);
-    if (!trained || stated_options(source).decimal)
+    if (!trained || !trained->options.decimal || stated_options(source).decimal)
         return own;
     DecimalMark usual = {.symbol = *trained->options.decimal,
                          .is_certain = trained->traits.grouped};
@@ -194,10 +197,10 @@ static DecimalMark choose_decimal(const DataSource *source, const ColumnList *ch
     /* Another delimiter is another dialect. Commas between cells imply points within them, but
      * after any other change a number such as 1.200 may mean either, and is refused. */
     char delimiter = layout->dialect.delimiter;
-    if (layout->width == 1 || delimiter == *trained->options.delimiter ||
-        own.symbol == usual.symbol)
+    const char *before = trained->options.delimiter; /* an older record may lack it */
+    if (layout->width == 1 || (before && delimiter == *before) || own.symbol == usual.symbol)
         return usual;
-    bool is_in_doubt = delimiter != ',' && usual.is_certain && own.symbol == '.';
+    bool is_in_doubt = (!before || delimiter != ',') && usual.is_certain && own.symbol == '.';
     return is_in_doubt ? (DecimalMark){.symbol = usual.symbol} : own;
 }
 

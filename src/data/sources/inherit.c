@@ -116,3 +116,22 @@ const char *feed_inherited_changes(MemoryPool *pool, const PortFeed *feed)
     }
     return text_finish(&text, pool);
 }
+
+void inherit_stated_dialect(Decoding *decoding, const SplitSpec *train)
+{
+    static const char *const dialect[] = {"delimiter", "decimal", "header"};
+    for (size_t i = 0; i < decoding->count; i++) {
+        PortDecoding *entry = &decoding->ports[i];
+        const List *sources = entry->is_target ? &train->y : &train->x;
+        long found = list_find(sources, entry->port);
+        if (found < 0 || entry->traits.width)
+            continue;
+        const SourceSpec *stated = &LIST_AT(*sources, SourceSpec, found);
+        for (size_t j = 0; j < COUNT_OF(dialect); j++)
+            if (source_spec_has(stated, dialect[j]))
+                source_spec_set(decoding->pool, &entry->options, dialect[j],
+                                tree_get(stated->written, dialect[j]));
+        entry->traits.grouped = source_spec_has(stated, "decimal");
+        entry->traits.header_stated = source_spec_has(stated, "header");
+    }
+}

@@ -10,5 +10,9 @@ bool feed_inherit(PortFeed *feed, const PortDecoding *trained, bool keeps_values
 /* The record of a feed whose source is open and scanned. It refers to the feed. */
 PortDecoding feed_decoding(const PortFeed *feed);
 
+/* Older checkpoints have a table's dialect only in their spec, whose training sources are `train`.
+ * This adds to their record what the spec states. */
+void inherit_stated_dialect(Decoding *decoding, const SplitSpec *train);
+
 /* The inherited options that change a feed's values, as "scale: 0.5, transpose: true"; or "". */
 const char *feed_inherited_changes(MemoryPool *pool, const PortFeed *feed);
