@@ -85,8 +85,8 @@ names_are() {
     reads_as 'b,a\n1.250,3\n' '[[3,1.25]]'
     reads_as 'a;b\n1.25;0.5\n' '[[1.25,0.5]]'
     reads_as '1,5;2,5\n3,5;4\n' '[[1.5,2.5],[3.5,4]]'
-    printf 'a\tb\n1.200\t3\n' >tabs
-    refuses 3 tabs "set decimal" -- predict "$run_dir" --x tabs
+    printf 'a\tb\n1.200\t3\n' >t.tsv
+    refuses 3 t.tsv "set decimal" -- predict "$run_dir" --x t.tsv
 }
 
 @test "a checkpoint that has the dialect only in its spec keeps it too" {
@@ -99,7 +99,7 @@ names_are() {
         decoding: ({inputs: {input: {format: "CSV", columns: ["a", "b"]}}} | tojson)}')
     { head -c 8 "$file" && printf '%-*s' "$size" "$header" && tail -c +$((9 + size)) "$file"; } \
         >old.safetensors
-    run_dir=old.safetensors
+    mv old.safetensors "$file"
     reads_as 'a\tb\n1.200\t0,5\n' '[[1200,0.5]]'
     reads_as 'a;b\n1.200;950\n' '[[1200,950]]'
 }

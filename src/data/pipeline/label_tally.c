@@ -218,11 +218,12 @@ static void advise(const ClassSet *found, const PortFeed *feed, Error *error)
 
 void label_tally_advise(const LabelTally *tally, const PortFeed *feed, Error *error)
 {
-    if (tally->words || !tally->numbers)
+    if (tally->words)
         return;
     MemoryPool pool = {0};
     ClassSet found = {.by_value = true};
     take_names(&pool, tally->names, &found);
-    advise(&found, feed, error);
+    if (found.count)
+        advise(&found, feed, error);
     pool_free(&pool);
 }
