@@ -28,6 +28,12 @@ static inline size_t size_add(size_t a, size_t b)
     return a > SIZE_MAX - b ? SIZE_MAX : a + b;
 }
 
+/* Stops at zero. */
+static inline size_t size_sub(size_t a, size_t b)
+{
+    return a > b ? a - b : 0;
+}
+
 static inline size_t size_min(size_t a, size_t b)
 {
     return a < b ? a : b;

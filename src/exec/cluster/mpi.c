@@ -91,7 +91,7 @@ Cluster cluster_world(void)
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &machine);
     enum { CPUS, MEMORY };
     double least[] = {[CPUS] = fmax(own_cpus(machine), 1),
-                      [MEMORY] = (double)machine_memory() / (double)size_of(machine)};
+                      [MEMORY] = (double)machine_free_memory() / (double)size_of(machine)};
     MPI_Allreduce(MPI_IN_PLACE, least, COUNT_OF(least), MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
     Cluster world = {.rank = (size_t)rank,
                      .size = size_of(MPI_COMM_WORLD),

@@ -50,6 +50,45 @@ static void version_1_groups_count_too(void **state)
     assert_true(machine_memory_quota(".") == 4096);
 }
 
+static void version_1_controllers_come_in_any_order(void **state)
+{
+    sandbox_write(*state, "proc/self/cgroup", "4:cpuacct,cpu:/job\n3:blkio,memory,pids:/b\n");
+    sandbox_write(*state, "sys/fs/cgroup/cpu/job/cpu.cfs_quota_us", "50000\n");
+    sandbox_write(*state, "sys/fs/cgroup/cpu/job/cpu.cfs_period_us", "100000\n");
+    sandbox_write(*state, "sys/fs/cgroup/memory/b/memory.limit_in_bytes", "4096\n");
+    assert_true(machine_cpu_quota(".") == 0.5);
+    assert_true(machine_memory_quota(".") == 4096);
+}
+
+static void what_a_group_cannot_reclaim_is_not_left(void **state)
+{
+    sandbox_write(*state, "proc/self/cgroup", "0::/pods/job\n");
+    sandbox_write(*state, "sys/fs/cgroup/pods/job/memory.max", "1000\n");
+    sandbox_write(*state, "sys/fs/cgroup/pods/job/memory.current", "900\n");
+    sandbox_write(*state, "sys/fs/cgroup/pods/job/memory.stat",
+                  "file 600\nshmem 100\ninactive_file 300\nactive_file 200\n");
+    assert_true(machine_memory_quota(".") == 600);
+
+    /* Its neighbours have nearly filled the larger group above it. */
+    sandbox_write(*state, "sys/fs/cgroup/pods/memory.max", "5000\n");
+    sandbox_write(*state, "sys/fs/cgroup/pods/memory.current", "4800\n");
+    assert_true(machine_memory_quota(".") == 200);
+    sandbox_write(*state, "sys/fs/cgroup/pods/memory.current", "5100\n");
+    assert_true(machine_memory_quota(".") == 0);
+}
+
+static void version_1_counts_the_groups_below_too(void **state)
+{
+    sandbox_write(*state, "proc/self/cgroup", "3:memory:/b\n");
+    sandbox_write(*state, "sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
+    assert_true(isinf(machine_memory_quota(".")));
+    sandbox_write(*state, "sys/fs/cgroup/memory/b/memory.limit_in_bytes", "1000\n");
+    sandbox_write(*state, "sys/fs/cgroup/memory/b/memory.usage_in_bytes", "900\n");
+    sandbox_write(*state, "sys/fs/cgroup/memory/b/memory.stat",
+                  "inactive_file 1\nactive_file 2\ntotal_inactive_file 30\ntotal_active_file 20\n");
+    assert_true(machine_memory_quota(".") == 150);
+}
+
 static void sizes_saturate_and_are_then_refused(void **state)
 {
     Sandbox *box = *state;
@@ -140,6 +179,9 @@ int main(void)
         SANDBOX_TEST(the_tightest_group_above_the_process_decides),
         SANDBOX_TEST(a_container_may_see_only_its_own_group),
         SANDBOX_TEST(version_1_groups_count_too),
+        SANDBOX_TEST(version_1_controllers_come_in_any_order),
+        SANDBOX_TEST(what_a_group_cannot_reclaim_is_not_left),
+        SANDBOX_TEST(version_1_counts_the_groups_below_too),
         SANDBOX_TEST(sizes_saturate_and_are_then_refused),
         cmocka_unit_test(shapes_fit_but_never_broadcast),
         cmocka_unit_test(numbers_are_spelled_briefly),
