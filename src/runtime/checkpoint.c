@@ -3,26 +3,28 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { PIECE_FLOATS = 1 << 16 }; /* of a tensor, read at a time */
+
 const char *checkpoint_metadata(const Checkpoint *checkpoint, const char *key)
 {
-    const char *text = safetensors_metadatum(&checkpoint->content, key);
+    const char *text = safetensors_metadatum(&checkpoint->file.content, key);
     return text ? text : "";
 }
 
 bool checkpoint_open(Checkpoint *checkpoint, const char *path, Error *error)
 {
     checkpoint->path = pool_text(&checkpoint->pool, path);
-    if (!safetensors_read(&checkpoint->pool, path, &checkpoint->content, error))
+    if (!safetensors_open(&checkpoint->pool, path, &checkpoint->file, error))
         return false;
     if (!text_starts_with(checkpoint_metadata(checkpoint, "generator"), "cnet "))
         return true;
-    const char *version = safetensors_metadatum(&checkpoint->content, "format_version");
+    const char *version = safetensors_metadatum(&checkpoint->file.content, "format_version");
     if (version && strtol(version, NULL, 10) > CHECKPOINT_FORMAT_VERSION)
         return fail(
             error, STATUS_DATA,
             "%s: has checkpoint format version %s, and this cnet reads up to %d; upgrade cnet",
             path, version, CHECKPOINT_FORMAT_VERSION);
-    if (!version || !checkpoint->content.verified)
+    if (!version || !checkpoint->file.content.verified)
         return fail(error, STATUS_DATA, "%s: is damaged: it has lost its checksum or its version",
                     path);
     return true;
@@ -30,6 +32,7 @@ bool checkpoint_open(Checkpoint *checkpoint, const char *path, Error *error)
 
 void checkpoint_close(Checkpoint *checkpoint)
 {
+    safetensors_close(&checkpoint->file);
     pool_free(&checkpoint->pool);
 }
 
@@ -70,18 +73,10 @@ const Tree *checkpoint_spec_tree(const Checkpoint *checkpoint, MemoryPool *pool,
     return tree;
 }
 
-static bool is_finite(const NamedTensor *tensor)
-{
-    bool finite = true;
-    for (size_t i = 0, size = shape_size(tensor->shape); i < size; i++)
-        finite &= isfinite(tensor->data[i]) != 0;
-    return finite;
-}
-
 const NamedTensor *checkpoint_find_tensor(const Checkpoint *checkpoint, const char *name,
                                           const Weight *weight, Error *error)
 {
-    const NamedTensor *tensor = safetensors_tensor(&checkpoint->content, name);
+    const NamedTensor *tensor = safetensors_tensor(&checkpoint->file.content, name);
     if (!tensor)
         error_set(error, STATUS_DATA, "layer '%s' needs %s, which the file lacks",
                   weight->layer->name, name);
@@ -96,21 +91,57 @@ const NamedTensor *checkpoint_find_tensor(const Checkpoint *checkpoint, const ch
     return NULL;
 }
 
-/* All of a layer's weights, or none. */
-static bool load_layer(const Checkpoint *checkpoint, const Layer *layer, Error *error)
+static bool are_finite(const float *floats, size_t count)
+{
+    bool finite = true;
+    for (size_t i = 0; i < count; i++)
+        finite &= isfinite(floats[i]) != 0;
+    return finite;
+}
+
+/* Goes through a tensor a few rows at a time. Each of `data` and `finite` may be null. */
+static bool read_rows(const Checkpoint *checkpoint, const NamedTensor *tensor, const Layout *layout,
+                      float *data, bool *finite, Error *error)
+{
+    MemoryPool pool = {0};
+    size_t most = size_min(divide_up(PIECE_FLOATS, layout->columns), layout->rows);
+    float *floats =
+        pool_alloc_large(&pool, most * layout->columns * sizeof *floats, tensor->name, error);
+    bool ok = floats != NULL;
+    for (size_t row = 0; ok && row < layout->rows; row += most) {
+        Layout piece = *layout;
+        piece.rows = size_min(most, layout->rows - row);
+        size_t count = piece.rows * piece.columns;
+        ok = safetensors_read(&checkpoint->file, tensor, row * piece.columns, count, floats, error);
+        if (ok && finite)
+            *finite &= are_finite(floats, count);
+        if (ok && data)
+            layout_import(&piece, data + layout_at(layout, row, 0), floats);
+    }
+    pool_free(&pool);
+    return ok;
+}
+
+bool checkpoint_read_tensor(const Checkpoint *checkpoint, const NamedTensor *tensor,
+                            const Layout *layout, float *data, Error *error)
+{
+    return read_rows(checkpoint, tensor, layout, data, NULL, error);
+}
+
+/* Checks the file's weights for a layer, and if `store`, gives them to it on the way. */
+static bool read_layer(const Checkpoint *checkpoint, const Layer *layer, bool store, Error *error)
 {
     for (size_t i = 0; i < layer->weight_count; i++) {
         const Weight *weight = layer->weights[i];
         const NamedTensor *tensor = checkpoint_find_tensor(checkpoint, weight->name, weight, error);
         if (!tensor)
             return false;
-        if (!is_finite(tensor))
+        bool finite = true;
+        float *data = store ? weight->data : NULL;
+        if (!read_rows(checkpoint, tensor, &weight->layout, data, &finite, error))
+            return false;
+        if (!finite)
             return fail(error, STATUS_DATA, "%s holds NaN or infinity", weight->name);
-    }
-    for (size_t i = 0; i < layer->weight_count; i++) {
-        const Weight *weight = layer->weights[i];
-        layout_import(&weight->layout, weight->data,
-                      safetensors_tensor(&checkpoint->content, weight->name)->data);
     }
     return true;
 }
@@ -120,8 +151,8 @@ static const char *unused_tensors(const Checkpoint *checkpoint, const Model *mod
                                   MemoryPool *pool)
 {
     Text names = {0};
-    for (size_t t = 0; t < checkpoint->content.tensor_count; t++) {
-        const char *name = checkpoint->content.tensors[t].name;
+    for (size_t t = 0; t < checkpoint->file.content.tensor_count; t++) {
+        const char *name = checkpoint->file.content.tensors[t].name;
         bool placed = text_starts_with(name, CHECKPOINT_STATE_PREFIX);
         for (size_t i = 0; !placed && i < model->weight_count; i++)
             placed = text_equal(model->weights[i]->name, name);
@@ -137,14 +168,19 @@ bool checkpoint_load_weights(const Checkpoint *checkpoint, const Model *model, b
     size_t loaded = 0;
     for (size_t i = 0; i < model->layer_count; i++) {
         const Layer *layer = model->layers[i];
-        if (load_layer(checkpoint, layer, error)) {
-            loaded += layer->weight_count;
-        } else if (only_matching || !layer->used) {
+        /* A layer that may be left out gets all of its weights or none. */
+        bool optional = only_matching || !layer->used;
+        if (optional && !read_layer(checkpoint, layer, false, error)) {
+            if (error->status != STATUS_DATA)
+                return false;
             notice_note(notices, "%s: not loaded: %s", checkpoint->path, error->message);
-        } else {
+            continue;
+        }
+        if (!read_layer(checkpoint, layer, true, error)) {
             error_prepend(error, "%s: ", checkpoint->path);
             return false;
         }
+        loaded += layer->weight_count;
     }
     if (!loaded && only_matching)
         return fail(error, STATUS_DATA, "%s: matches no layer of the model by name and shape",

@@ -19,11 +19,11 @@
 
 enum { CHECKPOINT_FORMAT_VERSION = 1 };
 
-/* A file that has been read. Zero is a closed one. */
+/* A file that has been checked, and whose tensors can be read. Zero is a closed one. */
 typedef struct Checkpoint {
     MemoryPool pool;
     const char *path;
-    Safetensors content;
+    SafetensorsFile file;
 } Checkpoint;
 
 /* Accepts any safetensors file, but not one of a newer format than ours. Close it even if this
@@ -43,6 +43,10 @@ const Tree *checkpoint_spec_tree(const Checkpoint *checkpoint, MemoryPool *pool,
 /* The tensor `name`, if it has floats in the shape of `weight`; or else null, with an error. */
 const NamedTensor *checkpoint_find_tensor(const Checkpoint *checkpoint, const char *name,
                                           const Weight *weight, Error *error);
+
+/* Reads a tensor that checkpoint_find_tensor gave into `data`, which has its weight's `layout`. */
+bool checkpoint_read_tensor(const Checkpoint *checkpoint, const NamedTensor *tensor,
+                            const Layout *layout, float *data, Error *error);
 
 /* Sets the model's weights, which must have memory. If `only_matching`, layers that the file lacks
  * or has in other shapes are left as they are, and listed in a note. */

@@ -1,7 +1,13 @@
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "formats/safetensors/format.h"
+
+enum {
+    START_BYTES = 100,       /* enough to tell what kind of file it is */
+    CONVERTED_BYTES = 16384, /* at a time */
+};
 
 static float from_f64(const char *bytes)
 {
@@ -72,7 +78,7 @@ static const SafetensorsDtype dtypes[] = {
 /* A tensor as the header describes it. */
 typedef struct TensorEntry {
     const char *name;
-    const json_t *json;
+    const json_t *json;           /* like the name, only while the file is being opened */
     const SafetensorsDtype *type; /* null if unknown */
     Shape shape;                  /* its rank may be past MAX_RANK */
     size_t begin, end;
@@ -81,7 +87,8 @@ typedef struct TensorEntry {
 typedef struct SafetensorsReader {
     MemoryPool *pool;
     const char *path;
-    Bytes data;
+    SafetensorsFile *file;
+    size_t data_size;
     Error *error;
 } SafetensorsReader;
 
@@ -99,7 +106,7 @@ static const char *other_format(Bytes file)
         {"PK\3\4", "a zip archive (as .keras, .npz and .pt files are)"},
         {"\x1f\x8b", "compressed with gzip (run gunzip)"},
     };
-    ShortText start = short_printf("%.*s", (int)size_min(file.size, 100), (const char *)file.data);
+    ShortText start = short_printf("%.*s", (int)file.size, (const char *)file.data);
     const char *blanks_and_bom = " \t\r\n\xEF\xBB\xBF";
     const char *text = start.text + strspn(start.text, blanks_and_bom);
     for (size_t i = 0; i < COUNT_OF(formats); i++)
@@ -108,26 +115,47 @@ static const char *other_format(Bytes file)
     return NULL;
 }
 
-static bool find_header(SafetensorsReader *reader, Bytes file, Bytes *header)
+static bool fail_to_read(const SafetensorsFile *file, Error *error)
 {
-    const char *bytes = file.data, *path = reader->path;
-    uint64_t size = 0;
-    if (!file.size)
+    const char *reason = feof(file->stream) ? "it was cut short while in use" : strerror(errno);
+    return fail(error, STATUS_DATA, "%s: cannot read: %s", file->path, reason);
+}
+
+static bool read_at(const SafetensorsFile *file, size_t offset, void *bytes, size_t size,
+                    Error *error)
+{
+    if (fseeko(file->stream, (off_t)offset, SEEK_SET) != 0)
+        return fail_to_read(file, error);
+    if (fread(bytes, 1, size, file->stream) != size)
+        return fail_to_read(file, error);
+    return true;
+}
+
+/* Sets where the data begins, and its size. */
+static bool find_header(SafetensorsReader *reader, size_t file_size)
+{
+    const char *path = reader->path;
+    if (!file_size)
         return fail(reader->error, STATUS_DATA, "%s: is empty, not a safetensors file", path);
-    if (file.size > SAFETENSORS_PREFIX)
+    char bytes[START_BYTES];
+    Bytes start = {bytes, size_min(file_size, sizeof bytes)};
+    if (!read_at(reader->file, 0, bytes, start.size, reader->error))
+        return false;
+    uint64_t size = 0;
+    if (file_size > SAFETENSORS_PREFIX)
         memcpy(&size, bytes, sizeof size);
     if (!size || size > SAFETENSORS_MAX_HEADER || bytes[SAFETENSORS_PREFIX] != '{') {
-        const char *what = other_format(file);
+        const char *what = other_format(start);
         return fail(reader->error, STATUS_DATA, "%s: is %s%snot a safetensors file", path,
                     what ? what : "", what ? ", " : "");
     }
-    size_t rest = file.size - SAFETENSORS_PREFIX;
+    size_t rest = file_size - SAFETENSORS_PREFIX;
     if (size > rest)
         return fail(reader->error, STATUS_DATA,
                     "%s: is cut short: it promises a header of %s bytes, but holds %s", path,
                     format_count(size).text, format_count(rest).text);
-    *header = (Bytes){bytes + SAFETENSORS_PREFIX, size};
-    reader->data = (Bytes){bytes + SAFETENSORS_PREFIX + size, rest - size};
+    reader->file->data_offset = SAFETENSORS_PREFIX + size;
+    reader->data_size = rest - size;
     return true;
 }
 
@@ -196,7 +224,7 @@ static int by_offset(const void *first, const void *second)
 static bool check_coverage(const SafetensorsReader *reader, TensorEntry *entries, size_t count)
 {
     qsort(entries, count, sizeof *entries, by_offset);
-    size_t covered = 0, size = reader->data.size;
+    size_t covered = 0, size = reader->data_size;
     for (size_t i = 0; i < count; i++) {
         if (entries[i].begin != covered)
             return damaged(reader, "tensor '%s' %s", entries[i].name,
@@ -237,9 +265,13 @@ static bool verify(const SafetensorsReader *reader, json_t *metadata, const Tens
     if (!expected)
         return true;
     uint64_t sum = safetensors_hash_metadata(metadata);
-    for (const TensorEntry *entry = entries; entry < entries + content->tensor_count; entry++)
-        sum += hash_bytes((const char *)reader->data.data + entry->begin, entry->end - entry->begin,
-                          safetensors_seed(entry->name, entry->json));
+    /* The tensors follow the header, which has just been read, and each other. */
+    for (const TensorEntry *entry = entries; entry < entries + content->tensor_count; entry++) {
+        uint64_t hash, seed = safetensors_seed(entry->name, entry->json);
+        if (!hash_file(reader->file->stream, entry->end - entry->begin, seed, &hash))
+            return fail_to_read(reader->file, reader->error);
+        sum += hash;
+    }
     content->verified = text_equal(expected, hash_digits(sum).text);
     if (content->verified)
         return true;
@@ -249,34 +281,18 @@ static bool verify(const SafetensorsReader *reader, json_t *metadata, const Tens
                    SAFETENSORS_CHECKSUM);
 }
 
-static bool read_tensor(const SafetensorsReader *reader, const TensorEntry *entry,
-                        NamedTensor *tensor)
+static NamedTensor describe_tensor(MemoryPool *pool, const TensorEntry *entry)
 {
-    MemoryPool *pool = reader->pool;
-    tensor->name = pool_text(pool, entry->name);
+    NamedTensor tensor = {.name = pool_text(pool, entry->name)};
     if (entry->shape.rank > MAX_RANK) {
-        tensor->unusable = pool_printf(pool, "has %zu axes", entry->shape.rank);
-        return true;
+        tensor.unusable = pool_printf(pool, "has %zu axes", entry->shape.rank);
+        return tensor;
     }
-    tensor->shape = entry->shape;
-    const SafetensorsDtype *type = entry->type;
-    if (!type || !type->to_float) {
-        tensor->unusable =
+    tensor.shape = entry->shape;
+    if (!entry->type || !entry->type->to_float)
+        tensor.unusable =
             pool_printf(pool, "is of type %s", json_text_at(entry->json, "dtype", ""));
-        return true;
-    }
-    const char *bytes = (const char *)reader->data.data + entry->begin;
-    /* The file belongs to the pool, so floats may stay where they are. */
-    if (type->to_float == from_f32 && (uintptr_t)bytes % sizeof(float) == 0) {
-        tensor->data = (float *)bytes;
-        return true;
-    }
-    size_t count = (entry->end - entry->begin) / type->size;
-    tensor->data =
-        pool_alloc_large(pool, size_mul(count, sizeof(float)), reader->path, reader->error);
-    for (size_t i = 0; tensor->data && i < count; i++)
-        tensor->data[i] = type->to_float(bytes + i * type->size);
-    return tensor->data;
+    return tensor;
 }
 
 static bool read_content(const SafetensorsReader *reader, json_t *header, Safetensors *content)
@@ -300,33 +316,93 @@ static bool read_content(const SafetensorsReader *reader, json_t *header, Safete
         return false;
     content->tensors = pool_alloc(reader->pool, content->tensor_count, sizeof(NamedTensor));
     for (size_t i = 0; i < content->tensor_count; i++)
-        if (!read_tensor(reader, &entries[i], &content->tensors[i]))
-            return false;
+        content->tensors[i] = describe_tensor(reader->pool, &entries[i]);
+    reader->file->entries = entries;
     return true;
 }
 
-static bool decode(SafetensorsReader reader, Bytes file, Safetensors *content)
+/* Null on failure. `scratch` holds its text. */
+static json_t *parse_header(const SafetensorsReader *reader, MemoryPool *scratch)
 {
-    *content = (Safetensors){0};
-    Bytes text;
-    if (!find_header(&reader, file, &text))
-        return false;
+    size_t size = reader->file->data_offset - SAFETENSORS_PREFIX;
+    char *text = pool_alloc_large(scratch, size, reader->path, reader->error);
+    if (!text)
+        return NULL;
+    if (!read_at(reader->file, SAFETENSORS_PREFIX, text, size, reader->error))
+        return NULL;
     json_error_t problem;
-    json_t *header = json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES, &problem);
+    json_t *header = json_loadb(text, size, JSON_REJECT_DUPLICATES, &problem);
     if (!header)
-        return damaged(&reader, "its header is not valid JSON: %s", problem.text);
-    bool ok = read_content(&reader, header, content);
+        error_set(reader->error, STATUS_DATA, "%s: is damaged: its header is not valid JSON: %s",
+                  reader->path, problem.text);
+    return header;
+}
+
+/* A pipe can be read only once, so it is held in memory. */
+static bool open_stream(MemoryPool *pool, SafetensorsFile *file, size_t *size, Error *error)
+{
+    if (path_is_regular(file->path)) {
+        file->stream = fopen(file->path, "rbe");
+    } else {
+        Bytes whole;
+        if (!file_read(pool, file->path, PTRDIFF_MAX, STATUS_DATA, &whole, error))
+            return false;
+        file->stream = fmemopen((void *)whole.data, whole.size, "r");
+    }
+    if (!file->stream && errno == ENOMEM)
+        memory_exhausted();
+    if (!file->stream)
+        return fail(error, STATUS_DATA, "%s: cannot open: %s", file->path, strerror(errno));
+    if (fseeko(file->stream, 0, SEEK_END) != 0)
+        return fail_to_read(file, error);
+    *size = (size_t)ftello(file->stream);
+    return true;
+}
+
+bool safetensors_open(MemoryPool *pool, const char *path, SafetensorsFile *file, Error *error)
+{
+    *file = (SafetensorsFile){.path = pool_text(pool, path)};
+    SafetensorsReader reader = {.pool = pool, .path = path, .file = file, .error = error};
+    size_t size = 0;
+    if (!open_stream(pool, file, &size, error))
+        return false;
+    if (!find_header(&reader, size))
+        return false;
+    MemoryPool scratch = {0};
+    json_t *header = parse_header(&reader, &scratch);
+    pool_free(&scratch);
+    if (!header)
+        return false;
+    bool ok = read_content(&reader, header, &file->content);
     json_decref(header);
     return ok;
 }
 
-bool safetensors_read(MemoryPool *pool, const char *path, Safetensors *content, Error *error)
+void safetensors_close(SafetensorsFile *file)
 {
-    SafetensorsReader reader = {.pool = pool, .path = path, .error = error};
-    Bytes file;
-    if (!file_read(pool, path, PTRDIFF_MAX, STATUS_DATA, &file, error))
-        return false;
-    return decode(reader, file, content);
+    if (file->stream)
+        fclose(file->stream);
+    *file = (SafetensorsFile){0};
+}
+
+bool safetensors_read(const SafetensorsFile *file, const NamedTensor *tensor, size_t first,
+                      size_t count, float *floats, Error *error)
+{
+    const TensorEntry *entry = &file->entries[tensor - file->content.tensors];
+    const SafetensorsDtype *type = entry->type;
+    size_t offset = file->data_offset + entry->begin + first * type->size;
+    if (type->to_float == from_f32)
+        return read_at(file, offset, floats, count * sizeof *floats, error);
+    char bytes[CONVERTED_BYTES];
+    for (size_t done = 0; done < count;) {
+        size_t piece = size_min(count - done, sizeof bytes / type->size);
+        if (!read_at(file, offset + done * type->size, bytes, piece * type->size, error))
+            return false;
+        for (size_t i = 0; i < piece; i++)
+            floats[done + i] = type->to_float(bytes + i * type->size);
+        done += piece;
+    }
+    return true;
 }
 
 const NamedTensor *safetensors_tensor(const Safetensors *content, const char *name)

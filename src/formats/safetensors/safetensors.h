@@ -1,14 +1,16 @@
 /* safetensors files: named tensors and text metadata, with a checksum over both. */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/os/file.h"
 #include "base/shape.h"
 
 typedef struct NamedTensor {
     const char *name;
     Shape shape;
-    float *data;          /* row-major; null if `unusable` */
-    const char *unusable; /* set by reading: why it gave no floats ("is of type I64") */
+    float *data;          /* for writing: row-major */
+    const char *unusable; /* set by reading: why it gives no floats ("is of type I64") */
 } NamedTensor;
 
 typedef struct Metadatum {
@@ -28,9 +30,25 @@ typedef struct Safetensors {
 const NamedTensor *safetensors_tensor(const Safetensors *content, const char *name);
 const char *safetensors_metadatum(const Safetensors *content, const char *key);
 
-/* F64, F16 and BF16 become floats. All of `content` belongs to `pool`. Whatever is wrong with the
- * file is a STATUS_DATA error that names it. */
-bool safetensors_read(MemoryPool *pool, const char *path, Safetensors *content, Error *error);
+/* A file being read. Its tensors stay on the disk until they are asked for. Zero is a closed one.
+ */
+typedef struct SafetensorsFile {
+    Safetensors content;
+    const char *path;
+    FILE *stream;
+    size_t data_offset;
+    struct TensorEntry *entries; /* one for each of content.tensors */
+} SafetensorsFile;
+
+/* Reads the header into `pool`, and checks all of the file against its checksum, in little memory.
+ * Whatever is wrong with the file is a STATUS_DATA error that names it. Close it even then. */
+bool safetensors_open(MemoryPool *pool, const char *path, SafetensorsFile *file, Error *error);
+void safetensors_close(SafetensorsFile *file);
+
+/* Reads `count` elements of one of the file's usable tensors, from its element `first` on. F64, F16
+ * and BF16 become floats. */
+bool safetensors_read(const SafetensorsFile *file, const NamedTensor *tensor, size_t first,
+                      size_t count, float *floats, Error *error);
 
 /* A file in the making. Zero is an empty one, and its memory is reused from one file to the next:
  *

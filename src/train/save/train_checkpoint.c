@@ -109,8 +109,7 @@ static bool load_state_tensor(const Checkpoint *checkpoint, const Weight *weight
         error_prepend(error, "%s: cannot be resumed: ", checkpoint->path);
         return false;
     }
-    layout_import(&weight->layout, data, tensor->data);
-    return true;
+    return checkpoint_read_tensor(checkpoint, tensor, &weight->layout, data, error);
 }
 
 static bool load_slots(const Checkpoint *checkpoint, const Component *optimizer,

@@ -34,12 +34,32 @@ static Bytes assemble(Sandbox *box, const char *header, const void *data, size_t
     return (Bytes){text_finish(&file, &box->pool), size};
 }
 
+/* Reads every usable tensor into its `data`, in two pieces. */
+static bool read_whole(Sandbox *box, const char *path, Safetensors *content)
+{
+    SafetensorsFile file;
+    bool ok = safetensors_open(&box->pool, path, &file, &box->error);
+    *content = file.content;
+    for (size_t i = 0; ok && i < content->tensor_count; i++) {
+        NamedTensor *tensor = &content->tensors[i];
+        if (tensor->unusable)
+            continue;
+        size_t size = shape_size(tensor->shape), half = size / 2;
+        tensor->data = pool_alloc(&box->pool, size, sizeof(float));
+        assert_true(
+            safetensors_read(&file, tensor, half, size - half, tensor->data + half, &box->error));
+        assert_true(safetensors_read(&file, tensor, 0, half, tensor->data, &box->error));
+    }
+    safetensors_close(&file);
+    return ok;
+}
+
 static bool decodes(Sandbox *box, Bytes file, Safetensors *content)
 {
     const char *path = path_join(&box->pool, box->folder, "model");
     (void)remove(path); /* overwriting would wait for the disk */
     assert_true(file_replace(path, file, ATOMIC_NO_SYNC, &box->error));
-    return safetensors_read(&box->pool, path, content, &box->error);
+    return read_whole(box, path, content);
 }
 
 static void round_trips(void **state)
@@ -47,7 +67,7 @@ static void round_trips(void **state)
     Sandbox *box = *state;
     Safetensors content;
     assert_true(file_replace("model", encode(box), ATOMIC_NO_SYNC, &box->error));
-    assert_true(safetensors_read(&box->pool, "model", &content, &box->error));
+    assert_true(read_whole(box, "model", &content));
     assert_true(content.verified);
     assert_int_equal(content.tensor_count, 3);
     assert_int_equal(content.metadata_count, 1);
