@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -75,6 +76,16 @@ void pool_free(MemoryPool *pool)
         free(block);
         block = next;
     }
+}
+
+size_t pool_bytes(const MemoryPool *pool)
+{
+    size_t bytes = 0;
+    for (PoolBlock *block = pool->blocks; block; block = block->next) {
+        bytes += sizeof(size_t) + malloc_usable_size(block);
+        bytes += block->mapped ? block->mapped - HUGE_PAGE : malloc_usable_size(block->separate);
+    }
+    return bytes;
 }
 
 void *pool_alloc(MemoryPool *pool, size_t count, size_t size)

@@ -1,5 +1,6 @@
 /* Finds the command, runs it, and turns its outcome into output and an exit status. */
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -147,6 +148,9 @@ int main(int argc, char **argv)
     bool wants_help = has_option(argc, argv, "--help") || has_option(argc, argv, "-h");
     memory_on_exhaustion(json ? out_of_memory_in_json : out_of_memory);
     json_setup();
+    /* malloc reserves 64 MB of address space for each thread, which no budget has room for. */
+    if (machine_memory_limits().address_space != SIZE_MAX)
+        mallopt(M_ARENA_MAX, 1);
     signal(SIGXFSZ, SIG_IGN); /* a file-size limit is then a failed write like any other */
 
     MemoryPool pool = {0};

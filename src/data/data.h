@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/batch.h"
+#include "base/budget.h"
 #include "features/decoding.h"
 
 /* One split's `x` and `y`: each a source, or a map from input or output name to a source. */
@@ -31,13 +32,21 @@ typedef enum SplitName { SPLIT_TRAIN, SPLIT_VALIDATION, SPLIT_TEST } SplitName;
 /* Whether the spec provides a split, be it through validation_split. */
 bool data_has(const DataSpec *spec, SplitName split);
 
+/* For a single pass, which gains nothing from `stream: false`. A run's spec may say that only
+ * because of the memory that the run had. */
+static inline DataSpec data_free_to_stream(DataSpec spec)
+{
+    spec.pipeline.stream_is_set &= spec.pipeline.stream;
+    return spec;
+}
+
 /* Samples that stay loaded. Datasets that are opened through one cache, and differ only in their
  * seed, their threads or how they are split and shuffled, share one reading of the files, as do
  * those of a forked child. For one thread at a time. */
 typedef struct DatasetCache DatasetCache;
 
-/* Its readings have this `memory` and these `notices` in place of their DataRequest's. */
-DatasetCache *dataset_cache_new(size_t memory, Notices *notices);
+/* Its readings have these `notices` in place of their DataRequest's. */
+DatasetCache *dataset_cache_new(Notices *notices);
 
 /* How many readings it holds. A spec whose opening raised this must outlive the cache. */
 size_t dataset_cache_count(const DatasetCache *cache);
@@ -48,12 +57,22 @@ void dataset_cache_free(DatasetCache *cache);
 /* Of the rules by which files become samples. Runs and sweeps record it. */
 enum { DATA_READING_VERSION = 2 };
 
+/* What the caller will need besides the data, once it knows how many samples there are. */
+typedef struct MemoryForecast {
+    size_t (*bytes)(const void *context, size_t samples); /* null for nothing */
+    const void *context;
+} MemoryForecast;
+
 typedef struct DataRequest {
     const Port *ports; /* inputs, then targets, in the order of a batch's columns */
     size_t port_count;
     uint64_t seed;
     size_t threads;
-    size_t memory; /* in bytes, by which to choose whether to stream; 0 for what is free */
+    /* Opening enters what it holds. Unless the spec decides, the samples stream if they do not fit
+     * beside the forecast. Without a budget they have all that is free. */
+    MemoryBudget *budget;
+    MemoryForecast forecast;
+    bool must_stream; /* as if they did not fit */
     /* Filled by opening the training split if it is empty, and obeyed if not. May be null. */
     Decoding *decoding;
     /* That of the initial weights, which the training split follows where it can. May be null. */
@@ -100,6 +119,10 @@ typedef struct DataPass {
     size_t part, parts;
 } DataPass;
 
+/* Enters what a stream takes during such a pass. A shuffle buffer that the budget has no room for
+ * is from then on held a part at a time, in the same order, by reading the files more often. */
+void dataset_budget_pass(Dataset *dataset, DataPass pass, MemoryBudget *budget);
+
 /* Abandons any pass under way. */
 bool dataset_begin(Dataset *dataset, DataPass pass, Error *error);
 
@@ -121,6 +144,8 @@ const char *dataset_sample_name(const Dataset *dataset, uint32_t id);
 
 typedef struct DataStats {
     bool streams;          /* what a run's spec should record as data.pipeline.stream */
+    size_t shuffle_buffer; /* likewise, if it differs from the default for `streams`; or else 0 */
+    size_t readings;       /* of the files in a shuffled pass, if there are several; or else 0 */
     size_t skipped;        /* corrupt samples left out; a validation_split counts none again */
     double fraction_full;  /* of the queue, when the latest batch was asked for; 1 in memory */
     double seconds_waited; /* in dataset_next, over all passes */

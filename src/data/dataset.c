@@ -5,6 +5,8 @@
 #include "base/hash.h"
 #include "base/os/machine.h"
 #include "data/dataset_cache.h"
+#include "data/pipeline/footprint.h"
+#include "data/pipeline/shuffle_buffer.h"
 #include "data/sources/arguments.h"
 #include "data/sources/image_log.h"
 #include "data/split.h"
@@ -24,6 +26,7 @@ struct Dataset {
     SampleStore *store;
     DataStats stats;
     SampleOrder order;
+    size_t most_held; /* in a shuffled pass: see SampleOrder */
     size_t position, batch_rows;
     const uint32_t *ids;
     uint32_t *index; /* in memory: the rows of this pass, in order */
@@ -38,6 +41,8 @@ static Dataset *dataset_new(SampleStore *store, RowSet rows, size_t skipped)
     *dataset =
         (Dataset){.store = store,
                   .stats = {.streams = store->streams, .skipped = skipped, .fraction_full = 1}};
+    if (store->buffer_size != store_usual_buffer_size(store))
+        dataset->stats.shuffle_buffer = store->buffer_size;
     dataset->order.rows = rows;
     dataset->position = rows.count;
     store->users++;
@@ -129,6 +134,43 @@ Dataset *data_open(const DataSpec *spec, SplitName split, const DataRequest *req
     return split == SPLIT_TRAIN ? train : validation;
 }
 
+/* A run's spec records one choice of whether to stream, so the validation data follows a stream. */
+static bool open_separate_splits(const DataSpec *spec, const DataRequest *request, Dataset **train,
+                                 Dataset **validation, Error *error)
+{
+    *train = data_open(spec, SPLIT_TRAIN, request, error);
+    if (!*train)
+        return false;
+    DataRequest alike = *request;
+    alike.must_stream = (*train)->stats.streams;
+    *validation = data_open(spec, SPLIT_VALIDATION, &alike, error);
+    if (*validation)
+        return true;
+    dataset_close(*train);
+    *train = NULL;
+    return false;
+}
+
+/* If only the validation data finds no room, the training data has to make way and stream too. */
+static bool open_splits_alike(const DataSpec *spec, const DataRequest *request, Dataset **train,
+                              Dataset **validation, Error *error)
+{
+    MemoryBudget before = request->budget ? *request->budget : (MemoryBudget){0};
+    if (!open_separate_splits(spec, request, train, validation, error))
+        return false;
+    if ((*train)->stats.streams == (*validation)->stats.streams)
+        return true;
+    dataset_close(*train);
+    dataset_close(*validation);
+    *validation = NULL;
+    if (request->budget)
+        *request->budget = before;
+    DataRequest again = *request;
+    again.must_stream = true;
+    again.notices = NULL; /* it has all been said */
+    return open_separate_splits(spec, &again, train, validation, error);
+}
+
 bool data_open_training(const DataSpec *spec, const DataRequest *request, Dataset **train,
                         Dataset **validation, Error *error)
 {
@@ -137,19 +179,14 @@ bool data_open_training(const DataSpec *spec, const DataRequest *request, Datase
         return false;
     if (spec->validation_split > 0)
         open_both_sides(spec, request, request->notices, train, validation, error);
+    else if (spec->validation.x.count)
+        open_splits_alike(spec, request, train, validation, error);
     else
         *train = data_open(spec, SPLIT_TRAIN, request, error);
     if (!*train)
         return false;
     split_warn_of_small_buffer((*train)->store, dataset_count(*train), request->notices);
-    if (!spec->validation.x.count)
-        return true;
-    *validation = data_open(spec, SPLIT_VALIDATION, request, error);
-    if (*validation)
-        return true;
-    dataset_close(*train);
-    *train = NULL;
-    return false;
+    return true;
 }
 
 static bool read_arguments(MemoryPool *pool, const char *const *x, size_t x_count,
@@ -195,19 +232,6 @@ uint64_t dataset_hash(Dataset *dataset)
     return rows->bits ? hash_bytes(rows->bits, row_set_bytes(rows), hash) : hash;
 }
 
-static void arrange_rows(const SampleOrder *order, uint32_t *index)
-{
-    for (size_t row = order->rows.first, count = 0; row < order->rows.end; row++)
-        if (row_set_has(&order->rows, row))
-            index[count++] = (uint32_t)row;
-    for (size_t i = 0; order->buffer_size > 1 && i < order->rows.count; i++) {
-        size_t other = order_draw(order, i);
-        uint32_t row = index[other];
-        index[other] = index[i];
-        index[i] = row;
-    }
-}
-
 /* How many decoded samples may wait in the queue. */
 static size_t samples_ahead(const SampleStore *store, size_t batch)
 {
@@ -224,6 +248,34 @@ static size_t samples_ahead(const SampleStore *store, size_t batch)
     return ahead;
 }
 
+void dataset_budget_pass(Dataset *dataset, DataPass pass, MemoryBudget *budget)
+{
+    const SampleStore *store = dataset->store;
+    size_t count = dataset_count(dataset);
+    if (store->columns) {
+        budget_add(budget, MEMORY_TABLES, count * sizeof *dataset->index);
+        return;
+    }
+    pass.parts = size_max(pass.parts, 1);
+    size_t batch = divide_up(pass.batch_size, pass.parts);
+    size_t queued = size_min(size_add(batch, samples_ahead(store, batch)), count);
+    size_t queue = size_mul(queued, store_sample_bytes(store));
+
+    /* One pass runs at a time, so it may take again what another was given. */
+    MemoryBudget alone = *budget;
+    alone.bytes[MEMORY_STREAM] = queue;
+    SampleOrder order = {
+        .rows = dataset->order.rows,
+        .buffer_size = pass.shuffle ? size_min(store->buffer_size, count) : 1,
+        .pass = pass,
+    };
+    size_t buffer = shuffle_buffer_fit(store->sources, store->source_count, &order,
+                                       budget_spare(&alone, MEMORY_STREAM));
+    dataset->most_held = order.most_held;
+    dataset->stats.readings = order.most_held ? divide_up(count / pass.parts, order.most_held) : 0;
+    budget_raise(budget, MEMORY_STREAM, size_add(queue, buffer));
+}
+
 bool dataset_begin(Dataset *dataset, DataPass pass, Error *error)
 {
     const SampleStore *store = dataset->store;
@@ -235,10 +287,11 @@ bool dataset_begin(Dataset *dataset, DataPass pass, Error *error)
     dataset->queue = NULL;
     order->pass = pass;
     order->buffer_size = pass.shuffle ? size_min(store->buffer_size, order->rows.count) : 1;
+    order->most_held = pass.shuffle ? dataset->most_held : 0;
     order->key = random_at(random_key(store->seed, "shuffle"), pass.epoch);
     dataset->position = pass.skip;
     if (store->columns) {
-        arrange_rows(order, dataset->index);
+        order_arrange(order, dataset->index);
         return true;
     }
     dataset->watched_at = -INFINITY;
@@ -330,6 +383,9 @@ const char *dataset_advice(const Dataset *dataset)
     if (dataset->plan.ahead <
         divide_up(dataset->order.pass.batch_size, size_max(dataset->order.pass.parts, 1)))
         return "raise data.pipeline.capacity, which is less than a batch";
+    if (dataset->most_held)
+        return "provide more memory, or lower data.pipeline.shuffle_buffer, so that an epoch reads "
+               "the files only once";
     if ((size_t)store->pipeline.threads < machine_cpus())
         return "raise data.pipeline.threads";
     if (size_mul(store->rows, store_sample_bytes(store)) < machine_memory() / 2)

@@ -15,16 +15,15 @@ typedef struct CachedStore {
 
 struct DatasetCache {
     MemoryPool pool;
-    size_t memory;
     Notices *notices;
     CachedStore *items;
     size_t count, bytes;
 };
 
-DatasetCache *dataset_cache_new(size_t memory, Notices *notices)
+DatasetCache *dataset_cache_new(Notices *notices)
 {
     DatasetCache *cache = memory_new(1, sizeof *cache);
-    *cache = (DatasetCache){.memory = memory, .notices = notices};
+    *cache = (DatasetCache){.notices = notices};
     return cache;
 }
 
@@ -83,6 +82,8 @@ static bool serves(const CachedStore *item, const CachedStore *wanted, const Sto
     const PipelineSpec *pipeline = &request->pipeline;
     bool streams_alike =
         pipeline->stream_is_set ? pipeline->stream == item->store->streams : item->chose_streaming;
+    if (request->data->must_stream && !pipeline->stream_is_set)
+        streams_alike = item->store->streams;
     bool starts_alike =
         text_equal(wanted->given, item->given) && text_equal(wanted->initial, item->initial);
     bool decodes_alike = starts_alike || text_equal(wanted->given, item->learned);
@@ -94,7 +95,6 @@ static SampleStore *read_and_keep(DatasetCache *cache, const StoreRequest *reque
                                   const CachedStore *wanted, Error *error)
 {
     DataRequest data = *request->data;
-    data.memory = cache->memory;
     data.notices = cache->notices;
     StoreRequest own = *request;
     own.data = &data;
@@ -127,6 +127,8 @@ static SampleStore *find_or_read(DatasetCache *cache, const StoreRequest *reques
         bool learns = decoding && !decoding->count;
         if (learns && !decoding_parse(decoding, item->learned, "training", error))
             return NULL;
+        if (request->data->budget)
+            budget_add(request->data->budget, MEMORY_TABLES, item->store->table_bytes);
         return store_borrow(item->store, request);
     }
     return read_and_keep(cache, request, wanted, error);
@@ -137,6 +139,8 @@ SampleStore *dataset_cache_open(const StoreRequest *request, Error *error)
     DatasetCache *cache = request->data->dataset_cache;
     if (!cache || request->from_command_line)
         return store_open(request, error);
+    if (request->data->budget) /* what it keeps for other requests takes room too */
+        budget_raise(request->data->budget, MEMORY_DATA, cache->bytes);
     MemoryPool pool = {0};
     CachedStore wanted = {
         .key = describe(&pool, request),

@@ -378,7 +378,10 @@ static bool inflate_at_once(const char *path, void *out, size_t size)
     MemoryPool pool = {0};
     Error ignored;
     Bytes packed;
-    bool ok = file_read(&pool, path, (available - size) / 2, STATUS_DATA, &packed, &ignored);
+    /* No budget has an entry for it, so it must be small beside the data. */
+    enum { ALWAYS_SMALL = 16 << 20, SMALL_SHARE = 8 };
+    size_t limit = size_min((available - size) / 2, size_max(ALWAYS_SMALL, size / SMALL_SHARE));
+    bool ok = file_read(&pool, path, limit, STATUS_DATA, &packed, &ignored);
     if (ok) {
         size_t used = 0;
         enum libdeflate_result result = libdeflate_gzip_decompress_ex(

@@ -259,14 +259,37 @@ static bool update_cache(Predictor *predictor, Error *error)
     return true;
 }
 
-static size_t choose_chunk(const Prediction *prediction)
+static size_t choose_chunk(const Prediction *prediction, size_t samples)
 {
     const Network *network = prediction->network;
     size_t floats = 1;
     for (size_t i = 0; i < prediction->sink->layers.count; i++)
         floats += shape_size(prediction->sink->layers.items[i]->shape);
-    return size_min(network_chunk(network, dataset_count(prediction->data)),
+    return size_min(network_chunk(network, samples),
                     size_max(CHUNK_FLOATS / floats, network->engine.shards));
+}
+
+size_t prediction_bytes(const void *context, size_t samples)
+{
+    const Prediction *prediction = context;
+    ProgramRequest request = {
+        .mode = MODE_PREDICT,
+        .batch_size = choose_chunk(prediction, samples),
+        .fetches = prediction->sink->layers,
+        .fit_machine = true,
+    };
+    return size_add(network_program_bytes(prediction->network, request),
+                    sink_bytes(prediction->sink, samples));
+}
+
+bool prediction_budget(const Prediction *prediction, Error *error)
+{
+    MemoryBudget *budget = &prediction->network->budget;
+    size_t samples = dataset_count(prediction->data);
+    budget_add(budget, MEMORY_PREDICTIONS, sink_bytes(prediction->sink, samples));
+    DataPass pass = {.batch_size = choose_chunk(prediction, samples)};
+    dataset_budget_pass(prediction->data, pass, budget);
+    return budget_check(budget, error);
 }
 
 static bool predict_all(Predictor *predictor, Error *error)
@@ -287,7 +310,7 @@ bool prediction_run(Prediction *prediction, Error *error)
 {
     MemoryPool *pool = &prediction->network->pool;
     size_t layer_count = prediction->network->model.layer_count;
-    size_t chunk = choose_chunk(prediction);
+    size_t chunk = choose_chunk(prediction, dataset_count(prediction->data));
     Predictor predictor = {
         .pool = pool,
         .prediction = prediction,

@@ -12,6 +12,9 @@ bool network_build(Network *network, NetworkSpec spec, long threads, size_t shar
     network->decoding = decoding_new(pool);
     if (!engine_start(&network->engine, threads, shards, error))
         return false;
+    if (!network->budget.workers)
+        network->budget = budget_open(cluster_memory_limits(&network->engine.cluster), 1,
+                                      network->engine.threads);
     bool packed = network->engine.kernels->packs;
     if (!model_build(pool, &network->spec.model, packed, &network->model, error))
         return false;
@@ -33,6 +36,9 @@ bool network_load(Network *network, const Checkpoint *checkpoint, long threads, 
         spec.name = network_default_name(&network->pool, checkpoint->path);
     if (!network_build(network, spec, threads, 0, error))
         return false;
+    budget_add(&network->budget, MEMORY_WEIGHTS, model_bytes(&network->model, 0));
+    if (!budget_check(&network->budget, error))
+        return false;
     if (!model_allocate(&network->pool, &network->model, 0, error))
         return false;
     if (!checkpoint_load_weights(checkpoint, &network->model, false, NULL, error))
@@ -47,10 +53,24 @@ void network_close(Network *network)
     *network = (Network){0};
 }
 
+size_t network_program_bytes(const Network *network, ProgramRequest request)
+{
+    MemoryPool pool = {0};
+    const Program *program =
+        program_compile(&pool, &network->model, &network->objective, &network->engine, request);
+    size_t bytes = plan_bytes(program->plan);
+    pool_free(&pool);
+    return bytes;
+}
+
 Program *network_program(Network *network, ProgramRequest request, Error *error)
 {
-    return program_new(&network->pool, &network->model, &network->objective, &network->engine,
-                       request, error);
+    Program *program = program_compile(&network->pool, &network->model, &network->objective,
+                                       &network->engine, request);
+    budget_add(&network->budget, MEMORY_WORKING, plan_bytes(program->plan));
+    if (!budget_check(&network->budget, error))
+        return NULL;
+    return plan_allocate(program->plan, error) ? program : NULL;
 }
 
 size_t network_chunk(const Network *network, size_t samples)

@@ -7,13 +7,15 @@
  */
 #pragma once
 
+#include "base/budget.h"
 #include "model/program.h"
 #include "runtime/checkpoint.h"
 #include "runtime/network_spec.h"
 
 /* Zero is a closed one. Programs point into it, so it must not move. */
 typedef struct Network {
-    MemoryPool pool; /* owns the model, its weights and its programs */
+    MemoryPool pool;     /* owns the model, its weights and its programs */
+    MemoryBudget budget; /* of those and of whatever works with them; may be opened beforehand */
     NetworkSpec spec;
     Engine engine;
     Model model;
@@ -32,7 +34,10 @@ bool network_load(Network *network, const Checkpoint *checkpoint, long threads, 
 /* Also after a failure to build or load. */
 void network_close(Network *network);
 
-/* program_new, in the network's pool. */
+/* What network_program would take. */
+size_t network_program_bytes(const Network *network, ProgramRequest request);
+
+/* program_new, in the network's pool and within its budget. */
 Program *network_program(Network *network, ProgramRequest request, Error *error);
 
 /* How many samples to run at a time outside training: a multiple of the spec's batch size that

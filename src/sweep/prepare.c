@@ -188,7 +188,10 @@ static size_t all_threads(const Sweep *sweep, const SweepRequest *request)
 static const char *check_data(Sweep *sweep, const SweepRequest *request, Error *error)
 {
     long threads = (long)all_threads(sweep, request);
-    DatasetCache *dataset_cache = dataset_cache_new(sweep->cluster.memory, sweep->notices);
+    MemoryLimits limits = cluster_memory_limits(&sweep->cluster);
+    limits.ranks = 1; /* every rank's trials write their own checkpoints */
+    sweep->search.budget = budget_open(limits, sweep->jobs, (size_t)threads);
+    DatasetCache *dataset_cache = dataset_cache_new(sweep->notices);
     sweep->search.dataset_cache = dataset_cache;
     Advice advice = {.notices = sweep->notices};
     uint64_t hash = 0;

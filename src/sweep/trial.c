@@ -104,6 +104,7 @@ bool trial_check_data(MemoryPool *pool, const Search *search, size_t trial, long
         .advice = advice,
         .dataset_cache = search->dataset_cache,
         .reads_as_version_1 = search->reads_as_version_1,
+        .network.budget = search->budget,
     };
     bool ok = read_spec(pool, search, trial, &trainer.spec, error);
     if (ok)
@@ -157,7 +158,11 @@ TrialResult trial_run(const Search *search, TrialJob job)
     MemoryPool pool = {0};
     TrialResult result = {.trial = job.trial, .score = NAN};
     /* Advice on the spec was given when the trials were checked, and is not repeated. */
-    Trainer trainer = {.dataset_cache = search->dataset_cache, .pause_after = job.epochs};
+    Trainer trainer = {
+        .dataset_cache = search->dataset_cache,
+        .pause_after = job.epochs,
+        .network.budget = search->budget,
+    };
     Notices notices = {.quiet = true};
     bool ok = open_trainer(&pool, search, job.trial, &trainer, &result.error);
     trainer.notices = &notices;

@@ -18,6 +18,7 @@ typedef struct Search {
     const char *metric;
     size_t threads;              /* of each trial */
     DatasetCache *dataset_cache; /* the data of them all */
+    MemoryBudget budget;         /* that each starts from */
     const char *folder;          /* which holds the trials' runs */
 } Search;
 

@@ -15,10 +15,20 @@ bool evaluation_prepare_fed(Evaluation *evaluation, Network *network, Dataset *d
     return evaluation->program != NULL;
 }
 
+static size_t rows_at_a_time(const Network *network, size_t samples)
+{
+    return network_chunk(network, ranks_share(&network->engine.cluster, samples));
+}
+
+size_t evaluation_bytes(const Network *network, size_t samples)
+{
+    ProgramRequest request = {.mode = MODE_SCORE, .batch_size = rows_at_a_time(network, samples)};
+    return network_program_bytes(network, request);
+}
+
 bool evaluation_prepare(Evaluation *evaluation, Network *network, Dataset *data, Error *error)
 {
-    size_t samples = ranks_share(&network->engine.cluster, dataset_count(data));
-    size_t rows = network_chunk(network, samples);
+    size_t rows = rows_at_a_time(network, dataset_count(data));
     return evaluation_prepare_fed(evaluation, network, data, rows, (Layers){0}, error);
 }
 

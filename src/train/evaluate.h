@@ -27,3 +27,6 @@ bool evaluation_run(Evaluation *evaluation, Error *error);
 /* The same in parts, for batches that come from elsewhere than the dataset. */
 void evaluation_begin(Evaluation *evaluation);
 void evaluation_add(Evaluation *evaluation, Batch batch);
+
+/* What evaluation_prepare takes for a dataset of so many samples. */
+size_t evaluation_bytes(const Network *network, size_t samples);

@@ -224,7 +224,7 @@ bool loop_run(Trainer *trainer, Error *error)
     TrainState *state = &trainer->state;
     /* An epoch's time runs from the end of the one before, so that it includes the saving. */
     double began = clock_seconds();
-    bool ok = frozen_cache_fill(&trainer->frozen, &trainer->network, error);
+    bool ok = frozen_cache_fill(&trainer->frozen, error);
     if (!ranks_agree(trainer, ok, error))
         return false;
 

@@ -131,6 +131,14 @@ void spec_record_choice(MemoryPool *pool, Spec *spec, const char *path, const ch
     assert(spec->resolved);
 }
 
+void spec_record_count(MemoryPool *pool, Spec *spec, const char *path, size_t count)
+{
+    Error error;
+    Tree *scalar = tree_scalar(pool, pool_printf(pool, "%zu", count), spec->resolved->place);
+    spec->resolved = tree_set(pool, spec->resolved, path, scalar, &error);
+    assert(spec->resolved);
+}
+
 void spec_record_initial_weights(MemoryPool *pool, Spec *spec, InitialWeights initial)
 {
     spec->init_weights = initial;
@@ -229,15 +237,14 @@ NetworkSpec spec_network(const Spec *spec)
     return network;
 }
 
-DataRequest spec_data_request(const Spec *spec, const Network *network, bool labelled,
-                              Notices *notices)
+DataRequest spec_data_request(const Spec *spec, Network *network, bool labelled, Notices *notices)
 {
     return (DataRequest){
         .ports = network->objective.ports,
         .port_count = labelled ? network->objective.port_count : network->model.input_count,
         .seed = (uint64_t)spec->seed,
         .threads = network->engine.threads,
-        .memory = network->engine.cluster.memory,
+        .budget = &network->budget,
         .decoding = network->decoding,
         .notices = notices,
     };

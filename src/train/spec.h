@@ -61,6 +61,7 @@ bool spec_settle_log_dir(MemoryPool *pool, Spec *spec, Error *error);
 
 /* Notes in the resolved spec a choice that was made for it. */
 void spec_record_choice(MemoryPool *pool, Spec *spec, const char *path, const char *value);
+void spec_record_count(MemoryPool *pool, Spec *spec, const char *path, size_t count);
 
 void spec_record_initial_weights(MemoryPool *pool, Spec *spec, InitialWeights initial);
 
@@ -71,5 +72,4 @@ char *spec_text(MemoryPool *pool, const Spec *spec);
 NetworkSpec spec_network(const Spec *spec);
 
 /* A request for the inputs of the spec's network, and for its targets too if `labelled`. */
-DataRequest spec_data_request(const Spec *spec, const Network *network, bool labelled,
-                              Notices *notices);
+DataRequest spec_data_request(const Spec *spec, Network *network, bool labelled, Notices *notices);

@@ -4,6 +4,7 @@
 #include "base/os/interrupt.h"
 #include "base/os/machine.h"
 #include "train/loop.h"
+#include "train/optimizers/optimizer.h"
 #include "train/ranks.h"
 #include "train/save/run_summary.h"
 
@@ -72,6 +73,15 @@ bool trainer_fit(Trainer *trainer, Error *error)
     ok = ranks_lead(trainer) ? fit_as_leader(trainer, error) : fit_as_follower(trainer, error);
     interrupt_if_stuck(NULL);
     return ok;
+}
+
+ProgramRequest trainer_request(const Trainer *trainer, size_t batch_size)
+{
+    return (ProgramRequest){
+        .mode = MODE_TRAIN,
+        .batch_size = ranks_share(&trainer->network.engine.cluster, batch_size),
+        .clipping = optimizer_clipping(&trainer->spec.optimizer),
+    };
 }
 
 void trainer_close(Trainer *trainer)

@@ -62,6 +62,9 @@ bool trainer_fit(Trainer *trainer, Error *error);
 
 void trainer_close(Trainer *trainer);
 
+/* For the training program, given the samples of a batch over all ranks. */
+ProgramRequest trainer_request(const Trainer *trainer, size_t batch_size);
+
 /* Whether there are epochs left to train. */
 static inline bool trainer_has_work(const Trainer *trainer)
 {

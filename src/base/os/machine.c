@@ -165,7 +165,7 @@ size_t machine_cpus(void)
     return (size_t)fmax(ceil(fmin(cpus, machine_cpu_quota(""))), 1);
 }
 
-size_t machine_free_memory(void)
+static size_t free_memory(void)
 {
     double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     double available = KIB * read_field("/proc", "meminfo", "MemAvailable:", installed / KIB);
@@ -180,14 +180,20 @@ static size_t left_under(int resource, const char *usage)
     return size_sub(limit.rlim_cur, (size_t)own_bytes("", usage));
 }
 
-size_t machine_address_space(void)
+MemoryLimits machine_memory_limits(void)
 {
-    return size_min(left_under(RLIMIT_AS, "VmSize:"), left_under(RLIMIT_DATA, "VmData:"));
+    return (MemoryLimits){
+        .memory = free_memory(),
+        .address_space =
+            size_min(left_under(RLIMIT_AS, "VmSize:"), left_under(RLIMIT_DATA, "VmData:")),
+        .ranks = 1,
+    };
 }
 
 size_t machine_memory(void)
 {
-    return size_min(machine_free_memory(), machine_address_space());
+    MemoryLimits limits = machine_memory_limits();
+    return size_min(limits.memory, limits.address_space);
 }
 
 size_t machine_resident_bytes(void)

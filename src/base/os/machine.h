@@ -8,14 +8,17 @@
 /* The CPUs in the affinity mask, or the control group's CPU quota rounded up if that is less. */
 size_t machine_cpus(void);
 
-/* The bytes that the machine, and every control group above this process, has left. All their
- * processes share these, and a page counts only once it is touched: see base/budget.h. */
-size_t machine_free_memory(void);
+/* What is left for a process to take. A page counts only once it is touched: see base/budget.h. */
+typedef struct MemoryLimits {
+    size_t memory;        /* of the machine, and of every control group above the process */
+    size_t address_space; /* under ulimit -v and -d; SIZE_MAX if there is no such limit */
+    size_t ranks;         /* `memory` is the share of one of so many */
+} MemoryLimits;
 
-/* The bytes that this process may still map under ulimit -v and -d; SIZE_MAX without a limit. */
-size_t machine_address_space(void);
+/* Those of this process by itself, now. */
+MemoryLimits machine_memory_limits(void);
 
-/* The lesser of those two: the largest block that could be allocated now. */
+/* The lesser of the two: the largest block that could be allocated now. */
 size_t machine_memory(void);
 
 /* The memory that this process holds now. */

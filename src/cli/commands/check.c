@@ -3,7 +3,6 @@
 #include "cli/listing.h"
 #include "cli/locate.h"
 #include "cli/table.h"
-#include "train/optimizers/optimizer.h"
 #include "train/trainer.h"
 
 typedef struct CheckArguments {
@@ -40,20 +39,23 @@ static bool prepare(Invocation *call, const CheckArguments *given, Trainer *trai
     return trainer_prepare(trainer, initial, call->threads, error);
 }
 
-/* Leaves *test null if the spec has no such split. */
-static bool open_test(const Trainer *trainer, Dataset **test, Error *error)
+/* Leaves *test null if the spec has no such split. Training does not load it, so it streams if it
+ * does not fit beside the rest, and stays out of the budget. */
+static bool open_test(Trainer *trainer, Dataset **test, Error *error)
 {
     const Spec *spec = &trainer->spec;
     if (!data_has(&spec->data, SPLIT_TEST))
         return true;
+    MemoryBudget budget = trainer->network.budget;
     DataRequest request = spec_data_request(spec, &trainer->network, true, trainer->notices);
-    *test = data_open(&spec->data, SPLIT_TEST, &request, error);
+    request.budget = &budget;
+    DataSpec data = data_free_to_stream(spec->data);
+    *test = data_open(&data, SPLIT_TEST, &request, error);
     return *test != NULL;
 }
 
-/* Goes through every sample, since a stream decodes its images only then. Adds to `bytes` what the
- * samples take if they are held in memory. */
-static bool read_through(const Network *network, Dataset *data, size_t *bytes, Error *error)
+/* A stream decodes its images only when it comes to them. */
+static bool read_through(const Network *network, Dataset *data, Error *error)
 {
     if (!data)
         return true;
@@ -66,10 +68,6 @@ static bool read_through(const Network *network, Dataset *data, size_t *bytes, E
             return false;
         if (batch.rows == 0)
             return true;
-        if (dataset_stats(data).streams)
-            continue;
-        for (size_t i = 0; i < network->objective.port_count; i++)
-            *bytes += batch.rows * batch.columns[i].size * dtype_size(batch.columns[i].dtype);
     }
 }
 
@@ -105,26 +103,18 @@ static void add_flops(Figures *figures, const char *key, const char *label, doub
     add_figure(figures, "flops", key, flops, label, format_flops(flops));
 }
 
-static size_t add_memory(Figures *figures, const char *key, const char *label, size_t bytes)
+static void add_memory(Figures *figures, const MemoryBudget *budget)
 {
-    add_figure(figures, "memory", key, (double)bytes, label, format_bytes(bytes));
-    return bytes;
-}
-
-static void add_all_memory(Figures *figures, const Trainer *trainer, size_t data)
-{
-    const Network *network = &trainer->network;
-    size_t weights = model_bytes(&network->model, 0);
-    size_t slots = model_bytes(&network->model, optimizer_slots(&trainer->spec.optimizer));
-    size_t working = plan_bytes(trainer->program->plan) +
-                     (trainer->validation ? plan_bytes(trainer->evaluation.program->plan) : 0);
-    size_t total = add_memory(figures, "weights", "memory for weights", weights);
-    total += add_memory(figures, "optimizer", "  for the optimizer", slots - weights);
-    total += add_memory(figures, "working", "  for activations and gradients", working);
-    total += add_memory(figures, "data", "  for data", data);
-    total +=
-        add_memory(figures, "trunk", "  for the frozen layers' outputs", trainer->frozen.bytes);
-    add_memory(figures, "total", "  in all", total);
+    for (MemoryUse use = 0; use < MEMORY_USE_COUNT; use++) {
+        if (use == MEMORY_PREDICTIONS)
+            continue;
+        const MemoryUseInfo *info = memory_use_info(use);
+        ShortText label = short_printf("%s for %s", use == 0 ? "memory" : " ", info->what);
+        size_t bytes = budget->bytes[use];
+        add_figure(figures, "memory", info->key, (double)bytes, label.text, format_bytes(bytes));
+    }
+    size_t total = budget_total(budget);
+    add_figure(figures, "memory", "total", (double)total, "  in all", format_bytes(total));
 }
 
 /* Adds each node's to its layer's, unless `by_layer` is null, and returns the sum. */
@@ -140,7 +130,7 @@ static double count_flops(const Graph *graph, double *by_layer)
     return total;
 }
 
-static void report(Invocation *call, const Trainer *trainer, const Dataset *test, size_t data_bytes)
+static void report(Invocation *call, const Trainer *trainer, const Dataset *test)
 {
     const Network *network = &trainer->network;
     const Model *model = &network->model;
@@ -170,7 +160,7 @@ static void report(Invocation *call, const Trainer *trainer, const Dataset *test
     add_flops(&figures, "step", "  to train on a batch", step);
     add_flops(&figures, "epoch", "  to train for an epoch",
               step * (double)dataset_count(trainer->train) / (double)graph->batch_size);
-    add_all_memory(&figures, trainer, data_bytes);
+    add_memory(&figures, &network->budget);
     json_object_set_new(call->result, "warnings", json_integer(call->notices.warnings));
     text_add(&text, "\n");
     table_write(&figures.table, console_width(stdout), &text);
@@ -182,14 +172,13 @@ static void report(Invocation *call, const Trainer *trainer, const Dataset *test
 static bool read_data_and_report(Invocation *call, const Trainer *trainer, Dataset *test,
                                  Error *error)
 {
-    size_t bytes = 0, test_bytes = 0; /* training does not load the second */
-    if (!read_through(&trainer->network, trainer->train, &bytes, error))
+    if (!read_through(&trainer->network, trainer->train, error))
         return false;
-    if (!read_through(&trainer->network, trainer->validation, &bytes, error))
+    if (!read_through(&trainer->network, trainer->validation, error))
         return false;
-    if (!read_through(&trainer->network, test, &test_bytes, error))
+    if (!read_through(&trainer->network, test, error))
         return false;
-    report(call, trainer, test, bytes);
+    report(call, trainer, test);
     return true;
 }
 

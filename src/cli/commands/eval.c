@@ -118,10 +118,24 @@ static bool choose_split(const EvalArguments *given, SplitName *split, Error *er
     return false;
 }
 
+static size_t scoring_bytes(const void *network, size_t samples)
+{
+    return evaluation_bytes(network, samples);
+}
+
+static size_t reporting_bytes(const void *network, size_t samples)
+{
+    return size_add(evaluation_bytes(network, samples), classify_bytes(network, samples));
+}
+
 static Dataset *open_data(Invocation *call, const EvalArguments *given, SplitName split,
-                          const Spec *spec, const Network *network, Error *error)
+                          const Spec *spec, Network *network, Error *error)
 {
     DataRequest request = spec_data_request(spec, network, true, &call->notices);
+    request.forecast = (MemoryForecast){
+        .bytes = given->report ? reporting_bytes : scoring_bytes,
+        .context = network,
+    };
     if (given->x.count)
         return data_open_files(given->x.items, given->x.count, given->y.items, given->y.count,
                                &request, error);
@@ -200,6 +214,11 @@ static bool write_report(Invocation *call, const char *folder, const Network *ne
 static bool score(Invocation *call, const EvalArguments *given, const List *gates, Network *network,
                   Dataset *data, Error *error)
 {
+    size_t samples = dataset_count(data);
+    DataPass pass = {.batch_size = network_chunk(network, samples)};
+    dataset_budget_pass(data, pass, &network->budget);
+    if (given->report)
+        budget_add(&network->budget, MEMORY_LOGS, classify_bytes(network, samples));
     Evaluation evaluation;
     if (!evaluation_prepare(&evaluation, network, data, error))
         return false;
@@ -230,6 +249,7 @@ static bool load_and_score(Invocation *call, const EvalArguments *given, Network
         return fail(error, STATUS_USAGE,
                     "--report is about classes, and no output of this model gives each sample one");
 
+    spec.data = data_free_to_stream(spec.data);
     Dataset *data = open_data(call, given, split, &spec, network, error);
     if (!data)
         return false;

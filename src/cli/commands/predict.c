@@ -158,11 +158,12 @@ static bool prepare(Invocation *call, const PredictArguments *given, Prediction 
     if (!choose_layers(given, network, prediction->sink, error))
         return false;
     DataRequest request = spec_data_request(&spec, network, false, &call->notices);
+    request.forecast = (MemoryForecast){.bytes = prediction_bytes, .context = prediction};
     prediction->data = data_open_files(given->x.items, given->x.count, NULL, 0, &request, error);
     if (!prediction->data)
         return false;
     prediction->sink->samples = dataset_count(prediction->data);
-    return true;
+    return prediction_budget(prediction, error);
 }
 
 static bool write_predictions(const Invocation *call, const PredictArguments *given,

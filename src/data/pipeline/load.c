@@ -59,11 +59,6 @@ static bool keep_sample(SampleStore *store, void *context, const Batch *batch, s
 
 bool store_load(SampleStore *store, Notices *notices, Error *error)
 {
-    size_t bytes = size_mul(store->rows, store_sample_bytes(store));
-    if (!memory_check(bytes, store->sources[0]->path, error)) {
-        error_append(error, "; set data.pipeline.stream to true, without a cache in memory");
-        return false;
-    }
     bool *wanted = pool_alloc(&store->pool, store->feed_count, sizeof *wanted);
     store->columns = pool_alloc(&store->pool, store->feed_count, sizeof(Column));
     for (size_t i = 0; i < store->feed_count; i++) {

@@ -1,17 +1,11 @@
 #include "data/pipeline/open.h"
 
-#include "base/os/machine.h"
+#include "data/pipeline/footprint.h"
 #include "data/pipeline/steps.h"
 #include "data/sources/image_log.h"
 #include "data/sources/inherit.h"
 
 #define MAX_ROWS ((size_t)UINT32_MAX)
-
-enum {
-    SHUFFLE_BYTES = 32 << 20, /* for a shuffle buffer whose size the spec leaves open */
-    SHUFFLE_OVERHEAD = 64,    /* of a record in it */
-    MIN_SHUFFLED = 16,        /* samples in it, however large they are */
-};
 
 static bool look_swapped(const SampleStore *store)
 {
@@ -61,31 +55,6 @@ static bool count_rows(SampleStore *store, const DataRequest *data, Error *error
     return true;
 }
 
-static void choose_to_stream(SampleStore *store, size_t memory, Notices *notices)
-{
-    const PipelineSpec *pipeline = &store->pipeline;
-    size_t bytes = size_mul(store->rows, store_sample_bytes(store));
-    bool is_large = bytes > (memory ? memory : machine_memory()) / 2;
-    bool has_file = pipeline->cache && !text_equal(pipeline->cache, "memory");
-    store->streams = pipeline->stream_is_set ? pipeline->stream : is_large || has_file;
-    if (is_large && !pipeline->stream_is_set)
-        notice_note(notices, "streaming %s, whose %s would take over half of the free memory",
-                    store->sources[0]->path, format_bytes(bytes).text);
-    for (size_t i = 0; i < store->source_count; i++)
-        store->record_bytes += store->sources[i]->bytes / store->rows + SHUFFLE_OVERHEAD;
-}
-
-static void choose_buffer_size(SampleStore *store)
-{
-    if (store->pipeline.shuffle_buffer > 0)
-        store->buffer_size = (size_t)store->pipeline.shuffle_buffer;
-    else if (store->streams)
-        store->buffer_size =
-            size_max(SHUFFLE_BYTES / size_max(store->record_bytes, 1), MIN_SHUFFLED);
-    else
-        store->buffer_size = store->rows;
-}
-
 /* Predictions need the names. Reports can do without, where they would make a stream grow. */
 static bool name_samples(SampleStore *store, Error *error)
 {
@@ -102,8 +71,8 @@ static bool read_samples(SampleStore *store, const StoreRequest *request, Error 
     const char *cache = store->pipeline.cache;
     bool caches_in_memory = cache && text_equal(cache, "memory");
     const PortFeed *feeds = store->feeds; /* those of the files, which a cache replaces */
-    choose_to_stream(store, request->data->memory, notices);
-    choose_buffer_size(store);
+    if (!store_choose_to_stream(store, request->data, error))
+        return false;
     if (!name_samples(store, error))
         return false;
     for (size_t i = 0; i < store->feed_count; i++)
@@ -112,12 +81,13 @@ static bool read_samples(SampleStore *store, const StoreRequest *request, Error 
         return false;
     store->labels = labels_begin(&store->pool, store->feeds, store->feed_count,
                                  request->stratify ? store->rows : 0);
-    bool in_memory = !store->streams || caches_in_memory;
+    bool in_memory = store_holds_samples(store);
     bool ok = in_memory ? store_load(store, notices, error) : store_check(store, notices, error);
     if (!ok)
         return false;
     for (size_t i = 0; i < store->feed_count; i++)
         image_log_report(feeds[i].image_log);
+    store_enter_in_budget(store, request->data->budget);
     if (store->valid.count < store->rows)
         notice_warn(notices, "skipped %zu corrupt of the %zu samples in %s",
                     store->rows - store->valid.count, store->rows, feeds[0].source->path);
@@ -142,7 +112,7 @@ SampleStore *store_borrow(SampleStore *owner, const StoreRequest *request)
     SampleStore *store = store_new(*owner, request);
     store->owner = owner;
     owner->users++;
-    choose_buffer_size(store);
+    store->buffer_size = store_buffer_size(store);
     return store;
 }
 

@@ -45,6 +45,7 @@ static inline void row_set_remove(MemoryPool *pool, RowSet *set, size_t row)
 typedef struct SampleOrder {
     RowSet rows;
     size_t buffer_size; /* of the shuffle buffer; 1 for the order of the files */
+    size_t most_held;   /* unless 0, a stream holds only so many of those samples at a time */
     uint64_t key;
     DataPass pass; /* with at least one part */
 } SampleOrder;
@@ -56,6 +57,20 @@ static inline size_t order_draw(const SampleOrder *order, size_t position)
     Random random = {.key = random_at(order->key, position)};
     return position +
            random_below(&random, size_min(order->buffer_size, order->rows.count - position));
+}
+
+/* Sets index[position] to the row that is yielded there, for the whole pass. */
+static inline void order_arrange(const SampleOrder *order, uint32_t *index)
+{
+    for (size_t row = order->rows.first, count = 0; row < order->rows.end; row++)
+        if (row_set_has(&order->rows, row))
+            index[count++] = (uint32_t)row;
+    for (size_t i = 0; order->buffer_size > 1 && i < order->rows.count; i++) {
+        size_t other = order_draw(order, i);
+        uint32_t row = index[other];
+        index[other] = index[i];
+        index[i] = row;
+    }
 }
 
 /* The batch that starts at a position, and the positions [first, end) of this part of it. */

@@ -3,6 +3,13 @@
 #include <malloc.h>
 #include <stdlib.h>
 
+enum {
+    MALLOC_OVERHEAD = 16,
+    MOST_READINGS = 64, /* of the files in one pass */
+};
+
+#define NO_TURN UINT32_MAX
+
 struct ShuffleBuffer {
     MemoryPool pool;
     DataSource *const *sources;
@@ -11,10 +18,14 @@ struct ShuffleBuffer {
     const atomic_bool *stop;
     SourceCursor *cursors;
     RawRecord *records;
-    RawSample **ring; /* position p is at p % order.buffer_size */
-    RowSet kept;      /* of the samples in the order of reading; the others are null in the ring */
-    size_t row;       /* the next one of the files */
+    RawSample **ring; /* position p is at p % ring_size */
+    size_t ring_size;
+    RowSet kept; /* of the samples in the order of reading; the others are null in the ring */
+    size_t row;  /* the next one of the files */
     size_t read, drawn;
+    /* With order.most_held: when each row of the files is yielded, and how many rows are. */
+    uint32_t *turns;
+    size_t turn_count;
     Error failure;
 };
 
@@ -47,14 +58,60 @@ static RowSet find_kept_samples(MemoryPool *pool, const SampleOrder *order)
     return kept;
 }
 
+static void find_turns(ShuffleBuffer *buffer)
+{
+    const SampleOrder *order = &buffer->order;
+    uint32_t *index = memory_new(order->rows.count, sizeof *index);
+    order_arrange(order, index);
+    buffer->turns = pool_alloc(&buffer->pool, order->rows.end, sizeof *buffer->turns);
+    for (size_t row = 0; row < order->rows.end; row++)
+        buffer->turns[row] = NO_TURN;
+    for (size_t position = 0; position < order->rows.count; position++)
+        if (is_wanted(order, position))
+            buffer->turns[index[position]] = (uint32_t)buffer->turn_count++;
+    free(index);
+}
+
+static size_t sample_bytes(DataSource *const *sources, size_t source_count)
+{
+    size_t bytes = sizeof(RawSample *) + MALLOC_OVERHEAD + sizeof(RawSample);
+    for (size_t i = 0; i < source_count; i++)
+        bytes += sizeof(RawRecord) + sources[i]->bytes / sources[i]->rows;
+    return bytes;
+}
+
+static size_t whole_buffer_samples(const SampleOrder *order)
+{
+    return divide_up(order->buffer_size, order->pass.parts);
+}
+
+size_t shuffle_buffer_fit(DataSource *const *sources, size_t source_count, SampleOrder *order,
+                          size_t room)
+{
+    size_t each = sample_bytes(sources, source_count);
+    size_t whole = size_mul(each, whole_buffer_samples(order));
+    order->most_held = 0;
+    if (whole <= room)
+        return whole;
+    /* Samples differ in size, and malloc leaves gaps between them, so some room stays free. */
+    size_t tables = (order->rows.end + order->rows.count) * sizeof(uint32_t);
+    size_t samples = divide_up(order->rows.count, order->pass.parts);
+    size_t most = size_max(size_sub(room, tables) / each * 3 / 4, 1);
+    size_t readings = size_min(divide_up(samples, most), MOST_READINGS);
+    size_t held = divide_up(samples, readings);
+    size_t in_parts = size_add(size_mul(each, held), tables);
+    if (in_parts >= whole)
+        return whole;
+    order->most_held = held;
+    return in_parts;
+}
+
 ShuffleBuffer *shuffle_buffer_open(DataSource *const *sources, size_t source_count,
                                    const SampleOrder *order, const atomic_bool *stop, Error *error)
 {
-    size_t bytes = sizeof(RawSample);
-    for (size_t i = 0; i < source_count; i++)
-        bytes += sizeof(RawRecord) + sources[i]->bytes / sources[i]->rows;
-    if (!memory_check(size_mul(bytes, divide_up(order->buffer_size, order->pass.parts)),
-                      "the shuffle buffer", error)) {
+    size_t held = order->most_held ? order->most_held : whole_buffer_samples(order);
+    if (!memory_check(size_mul(sample_bytes(sources, source_count), held), "the shuffle buffer",
+                      error)) {
         error_append(error, "; lower data.pipeline.shuffle_buffer");
         return NULL;
     }
@@ -63,17 +120,29 @@ ShuffleBuffer *shuffle_buffer_open(DataSource *const *sources, size_t source_cou
         .sources = sources, .source_count = source_count, .order = *order, .stop = stop};
     buffer->cursors = pool_alloc(&buffer->pool, source_count, sizeof(SourceCursor));
     buffer->records = pool_alloc(&buffer->pool, source_count, sizeof(RawRecord));
-    buffer->ring = pool_alloc(&buffer->pool, order->buffer_size, sizeof *buffer->ring);
-    buffer->kept = find_kept_samples(&buffer->pool, order);
+    buffer->ring_size = order->most_held ? order->most_held : order->buffer_size;
+    buffer->ring = pool_alloc(&buffer->pool, buffer->ring_size, sizeof *buffer->ring);
+    if (order->most_held)
+        find_turns(buffer);
+    else
+        buffer->kept = find_kept_samples(&buffer->pool, order);
     return buffer;
+}
+
+static void rewind_sources(ShuffleBuffer *buffer)
+{
+    for (size_t i = 0; i < buffer->source_count; i++) {
+        stream_close(buffer->cursors[i].stream);
+        buffer->cursors[i] = (SourceCursor){0};
+    }
+    buffer->row = 0;
 }
 
 void shuffle_buffer_close(ShuffleBuffer *buffer)
 {
-    for (size_t i = 0; i < buffer->order.buffer_size; i++)
+    for (size_t i = 0; i < buffer->ring_size; i++)
         free(buffer->ring[i]);
-    for (size_t i = 0; i < buffer->source_count; i++)
-        stream_close(buffer->cursors[i].stream);
+    rewind_sources(buffer);
     pool_free(&buffer->pool);
 #ifdef __GLIBC__
     if (buffer->order.buffer_size > 1)
@@ -144,9 +213,40 @@ static void exchange(RawSample **a, RawSample **b)
     *b = held;
 }
 
+/* Reads the files from their start, for the samples whose turns come next. */
+static bool fill_next_part(ShuffleBuffer *buffer, Error *error)
+{
+    size_t first = buffer->drawn, count = size_min(buffer->ring_size, buffer->turn_count - first);
+    rewind_sources(buffer);
+    while (buffer->read < first + count) {
+        if (!read_row(buffer, error))
+            return false;
+        size_t turn = buffer->turns[buffer->row - 1];
+        if (turn < first || turn >= first + count)
+            continue;
+        copy_row(buffer, &buffer->ring[turn - first]);
+        buffer->read++;
+    }
+    return true;
+}
+
+static bool draw_from_part(ShuffleBuffer *buffer, RawSample **sample, Error *error)
+{
+    if (buffer->failure.status == STATUS_OK && buffer->drawn == buffer->read)
+        fill_next_part(buffer, &buffer->failure);
+    if (buffer->failure.status != STATUS_OK) {
+        *error = buffer->failure;
+        return false;
+    }
+    exchange(&buffer->ring[buffer->drawn++ % buffer->ring_size], sample);
+    return true;
+}
+
 bool shuffle_buffer_draw(ShuffleBuffer *buffer, RawSample **sample, Error *error)
 {
     const SampleOrder *order = &buffer->order;
+    if (order->most_held)
+        return draw_from_part(buffer, sample, error);
     while (buffer->failure.status == STATUS_OK) {
         if (!fill(buffer, &buffer->failure))
             break;

@@ -16,6 +16,12 @@ typedef struct RawSample {
 
 typedef struct ShuffleBuffer ShuffleBuffer;
 
+/* Returns the bytes that the buffer will take. If those would be more than `room`, it first sets
+ * order->most_held: the samples then come in the same order, a part at a time, and the files are
+ * read once for each part. */
+size_t shuffle_buffer_fit(DataSource *const *sources, size_t source_count, SampleOrder *order,
+                          size_t room);
+
 /* Once `*stop` is true, draws fail soon. Null on failure. */
 ShuffleBuffer *shuffle_buffer_open(DataSource *const *sources, size_t source_count,
                                    const SampleOrder *order, const atomic_bool *stop, Error *error);

@@ -23,13 +23,23 @@ typedef struct SampleStore {
     RowSet valid; /* all but the corrupt rows */
     LabelStats labels;
     bool streams;
+    size_t stored_bytes; /* of a sample in its files, on average */
     size_t record_bytes; /* of a sample in the shuffle buffer */
+    size_t held_bytes;   /* of all the decoded samples in memory */
+    size_t table_bytes;  /* all that it holds besides decoded samples */
     size_t buffer_size;  /* samples in the shuffle buffer */
     Column *columns;     /* null unless the samples are in memory */
     bool cached;         /* its only source is a file of decoded samples */
     bool hashed;
     uint64_t hash;
 } SampleStore;
+
+/* Whether it has its samples in memory, or will once they are loaded. */
+static inline bool store_holds_samples(const SampleStore *store)
+{
+    return !store->streams ||
+           (store->pipeline.cache && text_equal(store->pipeline.cache, "memory"));
+}
 
 /* A store is freed with its last user. */
 void store_release(SampleStore *store);

@@ -32,13 +32,21 @@ typedef struct Cluster {
     size_t rank, size;
     size_t neighbours; /* the ranks on this machine, this one included */
     size_t cpus;       /* that every rank can have to itself; at least 1 */
-    size_t memory;     /* likewise, in bytes, when the cluster was made; 0 in a cluster of one */
+    /* The least that any rank had when the cluster was made, so that all choose alike. Zero in a
+     * cluster of one. */
+    MemoryLimits limits;
 } Cluster;
 
 /* This process by itself. An Engine has this unless it is given another, even under mpirun. */
 static inline Cluster cluster_alone(void)
 {
     return (Cluster){.size = 1, .neighbours = 1, .cpus = machine_cpus()};
+}
+
+/* What a rank may take. */
+static inline MemoryLimits cluster_memory_limits(const Cluster *cluster)
+{
+    return cluster->limits.ranks ? cluster->limits : machine_memory_limits();
 }
 
 /* All the ranks. Collective. */

@@ -89,15 +89,24 @@ Cluster cluster_world(void)
     MPI_Comm machine;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &machine);
-    enum { CPUS, MEMORY };
-    double least[] = {[CPUS] = fmax(own_cpus(machine), 1),
-                      [MEMORY] = (double)machine_free_memory() / (double)size_of(machine)};
-    MPI_Allreduce(MPI_IN_PLACE, least, COUNT_OF(least), MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
-    Cluster world = {.rank = (size_t)rank,
-                     .size = size_of(MPI_COMM_WORLD),
-                     .neighbours = size_of(machine),
-                     .cpus = (size_t)least[CPUS],
-                     .memory = (size_t)least[MEMORY]};
+    MemoryLimits own = machine_memory_limits();
+    enum { CPUS, MEMORY, ADDRESS_SPACE, NEIGHBOURS };
+    uint64_t least[] = {
+        [CPUS] = (uint64_t)fmax(own_cpus(machine), 1),
+        [MEMORY] = own.memory / size_of(machine),
+        [ADDRESS_SPACE] = own.address_space,
+        [NEIGHBOURS] = size_of(machine),
+    };
+    MPI_Allreduce(MPI_IN_PLACE, least, COUNT_OF(least), MPI_UINT64_T, MPI_MIN, MPI_COMM_WORLD);
+    Cluster world = {
+        .rank = (size_t)rank,
+        .size = size_of(MPI_COMM_WORLD),
+        .neighbours = size_of(machine),
+        .cpus = least[CPUS],
+        .limits = {.memory = least[MEMORY],
+                   .address_space = least[ADDRESS_SPACE],
+                   .ranks = least[NEIGHBOURS]},
+    };
     MPI_Comm_free(&machine);
     return world;
 }

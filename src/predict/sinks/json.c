@@ -4,18 +4,6 @@
 
 enum { BYTES_A_NUMBER = 96 }; /* as a node and as text */
 
-static bool begin(Sink *sink, Error *error)
-{
-    size_t numbers = 0;
-    for (size_t i = 0; i < sink->layers.count; i++)
-        numbers += shape_size(sink->layers.items[i]->shape);
-    if (memory_check(size_mul(size_mul(numbers, sink->samples), BYTES_A_NUMBER),
-                     "the predictions as JSON", error))
-        return true;
-    error_append(error, "; write them to a file with -o");
-    return false;
-}
-
 /* The member `key` of `object`, which `make` supplies if it is missing. */
 static json_t *member(json_t *object, const char *key, json_t *(*make)(void))
 {
@@ -69,4 +57,4 @@ static bool put(Sink *sink, const SinkChunk *chunk, Error *error)
     return true;
 }
 
-const SinkFormat sink_json = {.begin = begin, .put = put};
+const SinkFormat sink_json = {.put = put, .bytes_a_number = BYTES_A_NUMBER};

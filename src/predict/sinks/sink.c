@@ -2,6 +2,14 @@
 
 enum { WRITE_BYTES = 64 << 10 };
 
+size_t sink_bytes(const Sink *sink, size_t samples)
+{
+    size_t numbers = 0;
+    for (size_t i = 0; i < sink->layers.count; i++)
+        numbers += shape_size(sink->layers.items[i]->shape);
+    return size_mul(size_mul(numbers, samples), sink->format->bytes_a_number);
+}
+
 bool sink_begin(Sink *sink, Error *error)
 {
     size_t most = 0;

@@ -21,6 +21,7 @@ typedef struct SinkFormat {
     bool (*begin)(Sink *sink, Error *error);
     bool (*put)(Sink *sink, const SinkChunk *chunk, Error *error);
     bool (*end)(Sink *sink, Error *error);
+    size_t bytes_a_number; /* that it holds until the end */
 } SinkFormat;
 
 /* CSV and .npy take the same memory for any number of samples, and .npy holds one layer. */
@@ -45,6 +46,9 @@ struct Sink {
 
 /* The format that a file's name asks for; null with a usage error if there is none. */
 const SinkFormat *sink_format_of(const char *path, Error *error);
+
+/* The memory that the results for so many samples take until the end. */
+size_t sink_bytes(const Sink *sink, size_t samples);
 
 bool sink_begin(Sink *sink, Error *error);
 

@@ -83,4 +83,5 @@ const SinkFormat sink_safetensors = {
     .begin = begin_safetensors,
     .put = put_safetensors,
     .end = end_safetensors,
+    .bytes_a_number = sizeof(float),
 };

@@ -38,6 +38,7 @@ typedef struct CallbackType {
     /* Checks its options against the rest of the spec. */
     bool (*check)(const Component *callback, const Spec *spec, const Objective *objective,
                   Error *error);
+    bool (*takes_snapshots)(const Component *callback); /* whether it ever asks for one */
     void (*after_epoch)(const void *options, CallbackState *state, CallbackContext *context);
     size_t (*step_period)(const void *options); /* after_step is due every so many; 0 for never */
     void (*after_step)(const void *options, CallbackState *state, CallbackContext *context);

@@ -52,6 +52,17 @@ List callbacks_in_effect(MemoryPool *pool, const Spec *spec)
     return (List){.items = all, .count = given + 1};
 }
 
+bool callbacks_take_snapshots(List callbacks)
+{
+    for (size_t i = 0; i < callbacks.count; i++) {
+        const Component *callback = &LIST_AT(callbacks, Component, i);
+        const CallbackType *type = type_of(callback);
+        if (type->takes_snapshots && type->takes_snapshots(callback))
+            return true;
+    }
+    return false;
+}
+
 static bool is_due_after_step(const Component *callback, size_t iteration)
 {
     const CallbackType *type = type_of(callback);

@@ -70,5 +70,6 @@ const CallbackType callback_early_stopping = {
                   .options = {.size = sizeof(EarlyStoppingOptions), .fields = fields}},
     .has_monitor = true,
     .check = check,
+    .takes_snapshots = restores,
     .after_epoch = after_epoch,
 };

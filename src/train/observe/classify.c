@@ -2,7 +2,10 @@
 
 #include "features/classes.h"
 
-enum { ROWS_A_SHARD = 64 };
+enum {
+    ROWS_A_SHARD = 64,
+    BYTES_A_CLASS = 128, /* its name and its counts */
+};
 
 static const Port *target_of(const Network *network, size_t output)
 {
@@ -111,15 +114,33 @@ static void name_worst_mistakes(Classification *result, const Dataset *data)
     }
 }
 
+static ProgramRequest request_for(const Network *network, size_t output, size_t samples)
+{
+    return (ProgramRequest){
+        .mode = MODE_PREDICT,
+        .batch_size =
+            size_min(network_chunk(network, samples), ROWS_A_SHARD * network->engine.shards),
+        .fetches = {&network->model.outputs[output], 1},
+    };
+}
+
+size_t classify_bytes(const Network *network, size_t samples)
+{
+    size_t most = 0;
+    for (size_t i = 0; i < network->model.output_count; i++) {
+        if (!classify_applies(network, i))
+            continue;
+        size_t program = network_program_bytes(network, request_for(network, i, samples));
+        size_t classes = size_mul(shape_last(network->model.outputs[i]->shape), BYTES_A_CLASS);
+        most = size_max(most, size_add(program, classes));
+    }
+    return most;
+}
+
 static Classification *classify_in(MemoryPool *pool, const Network *network, size_t output,
                                    Dataset *data, size_t limit, Error *error)
 {
-    ProgramRequest request = {
-        .mode = MODE_PREDICT,
-        .batch_size = size_min(network_chunk(network, dataset_count(data)),
-                               ROWS_A_SHARD * network->engine.shards),
-        .fetches = {&network->model.outputs[output], 1},
-    };
+    ProgramRequest request = request_for(network, output, dataset_count(data));
     const Program *program =
         program_new(pool, &network->model, NULL, &network->engine, request, error);
     if (!program)

@@ -13,3 +13,6 @@ size_t classify_outputs(const Network *network);
  * samples it takes so many, shuffled. Null on failure. */
 Classification *classify_dataset(const Network *network, size_t output, Dataset *data, size_t limit,
                                  Error *error);
+
+/* The most memory that that takes, for a dataset of so many samples. */
+size_t classify_bytes(const Network *network, size_t samples);

@@ -12,6 +12,22 @@ void probe_log_scalar(LogPoint point, const char *name, double value)
     pool_free(&pool);
 }
 
+static Topics topics_of(Collections collections, const Layer *layer)
+{
+    Topics topics = 0;
+    for (size_t i = 0; i < collections.count; i++)
+        topics |= collections.items[i].selection.layers[layer->index];
+    return topics;
+}
+
+static Topics topics_of_any(Collections collections, const Model *model)
+{
+    Topics topics = 0;
+    for (size_t i = 0; i < model->layer_count; i++)
+        topics |= topics_of(collections, model->layers[i]);
+    return topics;
+}
+
 static size_t scratch_floats(const Layer *layer, Topics wanted, size_t rows)
 {
     size_t floats = 0;
@@ -19,37 +35,68 @@ static size_t scratch_floats(const Layer *layer, Topics wanted, size_t rows)
         floats = size_mul(shape_size(layer->shape), rows);
     else if (wanted & TOPIC(INPUTS))
         floats = size_mul(shape_size(layer->shape), size_min(rows, INPUTS_SHOWN));
-    for (size_t i = 0; i < layer->weight_count; i++) /* the total norm takes every gradient */
-        floats = size_max(floats, shape_size(layer->weights[i]->shape));
+    if (wanted & (TOPICS_OF_GRADIENTS | TOPIC(WEIGHTS) | TOPIC(KERNELS)))
+        for (size_t i = 0; i < layer->weight_count; i++)
+            floats = size_max(floats, shape_size(layer->weights[i]->shape));
     return floats;
+}
+
+size_t probe_scratch_bytes(const Network *network, Collections collections, size_t batch_size)
+{
+    const Model *model = &network->model;
+    Topics everywhere = 0; /* the total norm takes every gradient */
+    for (size_t i = 0; i < collections.count; i++)
+        everywhere |= collections.items[i].selection.topics & TOPIC(GRADIENT_NORM);
+    size_t floats = 1;
+    for (size_t i = 0; i < model->layer_count; i++) {
+        Topics wanted = topics_of(collections, model->layers[i]) | everywhere;
+        floats = size_max(floats, scratch_floats(model->layers[i], wanted, batch_size));
+    }
+    return size_mul(floats, sizeof(float));
+}
+
+static bool needs_program(Collections collections, const Model *model)
+{
+    return topics_of_any(collections, model) & (TOPICS_OF_OUTPUTS | TOPICS_OF_GRADIENTS);
+}
+
+static ProgramRequest request_for(MemoryPool *pool, const Model *model, Collections collections,
+                                  ProgramRequest training)
+{
+    Layer **fetches = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < model->layer_count; i++)
+        if (topics_of(collections, model->layers[i]) & TOPICS_OF_OUTPUTS)
+            POOL_PUSH(pool, fetches, count, model->layers[i]);
+    training.mode = MODE_PROBE;
+    training.fetches = (Layers){fetches, count};
+    return training;
+}
+
+size_t probe_program_bytes(const Network *network, Collections collections, ProgramRequest training)
+{
+    if (!needs_program(collections, &network->model))
+        return 0;
+    MemoryPool pool = {0};
+    ProgramRequest request = request_for(&pool, &network->model, collections, training);
+    size_t bytes = network_program_bytes(network, request);
+    pool_free(&pool);
+    return bytes;
 }
 
 bool probe_prepare(Probe *probe, Network *network, Collections collections, ProgramRequest training,
                    Error *error)
 {
-    Layer **fetches = NULL;
-    size_t fetch_count = 0, floats = 1;
-    Topics all = 0;
-    for (size_t i = 0; i < network->model.layer_count; i++) {
-        Layer *layer = network->model.layers[i];
-        Topics wanted = 0;
-        for (size_t c = 0; c < collections.count; c++)
-            wanted |= collections.items[c].selection.layers[i];
-        if (wanted & TOPICS_OF_OUTPUTS)
-            POOL_PUSH(&network->pool, fetches, fetch_count, layer);
-        floats = size_max(floats, scratch_floats(layer, wanted, training.batch_size));
-        all |= wanted;
-    }
-    *probe = (Probe){.network = network, .fetches = {fetches, fetch_count}};
-    probe->scratch = pool_alloc_large(&network->pool, size_mul(floats, sizeof(float)),
-                                      "the largest tensor in logs.collections", error);
+    ProgramRequest request = request_for(&network->pool, &network->model, collections, training);
+    *probe = (Probe){.network = network, .fetches = request.fetches};
+    size_t bytes = probe_scratch_bytes(network, collections, training.batch_size);
+    probe->scratch =
+        pool_alloc_large(&network->pool, bytes, "the largest tensor in logs.collections", error);
     if (!probe->scratch)
         return false;
-    if (!(all & (TOPICS_OF_OUTPUTS | TOPICS_OF_GRADIENTS)))
+    if (!needs_program(collections, &network->model))
         return true;
-    training.mode = MODE_PROBE;
-    training.fetches = probe->fetches;
-    probe->program = network_program(network, training, error);
+    probe->program = network_program(network, request, error);
     return probe->program != NULL;
 }
 

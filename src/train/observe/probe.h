@@ -27,6 +27,11 @@ typedef struct Probe {
 bool probe_prepare(Probe *probe, Network *network, Collections collections, ProgramRequest training,
                    Error *error);
 
+/* What that takes. */
+size_t probe_scratch_bytes(const Network *network, Collections collections, size_t batch_size);
+size_t probe_program_bytes(const Network *network, Collections collections,
+                           ProgramRequest training);
+
 void probe_run(const Probe *probe, const Step *step);
 
 /* Inputs; and after probe_run, while the weights are still as they were, gradients and outputs. */

@@ -6,8 +6,6 @@
 #include "train/observe/classify.h"
 #include "train/trainer.h"
 
-enum { REPORT_SAMPLES = 10000 }; /* the most that the confusion matrix is counted on */
-
 static DataStats stats_of(const Dataset *dataset)
 {
     return dataset ? dataset_stats(dataset) : (DataStats){0};

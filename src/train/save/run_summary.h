@@ -3,6 +3,8 @@
 
 typedef struct Trainer Trainer;
 
+enum { REPORT_SAMPLES = 10000 }; /* the most that the confusion matrix is counted on */
+
 /* Before run_writer_end: records the skipped samples, and says so if training waited for data for
  * more than a tenth of the `seconds` that it took. */
 void run_summary_data(Trainer *trainer, double seconds);

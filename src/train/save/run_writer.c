@@ -157,8 +157,10 @@ bool run_writer_save_weights(RunWriter *run_writer, const char *const *names, si
         if (strchr(names[i], '/'))
             ok = folder_make(path_folder(&pool, paths[i]), error);
     }
+    bool shares = run_writer_shares_buffer(&run_writer->network->model);
+    SafetensorsBuffer *buffer = shares ? &run_writer->last : &run_writer->weights;
     if (ok)
-        ok = submit_checkpoint(run_writer, &run_writer->weights, NULL, paths, count, error);
+        ok = submit_checkpoint(run_writer, buffer, NULL, paths, count, error);
     pool_free(&pool);
     return ok;
 }

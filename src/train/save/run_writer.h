@@ -32,6 +32,14 @@ Events *run_writer_open_events(RunWriter *run_writer, const char *folder, size_t
 bool run_writer_epoch(RunWriter *run_writer, const TrainState *state, const Tally *validation,
                       Error *error);
 
+/* Whether the two kinds of checkpoint take turns in one buffer. That saves a copy of large weights;
+ * with small ones, it is better that neither waits for the other to reach the disk. */
+static inline bool run_writer_shares_buffer(const Model *model)
+{
+    enum { LARGE_WEIGHTS = 32 << 20 };
+    return model_bytes(model, 0) > LARGE_WEIGHTS;
+}
+
 /* The live weights, under each of these names, which are paths within the run. */
 bool run_writer_save_weights(RunWriter *run_writer, const char *const *names, size_t count,
                              Error *error);

@@ -1,7 +1,6 @@
 #include "train/setup/frozen_cache.h"
 
 #include "base/os/interrupt.h"
-#include "base/os/machine.h"
 
 enum { FILL_ROWS_A_SHARD = 64 };
 
@@ -89,20 +88,39 @@ static size_t column_size(const FrozenCache *frozen, const Network *network, siz
     return shape_size(network->objective.ports[data_column(frozen, network, column)].shape);
 }
 
+bool frozen_cache_cut(FrozenCache *frozen, Network *network, Dataset *train, Dataset *validation,
+                      Error *error)
+{
+    FrozenCache found = find_cut(&network->pool, &network->model);
+    *frozen = (FrozenCache){0};
+    if (!network->engine.fuse || !found.cut.count)
+        return true;
+    *frozen = found;
+    frozen->network = network;
+    frozen->train.data = train;
+    frozen->validation.data = validation;
+    ProgramRequest request = {
+        .mode = MODE_PREDICT,
+        .batch_size = size_min(network_chunk(network, dataset_count(train)),
+                               FILL_ROWS_A_SHARD * network->engine.shards),
+        .fetches = frozen->cut,
+    };
+    frozen->program = network_program(network, request, error);
+    return frozen->program != NULL;
+}
+
 static bool table_allocate(FrozenTable *table, const FrozenCache *frozen, Network *network,
-                           Dataset *data, Error *error)
+                           size_t rows, Error *error)
 {
     MemoryPool *pool = &network->pool;
     size_t count = column_count(frozen, network);
-    *table = (FrozenTable){
-        .data = data,
-        .memory = pool_alloc(pool, count, sizeof *table->memory),
-        .columns = pool_alloc(pool, count, sizeof *table->columns),
-        .rows = pool_alloc(pool, dataset_id_limit(data), sizeof *table->rows),
-    };
+    table->memory = pool_alloc(pool, count, sizeof *table->memory);
+    table->columns = pool_alloc(pool, count, sizeof *table->columns);
+    if (frozen->is_kept)
+        table->rows = pool_alloc(pool, dataset_id_limit(table->data), sizeof *table->rows);
     for (size_t c = 0; c < count; c++) {
         size_t size = column_size(frozen, network, c);
-        table->memory[c] = pool_alloc_large(pool, dataset_count(data) * size * sizeof(float),
+        table->memory[c] = pool_alloc_large(pool, rows * size * sizeof(float),
                                             "the outputs of the frozen layers", error);
         if (!table->memory[c])
             return false;
@@ -111,51 +129,50 @@ static bool table_allocate(FrozenTable *table, const FrozenCache *frozen, Networ
     return true;
 }
 
-static void announce(const FrozenCache *frozen, bool fits, Notices *notices)
+static void announce(const FrozenCache *frozen, size_t bytes, Notices *notices)
 {
     Text names = {0};
     for (size_t i = frozen->cut.count; i-- > 0;)
         text_printf(&names, "'%s'%s", frozen->cut.items[i]->name, i ? ", " : "");
-    if (fits)
+    if (frozen->is_kept)
         notice_note(notices, "the frozen layers up to %s run once a sample; %s keeps their outputs",
-                    text_get(&names), format_bytes(frozen->bytes).text);
+                    text_get(&names), format_bytes(bytes).text);
     else
         notice_note(notices,
-                    "the frozen layers up to %s run in every epoch, since their outputs (%s) would "
-                    "take over half of the free memory",
-                    text_get(&names), format_bytes(frozen->bytes).text);
+                    "the frozen layers up to %s run in every epoch, since their outputs (%s) do "
+                    "not fit in the memory that is left",
+                    text_get(&names), format_bytes(bytes).text);
     text_free(&names);
 }
 
-bool frozen_cache_prepare(FrozenCache *frozen, Network *network, Dataset *train,
-                          Dataset *validation, Notices *notices, Error *error)
+bool frozen_cache_allocate(FrozenCache *frozen, Network *network, Notices *notices, Error *error)
 {
-    FrozenCache found = find_cut(&network->pool, &network->model);
-    *frozen = (FrozenCache){0};
-    if (!network->engine.fuse || !found.cut.count)
+    if (!frozen->cut.count)
         return true;
-    size_t floats = 0;
-    size_t validation_samples = validation ? dataset_count(validation) : 0;
-    for (size_t c = 0; c < column_count(&found, network); c++)
-        floats += column_size(&found, network, c);
-    found.bytes = size_mul(floats * sizeof(float), dataset_count(train) + validation_samples);
-    /* Ranks must choose alike, so they go by what is left if the data took all that it may. */
-    size_t free_bytes = network->engine.cluster.memory / 2;
-    if (!free_bytes)
-        free_bytes = machine_memory();
-    bool fits = found.bytes <= free_bytes / 2;
-    announce(&found, fits, notices);
-    if (!fits)
-        return true;
-    *frozen = found;
-    size_t rows = size_max(size_min((size_t)network->spec.batch_size, dataset_count(train)),
-                           network_chunk(network, validation_samples));
-    frozen->index = pool_alloc(&network->pool, rows, sizeof *frozen->index);
-    if (!table_allocate(&frozen->train, frozen, network, train, error))
+    size_t row_bytes = sizeof *frozen->train.rows;
+    for (size_t c = 0; c < column_count(frozen, network); c++)
+        row_bytes += column_size(frozen, network, c) * sizeof(float);
+    size_t train_rows = dataset_count(frozen->train.data);
+    size_t validation_rows = frozen->validation.data ? dataset_count(frozen->validation.data) : 0;
+    size_t bytes = size_mul(row_bytes, train_rows + validation_rows);
+    frozen->is_kept = bytes <= budget_spare(&network->budget, MEMORY_TRUNK);
+    announce(frozen, bytes, notices);
+
+    size_t batch_rows = size_max(size_min((size_t)network->spec.batch_size, train_rows),
+                                 network_chunk(network, validation_rows));
+    frozen->index = pool_alloc(&network->pool, batch_rows, sizeof *frozen->index);
+    if (!frozen->is_kept) {
+        budget_add(&network->budget, MEMORY_WORKING, size_mul(row_bytes, batch_rows));
+        if (!budget_check(&network->budget, error))
+            return false;
+        return table_allocate(&frozen->train, frozen, network, batch_rows, error);
+    }
+    budget_add(&network->budget, MEMORY_TRUNK, bytes);
+    if (!table_allocate(&frozen->train, frozen, network, train_rows, error))
         return false;
-    if (!validation)
+    if (!validation_rows)
         return true;
-    return table_allocate(&frozen->validation, frozen, network, validation, error);
+    return table_allocate(&frozen->validation, frozen, network, validation_rows, error);
 }
 
 json_t *frozen_cache_to_json(const FrozenCache *frozen)
@@ -166,28 +183,42 @@ json_t *frozen_cache_to_json(const FrozenCache *frozen)
     return names;
 }
 
-static void table_add(FrozenTable *table, const FrozenCache *frozen, const Network *network,
-                      const Program *program, const Batch *batch)
+/* Copies what the program has just made of `batch` to the table's rows from `first` on. */
+static void table_put(const FrozenTable *table, const FrozenCache *frozen, const Batch *batch,
+                      size_t first)
 {
-    for (size_t c = 0; c < column_count(frozen, network); c++) {
+    for (size_t c = 0; c < column_count(frozen, frozen->network); c++) {
         bool computed = c < frozen->cut.count;
-        size_t source = computed ? 0 : data_column(frozen, network, c);
+        size_t source = computed ? 0 : data_column(frozen, frozen->network, c);
         Column *column = &table->columns[c];
         column->dtype = computed ? DTYPE_F32 : batch->columns[source].dtype;
         size_t bytes = column->size * dtype_size(column->dtype);
-        for (size_t i = 0; i < batch->rows; i++)
-            memcpy(table->memory[c] + (batch->position + i) * bytes,
-                   computed ? value_sample(program->fetched[c], i) : batch_sample(batch, source, i),
-                   bytes);
+        for (size_t i = 0; i < batch->rows; i++) {
+            const void *sample = computed ? value_sample(frozen->program->fetched[c], i)
+                                          : batch_sample(batch, source, i);
+            memcpy(table->memory[c] + (first + i) * bytes, sample, bytes);
+        }
     }
-    for (size_t i = 0; i < batch->rows; i++)
-        table->rows[dataset_batch_ids(table->data)[i]] = (uint32_t)(batch->position + i);
 }
 
-static bool table_fill(FrozenTable *table, const FrozenCache *frozen, const Network *network,
-                       const Program *program, Error *error)
+/* Runs the frozen layers on a batch of any size, into the table's rows from `first` on. */
+static void table_compute(const FrozenTable *table, const FrozenCache *frozen, Batch batch,
+                          size_t first)
 {
-    if (!dataset_begin(table->data, (DataPass){.batch_size = program->graph.batch_size}, error))
+    size_t most = frozen->program->graph.batch_size;
+    for (size_t done = 0; done < batch.rows; done += most) {
+        Batch piece = batch;
+        piece.rows = size_min(most, batch.rows - done);
+        piece.index += done;
+        plan_run(frozen->program->plan, &(Step){.batch = piece, .total_rows = piece.rows});
+        table_put(table, frozen, &piece, first + done);
+    }
+}
+
+static bool table_fill(FrozenTable *table, const FrozenCache *frozen, Error *error)
+{
+    DataPass pass = {.batch_size = frozen->program->graph.batch_size};
+    if (!dataset_begin(table->data, pass, error))
         return false;
     for (;;) {
         Batch batch;
@@ -195,44 +226,46 @@ static bool table_fill(FrozenTable *table, const FrozenCache *frozen, const Netw
             return false;
         if (batch.rows == 0 || interrupt_pending())
             return true;
-        plan_run(program->plan, &(Step){.batch = batch, .total_rows = batch.rows});
-        table_add(table, frozen, network, program, &batch);
+        table_compute(table, frozen, batch, batch.position);
+        for (size_t i = 0; i < batch.rows; i++)
+            table->rows[dataset_batch_ids(table->data)[i]] = (uint32_t)(batch.position + i);
     }
 }
 
-static bool fill_tables(MemoryPool *pool, FrozenCache *frozen, const Network *network, Error *error)
+bool frozen_cache_fill(FrozenCache *frozen, Error *error)
 {
-    ProgramRequest request = {
-        .mode = MODE_PREDICT,
-        .batch_size = size_min(network_chunk(network, dataset_count(frozen->train.data)),
-                               FILL_ROWS_A_SHARD * network->engine.shards),
-        .fetches = frozen->cut,
-    };
-    const Program *program =
-        program_new(pool, &network->model, NULL, &network->engine, request, error);
-    if (!program)
-        return false;
-    if (!table_fill(&frozen->train, frozen, network, program, error))
+    if (!frozen->is_kept)
+        return true;
+    if (!table_fill(&frozen->train, frozen, error))
         return false;
     if (!frozen->validation.data)
         return true;
-    return table_fill(&frozen->validation, frozen, network, program, error);
+    return table_fill(&frozen->validation, frozen, error);
 }
 
-bool frozen_cache_fill(FrozenCache *frozen, const Network *network, Error *error)
+/* `batch`, but of the table's rows from `first` on. */
+static Batch batch_of_rows(const FrozenCache *frozen, const FrozenTable *table, Batch batch,
+                           size_t first)
 {
-    if (!frozen->cut.count)
-        return true;
-    MemoryPool pool = {0};
-    bool ok = fill_tables(&pool, frozen, network, error);
-    pool_free(&pool);
-    return ok;
+    for (size_t i = 0; i < batch.rows; i++)
+        frozen->index[i] = (uint32_t)(first + i);
+    batch.columns = table->columns;
+    batch.index = frozen->index;
+    return batch;
+}
+
+static Batch compute_batch(const FrozenCache *frozen, Batch batch)
+{
+    table_compute(&frozen->train, frozen, batch, 0);
+    return batch_of_rows(frozen, &frozen->train, batch, 0);
 }
 
 Batch frozen_cache_batch(const FrozenCache *frozen, Batch batch)
 {
     if (!frozen->cut.count)
         return batch;
+    if (!frozen->is_kept)
+        return compute_batch(frozen, batch);
     const uint32_t *ids = dataset_batch_ids(frozen->train.data);
     for (size_t i = 0; i < batch.rows; i++)
         frozen->index[i] = frozen->train.rows[ids[i]];
@@ -250,7 +283,7 @@ bool frozen_cache_prepare_evaluation(const FrozenCache *frozen, Evaluation *eval
     return evaluation_prepare_fed(evaluation, network, validation, rows, frozen->fed, error);
 }
 
-/* The table has all that scoring needs, and in order, so the data is not read again. */
+/* A kept table has all that scoring needs, and in order, so the data is not read again. */
 bool frozen_cache_evaluate(const FrozenCache *frozen, Evaluation *evaluation, Error *error)
 {
     if (!frozen->cut.count)
@@ -258,16 +291,19 @@ bool frozen_cache_evaluate(const FrozenCache *frozen, Evaluation *evaluation, Er
     const Cluster *cluster = &evaluation->network->engine.cluster;
     size_t most = evaluation->program->graph.batch_size;
     Span own = span_share(dataset_count(evaluation->data), 1, cluster->rank, cluster->size);
+    DataPass pass = {.batch_size = most, .skip = own.first};
+    if (!frozen->is_kept && !dataset_begin(evaluation->data, pass, error))
+        return false;
     evaluation_begin(evaluation);
     for (size_t done = 0; done < own.count; done += most) {
-        Batch batch = {
-            .rows = size_min(most, own.count - done),
-            .columns = frozen->validation.columns,
-            .index = frozen->index,
-            .position = own.first + done,
-        };
-        for (size_t i = 0; i < batch.rows; i++)
-            frozen->index[i] = (uint32_t)(batch.position + i);
+        Batch batch = {.position = own.first + done};
+        if (!frozen->is_kept && !dataset_next(evaluation->data, &batch, error))
+            return false;
+        batch.rows = size_min(most, own.count - done);
+        if (frozen->is_kept)
+            batch = batch_of_rows(frozen, &frozen->validation, batch, batch.position);
+        else
+            batch = compute_batch(frozen, batch);
         evaluation_add(evaluation, batch);
     }
     return true;

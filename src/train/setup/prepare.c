@@ -7,8 +7,8 @@
 #include "train/advice/advice.h"
 #include "train/callbacks/callback_list.h"
 #include "train/optimizers/optimizer.h"
-#include "train/ranks.h"
 #include "train/setup/adapt.h"
+#include "train/setup/estimate.h"
 #include "train/setup/initial_weights.h"
 
 bool trainer_build(Trainer *trainer, long threads, size_t shards, Error *error)
@@ -34,6 +34,8 @@ bool prepare_model(Trainer *trainer, long threads, size_t shards, Error *error)
     if (!data_has(&spec->data, SPLIT_TRAIN))
         return fail_at(error, tree_place(spec->written, "data"),
                        "there is nothing to train on; add data: {train: {x: FILE, y: FILE}}");
+    if (!estimate_model(trainer, error))
+        return false;
     state_start(&trainer->state, network, &spec->optimizer, trainer->callbacks.count,
                 trainer->collections.count);
     return model_allocate(&network->pool, &network->model, optimizer_slots(&spec->optimizer),
@@ -56,13 +58,18 @@ static bool open_data(Trainer *trainer, Error *error)
     request.reads_as_version_1 = trainer->reads_as_version_1;
     if (!trainer->reads_as_version_1)
         request.initial_decoding = trainer->initial_decoding;
+    request.forecast = (MemoryForecast){.bytes = estimate_still_to_come, .context = trainer};
     if (!data_open_training(&spec->data, &request, &trainer->train, &trainer->validation, error))
         return false;
     initial_weights_compare(trainer);
     if (!adapt_model(&network->model, &network->engine, trainer->train, error))
         return false;
+    DataStats stats = dataset_stats(trainer->train);
     spec_record_choice(&network->pool, spec, "data.pipeline.stream",
-                       dataset_stats(trainer->train).streams ? "true" : "false");
+                       stats.streams ? "true" : "false");
+    if (stats.shuffle_buffer)
+        spec_record_count(&network->pool, spec, "data.pipeline.shuffle_buffer",
+                          stats.shuffle_buffer);
     return true;
 }
 
@@ -94,15 +101,15 @@ static json_t *conditions_to_json(const Trainer *trainer)
     return record;
 }
 
-/* A run that began without a frozen cache goes on without one, so that it rounds as it did. */
-static bool choose_frozen_cache(Trainer *trainer, Error *error)
+/* A run that began without a frozen trunk goes on without one, so that it rounds as it did. */
+static bool choose_trunk(Trainer *trainer, Error *error)
 {
     const json_t *before = json_object_get(trainer->run_writer.run.record, "trunk");
     bool began_without = before && json_array_size(before) == 0;
     bool ok = true;
     if (!began_without)
-        ok = frozen_cache_prepare(&trainer->frozen, &trainer->network, trainer->train,
-                                  trainer->validation, trainer->notices, error);
+        ok = frozen_cache_cut(&trainer->frozen, &trainer->network, trainer->train,
+                              trainer->validation, error);
     json_object_set_new(trainer->record, "trunk", frozen_cache_to_json(&trainer->frozen));
     return ok;
 }
@@ -110,11 +117,7 @@ static bool choose_frozen_cache(Trainer *trainer, Error *error)
 static bool compile_programs(Trainer *trainer, Error *error)
 {
     Network *network = &trainer->network;
-    trainer->request = (ProgramRequest){
-        .mode = MODE_TRAIN,
-        .batch_size = ranks_share(&network->engine.cluster, trainer_batch_size(trainer)),
-        .clipping = optimizer_clipping(&trainer->spec.optimizer),
-    };
+    trainer->request = trainer_request(trainer, trainer_batch_size(trainer));
     ProgramRequest request = trainer->request;
     request.fed = trainer->frozen.fed;
     trainer->program = network_program(network, request, error);
@@ -134,9 +137,19 @@ bool prepare_data_and_programs(Trainer *trainer, Error *error)
     if (!open_data(trainer, error))
         return false;
     trainer->record = conditions_to_json(trainer);
-    if (!choose_frozen_cache(trainer, error))
+    if (!choose_trunk(trainer, error))
         return false;
-    return compile_programs(trainer, error);
+    if (!compile_programs(trainer, error))
+        return false;
+    if (!estimate_passes(trainer, error))
+        return false;
+    size_t readings = dataset_stats(trainer->train).readings;
+    if (readings > 1)
+        notice_note(trainer->notices,
+                    "the shuffle buffer does not fit in memory, so each epoch reads the data %zu "
+                    "times; a smaller data.pipeline.shuffle_buffer is faster, but mixes less",
+                    readings);
+    return frozen_cache_allocate(&trainer->frozen, &trainer->network, trainer->notices, error);
 }
 
 static void give_advice(const Trainer *trainer)
