@@ -1,9 +1,8 @@
 /* Allocation.
  *
  * Memory whose size the user's input decides (data, weights, arenas) is checked against what the
- * machine has and fails with an Error that says what it was for; whether all of it fits together is
- * for base/budget.h to say. Everything else is small, and never returns null: if even that runs
- * out, the handler that main installed ends the process.
+ * machine has and fails with an Error that says what it was for. Everything else is small, and
+ * never returns null: if even that runs out, the handler that main installed ends the process.
  */
 #pragma once
 
@@ -27,12 +26,6 @@ static inline size_t size_mul(size_t a, size_t b)
 static inline size_t size_add(size_t a, size_t b)
 {
     return a > SIZE_MAX - b ? SIZE_MAX : a + b;
-}
-
-/* Stops at zero. */
-static inline size_t size_sub(size_t a, size_t b)
-{
-    return a > b ? a - b : 0;
 }
 
 static inline size_t size_min(size_t a, size_t b)
@@ -73,9 +66,6 @@ typedef struct MemoryPool {
 } MemoryPool;
 
 void pool_free(MemoryPool *pool);
-
-/* All that it has allocated, with what that costs to keep track of. */
-size_t pool_bytes(const MemoryPool *pool);
 
 /* Zeroed. */
 void *pool_alloc(MemoryPool *pool, size_t count, size_t size) NEVER_NULL;

@@ -61,7 +61,7 @@ static void expect_saving(const Trainer *trainer)
 }
 
 /* The decoding is only understood when data is opened with it. */
-static void open_data(const Spec *spec, const Network *network)
+static void open_data(const Spec *spec, Network *network)
 {
     static const char table[] = "a,b,c,label\n1,2,3,cat\n4,5,6,dog\n";
     const char *path = "table.csv";

@@ -177,7 +177,7 @@ static size_t left_under(int resource, const char *usage)
     struct rlimit limit;
     if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
         return SIZE_MAX;
-    return size_sub(limit.rlim_cur, (size_t)own_bytes("", usage));
+    return limit.rlim_cur - size_min((size_t)own_bytes("", usage), limit.rlim_cur);
 }
 
 MemoryLimits machine_memory_limits(void)
