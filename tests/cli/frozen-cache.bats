@@ -80,7 +80,7 @@ cuts_at() {
     skip_if_sanitized
     write_images x.idx 2000
     write_labels y.idx 2000
-    ulimit -v 1000000
+    ulimit -v 700000
     succeeds check tiny.yaml --json --threads 1 --set "$USUAL" --set model.layers.2.units=100000
     stderr_has "run in every epoch"
     json_holds '.memory.trunk == 0'
