@@ -146,17 +146,20 @@ last_sum() {
 }
 
 @test "a frozen trunk gives the same weights whether or not its outputs fit" {
-    write_images x.idx 1000
-    write_labels y.idx 1000
+    write_images x.idx 600
+    write_labels y.idx 600
+    # With that bias, the kernels would take some batches of the first layer's outputs for sparse.
     local model="model.layers=[{type: Rescaling, scale: 1/255}, Flatten,
-        {type: Dense, units: 64, activation: relu, trainable: false},
-        {type: Dense, units: 10000, activation: relu, trainable: false}, $HEAD]"
+        {type: Dense, units: 600, activation: relu, trainable: false,
+         bias_initializer: {type: Constant, value: -0.03}},
+        {type: Dense, units: 48, activation: relu, trainable: false},
+        {type: Dense, units: 20000, activation: relu, trainable: false}, $HEAD]"
     with_left 4000 0 train tiny.yaml --json --epochs 2 --set "$model"
     stderr_has "once a sample"
     local kept losses
     kept=$(last_sum)
     losses=$(json -c .history.val_loss)
-    with_left 70 0 train tiny.yaml --json --epochs 2 --set "$model"
+    with_left 85 0 train tiny.yaml --json --epochs 2 --set "$model"
     stderr_has "in every epoch"
     equal "$(last_sum)" "$kept"
     equal "$(json -c .history.val_loss)" "$losses"

@@ -59,6 +59,9 @@ static void forward(const Task *task)
                  .bias = task_in(task, MATMUL_BIAS).data,
                  .relu = task->node->relu};
     gemm_read_weights(&gemm, task, task->node->in[MATMUL_KERNEL]);
+    /* With this hint the kernels choose a method by the zeros of the whole batch. */
+    if (task->step->samples_apart)
+        gemm.b_padded = false;
     task->kernels->gemm(&gemm);
 }
 
