@@ -73,11 +73,14 @@ static const char *copy_comment(Text *out, const char *at)
 static const char *copy_no_break_spaces(Text *out, const char *at, char before)
 {
     const char *end = at;
-    while (text_starts_with(end, NO_BREAK_SPACE))
+    do
         end += strlen(NO_BREAK_SPACE);
+    while (text_starts_with(end, NO_BREAK_SPACE));
     bool is_in_word = !is_one_of(before, " \t\r\n:,-[]{}\"'") && !is_one_of(*end, " \t\r\n:,#[]{}");
-    for (; at < end; at += strlen(NO_BREAK_SPACE))
+    do {
         text_add(out, is_in_word ? NO_BREAK_SPACE : " ");
+        at += strlen(NO_BREAK_SPACE);
+    } while (at < end);
     return end;
 }
 
