@@ -25,7 +25,7 @@ bool prediction_run(Prediction *prediction, Error *error);
 
 /* What a Prediction will take for so many samples, besides its network and its data. It fits
  * MemoryForecast. */
-size_t prediction_bytes(const void *prediction, size_t samples);
+size_t prediction_bytes(const void *context, size_t samples);
 
 /* Once the data is open, and before the sink begins: enters both in the network's budget. */
 bool prediction_budget(const Prediction *prediction, Error *error);

@@ -42,7 +42,7 @@ static double read_field(const char *folder, const char *name, const char *key, 
         return fallback;
     bool found = false;
     while (!found && fgets(line, sizeof line, file))
-        found = text_starts_with(line, key);
+        found = strncmp(line, key, strlen(key)) == 0;
     fclose(file);
     return found ? strtod(line + strlen(key), NULL) : fallback;
 }
@@ -121,7 +121,7 @@ static void find_group(const char *root, const char *controller, char *group, si
         strsep(&rest, ":");
         char *controllers = strsep(&rest, ":");
         while (rest && controllers)
-            if (text_equal(strsep(&controllers, ","), controller))
+            if (strcmp(strsep(&controllers, ","), controller) == 0)
                 snprintf(group, size, "%.*s", (int)strcspn(rest, "\n"), rest);
     }
     fclose(file);

@@ -10,8 +10,8 @@
 /* After trainer_build: all that follows from the weights. Fails if that alone does not fit. */
 bool estimate_model(Trainer *trainer, Error *error);
 
-/* What a Trainer's programs and logs will take, given so many samples. It fits DataRequest. */
-size_t estimate_still_to_come(const void *trainer, size_t samples);
+/* A MemoryForecast of the programs and logs of the Trainer in `context`. */
+size_t estimate_still_to_come(const void *context, size_t samples);
 
 /* Once the data is open and the programs are compiled: the logs, the report and the streams. */
 bool estimate_passes(Trainer *trainer, Error *error);
