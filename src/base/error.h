@@ -14,13 +14,14 @@ typedef enum Status {
     STATUS_DATA = 3,     /* data or a checkpoint is unreadable or unfit */
     STATUS_DIVERGED = 4, /* the loss or a weight is no longer finite */
     STATUS_RESOURCE = 5, /* cannot write, or out of memory */
+    STATUS_SIGHUP = 129,
     STATUS_SIGINT = 130,
     STATUS_SIGTERM = 143,
 } Status;
 
 static inline bool status_is_signal(Status status)
 {
-    return status == STATUS_SIGINT || status == STATUS_SIGTERM;
+    return status == STATUS_SIGHUP || status == STATUS_SIGINT || status == STATUS_SIGTERM;
 }
 
 typedef struct Error {

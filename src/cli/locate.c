@@ -1,5 +1,6 @@
 #include "cli/locate.h"
 
+#include "base/os/inputs.h"
 #include "data/sources/inherit.h"
 #include "runs/run.h"
 
@@ -55,6 +56,7 @@ static bool find_run_with_model(Invocation *call, RunInfo *run, Error *error)
 {
     if (!find_run(call, run, error))
         return false;
+    inputs_add(path_join(call->pool, run->path, RUN_RECORD));
     if (run->status != RUN_FINISHED && run_is_sweep(run->path))
         return fail(
             error, STATUS_DATA,
@@ -120,13 +122,15 @@ bool locate_spec(Invocation *call, Overrides overrides, MemoryPool *pool, Spec *
         checkpoint_close(&checkpoint);
         return ok;
     }
-    if (!names_spec(path)) {
-        RunInfo run;
-        if (!find_run_with_model(call, &run, error))
-            return false;
-        path = path_join(call->pool, run.path, RUN_SPEC);
-    }
-    return spec_load(pool, path, overrides, spec, error);
+    if (names_spec(path))
+        return spec_load(pool, path, overrides, spec, error);
+    RunInfo run;
+    if (!find_run_with_model(call, &run, error))
+        return false;
+    if (!spec_load(pool, path_join(call->pool, run.path, RUN_SPEC), overrides, spec, error))
+        return false;
+    spec_mark_stored(spec);
+    return true;
 }
 
 const char *locate_weights(MemoryPool *pool, const char *path)

@@ -1,5 +1,6 @@
 /* Finds the command, runs it, and turns its outcome into output and an exit status. */
 #include <errno.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,6 +10,7 @@
 #include "base/hash.h"
 #include "base/os/console.h"
 #include "base/os/file.h"
+#include "base/os/inputs.h"
 #include "base/text/unicode.h"
 #include "base/version.h"
 #include "cli/commands/registry.h"
@@ -142,12 +144,23 @@ static void run_command(Invocation *call, bool wants_help, Error *error)
         show_result(call, error);
 }
 
+/* The next file to be opened would take a closed stream's descriptor, and get its messages. What
+ * stands in is open in the wrong direction, so that using it still fails. */
+static void reserve_standard_descriptors(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int argc, char **argv)
 {
+    reserve_standard_descriptors();
     bool json = has_option(argc, argv, "--json");
     bool wants_help = has_option(argc, argv, "--help") || has_option(argc, argv, "-h");
     memory_on_exhaustion(json ? out_of_memory_in_json : out_of_memory);
     json_setup();
+    inputs_begin();
     /* malloc reserves 64 MB of address space for each thread, which no budget has room for. */
     if (machine_memory_limits().address_space != SIZE_MAX)
         mallopt(M_ARENA_MAX, 1);
@@ -180,6 +193,7 @@ int main(int argc, char **argv)
         console_say("cnet: %s%s", status_is_signal(error.status) ? "" : "error: ", error.message);
     json_decref(call.result);
     pool_free(&pool);
+    inputs_end();
     cluster_stop(); /* last: a launcher ends every rank as soon as one exits with a failure */
     return (int)error.status;
 }

@@ -14,6 +14,7 @@ typedef struct PipelineSpec {
     bool stream, stream_is_set;                       /* if not set, memory decides */
     long threads, shuffle_buffer, capacity, prefetch; /* automatic unless positive */
     const char *cache;                                /* "memory", a path, or null */
+    bool cache_is_read_only; /* its path came from a checkpoint or a run, not from the user */
     bool skip_corrupt;
 } PipelineSpec;
 
@@ -31,6 +32,9 @@ typedef enum SplitName { SPLIT_TRAIN, SPLIT_VALIDATION, SPLIT_TEST } SplitName;
 
 /* Whether the spec provides a split, be it through validation_split. */
 bool data_has(const DataSpec *spec, SplitName split);
+
+/* Keeps the files of every split from being replaced or removed: see base/os/inputs.h. */
+void data_add_inputs(const DataSpec *spec);
 
 /* For a single pass, which gains nothing from `stream: false`. A run's spec may say that only
  * because of the memory that the run had. */

@@ -1,5 +1,7 @@
 /* What the `data` section of a spec may hold. */
+#include "base/os/inputs.h"
 #include "data/data.h"
+#include "data/sources/inventory.h"
 #include "features/source_spec.h"
 
 static const Field split_fields[] = {
@@ -83,4 +85,12 @@ bool data_has(const DataSpec *spec, SplitName split)
     if (split == SPLIT_VALIDATION)
         return spec->validation.x.count || (spec->train.x.count && spec->validation_split > 0);
     return (split == SPLIT_TRAIN ? spec->train : spec->test).x.count;
+}
+
+void data_add_inputs(const DataSpec *spec)
+{
+    inputs_add(spec->dir);
+    inventory_add_split(&spec->train, spec->dir);
+    inventory_add_split(&spec->validation, spec->dir);
+    inventory_add_split(&spec->test, spec->dir);
 }

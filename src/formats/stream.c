@@ -10,6 +10,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "base/os/inputs.h"
 #include "base/os/machine.h"
 #include "base/text/text.h"
 #include "formats/magic.h"
@@ -220,6 +221,7 @@ static Stream *open_file(const char *path, Error *error)
 {
     Stream *stream = new_layer(path, produce_from_file);
     struct stat info;
+    inputs_add(path);
     stream->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (stream->descriptor < 0 || fstat(stream->descriptor, &info) != 0) {
         error_set(error, STATUS_DATA, "%s: cannot read: %s", path, strerror(errno));

@@ -194,14 +194,14 @@ void fetch_cache_trim(const FetchCache *cache)
         else if (text_starts_with(suffix, ENTRY_SUFFIX ".") &&
                  text_ends_with(suffix, ATOMIC_FILE_SUFFIX) &&
                  time(NULL) - status.st_mtime > ABANDONED_SECONDS)
-            unlink(path);
+            file_remove(path, &error);
     }
     qsort(stored, count, sizeof *stored, newest_first);
     size_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
         bytes = size_add(bytes, stored[i].bytes);
         if (bytes > cache->limit)
-            unlink(stored[i].path);
+            file_remove(stored[i].path, &error);
     }
     pool_free(&pool);
 }

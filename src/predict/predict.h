@@ -20,7 +20,7 @@ typedef struct Prediction {
     size_t first_non_finite; /* the position of the first of them */
 } Prediction;
 
-/* Fails with STATUS_SIGINT or STATUS_SIGTERM if one has been caught. */
+/* Fails with a signal's status if one has been caught. */
 bool prediction_run(Prediction *prediction, Error *error);
 
 /* What a Prediction will take for so many samples, besides its network and its data. It fits

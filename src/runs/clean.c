@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/os/inputs.h"
 #include "base/text/unicode.h"
 #include "runs/inspect.h"
 #include "runs/lock.h"
@@ -137,19 +138,21 @@ static Removal remove_run(MemoryPool *pool, const RunInfo *run, Error *error)
     return removal;
 }
 
-/* Whether the way to `path` leads through `folder`, which is absolute: the path itself may be a
- * link into the folder, or any part of it a link out of there. */
-static bool leads_through(MemoryPool *pool, const char *path, const char *folder)
+/* Locks need not cross hosts, so a run that another host has not marked as ended may be live. */
+static bool may_run_elsewhere(const RunInfo *run)
 {
-    const char *inside = pool_printf(pool, "%s/", folder);
-    for (;;) {
-        if (text_starts_with(pool_printf(pool, "%s/", path_absolute(pool, path)), inside))
-            return true;
-        const char *parent = path_folder(pool, path);
-        if (text_equal(parent, path))
-            return false;
-        path = parent;
-    }
+    return run->killed && *run->host && !text_equal(run->host, run_this_host().text);
+}
+
+static bool is_live_sweep(MemoryPool *pool, const char *path)
+{
+    RunInfo sweep;
+    Error ignored;
+    if (!run_is_sweep(path))
+        return false;
+    if (run_lock_is_held(path_join(pool, path, RUN_LOCK), false))
+        return true;
+    return run_inspect(pool, path, &sweep, &ignored) && may_run_elsewhere(&sweep);
 }
 
 static const char *reason_to_spare(MemoryPool *pool, const CleanRequest *request,
@@ -157,18 +160,17 @@ static const char *reason_to_spare(MemoryPool *pool, const CleanRequest *request
 {
     if (run->status == RUN_RUNNING)
         return is_live;
-    if (run_is_sweep(request->log_dir) &&
-        run_lock_is_held(path_join(pool, request->log_dir, RUN_LOCK), false))
+    if (may_run_elsewhere(run))
+        return pool_printf(pool, "may be running on %s", run_folder_label(pool, run->host));
+    if (is_live_sweep(pool, request->log_dir))
         return "its sweep is still running";
     if (age < request->keep)
         return request->keep == 1 ? "the newest"
                                   : pool_printf(pool, "among the newest %zu", request->keep);
     if (run->format_version > RUN_FORMAT_VERSION)
         return pool_printf(pool, "format version %ld needs a newer cnet", run->format_version);
-    for (size_t i = 0; i < request->protect_count; i++)
-        if (request->protect[i] &&
-            leads_through(pool, request->protect[i], path_absolute(pool, run->path)))
-            return "this command reads from it";
+    if (inputs_are_within(run->path))
+        return "this command reads from it";
     return NULL;
 }
 

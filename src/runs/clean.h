@@ -7,8 +7,6 @@ typedef struct CleanRequest {
     const char *log_dir;
     size_t keep; /* spares the newest so many */
     bool dry_run;
-    const char *const *protect; /* spares a run that is or holds one of these; nulls are skipped */
-    size_t protect_count;
 } CleanRequest;
 
 typedef struct CleanedRun {
@@ -21,7 +19,8 @@ typedef struct CleanResult {
     size_t count;
 } CleanResult;
 
-/* Removes the runs that are not live. It follows no link and enters no other file system. */
+/* Removes the runs that are not live and hold none of the command's inputs. It follows no link and
+ * enters no other file system. */
 bool run_clean(MemoryPool *pool, CleanRequest request, CleanResult *result, Error *error);
 
 /* Adds a line for each run that went or would go, and for each that stays. */

@@ -3,8 +3,6 @@
 #include <assert.h>
 #include <math.h>
 
-#include "base/text/float_text.h"
-
 void history_free(History *history)
 {
     pool_free(&history->pool);
@@ -112,22 +110,4 @@ bool history_from_json(History *history, const json_t *json, const char *source,
                         name);
     }
     return true;
-}
-
-void history_write_csv(const History *history, Text *text)
-{
-    text_add(text, "epoch");
-    for (size_t i = 0; i < history->count; i++) {
-        text_add(text, ",");
-        text_add_csv(text, history->series[i].name);
-    }
-    text_add(text, "\n");
-    for (size_t epoch = 0; epoch < history->epochs; epoch++) {
-        text_printf(text, "%zu", epoch);
-        for (size_t i = 0; i < history->count; i++) {
-            double value = history->series[i].values[epoch];
-            text_printf(text, ",%s", isnan(value) ? "nan" : format_number(value).text);
-        }
-        text_add(text, "\n");
-    }
 }

@@ -39,6 +39,3 @@ void history_record_scores(const History *history, size_t kept_epoch, json_t *re
 /* Fills an empty history. STATUS_DATA, naming `source`, unless history_to_json could have made it.
  */
 bool history_from_json(History *history, const json_t *json, const char *source, Error *error);
-
-/* Adds history.csv. Its first column, `epoch`, counts from 0 as Keras's CSVLogger does. */
-void history_write_csv(const History *history, Text *text);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 
 #include "base/text/unicode.h"
 #include "runs/lock.h"
@@ -25,6 +26,12 @@ RunStatus run_status_for(Status cause)
     if (status_is_signal(cause))
         return RUN_INTERRUPTED;
     return cause == STATUS_DIVERGED ? RUN_DIVERGED : RUN_FAILED;
+}
+
+ShortText run_this_host(void)
+{
+    struct utsname system;
+    return short_printf("%s", uname(&system) == 0 ? system.nodename : "");
 }
 
 char *run_folder_label(MemoryPool *pool, const char *name)
@@ -75,6 +82,7 @@ static bool parse_record(MemoryPool *pool, const json_t *record, const char *fil
         return fail(error, STATUS_DATA, "%s: was not written by cnet", file);
     info->format_version = (long)json_integer_value(json_object_get(record, "format_version"));
     info->name = pool_text(pool, json_text_at(record, "name", ""));
+    info->host = pool_text(pool, json_text_at(record, "host", ""));
     info->started = pool_text(pool, json_text_at(record, "started", ""));
     info->status = status_named(json_text_at(record, "status", ""));
     if (info->format_version <= 0)
@@ -94,7 +102,7 @@ static bool read_record(MemoryPool *pool, const char *path, RunInfo *info, Error
             error, STATUS_DATA,
             "%s: is not a run: it has no file %s; name one of the runs that cnet runs lists", path,
             RUN_RECORD);
-    if (!file_read(pool, file, MAX_RECORD_BYTES, STATUS_DATA, &info->record, error))
+    if (!file_read_own(pool, file, MAX_RECORD_BYTES, STATUS_DATA, &info->record, error))
         return false;
     json_error_t problem;
     json_t *record = json_loadb(info->record.data, info->record.size, 0, &problem);

@@ -10,6 +10,7 @@
 #define RUN_DEFAULT_LOG_DIR "logs/fit"
 #define RUN_RECORD "run.json"
 #define RUN_SPEC "spec.yaml"
+#define RUN_HISTORY "history.csv"
 #define RUN_SWEEP "sweep.json"
 
 enum { RUN_FORMAT_VERSION = 1 };
@@ -27,9 +28,13 @@ const char *run_status_name(RunStatus status);
 /* Of a run that an error ended. */
 RunStatus run_status_for(Status cause);
 
+/* The name that a run records as its host. */
+ShortText run_this_host(void);
+
 /* A run as seen from outside. All of it belongs to a pool. */
 typedef struct RunInfo {
     const char *path, *name;
+    const char *host;    /* that last held it; empty if its record does not say */
     const char *started; /* UTC, as in 2026-12-25T05:14:35.123456Z */
     RunStatus status;    /* RUN_RUNNING exactly if it is locked */
     bool killed;         /* its record says running, but nothing holds it: RUN_FAILED */

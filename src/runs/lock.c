@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { OPEN_FLAGS = O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC };
@@ -14,7 +15,10 @@ int run_lock_take(int folder, const char *path)
     struct flock lock = {.l_type = F_WRLCK};
     /* A file system without locks must not stop training; there, a run counts as live
      * while its record says so. */
-    if (fcntl(descriptor, F_OFD_SETLK, &lock) == 0 || (errno != EAGAIN && errno != EACCES))
+    bool taken = fcntl(descriptor, F_OFD_SETLK, &lock) == 0 || (errno != EAGAIN && errno != EACCES);
+    /* Its last holder may have removed the file meanwhile, and then the lock keeps nobody out. */
+    struct stat file;
+    if (taken && fstat(descriptor, &file) == 0 && file.st_nlink > 0)
         return descriptor;
     close(descriptor);
     return RUN_LOCK_BUSY;

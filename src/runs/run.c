@@ -51,6 +51,7 @@ static bool take_lock(MemoryPool *pool, const char *path, int *lock, Error *erro
 
 static bool save_record(Run *run, RunStatus status, Writer *writer, AtomicFlags flags, Error *error)
 {
+    json_object_set_new(run->record, "host", json_text(run_this_host().text));
     json_object_set_new(run->record, "status", json_string(run_status_name(status)));
     MemoryPool pool = {0};
     Text text = {0};
@@ -106,7 +107,7 @@ static void remove_abandoned_files(const char *folder)
         if (S_ISDIR(kind.st_mode) && !run_has_record(path))
             remove_abandoned_files(path);
         else if (S_ISREG(kind.st_mode) && atomic_file_is_abandoned(names[i]))
-            unlink(path);
+            file_remove(path, &ignored);
     }
     pool_free(&pool);
 }
@@ -118,6 +119,8 @@ bool run_reopen(MemoryPool *pool, const char *path, Run *run, Error *error)
     int lock;
     if (!run_inspect(pool, path, &info, error))
         return false;
+    const char *lock_path = path_join(pool, path, RUN_LOCK);
+    bool had_lock_file = path_exists(lock_path);
     if (!take_lock(pool, path, &lock, error))
         return false;
     /* Whoever held the lock may have changed or removed the run since. */
@@ -125,9 +128,49 @@ bool run_reopen(MemoryPool *pool, const char *path, Run *run, Error *error)
         close(lock);
         return false;
     }
-    remove_abandoned_files(path);
-    *run = (Run){.path = info.path, .record = run_info_record(&info), .lock = lock};
+    *run = (Run){
+        .path = info.path,
+        .record = run_info_record(&info),
+        .lock = lock,
+        .borrowed_lock = had_lock_file ? NULL : lock_path,
+    };
     return true;
+}
+
+void run_take_over(Run *run)
+{
+    run->borrowed_lock = NULL;
+    remove_abandoned_files(run->path);
+}
+
+static bool remove_link(const char *path, Notices *notices, Error *error)
+{
+    if (!file_remove(path, error))
+        return false;
+    notice_warn(notices,
+                "%s was a link, and none inside a run is followed, so it is now a folder; what it "
+                "pointed to is untouched",
+                path);
+    return true;
+}
+
+bool run_make_folder(const Run *run, const char *name, Notices *notices, Error *error)
+{
+    MemoryPool pool = {0};
+    const char *path = run->path;
+    bool ok = true;
+    for (char *rest = pool_text(&pool, name); ok && rest;) {
+        const char *part = strsep(&rest, "/");
+        if (!*part || text_equal(part, "."))
+            continue;
+        path = path_join(&pool, path, part);
+        if (path_is_link(path))
+            ok = remove_link(path, notices, error);
+        if (ok)
+            ok = folder_make(path, error);
+    }
+    pool_free(&pool);
+    return ok;
 }
 
 bool run_read(MemoryPool *pool, const char *path, Run *run, Error *error)
@@ -147,6 +190,8 @@ bool run_save(Run *run, RunStatus status, Writer *writer, Error *error)
 
 void run_close(Run *run)
 {
+    if (run->borrowed_lock)
+        unlink(run->borrowed_lock);
     if (run->record && run->lock >= 0)
         close(run->lock);
     json_decref(run->record);

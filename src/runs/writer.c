@@ -32,9 +32,10 @@ static double perform(const WriteJob *job, Error *error)
     if (job->prepare)
         job->prepare(job->context);
     double start = clock_seconds();
-    for (size_t i = 0; i < job->path_count; i++)
-        if (!file_replace(job->paths[i], job->content, ATOMIC_DEFAULT, error))
-            break;
+    bool ok = true;
+    for (size_t i = 0; ok && i < job->path_count; i++)
+        ok = job->appends ? file_append(job->paths[i], job->content, error)
+                          : file_replace(job->paths[i], job->content, ATOMIC_DEFAULT, error);
     return clock_seconds() - start;
 }
 
@@ -133,6 +134,12 @@ bool writer_submit(Writer *writer, WriteJob job, Error *error)
 bool writer_submit_copy(Writer *writer, const char *path, Bytes content, Error *error)
 {
     WriteJob job = {.paths = &path, .path_count = 1, .content = content};
+    return enqueue(writer, job, true, error);
+}
+
+bool writer_submit_append(Writer *writer, const char *path, Bytes content, Error *error)
+{
+    WriteJob job = {.paths = &path, .path_count = 1, .content = content, .appends = true};
     return enqueue(writer, job, true, error);
 }
 

@@ -14,6 +14,7 @@ typedef struct WriteJob {
     Bytes content;                  /* borrowed until writer_reclaim or writer_wait returns */
     void (*prepare)(void *context); /* optional: finishes the content, on the writer's thread */
     void *context;
+    bool appends;
 } WriteJob;
 
 Writer *writer_start(Error *error);
@@ -22,6 +23,9 @@ bool writer_submit(Writer *writer, WriteJob job, Error *error);
 
 /* For small files: the content is copied. */
 bool writer_submit_copy(Writer *writer, const char *path, Bytes content, Error *error);
+
+/* Likewise, but the content is added to the end of the file: see file_append. */
+bool writer_submit_append(Writer *writer, const char *path, Bytes content, Error *error);
 
 /* Waits until no job needs `content`. */
 bool writer_reclaim(Writer *writer, Bytes content, Error *error);

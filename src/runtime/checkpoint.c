@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/os/inputs.h"
+
 enum { PIECE_FLOATS = 1 << 16 }; /* of a tensor, read at a time */
 
 const char *checkpoint_metadata(const Checkpoint *checkpoint, const char *key)
@@ -14,6 +16,7 @@ const char *checkpoint_metadata(const Checkpoint *checkpoint, const char *key)
 bool checkpoint_open(Checkpoint *checkpoint, const char *path, Error *error)
 {
     checkpoint->path = pool_text(&checkpoint->pool, path);
+    inputs_add(path);
     if (!safetensors_open(&checkpoint->pool, path, &checkpoint->file, error))
         return false;
     if (!text_starts_with(checkpoint_metadata(checkpoint, "generator"), "cnet "))

@@ -43,12 +43,21 @@ static void record(Dispatcher *dispatcher, const TrialResult *result, size_t ran
         dispatcher->ok = false;
 }
 
+/* False if none can start now. Only for a dispatcher that is not stopping. */
+static bool next_job(Dispatcher *dispatcher, TrialJob *job)
+{
+    if (!bracket_next(&dispatcher->sweep->bracket, job))
+        return false;
+    dispatcher->ok = sweep_save_if_due(dispatcher->sweep, dispatcher->error);
+    return dispatcher->ok;
+}
+
 static JobReply decide(Dispatcher *dispatcher, const JobRequest *request)
 {
     TrialJob job;
     if (is_stopping(dispatcher))
         return (JobReply){.kind = request->is_busy ? REPLY_INTERRUPT : REPLY_LEAVE};
-    if (request->has_room && bracket_next(&dispatcher->sweep->bracket, &job))
+    if (request->has_room && next_job(dispatcher, &job))
         return (JobReply){.kind = REPLY_START, .job = job};
     /* Any job that is running may end a round, and so make work for all. */
     bool running = dispatcher->remote_jobs || workers_busy(dispatcher->workers);
@@ -81,7 +90,7 @@ static void start_local_jobs(Dispatcher *dispatcher)
 {
     while (!is_stopping(dispatcher) && workers_have_room(dispatcher->workers)) {
         TrialJob job;
-        if (!bracket_next(&dispatcher->sweep->bracket, &job))
+        if (!next_job(dispatcher, &job))
             return;
         dispatcher->ok = workers_start(dispatcher->workers, job, dispatcher->error);
     }

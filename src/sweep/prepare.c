@@ -266,6 +266,19 @@ static void forget_removed_trials(Sweep *sweep)
     }
 }
 
+static bool check_no_trial_is_a_link(Sweep *sweep, Error *error)
+{
+    for (size_t i = 0; i < sweep->bracket.count; i++) {
+        const char *folder = trial_folder(&sweep->pool, &sweep->search, i);
+        if (path_is_link(folder))
+            return fail(error, STATUS_DATA,
+                        "%s: is a link, and none inside a sweep is followed; put the trial itself "
+                        "there, or remove the link",
+                        folder);
+    }
+    return true;
+}
+
 bool sweep_reopen(Sweep *sweep, const char *path, const SweepRequest *request, Error *error)
 {
     MemoryPool *pool = &sweep->pool;
@@ -280,6 +293,7 @@ bool sweep_reopen(Sweep *sweep, const char *path, const SweepRequest *request, E
     if (!sweep_load(sweep, error))
         return false;
     sweep->search.folder = sweep->run.path;
+    sweep->search.is_stored = true;
     sweep->began =
         clock_seconds() - json_number_value(json_object_get(sweep->run.record, "seconds"));
     if (text_equal(json_text_at(sweep->run.record, "status", ""), run_status_name(RUN_FINISHED))) {
@@ -289,6 +303,8 @@ bool sweep_reopen(Sweep *sweep, const char *path, const SweepRequest *request, E
     if (request->overrides.data_dir)
         sweep->search.data_dir = path_absolute(pool, request->overrides.data_dir);
     if (!check_data_dir(&sweep->search, request, error))
+        return false;
+    if (!check_no_trial_is_a_link(sweep, error))
         return false;
     forget_removed_trials(sweep);
     share_threads(sweep, request);
@@ -307,6 +323,7 @@ bool sweep_copy(Sweep *sweep, const char *record, const SweepRequest *request, E
 {
     if (!sweep_from_text(sweep, (Bytes){record, strlen(record)}, "rank 0's " RUN_SWEEP, error))
         return false;
+    sweep->search.is_stored = request->resumes;
     share_threads(sweep, request);
     const char *hash = check_data(sweep, request, error);
     if (!hash)

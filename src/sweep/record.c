@@ -1,5 +1,6 @@
 /* sweep.json: what the trials follow from, and how far each has come. */
 #include "base/os/atomic_file.h"
+#include "base/os/machine.h"
 #include "sweep/sweep.h"
 
 enum { MAX_RECORD_BYTES = 256 << 20, MAX_ROUNDS = 64 };
@@ -104,14 +105,32 @@ char *sweep_to_text(MemoryPool *pool, const Sweep *sweep)
     return text_finish(&text, pool);
 }
 
-bool sweep_save(const Sweep *sweep, Error *error)
+bool sweep_save(Sweep *sweep, Error *error)
 {
+    double start = clock_seconds();
     MemoryPool pool = {0};
     const char *text = sweep_to_text(&pool, sweep);
     bool ok = file_replace(path_join(&pool, sweep->run.path, RUN_SWEEP),
                            (Bytes){text, strlen(text)}, ATOMIC_DEFAULT, error);
     pool_free(&pool);
+    double end = clock_seconds();
+    sweep->saved = (SweepSave){.round = sweep->bracket.round, .time = end, .seconds = end - start};
     return ok;
+}
+
+/* The record lists every trial, so saving it for every result would take time that grows with the
+ * square of their number. A result that a kill keeps out of it is not lost: the trial's own run
+ * gives it again. But only until that trial trains further, so each round begins with a save. */
+bool sweep_save_if_due(Sweep *sweep, Error *error)
+{
+    enum { SAVES_A_ROUND = 16, WORK_PER_SAVE = 1000 };
+    const SweepSave *saved = &sweep->saved;
+    bool is_new_round = saved->round != sweep->bracket.round;
+    bool has_many = saved->results_since * SAVES_A_ROUND >= sweep->bracket.count;
+    bool is_cheap = clock_seconds() - saved->time > WORK_PER_SAVE * saved->seconds;
+    if (is_new_round || has_many || (saved->results_since && is_cheap))
+        return sweep_save(sweep, error);
+    return true;
 }
 
 /* Reads a whole number, and returns whether it is there and within the bounds. */
@@ -242,7 +261,7 @@ bool sweep_load(Sweep *sweep, Error *error)
 {
     const char *path = path_join(&sweep->pool, sweep->run.path, RUN_SWEEP);
     Bytes content;
-    if (!file_read(&sweep->pool, path, MAX_RECORD_BYTES, STATUS_DATA, &content, error))
+    if (!file_read_own(&sweep->pool, path, MAX_RECORD_BYTES, STATUS_DATA, &content, error))
         return false;
     return sweep_from_text(sweep, content, path, error);
 }

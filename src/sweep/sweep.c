@@ -32,6 +32,7 @@ static bool begin_directory(Sweep *sweep, json_t *command, Error *error)
     Run *run = &sweep->run;
     if (!run->path && !run_create(&sweep->pool, sweep->log_dir, sweep->name, run, error))
         return false;
+    run_take_over(run);
     sweep->search.folder = run->path;
     json_object_update_missing_new(run->record, json_pack("{sO sI}", "command", command, "trials",
                                                           (json_int_t)sweep->bracket.count));
@@ -87,7 +88,8 @@ bool sweep_record(Sweep *sweep, const TrialResult *result, size_t rank, Error *e
         error_prepend(&sweep->failure,
                       "%s failed: ", trial_name(&sweep->search, result->trial).text);
     }
-    bool saved = sweep_save(sweep, error);
+    sweep->saved.results_since++;
+    bool saved = sweep_save_if_due(sweep, error);
     if (!status_is_signal(status))
         print_result(sweep, result, rank);
     return saved;
@@ -98,8 +100,8 @@ static bool copy_file(const char *from, const char *name, const char *to, const 
 {
     MemoryPool pool = {0};
     Bytes content;
-    bool ok = file_read(&pool, path_join(&pool, from, name), machine_memory(), STATUS_DATA,
-                        &content, error);
+    bool ok = file_read_own(&pool, path_join(&pool, from, name), machine_memory(), STATUS_DATA,
+                            &content, error);
     if (ok)
         ok = file_replace(path_join(&pool, to, new_name), content, ATOMIC_DEFAULT, error);
     pool_free(&pool);

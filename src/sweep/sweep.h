@@ -29,7 +29,14 @@ typedef struct SweepRequest {
     const char *metric;
     Direction mode;
     long jobs, threads; /* the threads are those of a rank's jobs together */
+    bool resumes;
 } SweepRequest;
+
+/* When RUN_SWEEP was last written. */
+typedef struct SweepSave {
+    size_t round, results_since;
+    double time, seconds; /* when that was by clock_seconds, and how long it took */
+} SweepSave;
 
 /* Start from zero but for the first three, and do not move it. */
 typedef struct Sweep {
@@ -45,6 +52,7 @@ typedef struct Sweep {
     MemoryPool *spec_pools;     /* the specs that the dataset cache refers to */
     size_t spec_pool_count;
     Run run;
+    SweepSave saved;
     RunStatus status;
     double began;  /* by clock_seconds, moved back by the time spent before a resume */
     Error failure; /* of the first trial that failed in this process, or an interruption */
@@ -65,7 +73,7 @@ bool sweep_begin(Sweep *sweep, json_t *command, Error *error);
 /* Whether a signal, to this process or to a trial's, says to start no more. */
 bool sweep_is_interrupted(const Sweep *sweep);
 
-/* Enters a result in the bracket, tells the user, and saves the record. */
+/* Enters a result in the bracket, tells the user, and saves the record if that is due. */
 bool sweep_record(Sweep *sweep, const TrialResult *result, size_t rank, Error *error);
 
 /* `ok` and `error` are those of the training. Fails if the sweep was interrupted, if a trial
@@ -81,7 +89,8 @@ void sweep_release_ranks(Sweep *sweep);
 bool sweep_serve(Sweep *sweep, const SweepRequest *request, Error *error);
 
 /* record.c: RUN_SWEEP. Loading fills the search, the bracket and the data's hash. */
-bool sweep_save(const Sweep *sweep, Error *error);
+bool sweep_save(Sweep *sweep, Error *error);
+bool sweep_save_if_due(Sweep *sweep, Error *error);
 bool sweep_load(Sweep *sweep, Error *error);
 char *sweep_to_text(MemoryPool *pool, const Sweep *sweep);
 bool sweep_from_text(Sweep *sweep, Bytes text, const char *origin, Error *error);

@@ -39,7 +39,11 @@ static bool read_spec(MemoryPool *pool, const Search *search, size_t trial, Spec
         return false;
     Overrides overrides = NO_OVERRIDES;
     overrides.data_dir = data_dir_of(pool, search, tree);
-    return spec_read(pool, tree, search->spec_path, overrides, spec, error);
+    if (!spec_read(pool, tree, search->spec_path, overrides, spec, error))
+        return false;
+    if (search->is_stored)
+        spec_mark_stored(spec);
+    return true;
 }
 
 static void add_trial_to_error(const Search *search, size_t trial, Error *error)

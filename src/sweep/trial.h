@@ -20,6 +20,7 @@ typedef struct Search {
     DatasetCache *dataset_cache; /* the data of them all */
     MemoryBudget budget;         /* that each starts from */
     const char *folder;          /* which holds the trials' runs */
+    bool is_stored;              /* it was read from a sweep, not from the user's spec */
 } Search;
 
 /* "trial-07", numbered from 1; and that within search->folder. */

@@ -215,7 +215,7 @@ static bool save_state_if_due(Trainer *trainer, bool interrupted, Error *error)
     bool due = last || trainer->state.epoch % (size_t)trainer->spec.logs.save_every == 0;
     bool ok = true;
     if (due && ranks_lead(trainer))
-        ok = run_writer_save_state(&trainer->run_writer, &trainer->state, error);
+        ok = run_writer_save_state(&trainer->run_writer, &trainer->state, last, error);
     return ranks_agree(trainer, ok, error);
 }
 

@@ -45,7 +45,7 @@ static uint64_t hash_spec(Spec spec)
 
 static uint64_t hash_state(const TrainState *state)
 {
-    json_t *json = state_to_json(state);
+    json_t *json = state_to_json(state, NULL);
     uint64_t hash = hash_json(json);
     json_decref(json);
     return hash;

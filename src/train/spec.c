@@ -4,9 +4,12 @@
 #include <stdlib.h>
 
 #include "base/os/home.h"
+#include "runs/inspect.h"
 #include "train/callbacks/callback_list.h"
 #include "train/callbacks/tensorboard.h"
 #include "train/optimizers/optimizer.h"
+
+enum { MAX_RESOLVED_BYTES = 64 << 20 };
 
 static const Field fit_fields[] = {
     {FIELD(FitSpec, epochs, INT), .fallback = "1", .range = BETWEEN(1, 1e9),
@@ -173,12 +176,46 @@ bool spec_read(MemoryPool *pool, const Tree *tree, const char *path, Overrides o
         spec->resolved = tree_with(pool, spec->resolved, "init_weights", NULL);
     spec_record_choice(pool, spec, "name", spec->name);
     spec_record_choice(pool, spec, "data.dir", spec->data.dir);
+    data_add_inputs(&spec->data);
+    return true;
+}
+
+void spec_mark_stored(Spec *spec)
+{
+    spec->is_stored = true;
+    spec->data.pipeline.cache_is_read_only = true;
+}
+
+/* Filling in the defaults can make a spec many times as long as the user may write one. */
+static const Tree *load_tree(MemoryPool *pool, const char *path, Error *error)
+{
+    if (!path_is_regular(path) || !run_has_record(path_folder(pool, path)))
+        return tree_load(pool, path, error);
+    Bytes yaml;
+    if (!file_read(pool, path, MAX_RESOLVED_BYTES, STATUS_USAGE, &yaml, error))
+        return NULL;
+    return tree_parse(pool, yaml, path, error);
+}
+
+bool spec_check_storable(const Spec *spec, Error *error)
+{
+    MemoryPool pool = {0};
+    const char *text = spec_text(&pool, spec);
+    Bytes yaml = {text, strlen(text)};
+    bool fits = yaml.size <= MAX_RESOLVED_BYTES;
+    if (fits && yaml.size > TREE_MAX_BYTES)
+        fits = tree_parse(&pool, yaml, RUN_SPEC, error) != NULL;
+    pool_free(&pool);
+    if (!fits)
+        return fail_at(error, spec->written->place,
+                       "with its defaults filled in, this spec is too large to be read back from a "
+                       "checkpoint; use fewer layers");
     return true;
 }
 
 bool spec_load(MemoryPool *pool, const char *path, Overrides overrides, Spec *spec, Error *error)
 {
-    const Tree *tree = tree_load(pool, path, error);
+    const Tree *tree = load_tree(pool, path, error);
     if (!tree)
         return false;
     return spec_read(pool, tree, path, overrides, spec, error);
@@ -194,6 +231,7 @@ bool spec_from_checkpoint(MemoryPool *pool, const Checkpoint *checkpoint, Overri
         error->status = STATUS_DATA; /* the fault is the file's, not the user's */
         return false;
     }
+    spec_mark_stored(spec);
     return true;
 }
 

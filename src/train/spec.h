@@ -30,6 +30,7 @@ typedef struct Spec {
     LogsSpec logs;
     const Tree *sweep; /* for `cnet sweep` to read, or null; not part of `resolved` */
 
+    bool is_stored; /* see spec_mark_stored */
     const Tree *written;
     const Tree *resolved; /* defaults filled in and data.dir absolute: it replays the run */
 } Spec;
@@ -54,6 +55,13 @@ bool spec_read(MemoryPool *pool, const Tree *tree, const char *path, Overrides o
 bool spec_load(MemoryPool *pool, const char *path, Overrides overrides, Spec *spec, Error *error);
 bool spec_from_checkpoint(MemoryPool *pool, const Checkpoint *checkpoint, Overrides overrides,
                           Spec *spec, Error *error);
+
+/* For a spec that was found in a checkpoint, a run or a sweep. Anyone may have made that, so
+ * nothing is written to the paths in it. spec_from_checkpoint calls this itself. */
+void spec_mark_stored(Spec *spec);
+
+/* Fails if the resolved spec is too large to be read again. */
+bool spec_check_storable(const Spec *spec, Error *error);
 
 /* Makes the TensorBoard callback's log_dir the spec's logs.dir, unless the command line gave one.
  * The resolved spec then has the same directory in both places. */

@@ -1,5 +1,6 @@
 #include "train/state.h"
 
+#include "runs/inspect.h"
 #include "train/optimizers/lr_schedule.h"
 #include "train/optimizers/optimizer.h"
 
@@ -52,7 +53,7 @@ bool state_take_snapshot(TrainState *state, size_t epoch, Network *network, Erro
 }
 
 /* Formats for json_pack and json_unpack. */
-#define STATE_FORMAT "{sI sI sI sf sb sf sf sf so so so so}"
+#define STATE_FORMAT "{sI sI sI sf sb sf sf sf so so so}"
 #define CALLBACK_FORMAT "{so sI sI}"
 #define CLIP_FORMAT "[II]"
 
@@ -90,7 +91,7 @@ static bool clips_from_json(ClipCount *clips, json_t *json)
     return true;
 }
 
-json_t *state_to_json(const TrainState *state)
+static json_t *counters_to_json(const TrainState *state)
 {
     json_t *sums = json_array(), *callbacks = json_array(), *clips = json_array();
     for (size_t i = 0; i < state->tally.objective->score_count; i++)
@@ -111,13 +112,21 @@ json_t *state_to_json(const TrainState *state)
                      "penalty", state->tally.penalty,
                      "sums", sums,
                      "callbacks", callbacks,
-                     "windows", clips,
-                     "history", history_to_json(&state->history));
+                     "windows", clips);
     /* clang-format on */
 }
 
-/* Reads all but the history, and points *history at that. */
-static bool counters_from_json(TrainState *state, json_t *json, json_t **history)
+json_t *state_to_json(const TrainState *state, const HistoryFile *saved)
+{
+    json_t *json = counters_to_json(state);
+    if (saved)
+        json_object_set_new(json, "history_file", history_file_mark(saved, &state->history));
+    else
+        json_object_set_new(json, "history", history_to_json(&state->history));
+    return json;
+}
+
+static bool counters_from_json(TrainState *state, json_t *json)
 {
     json_int_t epoch, position, iteration;
     json_t *sums, *callbacks, *clips;
@@ -135,8 +144,7 @@ static bool counters_from_json(TrainState *state, json_t *json, json_t **history
                              "penalty", &state->tally.penalty,
                              "sums", &sums,
                              "callbacks", &callbacks,
-                             "windows", &clips,
-                             "history", history);
+                             "windows", &clips);
     /* clang-format on */
     if (failed || epoch < 0 || position < 0 || iteration < 0)
         return false;
@@ -167,12 +175,23 @@ static bool fail_unfit(const char *source, Error *error)
                 source);
 }
 
+static bool restore_history(History *history, const json_t *json, const char *source, Error *error)
+{
+    const json_t *mark = json_object_get(json, "history_file");
+    if (!mark)
+        return history_from_json(history, json_object_get(json, "history"), source, error);
+    MemoryPool pool = {0};
+    const char *path = path_join(&pool, path_folder(&pool, source), RUN_HISTORY);
+    bool ok = history_file_load(history, mark, path, error);
+    pool_free(&pool);
+    return ok;
+}
+
 bool state_from_json(TrainState *state, const json_t *json, const char *source, Error *error)
 {
-    json_t *history;
-    if (!counters_from_json(state, (json_t *)json, &history))
+    if (!counters_from_json(state, (json_t *)json))
         return fail_unfit(source, error);
-    if (!history_from_json(&state->history, history, source, error))
+    if (!restore_history(&state->history, json, source, error))
         return false;
     if (state->history.epochs != state->epoch)
         return fail_unfit(source, error);

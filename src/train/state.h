@@ -1,6 +1,7 @@
 /* All that training knows besides the weights and slots. With those it makes a resume exact. */
 #pragma once
 
+#include "runs/history_file.h"
 #include "train/callbacks/callback.h"
 
 /* The steps since a folder of events last got the share of them that were clipped. */
@@ -42,6 +43,8 @@ void state_next_epoch(TrainState *state);
 /* Copies the weights, which are those of `epoch`, to the snapshot. */
 bool state_take_snapshot(TrainState *state, size_t epoch, Network *network, Error *error);
 
-/* All but the snapshot. Reading needs a started state, and blames `source`. */
-json_t *state_to_json(const TrainState *state);
+/* All but the snapshot. Given `saved`, the history is left to that file. */
+json_t *state_to_json(const TrainState *state, const HistoryFile *saved);
+
+/* Needs a started state. `source` is the checkpoint, beside which the history's file is. */
 bool state_from_json(TrainState *state, const json_t *json, const char *source, Error *error);

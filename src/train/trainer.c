@@ -34,6 +34,8 @@ static bool train_as_leader(Trainer *trainer, Error *error)
 /* Rank 0 trains, and keeps the run's directory. */
 static bool fit_as_leader(Trainer *trainer, Error *error)
 {
+    run_take_over(&trainer->run_writer.run);
+    trainer->run_writer.notices = trainer->notices;
     json_object_update_missing(trainer->run_writer.run.record, trainer->record);
     bool ok = true;
     if (trainer_has_work(trainer)) {

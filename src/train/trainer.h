@@ -57,7 +57,7 @@ bool trainer_prepare(Trainer *trainer, InitialWeights initial, long threads, Err
 bool trainer_reopen(Trainer *trainer, const char *path, Overrides overrides, long threads,
                     Error *error);
 
-/* Fails with STATUS_SIGINT or STATUS_SIGTERM if it was interrupted, after saving. */
+/* Fails with the signal's status if it was interrupted, after saving. */
 bool trainer_fit(Trainer *trainer, Error *error);
 
 void trainer_close(Trainer *trainer);

@@ -55,7 +55,7 @@ static void expect_saving(const Trainer *trainer)
     SafetensorsBuffer buffer = {0};
     Error error;
     bool saved = train_checkpoint_encode(&buffer, &trainer->spec, &trainer->network,
-                                         &trainer->state, &error);
+                                         &trainer->state, NULL, &error);
     fuzz_expect(saved || error.status == STATUS_RESOURCE, error.message);
     safetensors_buffer_free(&buffer);
 }

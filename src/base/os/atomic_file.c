@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/os/inputs.h"
 #include "base/text/text.h"
 #include "base/text/unicode.h"
 
@@ -17,21 +18,19 @@ enum {
     MAX_STEM_BYTES = NAME_MAX - 32, /* leaves room for the process ID and the suffix */
 };
 
-static bool cannot_write(const AtomicFile *file, Error *error)
+static bool cannot_write(const char *path, Error *error)
 {
-    return fail(error, STATUS_RESOURCE, "%s: cannot write: %s", file->path, strerror(errno));
+    return fail(error, STATUS_RESOURCE, "%s: cannot write: %s", path, strerror(errno));
 }
 
 /* The name at the end of a chain of links. Unlike for realpath, it need not exist. */
 static const char *follow_links(MemoryPool *pool, const char *path)
 {
     for (int i = 0; i < MAX_LINKS; i++) {
-        char target[PATH_MAX];
-        ssize_t length = readlink(path, target, sizeof target - 1);
-        if (length < 0)
+        const char *target = path_link_target(pool, path);
+        if (!target)
             break;
-        target[length] = '\0';
-        path = path_join(pool, path_folder(pool, path), target);
+        path = target;
     }
     return path;
 }
@@ -47,6 +46,8 @@ static int open_temporary(AtomicFile *file, const char *target)
             pool_printf(&file->pool, "%.*s.%ld" ATOMIC_FILE_SUFFIX, stem, target, number);
         int descriptor = open(temporary, mode | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (descriptor >= 0) {
+            /* For those who cannot see this process ID, in another container or on another host. */
+            fcntl(descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
             file->target = target;
             file->temporary = temporary;
             return descriptor;
@@ -70,9 +71,18 @@ static int open_user_path(AtomicFile *file)
     return open_temporary(file, target);
 }
 
+static bool check_not_input(const char *path, AtomicFlags flags, Error *error)
+{
+    if (flags & ATOMIC_USER_PATH)
+        return inputs_check_output(path, error);
+    return inputs_check_name(path, error);
+}
+
 bool atomic_file_open(AtomicFile *file, const char *path, AtomicFlags flags, Error *error)
 {
     *file = (AtomicFile){.flags = flags};
+    if (path && !check_not_input(path, flags, error))
+        return false;
     file->path = pool_text(&file->pool, path ? path : "standard output");
     if (!path)
         file->descriptor = dup(STDOUT_FILENO);
@@ -81,7 +91,7 @@ bool atomic_file_open(AtomicFile *file, const char *path, AtomicFlags flags, Err
     else
         file->descriptor = open_temporary(file, file->path);
     if (file->descriptor < 0) {
-        cannot_write(file, error);
+        cannot_write(file->path, error);
         atomic_file_close(file);
         return false;
     }
@@ -105,7 +115,7 @@ static bool sync_folder(AtomicFile *file, Error *error)
     int folder = open(path_folder(&file->pool, file->target), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
         return true; /* one may be allowed to write in a folder but not to read it */
-    bool ok = sync_descriptor(folder) || cannot_write(file, error);
+    bool ok = sync_descriptor(folder) || cannot_write(file->path, error);
     close(folder);
     return ok;
 }
@@ -114,14 +124,14 @@ bool atomic_file_commit(AtomicFile *file, Error *error)
 {
     bool syncs = file->temporary && !(file->flags & ATOMIC_NO_SYNC);
     if (syncs && !sync_descriptor(file->descriptor))
-        return cannot_write(file, error);
+        return cannot_write(file->path, error);
     if (!(file->flags & ATOMIC_READ_BACK)) {
         file->open = false;
         if (close(file->descriptor) != 0)
-            return cannot_write(file, error);
+            return cannot_write(file->path, error);
     }
     if (file->temporary && rename(file->temporary, file->target) != 0)
-        return cannot_write(file, error);
+        return cannot_write(file->path, error);
     file->temporary = NULL;
     if (syncs && !(file->flags & ATOMIC_NO_FOLDER_SYNC))
         return sync_folder(file, error);
@@ -146,6 +156,68 @@ bool file_replace(const char *path, Bytes content, AtomicFlags flags, Error *err
     bool ok = atomic_file_write(&file, content, error) && atomic_file_commit(&file, error);
     atomic_file_close(&file);
     return ok;
+}
+
+static bool append_and_sync(int descriptor, const char *path, Bytes content, Error *error)
+{
+    off_t end = lseek(descriptor, 0, SEEK_END);
+    if (!file_put(descriptor, path, content, error)) {
+        (void)!ftruncate(descriptor, end);
+        return false;
+    }
+    return sync_descriptor(descriptor) || cannot_write(path, error);
+}
+
+bool file_append(const char *path, Bytes content, Error *error)
+{
+    int descriptor = open(path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return cannot_write(path, error);
+    bool ok = append_and_sync(descriptor, path, content, error);
+    if (close(descriptor) != 0 && ok)
+        return cannot_write(path, error);
+    return ok;
+}
+
+bool file_remove(const char *path, Error *error)
+{
+    if (!inputs_check_name(path, error))
+        return false;
+    if (unlink(path) != 0 && errno != ENOENT)
+        return fail(error, STATUS_RESOURCE, "%s: cannot remove: %s", path, strerror(errno));
+    return true;
+}
+
+static bool is_locked(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    struct flock lock = {.l_type = F_WRLCK};
+    bool locked = fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(descriptor);
+    return locked;
+}
+
+void atomic_file_remove_leftovers(const char *path)
+{
+    MemoryPool pool = {0};
+    const char *target = follow_links(&pool, path);
+    const char *folder = path_folder(&pool, target), *name = path_name(target);
+    const char *stem =
+        pool_printf(&pool, "%.*s.", (int)unicode_cut_bytes(name, MAX_STEM_BYTES), name);
+    char **names;
+    size_t count;
+    Error ignored; /* a leftover only takes up room */
+    folder_list(&pool, folder, STATUS_RESOURCE, &names, &count, &ignored);
+    for (size_t i = 0; i < count; i++) {
+        if (!text_starts_with(names[i], stem) || !atomic_file_is_abandoned(names[i]))
+            continue;
+        const char *leftover = path_join(&pool, folder, names[i]);
+        if (!is_locked(leftover))
+            file_remove(leftover, &ignored);
+    }
+    pool_free(&pool);
 }
 
 bool atomic_file_is_abandoned(const char *name)

@@ -2,7 +2,8 @@
  *
  * The content goes to NAME.PID.partial, which is synced and renamed; then the folder is synced.
  * Any number of processes may replace one name at once. The new file has the mode that the umask
- * gives. Failures are STATUS_RESOURCE. */
+ * gives. A file that the command reads (inputs.h) is refused with STATUS_USAGE; other failures are
+ * STATUS_RESOURCE. */
 #pragma once
 
 #include "base/os/file.h"
@@ -25,6 +26,13 @@ typedef enum AtomicFlags {
 /* Opens, writes, commits and closes. */
 bool file_replace(const char *path, Bytes content, AtomicFlags flags, Error *error);
 
+/* Adds to a file that this process has put in place, and syncs it. A failure takes back what was
+ * added. */
+bool file_append(const char *path, Bytes content, Error *error);
+
+/* Removes a file or a link, if there is one. */
+bool file_remove(const char *path, Error *error);
+
 /* A file that is written in pieces. Zero is a closed one. */
 typedef struct AtomicFile {
     bool open;
@@ -46,6 +54,9 @@ bool atomic_file_commit(AtomicFile *file, Error *error);
 
 /* Removes what was not committed. */
 void atomic_file_close(AtomicFile *file);
+
+/* Removes the temporary files that dead writers of `path` have left. */
+void atomic_file_remove_leftovers(const char *path);
 
 /* Whether `name` is that of a temporary file whose writer has died. This process must not be
  * writing in that folder, since a dead one may have had the same process ID. */

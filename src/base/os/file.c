@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/os/inputs.h"
 #include "base/text/text.h"
 
 char *path_join(MemoryPool *pool, const char *folder, const char *path)
@@ -42,6 +43,16 @@ char *path_absolute(MemoryPool *pool, const char *path)
     return path_join(pool, getcwd(resolved, sizeof resolved) ? resolved : ".", path);
 }
 
+char *path_link_target(MemoryPool *pool, const char *path)
+{
+    char target[PATH_MAX];
+    ssize_t length = readlink(path, target, sizeof target - 1);
+    if (length < 0)
+        return NULL;
+    target[length] = '\0';
+    return path_join(pool, path_folder(pool, path), target);
+}
+
 bool path_exists(const char *path)
 {
     return access(path, F_OK) == 0;
@@ -57,6 +68,12 @@ bool path_is_regular(const char *path)
 {
     struct stat info;
     return stat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
+bool path_is_link(const char *path)
+{
+    struct stat info;
+    return lstat(path, &info) == 0 && S_ISLNK(info.st_mode);
 }
 
 bool folder_make(const char *path, Error *error)
@@ -135,15 +152,32 @@ static bool read_to_end(MemoryPool *pool, int descriptor, const char *path, size
                 format_count(limit).text);
 }
 
-bool file_read(MemoryPool *pool, const char *path, size_t limit, Status status, Bytes *content,
-               Error *error)
+static bool open_and_read(MemoryPool *pool, const char *path, int flags, size_t limit,
+                          Status status, Bytes *content, Error *error)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | flags);
+    if (descriptor < 0 && errno == ELOOP && flags & O_NOFOLLOW)
+        return fail(error, status,
+                    "%s: is a link, and none inside a run is followed; put the file itself there",
+                    path);
     if (descriptor < 0)
         return fail(error, status, "%s: cannot open: %s", path, strerror(errno));
     bool ok = read_to_end(pool, descriptor, path, limit, status, content, error);
     close(descriptor);
     return ok;
+}
+
+bool file_read(MemoryPool *pool, const char *path, size_t limit, Status status, Bytes *content,
+               Error *error)
+{
+    inputs_add(path);
+    return open_and_read(pool, path, 0, limit, status, content, error);
+}
+
+bool file_read_own(MemoryPool *pool, const char *path, size_t limit, Status status, Bytes *content,
+                   Error *error)
+{
+    return open_and_read(pool, path, O_NOFOLLOW | O_NONBLOCK, limit, status, content, error);
 }
 
 bool file_put(int descriptor, const char *path, Bytes content, Error *error)

@@ -18,9 +18,13 @@ const char *path_name(const char *path);
 /* From the root, with links resolved if the path exists. */
 char *path_absolute(MemoryPool *pool, const char *path);
 
+/* Where a link points, as a path that starts where `path` does. Null if `path` is no link. */
+char *path_link_target(MemoryPool *pool, const char *path);
+
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
 bool path_is_regular(const char *path);
+bool path_is_link(const char *path);
 
 /* Like mkdir -p. */
 bool folder_make(const char *path, Error *error);
@@ -35,9 +39,14 @@ typedef struct Bytes {
 } Bytes;
 
 /* Reads a file or a pipe, and puts a zero after it. Fails with `status` if that cannot be done or
- * there are more than `limit` bytes. */
+ * there are more than `limit` bytes. The file becomes one of the command's inputs: see inputs.h. */
 bool file_read(MemoryPool *pool, const char *path, size_t limit, Status status, Bytes *content,
                Error *error);
+
+/* Likewise for a file that cnet keeps in a run. It does not become an input, and may not be a link.
+ */
+bool file_read_own(MemoryPool *pool, const char *path, size_t limit, Status status, Bytes *content,
+                   Error *error);
 
 /* Reads from an open file until `capacity` bytes or its end. Returns how many, or -1. */
 ssize_t file_get(int descriptor, void *bytes, size_t capacity);

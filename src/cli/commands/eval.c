@@ -193,6 +193,15 @@ static const char *report_folder(MemoryPool *pool, const char *top, const Networ
     return path_join(pool, top, plain ? name : pool_printf(pool, "output-%zu", output));
 }
 
+static bool check_report(MemoryPool *pool, const char *folder, const Network *network, Error *error)
+{
+    for (size_t i = 0; i < network->model.output_count; i++)
+        if (classify_applies(network, i) &&
+            !classification_check_folder(report_folder(pool, folder, network, i), error))
+            return false;
+    return true;
+}
+
 static bool write_report(Invocation *call, const char *folder, const Network *network,
                          Dataset *data, Error *error)
 {
@@ -214,6 +223,8 @@ static bool write_report(Invocation *call, const char *folder, const Network *ne
 static bool score(Invocation *call, const EvalArguments *given, const List *gates, Network *network,
                   Dataset *data, Error *error)
 {
+    if (given->report && !check_report(call->pool, given->report, network, error))
+        return false;
     size_t samples = dataset_count(data);
     DataPass pass = {.batch_size = network_chunk(network, samples)};
     dataset_budget_pass(data, pass, &network->budget);

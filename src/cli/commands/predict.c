@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/os/console.h"
+#include "base/os/inputs.h"
 #include "base/os/interrupt.h"
 #include "cli/locate.h"
 #include "features/units.h"
@@ -117,33 +118,11 @@ static bool choose_layers(const PredictArguments *given, const Network *network,
     return true;
 }
 
-static bool is_same_file(MemoryPool *pool, const char *output, const char *input)
-{
-    return path_is_regular(output) &&
-           text_equal(path_absolute(pool, output), path_absolute(pool, input));
-}
-
-static bool output_is_an_input(const Invocation *call, const PredictArguments *given)
-{
-    for (size_t i = 0; i < given->x.count; i++) {
-        const char *source = given->x.items[i];
-        const char *equals = strchr(source, '='); /* as in NAME=FILE */
-        if (is_same_file(call->pool, given->output, source))
-            return true;
-        if (equals && is_same_file(call->pool, given->output, equals + 1))
-            return true;
-    }
-    return is_same_file(call->pool, given->output, json_text_at(call->result, "checkpoint", ""));
-}
-
 static bool open_output(const Invocation *call, const PredictArguments *given, Sink *sink,
                         Error *error)
 {
     if (!given->output && call->json)
         return true;
-    if (given->output && output_is_an_input(call, given))
-        return fail(error, STATUS_USAGE, "%s: is read by this command; give -o another name",
-                    given->output);
     return atomic_file_open(&sink->file, given->output, ATOMIC_USER_PATH, error);
 }
 
@@ -172,6 +151,8 @@ static bool write_predictions(const Invocation *call, const PredictArguments *gi
     /* From here on there may be unfinished files to remove. */
     if (given->output || given->cache)
         interrupt_catch();
+    if (given->output && !inputs_check_output(given->output, error))
+        return false;
     if (given->cache && !folder_make(given->cache, error))
         return false;
     if (!open_output(call, given, prediction->sink, error))

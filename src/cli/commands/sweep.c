@@ -97,6 +97,7 @@ static SweepRequest read_request(const Invocation *call, const SweepArguments *g
         .metric = given->metric,
         .jobs = given->jobs,
         .threads = call->threads,
+        .resumes = given->resume != NULL,
     };
     if (given->mode)
         request.mode = text_equal(given->mode, "max") ? DIRECTION_MAX : DIRECTION_MIN;
@@ -106,13 +107,10 @@ static SweepRequest read_request(const Invocation *call, const SweepArguments *g
 static bool clean_logs(Invocation *call, const SweepArguments *given, const Sweep *sweep,
                        Error *error)
 {
-    const char *in_use[] = {given->init_weights, call->operand, sweep->search.data_dir};
     CleanRequest request = {
         .log_dir = sweep->log_dir,
         .keep = given->keep > 0 ? (size_t)given->keep : 0,
         .dry_run = given->dry_run,
-        .protect = in_use,
-        .protect_count = COUNT_OF(in_use),
     };
     return clean_logs_first(call, request, error);
 }

@@ -95,13 +95,10 @@ static bool prepare(Invocation *call, const TrainArguments *given, Trainer *trai
 static bool clean_logs(Invocation *call, const TrainArguments *given, const Spec *spec,
                        Error *error)
 {
-    const char *in_use[] = {given->resume, spec->init_weights.path, call->operand, spec->data.dir};
     CleanRequest request = {
         .log_dir = spec->logs.dir,
         .keep = given->keep > 0 ? (size_t)given->keep : 0,
         .dry_run = given->dry_run,
-        .protect = in_use,
-        .protect_count = COUNT_OF(in_use),
     };
     if (given->resume)
         request.log_dir = path_folder(call->pool, path_absolute(call->pool, given->resume));

@@ -2,6 +2,7 @@
 #include "base/text/hint.h"
 #include "data/pipeline/steps.h"
 #include "data/sources/inherit.h"
+#include "data/sources/inventory.h"
 #include "data/sources/registry.h"
 
 static size_t count_ports(const DataRequest *data, bool targets)
@@ -159,6 +160,7 @@ bool store_bind(SampleStore *store, const StoreRequest *request, Error *error)
         return false;
     if (!check_names(request, true, error))
         return false;
+    inventory_add_split(request->files, request->dir);
     store->feed_count = request->data->port_count;
     store->feeds = pool_alloc(&store->pool, store->feed_count, sizeof(PortFeed));
     for (size_t i = 0; i < store->feed_count; i++)

@@ -8,6 +8,7 @@
 
 #include "base/hash.h"
 #include "base/os/atomic_file.h"
+#include "base/os/inputs.h"
 #include "base/version.h"
 #include "data/pipeline/steps.h"
 #include "data/sources/inherit.h"
@@ -21,6 +22,7 @@ typedef struct CacheHeader {
 
 typedef struct SampleCache {
     const char *path;
+    AtomicFlags naming; /* ATOMIC_USER_PATH, unless cnet added to the path */
     int descriptor;
     AtomicFile written; /* if this run wrote the file, it owns the descriptor */
     size_t sample_bytes;
@@ -117,8 +119,6 @@ static bool write_rows(SampleStore *store, SampleCache *cache, const CacheHeader
     cache->row = pool_alloc_large(&store->pool, row_size(cache), "a sample", error);
     if (!cache->row)
         return false;
-    /* The data may be private, so its copy is for the owner alone, where modes can be set. */
-    fchmod(cache->descriptor, S_IRUSR | S_IWUSR);
     if (!file_put(cache->descriptor, cache->path, (Bytes){header, sizeof *header}, error))
         return false;
     if (!store_for_each(store, NULL, write_sample, cache, notices, error))
@@ -135,7 +135,7 @@ static bool write_cache(SampleStore *store, SampleCache *cache, const CacheHeade
 {
     if (!folder_make(path_folder(&store->pool, cache->path), error))
         return false;
-    if (!atomic_file_open(&cache->written, cache->path, ATOMIC_READ_BACK | ATOMIC_NO_SYNC, error))
+    if (!atomic_file_open(&cache->written, cache->path, ATOMIC_READ_BACK | cache->naming, error))
         return false;
     cache->descriptor = cache->written.descriptor;
     bool ok = write_rows(store, cache, header, notices, error);
@@ -165,48 +165,34 @@ static CacheState inspect(int descriptor, uint64_t key, off_t size)
     return found.key == key && info.st_size == size ? CACHE_CURRENT : CACHE_STALE;
 }
 
-static bool open_cache(SampleStore *store, SampleCache *cache, Notices *notices, Error *error)
+/* Leaves the descriptor open if the cache is current. */
+static CacheState open_if_current(SampleCache *cache, uint64_t key, off_t size)
 {
-    CacheHeader header = {.magic = CACHE_MAGIC, .key = cache_key(store)};
-    off_t size = row_offset(cache, store->rows);
-    CacheState state;
     cache->descriptor = open(cache->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (cache->descriptor < 0) {
-        state = errno == ENOENT ? CACHE_STALE : CACHE_FOREIGN;
-    } else {
-        state = inspect(cache->descriptor, header.key, size);
-        if (state == CACHE_CURRENT)
-            return true;
+    if (cache->descriptor < 0)
+        return errno == ENOENT ? CACHE_STALE : CACHE_FOREIGN;
+    CacheState state = inspect(cache->descriptor, key, size);
+    if (state != CACHE_CURRENT)
         close(cache->descriptor);
-    }
-    if (state == CACHE_FOREIGN)
-        return fail(error, STATUS_RESOURCE,
-                    "%s is not a cache that cnet wrote, so it stays as it is; set "
-                    "data.pipeline.cache to another path",
-                    cache->path);
-    notice_note(notices, "writing %s of decoded samples to %s", format_bytes((size_t)size).text,
-                cache->path);
-    return write_cache(store, cache, &header, notices, error);
+    return state;
 }
 
-static const char *cache_path(MemoryPool *pool, const StoreRequest *request)
+static void choose_path(MemoryPool *pool, const StoreRequest *request, SampleCache *cache)
 {
-    const char *path = path_join(pool, request->dir, request->pipeline.cache);
+    const char *given = path_join(pool, request->dir, request->pipeline.cache), *path = given;
     if (path_is_folder(path) || text_ends_with(path, "/"))
         path = path_join(pool, path, "samples");
-    if (request->split == SPLIT_TRAIN)
-        return path;
-    return pool_printf(pool, "%s.%s", path, request->split == SPLIT_TEST ? "test" : "validation");
+    if (request->split != SPLIT_TRAIN)
+        path =
+            pool_printf(pool, "%s.%s", path, request->split == SPLIT_TEST ? "test" : "validation");
+    cache->path = path;
+    cache->naming = path == given ? ATOMIC_USER_PATH : ATOMIC_DEFAULT;
 }
 
-bool store_use_cache(SampleStore *store, const StoreRequest *request, Error *error)
+/* Makes the open cache the store's only source. */
+static void replace_sources(SampleStore *store, SampleCache *cache)
 {
     MemoryPool *pool = &store->pool;
-    SampleCache *cache = POOL_NEW(pool, SampleCache);
-    *cache =
-        (SampleCache){.path = cache_path(pool, request), .sample_bytes = store_sample_bytes(store)};
-    if (!open_cache(store, cache, request->data->notices, error))
-        return false;
     DataSource *source = POOL_NEW(pool, DataSource);
     *source = (DataSource){.format = &cache_format,
                            .path = cache->path,
@@ -226,5 +212,43 @@ bool store_use_cache(SampleStore *store, const StoreRequest *request, Error *err
     store->sources[0] = source;
     store->source_count = 1;
     store->cached = true;
+}
+
+bool store_use_cache(SampleStore *store, const StoreRequest *request, Error *error)
+{
+    MemoryPool *pool = &store->pool;
+    Notices *notices = request->data->notices;
+    bool may_write = !request->pipeline.cache_is_read_only;
+    SampleCache *cache = POOL_NEW(pool, SampleCache);
+    cache->sample_bytes = store_sample_bytes(store);
+    choose_path(pool, request, cache);
+    if (may_write)
+        atomic_file_remove_leftovers(cache->path);
+
+    CacheHeader header = {.magic = CACHE_MAGIC, .key = cache_key(store)};
+    off_t size = row_offset(cache, store->rows);
+    CacheState state = open_if_current(cache, header.key, size);
+    if (state != CACHE_CURRENT && !may_write) {
+        notice_note(notices,
+                    "reading the data without the cache %s, which is missing or stale; a path "
+                    "that comes from a run or a checkpoint is never written to",
+                    cache->path);
+        return true;
+    }
+    if (state == CACHE_FOREIGN)
+        return fail(error, STATUS_RESOURCE,
+                    "%s is not a cache that cnet wrote, so it stays as it is; set "
+                    "data.pipeline.cache to another path",
+                    cache->path);
+    if (state == CACHE_STALE) {
+        notice_note(notices, "writing %s of decoded samples to %s", format_bytes((size_t)size).text,
+                    cache->path);
+        if (!write_cache(store, cache, &header, notices, error))
+            return false;
+    }
+    /* Cleaning must spare it, but a sweep's next trial may replace it: so only its folder counts.
+     */
+    inputs_add(path_folder(pool, cache->path));
+    replace_sources(store, cache);
     return true;
 }

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "base/os/inputs.h"
 #include "data/sources/csv_columns.h"
 #include "data/sources/csv_dialect.h"
 #include "data/sources/csv_files.h"
@@ -329,6 +330,42 @@ static void csv_locate_error(const DataSource *source, const RawRecord *record, 
                   text_starts_with(error->message, "column ") ? ", " : ": ");
 }
 
+static void add_images_of_row(const CsvReader *csv, Bytes row)
+{
+    const PortFeed plain = {0}; /* the images in a stated `folder` are a source of their own */
+    MemoryPool scratch = {0};
+    Error ignored;
+    if (csv_check_width(&csv->layout, row, &scratch, &ignored)) {
+        CsvCells cells = csv_cells(&csv->layout.dialect, row);
+        for (size_t i = 0; i < csv->layout.width; i++) {
+            Bytes cell = csv_cell(&cells, &scratch);
+            if (csv->layout.kinds[i] == CSV_IMAGE)
+                inputs_add(csv_image_path(&scratch, &plain, csv->image_folder, cell));
+        }
+    }
+    pool_free(&scratch);
+}
+
+static void csv_add_inputs(DataSource *source)
+{
+    CsvReader *csv = POOL_NEW(source->pool, CsvReader);
+    source->state = csv;
+    Error ignored;
+    if (!csv_dialect_find_layout(source, &csv->layout, &ignored))
+        return;
+    bool has_images = false;
+    for (size_t i = 0; i < csv->layout.width; i++)
+        has_images |= csv->layout.kinds[i] == CSV_IMAGE;
+    if (!has_images)
+        return;
+    csv->image_folder = csv_find_image_folder(source, &csv->layout);
+    SourceCursor cursor = {0};
+    RawRecord record;
+    while (csv_next(source, &cursor, &record, &ignored) && !cursor.ended)
+        add_images_of_row(csv, record.bytes);
+    stream_close(cursor.stream);
+}
+
 const SourceFormat csv_format = {
     .name = "CSV",
     .options = "columns header delimiter decimal folder",
@@ -340,4 +377,5 @@ const SourceFormat csv_format = {
     .pick = csv_pick,
     .locate_error = csv_locate_error,
     .name_rows = csv_name_rows,
+    .add_inputs = csv_add_inputs,
 };

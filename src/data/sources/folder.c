@@ -1,7 +1,6 @@
 /* Image files: a folder of class folders, a plain folder, a pattern, or one image. The order is
  * that of Keras's image_dataset_from_directory without shuffling. */
-#include <sys/stat.h>
-
+#include "base/os/inputs.h"
 #include "data/sources/source.h"
 #include "formats/image/image.h"
 #include "formats/text/cell.h"
@@ -38,12 +37,6 @@ static void add_image(ImageListing *listing, const char *path, const char *label
     POOL_PUSH(source->pool, listing->labels, listing->label_count, label);
 }
 
-static bool is_link(const char *path)
-{
-    struct stat info;
-    return lstat(path, &info) == 0 && S_ISLNK(info.st_mode);
-}
-
 /* Files come before folders. `label` is null at the top, where folders are classes and may be
  * links; below it links to folders are not followed, as they may form loops. */
 static bool walk(ImageListing *listing, const char *folder, const char *label, bool needs_label,
@@ -61,7 +54,7 @@ static bool walk(ImageListing *listing, const char *folder, const char *label, b
         bool is_image = image_has_suffix(bytes_of_text(path));
         if (is_image && (label || !needs_label))
             add_image(listing, path, label ? label : "");
-        else if (path_is_folder(path) && !(label && is_link(path)))
+        else if (path_is_folder(path) && !(label && path_is_link(path)))
             POOL_PUSH(pool, folders, folder_count, path);
         else if (label || is_image || !needs_label)
             ignore(listing, path);
@@ -182,6 +175,15 @@ static void folder_reorder(DataSource *source, const size_t *order)
     listing->labels = reordered(source, listing->labels, order);
 }
 
+static void folder_add_inputs(DataSource *source)
+{
+    ImageListing listing = {.source = source};
+    Error ignored;
+    list_images(&listing, false, &ignored);
+    for (size_t row = 0; row < source->rows; row++)
+        inputs_add(source->names[row]);
+}
+
 const SourceFormat folder_format = {
     .name = "images",
     .options = "",
@@ -194,4 +196,5 @@ const SourceFormat folder_format = {
     .locate_error = folder_locate_error,
     .name_rows = folder_name_rows,
     .reorder = folder_reorder,
+    .add_inputs = folder_add_inputs,
 };

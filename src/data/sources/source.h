@@ -72,6 +72,10 @@ typedef struct SourceFormat {
     /* Optional: makes row i the one that was order[i], and sets `names` accordingly. */
     void (*reorder)(DataSource *source, const size_t *order);
 
+    /* Optional: calls inputs_add for the files that the source leads to, such as a folder's images.
+     * The source is not open, and has no feeds. */
+    void (*add_inputs)(DataSource *source);
+
     /* Optional: releases what the source's pool does not own. */
     void (*close)(DataSource *source);
 } SourceFormat;

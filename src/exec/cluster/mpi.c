@@ -36,6 +36,7 @@ bool cluster_start(Launch launch, bool collective, Error *error)
     /* Signals are for the calling thread, not for those that MPI starts. */
     sigset_t stops, before;
     sigemptyset(&stops);
+    sigaddset(&stops, SIGHUP);
     sigaddset(&stops, SIGINT);
     sigaddset(&stops, SIGTERM);
     sigaddset(&stops, SIGUSR1);

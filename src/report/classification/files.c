@@ -1,8 +1,7 @@
-#include <errno.h>
 #include <math.h>
-#include <unistd.h>
 
 #include "base/os/atomic_file.h"
+#include "base/os/inputs.h"
 #include "base/text/float_text.h"
 #include "report/classification/report.h"
 
@@ -114,12 +113,22 @@ static bool write_file(const ReportFile *file, const Classification *all, const 
     Bytes content =
         picture.width ? picture_encode(&pool, picture) : (Bytes){text.bytes, text.length};
     const char *path = path_join(&pool, folder, file->name);
-    bool ok = true;
+    bool ok;
     if (content.size)
         ok = file_replace(path, content, ATOMIC_NO_FOLDER_SYNC, error);
-    else if (unlink(path) != 0 && errno != ENOENT)
-        ok = fail(error, STATUS_RESOURCE, "%s: cannot remove: %s", path, strerror(errno));
+    else
+        ok = file_remove(path, error);
     text_free(&text);
+    pool_free(&pool);
+    return ok;
+}
+
+bool classification_check_folder(const char *folder, Error *error)
+{
+    MemoryPool pool = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(files); i++)
+        ok = inputs_check_output(path_join(&pool, folder, files[i].name), error);
     pool_free(&pool);
     return ok;
 }

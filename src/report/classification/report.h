@@ -34,3 +34,6 @@ Picture classes_picture(MemoryPool *pool, const Classification *classification);
  *
  * A file of these that does not apply is removed, so that none is left from another model. */
 bool classification_write(const Classification *classification, const char *folder, Error *error);
+
+/* Fails if one of those files is there already, and is one that the command reads. */
+bool classification_check_folder(const char *folder, Error *error);

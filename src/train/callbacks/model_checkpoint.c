@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text/float_text.h"
+#include "runs/inspect.h"
 #include "train/callbacks/monitor.h"
 
 typedef struct ModelCheckpointOptions {
@@ -131,6 +132,23 @@ static bool stays_in_run(const char *path)
            !text_ends_with(path, ".") && !strstr(path, "../");
 }
 
+/* Whether a path goes into or through a name that the run itself uses. TensorBoard takes any name
+ * with "tfevents" in it for its own. */
+static bool meets_own_files(const char *path, const Spec *spec)
+{
+    while (text_starts_with(path, "./"))
+        path += 2;
+    MemoryPool pool = {0};
+    const char *top = pool_printf(&pool, "%.*s", (int)strcspn(path, "/"), path);
+    long collection = spec->logs.collections.keys ? list_find(&spec->logs.collections, top) : -1;
+    bool is_collection =
+        collection >= 0 && LIST_AT(spec->logs.collections, CollectionSpec, collection).in_batches;
+    bool meets = logs_name_is_taken(top) || is_collection || text_equal(top, RUN_SWEEP) ||
+                 text_starts_with(path, CHECKPOINT_BEST "/") || strstr(path, "tfevents");
+    pool_free(&pool);
+    return meets;
+}
+
 static bool check_options(void *record, const Tree *written, Error *error)
 {
     ModelCheckpointOptions *options = record;
@@ -160,8 +178,14 @@ static bool check(const Component *callback, const Spec *spec, const Objective *
     }
     if (!options->filepath)
         return true;
-    return check_placeholders(options, spec, objective, tree_place(callback->written, "filepath"),
-                              error);
+    Place place = tree_place(callback->written, "filepath");
+    /* A stored run that has such a path must still open. */
+    if (!spec->is_stored && meets_own_files(options->filepath, spec))
+        return fail_at(error, place,
+                       "filepath '%s' has a name that the run needs for its own files; use "
+                       "another, such as 'kept/{epoch}.safetensors'",
+                       options->filepath);
+    return check_placeholders(options, spec, objective, place, error);
 }
 
 static void save(const void *parsed, CallbackState *state, CallbackContext *context)

@@ -63,7 +63,7 @@ static const Field logs_fields[] = {
     {FIELD(LogsSpec, dir, TEXT), .is_path = true, .fallback = RUN_DEFAULT_LOG_DIR,
      .help = "where each run gets its directory"},
     {FIELD(LogsSpec, save_every, INT), .fallback = "1", .range = AT_LEAST(1),
-     .help = "the epochs from one save of " CHECKPOINT_LAST " and history.csv to the next"},
+     .help = "the epochs from one save of " CHECKPOINT_LAST " and " RUN_HISTORY " to the next"},
     {FIELD(LogsSpec, collections, MAP), .fallback = "{}",
      .item = &(const Field){.kind = FIELD_RECORD, .record = &collection_record},
      .help = "named groups of summaries for TensorBoard, each with its own cadence"},
@@ -72,9 +72,9 @@ static const Field logs_fields[] = {
 
 bool logs_name_is_taken(const char *name)
 {
-    static const char *const taken[] = {RUN_RECORD,   RUN_SPEC,      CHECKPOINT_LAST,
-                                        REPORT_FILE,  "history.csv", "train",
-                                        "validation", ".lock",       LOGS_BATCH_FOLDER};
+    static const char *const taken[] = {RUN_RECORD,   RUN_SPEC,    CHECKPOINT_LAST,
+                                        REPORT_FILE,  RUN_HISTORY, "train",
+                                        "validation", ".lock",     LOGS_BATCH_FOLDER};
     for (size_t i = 0; i < COUNT_OF(taken); i++)
         if (text_equal(name, taken[i]))
             return true;

@@ -1,13 +1,16 @@
 #include "train/save/run_writer.h"
 
-#include <unistd.h>
-
+#include "base/os/atomic_file.h"
 #include "report/graphs/describe.h"
 #include "report/html/report.h"
 #include "report/summaries.h"
 #include "train/callbacks/tensorboard.h"
 #include "train/observe/result_names.h"
 #include "train/save/train_checkpoint.h"
+
+/* Were the history in every checkpoint, a run's time would grow with the square of its epochs. So
+ * past this many, only the last that a process saves has it, and the others rely on history.csv. */
+enum { MAX_REPEATED_EPOCHS = 32 };
 
 static bool submit_text(RunWriter *run_writer, const char *name, const char *text, Error *error)
 {
@@ -21,25 +24,24 @@ static bool submit_text(RunWriter *run_writer, const char *name, const char *tex
 static bool submit_history(RunWriter *run_writer, const TrainState *state, Error *error)
 {
     const History *history = &state->history;
-    const double *seconds = history_find(history, "seconds");
-    double total = state->seconds;
-    for (size_t epoch = 0; seconds && epoch < history->epochs; epoch++)
-        total += seconds[epoch];
+    MemoryPool pool = {0};
+    const char *path = path_join(&pool, run_writer->run.path, RUN_HISTORY);
+    bool ok = history_file_save(&run_writer->history, history, path, run_writer->writer, error);
+    pool_free(&pool);
+
     json_t *record = run_writer->run.record;
     json_object_set_new(record, "epochs", json_integer((json_int_t)state->epoch));
-    json_object_set_new(record, "seconds", json_float(total));
+    json_object_set_new(record, "seconds",
+                        json_float(run_writer->history.seconds + state->seconds));
     history_record_scores(history, state_kept_epoch(state), record);
-
-    Text csv = {0};
-    history_write_csv(history, &csv);
-    bool ok = submit_text(run_writer, "history.csv", text_get(&csv), error);
-    text_free(&csv);
     return ok;
 }
 
 Events *run_writer_open_events(RunWriter *run_writer, const char *folder, size_t first_step,
                                Error *error)
 {
+    if (!run_make_folder(&run_writer->run, folder, run_writer->notices, error))
+        return NULL;
     Events *events = events_open(path_join(&run_writer->pool, run_writer->run.path, folder),
                                  (int64_t)first_step, error);
     if (events)
@@ -87,7 +89,8 @@ bool run_writer_begin(RunWriter *run_writer, const Spec *spec, const Network *ne
     run_writer->spec = spec;
     run_writer->network = network;
     json_object_del(run_writer->run.record, "error");
-    unlink(path_join(pool, run_writer->run.path, REPORT_FILE)); /* it tells of an earlier end */
+    Error ignored; /* the report tells of an earlier end, and is replaced at the next */
+    file_remove(path_join(pool, run_writer->run.path, REPORT_FILE), &ignored);
 
     run_writer->writer = writer_start(error);
     if (!run_writer->writer)
@@ -129,12 +132,13 @@ bool run_writer_epoch(RunWriter *run_writer, const TrainState *state, const Tall
 
 /* Encodes a checkpoint once the writer is done with what `buffer` held before, and submits it. */
 static bool submit_checkpoint(RunWriter *run_writer, SafetensorsBuffer *buffer,
-                              const TrainState *state, const char **paths, size_t count,
-                              Error *error)
+                              const TrainState *state, const HistoryFile *saved, const char **paths,
+                              size_t count, Error *error)
 {
     if (!writer_reclaim(run_writer->writer, buffer->file, error))
         return false;
-    if (!train_checkpoint_encode(buffer, run_writer->spec, run_writer->network, state, error))
+    if (!train_checkpoint_encode(buffer, run_writer->spec, run_writer->network, state, saved,
+                                 error))
         return false;
     WriteJob job = {
         .paths = paths,
@@ -154,24 +158,30 @@ bool run_writer_save_weights(RunWriter *run_writer, const char *const *names, si
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
         paths[i] = path_join(&pool, run_writer->run.path, names[i]);
-        if (strchr(names[i], '/'))
-            ok = folder_make(path_folder(&pool, paths[i]), error);
+        ok = run_make_folder(&run_writer->run, path_folder(&pool, names[i]), run_writer->notices,
+                             error);
     }
     bool shares = run_writer_shares_buffer(&run_writer->network->model);
     SafetensorsBuffer *buffer = shares ? &run_writer->last : &run_writer->weights;
     if (ok)
-        ok = submit_checkpoint(run_writer, buffer, NULL, paths, count, error);
+        ok = submit_checkpoint(run_writer, buffer, NULL, NULL, paths, count, error);
     pool_free(&pool);
     return ok;
 }
 
-bool run_writer_save_state(RunWriter *run_writer, const TrainState *state, Error *error)
+bool run_writer_save_state(RunWriter *run_writer, const TrainState *state, bool is_last,
+                           Error *error)
 {
+    /* The last save writes all of history.csv, whatever was done to the file meanwhile. */
+    if (is_last)
+        run_writer->history = (HistoryFile){0};
     if (!submit_history(run_writer, state, error))
         return false;
     MemoryPool pool = {0};
     const char *path = path_join(&pool, run_writer->run.path, CHECKPOINT_LAST);
-    bool ok = submit_checkpoint(run_writer, &run_writer->last, state, &path, 1, error);
+    bool holds_history = is_last || state->history.epochs <= MAX_REPEATED_EPOCHS;
+    const HistoryFile *saved = holds_history ? NULL : &run_writer->history;
+    bool ok = submit_checkpoint(run_writer, &run_writer->last, state, saved, &path, 1, error);
     pool_free(&pool);
     if (!ok)
         return false;

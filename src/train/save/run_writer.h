@@ -9,6 +9,7 @@
 /* Zero is a closed one. */
 typedef struct RunWriter {
     Run run;
+    Notices *notices;
     const Spec *spec; /* borrowed, as is the network, from run_writer_begin on */
     const Network *network;
     Writer *writer;
@@ -16,6 +17,7 @@ typedef struct RunWriter {
     Events **folders; /* all that are open, these three among them */
     size_t folder_count;
     Events *root, *train, *validation;
+    HistoryFile history;
     SafetensorsBuffer last, weights;
 } RunWriter;
 
@@ -44,8 +46,10 @@ static inline bool run_writer_shares_buffer(const Model *model)
 bool run_writer_save_weights(RunWriter *run_writer, const char *const *names, size_t count,
                              Error *error);
 
-/* history.csv, last.safetensors and run.json. */
-bool run_writer_save_state(RunWriter *run_writer, const TrainState *state, Error *error);
+/* history.csv, last.safetensors and run.json. `is_last` says that this process will save no more.
+ */
+bool run_writer_save_state(RunWriter *run_writer, const TrainState *state, bool is_last,
+                           Error *error);
 
 /* Waits for the disk and records the outcome, which `error` has unless `ok`. Returns whether both
  * the run and its writing went well, and sets *status. */

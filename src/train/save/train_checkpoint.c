@@ -56,7 +56,7 @@ static void add_json(CheckpointBuilder *builder, const char *key, const json_t *
 }
 
 static void add_state(CheckpointBuilder *builder, const Component *optimizer, const Model *model,
-                      const TrainState *state)
+                      const TrainState *state, const HistoryFile *saved)
 {
     for (size_t i = 0; i < model->weight_count; i++) {
         const Weight *weight = model->weights[i];
@@ -67,14 +67,14 @@ static void add_state(CheckpointBuilder *builder, const Component *optimizer, co
                 add_state_tensor(builder, weight, optimizer_slot_name(optimizer, slot),
                                  weight->slots[slot]);
     }
-    json_t *json = state_to_json(state);
+    json_t *json = state_to_json(state, saved);
     json_object_set_new(json, "restoring", json_boolean(state->snapshot));
     add_json(builder, "state", json);
     json_decref(json);
 }
 
 bool train_checkpoint_encode(SafetensorsBuffer *buffer, const Spec *spec, const Network *network,
-                             const TrainState *state, Error *error)
+                             const TrainState *state, const HistoryFile *saved, Error *error)
 {
     const Model *model = &network->model;
     CheckpointBuilder builder = {0};
@@ -88,7 +88,7 @@ bool train_checkpoint_encode(SafetensorsBuffer *buffer, const Spec *spec, const 
         add_tensor(&builder, weight->name, weight, data);
     }
     if (state)
-        add_state(&builder, &spec->optimizer, model, state);
+        add_state(&builder, &spec->optimizer, model, state, saved);
 
     bool ok = safetensors_lay_out(buffer, &builder.file, error);
     for (size_t i = 0; ok && i < builder.source_count; i++)

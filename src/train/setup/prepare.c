@@ -165,6 +165,8 @@ bool trainer_prepare(Trainer *trainer, InitialWeights initial, long threads, Err
     if (!prepare_model(trainer, threads, 0, error))
         return false;
     initial = initial_weights_choose(trainer, initial);
+    if (!spec_check_storable(&trainer->spec, error))
+        return false;
     if (!prepare_weights(trainer, initial, error))
         return false;
     if (!prepare_data_and_programs(trainer, error))

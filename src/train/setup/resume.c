@@ -1,4 +1,5 @@
 /* Getting a Trainer ready to continue a run, and making sure that it is the same run. */
+#include "base/os/inputs.h"
 #include "train/ranks.h"
 #include "train/save/train_checkpoint.h"
 #include "train/setup/prepare.h"
@@ -55,6 +56,7 @@ static bool restore(Trainer *trainer, const char *spec_path, Error *error)
     if (ok)
         ok = restore_checkpoint(trainer, &checkpoint, spec_path, error);
     checkpoint_close(&checkpoint);
+    inputs_release(path);
     return ok;
 }
 
@@ -103,6 +105,8 @@ bool trainer_reopen(Trainer *trainer, const char *path, Overrides overrides, lon
     trainer->reads_as_version_1 = !json_object_get(run->record, "reading_version");
     if (!spec_load(pool, spec_path, overrides, &trainer->spec, error))
         return false;
+    spec_mark_stored(&trainer->spec);
+    inputs_release(spec_path);
     if (!prepare_model(trainer, threads, (size_t)shards, error))
         return false;
     if (!restore(trainer, spec_path, error))

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "base/os/inputs.h"
 #include "runs/clean.h"
 #include "runs/run.h"
 
@@ -96,10 +97,13 @@ static void cleaning_spares_what_is_in_use(void **state)
     sandbox_write(box, weights, "");
     assert_int_equal(symlink(weights, "shortcut"), 0);
     assert_true(folder_make("logs/20260101-000000-starting", &box->error));
-    const char *protect[] = {NULL, pool_printf(pool, "./%s/", read), "shortcut"};
-    CleanRequest request = {"logs", .protect = protect, .protect_count = COUNT_OF(protect)};
+    inputs_begin();
+    inputs_add(pool_printf(pool, "./%s/", read));
+    inputs_add("shortcut");
+    CleanRequest request = {.log_dir = "logs"};
     CleanResult result;
     assert_true(run_clean(pool, request, &result, &box->error));
+    inputs_end();
     assert_int_equal(result.count, 4);
     assert_string_equal(result.runs[0].spared, "still running");
     assert_false(path_exists(old));
@@ -109,7 +113,7 @@ static void cleaning_spares_what_is_in_use(void **state)
 }
 
 /* Does what `cnet train --clean-logs` does, again and again; stops at the first failure. */
-static void reopening_removes_what_a_kill_left(void **state)
+static void taking_over_removes_what_a_kill_left(void **state)
 {
     Sandbox *box = *state;
     MemoryPool *pool = &box->pool;
@@ -122,6 +126,8 @@ static void reopening_removes_what_a_kill_left(void **state)
     sandbox_write(box, foreign, "");
     Run run;
     assert_true(run_reopen(pool, path, &run, &box->error));
+    assert_true(path_exists(dead));
+    run_take_over(&run);
     run_close(&run);
     assert_false(path_exists(dead));
     assert_true(path_exists(live) && path_exists(foreign));
@@ -175,7 +181,11 @@ static void the_writer_keeps_order(void **state)
         assert_true(writer_submit_copy(writer, "count", (Bytes){short_printf("%d", i).text, 2},
                                        &box->error));
     char text[] = "abc";
-    WriteJob job = {(const char *[]){"last", "best"}, 2, {text, 3}, capitalize, text};
+    WriteJob job = {.paths = (const char *[]){"last", "best"},
+                    .path_count = 2,
+                    .content = {text, 3},
+                    .prepare = capitalize,
+                    .context = text};
     assert_true(writer_submit(writer, job, &box->error));
     assert_true(writer_reclaim(writer, job.content, &box->error));
     assert_string_equal(sandbox_read(box, "count").data, "59");
@@ -208,7 +218,7 @@ int main(void)
         SANDBOX_TEST(the_lock_tells_live_from_killed),
         SANDBOX_TEST(finds_the_newest_and_never_an_older_one),
         SANDBOX_TEST(cleaning_spares_what_is_in_use),
-        SANDBOX_TEST(reopening_removes_what_a_kill_left),
+        SANDBOX_TEST(taking_over_removes_what_a_kill_left),
         SANDBOX_TEST(cleaning_and_starting_do_not_collide),
         SANDBOX_TEST(the_writer_keeps_order),
         SANDBOX_TEST(nothing_is_written_after_a_failure),
