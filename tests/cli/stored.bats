@@ -42,9 +42,10 @@ versions() {
     for run in version-*; do
         before=$(metadatum "$run/last.safetensors" state)
         succeeds train --resume "$run" --data-dir . --epochs 6 --json
+        # Without the additions, jq 1.7 compares the digits that were written and not the doubles.
         # shellcheck disable=SC2016  # $before is jq's.
-        json_holds --argjson before "$before" '.status == "finished" and (.history.loss |
-            length == 6 and .[:3] == $before.history.loss and (.[3:] | max) < .[1])'
+        json_holds --argjson before "$before" '.status == "finished" and (.history.loss | map(. + 0) |
+            length == 6 and .[:3] == ($before.history.loss | map(. + 0)) and (.[3:] | max) < .[1])'
         equal "$(metadatum "$run/last.safetensors" state | jq .iteration)" 24
         succeeds eval "$run" --data-dir . --min accuracy=0.8
     done

@@ -13,7 +13,7 @@ setup() {
     enter_test_folder
     mkdir -p bin scripts/lib
     cp "$REPO"/scripts/{lint,check-structure} scripts
-    cp "$REPO/scripts/lib/common.bash" scripts/lib
+    cp "$REPO"/scripts/lib/*.bash scripts/lib
     # With this, the linters find every package installed.
     printf '#!/bin/sh\necho installed\n' >bin/dpkg-query
     chmod +x bin/dpkg-query
