@@ -6,12 +6,15 @@
 #include <stdint.h>
 
 /* Element types, in the machine's byte order. Samples are DTYPE_U8 or DTYPE_F32, which readers turn
- * any other type into. DTYPE_U32 is for the indices that ops pass each other. */
-typedef enum Dtype { DTYPE_F32, DTYPE_U8, DTYPE_U32 } Dtype;
+ * any other type into. DTYPE_U32 is for the indices that ops pass each other, and DTYPE_F64 for the
+ * counters of metrics. */
+typedef enum Dtype { DTYPE_F32, DTYPE_U8, DTYPE_U32, DTYPE_F64 } Dtype;
 
 static inline size_t dtype_size(Dtype dtype)
 {
-    return dtype == DTYPE_U8 ? 1 : 4;
+    static const size_t sizes[] = {
+        [DTYPE_F32] = 4, [DTYPE_U8] = 1, [DTYPE_U32] = 4, [DTYPE_F64] = 8};
+    return sizes[dtype];
 }
 
 /* The values of one input or target: rows of `size` elements, one after another. */

@@ -53,7 +53,7 @@ static size_t room_for(const Graph *graph, const Schedule *schedule, const Value
         size = size_mul(size, schedule->stages[value->producer->stage].tile);
     else if (value->storage == STORAGE_BATCH)
         size = size_mul(size, graph->batch_size);
-    return round_up(size, PANEL);
+    return round_up(divide_up(size_mul(size, dtype_size(value->dtype)), sizeof(float)), PANEL);
 }
 
 /* The plan keeps a long sum after the op's own scratch while the op makes the next tile's. */

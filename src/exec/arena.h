@@ -4,7 +4,7 @@
 #include "exec/schedule.h"
 
 /* One block that all shards share, then one for each shard: its tiles and its scratch. Sizes and
- * offsets are in elements, of which every value has four bytes. */
+ * offsets are in floats. */
 typedef struct Arena {
     size_t shared, tiles, scratch;
     size_t *offsets; /* by Value.id, within the shared block or within a shard's */

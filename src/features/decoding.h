@@ -12,7 +12,7 @@
 #include "base/text/json.h"
 #include "features/class_set.h"
 #include "features/source_spec.h"
-#include "model/port.h"
+#include "layers/port.h"
 
 /* What a file showed of itself, beyond the options that it was read with. */
 typedef struct SourceTraits {

@@ -17,7 +17,7 @@ typedef enum Storage {
 /* Written once, by its producer. Only weights, and sums across ranks, are written in place. */
 struct Value {
     size_t id;
-    Dtype dtype; /* DTYPE_F32 or DTYPE_U32, as the producer's op says */
+    Dtype dtype; /* as the producer's op says */
     Storage storage;
     Shape shape; /* of one tensor, so without the batch axis */
     Layout layout;
@@ -33,6 +33,7 @@ struct Value {
     union {
         float *data;       /* DTYPE_F32 */
         uint32_t *indices; /* DTYPE_U32 */
+        double *doubles;   /* DTYPE_F64, which is never tiled */
     };
     size_t pitch; /* elements from one shard's copy to the next; 0 if they share one */
     bool tiled;   /* only the tile being computed exists */

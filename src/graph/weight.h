@@ -26,6 +26,9 @@ typedef struct Constraint {
     bool axes[MAX_RANK]; /* those that a norm is taken over */
 } Constraint;
 
+/* After the slots of the optimizer's rule comes one for the weight's moving average. */
+enum { AVERAGE_SLOT = RULE_SLOTS, MAX_SLOTS };
+
 typedef struct Weight {
     /* Given by the layer. */
     const char *role; /* "kernel" */

@@ -43,11 +43,11 @@ static inline size_t panel_at(size_t panel, size_t column)
     return column / PANEL * panel + column % PANEL;
 }
 
-enum { MAX_SLOTS = 3 }; /* arrays that an optimizer keeps beside each weight */
+enum { RULE_SLOTS = 3 }; /* arrays that an optimizer's rule may keep beside each weight */
 
 /* Cache lines to prefetch: those at each of the `count` offsets from each of the arrays. */
 typedef struct Prefetch {
-    const float *arrays[1 + MAX_SLOTS];
+    const float *arrays[1 + RULE_SLOTS];
     const uint32_t *offsets;
     size_t count;
 } Prefetch;
@@ -101,13 +101,19 @@ typedef enum ActivationFn {
     FN_TANH,
     FN_ELU,
     FN_GELU,
+    FN_SELU,
+    FN_SOFTPLUS,
     FN_SWISH,
 } ActivationFn;
+
+/* selu(x) = SELU_SCALE x above zero, and SELU_FLOOR (1 - e^x) below. */
+#define SELU_SCALE 1.0507009873554805F
+#define SELU_FLOOR (-1.7580993408473768F)
 
 /* Whether an activation's derivative can be computed from its output, or else needs its input. */
 static inline bool activation_slope_from_output(ActivationFn function)
 {
-    return function != FN_GELU && function != FN_SWISH;
+    return function != FN_GELU && function != FN_SOFTPLUS && function != FN_SWISH;
 }
 
 /* A matrix read with `center` [columns] subtracted from each row. A null center is zero. */
@@ -163,7 +169,15 @@ typedef struct DropoutMask {
         (bits) ^= (bits) >> 16;                                                   \
     } while (0)
 
-typedef enum UpdateRule { RULE_SGD, RULE_ADAM, RULE_RMSPROP } UpdateRule;
+typedef enum UpdateRule {
+    RULE_SGD,
+    RULE_ADAM,
+    RULE_NADAM,
+    RULE_ADAGRAD,
+    RULE_ADADELTA,
+    RULE_LION,
+    RULE_RMSPROP,
+} UpdateRule;
 
 /* One optimizer step. The gradient g first becomes
  *
@@ -175,7 +189,8 @@ typedef struct Update {
     float limit; /* 0 for none */
     float shrink;
     UpdateRule rule;
-    float rate;           /* for Adam, with the bias correction in it */
+    float rate;           /* for Adam and Nadam, with the bias correction in it */
+    float gradient_rate;  /* Nadam's on g itself, where `rate` is on its mean */
     float gain_1, gain_2; /* 1 - beta, for the averages of g and of its square */
     float epsilon, momentum;
     bool nesterov;
@@ -185,12 +200,16 @@ typedef struct Update {
  *
  *   SGD      momentum
  *   Adam     mean of g,    mean of g * g,  its maximum (amsgrad)
+ *   Nadam    mean of g,    mean of g * g
+ *   Adagrad                sum of g * g
+ *   Adadelta mean of the squared steps, mean of g * g
+ *   Lion     mean of g, by gain_2
  *   RMSprop  momentum,     mean of g * g,  mean of g (centered)
  */
 typedef struct UpdateSlice {
     float *weights;
     const float *gradient;
-    float *slots[MAX_SLOTS];
+    float *slots[RULE_SLOTS];
     size_t count;
 } UpdateSlice;
 

@@ -98,6 +98,10 @@ static double activation_at(ActivationFn fn, double x)
         return x < 0 ? expm1(x) : x;
     case FN_GELU:
         return x * normal_cdf(x);
+    case FN_SELU:
+        return x < 0 ? -SELU_FLOOR * expm1(x) : SELU_SCALE * x;
+    case FN_SOFTPLUS:
+        return (x < 0 ? 0 : x) + log1p(exp(-fabs(x)));
     default: /* FN_SWISH */
         return x * sigmoid(x);
     }
@@ -117,6 +121,10 @@ static double derivative_at(ActivationFn fn, double at)
         return at < 0 ? at + 1 : 1;
     case FN_GELU:
         return normal_cdf(at) + at * exp(-at * at / 2) / sqrt(2 * M_PI);
+    case FN_SELU:
+        return at < 0 ? at - SELU_FLOOR : SELU_SCALE;
+    case FN_SOFTPLUS:
+        return sigmoid(at);
     default: /* FN_SWISH */
         return sigmoid(at) * (1 + at * (1 - sigmoid(at)));
     }
@@ -271,6 +279,42 @@ static float rmsprop_step(const Update *u, float *const *slots, size_t i, float 
     return -slots[0][i];
 }
 
+static float nadam_step(const Update *u, float *const *slots, size_t i, float g)
+{
+    slots[0][i] += (g - slots[0][i]) * u->gain_1;
+    slots[1][i] += (g * g - slots[1][i]) * u->gain_2;
+    return -(u->rate * slots[0][i] + u->gradient_rate * g) / (sqrtf(slots[1][i]) + u->epsilon);
+}
+
+static float adagrad_step(const Update *u, float *const *slots, size_t i, float g)
+{
+    slots[1][i] += g * g;
+    return -u->rate * g / sqrtf(slots[1][i] + u->epsilon);
+}
+
+static float adadelta_step(const Update *u, float *const *slots, size_t i, float g)
+{
+    slots[1][i] += (g * g - slots[1][i]) * u->gain_2;
+    float step = g * sqrtf(slots[0][i] + u->epsilon) / sqrtf(slots[1][i] + u->epsilon);
+    slots[0][i] += (step * step - slots[0][i]) * u->gain_2;
+    return -u->rate * step;
+}
+
+static float lion_step(const Update *u, float *const *slots, size_t i, float g)
+{
+    float direction = slots[0][i] + (g - slots[0][i]) * u->gain_1;
+    slots[0][i] += (g - slots[0][i]) * u->gain_2;
+    if (direction == 0 || isnan(direction))
+        return direction;
+    return direction > 0 ? -u->rate : u->rate;
+}
+
+static float (*const rule_steps[])(const Update *u, float *const *slots, size_t i, float g) = {
+    [RULE_SGD] = sgd_step,         [RULE_ADAM] = adam_step,         [RULE_NADAM] = nadam_step,
+    [RULE_ADAGRAD] = adagrad_step, [RULE_ADADELTA] = adadelta_step, [RULE_LION] = lion_step,
+    [RULE_RMSPROP] = rmsprop_step,
+};
+
 static bool update(const Update *u, UpdateSlice slice)
 {
     bool clamped = false;
@@ -282,13 +326,7 @@ static bool update(const Update *u, UpdateSlice slice)
             clamped = true;
         }
         w -= w * u->shrink;
-        if (u->rule == RULE_SGD)
-            w += sgd_step(u, slice.slots, i, g);
-        else if (u->rule == RULE_ADAM)
-            w += adam_step(u, slice.slots, i, g);
-        else
-            w += rmsprop_step(u, slice.slots, i, g);
-        slice.weights[i] = w;
+        slice.weights[i] = w + rule_steps[u->rule](u, slice.slots, i, g);
     }
     return clamped;
 }

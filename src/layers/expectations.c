@@ -10,4 +10,6 @@ const ActivationTraits activation_traits[] = {
     [ACTIVATION_GELU] = {.range = {-0.17, INFINITY}},
     [ACTIVATION_SWISH] = {.range = {-0.28, INFINITY}},
     [ACTIVATION_SILU] = {.range = {-0.28, INFINITY}},
+    [ACTIVATION_SELU] = {.range = {-1.76, INFINITY}},
+    [ACTIVATION_SOFTPLUS] = {.range = {0, INFINITY}},
 };

@@ -19,7 +19,7 @@ typedef enum OutputNeed {
     NEEDS_TARGET_UNITS,  /* it is subtracted from its target */
     NEEDS_PROBABILITIES, /* each unit from 0 to 1; or logits, given the option from_logits */
     NEEDS_DISTRIBUTION,  /* the same, and the units sum to 1 */
-    NEEDS_HALF_AS_EVEN,  /* above 0.5 means yes, unless the option `threshold` says otherwise */
+    NEEDS_HALF_AS_EVEN,  /* above 0.5 means yes, unless a threshold is given */
 } OutputNeed;
 
 typedef enum TargetNeed {
@@ -37,6 +37,7 @@ typedef struct Expectation {
     TargetNeed targets;
     bool compares_units;   /* it looks for the largest, so it takes more than one */
     const char *guesses;   /* if set, the option that says how many of the largest count */
+    const char *thresholds[2]; /* the options that say where yes begins; the first is a number */
     const char *otherwise; /* what to use if the targets are classes in the other form */
     const struct Expectation *of_one_unit; /* if set, it replaces this one for such an output */
 } Expectation;

@@ -58,6 +58,10 @@ OnnxValue *onnx_activation(Onnx *onnx, Activation activation, OnnxValue *x)
         return ONNX_OP(onnx, "Softmax", onnx_channels_last(onnx, x));
     case ACTIVATION_ELU:
         return ONNX_OP(onnx, "Elu", x);
+    case ACTIVATION_SELU:
+        return ONNX_OP(onnx, "Selu", x);
+    case ACTIVATION_SOFTPLUS:
+        return ONNX_OP(onnx, "Softplus", x);
     case ACTIVATION_GELU:
         return gelu_to_onnx(onnx, x);
     case ACTIVATION_SWISH:

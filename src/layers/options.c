@@ -1,11 +1,12 @@
 #include "layers/options.h"
 
 const char *const activation_names[] = {
-    [ACTIVATION_LINEAR] = "linear",   [ACTIVATION_RELU] = "relu",
-    [ACTIVATION_SIGMOID] = "sigmoid", [ACTIVATION_TANH] = "tanh",
-    [ACTIVATION_SOFTMAX] = "softmax", [ACTIVATION_ELU] = "elu",
-    [ACTIVATION_GELU] = "gelu",       [ACTIVATION_SWISH] = "swish",
-    [ACTIVATION_SILU] = "silu",       NULL,
+    [ACTIVATION_LINEAR] = "linear",     [ACTIVATION_RELU] = "relu",
+    [ACTIVATION_SIGMOID] = "sigmoid",   [ACTIVATION_TANH] = "tanh",
+    [ACTIVATION_SOFTMAX] = "softmax",   [ACTIVATION_ELU] = "elu",
+    [ACTIVATION_GELU] = "gelu",         [ACTIVATION_SWISH] = "swish",
+    [ACTIVATION_SILU] = "silu",         [ACTIVATION_SELU] = "selu",
+    [ACTIVATION_SOFTPLUS] = "softplus", NULL,
 };
 
 const char *const interpolation_names[] = {

@@ -16,13 +16,17 @@
     X(layer_up_sampling2d) \
     X(layer_global_average_pooling2d) \
     X(layer_dropout) \
+    X(layer_gaussian_noise) \
     X(layer_embedding) \
     X(layer_activation) \
     X(layer_relu) \
     X(layer_leaky_relu) \
     X(layer_softmax) \
     X(layer_add) \
+    X(layer_subtract) \
+    X(layer_average) \
     X(layer_multiply) \
+    X(layer_dot) \
     X(layer_concatenate) \
     X(layer_reshape) \
     X(layer_flatten) \
@@ -39,8 +43,11 @@
     X(loss_sparse_categorical_crossentropy) \
     X(loss_categorical_crossentropy) \
     X(loss_binary_crossentropy) \
+    X(loss_categorical_focal_crossentropy) \
+    X(loss_binary_focal_crossentropy) \
     X(loss_mean_squared_error) \
     X(loss_mean_absolute_error) \
+    X(loss_mean_absolute_percentage_error) \
     X(loss_huber) \
     X(loss_l2)
 
@@ -51,9 +58,20 @@
     X(metric_binary_accuracy) \
     X(metric_sparse_top_k_categorical_accuracy) \
     X(metric_top_k_categorical_accuracy) \
+    X(metric_auc) \
+    X(metric_precision) \
+    X(metric_recall) \
+    X(metric_f1_score) \
+    X(metric_true_positives) \
+    X(metric_true_negatives) \
+    X(metric_false_positives) \
+    X(metric_false_negatives) \
+    X(metric_mean_iou) \
     X(metric_mean_squared_error) \
     X(metric_mean_absolute_error) \
-    X(metric_root_mean_squared_error)
+    X(metric_root_mean_squared_error) \
+    X(metric_mean_absolute_percentage_error) \
+    X(metric_r2_score)
 
 #define DECLARE_LAYER(name) extern const LayerType name;
 #define DECLARE_LOSS(name) extern const LossType name;

@@ -53,6 +53,10 @@ bool model_allocate(MemoryPool *pool, Model *model, unsigned slots, Error *error
 
 void model_initialize(const Model *model, uint64_t seed);
 
+/* For the weights that have a moving average: starts it from their values, or exchanges the two. */
+void model_start_averages(const Model *model);
+void model_swap_averages(const Model *model);
+
 /* The penalty on the weights as they are: on all, or only on those that are not trained. */
 double model_penalty(const Model *model, const Kernels *kernels, bool only_fixed);
 

@@ -79,6 +79,7 @@ static bool add_loss(MemoryPool *pool, const ObjectiveSpec *spec, const Model *m
     Score score = {
         .name = model->output_count > 1 ? pool_printf(pool, "%s_loss", layer->name) : NULL,
         .output = output,
+        .width = shape_last(layer->shape),
         .spec = &LIST_AT(spec->loss, Component, loss),
         .is_loss = true,
         .weight = weight < 0 ? 1 : LIST_AT(spec->loss_weights, double, weight),
@@ -86,6 +87,9 @@ static bool add_loss(MemoryPool *pool, const ObjectiveSpec *spec, const Model *m
     score.form = loss_output_form(score.spec, layer);
     Port *port = &objective->ports[model->input_count + output];
     if (!target_port(model, layer, score.spec, port, error))
+        return false;
+    const LossType *type = (const LossType *)score.spec->type;
+    if (type->check && !type->check(score.spec, port, error))
         return false;
     return add_score(pool, objective, score, error);
 }
@@ -104,6 +108,45 @@ static const char *metric_name(MemoryPool *pool, const Component *metric)
     return pool_printf(pool, "%.*s", (int)strcspn(aliases, " "), aliases);
 }
 
+static bool check_metric(const Component *metric, const Port *target, Error *error)
+{
+    const MetricType *type = (const MetricType *)metric->type;
+    if (type->elementwise && target->kind == PORT_INDICES)
+        return fail_at(error, metric->written->place,
+                       "%s needs a target for each unit, but the loss of output '%s' takes class "
+                       "numbers; use accuracy, or list the metrics by output",
+                       metric->spelling, target->name);
+    return !type->check || type->check(metric, target, error);
+}
+
+/* Gives a metric that counts its counters, and a score for each of its results. */
+static bool add_counted_scores(MemoryPool *pool, Objective *objective, Score score, Error *error)
+{
+    enum { MAX_PARTS = 1000, MAX_COUNTERS = 1 << 22 };
+    const MetricCounter *counter = &((const MetricType *)score.spec->type)->counter;
+    size_t parts = counter->parts ? counter->parts(score.spec->options, score.width) : 1;
+    size_t counters = counter->counters(score.spec->options, score.width);
+    if (parts > MAX_PARTS)
+        return fail_at(error, score.spec->written->place,
+                       "%s would have %zu results, and the limit is %d; ask for their average",
+                       score.spec->spelling, parts, MAX_PARTS);
+    if (counters > MAX_COUNTERS - objective->counter_count)
+        return fail_at(error, score.spec->written->place,
+                       "with %s, the metrics would keep more than %d counts; use fewer thresholds",
+                       score.spec->spelling, MAX_COUNTERS);
+    score.counters = (Span){.first = objective->counter_count, .count = counters};
+    objective->counter_count += counters;
+
+    const char *name = score.name;
+    for (score.part = 0; score.part < parts; score.part++) {
+        if (parts > 1)
+            score.name = pool_printf(pool, "%s_%zu", name, score.part);
+        if (!add_score(pool, objective, score, error))
+            return false;
+    }
+    return true;
+}
+
 static bool add_metrics(MemoryPool *pool, const ObjectiveSpec *spec, const Model *model,
                         size_t output, Objective *objective, Error *error)
 {
@@ -111,20 +154,18 @@ static bool add_metrics(MemoryPool *pool, const ObjectiveSpec *spec, const Model
     long found = list_find(&spec->metrics, layer->name);
     List metrics = found < 0 ? (List){0} : LIST_AT(spec->metrics, List, found);
     for (size_t i = 0; i < metrics.count; i++) {
-        Score score = {.output = output,
-                       .spec = &LIST_AT(metrics, Component, i),
+        const Component *metric = &LIST_AT(metrics, Component, i);
+        if (!check_metric(metric, &objective->ports[model->input_count + output], error))
+            return false;
+        Score score = {.name = metric_name(pool, metric),
+                       .output = output,
+                       .width = shape_last(layer->shape),
+                       .spec = metric,
                        .form = objective->scores[output].form};
-        if (((const MetricType *)score.spec->type)->elementwise &&
-            objective->ports[model->input_count + output].kind == PORT_INDICES)
-            return fail_at(
-                error, score.spec->written->place,
-                "%s needs a target for each unit, but the loss of output '%s' takes class "
-                "numbers; use accuracy, or list the metrics by output",
-                score.spec->spelling, layer->name);
-        score.name = metric_name(pool, score.spec);
         if (model->output_count > 1)
             score.name = pool_printf(pool, "%s_%s", layer->name, score.name);
-        if (!add_score(pool, objective, score, error))
+        bool counts = ((const MetricType *)metric->type)->counter.count != NULL;
+        if (!(counts ? add_counted_scores : add_score)(pool, objective, score, error))
             return false;
     }
     return true;

@@ -5,7 +5,7 @@
 #include "graph/graph.h"
 #include "layers/losses/loss.h"
 #include "model/model.h"
-#include "model/port.h"
+#include "layers/port.h"
 
 /* Each is one for all outputs, or a map by output name. */
 typedef struct ObjectiveSpec {
@@ -15,19 +15,22 @@ typedef struct ObjectiveSpec {
     List class_weight; /* of double, by class number; for a model with one output */
 } ObjectiveSpec;
 
-/* One number that is measured for every sample. */
+/* One number that is reported. A metric with several results has a score for each. */
 typedef struct Score {
     const char *name; /* as Keras reports it; null for the loss of a lone output */
-    size_t output;
+    size_t output, width; /* its place among the model's, and its units */
     const Component *spec;
     bool is_loss;
     double weight;   /* of a loss within the total */
     OutputForm form; /* of the output, as its loss takes it */
+    Span counters;   /* of a metric that counts, among the objective's */
+    size_t part;     /* which of its results this is */
 } Score;
 
 typedef struct Objective {
     Score *scores; /* the loss of each output, in the model's order, then the metrics */
     size_t score_count;
+    size_t counter_count; /* of all metrics together */
     Port *ports; /* the inputs, then a target for each output */
     size_t port_count;
     const float *class_weights; /* a factor on the training loss of each class, or null */
@@ -45,14 +48,22 @@ bool objective_maximizes(const Objective *objective, const char *name);
 typedef struct Tally {
     const Objective *objective;
     double samples, penalty;
-    double *sums; /* one a score */
+    double *sums; /* one a score, and then the counters */
 } Tally;
+
+static inline size_t tally_size(const Tally *tally)
+{
+    return tally->objective->score_count + tally->objective->counter_count;
+}
 
 Tally tally_new(MemoryPool *pool, const Objective *objective);
 void tally_clear(Tally *tally);
 
 /* Adds some rows of the values that hold the scores. They are of one batch of `batch_rows`. */
 void tally_add(Tally *tally, Value *const *scores, Span rows, size_t batch_rows, double penalty);
+
+/* Adds what the metrics that count have found in all rows of those values. */
+void tally_add_counts(Tally *tally, Value *const *scores, size_t shards);
 
 /* Makes it the sum of the tallies of all ranks. Collective. */
 void tally_sum_ranks(Tally *tally, const Cluster *cluster);

@@ -76,6 +76,8 @@ static void add_scores(const Lowering *lowering, const Objective *objective)
     program->scores = pool_alloc(graph->pool, objective->score_count, sizeof *program->scores);
     for (size_t s = 0; s < objective->score_count; s++) {
         const Score *score = &objective->scores[s];
+        if (score->part > 0) /* it reads the first part's counters */
+            continue;
         Value *output = lower(lowering, model->outputs[score->output])->outputs[0];
         Value **target = &targets[score->output];
         graph->layer = model->outputs[score->output];
@@ -91,7 +93,7 @@ static void add_scores(const Lowering *lowering, const Objective *objective)
     }
 }
 
-static void add_training(Program *program, const Clipping *clipping)
+static void add_training(Program *program, ProgramRequest request)
 {
     Graph *graph = &program->graph;
     Value **trained = pool_alloc(graph->pool, program->model->weight_count, sizeof *trained);
@@ -113,7 +115,7 @@ static void add_training(Program *program, const Clipping *clipping)
             trained[reached++] = trained[i];
     Value **clipped = pool_alloc(graph->pool, reached, sizeof *clipped);
     if (graph->updating)
-        emit_updates(graph, (Values){trained, reached}, clipping, clipped);
+        emit_updates(graph, (Values){trained, reached}, request.clipping, request.averaging, clipped);
     for (size_t i = 0; i < reached; i++) {
         size_t index = trained[i]->weight->index;
         program->clipped[index] = clipped[i];
@@ -194,7 +196,7 @@ Program *program_compile(MemoryPool *pool, const Model *model, const Objective *
         add_scores(&lowering, objective);
     verify(program, "lowering");
     if (program->graph.training) {
-        add_training(program, request.clipping);
+        add_training(program, request);
         verify(program, "differentiation");
     }
     run_passes(program);

@@ -31,7 +31,8 @@ typedef struct ProgramRequest {
      * all that is needed from the model's other inputs. If there are none: the model's inputs. */
     Layers fed;
     Layers fetches;
-    const Clipping *clipping; /* for MODE_TRAIN */
+    const Clipping *clipping;   /* for MODE_TRAIN */
+    const Averaging *averaging; /* likewise; may be null */
     /* Size tiles for this machine's cache. The last bits of results may then differ from machine to
      * machine, so it is for predictions, and for nothing that a run depends on. */
     bool fit_machine;

@@ -2,26 +2,29 @@
 
 #include "layers/losses/loss.h"
 #include "layers/metrics/metric.h"
+#include "ops/loss/counts.h"
 
-/* `sums` has room for these after the scores, so that one message between ranks has all. */
+/* `sums` has room for these at its end, so that one message between ranks has all. */
 enum { SPARE_SAMPLES, SPARE_PENALTY, SPARE_COUNT };
 
 Tally tally_new(MemoryPool *pool, const Objective *objective)
 {
-    size_t room = objective->score_count + SPARE_COUNT;
+    size_t room = objective->score_count + objective->counter_count + SPARE_COUNT;
     return (Tally){.objective = objective, .sums = pool_alloc(pool, room, sizeof(double))};
 }
 
 void tally_clear(Tally *tally)
 {
     tally->samples = tally->penalty = 0;
-    memset(tally->sums, 0, tally->objective->score_count * sizeof *tally->sums);
+    memset(tally->sums, 0, tally_size(tally) * sizeof *tally->sums);
 }
 
 void tally_add(Tally *tally, Value *const *scores, Span rows, size_t batch_rows, double penalty)
 {
     for (size_t s = 0; s < tally->objective->score_count; s++) {
         const Score *score = &tally->objective->scores[s];
+        if (score->counters.count)
+            continue;
         double sum = 0;
         for (size_t i = 0; i < rows.count; i++)
             sum += scores[s]->data[rows.first + i];
@@ -31,12 +34,26 @@ void tally_add(Tally *tally, Value *const *scores, Span rows, size_t batch_rows,
     tally->penalty += penalty * (double)rows.count;
 }
 
+static double *counters_of(const Tally *tally, const Score *score)
+{
+    return tally->sums + tally->objective->score_count + score->counters.first;
+}
+
+void tally_add_counts(Tally *tally, Value *const *scores, size_t shards)
+{
+    for (size_t s = 0; s < tally->objective->score_count; s++) {
+        const Score *score = &tally->objective->scores[s];
+        if (score->counters.count && score->part == 0)
+            counts_add_to(scores[s], shards, counters_of(tally, score));
+    }
+}
+
 void tally_sum_ranks(Tally *tally, const Cluster *cluster)
 {
-    double *spare = tally->sums + tally->objective->score_count;
+    double *spare = tally->sums + tally_size(tally);
     spare[SPARE_SAMPLES] = tally->samples;
     spare[SPARE_PENALTY] = tally->penalty;
-    cluster_sum(cluster, tally->sums, tally->objective->score_count + SPARE_COUNT);
+    cluster_sum(cluster, tally->sums, tally_size(tally) + SPARE_COUNT);
     tally->samples = spare[SPARE_SAMPLES];
     tally->penalty = spare[SPARE_PENALTY];
 }
@@ -57,16 +74,27 @@ const char *objective_result_name(const Objective *objective, size_t result)
     return result ? objective->scores[result - 1 + hidden_scores(objective)].name : "loss";
 }
 
+static double score_result(const Tally *tally, size_t index)
+{
+    const Score *score = &tally->objective->scores[index];
+    double mean = tally->sums[index] / tally->samples;
+    if (score->is_loss)
+        return mean;
+    const MetricType *metric = (const MetricType *)score->spec->type;
+    if (!score->counters.count)
+        return metric->finish ? metric->finish(mean) : mean;
+    MetricCounts counts = {.options = score->spec->options,
+                           .width = score->width,
+                           .counters = counters_of(tally, score),
+                           .part = score->part};
+    return metric->counter.result(&counts);
+}
+
 double tally_result(const Tally *tally, size_t result)
 {
     const Objective *objective = tally->objective;
-    if (result) {
-        size_t s = result - 1 + hidden_scores(objective);
-        const Score *score = &objective->scores[s];
-        const MetricType *metric = score->is_loss ? NULL : (const MetricType *)score->spec->type;
-        double mean = tally->sums[s] / tally->samples;
-        return metric && metric->finish ? metric->finish(mean) : mean;
-    }
+    if (result)
+        return score_result(tally, result - 1 + hidden_scores(objective));
     double total = tally->penalty;
     for (size_t s = 0; s < objective->score_count && objective->scores[s].is_loss; s++)
         total += objective->scores[s].weight * tally->sums[s];

@@ -52,6 +52,28 @@ void model_initialize(const Model *model, uint64_t seed)
         weight_initialize(model->weights[i], seed);
 }
 
+void model_start_averages(const Model *model)
+{
+    for (size_t i = 0; i < model->weight_count; i++) {
+        const Weight *weight = model->weights[i];
+        if (weight->slots[AVERAGE_SLOT])
+            memcpy(weight->slots[AVERAGE_SLOT], weight->data, weight->layout.size * sizeof(float));
+    }
+}
+
+void model_swap_averages(const Model *model)
+{
+    for (size_t i = 0; i < model->weight_count; i++) {
+        const Weight *weight = model->weights[i];
+        float *average = weight->slots[AVERAGE_SLOT];
+        for (size_t k = 0; average && k < weight->layout.size; k++) {
+            float value = weight->data[k];
+            weight->data[k] = average[k];
+            average[k] = value;
+        }
+    }
+}
+
 double model_penalty(const Model *model, const Kernels *kernels, bool only_fixed)
 {
     double penalty = 0;

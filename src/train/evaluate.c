@@ -54,6 +54,7 @@ void evaluation_add(Evaluation *evaluation, Batch batch)
     plan_run(program->plan, &(Step){.batch = batch, .total_rows = batch.rows});
     for (size_t i = 0; i < batch.rows; i++)
         evaluation->non_finite += !has_finite_losses(program, i);
+    tally_add_counts(&evaluation->tally, program->scores, program->graph.shards);
 
     /* A summed loss depends on the size of its batch, so the rows are counted in the batches that
      * the spec's batch size would cut the data into. */

@@ -12,6 +12,7 @@
 #include "base/os/interrupt.h"
 #include "base/os/machine.h"
 #include "train/callbacks/callback_list.h"
+#include "train/callbacks/swap_ema_weights.h"
 #include "train/observe/result_names.h"
 #include "train/optimizers/lr_schedule.h"
 #include "train/optimizers/optimizer.h"
@@ -131,6 +132,7 @@ static bool train_step(Trainer *trainer, Batch batch, double frozen_penalty, Err
         tally_clear(&state->tally);
     double penalty = frozen_penalty + program_penalty(program);
     tally_add(&state->tally, program->scores, (Span){0, batch.rows}, step.total_rows, penalty);
+    tally_add_counts(&state->tally, program->scores, program->graph.shards);
     tally_sum_ranks(&state->tally, &trainer->network.engine.cluster);
     state->position += step.total_rows;
     state->iteration++;
@@ -170,10 +172,19 @@ static bool train_epoch(Trainer *trainer, Error *error)
     return ranks_agree(trainer, ok, error);
 }
 
+static void swap_averages_if(bool wanted, const Trainer *trainer)
+{
+    if (wanted)
+        model_swap_averages(&trainer->network.model);
+}
+
 static bool validate(Trainer *trainer, Error *error)
 {
     Evaluation *evaluation = &trainer->evaluation;
+    bool averaged = swap_ema_weights_use(trainer->callbacks).validation;
+    swap_averages_if(averaged, trainer);
     bool ok = frozen_cache_evaluate(&trainer->frozen, evaluation, error);
+    swap_averages_if(averaged, trainer);
     if (!ranks_agree(trainer, ok, error))
         return false;
     tally_sum_ranks(&evaluation->tally, &trainer->network.engine.cluster);
@@ -206,7 +217,12 @@ static bool end_epoch(Trainer *trainer, double began, Error *error)
         return false;
     if (ranks_lead(trainer) && !run_writer_epoch(&trainer->run_writer, state, validation, error))
         return false;
-    return run_callbacks(trainer, CALLBACK_AFTER_EPOCH, history, error);
+
+    bool averaged = swap_ema_weights_use(trainer->callbacks).callbacks;
+    swap_averages_if(averaged, trainer);
+    bool ok = run_callbacks(trainer, CALLBACK_AFTER_EPOCH, history, error);
+    swap_averages_if(averaged, trainer);
+    return ok;
 }
 
 static bool save_state_if_due(Trainer *trainer, bool interrupted, Error *error)
@@ -227,6 +243,9 @@ bool loop_run(Trainer *trainer, Error *error)
     bool ok = frozen_cache_fill(&trainer->frozen, error);
     if (!ranks_agree(trainer, ok, error))
         return false;
+
+    if (state->iteration == 0)
+        model_start_averages(&trainer->network.model);
 
     bool interrupted = trainer->signal != STATUS_OK;
     while (!interrupted && trainer_has_work(trainer)) {

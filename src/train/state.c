@@ -94,7 +94,7 @@ static bool clips_from_json(ClipCount *clips, json_t *json)
 static json_t *counters_to_json(const TrainState *state)
 {
     json_t *sums = json_array(), *callbacks = json_array(), *clips = json_array();
-    for (size_t i = 0; i < state->tally.objective->score_count; i++)
+    for (size_t i = 0; i < tally_size(&state->tally); i++)
         json_array_append_new(sums, json_float(state->tally.sums[i]));
     for (size_t i = 0; i < state->callback_count; i++)
         json_array_append_new(callbacks, callback_to_json(&state->callbacks[i]));
@@ -148,7 +148,7 @@ static bool counters_from_json(TrainState *state, json_t *json)
     /* clang-format on */
     if (failed || epoch < 0 || position < 0 || iteration < 0)
         return false;
-    if (json_array_size(sums) != state->tally.objective->score_count)
+    if (json_array_size(sums) != tally_size(&state->tally))
         return false;
 
     state->epoch = (size_t)epoch;

@@ -37,6 +37,14 @@ static inline size_t state_kept_epoch(const TrainState *state)
     return state->snapshot_epoch ? state->snapshot_epoch : state->history.epochs;
 }
 
+/* The values that a weight would end with now: the snapshot's, or its average, or its own. */
+static inline const float *state_final_values(const TrainState *state, const Weight *weight)
+{
+    if (state->snapshot)
+        return state->snapshot[weight->index];
+    return weight->slots[AVERAGE_SLOT] ? weight->slots[AVERAGE_SLOT] : weight->data;
+}
+
 /* Counts the epoch under way as complete. */
 void state_next_epoch(TrainState *state);
 

@@ -83,6 +83,7 @@ ProgramRequest trainer_request(const Trainer *trainer, size_t batch_size)
         .mode = MODE_TRAIN,
         .batch_size = ranks_share(&trainer->network.engine.cluster, batch_size),
         .clipping = optimizer_clipping(&trainer->spec.optimizer),
+        .averaging = optimizer_averaging(&trainer->spec.optimizer),
     };
 }
 

@@ -104,6 +104,7 @@ static void describe(Invocation *call, const GraphArguments *given, bool dot, Tr
             .mode = MODE_TRAIN,
             .batch_size = (size_t)spec->fit.batch_size,
             .clipping = optimizer_clipping(&spec->optimizer),
+            .averaging = optimizer_averaging(&spec->optimizer),
         };
         const Program *program = program_compile(&network->pool, &network->model,
                                                  &network->objective, &network->engine, request);

@@ -37,6 +37,16 @@ SPECIALIZED Vec vec_expm1(Vec x)
     return vec_fma(power, rest, power - 1);
 }
 
+/* For x from 0 to 1: log(1 + x) = 2 atanh(s), whose series is short since s is at most 1/3. */
+SPECIALIZED Vec vec_log1p(Vec x)
+{
+    Vec s = x / (x + 2), series = vec_splat(1.F / 15);
+    UNROLL
+    for (int power = 13; power > 0; power -= 2)
+        series = vec_fma(series, s * s, vec_splat(1.F / (float)power));
+    return 2 * s * series;
+}
+
 SPECIALIZED Vec vec_sigmoid(Vec x)
 {
     return 1 / (1 + vec_exp(-x));
@@ -71,6 +81,10 @@ SPECIALIZED Vec activation_at(ActivationFn fn, Vec x)
         return vec_select(x < 0, vec_expm1(x), x);
     case FN_GELU:
         return x * normal_cdf(x, vec_exp(x * x * -0.5F));
+    case FN_SELU:
+        return vec_select(x < 0, vec_expm1(x) * -SELU_FLOOR, x * SELU_SCALE);
+    case FN_SOFTPLUS:
+        return vec_max(vec_zero(), x) + vec_log1p(vec_exp(-vec_abs(x)));
     default: /* FN_SWISH */
         return x * vec_sigmoid(x);
     }
@@ -92,6 +106,10 @@ SPECIALIZED Vec activation_backward_at(ActivationFn fn, Vec dy, Vec at)
         Vec gaussian = vec_exp(at * at * -0.5F);
         return dy * (normal_cdf(at, gaussian) + at * gaussian * (float)(M_2_SQRTPI / M_SQRT2 / 2));
     }
+    case FN_SELU:
+        return dy * vec_select(at < 0, at - SELU_FLOOR, vec_splat(SELU_SCALE));
+    case FN_SOFTPLUS:
+        return dy * vec_sigmoid(at);
     default: { /* FN_SWISH */
         Vec gate = vec_sigmoid(at);
         return dy * gate * (1 + at * (1 - gate));

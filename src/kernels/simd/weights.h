@@ -163,6 +163,62 @@ SPECIALIZED Vec rmsprop_step(const Update *u, float *const *slots, size_t i, siz
     return w - (slots[0] ? update_velocity(slots[0] + i, step, u->momentum, left) : step);
 }
 
+SPECIALIZED Vec nadam_step(const Update *u, float *const *slots, size_t i, size_t left, Vec w,
+                           Vec g)
+{
+    Vec mean = update_mean(slots[0] + i, g, u->gain_1, left);
+    Vec square = update_mean(slots[1] + i, g * g, u->gain_2, left);
+    return w - (mean * u->rate + g * u->gradient_rate) / (vec_sqrt(square) + u->epsilon);
+}
+
+SPECIALIZED Vec adagrad_step(const Update *u, float *const *slots, size_t i, size_t left, Vec w,
+                             Vec g)
+{
+    Vec squares = vec_fma(g, g, vec_get(slots[1] + i, left));
+    vec_put(slots[1] + i, squares, left);
+    return w - g * u->rate / vec_sqrt(squares + u->epsilon);
+}
+
+SPECIALIZED Vec adadelta_step(const Update *u, float *const *slots, size_t i, size_t left, Vec w,
+                              Vec g)
+{
+    Vec square = update_mean(slots[1] + i, g * g, u->gain_2, left);
+    Vec step =
+        g * vec_sqrt(vec_get(slots[0] + i, left) + u->epsilon) / vec_sqrt(square + u->epsilon);
+    update_mean(slots[0] + i, step * step, u->gain_2, left);
+    return w - step * u->rate;
+}
+
+SPECIALIZED Vec lion_step(const Update *u, float *const *slots, size_t i, size_t left, Vec w, Vec g)
+{
+    Vec mean = vec_get(slots[0] + i, left);
+    Vec direction = vec_fma(g - mean, vec_splat(u->gain_1), mean);
+    update_mean(slots[0] + i, g, u->gain_2, left);
+    Vec down = vec_select(direction < 0, vec_splat(-u->rate), direction); /* keeps 0 and NaN */
+    return w - vec_select(direction > 0, vec_splat(u->rate), down);
+}
+
+SPECIALIZED Vec rule_step(UpdateRule rule, const Update *u, float *const *slots, size_t i,
+                          size_t left, Vec w, Vec g)
+{
+    switch (rule) {
+    case RULE_SGD:
+        return sgd_step(u, slots, i, left, w, g);
+    case RULE_ADAM:
+        return adam_step(u, slots, i, left, w, g);
+    case RULE_NADAM:
+        return nadam_step(u, slots, i, left, w, g);
+    case RULE_ADAGRAD:
+        return adagrad_step(u, slots, i, left, w, g);
+    case RULE_ADADELTA:
+        return adadelta_step(u, slots, i, left, w, g);
+    case RULE_LION:
+        return lion_step(u, slots, i, left, w, g);
+    default: /* RULE_RMSPROP */
+        return rmsprop_step(u, slots, i, left, w, g);
+    }
+}
+
 /* Updates one vector of weights, and marks in `clamped` the lanes that met the limit. */
 SPECIALIZED void update_vector(UpdateRule rule, const Update *u, const UpdateSlice *slice, size_t i,
                                size_t left, VecInt *clamped)
@@ -175,13 +231,7 @@ SPECIALIZED void update_vector(UpdateRule rule, const Update *u, const UpdateSli
     }
     if (u->shrink != 0)
         w = vec_fma(w, vec_splat(-u->shrink), w);
-    if (rule == RULE_SGD)
-        w = sgd_step(u, slice->slots, i, left, w, g);
-    else if (rule == RULE_ADAM)
-        w = adam_step(u, slice->slots, i, left, w, g);
-    else
-        w = rmsprop_step(u, slice->slots, i, left, w, g);
-    vec_put(slice->weights + i, w, left);
+    vec_put(slice->weights + i, rule_step(rule, u, slice->slots, i, left, w, g), left);
 }
 
 /* `u` is a copy, so the compiler knows that storing a weight does not change it. */
@@ -207,5 +257,5 @@ static bool update(const Update *u, UpdateSlice slice)
         return update_with_rule(RULE_SGD, *u, slice);
     if (u->rule == RULE_ADAM)
         return update_with_rule(RULE_ADAM, *u, slice);
-    return update_with_rule(RULE_RMSPROP, *u, slice);
+    return update_with_rule(u->rule, *u, slice); /* the rest wait for a root or for memory anyway */
 }

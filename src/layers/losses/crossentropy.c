@@ -1,39 +1,45 @@
 /* Cross-entropy over classes, with one-hot or numbered targets, and of yes or no. */
+#include "layers/losses/crossentropy.h"
+
 #include "layers/losses/loss.h"
 #include "ops/elementwise/activation.h"
 
-#define CLIP 1e-7F /* Keras keeps probabilities this far from 0 and 1 */
+#define CLIP 1e-7F
 
-typedef struct CrossentropyOptions {
-    bool from_logits;
-    double label_smoothing;
-} CrossentropyOptions;
-
-static float clipped(float p)
+float clip_probability(float p)
 {
     if (p < CLIP)
         return CLIP;
     return p > 1 - CLIP ? 1 - CLIP : p;
 }
 
-/* The target's share of class `i`, whether it is a class number or a row of shares. */
-static float smoothed(const ScoreRow *row, bool numbered, size_t i)
+static float smoothing_of(const ScoreRow *row)
 {
-    float smoothing = (float)((const CrossentropyOptions *)row->options)->label_smoothing;
-    float share = numbered ? (float)(i == (size_t)*row->target) : row->target[i];
-    return share * (1 - smoothing) + smoothing / (float)row->width;
+    return (float)((const CrossentropyOptions *)row->options)->label_smoothing;
 }
 
-static float over_all_classes(const ScoreRow *row, bool numbered)
+float categorical_target_at(const ScoreRow *row, size_t unit)
+{
+    float smoothing = smoothing_of(row);
+    return row_target_at(row, unit) * (1 - smoothing) + smoothing / (float)row->width;
+}
+
+float binary_target_at(const ScoreRow *row, size_t unit)
+{
+    float smoothing = smoothing_of(row);
+    return row->target[unit] * (1 - smoothing) + smoothing / 2;
+}
+
+static float categorical(const ScoreRow *row)
 {
     const float *p = row->prediction;
     double loss = 0;
     if (row->logits) {
         double normalizer = softmax_row(row->gradient, p, row->width);
         for (size_t i = 0; i < row->width; i++) {
-            loss += smoothed(row, numbered, i) * (normalizer - p[i]);
+            loss += categorical_target_at(row, i) * (normalizer - p[i]);
             if (row->gradient)
-                row->gradient[i] -= smoothed(row, numbered, i);
+                row->gradient[i] -= categorical_target_at(row, i);
         }
         return (float)loss;
     }
@@ -43,8 +49,8 @@ static float over_all_classes(const ScoreRow *row, bool numbered)
         sum += p[i];
     for (size_t i = 0; i < row->width; i++) {
         float share = p[i] / (float)sum;
-        float y = clipped(share) == share ? smoothed(row, numbered, i) : 0;
-        loss -= smoothed(row, numbered, i) * logf(clipped(share));
+        float y = clip_probability(share) == share ? categorical_target_at(row, i) : 0;
+        loss -= categorical_target_at(row, i) * logf(clip_probability(share));
         passed += y;
         if (row->gradient)
             row->gradient[i] = y != 0 ? -y / p[i] : 0;
@@ -54,15 +60,10 @@ static float over_all_classes(const ScoreRow *row, bool numbered)
     return (float)loss;
 }
 
-static float one_hot(const ScoreRow *row)
-{
-    return over_all_classes(row, false);
-}
-
 static float sparse(const ScoreRow *row)
 {
-    if (((const CrossentropyOptions *)row->options)->label_smoothing > 0)
-        return over_all_classes(row, true);
+    if (smoothing_of(row) > 0)
+        return categorical(row);
     const float *p = row->prediction;
     size_t label = (size_t)*row->target;
     if (row->logits) {
@@ -74,21 +75,15 @@ static float sparse(const ScoreRow *row)
     /* Keras takes the logarithms of the clipped values for logits. */
     double sum = 0;
     for (size_t i = 0; i < row->width; i++)
-        sum += clipped(p[i]);
+        sum += clip_probability(p[i]);
     for (size_t i = 0; row->gradient && i < row->width; i++) {
         float slope = 1 / (float)sum - (i == label ? 1 / p[i] : 0);
-        row->gradient[i] = clipped(p[i]) == p[i] ? slope : 0;
+        row->gradient[i] = clip_probability(p[i]) == p[i] ? slope : 0;
     }
-    return (float)log(sum / clipped(p[label]));
+    return (float)log(sum / clip_probability(p[label]));
 }
 
-static const Field fields[] = {
-    {FIELD(CrossentropyOptions, from_logits, BOOL), .fallback = "false",
-     .help = "the output is logits, not probabilities"},
-    {FIELD(CrossentropyOptions, label_smoothing, NUMBER), .fallback = "0", .range = BETWEEN(0, 1),
-     .help = "the share of each target that is spread over all classes"},
-    {0},
-};
+static const Field fields[] = {CROSSENTROPY_FIELDS, {0}};
 
 const LossType loss_sparse_categorical_crossentropy = {
     .component =
@@ -109,27 +104,31 @@ const LossType loss_categorical_crossentropy = {
                   .options = {.size = sizeof(CrossentropyOptions), .fields = fields}},
     .target = TARGET_ONE_HOT,
     .expects = {.output = NEEDS_DISTRIBUTION, .targets = NEEDS_ONE_HOT},
-    .measure = one_hot,
+    .measure = categorical,
 };
+
+Differential binary_entropy_at(const ScoreRow *row, size_t unit)
+{
+    float x = row->prediction[unit], y = binary_target_at(row, unit);
+    if (row->logits) {
+        float small = expf(-fabsf(x));
+        return (Differential){.value = (x > 0 ? x : 0) - x * y + log1pf(small),
+                              .slope = (x > 0 ? 1 : small) / (1 + small) - y};
+    }
+    float p = clip_probability(x), yes = p + CLIP, no = 1 - p + CLIP;
+    return (Differential){.value = -(y * logf(yes) + (1 - y) * logf(no)),
+                          .slope = p == x ? (1 - y) / no - y / yes : 0};
+}
 
 static float binary(const ScoreRow *row)
 {
-    float smoothing = (float)((const CrossentropyOptions *)row->options)->label_smoothing;
     float share = 1 / (float)row->width;
     double sum = 0;
     for (size_t i = 0; i < row->width; i++) {
-        float x = row->prediction[i], y = row->target[i] * (1 - smoothing) + smoothing / 2, slope;
-        if (row->logits) {
-            float small = expf(-fabsf(x));
-            sum += (x > 0 ? x : 0) - x * y + log1pf(small);
-            slope = (x > 0 ? 1 : small) / (1 + small) - y;
-        } else {
-            float yes = clipped(x) + CLIP, no = 1 - clipped(x) + CLIP;
-            sum -= y * logf(yes) + (1 - y) * logf(no);
-            slope = clipped(x) == x ? (1 - y) / no - y / yes : 0;
-        }
+        Differential entropy = binary_entropy_at(row, i);
+        sum += entropy.value;
         if (row->gradient)
-            row->gradient[i] = slope * share;
+            row->gradient[i] = entropy.slope * share;
     }
     return (float)sum * share;
 }

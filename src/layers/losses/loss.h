@@ -2,6 +2,7 @@
 #pragma once
 
 #include "layers/layer.h"
+#include "layers/port.h"
 #include "ops/loss/score.h"
 
 typedef enum TargetKind {
@@ -16,6 +17,8 @@ typedef struct LossType {
     TargetKind target;
     Expectation expects;
     bool summed; /* `reduction: auto` means the sum */
+    /* If set: whether the options suit an output with this target. */
+    bool (*check)(const Component *loss, const Port *target, Error *error);
     float (*measure)(const ScoreRow *row);
 } LossType;
 

@@ -36,6 +36,21 @@ float row_mean_absolute_error(const ScoreRow *row)
     return (float)sum * share;
 }
 
+#define LEAST_DIVISOR 1e-7F /* Keras's epsilon */
+
+float row_mean_absolute_percentage_error(const ScoreRow *row)
+{
+    double sum = 0;
+    for (size_t i = 0; i < row->width; i++) {
+        float share = 100 / (float)row->width / fmaxf(fabsf(row->target[i]), LEAST_DIVISOR);
+        float difference = row->prediction[i] - row->target[i];
+        sum += fabsf(difference) * share;
+        if (row->gradient)
+            row->gradient[i] = difference == 0 ? 0 : copysignf(share, difference);
+    }
+    return (float)sum;
+}
+
 typedef struct HuberOptions {
     double delta;
 } HuberOptions;
@@ -65,6 +80,12 @@ const LossType loss_mean_absolute_error = {
     .component = MEAN_ABSOLUTE_ERROR,
     .expects = {.output = NEEDS_TARGET_UNITS},
     .measure = row_mean_absolute_error,
+};
+
+const LossType loss_mean_absolute_percentage_error = {
+    .component = MEAN_ABSOLUTE_PERCENTAGE_ERROR,
+    .expects = {.output = NEEDS_TARGET_UNITS, .targets = NEEDS_NO_ZEROS},
+    .measure = row_mean_absolute_percentage_error,
 };
 
 static const Field huber_fields[] = {

@@ -1,4 +1,4 @@
-/* The two losses that are metrics as well. */
+/* The losses that are metrics as well. */
 #pragma once
 
 #include "ops/loss/score.h"
@@ -10,7 +10,11 @@
 #define MEAN_ABSOLUTE_ERROR \
     {.name = "MeanAbsoluteError", .aliases = "mean_absolute_error mae MAE", \
      .help = "The mean of the errors' sizes."}
+#define MEAN_ABSOLUTE_PERCENTAGE_ERROR \
+    {.name = "MeanAbsolutePercentageError", .aliases = "mean_absolute_percentage_error mape MAPE", \
+     .help = "The mean of the errors' sizes, in percent of their targets'."}
 /* clang-format on */
 
 float row_mean_squared_error(const ScoreRow *row);
 float row_mean_absolute_error(const ScoreRow *row);
+float row_mean_absolute_percentage_error(const ScoreRow *row);

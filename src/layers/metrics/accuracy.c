@@ -65,7 +65,7 @@ const MetricType metric_binary_accuracy = {
                   .aliases = "binary_accuracy",
                   .help = "The share of units that are on their target's side of a threshold.",
                   .options = {.size = sizeof(BinaryAccuracyOptions), .fields = binary_fields}},
-    .expects = {.output = NEEDS_HALF_AS_EVEN, .targets = NEEDS_YES_OR_NO},
+    .expects = {.output = NEEDS_HALF_AS_EVEN, .targets = NEEDS_YES_OR_NO, .thresholds = {"threshold"}},
     .higher_is_better = true,
     .measure = binary_accuracy,
     .elementwise = true,

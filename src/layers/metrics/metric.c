@@ -1,5 +1,7 @@
 #include "layers/metrics/metric.h"
 
+#include "ops/loss/counts.h"
+
 const Field metric_common_fields[] = {
     {FIELD(MetricCommon, name, TEXT), .fallback = "null", .help = "the name to report it under"},
     {0},
@@ -8,6 +10,13 @@ const Field metric_common_fields[] = {
 Value *emit_metric(Graph *graph, const Component *metric, Value *output, Value *target)
 {
     const MetricType *type = (const MetricType *)metric->type;
+    if (type->counter.count) {
+        size_t width = shape_last(output->shape);
+        Counting counting = {.count = type->counter.count,
+                             .options = metric->options,
+                             .counters = type->counter.counters(metric->options, width)};
+        return emit_counts(graph, counting, output, target);
+    }
     Scoring scoring = {.measure = type->measure, .options = metric->options};
     return emit_metric_score(graph, scoring, output, target);
 }

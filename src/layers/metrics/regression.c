@@ -16,6 +16,13 @@ const MetricType metric_mean_absolute_error = {
     .elementwise = true,
 };
 
+const MetricType metric_mean_absolute_percentage_error = {
+    .component = MEAN_ABSOLUTE_PERCENTAGE_ERROR,
+    .expects = {.output = NEEDS_TARGET_UNITS, .targets = NEEDS_NO_ZEROS},
+    .measure = row_mean_absolute_percentage_error,
+    .elementwise = true,
+};
+
 const MetricType metric_root_mean_squared_error = {
     .component = {.name = "RootMeanSquaredError",
                   .aliases = "root_mean_squared_error rmse",

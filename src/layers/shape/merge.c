@@ -1,4 +1,5 @@
-/* Add and Multiply. As in Keras, an input's axes of length 1 stretch to fit the others. */
+/* Add, Subtract, Average and Multiply. As in Keras, an input's axes of length 1 stretch to fit the
+ * others. */
 #include "graph/autodiff.h"
 #include "layers/layer.h"
 #include "ops/elementwise/arithmetic.h"
@@ -103,4 +104,66 @@ const LayerType layer_multiply = {
     .build = build_multiply,
     .lower = lower_multiply,
     .onnx = multiply_to_onnx,
+};
+
+static bool build_subtract(Layer *layer, Error *error)
+{
+    if (layer->input_count != 2)
+        return fail_layer(error, layer, "from", "Subtract takes exactly two inputs");
+    layer->affine = true;
+    layer->range =
+        interval_add(layer->inputs[0]->range, interval_scale(layer->inputs[1]->range, -1));
+    return build(layer, error);
+}
+
+static Value *emit_subtract(Graph *graph, Value *a, Value *b)
+{
+    return emit_add(graph, a, emit_rescale(graph, b, -1, 0));
+}
+
+static Value *lower_subtract(Graph *graph, const Layer *layer, LayerCall *call)
+{
+    return combine(graph, layer, call->inputs, emit_subtract);
+}
+
+static OnnxValue *subtract_to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
+{
+    return combine_in_onnx(onnx, layer, inputs, "Sub");
+}
+
+const LayerType layer_subtract = {
+    .component = {.name = "Subtract",
+                  .help = "Its first input less its second, element by element."},
+    .prefix = "subtract",
+    .merges = true,
+    .build = build_subtract,
+    .lower = lower_subtract,
+    .onnx = subtract_to_onnx,
+};
+
+static bool build_average(Layer *layer, Error *error)
+{
+    layer->affine = true;
+    layer->range = combined_range(layer, interval_hull);
+    return build(layer, error);
+}
+
+static Value *lower_average(Graph *graph, const Layer *layer, LayerCall *call)
+{
+    return emit_rescale(graph, lower_add(graph, layer, call), 1 / (float)layer->input_count, 0);
+}
+
+static OnnxValue *average_to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
+{
+    OnnxValue *sum = add_to_onnx(onnx, layer, inputs);
+    return ONNX_OP(onnx, "Div", sum, onnx_scalar(onnx, (double)layer->input_count));
+}
+
+const LayerType layer_average = {
+    .component = {.name = "Average", .help = "The mean of its inputs, element by element."},
+    .prefix = "average",
+    .merges = true,
+    .build = build_average,
+    .lower = lower_average,
+    .onnx = average_to_onnx,
 };

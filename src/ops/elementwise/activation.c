@@ -54,6 +54,8 @@ static const ActivationOps elementwise[] = {
     [ACTIVATION_GELU] = {FN_GELU, OPS_NAMED("gelu")},
     [ACTIVATION_SWISH] = {FN_SWISH, OPS_NAMED("swish")},
     [ACTIVATION_SILU] = {FN_SWISH, OPS_NAMED("silu")},
+    [ACTIVATION_SELU] = {FN_SELU, OPS_NAMED("selu")},
+    [ACTIVATION_SOFTPLUS] = {FN_SOFTPLUS, OPS_NAMED("softplus")},
 };
 
 double softmax_row(float *out, const float *z, size_t count)

@@ -13,6 +13,8 @@ typedef enum Activation {
     ACTIVATION_GELU,
     ACTIVATION_SWISH,
     ACTIVATION_SILU,
+    ACTIVATION_SELU,
+    ACTIVATION_SOFTPLUS,
 } Activation;
 
 Value *emit_activation(Graph *graph, Activation activation, Value *x);

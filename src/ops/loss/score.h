@@ -37,5 +37,13 @@ bool row_is_finite(const float *values, size_t count);
 /* The first of the largest. */
 size_t row_argmax(const float *values, size_t count);
 
+/* A unit's target. A class number is taken as its one-hot row. */
+static inline float row_target_at(const ScoreRow *row, size_t unit)
+{
+    if (row->target_width == row->width)
+        return row->target[unit];
+    return (float)(unit == (size_t)*row->target);
+}
+
 /* The class that a row's target names, be it a number or one-hot. */
 size_t row_class(const ScoreRow *row);

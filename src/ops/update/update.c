@@ -65,7 +65,7 @@ bool update_apply(const Task *task, const Update *update, Span part, const float
     const Weight *weight = task->node->out[UPDATE_WEIGHT]->weight;
     UpdateSlice slice = {
         .weights = weight->data + part.first, .gradient = gradient, .count = part.count};
-    for (size_t i = 0; i < MAX_SLOTS; i++)
+    for (size_t i = 0; i < RULE_SLOTS; i++)
         slice.slots[i] = weight->slots[i] ? weight->slots[i] + part.first : NULL;
     return task->kernels->update(update, slice);
 }
@@ -116,7 +116,8 @@ static Value **emit_squared_norms(Graph *graph, Values weights, const Clipping *
     return norms;
 }
 
-void emit_updates(Graph *graph, Values weights, const Clipping *clipping, Value **clipped)
+void emit_updates(Graph *graph, Values weights, const Clipping *clipping,
+                  const Averaging *averaging, Value **clipped)
 {
     graph->phase = PHASE_UPDATE;
     Value **norms = emit_squared_norms(graph, weights, clipping);
@@ -132,6 +133,8 @@ void emit_updates(Graph *graph, Values weights, const Clipping *clipping, Value 
         } else {
             node_writes(node, NULL);
         }
+        if (averaging && averaging->use_ema)
+            emit_average(graph, averaging, weight);
         emit_constraint(graph, weight);
     }
 }

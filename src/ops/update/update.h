@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/task.h"
+#include "ops/update/average.h"
 
 /* Keras's options, NaN where unset. At most one of the two norms is set, and it overrides the
  * value. */
@@ -9,10 +10,12 @@ typedef struct Clipping {
     double clipnorm, global_clipnorm, clipvalue;
 } Clipping;
 
-/* Adds an update for each of `weights`, all of which have gradients. If clipping is on,
- * clipped[i] becomes a value whose total is positive after a step in which it changed gradient i.
+/* Adds an update for each of `weights`, all of which have gradients. `averaging` may be null. If
+ * clipping is on, clipped[i] becomes a value whose total is positive after a step in which it
+ * changed gradient i.
  */
-void emit_updates(Graph *graph, Values weights, const Clipping *clipping, Value **clipped);
+void emit_updates(Graph *graph, Values weights, const Clipping *clipping,
+                  const Averaging *averaging, Value **clipped);
 
 /* For fusions. An op that replaces op_update keeps its params, its outputs and its first input. */
 

@@ -37,7 +37,7 @@ static Prefetch lines_of_tile(const Weight *weight, size_t panels, uint32_t *off
 static void aim_at_tile(Prefetch *prefetch, const Weight *weight, size_t corner)
 {
     prefetch->arrays[0] = weight->data + corner;
-    for (size_t i = 0; i < MAX_SLOTS; i++)
+    for (size_t i = 0; i < RULE_SLOTS; i++)
         prefetch->arrays[1 + i] = (weight->slots[i] ? weight->slots[i] : weight->data) + corner;
 }
 

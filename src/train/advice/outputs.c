@@ -53,6 +53,22 @@ static double option_of(const Score *score, const char *key, double fallback)
     return option && option->text && number_parse(option->text, &number) ? number : fallback;
 }
 
+static bool has_option(const Score *score, const char *key)
+{
+    const Tree *option = key ? tree_get(score->spec->resolved, key) : NULL;
+    return option && option->kind != TREE_NULL;
+}
+
+static bool says_yes_above_half(const Score *score, const Expectation *expects)
+{
+    for (size_t i = 0; i < COUNT_OF(expects->thresholds); i++) {
+        const char *key = expects->thresholds[i];
+        if (has_option(score, key) && option_of(score, key, NAN) != 0.5)
+            return false;
+    }
+    return true;
+}
+
 /* "numbers from 0 to 1 (sigmoid)" */
 static ShortText describe_output(const Head *head)
 {
@@ -142,12 +158,11 @@ static bool review_probabilities(const Head *head, const Score *score, bool over
     if (tree_flag(score->spec->resolved, "from_logits"))
         return review_logits(head, score);
     if (!may_be_probabilities(head)) {
-        bool has_option = tree_get(score->spec->resolved, "from_logits") != NULL;
         review_warn(head->review, subject_of(head, score), place_of(score),
                     "%s needs probabilities, but '%s' gives %s; end it with activation: %s%s",
                     score->spec->spelling, head->layer->name, describe_output(head).text,
                     over_classes ? "softmax" : "sigmoid",
-                    has_option ? ", or leave it linear and set from_logits: true" : "");
+                    has_option(score, "from_logits") ? ", or leave it linear and set from_logits: true" : "");
         return true;
     }
     ActivationTraits traits = activation_traits[head->producer->activation];
@@ -161,8 +176,9 @@ static bool review_probabilities(const Head *head, const Score *score, bool over
     return true;
 }
 
-static bool review_output_need(const Head *head, const Score *score, OutputNeed need)
+static bool review_output_need(const Head *head, const Score *score, const Expectation *expects)
 {
+    OutputNeed need = expects->output;
     if (need == NEEDS_PROBABILITIES || need == NEEDS_DISTRIBUTION)
         return review_probabilities(head, score, need == NEEDS_DISTRIBUTION);
     if (score->form != FORM_LOGITS || may_be_probabilities(head))
@@ -174,11 +190,13 @@ static bool review_output_need(const Head *head, const Score *score, OutputNeed 
                     score->spec->spelling, head->layer->name);
         return true;
     }
-    if (need == NEEDS_HALF_AS_EVEN && option_of(score, "threshold", 0.5) == 0.5) {
+    if (need == NEEDS_HALF_AS_EVEN && says_yes_above_half(score, expects)) {
+        const char *key = expects->thresholds[0];
         review_warn(head->review, score->name, place_of(score),
                     "%s says yes above 0.5, but '%s' gives logits, which say yes above 0; use "
-                    "{type: BinaryAccuracy, threshold: 0}, or a sigmoid in place of from_logits",
-                    score->spec->spelling, head->layer->name);
+                    "{type: %s, %s: 0}, or a sigmoid in place of from_logits",
+                    score->spec->spelling, head->layer->name,
+                    key ? score->spec->type->name : "BinaryAccuracy", key ? key : "threshold");
         return true;
     }
     return false;
@@ -186,11 +204,13 @@ static bool review_output_need(const Head *head, const Score *score, OutputNeed 
 
 static bool review_width(const Head *head, const Score *score, const Expectation *expects)
 {
-    if (expects->compares_units && head->width == 1) {
+    const char *threshold = expects->thresholds[0];
+    if (expects->compares_units && head->width == 1 && !has_option(score, threshold)) {
+        const char *other = targets_are_yes_or_no(head->targets) ? "binary_accuracy" : "mae";
         review_warn(head->review, subject_of(head, score), place_of(score),
                     "%s looks for the largest of several units, but '%s' has only one; use %s",
                     score->spec->spelling, head->layer->name,
-                    targets_are_yes_or_no(head->targets) ? "binary_accuracy" : "mae");
+                    threshold ? short_printf("%s: 0.5", threshold).text : other);
         return true;
     }
     if (expects->guesses && option_of(score, expects->guesses, 1) >= (double)head->width) {
@@ -266,7 +286,7 @@ static bool review_score(const Head *head, const Score *score)
         return true;
     if (review_target_need(head, score, expects))
         return true;
-    return review_output_need(head, score, expects->output);
+    return review_output_need(head, score, expects);
 }
 
 static bool review_reach(const Head *head)
@@ -372,7 +392,7 @@ static void review_head(const Head *head)
     if (!is_wrong)
         review_size(head);
     for (size_t i = head->review->model->output_count; i < objective->score_count; i++)
-        if (objective->scores[i].output == head->index)
+        if (objective->scores[i].output == head->index && objective->scores[i].part == 0)
             review_score(head, &objective->scores[i]);
 }
 

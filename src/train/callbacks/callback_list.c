@@ -1,6 +1,7 @@
 #include "train/callbacks/callback_list.h"
 
 #include "train/callbacks/model_checkpoint.h"
+#include "train/callbacks/swap_ema_weights.h"
 #include "train/callbacks/tensorboard.h"
 
 extern const CallbackType callback_early_stopping, callback_reduce_lr_on_plateau;
@@ -21,6 +22,7 @@ const Family callback_family = {
             &callback_early_stopping.component,
             &callback_model_checkpoint.component,
             &callback_reduce_lr_on_plateau.component,
+            &callback_swap_ema_weights.component,
             &callback_tensorboard.component,
             NULL,
         },

@@ -6,17 +6,20 @@
 typedef struct OptimizerOptions {
     Component learning_rate;
     double beta_1, beta_2, epsilon, momentum, rho, weight_decay;
+    double initial_accumulator_value;
     bool amsgrad, nesterov, centered;
 } OptimizerOptions;
 
 typedef struct OptimizerCommon {
     Clipping clipping; /* first, so that its members' offsets hold for the whole */
+    Averaging averaging;
     const char *name;
 } OptimizerCommon;
 
 typedef struct OptimizerType {
     ComponentType component;
     UpdateRule rule;
+    const char *slots[RULE_SLOTS]; /* those that it always keeps, by their names in a checkpoint */
 } OptimizerType;
 
 /* clang-format off */
@@ -32,13 +35,18 @@ typedef struct OptimizerType {
 #define MOMENTUM_FIELD                                                                        \
     {FIELD(OptimizerOptions, momentum, NUMBER), .fallback = "0", .range = BETWEEN(0, 1),      \
      .help = "how much of the last step carries over"}
-#define ADAM_FIELDS                                                                           \
+#define RHO_FIELD(value)                                                                      \
+    {FIELD(OptimizerOptions, rho, NUMBER), .fallback = (value), .range = BETWEEN(0, 1),       \
+     .help = "how much of the gradient's mean square a step keeps"}
+#define NADAM_FIELDS                                                                          \
     RATE_FIELD("0.001"),                                                                      \
     {FIELD(OptimizerOptions, beta_1, NUMBER), .fallback = "0.9", .range = FROM_UP_TO(0, 1),   \
      .help = "how much of the gradient's running mean a step keeps"},                         \
     {FIELD(OptimizerOptions, beta_2, NUMBER), .fallback = "0.999", .range = FROM_UP_TO(0, 1), \
      .help = "the same for its square"},                                                      \
-    EPSILON_FIELD,                                                                            \
+    EPSILON_FIELD
+#define ADAM_FIELDS                                                                           \
+    NADAM_FIELDS,                                                                             \
     {FIELD(OptimizerOptions, amsgrad, BOOL), .fallback = "false",                             \
      .help = "divide by the largest mean square so far"}
 /* clang-format on */
@@ -56,8 +64,7 @@ static const Field sgd_fields[] = {
 
 static const Field rmsprop_fields[] = {
     RATE_FIELD("0.001"),
-    {FIELD(OptimizerOptions, rho, NUMBER), .fallback = "0.9", .range = BETWEEN(0, 1),
-     .help = "how much of the gradient's mean square a step keeps"},
+    RHO_FIELD("0.9"),
     MOMENTUM_FIELD,
     EPSILON_FIELD,
     {FIELD(OptimizerOptions, centered, BOOL), .fallback = "false",
@@ -66,6 +73,33 @@ static const Field rmsprop_fields[] = {
     {0},
 };
 
+static const Field nadam_fields[] = {NADAM_FIELDS, DECAY_FIELD("null"), {0}};
+
+static const Field adagrad_fields[] = {
+    RATE_FIELD("0.001"),
+    {FIELD(OptimizerOptions, initial_accumulator_value, NUMBER), .fallback = "0.1",
+     .range = AT_LEAST(0), .help = "what the sum of the gradient's squares starts from"},
+    EPSILON_FIELD,
+    DECAY_FIELD("null"),
+    {0},
+};
+
+static const Field adadelta_fields[] = {
+    RATE_FIELD("0.001"), RHO_FIELD("0.95"), EPSILON_FIELD, DECAY_FIELD("null"), {0}};
+
+static const Field lion_fields[] = {
+    RATE_FIELD("0.0001"),
+    {FIELD(OptimizerOptions, beta_1, NUMBER), .fallback = "0.9", .range = BETWEEN(0, 1),
+     .help = "the running mean's share, against the gradient's, in a step's direction"},
+    {FIELD(OptimizerOptions, beta_2, NUMBER), .fallback = "0.99", .range = BETWEEN(0, 1),
+     .help = "how much of the gradient's running mean a step keeps"},
+    DECAY_FIELD("null"),
+    {0},
+};
+
+#define AVERAGING_FIELD(member, KIND) \
+    .name = #member, .offset = offsetof(OptimizerCommon, averaging.member), .kind = FIELD_##KIND
+
 static const Field common_fields[] = {
     {FIELD(Clipping, clipnorm, NUMBER), .fallback = "null", .range = ABOVE(0),
      .help = "the largest norm of each weight's gradient"},
@@ -73,6 +107,12 @@ static const Field common_fields[] = {
      .help = "the largest norm of all gradients together"},
     {FIELD(Clipping, clipvalue, NUMBER), .fallback = "null", .range = ABOVE(0),
      .help = "the largest magnitude of each element; either norm overrides it"},
+    {AVERAGING_FIELD(use_ema, BOOL), .fallback = "false",
+     .help = "keep a moving average of each weight, which replaces it when training ends"},
+    {AVERAGING_FIELD(ema_momentum, NUMBER), .fallback = "0.99", .range = BETWEEN(0, 1),
+     .help = "how much of that average a step keeps"},
+    {AVERAGING_FIELD(ema_overwrite_frequency, INT), .fallback = "null", .range = AT_LEAST(1),
+     .help = "also replace the weights by their averages every so many steps"},
     {FIELD(OptimizerCommon, name, TEXT), .fallback = "null", .help = "a label, as in Keras"},
     {0},
 };
@@ -92,6 +132,7 @@ static const OptimizerType adam = {
                   .help = "Steps along the gradient's mean over its root mean square.",
                   .options = {.size = sizeof(OptimizerOptions), .fields = adam_fields}},
     .rule = RULE_ADAM,
+    .slots = {"momentum", "velocity"},
 };
 
 static const OptimizerType adamw = {
@@ -100,6 +141,7 @@ static const OptimizerType adamw = {
                   .help = "Adam with weight decay by default.",
                   .options = {.size = sizeof(OptimizerOptions), .fields = adamw_fields}},
     .rule = RULE_ADAM,
+    .slots = {"momentum", "velocity"},
 };
 
 static const OptimizerType sgd = {
@@ -116,12 +158,53 @@ static const OptimizerType rmsprop = {
                   .help = "Steps along the gradient over its root mean square.",
                   .options = {.size = sizeof(OptimizerOptions), .fields = rmsprop_fields}},
     .rule = RULE_RMSPROP,
+    .slots = {NULL, "velocity"},
+};
+
+static const OptimizerType nadam = {
+    .component = {.name = "Nadam",
+                  .aliases = "nadam",
+                  .help = "Adam with Nesterov momentum.",
+                  .options = {.size = sizeof(OptimizerOptions), .fields = nadam_fields}},
+    .rule = RULE_NADAM,
+    .slots = {"momentum", "velocity"},
+};
+
+static const OptimizerType adagrad = {
+    .component = {.name = "Adagrad",
+                  .aliases = "adagrad",
+                  .help =
+                      "Steps along the gradient over the root of the sum of its squares so far.",
+                  .options = {.size = sizeof(OptimizerOptions), .fields = adagrad_fields}},
+    .rule = RULE_ADAGRAD,
+    .slots = {NULL, "accumulator"},
+};
+
+static const OptimizerType adadelta = {
+    .component =
+        {.name = "Adadelta",
+         .aliases = "adadelta",
+         .help = "RMSprop, times the root mean square of its own steps. It wants a rate near 1.",
+         .options = {.size = sizeof(OptimizerOptions), .fields = adadelta_fields}},
+    .rule = RULE_ADADELTA,
+    .slots = {"squared_steps", "velocity"},
+};
+
+static const OptimizerType lion = {
+    .component = {.name = "Lion",
+                  .aliases = "lion",
+                  .help = "Steps of one size, by the sign of the gradient's running mean.",
+                  .options = {.size = sizeof(OptimizerOptions), .fields = lion_fields}},
+    .rule = RULE_LION,
+    .slots = {"momentum"},
 };
 
 const Family optimizer_family = {
     .noun = "optimizer",
-    .types = (const ComponentType *const[]){&adam.component, &adamw.component, &sgd.component,
-                                            &rmsprop.component, NULL},
+    .types =
+        (const ComponentType *const[]){&adam.component, &adamw.component, &sgd.component,
+                                       &rmsprop.component, &nadam.component, &adagrad.component,
+                                       &adadelta.component, &lion.component, NULL},
     .common = {.size = sizeof(OptimizerCommon), .fields = common_fields, .check = check_clipping},
 };
 
@@ -135,26 +218,23 @@ const Clipping *optimizer_clipping(const Component *optimizer)
     return &((const OptimizerCommon *)optimizer->common)->clipping;
 }
 
-static UpdateRule rule_of(const Component *optimizer)
+const Averaging *optimizer_averaging(const Component *optimizer)
 {
-    return ((const OptimizerType *)optimizer->type)->rule;
+    return &((const OptimizerCommon *)optimizer->common)->averaging;
 }
 
 const char *optimizer_slot_name(const Component *optimizer, size_t slot)
 {
     const OptimizerOptions *options = optimizer->options;
-    UpdateRule rule = rule_of(optimizer);
-    const char *third = NULL;
-    if (options->amsgrad)
-        third = "largest_velocity";
-    else if (options->centered)
-        third = "mean_gradient";
-    const char *names[MAX_SLOTS] = {
-        rule == RULE_ADAM || options->momentum > 0 ? "momentum" : NULL,
-        rule != RULE_SGD ? "velocity" : NULL,
-        third,
-    };
-    return names[slot];
+    if (slot == AVERAGE_SLOT)
+        return optimizer_averaging(optimizer)->use_ema ? "average" : NULL;
+    if (slot == 0 && options->momentum > 0)
+        return "momentum";
+    if (slot == 2 && options->amsgrad)
+        return "largest_velocity";
+    if (slot == 2 && options->centered)
+        return "mean_gradient";
+    return ((const OptimizerType *)optimizer->type)->slots[slot];
 }
 
 unsigned optimizer_slots(const Component *optimizer)
@@ -166,24 +246,62 @@ unsigned optimizer_slots(const Component *optimizer)
     return slots;
 }
 
+/* Nadam's momentum rises from half of beta_1 towards all of it. */
+static double nadam_momentum(double beta_1, double step)
+{
+    return beta_1 * (1 - 0.5 * pow(0.96, step));
+}
+
+/* The product of its momentums so far. They soon all round to beta_1. */
+static double nadam_product(double beta_1, size_t steps)
+{
+    enum { RISING_STEPS = 512 };
+    double product = pow(beta_1, (double)steps), decay = 1;
+    for (size_t step = 0; step < size_min(steps, RISING_STEPS) && product > 1e-10; step++) {
+        decay *= 0.96;
+        product *= 1 - 0.5 * decay;
+    }
+    return product;
+}
+
+/* Corrects the running means for having started at zero. The correction of the mean square is taken
+ * out of the root, and so applies to epsilon too. */
+static void correct_nadam(Update *update, const OptimizerOptions *options, size_t step)
+{
+    double momentum = nadam_momentum(options->beta_1, (double)step);
+    double next_momentum = nadam_momentum(options->beta_1, (double)step + 1);
+    double product = nadam_product(options->beta_1, step);
+    double root = sqrt(1 - pow((float)options->beta_2, (double)step)), rate = update->rate * root;
+    update->rate = (float)(rate * next_momentum / (1 - product * next_momentum));
+    update->gradient_rate = (float)(rate * (1 - momentum) / (1 - product));
+    update->epsilon *= (float)root;
+}
+
+/* The same, but as in Keras it leaves epsilon alone. */
+static void correct_adam(Update *update, const OptimizerOptions *options, size_t step)
+{
+    float t = (float)step;
+    update->rate *=
+        sqrtf(1 - powf((float)options->beta_2, t)) / (1 - powf((float)options->beta_1, t));
+}
+
 Update optimizer_step(const Component *optimizer, float rate, size_t iteration)
 {
     const OptimizerOptions *options = optimizer->options;
     Update update = {
-        .rule = rule_of(optimizer),
+        .rule = ((const OptimizerType *)optimizer->type)->rule,
         .rate = rate,
         .shrink = isnan(options->weight_decay) ? 0 : (float)options->weight_decay * rate,
         .gain_1 = (float)(1 - options->beta_1),
-        .gain_2 = (float)(1 - (rule_of(optimizer) == RULE_ADAM ? options->beta_2 : options->rho)),
-        .epsilon = (float)options->epsilon,
+        .gain_2 = (float)(1 - fmax(options->beta_2, options->rho)), /* none has both */
+        /* Adagrad's slot starts at zero like any other, so its initial value is added here. */
+        .epsilon = (float)(options->epsilon + options->initial_accumulator_value),
         .momentum = (float)options->momentum,
         .nesterov = options->nesterov,
     };
-    if (update.rule == RULE_ADAM) {
-        /* Corrects both running means for having started at zero. */
-        float t = (float)iteration + 1;
-        update.rate *=
-            sqrtf(1 - powf((float)options->beta_2, t)) / (1 - powf((float)options->beta_1, t));
-    }
+    if (update.rule == RULE_ADAM)
+        correct_adam(&update, options, iteration + 1);
+    if (update.rule == RULE_NADAM)
+        correct_nadam(&update, options, iteration + 1);
     return update;
 }

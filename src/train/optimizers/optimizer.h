@@ -7,6 +7,7 @@ extern const Family optimizer_family;
 
 const Component *optimizer_lr_schedule(const Component *optimizer);
 const Clipping *optimizer_clipping(const Component *optimizer);
+const Averaging *optimizer_averaging(const Component *optimizer);
 
 /* What a slot is called in checkpoints; null if this optimizer does without it. */
 const char *optimizer_slot_name(const Component *optimizer, size_t slot);

@@ -59,9 +59,12 @@ static void add_facts(MemoryPool *pool, const Trainer *trainer, Report *report)
 static void take_final_weights(const Trainer *trainer)
 {
     const Model *model = &trainer->network.model;
-    for (size_t i = 0; trainer->state.snapshot && i < model->weight_count; i++)
-        memcpy(model->weights[i]->data, trainer->state.snapshot[i],
-               model->weights[i]->layout.size * sizeof(float));
+    for (size_t i = 0; i < model->weight_count; i++) {
+        const Weight *weight = model->weights[i];
+        const float *values = state_final_values(&trainer->state, weight);
+        if (values != weight->data)
+            memcpy(weight->data, values, weight->layout.size * sizeof(float));
+    }
 }
 
 /* Of the first output that has classes; null if there is none. Never of the test split. */

@@ -4,7 +4,7 @@
 #include "train/optimizers/optimizer.h"
 #include "train/save/kept_epoch.h"
 
-/* The weights being trained, when the checkpoint's own are the snapshot of the best epoch. */
+/* The weights being trained, when the checkpoint's own are the best epoch's, or averages. */
 #define LIVE_SUFFIX "live"
 
 /* Where a tensor's values are until the file has room for them. */
@@ -60,7 +60,7 @@ static void add_state(CheckpointBuilder *builder, const Component *optimizer, co
 {
     for (size_t i = 0; i < model->weight_count; i++) {
         const Weight *weight = model->weights[i];
-        if (state->snapshot)
+        if (state_final_values(state, weight) != weight->data)
             add_state_tensor(builder, weight, LIVE_SUFFIX, weight->data);
         for (size_t slot = 0; slot < MAX_SLOTS; slot++)
             if (weight->slots[slot])
@@ -84,7 +84,7 @@ bool train_checkpoint_encode(SafetensorsBuffer *buffer, const Spec *spec, const 
     add_text(&builder, "decoding", decoding_to_text(&builder.pool, network->decoding));
     for (size_t i = 0; i < model->weight_count; i++) {
         const Weight *weight = model->weights[i];
-        const float *data = state && state->snapshot ? state->snapshot[i] : weight->data;
+        const float *data = state ? state_final_values(state, weight) : weight->data;
         add_tensor(&builder, weight->name, weight, data);
     }
     if (state)
@@ -143,7 +143,7 @@ bool train_checkpoint_restore(const Checkpoint *checkpoint, const Spec *spec, Ne
         return false;
     for (size_t i = 0; i < model->weight_count; i++) {
         const Weight *weight = model->weights[i];
-        if (has_snapshot &&
+        if (state_final_values(state, weight) != weight->data &&
             !load_state_tensor(checkpoint, weight, LIVE_SUFFIX, weight->data, error))
             return false;
         if (!load_slots(checkpoint, &spec->optimizer, weight, error))

@@ -273,6 +273,7 @@ static void run_update(Trial *trial)
     Update u = {.rule = (UpdateRule)pick(trial, RULE_SGD, RULE_RMSPROP),
                 .scale = 0.7F,
                 .rate = 0.1F,
+                .gradient_rate = 0.02F,
                 .gain_1 = 0.1F,
                 .gain_2 = 0.01F,
                 .epsilon = 1e-7F,
@@ -285,12 +286,22 @@ static void run_update(Trial *trial)
     UpdateSlice slice = {.count = pick(trial, 0, 100)};
     slice.weights = output(trial, slice.count + 1);
     slice.gradient = numbers(trial, slice.count);
-    bool wanted[] = {pick(trial, 0, 1) || u.rule == RULE_ADAM, u.rule != RULE_SGD,
-                     u.rule != RULE_SGD && pick(trial, 0, 1)};
-    for (size_t slot = 0; slot < MAX_SLOTS; slot++)
-        slice.slots[slot] = wanted[slot] ? output(trial, slice.count) : NULL;
+    bool first = pick(trial, 0, 1), third = pick(trial, 0, 1);
+    const bool slots_of[][RULE_SLOTS] = {
+        [RULE_SGD] = {first},
+        [RULE_ADAM] = {true, true, third},
+        [RULE_NADAM] = {true, true},
+        [RULE_ADAGRAD] = {false, true},
+        [RULE_ADADELTA] = {true, true},
+        [RULE_LION] = {true},
+        [RULE_RMSPROP] = {first, true, third},
+    };
+    for (size_t slot = 0; slot < RULE_SLOTS; slot++)
+        slice.slots[slot] = slots_of[u.rule][slot] ? output(trial, slice.count) : NULL;
     for (size_t i = 0; slice.slots[1] && i < slice.count; i++)
         slice.slots[1][i] = fabsf(slice.slots[1][i]) + (u.rule == RULE_RMSPROP ? 1.5F : 0.1F);
+    for (size_t i = 0; u.rule == RULE_ADADELTA && i < slice.count; i++)
+        slice.slots[0][i] = fabsf(slice.slots[0][i]);
     slice.weights[slice.count] = trial->kernels->update(&u, slice);
 }
 

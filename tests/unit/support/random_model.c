@@ -282,7 +282,9 @@ static void write_optimizer(Generator *gen, Text *text)
                 PICK_TEXT(gen, "SGD", "SGD, momentum: 0.9", "SGD, momentum: 0.5, nesterov: true",
                           "Adam, epsilon: 0.01", "Adam, epsilon: 0.01, amsgrad: true",
                           "AdamW, epsilon: 0.01, weight_decay: 0.1", "RMSprop, epsilon: 0.01",
-                          "RMSprop, epsilon: 0.01, momentum: 0.5, centered: true"));
+                          "RMSprop, epsilon: 0.01, momentum: 0.5, centered: true",
+                          "Nadam, epsilon: 0.01", "Adagrad", "Adadelta, epsilon: 0.01",
+                          "SGD, use_ema: true, ema_momentum: 0.5, ema_overwrite_frequency: 2"));
     text_printf(text, "%s}\n",
                 PICK_TEXT(gen, "", "", ", clipnorm: 0.1", ", clipnorm: 2", ", global_clipnorm: 0.3",
                           ", clipvalue: 0.01"));

@@ -1,0 +1,51 @@
+#include "ops/loss/counts.h"
+
+#include <string.h>
+
+#include "graph/task.h"
+
+enum { COUNTS_PREDICTION, COUNTS_TARGET };
+
+static double *shard_counters(const Value *counts, size_t shard)
+{
+    return counts->doubles + shard * counts->pitch;
+}
+
+static void count_rows(const Task *task)
+{
+    const Counting *counting = task->node->params;
+    Matrix prediction = task_in(task, COUNTS_PREDICTION), target = task_in(task, COUNTS_TARGET);
+    double *counters = shard_counters(task->node->out[OP_OUTPUT], task->shard);
+    if (!task->accumulate)
+        memset(counters, 0, counting->counters * sizeof *counters);
+    ScoreRow row = {
+        .options = counting->options, .width = prediction.columns, .target_width = target.columns};
+    for (size_t i = 0; i < prediction.rows; i++) {
+        row.prediction = matrix_row(prediction, i);
+        row.target = matrix_row(target, i);
+        counting->count(&row, counters);
+    }
+}
+
+static const Op op_counts = {
+    .name = "metric",
+    .run = count_rows,
+    .inputs = {[COUNTS_PREDICTION] = REQUIRED(SAMPLES), [COUNTS_TARGET] = REQUIRED(SAMPLES)},
+    .outputs = {{.partition = PARTITION_WHOLE, .dtype = DTYPE_F64}},
+};
+
+Value *emit_counts(Graph *graph, Counting counting, Value *prediction, Value *target)
+{
+    const Counting *params = pool_copy(graph->pool, &counting, sizeof counting);
+    Node *node = graph_node(graph, &op_counts, BY_SAMPLES, params, VALUES(prediction, target));
+    return node_shards_output(graph, node, SHAPE(counting.counters));
+}
+
+void counts_add_to(const Value *counts, size_t shards, double *totals)
+{
+    for (size_t shard = 0; shard < shards; shard++) {
+        const double *counters = shard_counters(counts, shard);
+        for (size_t i = 0; i < counts->layout.size; i++)
+            totals[i] += counters[i];
+    }
+}
