@@ -45,6 +45,7 @@ WARPING = {"fill_mode": "reflect", "interpolation": "bilinear", "fill_value": 0,
 LAYERS: Family = {
     "Activation": {"activation": REQUIRED},
     "Add": {},
+    "Average": {},
     "AveragePooling2D": POOLING,
     "BatchNormalization": {
         "momentum": 0.99,
@@ -60,9 +61,11 @@ LAYERS: Family = {
     "Conv2D": CONVOLUTION,
     "Conv2DTranspose": CONVOLUTION,
     "Dense": {"units": REQUIRED, **AFFINE},
+    "Dot": {"axes": REQUIRED, "normalize": False},
     "Dropout": {"rate": REQUIRED, "noise_shape": None, "seed": None},
     "Embedding": {"input_dim": REQUIRED, "output_dim": REQUIRED, **weight("embeddings", "uniform")},
     "Flatten": {},
+    "GaussianNoise": {"stddev": REQUIRED, "seed": None},
     "GlobalAveragePooling2D": {"keepdims": False},
     "LayerNormalization": NORMALIZING,
     "LeakyReLU": {"alpha": 0.3},
@@ -79,11 +82,12 @@ LAYERS: Family = {
     "Rescaling": {"scale": REQUIRED, "offset": 0},
     "Reshape": {"target_shape": REQUIRED},
     "Softmax": {"axis": -1},
+    "Subtract": {},
     "UpSampling2D": {"size": 2, "interpolation": "nearest"},
 }
-MERGES = {"Add", "Concatenate", "Multiply"}
+MERGES = {"Add", "Average", "Concatenate", "Dot", "Multiply", "Subtract"}
 # The functions of keras.ops that are saved under a layer's name, and can stand for that layer.
-OPS = {"Add", "Concatenate", "Multiply", "Reshape", "Softmax"}
+OPS = {"Add", "Concatenate", "Multiply", "Reshape", "Softmax", "Subtract"}
 
 # Layers that cnet has, but that would not predict as they do in one version of Keras, and why.
 UNSUPPORTED = {
@@ -91,32 +95,72 @@ UNSUPPORTED = {
     "cnet; save the model without it, and add it to the spec",
 }
 
+ENTROPY = {"from_logits": False, "label_smoothing": 0, "reduction": "auto"}
+FOCAL = {"alpha": 0.25, "gamma": 2, **ENTROPY}
 LOSSES: Family = {
-    "BinaryCrossentropy": {"from_logits": False, "label_smoothing": 0, "reduction": "auto"},
-    "CategoricalCrossentropy": {"from_logits": False, "label_smoothing": 0, "reduction": "auto"},
+    "BinaryCrossentropy": ENTROPY,
+    "BinaryFocalCrossentropy": {"apply_class_balancing": False, **FOCAL},
+    "CategoricalCrossentropy": ENTROPY,
+    "CategoricalFocalCrossentropy": FOCAL,
     "Huber": {"delta": 1, "reduction": "auto"},
     "MeanAbsoluteError": {"reduction": "auto"},
+    "MeanAbsolutePercentageError": {"reduction": "auto"},
     "MeanSquaredError": {"reduction": "auto"},
     "SparseCategoricalCrossentropy": {"from_logits": False, "reduction": "auto"},
 }
+COUNTS = "FalseNegatives", "FalsePositives", "TrueNegatives", "TruePositives"
+RATIO = dict.fromkeys(["thresholds", "top_k", "class_id"])
 METRICS: Family = {
     "accuracy": {},
+    "AUC": {
+        "num_thresholds": 200,
+        "curve": "ROC",
+        "summation_method": "interpolation",
+        "thresholds": None,
+        "multi_label": False,
+        "num_labels": None,
+        "label_weights": None,
+        "from_logits": False,
+    },
+    **{count: {"thresholds": None} for count in COUNTS},
     "BinaryAccuracy": {"threshold": 0.5},
     "CategoricalAccuracy": {},
+    "F1Score": {"average": None, "threshold": None},
     "MeanAbsoluteError": {},
+    "MeanAbsolutePercentageError": {},
+    "MeanIoU": {
+        "num_classes": REQUIRED,
+        "ignore_class": None,
+        "sparse_y_true": True,
+        "sparse_y_pred": True,
+    },
     "MeanSquaredError": {},
+    "Precision": RATIO,
+    "R2Score": {"class_aggregation": "uniform_average", "num_regressors": 0},
+    "Recall": RATIO,
     "RootMeanSquaredError": {},
     "SparseCategoricalAccuracy": {},
     "SparseTopKCategoricalAccuracy": {"k": 5},
     "TopKCategoricalAccuracy": {"k": 5},
 }
 
-STEPPING = dict.fromkeys(["weight_decay", "clipnorm", "global_clipnorm", "clipvalue"])
-ADAM = {"learning_rate": 0.001, "beta_1": 0.9, "beta_2": 0.999, "epsilon": 1e-7, "amsgrad": False}
+STEPPING = {
+    **dict.fromkeys(["weight_decay", "clipnorm", "global_clipnorm", "clipvalue"]),
+    "use_ema": False,
+    "ema_momentum": 0.99,
+    "ema_overwrite_frequency": None,
+}
+NADAM = {"learning_rate": 0.001, "beta_1": 0.9, "beta_2": 0.999, "epsilon": 1e-7}
+ADAM = {**NADAM, "amsgrad": False}
+ADAGRAD = {"learning_rate": 0.001, "initial_accumulator_value": 0.1, "epsilon": 1e-7}
 RMSPROP = {"learning_rate": 0.001, "rho": 0.9, "momentum": 0, "epsilon": 1e-7, "centered": False}
 OPTIMIZERS: Family = {
+    "Adadelta": {"learning_rate": 0.001, "rho": 0.95, "epsilon": 1e-7, **STEPPING},
+    "Adagrad": {**ADAGRAD, **STEPPING},
     "Adam": {**ADAM, **STEPPING},
     "AdamW": {**ADAM, **STEPPING, "weight_decay": 0.004},
+    "Lion": {"learning_rate": 0.0001, "beta_1": 0.9, "beta_2": 0.99, **STEPPING},
+    "Nadam": {**NADAM, **STEPPING},
     "RMSprop": {**RMSPROP, **STEPPING},
     "SGD": {"learning_rate": 0.01, "momentum": 0, "nesterov": False, **STEPPING},
 }
@@ -164,11 +208,13 @@ ALIASES = {
     "bce": "BinaryCrossentropy",
     "huber_loss": "Huber",
     "mae": "MeanAbsoluteError",
+    "mape": "MeanAbsolutePercentageError",
     "mse": "MeanSquaredError",
 }
 
 CHOICES = {
-    "activation": ["linear", "relu", "sigmoid", "tanh", "softmax", "elu", "gelu", "swish", "silu"],
+    "activation": ["linear", "relu", "sigmoid", "tanh", "softmax", "elu", "gelu", "swish", "silu"]
+    + ["selu", "softplus"],
     "fill_mode": ["reflect", "constant", "wrap", "nearest"],
     "interpolation": ["nearest", "bilinear"],
     "mode": ["horizontal_and_vertical", "horizontal", "vertical"],
@@ -197,8 +243,6 @@ IGNORED = {
     "autocast",
     "batch_input_shape",
     "batch_shape",
-    "ema_momentum",
-    "ema_overwrite_frequency",
     "fn",
     "input_length",
     "input_shape",

@@ -37,6 +37,8 @@ def output_rank(kind: str, config: Options, ranks: list[int | None]) -> int | No
         return 1 + len(plain(config["target_shape"]))
     if not ranks or None in ranks:
         return None
+    if kind == "Dot":
+        return max(sum(rank or 0 for rank in ranks) - 3, 2)
     return max(rank or 0 for rank in ranks) + (kind == "Embedding")
 
 

@@ -123,17 +123,25 @@ def test_all_that_cnet_lacks_is_named_at_once(convert, tmp_path, saved):
         "'memory'.*GRU",
         "'code'.*Lambda",
         "'grouped'.*groups=2",
-        "'odd'.*selu",
         "'odd'.*activity_regularizer",
         "'planar'.*channels_first",
         "'always'.*training=True",
         "'half'.*mixed_float16",
         "loss poisson",
-        "optimizer [Aa]dagrad",
     ]:
         assert re.search(pattern, said)
     assert ("RandomCrop" in said) == saved.startswith("keras3")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_an_activation_and_an_optimizer_that_cnet_lacks_are_named(cnet, convert):
+    def change(config):
+        config["config"]["layers"][-1]["config"]["activation"] = "softsign"
+        config["compile_config"]["optimizer"] = "adamax"
+
+    said = convert(edited(cnet.folder, change), status=2)
+    assert "activation=softsign" in said
+    assert "optimizer adamax" in said
 
 
 def test_inference_leaves_out_only_what_training_needs(cnet, convert):
