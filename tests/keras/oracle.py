@@ -50,7 +50,8 @@ def record(case: Path) -> None:
     write_data(case)
     if not (case / "init.safetensors").exists():
         save_file(snapshot(build(spec)), case / "init.safetensors")
-    history, weights = replay(spec, case, load_file(case / "init.safetensors"))
+    eager = read_recipe(case).get("eager", False)
+    history, weights = replay(spec, case, load_file(case / "init.safetensors"), eager)
     if read_recipe(case).get("validation_only"):
         history = {name: values for name, values in history.items() if name.startswith("val_")}
     save_file(weights, case / "expected.safetensors")

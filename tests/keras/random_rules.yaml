@@ -17,7 +17,7 @@ rows: {all: [1..4, $width]}
 image: {all: [$side, $side, [1..3, $depth]]}
 ids: [{all: [1..6]}, {all: [3..5, 3..5]}]
 pair: [1..3, 2..3, {all: [1..4, 1..4]}]
-act: [relu, relu, relu, relu, linear, sigmoid, tanh, softmax, elu, gelu, swish]
+act: [relu, relu, relu, relu, linear, sigmoid, tanh, softmax, elu, gelu, swish, selu, softplus]
 reg: [l2, l1, {l2: 0.003}, {l2: 0.03}, {l1: 0.001, l2: 0.002}]
 limit: [non_neg, {type: UnitNorm}, {type: MaxNorm, max_value: [0.3, 1], axis_: -1}]
 learnt: [{}, {}, {trainable_: false, use_bias_: false, kernel_regularizer_: $reg}, {
@@ -32,11 +32,12 @@ conv: {type: [Conv2D, Conv2D, Conv2D, Conv2DTranspose], filters: $depth, kernel_
 pool: {type: [MaxPool2D, MaxPool2D, AvgPool2D], pool_size_: $pair, strides_: $pair, padding_: same}
 bn: {type: BatchNormalization, momentum_: [0, 0.6], fused_: false, +: $norm, ++: [{}, {},
   {renorm: true, renorm_momentum_: 0.5, renorm_clipping_: {rmin: 0.8, rmax: 1.2, dmax: 0.1}}]}
-join: [{type: Add}, {type: Multiply}, {type: Concatenate, axis_: 1..2}]
+join: [{type: [Add, Add, Subtract, Average]}, {type: Multiply}, {type: Concatenate, axis_: 1..2},
+  {type: Dot, axes: [-1, 1], normalize_: true}]
 other: [{type: LayerNormalization, axis_: [{all: [1, 2, 3]}, {all: [2, 3]}, {all: [-1, -2]}], +: $norm},
   {type: Activation, activation: $act}, {type: LeakyReLU, alpha_: [0, -0.5, 1.5]},
   {type: ReLU, max_value_: [0.7, 6], negative_slope_: 0.2, threshold_: 0.3},
-  [{type: [Softmax, Flatten]}, {type: Dropout, rate: 0}],
+  [{type: [Softmax, Flatten]}, {type: Dropout, rate: 0}, {type: GaussianNoise, stddev: 0}],
   {type: Reshape, target_shape: [{all: [-1, 1..4]}, {all: [1..4, -1]}, {all: [2..5, 2..5, -1]}]},
   [{type: Rescaling, scale: [0.5, -2], offset_: 0.4},
    {type: Normalization, mean: 0.3, variance: 2, axis_: null, invert_: true}]]
@@ -49,11 +50,22 @@ entropy: {reduction_: [sum, sum_over_batch_size], from_logits_: true}
 loss: [{type: SparseCategoricalCrossentropy, +: $entropy},
   {type: CategoricalCrossentropy, label_smoothing_: 0.2, +: $entropy},
   {type: BinaryCrossentropy, label_smoothing_: 0.2, +: $entropy},
-  [{type: [MeanSquaredError, MeanAbsoluteError], reduction_: sum}, {type: Huber, delta_: 0.3}]]
-SparseCategoricalCrossentropy: [accuracy, {type: SparseTopKCategoricalAccuracy, k: 1..3}]
-CategoricalCrossentropy: [accuracy, {type: TopKCategoricalAccuracy, k: 1..3}, $errors]
-BinaryCrossentropy: [accuracy, {type: BinaryAccuracy, threshold_: 0.3}, $errors]
-errors: [mae, mse, {type: RootMeanSquaredError}]
+  [{type: BinaryFocalCrossentropy, apply_class_balancing_: true, +: $focus, ++: $entropy},
+   {type: CategoricalFocalCrossentropy, +: $focus, ++: $entropy}],
+  [{type: [MeanSquaredError, MeanAbsoluteError], reduction_: sum}, {type: Huber, delta_: 0.3},
+   {type: MeanAbsolutePercentageError}]]
+focus: {alpha_: 0.6, gamma_: [1.5, 3], label_smoothing_: 0.2}
+SparseCategoricalCrossentropy: [accuracy, {type: SparseTopKCategoricalAccuracy, k: 1..3},
+  {type: MeanIoU, num_classes: 11, sparse_y_pred: false, ignore_class_: 1}]
+CategoricalCrossentropy: [accuracy, {type: TopKCategoricalAccuracy, k: 1..3}, $errors,
+  {type: [Precision, Recall], top_k: 1..2, class_id_: 0..1}]
+BinaryCrossentropy: [accuracy, {type: BinaryAccuracy, threshold_: 0.3}, $errors, $counts, $counts]
+CategoricalFocalCrossentropy: $CategoricalCrossentropy
+BinaryFocalCrossentropy: $BinaryCrossentropy
+counts: [{type: AUC, curve: [ROC, PR], num_thresholds_: 3..40, summation_method_: [minoring, majoring]},
+  {type: [Precision, Recall, TruePositives, TrueNegatives, FalsePositives, FalseNegatives],
+   thresholds_: 0.3}]
+errors: [mae, mse, mape, {type: RootMeanSquaredError}]
 schedule: [{type: ExponentialDecay, initial_learning_rate: 0.01, decay_steps: 1..4, decay_rate: 0.6,
   staircase_: true}, {type: CosineDecay, initial_learning_rate: 0.004, decay_steps: 1..9,
   alpha_: 0.2, +: [{}, {warmup_target: 0.01, warmup_steps: 1..4}]}, {type: PiecewiseConstantDecay,
@@ -62,7 +74,10 @@ epsilon: [0.001, 0.001, 0.0001, 0.0000001]
 optimizer: {learning_rate: [0.001, 0.003, 0.01, $schedule], weight_decay_: [0.01, 0.5], ++: $clip,
   +: [{type: SGD, momentum: [0, 0.9], nesterov_: true},
   {type: [Adam, AdamW], epsilon: $epsilon, amsgrad_: true, beta_1_: 0.5, beta_2_: 0.8},
-  {type: RMSprop, epsilon: $epsilon, rho_: 0.7, momentum_: 0.5, centered_: true}]}
+  {type: RMSprop, epsilon: $epsilon, rho_: 0.7, momentum_: 0.5, centered_: true},
+  [{type: Nadam, epsilon: $epsilon, beta_1_: 0.5, beta_2_: 0.8}, {type: Lion, beta_1_: 0.5},
+   {type: Adagrad, initial_accumulator_value_: 0.01}, {type: Adadelta, epsilon: 0.001, rho_: 0.7}]]}
+average: {use_ema: true, ema_momentum: [0.5, 0.9], ema_overwrite_frequency_: 2..4}
 clip: [{}, {}, {clipnorm: [0.05, 1]}, {global_clipnorm: [0.1, 2]}, {clipvalue: [0.003, 0.1]}]
 watch: {monitor: [loss, val_loss], patience: 0..2, min_delta_: [0.02, 1], mode_: [min, max]}
 stop: {type: EarlyStopping, +: $watch, restore_best_weights: [true, false], baseline_: [0.5, 2],
