@@ -1,7 +1,8 @@
 #!/usr/bin/env bats
 # No command replaces or removes what it reads, and none writes where a stored path or a link says.
 
-# shellcheck disable=SC2154  # bats's `run` sets output and stderr.
+# shellcheck disable=SC2154,SC2016  # bats's `run` sets stderr; jq has variables too.
+# shellcheck disable=SC2030,SC2031  # Each test sets its own $dir.
 
 load helpers
 

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/hash.h"
-#include "base/os/file.h"
+#include "base/os/path.h"
 
 /* A hash table of hashes, with linear probing: a million files take 16 MB. */
 typedef struct KeySet {
