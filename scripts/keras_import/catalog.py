@@ -213,8 +213,10 @@ ALIASES = {
 }
 
 CHOICES = {
-    "activation": ["linear", "relu", "sigmoid", "tanh", "softmax", "elu", "gelu", "swish", "silu"]
-    + ["selu", "softplus"],
+    "activation": [
+        *("linear", "relu", "sigmoid", "tanh", "softmax"),
+        *("elu", "gelu", "swish", "silu", "selu", "softplus"),
+    ],
     "fill_mode": ["reflect", "constant", "wrap", "nearest"],
     "interpolation": ["nearest", "bilinear"],
     "mode": ["horizontal_and_vertical", "horizontal", "vertical"],

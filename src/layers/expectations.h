@@ -35,9 +35,9 @@ typedef enum TargetNeed {
 typedef struct Expectation {
     OutputNeed output;
     TargetNeed targets;
-    bool compares_units;   /* it looks for the largest, so it takes more than one */
-    const char *guesses;   /* if set, the option that says how many of the largest count */
+    bool compares_units;       /* it looks for the largest, so it takes more than one */
+    const char *guesses;       /* if set, the option that says how many of the largest count */
     const char *thresholds[2]; /* the options that say where yes begins; the first is a number */
-    const char *otherwise; /* what to use if the targets are classes in the other form */
+    const char *otherwise;     /* what to use if the targets are classes in the other form */
     const struct Expectation *of_one_unit; /* if set, it replaces this one for such an output */
 } Expectation;

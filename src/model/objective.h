@@ -4,8 +4,8 @@
 #include "exec/cluster/cluster.h"
 #include "graph/graph.h"
 #include "layers/losses/loss.h"
-#include "model/model.h"
 #include "layers/port.h"
+#include "model/model.h"
 
 /* Each is one for all outputs, or a map by output name. */
 typedef struct ObjectiveSpec {
@@ -17,7 +17,7 @@ typedef struct ObjectiveSpec {
 
 /* One number that is reported. A metric with several results has a score for each. */
 typedef struct Score {
-    const char *name; /* as Keras reports it; null for the loss of a lone output */
+    const char *name;     /* as Keras reports it; null for the loss of a lone output */
     size_t output, width; /* its place among the model's, and its units */
     const Component *spec;
     bool is_loss;
@@ -31,7 +31,7 @@ typedef struct Objective {
     Score *scores; /* the loss of each output, in the model's order, then the metrics */
     size_t score_count;
     size_t counter_count; /* of all metrics together */
-    Port *ports; /* the inputs, then a target for each output */
+    Port *ports;          /* the inputs, then a target for each output */
     size_t port_count;
     const float *class_weights; /* a factor on the training loss of each class, or null */
 } Objective;

@@ -115,7 +115,8 @@ static void add_training(Program *program, ProgramRequest request)
             trained[reached++] = trained[i];
     Value **clipped = pool_alloc(graph->pool, reached, sizeof *clipped);
     if (graph->updating)
-        emit_updates(graph, (Values){trained, reached}, request.clipping, request.averaging, clipped);
+        emit_updates(graph, (Values){trained, reached}, request.clipping, request.averaging,
+                     clipped);
     for (size_t i = 0; i < reached; i++) {
         size_t index = trained[i]->weight->index;
         program->clipped[index] = clipped[i];

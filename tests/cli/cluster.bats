@@ -228,8 +228,8 @@ YAML
 
 @test "all stop if rank 0 cannot write, or if training diverges" {
     on_ranks 2 5 train tiny.yaml --set \
-        'callbacks={type: ModelCheckpoint, save_freq: 2, filepath: run.json/a.safetensors}'
-    stderr_has run.json
+        "callbacks={type: ModelCheckpoint, save_freq: 2, filepath: $(printf 'a%0300d' 0).safetensors}"
+    stderr_has 'too long'
     on_ranks 2 4 train tiny.yaml --set 'optimizer={type: SGD, learning_rate: 1e38}'
     equal "$(grep -c 'training diverged' <<<"$stderr")" 1
 }

@@ -103,7 +103,7 @@ contents() {
     succeeds sweep spec.yaml --clean-logs --json --set data.validation=test.csv \
         --set "sweep.data.train=[train.csv, $held/features.csv]"
     ls "$held/features.csv" "$hard"
-    [[ ! -e $linked ]]
+    [[ ! -L $linked/data ]] # the sweep may have taken that folder's name
 }
 
 @test "cleaning spares a run that another host has not ended" {

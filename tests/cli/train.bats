@@ -276,5 +276,5 @@ TABLE
     equal "$(runs_left)" "live source tiny"
     stop_live TERM
     trains "$run_dir/spec.yaml" --clean-logs --set name=replay
-    equal "$(runs_left)" "replay tiny"
+    equal "$(runs_left)" "replay source tiny" # that spec names its initial weights
 }

@@ -162,7 +162,9 @@ static bool review_probabilities(const Head *head, const Score *score, bool over
                     "%s needs probabilities, but '%s' gives %s; end it with activation: %s%s",
                     score->spec->spelling, head->layer->name, describe_output(head).text,
                     over_classes ? "softmax" : "sigmoid",
-                    has_option(score, "from_logits") ? ", or leave it linear and set from_logits: true" : "");
+                    has_option(score, "from_logits")
+                        ? ", or leave it linear and set from_logits: true"
+                        : "");
         return true;
     }
     ActivationTraits traits = activation_traits[head->producer->activation];
@@ -264,8 +266,8 @@ static bool review_target_need(const Head *head, const Score *score, const Expec
     case NEEDS_ONE_HOT:
         return review_classes(head, score, expects);
     case NEEDS_YES_OR_NO:
-        if (targets_are_yes_or_no(head->targets))
-            return false;
+        if (head->port->kind == PORT_INDICES || targets_are_yes_or_no(head->targets))
+            return false; /* class numbers count as their one-hot rows */
         warn_of_no_classes(head, score);
         return true;
     case NEEDS_NO_ZEROS:

@@ -62,6 +62,7 @@ static bool build_network(Network *network, NetworkSpec spec, Setting setting, E
     network->spec = spec;
     if (!engine_start(engine, 1, setting.shards, error))
         return false;
+    network->budget = budget_open(cluster_memory_limits(&engine->cluster), 1, engine->threads);
     engine->fuse = setting.fuse;
     engine->verify = true;
     engine->kernels = kernels_choose(setting.kernels, error);
