@@ -182,12 +182,12 @@ static void describe(const ColumnChooser *chooser, PortFeed *feed, ColumnList co
 {
     CsvCellKind kind = chooser->layout->kinds[columns.indices[0]];
     bool is_single = shape_size(feed->port.shape) == 1;
-    if (columns.count == 1 && feed->options.folder)
-        feed->content = CONTENT_IMAGE_PATH;
-    else if (columns.count == 1 && feed_takes_label(feed) &&
-             (is_single || kind != CSV_NUMBER || feed->classes.count || feed->classes.by_value))
+    bool is_text = kind != CSV_NUMBER;
+    bool is_label = feed_takes_label(feed) && !feed->options.folder &&
+                    (is_single || is_text || feed->classes.count || feed->classes.by_value);
+    if (columns.count == 1 && is_label)
         feed->content = CONTENT_LABEL;
-    else if (columns.count == 1 && !is_single && kind != CSV_NUMBER)
+    else if (columns.count == 1 && (feed->options.folder || (is_text && !is_single)))
         feed->content = CONTENT_IMAGE_PATH;
     else
         feed->stored = SHAPE(columns.count);
