@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "formats/element.h"
 #include "formats/safetensors/format.h"
 
 enum {
@@ -30,24 +31,9 @@ static float from_bf16(const char *bytes)
 
 static float from_f16(const char *bytes)
 {
-    uint16_t bits;
-    memcpy(&bits, bytes, sizeof bits);
-    enum {
-        FRACTION_BITS = 10,
-        ONE = 1 << FRACTION_BITS,
-        MAX_EXPONENT = 31,
-        BIAS = 15,
-        SIGN = 1 << 15
-    };
-    int exponent = (bits >> FRACTION_BITS) & MAX_EXPONENT, fraction = bits & (ONE - 1);
-    float magnitude;
-    if (exponent == MAX_EXPONENT)
-        magnitude = fraction ? NAN : INFINITY;
-    else if (exponent == 0)
-        magnitude = ldexpf(fraction, 1 - BIAS - FRACTION_BITS);
-    else
-        magnitude = ldexpf(ONE + fraction, exponent - BIAS - FRACTION_BITS);
-    return bits & SIGN ? -magnitude : magnitude;
+    float value;
+    elements_to_floats(element_little_endian(ELEMENT_FLOAT, 2), bytes, 1, &value);
+    return value;
 }
 
 typedef struct SafetensorsDtype {
