@@ -7,7 +7,7 @@
 
 /* Element types, in the machine's byte order. Samples are DTYPE_U8 or DTYPE_F32, which readers turn
  * any other type into. DTYPE_U32 is for the indices that ops pass each other, and DTYPE_F64 for the
- * counters of metrics. */
+ * counters of metrics and the values of features, before they are encoded. */
 typedef enum Dtype { DTYPE_F32, DTYPE_U8, DTYPE_U32, DTYPE_F64 } Dtype;
 
 static inline size_t dtype_size(Dtype dtype)

@@ -76,7 +76,8 @@ typedef struct DataRequest {
      * beside the forecast. Without a budget they have all that is free. */
     MemoryBudget *budget;
     MemoryForecast forecast;
-    bool must_stream; /* as if they did not fit */
+    bool must_stream;  /* as if they did not fit */
+    bool sizes_inputs; /* it is opened to learn the width of its features, which need not fit */
     /* Filled by opening the training split if it is empty, and obeyed if not. May be null. */
     Decoding *decoding;
     /* That of the initial weights, which the training split follows where it can. May be null. */
@@ -138,8 +139,7 @@ bool dataset_next(Dataset *dataset, Batch *batch, Error *error);
 size_t dataset_batch_rows(const Dataset *dataset);
 
 /* Which samples the latest batch holds, as rows of their files: numbers below dataset_id_limit that
- * never change and that the two sides of a validation_split do not share. Unless the dataset
- * streams, this is Batch.index. */
+ * never change and that the two sides of a validation_split do not share. */
 const uint32_t *dataset_batch_ids(const Dataset *dataset);
 size_t dataset_id_limit(const Dataset *dataset);
 

@@ -4,7 +4,9 @@
 
 #include "base/hash.h"
 #include "base/os/machine.h"
+#include "data/batch_encoder.h"
 #include "data/dataset_cache.h"
+#include "data/feature_fit.h"
 #include "data/pipeline/footprint.h"
 #include "data/pipeline/shuffle_buffer.h"
 #include "data/sources/arguments.h"
@@ -24,6 +26,7 @@ struct Dataset {
     MemoryPool pool;
     MemoryPool arguments; /* the sources that --x and --y gave, which the store refers to */
     SampleStore *store;
+    BatchEncoder *encoder; /* null without features */
     DataStats stats;
     SampleOrder order;
     size_t most_held; /* in a shuffled pass: see SampleOrder */
@@ -72,6 +75,21 @@ void dataset_close(Dataset *dataset)
     free(dataset);
 }
 
+/* Returns the dataset, or closes it and returns null. The training split must come first. */
+static Dataset *with_features(Dataset *dataset, SplitName split, const DataRequest *request,
+                              Error *error)
+{
+    bool ok = true;
+    if (split == SPLIT_TRAIN)
+        ok = features_fit(dataset->store, &dataset->order.rows, request, error);
+    if (ok)
+        ok = batch_encoder_new(&dataset->pool, dataset->store, request, &dataset->encoder, error);
+    if (ok)
+        return dataset;
+    dataset_close(dataset);
+    return NULL;
+}
+
 static Dataset *open_whole(const StoreRequest *request, Error *error)
 {
     SampleStore *store = dataset_cache_open(request, error);
@@ -79,7 +97,7 @@ static Dataset *open_whole(const StoreRequest *request, Error *error)
         return NULL;
     Dataset *dataset = dataset_new(store, store->valid, store->rows - store->valid.count);
     store_release(store);
-    return dataset;
+    return with_features(dataset, request->split, request->data, error);
 }
 
 static StoreRequest request_split(const DataSpec *spec, SplitName split, const DataRequest *request)
@@ -104,7 +122,12 @@ static bool open_both_sides(const DataSpec *spec, const DataRequest *request, No
     bool ok = split_for_validation(store, spec, notices, &kept, &held, error);
     if (ok) {
         *train = dataset_new(store, kept, store->rows - store->valid.count);
-        *validation = dataset_new(store, held, 0);
+        *train = with_features(*train, SPLIT_TRAIN, request, error);
+        ok = *train != NULL;
+    }
+    if (ok) {
+        *validation = with_features(dataset_new(store, held, 0), SPLIT_VALIDATION, request, error);
+        assert(*validation); /* it has the features that the training side passed with */
     }
     store_release(store);
     return ok;
@@ -252,6 +275,8 @@ void dataset_budget_pass(Dataset *dataset, DataPass pass, MemoryBudget *budget)
 {
     const SampleStore *store = dataset->store;
     size_t count = dataset_count(dataset);
+    budget_add(budget, MEMORY_TABLES,
+               batch_encoder_bytes(dataset->encoder, size_min(pass.batch_size, count)));
     if (store->columns) {
         budget_add(budget, MEMORY_TABLES, count * sizeof *dataset->index);
         return;
@@ -290,6 +315,9 @@ bool dataset_begin(Dataset *dataset, DataPass pass, Error *error)
     order->most_held = pass.shuffle ? dataset->most_held : 0;
     order->key = random_at(random_key(store->seed, "shuffle"), pass.epoch);
     dataset->position = pass.skip;
+    size_t most_rows = divide_up(size_min(pass.batch_size, order->rows.count), pass.parts);
+    if (!batch_encoder_reserve(dataset->encoder, most_rows, error))
+        return false;
     if (store->columns) {
         order_arrange(order, dataset->index);
         return true;
@@ -346,6 +374,7 @@ bool dataset_next(Dataset *dataset, Batch *batch, Error *error)
     } else if (!take_from_queue(dataset, part.end - part.first, batch, error)) {
         return false;
     }
+    batch_encoder_apply(dataset->encoder, batch);
     batch->position = part.first;
     if (dataset->position == dataset_count(dataset))
         report_images(dataset);

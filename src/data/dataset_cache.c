@@ -109,7 +109,7 @@ static SampleStore *read_and_keep(DatasetCache *cache, const StoreRequest *reque
         .initial = pool_text(&cache->pool, wanted->initial),
         .chose_streaming = !request->pipeline.stream_is_set,
         .given = pool_text(&cache->pool, wanted->given),
-        .learned = decoding_to_text(&cache->pool, data.decoding),
+        .learned = decoding_to_unfitted_text(&cache->pool, data.decoding),
         .store = store,
     };
     POOL_PUSH(&cache->pool, cache->items, cache->count, item);
@@ -145,7 +145,7 @@ SampleStore *dataset_cache_open(const StoreRequest *request, Error *error)
     CachedStore wanted = {
         .key = describe(&pool, request),
         .initial = decoding_to_text(&pool, request->data->initial_decoding),
-        .given = decoding_to_text(&pool, request->data->decoding),
+        .given = decoding_to_unfitted_text(&pool, request->data->decoding),
     };
     SampleStore *store = find_or_read(cache, request, &wanted, error);
     pool_free(&pool);

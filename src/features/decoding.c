@@ -63,6 +63,8 @@ static json_t *entry_to_json(const PortDecoding *entry)
     put_flag(json, "header_stated", entry->traits.header_stated);
     put_flag(json, "grouped", entry->traits.grouped);
     put_classes(json, &entry->classes);
+    if (entry->features)
+        json_object_set_new(json, "fitted", tree_to_json(entry->features->states));
     pool_free(&scratch);
     return json;
 }
@@ -108,6 +110,12 @@ static ClassSet take_classes(MemoryPool *pool, json_t *json)
     return classes;
 }
 
+static bool set_fitted(MemoryPool *pool, PortDecoding *entry, const Tree *states, Error *error)
+{
+    entry->features = feature_set_new(pool, &entry->options.features, states, error);
+    return entry->features != NULL;
+}
+
 /* Uses up `json`. */
 static bool add_from_json(Decoding *decoding, const char *port, bool is_target, json_t *json,
                           const char *origin, Error *error)
@@ -122,8 +130,12 @@ static bool add_from_json(Decoding *decoding, const char *port, bool is_target, 
     entry.traits = take_traits(json);
     entry.traits.images |= text_equal(entry.format, "images"); /* older records lack the trait */
     entry.classes = take_classes(pool, json);
+    const Tree *states = tree_from_json(pool, json_object_get(json, "fitted"), place);
+    json_object_del(json, "fitted");
     json_object_set_new(json, "path", json_string("the training data"));
     if (!source_spec_read(pool, port, tree_from_json(pool, json, place), &entry.options, error))
+        return false;
+    if (states->kind != TREE_NULL && !set_fitted(pool, &entry, states, error))
         return false;
     POOL_PUSH(pool, decoding->ports, decoding->count, entry);
     return true;
@@ -141,6 +153,49 @@ const PortDecoding *decoding_add(Decoding *decoding, const PortDecoding *entry)
     return &decoding->ports[decoding->count - 1];
 }
 
+bool decoding_set_fitted(Decoding *decoding, const Port *port, const json_t *states, Error *error)
+{
+    PortDecoding *entry = &decoding->ports[decoding_find(decoding, port) - decoding->ports];
+    const Tree *tree = tree_from_json(decoding->pool, states, (Place){.file = "training"});
+    return set_fitted(decoding->pool, entry, tree, error);
+}
+
+bool decoding_has_features(const Decoding *decoding)
+{
+    for (size_t i = 0; decoding && i < decoding->count; i++)
+        if (decoding->ports[i].features)
+            return true;
+    return false;
+}
+
+const ColumnSpan *decoding_column_spans(MemoryPool *pool, const Decoding *decoding,
+                                        const Port *port, size_t *count)
+{
+    const PortDecoding *entry = decoding_find(decoding, port);
+    ColumnSpan *spans = NULL;
+    *count = 0;
+    if (!entry)
+        return NULL;
+    const List *columns = &entry->options.columns;
+    const FeatureSet *features = entry->features;
+    if (features) {
+        bool has_names = entry->options.header && columns->count == features->count;
+        for (size_t i = 0; i < features->count; i++) {
+            const Feature *feature = &features->items[i];
+            const char *column = has_names ? LIST_AT(*columns, char *, i) : feature->name;
+            POOL_PUSH(pool, spans, *count,
+                      (ColumnSpan){.name = strstr(column, "..") ? feature->name : column,
+                                   .first = feature->first,
+                                   .count = feature->width});
+        }
+    } else if (entry->options.header && columns->count == shape_size(port->shape)) {
+        for (size_t i = 0; i < columns->count; i++)
+            POOL_PUSH(pool, spans, *count,
+                      (ColumnSpan){.name = LIST_AT(*columns, char *, i), .first = i, .count = 1});
+    }
+    return spans;
+}
+
 char *decoding_to_text(MemoryPool *pool, const Decoding *decoding)
 {
     json_t *json = json_object();
@@ -155,6 +210,16 @@ char *decoding_to_text(MemoryPool *pool, const Decoding *decoding)
     json_write(&text, json, 0);
     json_decref(json);
     return text_finish(&text, pool);
+}
+
+char *decoding_to_unfitted_text(MemoryPool *pool, const Decoding *decoding)
+{
+    Decoding unfitted = {0};
+    for (size_t i = 0; decoding && i < decoding->count; i++) {
+        POOL_PUSH(pool, unfitted.ports, unfitted.count, decoding->ports[i]);
+        unfitted.ports[i].features = NULL;
+    }
+    return decoding_to_text(pool, &unfitted);
 }
 
 static bool add_side(Decoding *decoding, const json_t *json, bool is_target, const char *origin,

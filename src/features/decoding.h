@@ -5,13 +5,16 @@
  *     {"inputs": {NAME: {"format": "CSV", "width": 3, "columns": ["a", "b"], "delimiter": ";"}},
  *      "targets": {NAME: {"format": "CSV", "columns": ["kind"], "classes": ["cat", "dog"]}}}
  *
+ * An input with `features` also has "fitted", a list of their states. decoding_column_spans says
+ * which elements of an input each of its table's columns became.
+ *
  * data/sources/inherit.c applies it to every later file.
  */
 #pragma once
 
 #include "base/text/json.h"
 #include "features/class_set.h"
-#include "features/source_spec.h"
+#include "features/feature_set.h"
 #include "layers/port.h"
 
 /* What a file showed of itself, beyond the options that it was read with. */
@@ -29,6 +32,7 @@ typedef struct PortDecoding {
     SourceSpec options; /* stated, inherited and sniffed alike; see source_spec_portable */
     SourceTraits traits;
     ClassSet classes;
+    const FeatureSet *features; /* null without features, and until they are fitted */
 } PortDecoding;
 
 typedef struct Decoding {
@@ -45,8 +49,27 @@ const PortDecoding *decoding_find(const Decoding *decoding, const Port *port);
 /* Adds a copy that shares no memory with `entry`, and returns it. */
 const PortDecoding *decoding_add(Decoding *decoding, const PortDecoding *entry);
 
+/* Gives the port's entry, which has features, a copy of their `states`. */
+bool decoding_set_fitted(Decoding *decoding, const Port *port, const json_t *states, Error *error);
+
+/* Whether any input has features. */
+bool decoding_has_features(const Decoding *decoding);
+
+/* The elements [first, first + count) of an input's samples, which came from one column. */
+typedef struct ColumnSpan {
+    const char *name;
+    size_t first, count;
+} ColumnSpan;
+
+/* One for each feature of an input, or for each of its columns if they had names; or else none. */
+const ColumnSpan *decoding_column_spans(MemoryPool *pool, const Decoding *decoding,
+                                        const Port *port, size_t *count);
+
 /* As JSON on one line. A null record is an empty one. */
 char *decoding_to_text(MemoryPool *pool, const Decoding *decoding);
+
+/* The same without what was fitted to some of the rows: all that decides how files are read. */
+char *decoding_to_unfitted_text(MemoryPool *pool, const Decoding *decoding);
 
 /* Adds the entries of such a text. A failure is STATUS_DATA, and begins with `origin`. */
 bool decoding_parse(Decoding *decoding, const char *text, const char *origin, Error *error);

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "features/class_set.h"
+#include "features/feature.h"
 
 const char *const source_dtype_names[] = {"auto",    "uint8",   "int8",   "uint16", "int16",
                                           "uint32",  "int32",   "uint64", "int64",  "float16",
@@ -52,6 +53,16 @@ bool source_spec_inherits(const SourceSpec *spec, const char *option)
     return gives_value(spec->in_effect, option) && !gives_value(spec->written, option);
 }
 
+const char *source_spec_clash_with_features(const SourceSpec *spec)
+{
+    static const char *const options[] = {"folder",       "transpose", "classes",
+                                          "label_offset", "scale",     "offset"};
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        if (source_spec_has(spec, options[i]))
+            return options[i];
+    return source_spec_has(spec, "features") && source_spec_has(spec, "columns") ? "columns" : NULL;
+}
+
 static bool is_one_of(const char *text, const char *characters)
 {
     return strlen(text) == 1 && strchr(characters, *text);
@@ -74,6 +85,8 @@ static bool check_source(void *record, const Tree *written, Error *error)
     SourceSpec *spec = record;
     spec->written = written;
     spec->in_effect = written;
+    const Tree *missing = tree_get(written, "missing");
+    spec->lists_missing = missing && missing->kind != TREE_NULL;
     if (spec->label_offset == FIELD_NO_INT)
         spec->label_offset = 0;
     if (!*spec->path)
@@ -99,6 +112,12 @@ static const Field source_fields[] = {
      .help = "a file, a folder of images, or a pattern of shards"},
     {FIELD(SourceSpec, columns, LIST), .item = &text_item, .fallback = "null",
      .help = "which columns to read: names, indices from 0, or ranges such as 1..784"},
+    {FIELD(SourceSpec, features, MAP), .fallback = "null",
+     .item = &(const Field){.kind = FIELD_COMPONENT, .family = &feature_family},
+     .help = "in place of columns: what each column of a table means, by its name or index"},
+    {FIELD(SourceSpec, missing, LIST), .item = &text_item, .fallback = "null",
+     .help = "what features take for a gap besides an empty cell; by default NA, NaN, null, ? and "
+             "the like"},
     {FIELD(SourceSpec, folder, TEXT), .is_path = true, .fallback = "null",
      .help = "where the images are that a table's column names, with or without their endings"},
     {FIELD(SourceSpec, paired_by, CHOICE), .choices = pairings, .fallback = "name",

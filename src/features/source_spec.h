@@ -25,7 +25,10 @@ typedef struct SourceSpec {
     const char *path;
     const char *folder;
     PairedBy paired_by;
-    List columns; /* of text */
+    List columns;       /* of text */
+    List features;      /* of Component, by column */
+    List missing;       /* of text */
+    bool lists_missing; /* be it an empty list */
     const char *key;
     int dtype;        /* an index into source_dtype_names */
     size_t resize[2]; /* height and width */
@@ -53,6 +56,9 @@ bool source_spec_has(const SourceSpec *spec, const char *option);
 
 /* Whether `option` has a value that the spec did not give it. */
 bool source_spec_inherits(const SourceSpec *spec, const char *option);
+
+/* An option that the spec gives, and that features rule out; or null. */
+const char *source_spec_clash_with_features(const SourceSpec *spec);
 
 /* The `dtype` option as a little-endian element; of size 0 if it was left out. */
 Element source_spec_dtype(const SourceSpec *spec);

@@ -36,17 +36,16 @@ static bool check_model(void *record, const Tree *written, Error *error)
                            "give input_shape once, on the model or on its first layer");
         spec->input_shape = shape;
     }
-    if (!spec->input_shape.rank && !spec->inputs.count)
-        return fail_at(error, written->place,
-                       "model needs 'input_shape', the shape of one sample, such as [28, 28]");
+    spec->place = written->place;
     return true;
 }
 
 static const Field model_fields[] = {
     {FIELD(ModelSpec, input_shape, SHAPE), .fallback = "null",
-     .help = "the shape of one sample, for a model with one input"},
-    {FIELD(ModelSpec, inputs, MAP), .fallback = "null", .item = &(const Field){.kind = FIELD_SHAPE},
-     .help = "the name and shape of each input"},
+     .help = "the shape of one sample, for a model with one input; by default the data's"},
+    {FIELD(ModelSpec, inputs, MAP), .fallback = "null",
+     .item = &(const Field){.kind = FIELD_SHAPE, .fallback = "null"},
+     .help = "the name and shape of each input; null leaves a shape to the data"},
     {FIELD(ModelSpec, layers, LIST),
      .item = &(const Field){.kind = FIELD_COMPONENT, .family = &layer_family},
      .help = "the layers, each of which reads the one before unless it says otherwise"},
@@ -88,13 +87,20 @@ static const char *automatic_name(MemoryPool *pool, const List *layers, size_t i
 static bool add_inputs(MemoryPool *pool, const ModelSpec *spec, Model *model, Error *error)
 {
     if (!spec->inputs.count) {
-        Layer only = {.name = "input", .shape = spec->input_shape, .place = spec->layers.places[0]};
+        if (!spec->input_shape.rank)
+            return fail_at(error, spec->place,
+                           "model needs 'input_shape', the shape of one sample, such as [28, 28]");
+        Layer only = {
+            .name = MODEL_ONLY_INPUT, .shape = spec->input_shape, .place = spec->layers.places[0]};
         return add_layer(pool, model, only, error);
     }
     for (size_t i = 0; i < spec->inputs.count; i++) {
         Layer input = {.name = spec->inputs.keys[i],
                        .shape = LIST_AT(spec->inputs, Shape, i),
                        .place = spec->inputs.places[i]};
+        if (!input.shape.rank)
+            return fail_at(error, input.place,
+                           "input '%s' needs a shape, or training data that gives one", input.name);
         if (!add_layer(pool, model, input, error))
             return false;
     }

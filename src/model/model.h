@@ -8,7 +8,12 @@ enum {
     MODEL_MAX_ELEMENTS = INT32_MAX, /* of a weight, or of one sample's output from a layer */
 };
 
+/* The name of the input of a model that lists none. */
+#define MODEL_ONLY_INPUT "input"
+
+/* A shape has rank 0 while it is left to the data. */
 typedef struct ModelSpec {
+    Place place;
     Shape input_shape;
     List inputs;  /* of Shape, by name */
     List layers;  /* of Component */

@@ -17,7 +17,9 @@
 #define CHECKPOINT_BEST "best.safetensors"
 #define CHECKPOINT_STATE_PREFIX "state/"
 
-enum { CHECKPOINT_FORMAT_VERSION = 1 };
+/* Version 2 adds features to the decoding. A checkpoint without them is still written as version 1,
+ * so that an older cnet reads it. */
+enum { CHECKPOINT_PLAIN_VERSION = 1, CHECKPOINT_FORMAT_VERSION = 2 };
 
 /* A file that has been checked, and whose tensors can be read. Zero is a closed one. */
 typedef struct Checkpoint {

@@ -96,6 +96,24 @@ beside() {
     run ! losses_match "$alone"
 }
 
+@test "every rank fits the features of a table as one process does" {
+    seq 30 | awk 'BEGIN { print "a,kind,y" } { print ($1 % 7 ? $1 : "") ",k" $1 % 4 "," $1 % 2 }' >train.csv
+    cat >table.yaml <<'YAML'
+data:
+  train:
+    x: {path: train.csv, features: {a: {type: Number, bins: 3}, kind: Category}}
+    y: {path: train.csv, columns: y}
+  validation_split: 0.3
+model: {layers: [{type: Dense, units: 1}]}
+loss: mse
+fit: {epochs: 2, batch_size: 5}
+YAML
+    succeeds train table.yaml --json
+    local alone=$output
+    on_ranks 2 0 train table.yaml --json
+    losses_match "$alone"
+}
+
 @test "a batch norm that is fused into a Dense layer trains on ranks as it does unfused and alone" {
     local layers='[Flatten, {type: BatchNormalization, momentum: 0.5}, {type: Dense, units: 40, activation: tanh},
         {type: Dense, units: 50, activation: tanh}, {type: Dense, units: 3, activation: softmax}]'

@@ -1,6 +1,7 @@
 /* Which source feeds which port. */
 #include "base/text/hint.h"
 #include "data/pipeline/steps.h"
+#include "data/sources/feed_features.h"
 #include "data/sources/inherit.h"
 #include "data/sources/inventory.h"
 #include "data/sources/registry.h"
@@ -144,14 +145,17 @@ static bool bind_port(SampleStore *store, const StoreRequest *request, size_t co
     feed->source = source;
     /* One source for several ports must have something for each. */
     if (!list->keys && !feed->is_alone &&
-        (!source->format->has_targets || feed->options.columns.count || feed->options.key))
+        (!source->format->has_targets || feed->options.columns.count ||
+         feed->options.features.count || feed->options.key))
         return lacks_source(request, feed, error);
     POOL_PUSH(&store->pool, source->feeds, source->feed_count, feed);
     if (!check_options(feed, error))
         return false;
     const DataRequest *data = request->data;
     const Decoding *decoding = source->learns ? data->initial_decoding : data->decoding;
-    return feed_inherit(feed, decoding_find(decoding, port), data->reads_as_version_1, error);
+    if (!feed_inherit(feed, decoding_find(decoding, port), data->reads_as_version_1, error))
+        return false;
+    return feed_bind_features(feed, error);
 }
 
 bool store_bind(SampleStore *store, const StoreRequest *request, Error *error)
@@ -163,6 +167,7 @@ bool store_bind(SampleStore *store, const StoreRequest *request, Error *error)
     inventory_add_split(request->files, request->dir);
     store->feed_count = request->data->port_count;
     store->feeds = pool_alloc(&store->pool, store->feed_count, sizeof(PortFeed));
+    store->file_feeds = store->feeds;
     for (size_t i = 0; i < store->feed_count; i++)
         if (!bind_port(store, request, i, error))
             return false;

@@ -70,7 +70,8 @@ bool store_load(SampleStore *store, Notices *notices, Error *error)
         wanted[i] = !column->data;
         if (!wanted[i])
             continue;
-        column->dtype = DTYPE_U8;
+        if (feed->dtype == DTYPE_F32)
+            column->dtype = DTYPE_U8;
         column->data = pool_alloc_large(&store->pool, store->rows * feed_sample_bytes(feed),
                                         feed->source->path, error);
         if (!column->data)

@@ -2,6 +2,7 @@
 
 #include "data/pipeline/footprint.h"
 #include "data/pipeline/steps.h"
+#include "data/sources/feed_features.h"
 #include "data/sources/image_log.h"
 #include "data/sources/inherit.h"
 
@@ -15,11 +16,18 @@ static bool look_swapped(const SampleStore *store)
            shape_fits(y->stored, x->port.shape);
 }
 
-static bool open_sources(SampleStore *store, Error *error)
+static bool open_formats(SampleStore *store, Error *error)
 {
     for (size_t i = 0; i < store->source_count; i++)
         if (!store->sources[i]->format->open(store->sources[i], error))
             return false;
+    return true;
+}
+
+static bool open_sources(SampleStore *store, Error *error)
+{
+    if (!open_formats(store, error))
+        return false;
     if (look_swapped(store))
         return fail(
             error, STATUS_DATA,
@@ -150,6 +158,9 @@ static bool read_sources(SampleStore *store, const StoreRequest *request, Error 
         return false;
     if (!count_rows(store, request->data, error))
         return false;
+    for (size_t i = 0; i < store->feed_count; i++)
+        if (!feed_sniff_features(&store->feeds[i], store->feed_count, error))
+            return false;
     const PortFeed *feeds = store->feeds;
     if (!read_samples(store, request, error)) {
         explain_refusal(store, feeds, error);
@@ -178,6 +189,15 @@ static bool fill_store(SampleStore *store, const StoreRequest *request, Error *e
         if (!watch_images(store->sources[i], store->feed_count, error))
             return false;
     return true;
+}
+
+SampleStore *store_peek(const StoreRequest *request, Error *error)
+{
+    SampleStore *store = store_new((SampleStore){0}, request);
+    if (store_bind(store, request, error) && open_formats(store, error))
+        return store;
+    store_release(store);
+    return NULL;
 }
 
 static SampleStore *try_open(const StoreRequest *request, Error *error)

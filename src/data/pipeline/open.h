@@ -16,5 +16,8 @@ typedef struct StoreRequest {
 /* The store has one user. Null on failure. */
 SampleStore *store_open(const StoreRequest *request, Error *error);
 
+/* A store whose feeds say what the files hold, but which has no samples. Null on failure. */
+SampleStore *store_peek(const StoreRequest *request, Error *error);
+
 /* A store with the samples of `owner`, and the seed and the pipeline of `request`. */
 SampleStore *store_borrow(SampleStore *owner, const StoreRequest *request);

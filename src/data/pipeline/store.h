@@ -12,7 +12,8 @@ typedef struct SampleStore {
     struct SampleStore *owner; /* if not null, it owns the sources and the samples */
     PipelineSpec pipeline;     /* with its threads decided */
     uint64_t seed;
-    PortFeed *feeds; /* one a column */
+    PortFeed *feeds;            /* one a column */
+    const PortFeed *file_feeds; /* the same, until a cache takes their place */
     size_t feed_count;
     DataSource **sources;
     size_t source_count;

@@ -12,6 +12,8 @@ enum { MAX_QUOTED = 80 }; /* bytes of a cell or a name in a message */
 
 #define EMPTY_COLUMN "the column seems to be empty; choose others with {path: ..., columns: ...}"
 
+#define FEATURES_HINT(type) "write features: {COLUMN: " type ", ...} in place of columns"
+
 /* How the feeds use a column. It may be both, or neither. */
 enum { USE_NUMBER = 1, USE_TEXT = 2 };
 
@@ -37,6 +39,8 @@ static void plan_runs(DataSource *source, CsvReader *csv)
     uint8_t *uses = pool_alloc(source->pool, csv->layout.width, 1);
     for (size_t f = 0; f < source->feed_count; f++) {
         const ColumnList *columns = &csv->chosen[f];
+        if (source->feeds[f]->content == CONTENT_CELLS)
+            continue;
         csv->is_contiguous[f] = true;
         for (size_t i = 0; i < columns->count; i++) {
             uses[columns->indices[i]] |=
@@ -202,11 +206,12 @@ static const char *describe_bad_cell(Bytes cell, CellSpelling spelling, CsvCellK
         return "is a missing value, and " EMPTY_COLUMN;
     if (cell_is_missing(cell))
         return "is a missing value; fill it in, or leave out the row or the column (in training, "
-               "data.pipeline.skip_corrupt: true leaves out such rows)";
+               "data.pipeline.skip_corrupt: true leaves out such rows); for gaps in an "
+               "input, " FEATURES_HINT("Number");
     if (column_kind == CSV_NUMBER)
         return "is not a finite number";
-    return "is not a number; leave the column out with {path: ..., columns: ...}, or give each of "
-           "its categories a column of 0 and 1";
+    return "is not a number; leave the column out with {path: ..., columns: ...}, or for an "
+           "input " FEATURES_HINT("Category");
 }
 
 static bool read_number(const CsvLayout *layout, size_t column, Bytes cell, float *out,
@@ -250,7 +255,8 @@ static bool pick_text(const DataSource *source, size_t column, Bytes cell, Memor
     }
     for (size_t f = 0; f < source->feed_count; f++) {
         const PortFeed *feed = source->feeds[f];
-        if (feed->content == CONTENT_NUMBERS || csv->chosen[f].indices[0] != column)
+        bool is_one_text = feed->content != CONTENT_NUMBERS && feed->content != CONTENT_CELLS;
+        if (!is_one_text || csv->chosen[f].indices[0] != column)
             continue;
         RawValue value = {.bytes = cell};
         if (feed->content == CONTENT_IMAGE_PATH)
@@ -285,6 +291,29 @@ static void pick_numbers(const DataSource *source, const float *numbers, MemoryP
     }
 }
 
+static void pick_cells(const DataSource *source, Bytes row, const bool *wanted, MemoryPool *scratch,
+                       RawValue *values)
+{
+    const CsvReader *csv = source->state;
+    Bytes *all = NULL;
+    for (size_t f = 0; f < source->feed_count; f++) {
+        const PortFeed *feed = source->feeds[f];
+        if (feed->content != CONTENT_CELLS || !wanted[feed->column])
+            continue;
+        if (!all) {
+            all = pool_alloc(scratch, csv->layout.width, sizeof *all);
+            CsvCells cells = csv_cells(&csv->layout.dialect, row);
+            for (size_t i = 0; i < csv->layout.width; i++)
+                all[i] = csv_cell(&cells, scratch);
+        }
+        const ColumnList *columns = &csv->chosen[f];
+        Bytes *picked = pool_alloc(scratch, columns->count, sizeof *picked);
+        for (size_t i = 0; i < columns->count; i++)
+            picked[i] = all[columns->indices[i]];
+        values[feed->column] = (RawValue){.bytes = {picked, columns->count * sizeof *picked}};
+    }
+}
+
 static bool csv_pick(const DataSource *source, const RawRecord *record, const bool *wanted,
                      MemoryPool *scratch, RawValue *values, Error *error)
 {
@@ -312,6 +341,7 @@ static bool csv_pick(const DataSource *source, const RawRecord *record, const bo
     }
     if (numbers)
         pick_numbers(source, numbers, scratch, values);
+    pick_cells(source, record->bytes, wanted, scratch, values);
     return true;
 }
 
@@ -368,7 +398,7 @@ static void csv_add_inputs(DataSource *source)
 
 const SourceFormat csv_format = {
     .name = "CSV",
-    .options = "columns header delimiter decimal folder",
+    .options = "columns features missing header delimiter decimal folder",
     .has_fields = true,
     .has_targets = true,
     .recognise = csv_recognise,

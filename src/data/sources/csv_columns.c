@@ -180,6 +180,11 @@ static bool has_distinct_names(const CsvLayout *layout)
 
 static void describe(const ColumnChooser *chooser, PortFeed *feed, ColumnList columns)
 {
+    if (feed->options.features.count) {
+        feed->content = CONTENT_CELLS;
+        feed->stored = SHAPE(columns.count);
+        return;
+    }
     CsvCellKind kind = chooser->layout->kinds[columns.indices[0]];
     bool is_single = shape_size(feed->port.shape) == 1;
     bool is_text = kind != CSV_NUMBER;

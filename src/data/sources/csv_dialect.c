@@ -1,5 +1,7 @@
 #include "data/sources/csv_dialect.h"
 
+#include <ctype.h>
+
 #include "formats/csv/csv.h"
 #include "formats/image/image.h"
 
@@ -134,6 +136,26 @@ static bool sniff_like_training(const TableSniffer *sniffer, CsvOptions options,
     return sniff(sniffer, options, layout, error);
 }
 
+/* In a table of nothing but text, only the names of features tell the header from a row. */
+static void look_for_feature_names(const TableSniffer *sniffer, CsvOptions options,
+                                   CsvLayout *layout)
+{
+    const DataSource *source = sniffer->source;
+    if (layout->names || options.header != CSV_HEADER_AUTO)
+        return;
+    options.header = CSV_HEADER_YES;
+    for (size_t i = 0; i < source->feed_count; i++) {
+        const SourceSpec *spec = &source->feeds[i]->options;
+        CsvLayout headed;
+        Error ignored; /* then the first row is no header */
+        if (!source_spec_has(spec, "features") || isdigit((unsigned char)*spec->features.keys[0]))
+            continue;
+        if (sniff(sniffer, options, &headed, &ignored) &&
+            columns_are_named(&spec->columns, headed.names, headed.width))
+            *layout = headed;
+    }
+}
+
 static bool find_layout(const TableSniffer *sniffer, CsvLayout *layout, Error *error)
 {
     const DataSource *source = sniffer->source;
@@ -141,6 +163,7 @@ static bool find_layout(const TableSniffer *sniffer, CsvLayout *layout, Error *e
     CsvOptions options = stated_options(source);
     if (!sniff_like_training(sniffer, options, layout, error))
         return false;
+    look_for_feature_names(sniffer, options, layout);
     const char *usual = trained ? trained->options.delimiter : NULL;
     if (!usual || options.delimiter || layout->dialect.delimiter == *usual)
         return true;

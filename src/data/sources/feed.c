@@ -1,6 +1,7 @@
 #include "data/sources/feed.h"
 
 #include "data/sources/csv_files.h"
+#include "data/sources/feed_features.h"
 #include "data/sources/feed_image.h"
 #include "data/sources/feed_labels.h"
 #include "data/sources/image_log.h"
@@ -84,6 +85,8 @@ bool feed_prepare(PortFeed *feed, Error *error)
     for (size_t i = 0; i < COUNT_OF(for_images); i++)
         if (!feed_has_images(feed) && source_spec_has(options, for_images[i]))
             return misplaced(feed, for_images[i], "PNG or JPEG images", error);
+    if (feed->content == CONTENT_CELLS)
+        return feed_prepare_features(feed, error);
     if (!feed_prepare_labels(feed, error))
         return false;
     if (options->transpose && feed->stored.rank < 2 && feed->port.shape.rank < 2)
@@ -225,6 +228,8 @@ static void change_values(const PortFeed *feed, float *values)
 bool feed_convert(const PortFeed *feed, RawValue value, size_t row, MemoryPool *scratch, void *out,
                   Error *error)
 {
+    if (feed->dtype == DTYPE_F64)
+        return feed_convert_features(feed, value, scratch, out, error);
     unsigned changes = 0;
     if (!convert(feed, value, scratch, out, &changes, error))
         return false;

@@ -7,6 +7,7 @@
 
 typedef enum FeedContent {
     CONTENT_NUMBERS,
+    CONTENT_CELLS,      /* an array of Bytes, one for each feature */
     CONTENT_LABEL,      /* a class name or one number */
     CONTENT_IMAGE,      /* a PNG or JPEG */
     CONTENT_IMAGE_PATH, /* the path of one, followed by a zero */
@@ -31,7 +32,7 @@ typedef struct PortFeed {
     /* Set by the format, which also puts what it chose or sniffed in `options`. */
     SourceTraits traits;
     FeedContent content;
-    Shape stored;  /* of CONTENT_NUMBERS */
+    Shape stored;  /* of CONTENT_NUMBERS and CONTENT_CELLS */
     bool is_bytes; /* the numbers are unsigned bytes */
 
     Dtype dtype; /* of the samples that it delivers */

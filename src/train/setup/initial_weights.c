@@ -64,15 +64,37 @@ static bool load(Trainer *trainer, const Checkpoint *checkpoint, bool only_match
     return false;
 }
 
-bool initial_weights_load(Trainer *trainer, InitialWeights initial, Error *error)
+static bool open_checkpoint(Checkpoint *checkpoint, const char *path, Error *error)
 {
-    if (path_is_folder(initial.path))
+    if (path_is_folder(path))
         return fail(error, STATUS_DATA,
                     "%s: is not a run; --init-weights takes a checkpoint, or one of the runs that "
                     "cnet runs lists",
-                    initial.path);
+                    path);
+    return checkpoint_open(checkpoint, path, error);
+}
+
+bool initial_weights_peek(MemoryPool *pool, const char *path, const Decoding **decoding,
+                          Error *error)
+{
+    if (!path)
+        return true;
+    if (run_has_record(path))
+        path = path_join(pool, path, CHECKPOINT_LAST);
+    Decoding *saved = decoding_new(pool);
+    *decoding = saved;
     Checkpoint checkpoint = {0};
-    bool ok = checkpoint_open(&checkpoint, initial.path, error);
+    bool ok = open_checkpoint(&checkpoint, path, error);
+    if (ok)
+        ok = checkpoint_load_decoding(&checkpoint, saved, error);
+    checkpoint_close(&checkpoint);
+    return ok;
+}
+
+bool initial_weights_load(Trainer *trainer, InitialWeights initial, Error *error)
+{
+    Checkpoint checkpoint = {0};
+    bool ok = open_checkpoint(&checkpoint, initial.path, error);
     if (ok)
         ok = load(trainer, &checkpoint, initial.only_matching, error);
     checkpoint_close(&checkpoint);

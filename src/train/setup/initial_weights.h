@@ -12,3 +12,7 @@ bool initial_weights_load(Trainer *trainer, InitialWeights initial, Error *error
 /* Once the data is open: warns of the columns and classes that are not where the weights expect
  * them. */
 void initial_weights_compare(const Trainer *trainer);
+
+/* Sets `*decoding` to the record of the checkpoint or run at `path`, unless that is null. */
+bool initial_weights_peek(MemoryPool *pool, const char *path, const Decoding **decoding,
+                          Error *error);

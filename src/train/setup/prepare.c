@@ -9,12 +9,15 @@
 #include "train/optimizers/optimizer.h"
 #include "train/setup/adapt.h"
 #include "train/setup/estimate.h"
+#include "train/setup/infer_shapes.h"
 #include "train/setup/initial_weights.h"
 
 bool trainer_build(Trainer *trainer, long threads, size_t shards, Error *error)
 {
     Network *network = &trainer->network;
     Spec *spec = &trainer->spec;
+    if (!infer_input_shapes(&network->pool, spec, error))
+        return false;
     if (!network_build(network, spec_network(spec), threads, shards, error))
         return false;
     if (!callbacks_check(spec, &network->objective, error))
@@ -162,9 +165,9 @@ static void give_advice(const Trainer *trainer)
 
 bool trainer_prepare(Trainer *trainer, InitialWeights initial, long threads, Error *error)
 {
+    initial = initial_weights_choose(trainer, initial);
     if (!prepare_model(trainer, threads, 0, error))
         return false;
-    initial = initial_weights_choose(trainer, initial);
     if (!spec_check_storable(&trainer->spec, error))
         return false;
     if (!prepare_weights(trainer, initial, error))

@@ -1,0 +1,136 @@
+#include "data/batch_encoder.h"
+
+#include "data/sources/source.h"
+
+#define MAX_INDEX_COUNT ((size_t)1 << 24) /* floats hold no more whole numbers */
+
+/* The columns of a batch share one index, so those without features are copied too. */
+struct BatchEncoder {
+    MemoryPool *pool;
+    size_t column_count;
+    const FeatureSet **sets; /* of each column, or null */
+    Column *columns;
+    uint32_t *index; /* 0, 1, 2, ... */
+    size_t capacity; /* in rows */
+};
+
+static bool check_indices(const PortFeed *feed, const FeatureSet *set, const Port *port,
+                          Notices *notices, Error *error)
+{
+    Place place = tree_place(feed->options.written, "features");
+    if (port->kind != PORT_INDICES) {
+        if (set->index_count)
+            notice_warn(notices,
+                        "input '%s' reads the indices of categories as amounts; give those with "
+                        "output_mode: int an input of their own, and that an Embedding",
+                        port->name);
+        return true;
+    }
+    for (size_t i = 0; i < set->count; i++)
+        if (!set->items[i].index_count)
+            return fail_at(error, place,
+                           "input '%s' feeds an Embedding, but '%s' gives no index; make it {type: "
+                           "Category, output_mode: int}, or move it to another input",
+                           port->name, set->items[i].name);
+    size_t limit = size_min(port->classes, MAX_INDEX_COUNT);
+    if (set->index_count > limit)
+        return fail_at(error, place,
+                       "these categories need %zu rows of an Embedding, but input '%s' takes %zu; "
+                       "raise input_dim, or set max_tokens",
+                       set->index_count, port->name, limit);
+    return true;
+}
+
+static bool check_fit(const PortFeed *feed, const FeatureSet *set, const DataRequest *request,
+                      Error *error)
+{
+    const Port *port = &request->ports[feed->column];
+    Place place = tree_place(feed->options.written, "features");
+    if (!set)
+        return fail_at(error, place, "training fitted no features for input '%s'", port->name);
+    if (request->sizes_inputs)
+        return true;
+    if (set->width != shape_size(port->shape))
+        return fail_at(error, place,
+                       "these features make %zu numbers, but input '%s' has the shape %s; leave "
+                       "the shape out, and it is taken from the data",
+                       set->width, port->name, format_shape(port->shape).text);
+    return check_indices(feed, set, port, request->notices, error);
+}
+
+bool batch_encoder_new(MemoryPool *pool, const SampleStore *store, const DataRequest *request,
+                       BatchEncoder **encoder, Error *error)
+{
+    BatchEncoder made = {
+        .pool = pool,
+        .column_count = store->feed_count,
+        .sets = pool_alloc(pool, store->feed_count, sizeof *made.sets),
+        .columns = pool_alloc(pool, store->feed_count, sizeof *made.columns),
+    };
+    bool has_features = false;
+    for (size_t i = 0; i < store->feed_count; i++) {
+        const PortFeed *feed = &store->file_feeds[i];
+        made.columns[i] =
+            (Column){.dtype = store->feeds[i].dtype, .size = shape_size(feed->port.shape)};
+        if (feed->content != CONTENT_CELLS)
+            continue;
+        const PortDecoding *entry = decoding_find(request->decoding, &feed->port);
+        if (!check_fit(feed, entry ? entry->features : NULL, request, error))
+            return false;
+        made.sets[i] = entry->features;
+        made.columns[i] = (Column){.dtype = DTYPE_F32, .size = entry->features->width};
+        has_features = true;
+    }
+    *encoder = has_features ? pool_copy(pool, &made, sizeof made) : NULL;
+    return true;
+}
+
+static size_t row_bytes(const Column *column)
+{
+    return column->size * dtype_size(column->dtype);
+}
+
+size_t batch_encoder_bytes(const BatchEncoder *encoder, size_t rows)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; encoder && i < encoder->column_count; i++)
+        bytes = size_add(bytes, size_mul(rows, row_bytes(&encoder->columns[i])));
+    return bytes;
+}
+
+bool batch_encoder_reserve(BatchEncoder *encoder, size_t rows, Error *error)
+{
+    if (!encoder || rows <= encoder->capacity)
+        return true;
+    for (size_t i = 0; i < encoder->column_count; i++) {
+        Column *column = &encoder->columns[i];
+        const void *room = pool_alloc_large(encoder->pool, size_mul(rows, row_bytes(column)),
+                                            "a batch of features", error);
+        if (!room)
+            return false;
+        column->data = room;
+    }
+    encoder->index = pool_alloc(encoder->pool, rows, sizeof *encoder->index);
+    for (size_t i = 0; i < rows; i++)
+        encoder->index[i] = (uint32_t)i;
+    encoder->capacity = rows;
+    return true;
+}
+
+void batch_encoder_apply(BatchEncoder *encoder, Batch *batch)
+{
+    if (!encoder)
+        return;
+    for (size_t i = 0; i < encoder->column_count; i++) {
+        size_t bytes = row_bytes(&encoder->columns[i]);
+        for (size_t row = 0; row < batch->rows; row++) {
+            void *out = (char *)encoder->columns[i].data + row * bytes;
+            if (encoder->sets[i])
+                feature_set_encode(encoder->sets[i], batch_sample(batch, i, row), out);
+            else
+                memcpy(out, batch_sample(batch, i, row), bytes);
+        }
+    }
+    batch->columns = encoder->columns;
+    batch->index = encoder->index;
+}

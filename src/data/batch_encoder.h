@@ -1,0 +1,20 @@
+/* From a batch of the store, which has one value for each feature, to one that fits the model. */
+#pragma once
+
+#include "data/pipeline/store.h"
+
+typedef struct BatchEncoder BatchEncoder;
+
+/* Sets `*encoder`, which is in `pool`, or null if the store has no features. It goes by the
+ * request's record, and refuses features that do not fit their input. */
+bool batch_encoder_new(MemoryPool *pool, const SampleStore *store, const DataRequest *request,
+                       BatchEncoder **encoder, Error *error);
+
+/* The next three accept null. */
+size_t batch_encoder_bytes(const BatchEncoder *encoder, size_t rows);
+
+/* Makes room for batches of so many rows. */
+bool batch_encoder_reserve(BatchEncoder *encoder, size_t rows, Error *error);
+
+/* The batch is then valid until the next call. */
+void batch_encoder_apply(BatchEncoder *encoder, Batch *batch);

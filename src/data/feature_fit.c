@@ -1,0 +1,123 @@
+#include "data/feature_fit.h"
+
+#include "data/sources/feed_features.h"
+#include "spec/tree_json.h"
+
+typedef struct FeatureFit {
+    FeatureReader reader;
+    const RowSet *rows;
+    ColumnTally *tallies; /* one a feature */
+} FeatureFit;
+
+static bool tally_cell(const Component *feature, FeatureCell cell, ColumnTally *tally, Error *error)
+{
+    const FeatureType *type = feature_type_of(feature);
+    if (!cell.text) {
+        tally->gaps++;
+        return true;
+    }
+    if (type->counts_tokens) {
+        if (tally_add_token(tally, cell.text))
+            return true;
+        return fail(error, STATUS_DATA,
+                    "it has over %s different values, which is the limit; leave it out, or group "
+                    "its values",
+                    format_count(TALLY_MAX_TOKENS).text);
+    }
+    double value;
+    if (!type->read(feature->options, cell, &value, error))
+        return false;
+    tally_add_number(tally, value);
+    return true;
+}
+
+static bool tally_row(void *context, size_t row, const Bytes *cells, MemoryPool *scratch,
+                      bool *done, Error *error)
+{
+    const FeatureFit *fit = context;
+    const List *features = &fit->reader.source->features;
+    *done = row + 1 >= fit->rows->end;
+    if (!row_set_has(fit->rows, row))
+        return true;
+    for (size_t i = 0; i < features->count; i++) {
+        FeatureCell cell = feature_cell(&fit->reader, cells[i], scratch);
+        if (!tally_cell(&LIST_AT(*features, Component, i), cell, &fit->tallies[i], error)) {
+            error_prepend(error, "column '%s': ", features->keys[i]);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_states(const PortFeed *feed, ColumnTally *tallies, json_t *states, Notices *notices,
+                       Error *error)
+{
+    const List *features = &feed->options.features;
+    for (size_t i = 0; i < features->count; i++) {
+        const Component *feature = &LIST_AT(*features, Component, i);
+        tally_finish(&tallies[i]);
+        if (!tallies[i].count && !tallies[i].tokens)
+            notice_warn(notices,
+                        "%s: column '%s' has only gaps in the training rows; leave it out of the "
+                        "features",
+                        feed->source->path, features->keys[i]);
+        json_t *state = feature_type_of(feature)->fit(feature->options, &tallies[i], error);
+        if (!state) {
+            error_prepend(error, "%s: column '%s': ", feed->source->path, features->keys[i]);
+            return false;
+        }
+        json_array_append_new(states, state);
+    }
+    return true;
+}
+
+/* The store has only the values, so the texts of the cells are read again. */
+static bool fit_to_rows(const PortFeed *feed, const RowSet *rows, const DataRequest *request,
+                        json_t *states, Error *error)
+{
+    MemoryPool pool = {0};
+    size_t count = feed->options.features.count;
+    FeatureFit fit = {.reader = feed_feature_reader(feed),
+                      .rows = rows,
+                      .tallies = pool_alloc(&pool, count, sizeof(ColumnTally))};
+    bool ok = feed_visit_cells(feed, request->port_count, tally_row, &fit, error);
+    if (ok)
+        ok = add_states(feed, fit.tallies, states, request->notices, error);
+    for (size_t i = 0; i < count; i++)
+        tally_free(&fit.tallies[i]);
+    pool_free(&pool);
+    return ok;
+}
+
+static bool fit_feed(const PortFeed *feed, const RowSet *rows, const DataRequest *request,
+                     Error *error)
+{
+    const PortDecoding *initial = feed->trained;
+    bool had_features = initial && initial->features;
+    bool keeps_initial =
+        had_features && features_are_alike(&feed->options.features, &initial->options.features);
+    if (had_features && !keeps_initial)
+        notice_warn(request->notices,
+                    "the features of %s are not those of the initial weights, so they are fitted "
+                    "afresh; to keep their vocabularies and scales, list the same features",
+                    feed_port_name(feed).text);
+    json_t *states = keeps_initial ? tree_to_json(initial->features->states) : json_array();
+    bool ok = keeps_initial || fit_to_rows(feed, rows, request, states, error);
+    if (ok)
+        ok = decoding_set_fitted(request->decoding, &feed->port, states, error);
+    json_decref(states);
+    return ok;
+}
+
+bool features_fit(const SampleStore *store, const RowSet *rows, const DataRequest *request,
+                  Error *error)
+{
+    for (size_t i = 0; i < store->feed_count; i++) {
+        const PortFeed *feed = &store->file_feeds[i];
+        const PortDecoding *entry = decoding_find(request->decoding, &feed->port);
+        bool is_due = feed->content == CONTENT_CELLS && entry && !entry->features;
+        if (is_due && !fit_feed(feed, rows, request, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,95 @@
+#include "data/input_shapes.h"
+
+#include "data/pipeline/steps.h"
+#include "formats/image/image.h"
+
+enum { IMAGES_SEEN = 32 }; /* to tell a set of grey images from one that begins with some */
+
+/* It lets a table's column of paths be images, and is no table's number of columns. */
+#define ANY_SHAPE SHAPE(1024, 1024, 3)
+
+static bool decode_image(const PortFeed *feed, const RawRecord *record, size_t column_count,
+                         MemoryPool *pool, Image *image)
+{
+    bool *wanted = pool_alloc(pool, column_count, sizeof *wanted);
+    RawValue *values = pool_alloc(pool, column_count, sizeof *values);
+    wanted[feed->column] = true;
+    Error ignored; /* it is reported, or the sample skipped, when the data is read */
+    if (!feed->source->format->pick(feed->source, record, wanted, pool, values, &ignored))
+        return false;
+    Bytes encoded = values[feed->column].bytes;
+    if (feed->content == CONTENT_IMAGE_PATH && !image_read(pool, encoded.data, &encoded, &ignored))
+        return false;
+    ImageRequest request = {
+        .channels = 3,
+        .turns_upright = feed->options.exif_orientation == EXIF_ORIENTATION_APPLY,
+    };
+    return image_decode(pool, encoded, request, image, &ignored);
+}
+
+/* The size of the first image, with one channel if those seen are all grey. */
+static Shape shape_of_images(const PortFeed *feed, size_t column_count)
+{
+    Shape shape = {0};
+    SourceCursor cursor = {0};
+    RawRecord record;
+    Error ignored; /* as in decode_image */
+    while (cursor.row < IMAGES_SEEN && source_next(feed->source, &cursor, &record, &ignored) &&
+           !cursor.ended) {
+        MemoryPool pool = {0};
+        Image image;
+        if (decode_image(feed, &record, column_count, &pool, &image)) {
+            if (!shape.rank)
+                shape = SHAPE(image.height, image.width, 1);
+            if (!(image.changes & IMAGE_REPEATED_GREY))
+                shape.dims[2] = 3;
+        }
+        pool_free(&pool);
+    }
+    stream_close(cursor.stream);
+    return shape;
+}
+
+static Shape shape_of_feed(const PortFeed *feed, size_t column_count)
+{
+    static const size_t channels[] = {
+        [COLOR_MODE_GRAYSCALE] = 1, [COLOR_MODE_RGB] = 3, [COLOR_MODE_RGBA] = 4};
+    const SourceSpec *options = &feed->options;
+    Shape shape = feed->stored;
+    if (feed_has_images(feed)) {
+        shape = shape_of_images(feed, column_count);
+        if (options->resize[0])
+            memcpy(shape.dims, options->resize, sizeof options->resize);
+        if (options->color_mode != COLOR_MODE_AUTO)
+            shape.dims[2] = channels[options->color_mode];
+    } else if (!shape.rank) {
+        shape = SHAPE(1);
+    }
+    return options->transpose && shape.rank >= 2 ? shape_transposed(shape) : shape;
+}
+
+bool data_find_input_shapes(const DataSpec *spec, const DataRequest *request, FoundShape *found,
+                            Error *error)
+{
+    MemoryPool pool = {0};
+    Port *ports = pool_copy(&pool, request->ports, request->port_count * sizeof *ports);
+    for (size_t i = 0; i < request->port_count; i++)
+        if (!ports[i].is_target && !ports[i].shape.rank)
+            ports[i].shape = ANY_SHAPE;
+    DataRequest data = *request;
+    data.ports = ports;
+    StoreRequest files = {
+        .data = &data, .files = &spec->train, .split = SPLIT_TRAIN, .dir = spec->dir};
+    SampleStore *store = store_peek(&files, error);
+    for (size_t i = 0; store && i < request->port_count; i++) {
+        const PortFeed *feed = &store->feeds[i];
+        if (!ports[i].is_target && !request->ports[i].shape.rank)
+            found[i] = (FoundShape){.shape = shape_of_feed(feed, store->feed_count),
+                                    .has_features = feed->content == CONTENT_CELLS};
+    }
+    pool_free(&pool);
+    if (!store)
+        return false;
+    store_release(store);
+    return true;
+}

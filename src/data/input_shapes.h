@@ -1,0 +1,14 @@
+/* The shapes that the training files give to inputs, before there is a model. */
+#pragma once
+
+#include "data/data.h"
+
+typedef struct FoundShape {
+    Shape shape;       /* rank 0 if the files do not tell */
+    bool has_features; /* then `shape` has one element for each, until they are fitted */
+} FoundShape;
+
+/* Fills `found` for each of the request's ports that is an input with a shape of rank 0. It reads
+ * only the start of the files. */
+bool data_find_input_shapes(const DataSpec *spec, const DataRequest *request, FoundShape *found,
+                            Error *error);

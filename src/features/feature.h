@@ -1,0 +1,69 @@
+/* A feature says what one column of a table means. It takes a cell to the model in two steps:
+ *
+ *     cell --read--> one number, its value --encode--> some elements of an input
+ *
+ * Reading needs only the feature's options, so a table is held as one value a cell, however it is
+ * later split. Encoding needs the feature's state, which is fitted on the training rows.
+ *
+ * A new type is a file in this folder, like number.c, and a line in feature.c.
+ */
+#pragma once
+
+#include "features/tally.h"
+#include "formats/text/cell.h"
+#include "spec/field.h"
+
+typedef struct Feature Feature;
+
+/* A cell that is no gap. */
+typedef struct FeatureCell {
+    const char *text; /* valid UTF-8 */
+    DecimalMark decimal;
+} FeatureCell;
+
+typedef struct FeatureType {
+    ComponentType component;
+    Record state;         /* reads what `fit` returns */
+    bool counts_tokens;   /* `fit` needs the cells' texts, and not their values */
+    const char *spelling; /* the options that only say how cells are written; may be null */
+
+    /* Optional: looks at the column's cells in turn for how they are written. Once it knows, it
+     * returns true, and may have changed `*resolved`, the feature's options. */
+    bool (*sniff)(MemoryPool *pool, const void *options, FeatureCell cell, const Tree **resolved);
+
+    /* The value is finite. A failure says what the cell is, as in "is not a number". */
+    bool (*read)(const void *options, FeatureCell cell, double *value, Error *error);
+
+    /* Null on failure. */
+    json_t *(*fit)(const void *options, const ColumnTally *tally, Error *error);
+
+    /* Sets `width` and `index_count`, and may derive members of the state. */
+    void (*prepare)(MemoryPool *pool, Feature *feature);
+
+    /* `out` has `width` zeros. The value of a gap is NaN. */
+    void (*encode)(const Feature *feature, double value, float *out);
+} FeatureType;
+
+/* A fitted feature. */
+struct Feature {
+    const char *name; /* of its column, as the spec has it */
+    const FeatureType *type;
+    const void *options;
+    void *state;
+    size_t first, width; /* its elements of the input */
+    /* If it gives an index: its rows of an Embedding, which the features of an input share. */
+    size_t first_index, index_count;
+};
+
+extern const Family feature_family;
+
+static inline const FeatureType *feature_type_of(const Component *feature)
+{
+    return (const FeatureType *)feature->type;
+}
+
+/* A column that never varied in training has taught the model nothing, so it stays at zero. */
+static inline float feature_standardize(double value, double mean, double deviation)
+{
+    return deviation > 0 ? (float)((value - mean) / deviation) : 0;
+}

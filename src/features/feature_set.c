@@ -1,0 +1,139 @@
+#include "features/feature_set.h"
+
+#include "base/text/unicode.h"
+#include "formats/text/encoding.h"
+
+enum { MAX_QUOTED = 80 }; /* bytes of a cell or a name in a message */
+
+/* pandas writes whole numbers as 3.0 once their column has a gap, and that must still be 3. */
+static Bytes without_zero_fraction(Bytes cell)
+{
+    const char *text = cell.data;
+    if (cell.size < 3 || memcmp(text + cell.size - 2, ".0", 2) != 0)
+        return cell;
+    for (size_t i = text[0] == '-'; i < cell.size - 2; i++)
+        if (text[i] < '0' || text[i] > '9')
+            return cell;
+    return (Bytes){text, cell.size - 2};
+}
+
+static const char *usual_spelling(MemoryPool *pool, Bytes cell)
+{
+    return unicode_compose(pool, encoding_to_utf8(pool, without_zero_fraction(cell)));
+}
+
+static bool is_gap(const SourceSpec *source, const char *text, MemoryPool *scratch)
+{
+    if (!source->lists_missing)
+        return cell_is_missing(bytes_of_text(text));
+    for (size_t i = 0; i < source->missing.count; i++) {
+        Bytes mark = bytes_of_text(LIST_AT(source->missing, char *, i));
+        if (text_equal(text, usual_spelling(scratch, mark)))
+            return true;
+    }
+    return false;
+}
+
+FeatureCell feature_cell(const FeatureReader *reader, Bytes cell, MemoryPool *scratch)
+{
+    if (!cell.size)
+        return (FeatureCell){0};
+    const char *text = usual_spelling(scratch, cell);
+    if (is_gap(reader->source, text, scratch))
+        return (FeatureCell){0};
+    return (FeatureCell){.text = text, .decimal = reader->decimal};
+}
+
+bool features_read(const FeatureReader *reader, const Bytes *cells, MemoryPool *scratch,
+                   double *values, Error *error)
+{
+    const List *features = &reader->source->features;
+    for (size_t i = 0; i < features->count; i++) {
+        const Component *feature = &LIST_AT(*features, Component, i);
+        FeatureCell cell = feature_cell(reader, cells[i], scratch);
+        values[i] = NAN;
+        if (!cell.text || feature_type_of(feature)->read(feature->options, cell, &values[i], error))
+            continue;
+        error_prepend(error, "column '%.*s': '%.*s' ", MAX_QUOTED, features->keys[i],
+                      (int)unicode_cut_bytes(cell.text, MAX_QUOTED), cell.text);
+        return false;
+    }
+    return true;
+}
+
+/* Its options, less those that say how cells are written. */
+static const Tree *meaning_of(MemoryPool *pool, const Component *feature)
+{
+    const char *spelling = feature_type_of(feature)->spelling;
+    const Tree *meaning = feature->resolved;
+    for (size_t i = 0; spelling && i < feature->resolved->count; i++) {
+        const char *option = feature->resolved->entries[i].key;
+        if (strstr(spelling, option))
+            meaning = tree_with(pool, meaning, option, NULL);
+    }
+    return meaning;
+}
+
+bool features_are_alike(const List *a, const List *b)
+{
+    MemoryPool pool = {0};
+    bool are_alike = a->count == b->count;
+    for (size_t i = 0; are_alike && i < a->count; i++)
+        are_alike = text_equal(tree_spell(&pool, meaning_of(&pool, &LIST_AT(*a, Component, i))),
+                               tree_spell(&pool, meaning_of(&pool, &LIST_AT(*b, Component, i))));
+    pool_free(&pool);
+    return are_alike;
+}
+
+const Tree *features_follow(MemoryPool *pool, const List *own, const List *trained)
+{
+    Tree *option = tree_new(pool, TREE_MAP, own->places[0]);
+    for (size_t i = 0; i < own->count; i++) {
+        const Component *feature = &LIST_AT(*own, Component, i);
+        bool says_spelling = meaning_of(pool, feature) != feature->resolved;
+        if (!says_spelling)
+            feature = &LIST_AT(*trained, Component, i);
+        tree_add(pool, option, own->keys[i], feature->resolved);
+    }
+    return option;
+}
+
+const FeatureSet *feature_set_new(MemoryPool *pool, const List *features, const Tree *states,
+                                  Error *error)
+{
+    if (states->kind != TREE_LIST || states->count != features->count) {
+        error_set_at(error, states->place, "there must be one fitted state for each feature");
+        return NULL;
+    }
+    FeatureSet *set = POOL_NEW(pool, FeatureSet);
+    *set = (FeatureSet){.items = pool_alloc(pool, features->count, sizeof(Feature)),
+                        .count = features->count,
+                        .states = states};
+    for (size_t i = 0; i < set->count; i++) {
+        const Component *stated = &LIST_AT(*features, Component, i);
+        const FeatureType *type = feature_type_of(stated);
+        Feature *feature = &set->items[i];
+        *feature = (Feature){.name = features->keys[i],
+                             .type = type,
+                             .options = stated->options,
+                             .state = pool_alloc(pool, 1, type->state.size),
+                             .first = set->width,
+                             .first_index = set->index_count};
+        if (!record_read(pool, &type->state, feature->name, states->entries[i].value,
+                         feature->state, error))
+            return NULL;
+        type->prepare(pool, feature);
+        set->width += feature->width;
+        set->index_count += feature->index_count;
+    }
+    return set;
+}
+
+void feature_set_encode(const FeatureSet *set, const double *values, float *sample)
+{
+    memset(sample, 0, set->width * sizeof *sample);
+    for (size_t i = 0; i < set->count; i++) {
+        const Feature *feature = &set->items[i];
+        feature->type->encode(feature, values[i], sample + feature->first);
+    }
+}

@@ -1,0 +1,43 @@
+/* The `features` of one input, from the cells of a row to a sample. Training, evaluation and
+ * prediction all go this way. Any thread may read and encode. */
+#pragma once
+
+#include "features/feature.h"
+#include "features/source_spec.h"
+
+/* What it takes to read the cells of one file. */
+typedef struct FeatureReader {
+    const SourceSpec *source; /* with features */
+    DecimalMark decimal;
+} FeatureReader;
+
+/* A cell as features see it. Its text is null for a gap. */
+FeatureCell feature_cell(const FeatureReader *reader, Bytes cell, MemoryPool *scratch);
+
+/* Sets one value for each feature, from its cell. A failure names the column, but not the row. */
+bool features_read(const FeatureReader *reader, const Bytes *cells, MemoryPool *scratch,
+                   double *values, Error *error);
+
+/* Whether two lists of features would make the same of the same data. Their columns may have other
+ * names, and spell their values in other ways. */
+bool features_are_alike(const List *a, const List *b);
+
+/* `own` as an option, in which each feature that does not say how its cells are spelt has that from
+ * its like in `trained`. */
+const Tree *features_follow(MemoryPool *pool, const List *own, const List *trained);
+
+/* Fitted features, in the order in which they are joined. */
+typedef struct FeatureSet {
+    Feature *items;
+    size_t count;
+    size_t width;       /* of a sample */
+    size_t index_count; /* the rows that an Embedding needs for those that give indices */
+    const Tree *states; /* a list of what each feature's `fit` returned */
+} FeatureSet;
+
+/* The set refers to `features` and `states`. Null if the two do not go together. */
+const FeatureSet *feature_set_new(MemoryPool *pool, const List *features, const Tree *states,
+                                  Error *error);
+
+/* From `count` values to `width` elements. */
+void feature_set_encode(const FeatureSet *set, const double *values, float *sample);
