@@ -1,6 +1,7 @@
 # Synthetic data, and a model with every kind of stored state. Each version-N beside this file is a
 # run of it by a cnet of that format version, less the event files and the report, which nothing
 # reads again. Never change one: when a format changes, train this again and add a folder.
+# Version 2 is that of features, so its run was given three Numbers with --set; see its run.json.
 name: stored
 data:
   train: {x: train.csv, y: {path: train.csv, columns: kind}}
