@@ -2,6 +2,7 @@
  * drawn nor the thread that draws them matters, and a checkpoint has no generator to save. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -25,3 +26,10 @@ typedef struct Random {
 double random_uniform(Random *random);             /* in [0, 1) */
 size_t random_below(Random *random, size_t bound); /* in [0, bound) */
 double random_normal(Random *random);
+
+/* Selection sampling: whether to take the next of `remaining` items, if `wanted` more are to be
+ * taken. Every subset is then as likely as any other. */
+static inline bool random_selects(Random *random, size_t wanted, size_t remaining)
+{
+    return wanted && random_below(random, remaining) < wanted;
+}

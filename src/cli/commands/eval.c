@@ -1,11 +1,13 @@
 /* cnet eval */
 #include "base/text/float_text.h"
 #include "base/text/hint.h"
+#include "cli/assessment_text.h"
 #include "cli/locate.h"
 #include "cli/table.h"
 #include "features/units.h"
-#include "report/classification/report.h"
+#include "report/folder.h"
 #include "train/evaluate.h"
+#include "train/observe/assess.h"
 #include "train/observe/classify.h"
 #include "train/observe/result_names.h"
 
@@ -26,9 +28,11 @@ static const Option options[] = {
     {OPTION("max", EvalArguments, max, TEXTS), "METRIC=V",
      .help = "exit with 1 unless the metric is at most V"},
     {OPTION("report", EvalArguments, report, TEXT), "DIR",
-     .help = "write precision and recall, the confusion matrix and the worst mistakes there"},
+     .help = "write a page and tables there: scores, curves, worst rows, important columns"},
     {0},
 };
+
+static const AssessLimits report_limits = {.samples = SIZE_MAX, .values = 1 << 23, .runs = 1 << 18};
 
 /* A bound from --min or --max on one of the objective's results. */
 typedef struct Gate {
@@ -125,7 +129,8 @@ static size_t scoring_bytes(const void *network, size_t samples)
 
 static size_t reporting_bytes(const void *network, size_t samples)
 {
-    return size_add(evaluation_bytes(network, samples), classify_bytes(network, samples));
+    return size_add(evaluation_bytes(network, samples),
+                    assess_bytes(network, samples, report_limits));
 }
 
 static Dataset *open_data(Invocation *call, const EvalArguments *given, SplitName split,
@@ -159,9 +164,11 @@ static void explain(Invocation *call, const Evaluation *evaluation)
             evaluation->non_finite, evaluation->tally.samples);
 }
 
-static void report(Invocation *call, const Tally *tally)
+static void report(Invocation *call, const Tally *tally, bool is_assessed)
 {
-    static const char *const own[] = {"checkpoint", "samples", "report", "status", "error", NULL};
+    const char *const own[] = {"checkpoint", "samples", "report",
+                               "status",     "error",   is_assessed ? "assessment" : NULL,
+                               NULL};
     const char **keys = result_names(call->pool, tally->objective, own);
     Table table = {.pool = call->pool, .align = "ll"};
     table_add(&table, "samples");
@@ -182,11 +189,12 @@ static void report(Invocation *call, const Tally *tally)
         table_print(&table);
 }
 
-/* Each of several outputs gets a folder of its own. */
+/* Each of several outputs gets a folder of its own, unless it is the only one with classes. */
 static const char *report_folder(MemoryPool *pool, const char *top, const Network *network,
                                  size_t output)
 {
-    if (classify_outputs(network) == 1)
+    bool is_the_classifier = classify_applies(network, output) && classify_outputs(network) == 1;
+    if (is_the_classifier || assess_outputs(network) == 1)
         return top;
     const char *name = network->model.outputs[output]->name;
     bool plain = *name != '.' && !strchr(name, '/');
@@ -196,27 +204,34 @@ static const char *report_folder(MemoryPool *pool, const char *top, const Networ
 static bool check_report(MemoryPool *pool, const char *folder, const Network *network, Error *error)
 {
     for (size_t i = 0; i < network->model.output_count; i++)
-        if (classify_applies(network, i) &&
-            !classification_check_folder(report_folder(pool, folder, network, i), error))
+        if (assess_applies(network, i) &&
+            !report_folder_check(report_folder(pool, folder, network, i), error))
             return false;
     return true;
 }
 
-static bool write_report(Invocation *call, const char *folder, const Network *network,
-                         Dataset *data, Error *error)
+static bool write_report(Invocation *call, const char *top, const Network *network, Dataset *data,
+                         Error *error)
 {
+    json_t *assessed = json_object();
+    json_object_set_new(call->result, "assessment", assessed);
     for (size_t i = 0; i < network->model.output_count; i++) {
-        if (!classify_applies(network, i))
+        if (!assess_applies(network, i))
             continue;
-        Classification *all = classify_dataset(network, i, data, SIZE_MAX, error);
-        if (!all)
+        Assessment *assessment = assess_dataset(network, i, data, report_limits, error);
+        if (!assessment)
             return false;
-        bool ok = classification_write(all, report_folder(call->pool, folder, network, i), error);
-        classification_free(all);
+        json_object_set_new(assessed, assessment->output, assessment_to_json(assessment));
+        if (!call->json)
+            assessment_print(call->pool, assessment, network->model.output_count > 1);
+        const char *title = pool_printf(call->pool, "Evaluation of %s", assessment->output);
+        const char *folder = report_folder(call->pool, top, network, i);
+        bool ok = report_folder_write(assessment, title, folder, error);
+        assessment_free(assessment);
         if (!ok)
             return false;
     }
-    json_object_set_new(call->result, "report", json_text(folder));
+    json_object_set_new(call->result, "report", json_text(top));
     return true;
 }
 
@@ -229,14 +244,14 @@ static bool score(Invocation *call, const EvalArguments *given, const List *gate
     DataPass pass = {.batch_size = network_chunk(network, samples)};
     dataset_budget_pass(data, pass, &network->budget);
     if (given->report)
-        budget_add(&network->budget, MEMORY_LOGS, classify_bytes(network, samples));
+        budget_add(&network->budget, MEMORY_LOGS, assess_bytes(network, samples, report_limits));
     Evaluation evaluation;
     if (!evaluation_prepare(&evaluation, network, data, error))
         return false;
     if (!evaluation_run(&evaluation, error))
         return false;
     explain(call, &evaluation);
-    report(call, &evaluation.tally);
+    report(call, &evaluation.tally, given->report != NULL);
     if (given->report && !write_report(call, given->report, network, data, error))
         return false;
     return pass_gates(gates, &evaluation, error);
@@ -256,9 +271,10 @@ static bool load_and_score(Invocation *call, const EvalArguments *given, Network
     List gates;
     if (!read_gates(call->pool, given, &network->objective, &gates, error))
         return false;
-    if (given->report && !classify_outputs(network))
+    if (given->report && !assess_outputs(network))
         return fail(error, STATUS_USAGE,
-                    "--report is about classes, and no output of this model gives each sample one");
+                    "--report needs an output that gives each sample one class, or at most 16,384 "
+                    "numbers or labels, and this model has none");
 
     spec.data = data_free_to_stream(spec.data);
     Dataset *data = open_data(call, given, split, &spec, network, error);

@@ -107,9 +107,9 @@ static bool write_file(const ReportFile *file, const Classification *all, const 
 {
     MemoryPool pool = {0};
     Text text = {0};
-    if (file->tabulate)
+    if (all && file->tabulate)
         file->tabulate(all, &text);
-    Picture picture = file->draw ? file->draw(&pool, all) : (Picture){0};
+    Picture picture = all && file->draw ? file->draw(&pool, all) : (Picture){0};
     Bytes content =
         picture.width ? picture_encode(&pool, picture) : (Bytes){text.bytes, text.length};
     const char *path = path_join(&pool, folder, file->name);

@@ -32,7 +32,8 @@ Picture classes_picture(MemoryPool *pool, const Classification *classification);
  *     confusions.csv                 each kind of mistake, the most frequent first
  *     worst_mistakes.csv, .png       the PNG only for images
  *
- * A file of these that does not apply is removed, so that none is left from another model. */
+ * A file of these that does not apply is removed, so that none is left from another model. With a
+ * null classification none applies. */
 bool classification_write(const Classification *classification, const char *folder, Error *error);
 
 /* Fails if one of those files is there already, and is one that the command reads. */

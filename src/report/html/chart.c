@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "report/html/parts.h"
+#include "report/html/plot.h"
 
 enum { WIDTH = 520, HEIGHT = 250, LEFT = 66, RIGHT = WIDTH - 14, TOP = 16, BOTTOM = HEIGHT - 26 };
 enum { MAX_DOTTED_EPOCHS = 20, MAX_VALUE_STEPS = 6, MAX_EPOCH_STEPS = 8 };
@@ -23,17 +24,6 @@ typedef struct ChartAxes {
 static bool is_drawn(double value)
 {
     return fabs(value) < HUGE_VALUE;
-}
-
-/* The least of 1, 2 and 5 times a power of ten that is at least `least`. */
-static double round_step(double least)
-{
-    double power = pow(10, floor(log10(least)));
-    if (least <= power)
-        return power;
-    if (least <= 2 * power)
-        return 2 * power;
-    return least <= 5 * power ? 5 * power : 10 * power;
 }
 
 /* `values` may be null. */
@@ -66,7 +56,7 @@ static bool fit_axes(ChartAxes *axes, const double *train, const double *validat
             low -= margin;
         high += margin;
     }
-    axes->step = round_step((high - low) / MAX_VALUE_STEPS);
+    axes->step = plot_round_step((high - low) / MAX_VALUE_STEPS);
     if (axes->logarithmic)
         axes->step = fmax(axes->step, 1);
     /* The slack keeps a rounded 0.001 from costing a whole step. */
@@ -98,7 +88,7 @@ static void add_axes(Text *html, const ChartAxes *axes)
                     "<text x='%d' y='%.1f' text-anchor='end'>%g</text>\n",
                     LEFT, y, RIGHT, LEFT - 8, y + 4, value);
     }
-    size_t step = (size_t)lround(round_step(fmax((double)axes->epochs / MAX_EPOCH_STEPS, 1)));
+    size_t step = (size_t)lround(plot_round_step(fmax((double)axes->epochs / MAX_EPOCH_STEPS, 1)));
     for (size_t epoch = 1; epoch <= axes->epochs; epoch += step - epoch % step)
         text_printf(html, "<text x='%.1f' y='%d' text-anchor='middle'>%zu</text>\n",
                     x_of(axes, epoch - 1), BOTTOM + 20, epoch);

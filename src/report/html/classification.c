@@ -91,23 +91,24 @@ static void add_mistake(Text *html, const Classification *all, const Mistake *mi
                 100 * mistake->predicted_probability, mistake->index);
 }
 
-void report_add_classification(Text *html, const Classification *all, const char *split)
+void report_add_confusion(Text *html, const Classification *all, const char *samples)
 {
     size_t classes[CONFUSION_MAX_SHOWN];
     size_t count = classification_choose(all, classes, CONFUSION_MAX_SHOWN);
     text_printf(html, "<h2>Confusion matrix <small>%s of %s ", format_count(all->correct).text,
                 format_count(all->samples).text);
-    html_add_text(html, split);
-    text_add(html, " samples right");
+    html_add_text(html, samples);
+    text_add(html, " right");
     if (count < all->classes)
         text_printf(html, "; the %zu most confused of %s classes", count,
                     format_count(all->classes).text);
     text_add(html, "</small></h2>\n");
     add_matrix(html, all, classes, count);
-    if (!all->worst_count)
-        return;
-    text_add(html, "<h2>Worst mistakes <small>where the true class got the least probability"
-                   "</small></h2>\n<div class='card mistakes'>\n");
+}
+
+void report_add_mistakes(Text *html, const Classification *all)
+{
+    text_add(html, "<div class='card mistakes'>\n");
     ValueRange range = mistakes_range(all);
     for (size_t i = 0; i < all->worst_count; i++)
         add_mistake(html, all, &all->worst[i], range);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/events/diagram.h"
-#include "report/classification/classification.h"
+#include "report/assessment/assessment.h"
 #include "report/html/markup.h"
 
 /* The <style> element, which defines the classes that the other parts use. */
@@ -16,5 +16,18 @@ void report_add_chart(Text *html, const double *train, const double *validation,
 /* An SVG of the nodes, from the inputs down. */
 void report_add_diagram(Text *html, Diagram diagram);
 
-/* The sections on the confusion matrix and the worst mistakes. */
-void report_add_classification(Text *html, const Classification *all, const char *split);
+/* All the sections about an output. `split` may be null. */
+void report_add_assessment(Text *html, const Assessment *assessment, const char *split,
+                           bool is_named);
+
+/* The section on the confusion matrix. `samples` says what it counts: "validation samples". */
+void report_add_confusion(Text *html, const Classification *all, const char *samples);
+
+/* A card of the worst mistakes, with their images if they have any. */
+void report_add_mistakes(Text *html, const Classification *all);
+
+/* The section on the curves of two classes. */
+void report_add_thresholds(Text *html, const Assessment *assessment);
+
+/* A row of three plots of a regression. */
+void report_add_scatter(Text *html, const Scatter *scatter);

@@ -56,10 +56,10 @@ static void add_scores(Text *html, const Report *report)
     text_add(html, "</dl>\n");
 }
 
-static bool is_all_zero(const double *values, size_t count)
+static bool is_always(double value, const double *values, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (values[i] != 0)
+        if (values[i] != value)
             return false;
     return true;
 }
@@ -79,7 +79,9 @@ static void add_series(Text *html, const Report *report, const Series *series)
     const char *name = series->name;
     if (is_drawn_with_another(history, name))
         return;
-    if (text_equal(name, "penalty") && is_all_zero(series->values, history->epochs))
+    if (text_equal(name, "penalty") && is_always(0, series->values, history->epochs))
+        return;
+    if (text_equal(name, "lr") && is_always(series->values[0], series->values, history->epochs))
         return;
     MemoryPool pool = {0};
     const double *validation = history_find(history, pool_printf(&pool, "val_%s", name));
@@ -141,8 +143,10 @@ static void render(const Report *report, Text *html)
         add_scores(html, report);
         add_curves(html, report);
     }
-    if (report->classification && report->classification->samples)
-        report_add_classification(html, report->classification, report->classified);
+    for (size_t i = 0; i < report->assessment_count; i++)
+        if (report->assessments[i]->samples)
+            report_add_assessment(html, report->assessments[i], report->split,
+                                  report->has_several_outputs);
     add_model(html, report);
     text_add(html, "<footer>Written by cnet " CNET_VERSION "</footer>\n</body>\n</html>\n");
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/events/diagram.h"
-#include "report/classification/classification.h"
+#include "report/assessment/assessment.h"
 #include "runs/history.h"
 
 #define REPORT_FILE "report.html"
@@ -20,8 +20,10 @@ typedef struct Report {
     const History *history; /* `val_x` is drawn together with `x` */
     size_t kept_epoch; /* whose weights were restored, from 1; 0 if the run ends with its last */
     Diagram diagram;
-    const Classification *classification;
-    const char *classified; /* the split that it is of: "validation" */
+    const Assessment *const *assessments;
+    size_t assessment_count;
+    const char *split; /* that they are of: "validation" */
+    bool has_several_outputs;
     const char *spec;
 } Report;
 

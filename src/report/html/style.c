@@ -23,6 +23,14 @@ static const char *const style[] = {
     ".scores{gap:12px}.scores .card{flex:1 1 "
     "150px;min-width:min-content;max-width:280px;padding:12px 16px}",
     ".scores dd{font-size:26px;font-weight:600;white-space:nowrap}",
+    ".scores .trivial{color:var(--soft);font-size:13px;font-weight:400}",
+    ".plots{display:grid;gap:12px;margin-top:12px;"
+    "grid-template-columns:repeat(auto-fit,minmax(min(300px,100%),1fr))}",
+    ".guide{stroke:var(--soft);stroke-width:1.3;stroke-dasharray:5 4}",
+    ".bin{fill:var(--train);stroke:var(--card);stroke-width:.6}",
+    ".bars{display:grid;grid-template-columns:fit-content(30%) 1fr auto;gap:5px 12px;"
+    "align-items:center;font-size:13px}.bars b{text-align:right;font-weight:600}",
+    ".bars i{height:14px;border-radius:3px;background:var(--train)}",
     ".charts,.pair{display:grid;gap:12px;align-items:start;"
     "grid-template-columns:repeat(auto-fill,minmax(min(420px,100%),1fr))}",
     ".pair>section{min-width:0}@media(min-width:900px){.pair{grid-template-columns:2fr 3fr}}",
@@ -43,6 +51,8 @@ static const char *const style[] = {
     "th,td{padding:6px 9px;text-align:center}th{font-weight:600;vertical-align:bottom}tbody "
     "th{text-align:right;vertical-align:middle}",
     "td{min-width:52px;border:1px solid var(--line)}td.plain{border:0}td.deep{color:#fff}",
+    ".sheet{width:100%}.sheet td,.sheet th{min-width:0;padding:4px 9px;border:0;"
+    "border-bottom:1px solid var(--line);text-align:right}.sheet .text{text-align:left}",
     ".dense td,.dense th{min-width:26px;padding:3px;font-size:11px}",
     ".upward span{writing-mode:vertical-rl;rotate:180deg}",
     ".mistakes{display:grid;gap:16px;grid-template-columns:repeat(auto-fill,minmax(118px,1fr))}",

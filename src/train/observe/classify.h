@@ -1,9 +1,7 @@
 /* Finding out which classes a model confuses. */
 #pragma once
 
-#include "data/data.h"
-#include "report/classification/classification.h"
-#include "runtime/network.h"
+#include "train/observe/output_pass.h"
 
 /* Whether the model's output of that number gives each sample one class, and how many do. */
 bool classify_applies(const Network *network, size_t output);
@@ -14,5 +12,10 @@ size_t classify_outputs(const Network *network);
 Classification *classify_dataset(const Network *network, size_t output, Dataset *data, size_t limit,
                                  Error *error);
 
-/* The most memory that that takes, for a dataset of so many samples. */
+/* The same in parts, for a pass that gathers more. classify_sample is a OutputVisitor. */
+Classification *classify_begin(const OutputReader *reader, Error *error);
+void classify_sample(void *classification, const OutputReader *reader, PassedSample sample);
+void classify_name_mistakes(Classification *result, const Dataset *data);
+
+/* The most memory that classify_dataset takes, for a dataset of so many samples. */
 size_t classify_bytes(const Network *network, size_t samples);

@@ -3,8 +3,13 @@
 #include "base/os/interrupt.h"
 #include "report/graphs/describe.h"
 #include "report/html/report.h"
-#include "train/observe/classify.h"
 #include "train/trainer.h"
+
+enum { MAX_ASSESSED = 8 }; /* outputs */
+
+/* For the importance of columns, the model is run on one sample for every eight that it trained on.
+ * A training step costs about three runs, so that adds a few percent. */
+enum { TRAINED_A_RUN = 8, MIN_RUNS = 30000 };
 
 static DataStats stats_of(const Dataset *dataset)
 {
@@ -67,25 +72,30 @@ static void take_final_weights(const Trainer *trainer)
     }
 }
 
-/* Of the first output that has classes; null if there is none. Never of the test split. */
-static Classification *add_classes(MemoryPool *pool, const Trainer *trainer, Report *report)
+/* Never of the test split. Returns how many of `assessments` it filled. */
+static size_t assess_run(const Trainer *trainer, Assessment *assessments[MAX_ASSESSED])
 {
     const Network *network = &trainer->network;
     Dataset *data = trainer->validation ? trainer->validation : trainer->train;
-    if (!data || !classify_outputs(network))
-        return NULL;
-    size_t output = 0;
-    while (!classify_applies(network, output))
-        output++;
-    Error error;
-    Classification *all = classify_dataset(network, output, data, REPORT_SAMPLES, &error);
-    if (!all)
-        notice_warn(trainer->notices, REPORT_FILE " has no confusion matrix: %s", error.message);
-    report->classification = all;
-    report->classified =
-        pool_printf(pool, "%s%s", dataset_count(data) > REPORT_SAMPLES ? "randomly drawn " : "",
-                    trainer->validation ? "validation" : "training");
-    return all;
+    size_t outputs = size_min(assess_outputs(network), MAX_ASSESSED), count = 0;
+    if (!trainer->train || !outputs)
+        return 0;
+    AssessLimits limits = REPORT_LIMITS;
+    size_t trained = size_mul(trainer->state.epoch, dataset_count(trainer->train));
+    limits.runs = size_max(trained / TRAINED_A_RUN, MIN_RUNS) / outputs;
+    for (size_t output = 0; count < outputs && !interrupt_pending(); output++) {
+        if (!assess_applies(network, output))
+            continue;
+        Error error;
+        assessments[count] = assess_dataset(network, output, data, limits, &error);
+        if (!assessments[count]) {
+            notice_warn(trainer->notices, REPORT_FILE " says nothing of the predictions: %s",
+                        error.message);
+            break;
+        }
+        count++;
+    }
+    return count;
 }
 
 static void write_report(MemoryPool *pool, const Trainer *trainer, const char *path)
@@ -96,18 +106,22 @@ static void write_report(MemoryPool *pool, const Trainer *trainer, const char *p
         .history = &trainer->state.history,
         .kept_epoch = trainer->state.snapshot_epoch,
         .diagram = model_diagram(pool, &trainer->network.model),
+        .split = trainer->validation ? "validation" : "training",
+        .has_several_outputs = trainer->network.model.output_count > 1,
         .spec = spec_text(pool, &trainer->spec),
     };
     add_facts(pool, trainer, &report);
-    /* The confusion matrix takes a pass over the data, which a run that must end cannot spare. */
-    Classification *classification = NULL;
-    if (trainer->status == RUN_FINISHED && !interrupt_pending())
-        classification = add_classes(pool, trainer, &report);
+    /* An assessment takes a pass over the data, which a run that must end cannot spare. */
+    Assessment *assessments[MAX_ASSESSED];
+    if (trainer->status == RUN_FINISHED)
+        report.assessment_count = assess_run(trainer, assessments);
+    report.assessments = (const Assessment *const *)assessments;
     Error error;
     bool written = report_write(&report, path, &error);
     if (!written && trainer->status != RUN_FAILED)
         notice_warn(trainer->notices, "the run is saved, but has no report: %s", error.message);
-    classification_free(classification);
+    for (size_t i = 0; i < report.assessment_count; i++)
+        assessment_free(assessments[i]);
 }
 
 void run_summary_report(Trainer *trainer)

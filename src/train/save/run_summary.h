@@ -1,9 +1,13 @@
 /* What a run has to say once it is over. */
 #pragma once
 
+#include "train/observe/assess.h"
+
 typedef struct Trainer Trainer;
 
-enum { REPORT_SAMPLES = 10000 }; /* the most that the confusion matrix is counted on */
+enum { REPORT_SAMPLES = 10000 }; /* the most that the report's scores and pictures are of */
+
+#define REPORT_LIMITS ((AssessLimits){.samples = REPORT_SAMPLES, .values = 1 << 20})
 
 /* Before run_writer_end: records the skipped samples, and says so if training waited for data for
  * more than a tenth of the `seconds` that it took. */

@@ -51,10 +51,10 @@ static bool logs_classes(const Trainer *trainer)
     return false;
 }
 
-/* The final report classifies samples in the memory that the last checkpoint has given back. */
+/* The final report assesses samples in the memory that the last checkpoint has given back. */
 static size_t log_bytes(const Trainer *trainer, size_t batch_size, size_t samples)
 {
-    size_t classifying = classify_bytes(&trainer->network, samples);
+    size_t classifying = assess_bytes(&trainer->network, samples, REPORT_LIMITS);
     if (!logs_classes(trainer))
         classifying = size_sub(classifying, last_checkpoint_bytes(trainer));
     return size_add(classifying,
@@ -84,7 +84,7 @@ bool estimate_passes(Trainer *trainer, Error *error)
                log_bytes(trainer, trainer->request.batch_size, dataset_count(classified)));
 
     /* The report draws its samples at random if there are many. */
-    bool draws = classify_outputs(network) && dataset_count(classified) > REPORT_SAMPLES;
+    bool draws = assess_outputs(network) && dataset_count(classified) > REPORT_SAMPLES;
     DataPass pass = ranks_pass(cluster, trainer_batch_size(trainer));
     pass.shuffle = trainer->spec.fit.shuffle || (draws && !trainer->validation);
     dataset_budget_pass(trainer->train, pass, budget);

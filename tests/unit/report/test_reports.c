@@ -115,7 +115,10 @@ static void all_text_in_the_page_stays_text(void **state)
         {"middle", "Dense", &odd, .input_count = 1},
         {"end", "Add", (const char *[]){odd, "middle"}, .input_count = 2},
     };
-    Classification *all = three_classes(box, odd, SHAPE(2, 2));
+    Assessment *assessment = assessment_new(odd, OUTPUT_CLASSES);
+    assessment->classification = three_classes(box, odd, SHAPE(2, 2));
+    assessment->samples = assessment->classification->samples;
+    assess_classes(assessment, 1, &(Outcomes){0});
     Report report = {
         .title = odd,
         .status = odd,
@@ -123,12 +126,14 @@ static void all_text_in_the_page_stays_text(void **state)
         .fact_count = 1,
         .history = &history,
         .diagram = {nodes, COUNT_OF(nodes)},
-        .classification = all,
-        .classified = odd,
+        .assessments = &(const Assessment *){assessment},
+        .assessment_count = 1,
+        .split = odd,
+        .has_several_outputs = true,
         .spec = odd,
     };
     const char *page = render(box, report);
-    classification_free(all);
+    assessment_free(assessment);
     history_free(&history);
     assert_null(strstr(page, "<script"));
     sandbox_expect_text(page, "<pre>&#60;script&#62;&#39;&#34;&#38;</pre>");
@@ -143,11 +148,11 @@ static void charts_have_finite_coordinates(void **state)
     for (size_t i = 0; i < count * count; i++) {
         History history = {0};
         history_add_epoch(&history);
-        history_set(&history, "lr", values[i / count]);
+        history_set(&history, "loss", values[i / count]);
         history_set(&history, "val_loss", 1);
         if (i % count != i / count) {
             history_add_epoch(&history);
-            history_set(&history, "lr", values[i % count]);
+            history_set(&history, "loss", values[i % count]);
         }
         const char *charts = strstr(render(box, (Report){"t", .history = &history}), "Curves");
         history_free(&history);
