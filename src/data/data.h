@@ -18,19 +18,27 @@ typedef struct PipelineSpec {
     bool skip_corrupt;
 } PipelineSpec;
 
+/* One of `of` equal parts of the training rows, counted from 0. Zero is none. */
+typedef struct FoldSpec {
+    long index, of;
+} FoldSpec;
+
 typedef struct DataSpec {
     const char *dir; /* the caller makes it absolute before opening anything */
     SplitSpec train, validation, test;
-    double validation_split;
-    bool stratify;
+    double validation_split, test_split;
+    FoldSpec fold; /* validates in place of validation_split */
+    bool random_split, stratify;
+    long split_seed;
     PipelineSpec pipeline;
 } DataSpec;
 
 extern const Record data_record;
 
 typedef enum SplitName { SPLIT_TRAIN, SPLIT_VALIDATION, SPLIT_TEST } SplitName;
+enum { SPLIT_COUNT = SPLIT_TEST + 1 };
 
-/* Whether the spec provides a split, be it through validation_split. */
+/* Whether the spec provides a split, be it as a part of the training files. */
 bool data_has(const DataSpec *spec, SplitName split);
 
 /* Keeps the files of every split from being replaced or removed: see base/os/inputs.h. */
@@ -96,7 +104,8 @@ typedef struct Dataset Dataset;
 bool data_open_training(const DataSpec *spec, const DataRequest *request, Dataset **train,
                         Dataset **validation, Error *error);
 
-/* Opens one split. Null on failure. */
+/* Opens one split. Null on failure. Which rows of the training files a split has depends on their
+ * targets, so for such a split the request must have those ports. */
 Dataset *data_open(const DataSpec *spec, SplitName split, const DataRequest *request, Error *error);
 
 /* Opens the values of --x and --y: each PATH, or NAME=PATH if the model has several inputs or
@@ -138,10 +147,13 @@ bool dataset_next(Dataset *dataset, Batch *batch, Error *error);
 /* The rows of the latest batch in all its parts together; 0 at the end of the pass. */
 size_t dataset_batch_rows(const Dataset *dataset);
 
-/* Which samples the latest batch holds, as rows of their files: numbers below dataset_id_limit that
- * never change and that the two sides of a validation_split do not share. */
+/* Which samples the latest batch holds, as numbers below dataset_id_limit that rise with their
+ * rows, and that the splits of one file do not share. */
 const uint32_t *dataset_batch_ids(const Dataset *dataset);
 size_t dataset_id_limit(const Dataset *dataset);
+
+/* A sample's place, from 0, among all the records of its first source, as `rows` counts them. */
+size_t dataset_source_row(const Dataset *dataset, uint32_t id);
 
 /* The file that a sample came from, if the first input has a file a sample; or else null. */
 const char *dataset_sample_name(const Dataset *dataset, uint32_t id);

@@ -75,16 +75,10 @@ void dataset_close(Dataset *dataset)
     free(dataset);
 }
 
-/* Returns the dataset, or closes it and returns null. The training split must come first. */
-static Dataset *with_features(Dataset *dataset, SplitName split, const DataRequest *request,
-                              Error *error)
+/* Returns the dataset, or closes it and returns null. Its features must have been fitted. */
+static Dataset *with_encoder(Dataset *dataset, const DataRequest *request, Error *error)
 {
-    bool ok = true;
-    if (split == SPLIT_TRAIN)
-        ok = features_fit(dataset->store, &dataset->order.rows, request, error);
-    if (ok)
-        ok = batch_encoder_new(&dataset->pool, dataset->store, request, &dataset->encoder, error);
-    if (ok)
+    if (batch_encoder_new(&dataset->pool, dataset->store, request, &dataset->encoder, error))
         return dataset;
     dataset_close(dataset);
     return NULL;
@@ -95,9 +89,11 @@ static Dataset *open_whole(const StoreRequest *request, Error *error)
     SampleStore *store = dataset_cache_open(request, error);
     if (!store)
         return NULL;
-    Dataset *dataset = dataset_new(store, store->valid, store->rows - store->valid.count);
+    Dataset *dataset = NULL;
+    if (request->split != SPLIT_TRAIN || features_fit(store, &store->valid, request->data, error))
+        dataset = dataset_new(store, store->valid, store->rows - store->valid.count);
     store_release(store);
-    return with_features(dataset, request->split, request->data, error);
+    return dataset ? with_encoder(dataset, request->data, error) : NULL;
 }
 
 static StoreRequest request_split(const DataSpec *spec, SplitName split, const DataRequest *request)
@@ -108,29 +104,45 @@ static StoreRequest request_split(const DataSpec *spec, SplitName split, const D
                           .split = split,
                           .dir = spec->dir ? spec->dir : ".",
                           .pipeline = spec->pipeline,
-                          .stratify = spec->stratify && split == SPLIT_TRAIN};
+                          .stratify = split_needs_classes(spec) && split == SPLIT_TRAIN};
 }
 
-static bool open_both_sides(const DataSpec *spec, const DataRequest *request, Notices *notices,
-                            Dataset **train, Dataset **validation, Error *error)
+/* Opens each of the splits of the training files that `wanted` has a place for. */
+static bool open_carved(const DataSpec *spec, const DataRequest *request, Notices *notices,
+                        Dataset **wanted[SPLIT_COUNT], Error *error)
 {
+    assert(!spec->fold.of || request->ports[request->port_count - 1].is_target);
     StoreRequest files = request_split(spec, SPLIT_TRAIN, request);
     SampleStore *store = dataset_cache_open(&files, error);
     if (!store)
         return false;
-    RowSet kept, held;
-    bool ok = split_for_validation(store, spec, notices, &kept, &held, error);
-    if (ok) {
-        *train = dataset_new(store, kept, store->rows - store->valid.count);
-        *train = with_features(*train, SPLIT_TRAIN, request, error);
-        ok = *train != NULL;
-    }
-    if (ok) {
-        *validation = with_features(dataset_new(store, held, 0), SPLIT_VALIDATION, request, error);
-        assert(*validation); /* it has the features that the training side passed with */
+    RowSet sets[SPLIT_COUNT];
+    bool ok = split_rows(store, spec, notices, sets, error);
+    if (ok)
+        ok = features_fit(store, &sets[SPLIT_TRAIN], request, error);
+    for (size_t split = 0; ok && split < SPLIT_COUNT; split++) {
+        if (!wanted[split])
+            continue;
+        size_t skipped = split == SPLIT_TRAIN ? store->rows - store->valid.count : 0;
+        /* All have the same features, so only the first can fail. */
+        *wanted[split] = with_encoder(dataset_new(store, sets[split], skipped), request, error);
+        ok = *wanted[split] != NULL;
     }
     store_release(store);
     return ok;
+}
+
+static Dataset *open_split(const DataSpec *spec, SplitName split, const DataRequest *request,
+                           Notices *notices, Error *error)
+{
+    if (!split_is_carved(spec, split)) {
+        StoreRequest files = request_split(spec, split, request);
+        return open_whole(&files, error);
+    }
+    Dataset *dataset = NULL, **wanted[SPLIT_COUNT] = {0};
+    wanted[split] = &dataset;
+    open_carved(spec, request, notices, wanted, error);
+    return dataset;
 }
 
 static bool check_has(const DataSpec *spec, SplitName split, Error *error)
@@ -146,22 +158,14 @@ Dataset *data_open(const DataSpec *spec, SplitName split, const DataRequest *req
 {
     if (!check_has(spec, split, error))
         return NULL;
-    if (split == SPLIT_TEST || spec->validation_split == 0) {
-        StoreRequest files = request_split(spec, split, request);
-        return open_whole(&files, error);
-    }
-    Dataset *train, *validation;
-    if (!open_both_sides(spec, request, NULL, &train, &validation, error))
-        return NULL;
-    dataset_close(split == SPLIT_TRAIN ? validation : train);
-    return split == SPLIT_TRAIN ? train : validation;
+    return open_split(spec, split, request, NULL, error);
 }
 
 /* A run's spec records one choice of whether to stream, so the validation data follows a stream. */
 static bool open_separate_splits(const DataSpec *spec, const DataRequest *request, Dataset **train,
                                  Dataset **validation, Error *error)
 {
-    *train = data_open(spec, SPLIT_TRAIN, request, error);
+    *train = open_split(spec, SPLIT_TRAIN, request, request->notices, error);
     if (!*train)
         return false;
     DataRequest alike = *request;
@@ -200,12 +204,13 @@ bool data_open_training(const DataSpec *spec, const DataRequest *request, Datase
     *train = *validation = NULL;
     if (!check_has(spec, SPLIT_TRAIN, error))
         return false;
-    if (spec->validation_split > 0)
-        open_both_sides(spec, request, request->notices, train, validation, error);
+    Dataset **both[SPLIT_COUNT] = {[SPLIT_TRAIN] = train, [SPLIT_VALIDATION] = validation};
+    if (split_is_carved(spec, SPLIT_VALIDATION))
+        open_carved(spec, request, request->notices, both, error);
     else if (spec->validation.x.count)
         open_splits_alike(spec, request, train, validation, error);
     else
-        *train = data_open(spec, SPLIT_TRAIN, request, error);
+        *train = open_split(spec, SPLIT_TRAIN, request, request->notices, error);
     if (!*train)
         return false;
     split_warn_of_small_buffer((*train)->store, dataset_count(*train), request->notices);
@@ -394,6 +399,11 @@ const uint32_t *dataset_batch_ids(const Dataset *dataset)
 size_t dataset_id_limit(const Dataset *dataset)
 {
     return dataset->store->rows;
+}
+
+size_t dataset_source_row(const Dataset *dataset, uint32_t id)
+{
+    return dataset->store->first_row + id;
 }
 
 const char *dataset_sample_name(const Dataset *dataset, uint32_t id)

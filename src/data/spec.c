@@ -2,6 +2,7 @@
 #include "base/os/inputs.h"
 #include "data/data.h"
 #include "data/sources/inventory.h"
+#include "data/split.h"
 #include "features/source_spec.h"
 
 static const Field split_fields[] = {
@@ -49,14 +50,43 @@ static const Field pipeline_fields[] = {
 static const Record pipeline_record = {
     .size = sizeof(PipelineSpec), .fields = pipeline_fields, .check = check_pipeline};
 
+static bool check_fold(void *record, const Tree *written, Error *error)
+{
+    const FoldSpec *fold = record;
+    if (fold->index < fold->of)
+        return true;
+    return fail_at(error, tree_place(written, "index"),
+                   "folds are counted from 0, so the last of %ld has the index %ld", fold->of,
+                   fold->of - 1);
+}
+
+static const Field fold_fields[] = {
+    {FIELD(FoldSpec, index, INT), .range = AT_LEAST(0), .help = "which fold validates, from 0"},
+    {FIELD(FoldSpec, of, INT), .range = AT_LEAST(2), .help = "how many folds there are"},
+    {0},
+};
+
+static const Record fold_record = {
+    .size = sizeof(FoldSpec), .fields = fold_fields, .check = check_fold};
+
 static bool check_data(void *record, const Tree *written, Error *error)
 {
     const DataSpec *spec = record;
-    if (spec->validation_split > 0 && spec->validation.x.count)
-        return fail_at(error, tree_place(written, "validation_split"),
-                       "there is both a validation_split and a validation set; keep one");
-    if (spec->stratify && spec->validation_split == 0)
-        return fail_at(error, tree_place(written, "stratify"), "stratify needs a validation_split");
+    const char *validator = spec->fold.of ? "fold" : "validation_split";
+    if (split_is_carved(spec, SPLIT_VALIDATION) && spec->validation.x.count)
+        return fail_at(error, tree_place(written, validator),
+                       "there is both a %s and a validation set; keep one", validator);
+    if (spec->test_split > 0 && spec->test.x.count)
+        return fail_at(error, tree_place(written, "test_split"),
+                       "there is both a test_split and a test set; keep one");
+    if (!spec->fold.of && spec->validation_split + spec->test_split >= 1)
+        return fail_at(error, tree_place(written, "test_split"),
+                       "validation_split and test_split are both shares of all the rows, and leave "
+                       "none to train on; lower them");
+    const char *manner = spec->stratify ? "stratify" : "random_split";
+    if ((spec->stratify || spec->random_split) && !split_is_carved(spec, SPLIT_TRAIN))
+        return fail_at(error, tree_place(written, manner),
+                       "%s needs a validation_split or a test_split", manner);
     return true;
 }
 
@@ -70,9 +100,18 @@ static const Field data_fields[] = {
     {FIELD(DataSpec, test, RECORD), .record = &split_record, .fallback = "null",
      .help = "the samples that cnet eval scores"},
     {FIELD(DataSpec, validation_split, NUMBER), .range = FROM_UP_TO(0, 1), .fallback = "0",
-     .help = "the share of train, taken from its end, that is used for validation instead"},
+     .help = "the share of train that is used for validation instead"},
+    {FIELD(DataSpec, test_split, NUMBER), .range = FROM_UP_TO(0, 1), .fallback = "0",
+     .help = "the share of train that is kept for cnet eval instead"},
+    {FIELD(DataSpec, random_split, BOOL), .fallback = "false",
+     .help = "draw those shares at random, rather than taking the last rows"},
     {FIELD(DataSpec, stratify, BOOL), .fallback = "false",
-     .help = "draw the validation_split from every class, by the seed"},
+     .help = "draw those shares at random from every class"},
+    {FIELD(DataSpec, fold, RECORD), .record = &fold_record, .fallback = "null",
+     .help =
+         "the part of train that validates in a cross-validation, in place of validation_split"},
+    {FIELD(DataSpec, split_seed, INT), .range = AT_LEAST(0), .fallback = "null",
+     .help = "decides random splits and folds; by default 0, or for stratify alone the seed"},
     {FIELD(DataSpec, pipeline, RECORD), .record = &pipeline_record, .fallback = "{}",
      .help = "how samples are read, shuffled and queued"},
     {0},
@@ -82,9 +121,9 @@ const Record data_record = {.size = sizeof(DataSpec), .fields = data_fields, .ch
 
 bool data_has(const DataSpec *spec, SplitName split)
 {
-    if (split == SPLIT_VALIDATION)
-        return spec->validation.x.count || (spec->train.x.count && spec->validation_split > 0);
-    return (split == SPLIT_TRAIN ? spec->train : spec->test).x.count;
+    if (split == SPLIT_TRAIN || split_is_carved(spec, split))
+        return spec->train.x.count;
+    return (split == SPLIT_TEST ? spec->test : spec->validation).x.count;
 }
 
 void data_add_inputs(const DataSpec *spec)

@@ -1,5 +1,7 @@
 #include "data/split.h"
 
+#include <stdlib.h>
+
 #include "base/text/float_text.h"
 
 void split_warn_of_small_buffer(const SampleStore *store, size_t rows, Notices *notices)
@@ -12,69 +14,198 @@ void split_warn_of_small_buffer(const SampleStore *store, size_t rows, Notices *
             store->labels.feed->source->path, store->buffer_size, rows, rows);
 }
 
-static void split_tail(const RowSet *all, size_t kept, RowSet *train, RowSet *validation)
+bool split_is_carved(const DataSpec *spec, SplitName split)
 {
-    size_t row = all->bits ? 0 : kept;
-    for (size_t seen = row; seen < kept; row++)
-        seen += row_set_has(all, row);
-    *train = (RowSet){.end = row, .count = kept, .bits = all->bits};
-    *validation =
-        (RowSet){.first = row, .end = all->end, .count = all->count - kept, .bits = all->bits};
+    bool carves_validation = spec->validation_split > 0 || spec->fold.of;
+    bool carves_test = spec->test_split > 0;
+    if (split == SPLIT_TRAIN)
+        return carves_validation || carves_test;
+    return split == SPLIT_TEST ? carves_test : carves_validation;
 }
 
-/* Each class gives its share of the `held` rows, rounded so that the shares add up. Within a class,
- * selection sampling makes every subset of that size equally likely. */
-static void split_stratified(SampleStore *store, size_t held, RowSet *train, RowSet *validation)
+bool split_needs_classes(const DataSpec *spec)
 {
-    const LabelStats *labels = &store->labels;
-    size_t *left = pool_copy(&store->pool, labels->sizes, labels->class_count * sizeof *left);
-    size_t *owed = pool_alloc(&store->pool, labels->class_count, sizeof *owed);
-    size_t rows = 0, given = 0, total = store->valid.count;
-    for (size_t i = 0; i < labels->class_count; i++) {
+    return spec->stratify || spec->fold.of;
+}
+
+/* Takes one split after another out of the rows that are left to train on. */
+typedef struct Splitter {
+    SampleStore *store;
+    const DataSpec *spec;
+    RowSet rest;
+} Splitter;
+
+/* Groups of rows that each give their share to a split: the classes, or one group of all. */
+typedef struct Strata {
+    const uint32_t *of_row; /* null if there is one */
+    size_t *sizes, count;
+} Strata;
+
+static size_t stratum_of(const Strata *strata, size_t row)
+{
+    return strata->of_row ? strata->of_row[row] : 0;
+}
+
+static Strata find_strata(const Splitter *splitter, bool by_class)
+{
+    SampleStore *store = splitter->store;
+    Strata strata = {.count = 1};
+    if (by_class)
+        strata = (Strata){.of_row = store->labels.of_row, .count = store->labels.class_count};
+    strata.sizes = pool_alloc(&store->pool, strata.count, sizeof *strata.sizes);
+    for (size_t row = 0; row < store->rows; row++)
+        if (row_set_has(&splitter->rest, row))
+            strata.sizes[stratum_of(&strata, row)]++;
+    return strata;
+}
+
+/* Stored runs rely on a stratified validation_split, on its own, following the spec's seed. */
+static Random draws_for(const Splitter *splitter, const char *purpose)
+{
+    const DataSpec *spec = splitter->spec;
+    uint64_t seed = (uint64_t)spec->split_seed;
+    if (spec->split_seed == FIELD_NO_INT) {
+        bool only_stratifies = !spec->random_split && spec->test_split == 0 && !spec->fold.of;
+        seed = only_stratifies ? splitter->store->seed : 0;
+    }
+    return (Random){.key = random_key(seed, purpose)};
+}
+
+/* A set with the rows of `set`, from which rows may be removed. */
+static RowSet copy_rows(SampleStore *store, const RowSet *set)
+{
+    RowSet copy = row_set_all(store->rows);
+    for (size_t row = 0; row < store->rows; row++)
+        if (!row_set_has(set, row))
+            row_set_remove(&store->pool, &copy, row);
+    return copy;
+}
+
+static RowSet take_tail(Splitter *splitter, size_t count)
+{
+    RowSet all = splitter->rest;
+    size_t kept = all.count - count, row = all.bits ? 0 : kept;
+    for (size_t seen = row; seen < kept; row++)
+        seen += row_set_has(&all, row);
+    splitter->rest = (RowSet){.end = row, .count = kept, .bits = all.bits};
+    return (RowSet){.first = row, .end = all.end, .count = count, .bits = all.bits};
+}
+
+/* Each stratum gives its share of the `count` rows, rounded so that the shares add up. Within it,
+ * selection sampling makes every subset of that size equally likely. */
+static RowSet take_at_random(Splitter *splitter, size_t count, Random random)
+{
+    SampleStore *store = splitter->store;
+    Strata strata = find_strata(splitter, splitter->spec->stratify);
+    size_t *left = strata.sizes;
+    size_t *owed = pool_alloc(&store->pool, strata.count, sizeof *owed);
+    size_t rows = 0, given = 0, total = splitter->rest.count;
+    for (size_t i = 0; i < strata.count; i++) {
         rows += left[i];
-        owed[i] = (rows * held + total / 2) / total - given;
+        owed[i] = (rows * count + total / 2) / total - given;
         given += owed[i];
     }
-    *train = row_set_all(store->rows);
-    *validation = row_set_all(store->rows);
-    Random random = {.key = random_key(store->seed, "stratify")};
+    RowSet taken = copy_rows(store, &splitter->rest);
+    splitter->rest = copy_rows(store, &splitter->rest);
     for (size_t row = 0; row < store->rows; row++) {
-        if (!row_set_has(&store->valid, row)) {
-            row_set_remove(&store->pool, train, row);
-            row_set_remove(&store->pool, validation, row);
+        if (!row_set_has(&taken, row))
             continue;
-        }
-        uint32_t class = labels->of_row[row];
-        bool is_held = random_below(&random, left[class]) < owed[class];
-        left[class]--;
-        owed[class] -= is_held;
-        row_set_remove(&store->pool, is_held ? train : validation, row);
+        size_t stratum = stratum_of(&strata, row);
+        bool is_taken = random_below(&random, left[stratum]) < owed[stratum];
+        left[stratum]--;
+        owed[stratum] -= is_taken;
+        row_set_remove(&store->pool, is_taken ? &splitter->rest : &taken, row);
     }
+    return taken;
 }
 
-bool split_for_validation(SampleStore *store, const DataSpec *spec, Notices *notices, RowSet *train,
-                          RowSet *validation, Error *error)
+/* `share` is of all the valid rows, whatever has been taken already. */
+static bool take_share(Splitter *splitter, SplitName split, double share, RowSet *taken,
+                       Error *error)
 {
-    size_t total = store->valid.count;
-    size_t kept = (size_t)((double)total * (1.0 - spec->validation_split)); /* as Keras rounds */
-    if (!kept || kept == total)
-        return fail(error, STATUS_DATA,
-                    "%s: validation_split: %s leaves none of its %zu samples for %s",
-                    store->sources[0]->path, format_number(spec->validation_split).text, total,
-                    kept ? "validation" : "training");
-    if (spec->stratify && !store->labels.feed)
-        return fail_at(error, spec->train.x.places[0],
-                       "stratify needs an output whose target is one class a sample");
-    if (spec->stratify) {
-        split_stratified(store, total - kept, train, validation);
-        return true;
+    const DataSpec *spec = splitter->spec;
+    const char *name = split == SPLIT_TEST ? "test" : "validation";
+    size_t total = splitter->store->valid.count;
+    size_t count = total - (size_t)((double)total * (1.0 - share)); /* as Keras rounds */
+    if (!count || count >= splitter->rest.count)
+        return fail(error, STATUS_DATA, "%s: %s_split: %s leaves none of its %zu samples for %s",
+                    splitter->store->sources[0]->path, name, format_number(share).text, total,
+                    count ? "training" : name);
+    Random random = draws_for(splitter, split == SPLIT_TEST ? "test_split" : "stratify");
+    bool is_random = spec->random_split || spec->stratify;
+    *taken = is_random ? take_at_random(splitter, count, random) : take_tail(splitter, count);
+    return true;
+}
+
+/* Deals the shuffled rows to the folds in turn, like cards. Each class begins at the fold where the
+ * one before it ends, so folds differ by at most a row, in each class and in all. */
+static bool take_fold(Splitter *splitter, RowSet *taken, Error *error)
+{
+    SampleStore *store = splitter->store;
+    size_t index = (size_t)splitter->spec->fold.index, folds = (size_t)splitter->spec->fold.of;
+    size_t count = splitter->rest.count;
+    if (folds > count)
+        return fail(error, STATUS_DATA, "%s: %zu samples are too few for %zu folds",
+                    store->sources[0]->path, count, folds);
+    Strata strata = find_strata(splitter, store->labels.feed != NULL);
+    size_t *turns = pool_alloc(&store->pool, strata.count, sizeof *turns);
+    for (size_t i = 1; i < strata.count; i++)
+        turns[i] = turns[i - 1] + strata.sizes[i - 1];
+
+    SampleOrder order = {
+        .rows = splitter->rest, .buffer_size = count, .key = draws_for(splitter, "fold").key};
+    uint32_t *shuffled = memory_new(count, sizeof *shuffled);
+    order_arrange(&order, shuffled);
+    *taken = copy_rows(store, &splitter->rest);
+    splitter->rest = copy_rows(store, &splitter->rest);
+    for (size_t i = 0; i < count; i++) {
+        size_t turn = turns[stratum_of(&strata, shuffled[i])]++;
+        row_set_remove(&store->pool, turn % folds == index ? &splitter->rest : taken, shuffled[i]);
     }
-    if (labels_are_sorted(&store->labels, store->valid.count))
+    free(shuffled);
+    return true;
+}
+
+static void warn_of_sorted_tail(const SampleStore *store, const DataSpec *spec, Notices *notices)
+{
+    if (spec->random_split || spec->stratify ||
+        !labels_are_sorted(&store->labels, store->valid.count))
+        return;
+    const char *path = store->labels.feed->source->path;
+    if (spec->validation_split > 0 && !spec->fold.of)
         notice_warn(
             notices,
             "%s is sorted by class, and validation_split takes the last rows, as Keras does: "
             "training and validation see different classes; set data.stratify to true",
-            store->labels.feed->source->path);
-    split_tail(&store->valid, kept, train, validation);
+            path);
+    else if (spec->test_split > 0)
+        notice_warn(notices,
+                    "%s is sorted by class, and test_split takes the last rows: training and the "
+                    "test see different classes; set data.stratify to true",
+                    path);
+}
+
+/* The test rows go first, so that they are the same whatever validates. */
+bool split_rows(SampleStore *store, const DataSpec *spec, Notices *notices,
+                RowSet sets[SPLIT_COUNT], Error *error)
+{
+    if (spec->stratify && !store->labels.feed)
+        return fail_at(error, spec->train.x.places[0],
+                       "stratify needs an output whose target is one class a sample; for other "
+                       "targets, set random_split instead");
+    Splitter splitter = {.store = store, .spec = spec, .rest = store->valid};
+    RowSet *validation = &sets[SPLIT_VALIDATION], *test = &sets[SPLIT_TEST];
+    *validation = *test = (RowSet){0};
+    bool ok = true;
+    if (spec->test_split > 0)
+        ok = take_share(&splitter, SPLIT_TEST, spec->test_split, test, error);
+    if (ok && spec->fold.of)
+        ok = take_fold(&splitter, validation, error);
+    else if (ok && spec->validation_split > 0)
+        ok = take_share(&splitter, SPLIT_VALIDATION, spec->validation_split, validation, error);
+    if (!ok)
+        return false;
+    warn_of_sorted_tail(store, spec, notices);
+    sets[SPLIT_TRAIN] = splitter.rest;
     return true;
 }

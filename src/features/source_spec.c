@@ -1,6 +1,7 @@
 #include "features/source_spec.h"
 
 #include <assert.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "features/class_set.h"
@@ -80,6 +81,18 @@ static const char *spell_delimiter(const char *written)
     return written;
 }
 
+/* "A..B", where either may be left out. */
+static bool parse_rows(const char *text, RowRange *range)
+{
+    char *end;
+    range->first = strtol(text, &end, 10);
+    if (!text_starts_with(end, ".."))
+        return false;
+    const char *last = end + strlen("..");
+    range->last = strtol(*last ? last : "-1", &end, 10);
+    return !*end;
+}
+
 static bool check_source(void *record, const Tree *written, Error *error)
 {
     SourceSpec *spec = record;
@@ -91,6 +104,10 @@ static bool check_source(void *record, const Tree *written, Error *error)
         spec->label_offset = 0;
     if (!*spec->path)
         return fail_at(error, tree_place(written, "path"), "the path is empty");
+    if (!parse_rows(spec->rows ? spec->rows : "..", &spec->row_range))
+        return fail_at(error, tree_place(written, "rows"),
+                       "rows must be a range such as 0..999 or 1000.., which counts from 0 and "
+                       "includes both ends");
     spec->delimiter = spell_delimiter(spec->delimiter);
     if (spec->delimiter && !is_one_of(spec->delimiter, ",;\t| :"))
         return fail_at(error, tree_place(written, "delimiter"),
@@ -118,6 +135,8 @@ static const Field source_fields[] = {
     {FIELD(SourceSpec, missing, LIST), .item = &text_item, .fallback = "null",
      .help = "what features take for a gap besides an empty cell; by default NA, NaN, null, ? and "
              "the like"},
+    {FIELD(SourceSpec, rows, TEXT), .fallback = "null",
+     .help = "which samples to read: a range from 0 such as 0..999, which includes both ends"},
     {FIELD(SourceSpec, folder, TEXT), .is_path = true, .fallback = "null",
      .help = "where the images are that a table's column names, with or without their endings"},
     {FIELD(SourceSpec, paired_by, CHOICE), .choices = pairings, .fallback = "name",
@@ -192,7 +211,7 @@ void source_spec_set(MemoryPool *pool, SourceSpec *spec, const char *option, con
 
 const Tree *source_spec_portable(MemoryPool *pool, const SourceSpec *spec)
 {
-    static const char *const left_out[] = {"path", "folder", "paired_by", "classes"};
+    static const char *const left_out[] = {"path", "rows", "folder", "paired_by", "classes"};
     const Tree *options = read_again(pool, spec->in_effect, &(SourceSpec){0});
     for (size_t i = 0; i < COUNT_OF(left_out); i++)
         options = tree_with(pool, options, left_out[i], NULL);

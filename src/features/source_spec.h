@@ -20,6 +20,11 @@ typedef enum ExifOrientation {
 
 typedef enum PairedBy { PAIRED_BY_NAME, PAIRED_BY_ORDER } PairedBy;
 
+/* Both ends are included, and count from the end if they are negative. */
+typedef struct RowRange {
+    long first, last;
+} RowRange;
+
 /* What was left out is empty, null, zero or NaN. */
 typedef struct SourceSpec {
     const char *path;
@@ -29,6 +34,8 @@ typedef struct SourceSpec {
     List features;      /* of Component, by column */
     List missing;       /* of text */
     bool lists_missing; /* be it an empty list */
+    const char *rows;
+    RowRange row_range; /* what `rows` spells, or else all */
     const char *key;
     int dtype;        /* an index into source_dtype_names */
     size_t resize[2]; /* height and width */

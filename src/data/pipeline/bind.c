@@ -81,14 +81,28 @@ static void suggest_data_dir(SampleStore *store, const StoreRequest *request, si
         error_append(error, "; if the data has moved, say where it is with --data-dir");
 }
 
+/* A feed that states no `rows` takes those of an earlier one with its path. */
+static bool names_same_records(const SourceSpec *earlier, const SourceSpec *own)
+{
+    bool has_same_rows = earlier->row_range.first == own->row_range.first &&
+                         earlier->row_range.last == own->row_range.last;
+    return text_equal(earlier->path, own->path) && (has_same_rows || !own->rows);
+}
+
 /* Reuses a source that has the path if its records have fields. */
 static DataSource *find_source(SampleStore *store, const StoreRequest *request, size_t column,
                                Error *error)
 {
-    const char *path = store->feeds[column].options.path;
+    SourceSpec *options = &store->feeds[column].options;
+    const char *path = options->path;
     for (size_t i = 0; i < column; i++) {
         const PortFeed *other = &store->feeds[i];
-        if (other->source->format->has_fields && text_equal(other->options.path, path))
+        if (!names_same_records(&other->options, options))
+            continue;
+        if (other->options.rows)
+            source_spec_set(&store->pool, options, "rows",
+                            tree_get(other->options.in_effect, "rows"));
+        if (other->source->format->has_fields)
             return other->source;
     }
     const Decoding *decoding = request->data->decoding;

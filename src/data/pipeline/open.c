@@ -39,26 +39,47 @@ static bool open_sources(SampleStore *store, Error *error)
     return true;
 }
 
-static bool count_rows(SampleStore *store, const DataRequest *data, Error *error)
+/* Sources are paired whole. One with `rows` is cut after that, and only then looked at for classes.
+ */
+static bool scan_sources(SampleStore *store, const DataRequest *data, Error *error)
 {
     for (size_t i = 0; i < store->source_count; i++) {
-        if (!scan_source(store->sources[i], store->feed_count, error))
+        DataSource *source = store->sources[i];
+        bool will_be_cut = source->feeds[0]->options.rows != NULL;
+        if (!(will_be_cut ? scan_rows : scan_source)(source, store->feed_count, error))
             return false;
-        store->sources[i]->notices = NULL;
     }
     if (!store_join(store, data, error))
+        return false;
+    for (size_t i = 0; i < store->source_count; i++) {
+        DataSource *source = store->sources[i];
+        const SourceSpec *options = &source->feeds[0]->options;
+        if (options->rows && !source_cut(source, options, error))
+            return false;
+        if (options->rows && !scan_source(source, store->feed_count, error))
+            return false;
+        source->notices = NULL;
+    }
+    return true;
+}
+
+static bool count_rows(SampleStore *store, const DataRequest *data, Error *error)
+{
+    if (!scan_sources(store, data, error))
         return false;
     for (size_t i = 0; i < store->source_count; i++) {
         DataSource *source = store->sources[i], *first = store->sources[0];
         if (source->rows != first->rows)
             return fail(error, STATUS_DATA,
-                        "%s has %zu samples, but %s has %zu; they must be from the same split",
-                        first->path, first->rows, source->path, source->rows);
+                        "%s has %zu samples, but %s has %zu; they must be from the same split%s",
+                        first->path, first->rows, source->path, source->rows,
+                        first->is_cut || source->is_cut ? ", and each needs its own rows" : "");
         if (source->rows > MAX_ROWS)
             return fail(error, STATUS_DATA, "%s has %zu samples, and the limit is %zu",
                         source->path, source->rows, MAX_ROWS);
         store->rows = source->rows;
     }
+    store->first_row = store->sources[0]->first_row;
     store->valid = row_set_all(store->rows);
     return true;
 }

@@ -78,6 +78,19 @@ static bool read_records(DataSource *source, size_t column_count, LabelTally *ta
     return ok;
 }
 
+static bool check_has_rows(const DataSource *source, Error *error)
+{
+    return source->rows || fail(error, STATUS_DATA, "%s has no samples", source->path);
+}
+
+bool scan_rows(DataSource *source, size_t column_count, Error *error)
+{
+    LabelTally *none = pool_alloc(source->pool, source->feed_count, sizeof *none);
+    if (!source->rows && !read_records(source, column_count, none, error))
+        return false;
+    return check_has_rows(source, error);
+}
+
 static bool learns_classes(const PortFeed *feed)
 {
     return feed->source->learns && feed_has_labels(feed) && feed_reads_names(feed) &&
@@ -103,9 +116,7 @@ bool scan_source(DataSource *source, size_t column_count, Error *error)
     for (size_t i = 0; i < source->feed_count; i++)
         label_tally_free(&tallies[i]);
     pool_free(&pool);
-    if (ok && !source->rows)
-        return fail(error, STATUS_DATA, "%s has no samples", source->path);
-    return ok;
+    return ok && check_has_rows(source, error);
 }
 
 void scan_advise_on_labels(const PortFeed *feed, size_t column_count, Error *error)

@@ -6,6 +6,9 @@
 /* bind.c: gives each port a feed, and each feed a source. */
 bool store_bind(SampleStore *store, const StoreRequest *request, Error *error);
 
+/* scan.c: only counts the records of a source. */
+bool scan_rows(DataSource *source, size_t column_count, Error *error);
+
 /* scan.c: counts the records of a source, and gathers its class names if it learns them. */
 bool scan_source(DataSource *source, size_t column_count, Error *error);
 

@@ -1,5 +1,5 @@
-/* The samples of one split's files, checked, and either held in memory or ready to stream. The two
- * sides of a validation_split share one store. open.h makes one from files. */
+/* The samples of one split's files, checked, and either held in memory or ready to stream. The
+ * splits of the training files share one store. open.h makes one from files. */
 #pragma once
 
 #include "data/pipeline/labels.h"
@@ -21,7 +21,8 @@ typedef struct SampleStore {
     const char **names; /* of each row, or null */
 
     size_t rows;
-    RowSet valid; /* all but the corrupt rows */
+    size_t first_row; /* of its first source */
+    RowSet valid;     /* all but the corrupt rows */
     LabelStats labels;
     bool streams;
     size_t stored_bytes; /* of a sample in its files, on average */

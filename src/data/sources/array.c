@@ -164,7 +164,8 @@ bool array_pick(const DataSource *source, const RawRecord *record, const bool *w
 {
     (void)wanted, (void)error;
     const ArrayReader *reader = source->state;
-    Bytes row = reader->held ? gather_row(reader, record->row, scratch) : record->bytes;
+    Bytes row =
+        reader->held ? gather_row(reader, source->first_row + record->row, scratch) : record->bytes;
     values[source->feeds[0]->column] = (RawValue){
         .bytes = reader->columns.count ? gather_columns(reader, row, scratch) : row,
         .element = reader->header.element,
@@ -176,7 +177,7 @@ bool array_load(const DataSource *source, Column *column, Error *error)
 {
     const ArrayReader *reader = source->state;
     Element element = reader->header.element;
-    if (reader->held || reader->columns.count ||
+    if (reader->held || reader->columns.count || source->is_cut ||
         !(element_is_byte(element) || element_is_float(element)))
         return true;
     column->data = read_whole(source, reader, error);

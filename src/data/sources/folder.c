@@ -138,7 +138,8 @@ static bool folder_pick(const DataSource *source, const RawRecord *record, const
     const ImageListing *listing = source->state;
     for (size_t i = 0; i < source->feed_count; i++) {
         bool is_label = source->feeds[i]->content == CONTENT_LABEL;
-        const char *text = (is_label ? listing->labels : source->names)[record->row];
+        const char *text =
+            (is_label ? listing->labels + source->first_row : source->names)[record->row];
         Bytes bytes = bytes_of_text(text);
         values[source->feeds[i]->column] =
             (RawValue){.bytes = bytes, .number = is_label ? cell_to_number(bytes) : NAN};

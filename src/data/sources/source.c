@@ -1,11 +1,46 @@
 #include "data/sources/source.h"
 
+static size_t row_from(long written, size_t rows)
+{
+    return written < 0 ? rows + (size_t)written : (size_t)written;
+}
+
+bool source_cut(DataSource *source, const SourceSpec *options, Error *error)
+{
+    size_t first = row_from(options->row_range.first, source->rows);
+    size_t last = row_from(options->row_range.last, source->rows);
+    if (first > last || last >= source->rows)
+        return fail(error, STATUS_DATA,
+                    "%s: rows: %s is not a range within its %zu samples, which are 0..%zu",
+                    source->path, options->rows, source->rows, source->rows - 1);
+    size_t count = last - first + 1;
+    source->bytes = source->bytes / source->rows * count;
+    source->rows = count;
+    source->first_row = first;
+    source->is_cut = true;
+    if (source->names)
+        source->names += first;
+    return true;
+}
+
+static bool skip_to_first_row(const DataSource *source, SourceCursor *cursor, Error *error)
+{
+    RawRecord skipped;
+    for (size_t i = 0; source->format->next && i < source->first_row && !cursor->ended; i++)
+        if (!source->format->next(source, cursor, &skipped, error))
+            return false;
+    return true;
+}
+
 bool source_next(const DataSource *source, SourceCursor *cursor, RawRecord *record, Error *error)
 {
     *record = (RawRecord){.bytes = {"", 0}, .row = cursor->row};
-    if (!source->format->next)
-        cursor->ended = cursor->row == source->rows;
-    else if (!source->format->next(source, cursor, record, error))
+    if (!cursor->row && !skip_to_first_row(source, cursor, error))
+        return false;
+    if (!source->format->next || source->is_cut)
+        cursor->ended |= cursor->row == source->rows;
+    if (source->format->next && !cursor->ended &&
+        !source->format->next(source, cursor, record, error))
         return false;
     if (!cursor->ended)
         cursor->row++;
@@ -14,9 +49,9 @@ bool source_next(const DataSource *source, SourceCursor *cursor, RawRecord *reco
 
 void source_locate_error(const DataSource *source, const RawRecord *record, Error *error)
 {
+    size_t row = source->first_row + record->row;
     if (source->format->locate_error)
         source->format->locate_error(source, record, error);
     else
-        error_prepend(error, "%s: row %zu (index %zu): ", source->path, record->row + 1,
-                      record->row);
+        error_prepend(error, "%s: row %zu (index %zu): ", source->path, row + 1, row);
 }

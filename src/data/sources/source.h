@@ -96,7 +96,12 @@ struct DataSource {
     void *state;        /* the format's */
     size_t rows, bytes; /* of all records together; 0 rows until they are counted */
     const char **names; /* of each row, if each is a file */
+    bool is_cut;        /* by source_cut: rows, bytes and names are then those of the range */
+    size_t first_row;   /* the records in its files before its row 0 */
 };
+
+/* Leaves a source, whose rows are counted, only those of the option `rows` in `options`. */
+bool source_cut(DataSource *source, const SourceSpec *options, Error *error);
 
 /* The format's `next` and `locate_error`, with their defaults and shared parts. */
 bool source_next(const DataSource *source, SourceCursor *cursor, RawRecord *record, Error *error);
