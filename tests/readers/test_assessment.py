@@ -191,3 +191,19 @@ def test_only_a_learning_rate_that_changes_has_a_chart(cnet, tiny_spec):
     for options, has_chart in ([], False), (["--set", f"optimizer.learning_rate={decay}"], True):
         page = cnet.train(tiny_spec, *options)["run_dir"] / "report.html"
         assert ("<h3>learning rate" in page.read_text()) == has_chart
+
+
+def test_all_that_a_feature_gives_is_shuffled_together(cnet, x):
+    """Were its one-hot elements shuffled apart, a row could have no category or two."""
+    x[:, 1] = np.where(x[:, 1] > 0, 1, -1)
+    y = 10 * x[:, 1]
+    train(cnet, x, {"y": y}, "mse")
+    spec = yaml.safe_load((cnet.folder / "spec.yaml").read_text())
+    features = {"weak": {"type": "Number", "bins": 4}, NASTY: "Category"}
+    spec["data"]["train"]["x"] = {"path": "table.csv", "features": features}
+    del spec["model"]["input_shape"]
+    (cnet.folder / "spec.yaml").write_text(yaml.safe_dump(spec, sort_keys=False))
+    cnet.train("spec.yaml", "--epochs", 60)
+    found = {row["column"]: row["importance"] for row in assess(cnet)["importance"]}
+    assert list(found) == [NASTY, "weak"]
+    assert found[NASTY] == pytest.approx(np.sqrt(2) * y[HELD_OUT].std(), rel=0.1)

@@ -15,7 +15,7 @@ enum {
 
 typedef struct ShuffledColumn {
     size_t input;
-    SourceColumn source;
+    ColumnSpan source;
     double mean, std; /* of the rise in the error, over the repeats */
 } ShuffledColumn;
 

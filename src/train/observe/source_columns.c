@@ -2,36 +2,30 @@
 
 #include "data/sources/columns.h"
 
-/* Null if the record does not give a column for each of the `size` elements. */
-static const char **recorded_names(MemoryPool *pool, const PortDecoding *entry, size_t size)
+static SourceColumns by_index(MemoryPool *pool, const PortDecoding *entry, size_t size)
 {
     const List *written = &entry->options.columns;
-    bool is_named = entry->options.header && !columns_are_positions(written);
-    if (is_named)
-        return written->count == size ? (const char **)written->items : NULL;
-    ColumnList chosen = {0};
+    ColumnList chosen = {.count = size};
     Error ignored;
     if (written->count &&
         !columns_choose(pool, written, NULL, entry->traits.width, &chosen, &ignored))
-        return NULL;
-    if (written->count ? chosen.count != size : size == 0)
-        return NULL;
-    const char **names = pool_alloc(pool, size, sizeof *names);
-    for (size_t i = 0; i < size; i++)
-        names[i] = pool_printf(pool, "%zu", chosen.count ? chosen.indices[i] : i);
-    return names;
+        return (SourceColumns){0};
+    if (chosen.count != size)
+        return (SourceColumns){0};
+    ColumnSpan *spans = pool_alloc(pool, size, sizeof *spans);
+    for (size_t i = 0; i < size; i++) {
+        const char *name = pool_printf(pool, "%zu", chosen.indices ? chosen.indices[i] : i);
+        spans[i] = (ColumnSpan){.name = name, .first = i, .count = 1};
+    }
+    return (SourceColumns){.items = spans, .count = size};
 }
 
 SourceColumns source_columns(MemoryPool *pool, const Decoding *decoding, const Port *port)
 {
-    SourceColumns columns = {0};
+    SourceColumns named = {0};
     const PortDecoding *entry = decoding_find(decoding, port);
     if (!entry || entry->traits.images || port->shape.rank > 1)
-        return columns;
-    size_t size = shape_size(port->shape);
-    const char **names = recorded_names(pool, entry, size);
-    for (size_t i = 0; names && i < size; i++)
-        POOL_PUSH(pool, columns.items, columns.count,
-                  (SourceColumn){.name = names[i], .first = i, .count = 1});
-    return columns;
+        return named;
+    named.items = decoding_column_spans(pool, decoding, port, &named.count);
+    return named.count ? named : by_index(pool, entry, shape_size(port->shape));
 }

@@ -3,15 +3,11 @@
 
 #include "features/decoding.h"
 
-typedef struct SourceColumn {
-    const char *name;    /* from the header, or else its index */
-    size_t first, count; /* the elements of the port that it gives */
-} SourceColumn;
-
 typedef struct SourceColumns {
-    SourceColumn *items;
+    const ColumnSpan *items;
     size_t count;
 } SourceColumns;
 
-/* None unless the port's samples are rows of a table or of a two-dimensional array. */
+/* None unless the port's samples are rows of a table or of a two-dimensional array. A column
+ * without a name goes by its index. */
 SourceColumns source_columns(MemoryPool *pool, const Decoding *decoding, const Port *port);
