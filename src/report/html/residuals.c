@@ -2,7 +2,8 @@
 #include "report/html/parts.h"
 #include "report/html/plot.h"
 
-enum { BINS_A_STEP = 5 };
+enum { BINS_A_STEP = 10 };
+enum { MIN_HEIGHT = 5 }; /* of the histogram, so that its ticks are whole numbers */
 
 /* The corners of the least rectangle that holds some points. */
 typedef struct PlotBounds {
@@ -35,7 +36,7 @@ static void add_against_actual(Text *html, const char *name, const PlotPoint *po
 static void add_histogram(Text *html, PlotAxis axis, const PlotPoint *points, size_t count)
 {
     double width = axis.step / BINS_A_STEP;
-    size_t bins = (size_t)lround((axis.high - axis.low) / width), tallest = BINS_A_STEP;
+    size_t bins = (size_t)lround((axis.high - axis.low) / width), tallest = MIN_HEIGHT;
     MemoryPool pool = {0};
     size_t *heights = pool_alloc(&pool, bins, sizeof *heights);
     for (size_t i = 0; i < count; i++) {
