@@ -1,8 +1,10 @@
 #include "cli/locate.h"
 
 #include "base/os/inputs.h"
+#include "base/text/hint.h"
 #include "data/sources/inherit.h"
 #include "runs/run.h"
+#include "sweep/folds.h"
 
 static const char *operand_of(const Invocation *call)
 {
@@ -63,16 +65,16 @@ static bool find_run_with_model(Invocation *call, RunInfo *run, Error *error)
             "%s: this sweep has not finished, so it has no best trial; continue it with cnet "
             "sweep --resume, or name one of its trials",
             run->path);
+    if (run->status != RUN_FINISHED && run_is_folds(run->path))
+        return fail(error, STATUS_DATA,
+                    "%s: this cross-validation has not finished; continue it with cnet train "
+                    "--resume, or name the run of one of its folds",
+                    run->path);
     return true;
 }
 
-static const char *find_checkpoint(Invocation *call, Error *error)
+static const char *checkpoint_of_run(Invocation *call, RunInfo run, Error *error)
 {
-    if (names_checkpoint(operand_of(call)))
-        return call->operand;
-    RunInfo run;
-    if (!find_run_with_model(call, &run, error))
-        return NULL;
     const char *path = path_join(call->pool, run.path, CHECKPOINT_LAST);
     const char *status = run.killed ? "killed" : run_status_name(run.status);
     if (run.status == RUN_FINISHED)
@@ -89,16 +91,34 @@ static const char *find_checkpoint(Invocation *call, Error *error)
     return path;
 }
 
-bool locate_trained(Invocation *call, Overrides overrides, Spec *spec, Network *network,
-                    Error *error)
+bool locate_files_of_model(Invocation *call, ModelFiles *files, Error *error)
 {
-    const char *path = find_checkpoint(call, error);
-    if (!path)
-        return false;
-    if (path != call->operand && !run_has_record(operand_of(call)))
-        notice_note(&call->notices, "using %s", path);
+    *files = (ModelFiles){0};
+    const char *path = call->operand;
+    if (!names_checkpoint(operand_of(call))) {
+        RunInfo run;
+        if (!find_run_with_model(call, &run, error))
+            return false;
+        if (run_is_folds(run.path))
+            files->folds_dir = run.path;
+        path = files->folds_dir ? run.path : checkpoint_of_run(call, run, error);
+        if (!path)
+            return false;
+        if (!run_has_record(operand_of(call)))
+            notice_note(&call->notices, "using %s", path);
+    }
     json_object_set_new(call->result, "checkpoint", json_text(path));
+    Texts *checkpoints = &files->checkpoints;
+    if (files->folds_dir)
+        return folds_find_checkpoints(call->pool, path, &checkpoints->items, &checkpoints->count,
+                                      error);
+    POOL_PUSH(call->pool, checkpoints->items, checkpoints->count, path);
+    return true;
+}
 
+bool locate_load(const Invocation *call, const char *path, Overrides overrides, Spec *spec,
+                 Network *network, Error *error)
+{
     Checkpoint checkpoint = {0};
     bool ok = checkpoint_open(&checkpoint, path, error);
     if (ok)
@@ -109,6 +129,35 @@ bool locate_trained(Invocation *call, Overrides overrides, Spec *spec, Network *
         inherit_stated_dialect(network->decoding, &spec->data.train);
     checkpoint_close(&checkpoint);
     return ok;
+}
+
+bool locate_trained(Invocation *call, Overrides overrides, Spec *spec, Network *network,
+                    Error *error)
+{
+    ModelFiles files;
+    if (!locate_files_of_model(call, &files, error))
+        return false;
+    if (files.folds_dir)
+        return run_refuse_folds(files.folds_dir, "this command", error);
+    return locate_load(call, files.checkpoints.items[0], overrides, spec, network, error);
+}
+
+bool locate_split(const char *name, SplitName *split, Error *error)
+{
+    static const char *const names[] = {
+        [SPLIT_TRAIN] = "train", [SPLIT_VALIDATION] = "validation", [SPLIT_TEST] = "test"};
+    Hint hint = {.given = name};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (text_equal(names[i], name)) {
+            *split = (SplitName)i;
+            return true;
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        hint_offer(&hint, names[i]);
+    error_set(error, STATUS_USAGE, "--split: there is no split '%s'", name);
+    hint_explain_fully(&hint, error);
+    return false;
 }
 
 bool locate_spec(Invocation *call, Overrides overrides, MemoryPool *pool, Spec *spec, Error *error)
@@ -127,6 +176,8 @@ bool locate_spec(Invocation *call, Overrides overrides, MemoryPool *pool, Spec *
     RunInfo run;
     if (!find_run_with_model(call, &run, error))
         return false;
+    if (run_is_folds(run.path))
+        return run_refuse_folds(run.path, "this command", error);
     if (!spec_load(pool, path_join(call->pool, run.path, RUN_SPEC), overrides, spec, error))
         return false;
     spec_mark_stored(spec);
@@ -135,7 +186,9 @@ bool locate_spec(Invocation *call, Overrides overrides, MemoryPool *pool, Spec *
 
 const char *locate_weights(MemoryPool *pool, const char *path)
 {
-    return path && run_has_record(path) ? path_join(pool, path, CHECKPOINT_LAST) : path;
+    return path && run_has_record(path) && !run_is_folds(path)
+               ? path_join(pool, path, CHECKPOINT_LAST)
+               : path;
 }
 
 bool locate_check_output(const char *command, const char *option, const char *path,

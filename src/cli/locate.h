@@ -15,6 +15,20 @@
 bool locate_trained(Invocation *call, Overrides overrides, Spec *spec, Network *network,
                     Error *error);
 
+/* The checkpoints that a MODEL stands for. */
+typedef struct ModelFiles {
+    Texts checkpoints;
+    const char *folds_dir; /* null unless they are those of a cross-validation's folds */
+} ModelFiles;
+
+/* The two halves of locate_trained, for a command that can average folds. */
+bool locate_files_of_model(Invocation *call, ModelFiles *files, Error *error);
+bool locate_load(const Invocation *call, const char *path, Overrides overrides, Spec *spec,
+                 Network *network, Error *error);
+
+/* The split that --split names. */
+bool locate_split(const char *name, SplitName *split, Error *error);
+
 /* Reads only the spec, into `pool`. Here a spec means itself, and a run need not have finished. */
 bool locate_spec(Invocation *call, Overrides overrides, MemoryPool *pool, Spec *spec, Error *error);
 

@@ -158,6 +158,9 @@ size_t dataset_source_row(const Dataset *dataset, uint32_t id);
 /* The file that a sample came from, if the first input has a file a sample; or else null. */
 const char *dataset_sample_name(const Dataset *dataset, uint32_t id);
 
+/* What the samples are read from, with the first input's source first. */
+struct DataSource *const *dataset_sources(const Dataset *dataset, size_t *count);
+
 typedef struct DataStats {
     bool streams;          /* what a run's spec should record as data.pipeline.stream */
     size_t shuffle_buffer; /* likewise, if it differs from the default for `streams`; or else 0 */

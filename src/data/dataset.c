@@ -411,6 +411,12 @@ const char *dataset_sample_name(const Dataset *dataset, uint32_t id)
     return dataset->store->names ? dataset->store->names[id] : NULL;
 }
 
+DataSource *const *dataset_sources(const Dataset *dataset, size_t *count)
+{
+    *count = dataset->store->source_count;
+    return dataset->store->sources;
+}
+
 DataStats dataset_stats(const Dataset *dataset)
 {
     return dataset->stats;

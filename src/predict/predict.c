@@ -26,35 +26,38 @@ typedef struct Predictor {
     Column *columns;
     uint32_t *identity; /* the index of a batch of `columns`: 0, 1, 2, ... */
 
-    Matrix *values; /* for the sink, as are the files */
-    const char **files;
+    Matrix *values;    /* of the latest chunk, for each fetch */
+    size_t rows, next; /* its samples, and the first that is yet to be handed out */
+    PredictedSample sample;
     uint64_t *hashes, *hashes_again; /* of the inputs: for the keys, and as they were computed on */
 } Predictor;
 
-/* Calls `visit` with each chunk of the data, in order. */
-static bool each_chunk(Predictor *predictor, bool (*visit)(Predictor *, const Batch *, Error *),
-                       Error *error)
+static bool begin_pass(const Predictor *predictor, Error *error)
 {
-    Dataset *data = predictor->prediction->data;
-    Batch batch;
-    if (!dataset_begin(data, (DataPass){.batch_size = predictor->chunk}, error))
-        return false;
-    while (dataset_next(data, &batch, error)) {
-        if (interrupt_pending())
-            return fail(error, interrupt_pending(), "interrupted");
-        if (!batch.rows)
-            return true;
-        if (!visit(predictor, &batch, error))
-            return false;
-    }
-    return false;
+    DataPass pass = {.batch_size = predictor->chunk};
+    return dataset_begin(predictor->prediction->data, pass, error);
 }
 
-static bool hash_chunk(Predictor *predictor, const Batch *batch, Error *error)
+static bool read_chunk(const Predictor *predictor, Batch *batch, Error *error)
 {
-    (void)error;
-    fetch_keys_add_batch(predictor->hashes, &predictor->prediction->network->model, batch);
+    if (!dataset_next(predictor->prediction->data, batch, error))
+        return false;
+    if (interrupt_pending())
+        return fail(error, interrupt_pending(), "interrupted");
     return true;
+}
+
+static bool hash_inputs(Predictor *predictor, Error *error)
+{
+    if (!begin_pass(predictor, error))
+        return false;
+    Batch batch;
+    while (read_chunk(predictor, &batch, error)) {
+        if (!batch.rows)
+            return true;
+        fetch_keys_add_batch(predictor->hashes, &predictor->prediction->network->model, &batch);
+    }
+    return false;
 }
 
 /* Works back from the fetches, and stops wherever the cache has a layer. Returns how many
@@ -65,7 +68,7 @@ static size_t find_entries(Predictor *predictor)
     const Model *model = &prediction->network->model;
     const uint64_t *keys =
         fetch_keys_of_layers(predictor->pool, prediction->network, predictor->hashes);
-    Layers fetches = prediction->sink->layers;
+    Layers fetches = prediction->layers;
     for (size_t i = 0; i < fetches.count; i++)
         predictor->sources[fetches.items[i]->index].needed = true;
     size_t found = 0;
@@ -122,13 +125,13 @@ static bool consult_cache(Predictor *predictor, Error *error)
     predictor->hashes = pool_alloc(predictor->pool, inputs, sizeof(uint64_t));
     if (dataset_stats(prediction->data).streams)
         predictor->hashes_again = pool_alloc(predictor->pool, inputs, sizeof(uint64_t));
-    if (!each_chunk(predictor, hash_chunk, error))
+    if (!hash_inputs(predictor, error))
         return false;
     size_t found = find_entries(predictor);
     if (found && !feed_from_cache(predictor, error))
         return false;
-    for (size_t i = 0; i < prediction->sink->layers.count; i++) {
-        const Layer *layer = prediction->sink->layers.items[i];
+    for (size_t i = 0; i < prediction->layers.count; i++) {
+        const Layer *layer = prediction->layers.items[i];
         FetchEntry *entry = &predictor->sources[layer->index].entry;
         if (layer->type && !entry->found)
             fetch_cache_begin(prediction->cache, entry, &reserved);
@@ -139,7 +142,7 @@ static bool consult_cache(Predictor *predictor, Error *error)
 static bool compile(Predictor *predictor, Error *error)
 {
     Prediction *prediction = predictor->prediction;
-    Layers fetches = prediction->sink->layers;
+    Layers fetches = prediction->layers;
     Layer **missing = NULL;
     size_t count = 0;
     for (size_t i = 0; i < fetches.count; i++)
@@ -148,7 +151,7 @@ static bool compile(Predictor *predictor, Error *error)
     if (!count)
         return true;
     ProgramRequest request = {
-        .mode = MODE_PREDICT,
+        .mode = prediction->with_loss ? MODE_SCORE : MODE_PREDICT,
         .batch_size = predictor->chunk,
         .fed = {predictor->fed, predictor->fed_count},
         .fetches = {missing, count},
@@ -199,24 +202,9 @@ static Matrix output_rows(const LayerSource *source, size_t width, size_t rows)
     return matrix;
 }
 
-static void count_non_finite(Prediction *prediction, const SinkChunk *chunk)
-{
-    for (size_t row = 0; row < chunk->rows; row++) {
-        bool finite = true;
-        for (size_t i = 0; i < prediction->sink->layers.count; i++)
-            finite &= row_is_finite(matrix_row(chunk->values[i], row), chunk->values[i].columns);
-        if (finite)
-            continue;
-        if (!prediction->non_finite)
-            prediction->first_non_finite = chunk->first + row;
-        prediction->non_finite++;
-    }
-}
-
 static bool predict_chunk(Predictor *predictor, const Batch *batch, Error *error)
 {
     Prediction *prediction = predictor->prediction;
-    Sink *sink = prediction->sink;
     Step step = {.batch = *batch, .total_rows = batch->rows};
     if (predictor->hashes_again)
         fetch_keys_add_batch(predictor->hashes_again, &prediction->network->model, batch);
@@ -227,23 +215,13 @@ static bool predict_chunk(Predictor *predictor, const Batch *batch, Error *error
         plan_run(predictor->program->plan, &step);
     prediction->seconds += clock_seconds() - start;
 
-    for (size_t i = 0; i < sink->layers.count; i++) {
-        const Layer *layer = sink->layers.items[i];
+    for (size_t i = 0; i < prediction->layers.count; i++) {
+        const Layer *layer = prediction->layers.items[i];
         LayerSource *source = &predictor->sources[layer->index];
         predictor->values[i] = output_rows(source, shape_size(layer->shape), batch->rows);
         fetch_cache_append(prediction->cache, &source->entry, predictor->values[i]);
     }
-    const uint32_t *ids = dataset_batch_ids(prediction->data);
-    for (size_t row = 0; row < batch->rows; row++)
-        predictor->files[row] = dataset_sample_name(prediction->data, ids[row]);
-    SinkChunk chunk = {
-        .first = batch->position,
-        .rows = batch->rows,
-        .files = predictor->files[0] ? predictor->files : NULL,
-        .values = predictor->values,
-    };
-    count_non_finite(prediction, &chunk);
-    return sink->format->put(sink, &chunk, error);
+    return true;
 }
 
 static bool update_cache(Predictor *predictor, Error *error)
@@ -263,8 +241,8 @@ static size_t choose_chunk(const Prediction *prediction, size_t samples)
 {
     const Network *network = prediction->network;
     size_t floats = 1;
-    for (size_t i = 0; i < prediction->sink->layers.count; i++)
-        floats += shape_size(prediction->sink->layers.items[i]->shape);
+    for (size_t i = 0; i < prediction->layers.count; i++)
+        floats += shape_size(prediction->layers.items[i]->shape);
     return size_min(network_chunk(network, samples),
                     size_max(CHUNK_FLOATS / floats, network->engine.shards));
 }
@@ -273,55 +251,93 @@ size_t prediction_bytes(const void *context, size_t samples)
 {
     const Prediction *prediction = context;
     ProgramRequest request = {
-        .mode = MODE_PREDICT,
+        .mode = prediction->with_loss ? MODE_SCORE : MODE_PREDICT,
         .batch_size = choose_chunk(prediction, samples),
-        .fetches = prediction->sink->layers,
+        .fetches = prediction->layers,
         .fit_machine = true,
     };
     return size_add(network_program_bytes(prediction->network, request),
-                    sink_bytes(prediction->sink, samples));
+                    size_mul(prediction->bytes_a_sample, samples));
 }
 
 bool prediction_budget(const Prediction *prediction, Error *error)
 {
     MemoryBudget *budget = &prediction->network->budget;
     size_t samples = dataset_count(prediction->data);
-    budget_add(budget, MEMORY_PREDICTIONS, sink_bytes(prediction->sink, samples));
+    budget_add(budget, MEMORY_PREDICTIONS, size_mul(prediction->bytes_a_sample, samples));
     DataPass pass = {.batch_size = choose_chunk(prediction, samples)};
     dataset_budget_pass(prediction->data, pass, budget);
     return budget_check(budget, error);
 }
 
-static bool predict_all(Predictor *predictor, Error *error)
+static float sample_loss(const Predictor *predictor, size_t row)
 {
-    bool caching = predictor->prediction->cache != NULL;
-    if (caching && !consult_cache(predictor, error))
-        return false;
-    if (!compile(predictor, error))
-        return false;
-    if (!each_chunk(predictor, predict_chunk, error))
-        return false;
-    if (!caching)
-        return true;
-    return update_cache(predictor, error);
+    const Network *network = predictor->prediction->network;
+    double loss = 0;
+    for (size_t i = 0; i < network->model.output_count; i++)
+        loss += network->objective.scores[i].weight * predictor->program->scores[i]->data[row];
+    return (float)loss;
 }
 
-bool prediction_run(Prediction *prediction, Error *error)
+static void take_sample(Predictor *predictor)
+{
+    Prediction *prediction = predictor->prediction;
+    PredictedSample *sample = &predictor->sample;
+    size_t row = predictor->next++;
+    sample->id = dataset_batch_ids(prediction->data)[row];
+    sample->file = dataset_sample_name(prediction->data, sample->id);
+    for (size_t i = 0; i < prediction->layers.count; i++)
+        sample->values[i] = matrix_row(predictor->values[i], row);
+    if (prediction->with_loss && predictor->program)
+        sample->loss = sample_loss(predictor, row);
+    prediction->sample = sample;
+}
+
+bool prediction_next(Prediction *prediction, Error *error)
+{
+    Predictor *predictor = prediction->predictor;
+    prediction->sample = NULL;
+    if (predictor->next == predictor->rows) {
+        Batch batch;
+        if (!read_chunk(predictor, &batch, error))
+            return false;
+        if (!batch.rows)
+            return !prediction->cache || update_cache(predictor, error);
+        if (!predict_chunk(predictor, &batch, error))
+            return false;
+        predictor->rows = batch.rows;
+        predictor->next = 0;
+    }
+    take_sample(predictor);
+    return true;
+}
+
+bool prediction_begin(Prediction *prediction, Error *error)
 {
     MemoryPool *pool = &prediction->network->pool;
     size_t layer_count = prediction->network->model.layer_count;
-    size_t chunk = choose_chunk(prediction, dataset_count(prediction->data));
-    Predictor predictor = {
+    Predictor *predictor = POOL_NEW(pool, Predictor);
+    *predictor = (Predictor){
         .pool = pool,
         .prediction = prediction,
         .sources = pool_alloc(pool, layer_count, sizeof(LayerSource)),
-        .chunk = chunk,
-        .values = pool_alloc(pool, prediction->sink->layers.count, sizeof(Matrix)),
-        .files = pool_alloc(pool, chunk, sizeof(char *)),
+        .chunk = choose_chunk(prediction, dataset_count(prediction->data)),
+        .values = pool_alloc(pool, prediction->layers.count, sizeof(Matrix)),
+        .sample.values = pool_alloc(pool, prediction->layers.count, sizeof(float *)),
     };
+    prediction->predictor = predictor;
     prediction->computed = pool_alloc(pool, layer_count, sizeof(bool));
-    bool ok = predict_all(&predictor, error);
-    for (size_t i = 0; i < layer_count; i++)
-        fetch_cache_close_entry(&predictor.sources[i].entry);
-    return ok;
+    if (prediction->cache && !consult_cache(predictor, error))
+        return false;
+    if (!compile(predictor, error))
+        return false;
+    if (!begin_pass(predictor, error))
+        return false;
+    return prediction_next(prediction, error);
+}
+
+void prediction_close(Prediction *prediction)
+{
+    for (size_t i = 0; prediction->predictor && i < prediction->network->model.layer_count; i++)
+        fetch_cache_close_entry(&prediction->predictor->sources[i].entry);
 }

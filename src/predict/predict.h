@@ -1,31 +1,45 @@
-/* One pass over some inputs that gives the outputs of any layers, computing only what they need and
- * a cache does not have. */
+/* One pass of one network over some inputs that gives the outputs of any layers, computing only
+ * what they need and a cache does not have. */
 #pragma once
 
 #include "data/data.h"
 #include "predict/fetch_cache.h"
-#include "predict/sinks/sink.h"
 #include "runtime/network.h"
 
+/* The results for one sample. */
+typedef struct PredictedSample {
+    uint32_t id;          /* see dataset_batch_ids */
+    const char *file;     /* that it came from; null if it has none of its own */
+    const float **values; /* one for each layer */
+    float loss;           /* the outputs' losses times their weights, if it was asked for */
+} PredictedSample;
+
+/* The caller sets the first group of members, and zeroes the rest. */
 typedef struct Prediction {
     Network *network;
-    Dataset *data;           /* with a column for each of the model's inputs */
-    Sink *sink;              /* begun; its layers, which are distinct, are the ones to fetch */
+    Dataset *data;           /* with a column for each input, and `with_loss` for each target */
+    Layers layers;           /* the ones to fetch, which are distinct */
+    bool with_loss;          /* only without a cache */
     const FetchCache *cache; /* may be null */
+    size_t bytes_a_sample;   /* that the caller holds until the end */
 
-    /* Set by prediction_run. */
-    const bool *computed;    /* by Layer.index */
-    double seconds;          /* in the model, without reading or writing */
-    size_t non_finite;       /* the samples with a value that is NaN or infinite */
-    size_t first_non_finite; /* the position of the first of them */
+    const PredictedSample *sample; /* the latest; null after the last */
+    const bool *computed;          /* by Layer.index */
+    double seconds;                /* in the model, without reading or writing */
+    struct Predictor *predictor;
 } Prediction;
-
-/* Fails with a signal's status if one has been caught. */
-bool prediction_run(Prediction *prediction, Error *error);
 
 /* What a Prediction will take for so many samples, besides its network and its data. It fits
  * MemoryForecast. */
 size_t prediction_bytes(const void *context, size_t samples);
 
-/* Once the data is open, and before the sink begins: enters both in the network's budget. */
+/* Once the data is open: enters the pass and the results in the network's budget. */
 bool prediction_budget(const Prediction *prediction, Error *error);
+
+/* The first moves to the first sample, and the second to each later one, in the order of their ids.
+ * Both fail with a signal's status if one has been caught. */
+bool prediction_begin(Prediction *prediction, Error *error);
+bool prediction_next(Prediction *prediction, Error *error);
+
+/* Accepts one that has not begun. It closes neither the network nor the data. */
+void prediction_close(Prediction *prediction);

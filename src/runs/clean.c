@@ -148,7 +148,7 @@ static bool is_live_sweep(MemoryPool *pool, const char *path)
 {
     RunInfo sweep;
     Error ignored;
-    if (!run_is_sweep(path))
+    if (!run_is_sweep(path) && !run_is_folds(path))
         return false;
     if (run_lock_is_held(path_join(pool, path, RUN_LOCK), false))
         return true;
@@ -163,7 +163,8 @@ static const char *reason_to_spare(MemoryPool *pool, const CleanRequest *request
     if (may_run_elsewhere(run))
         return pool_printf(pool, "may be running on %s", run_folder_label(pool, run->host));
     if (is_live_sweep(pool, request->log_dir))
-        return "its sweep is still running";
+        return run_is_folds(request->log_dir) ? "its cross-validation is still running"
+                                              : "its sweep is still running";
     if (age < request->keep)
         return request->keep == 1 ? "the newest"
                                   : pool_printf(pool, "among the newest %zu", request->keep);

@@ -62,6 +62,24 @@ bool run_is_sweep(const char *path)
     return run_has_record(path) && holds(path, RUN_SWEEP);
 }
 
+bool run_is_folds(const char *path)
+{
+    return run_has_record(path) && holds(path, RUN_FOLDS);
+}
+
+ShortText run_fold_name(size_t fold)
+{
+    return short_printf("fold-%zu", fold);
+}
+
+bool run_refuse_folds(const char *folds_dir, const char *what, Error *error)
+{
+    return fail(error, STATUS_USAGE,
+                "%s: is a cross-validation, with a model for each fold, and %s takes only one; "
+                "name a fold's run, such as %s/%s",
+                folds_dir, what, folds_dir, run_fold_name(0).text);
+}
+
 json_t *run_info_record(const RunInfo *info)
 {
     return json_loadb(info->record.data, info->record.size, 0, NULL);

@@ -12,6 +12,7 @@
 #define RUN_SPEC "spec.yaml"
 #define RUN_HISTORY "history.csv"
 #define RUN_SWEEP "sweep.json"
+#define RUN_FOLDS "folds.json"
 
 enum { RUN_FORMAT_VERSION = 1 };
 
@@ -47,6 +48,15 @@ bool run_has_record(const char *path);
 
 /* Whether it is a sweep: a run that holds the runs of its trials. */
 bool run_is_sweep(const char *path);
+
+/* Whether it is a cross-validation: a run that holds the runs of its folds. */
+bool run_is_folds(const char *path);
+
+/* That of a fold's directory within it. Folds count from 0, as data.fold.index does. */
+ShortText run_fold_name(size_t fold);
+
+/* Fails with STATUS_USAGE: `what` ("--fetch") cannot be had of folds together, but of one's run. */
+bool run_refuse_folds(const char *folds_dir, const char *what, Error *error);
 
 /* STATUS_DATA if `path` is no run, or has a newer format. */
 bool run_inspect(MemoryPool *pool, const char *path, RunInfo *info, Error *error);

@@ -221,7 +221,7 @@ bool sweep_serve(Sweep *sweep, const SweepRequest *request, Error *error)
         return true;
     sweep->search.folder = folder;
     interrupt_catch();
-    ok = run_is_sweep(folder);
+    ok = sweep->search.is_folds ? run_is_folds(folder) : run_is_sweep(folder);
     if (!ok)
         error_set(error, STATUS_RESOURCE,
                   "%s: is not there on this rank; all need one working directory and one log "

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/os/machine.h"
+#include "sweep/folds.h"
 
 #define SECTION_PREFIX "sweep."
 #define DEFAULT_METRIC "val_loss"
@@ -89,13 +90,28 @@ static bool check_data_dir(const Search *search, const SweepRequest *request, Er
     return true;
 }
 
+static void note_what_folds_ignore(const Sweep *sweep, const Tree *spec)
+{
+    const Tree *validation = tree_get(tree_get(spec, "data"), "validation");
+    if (validation && validation->kind != TREE_NULL)
+        notice_note(sweep->notices,
+                    "ignoring data.validation; each fold validates on its share of data.train");
+    if (tree_get(spec, "sweep"))
+        notice_note(sweep->notices, "ignoring the sweep section; cnet sweep tries its values");
+}
+
 static bool read_search(Sweep *sweep, const char *path, const SweepRequest *request, Error *error)
 {
     MemoryPool *pool = &sweep->pool;
     Overrides overrides = request->overrides;
     const Tree *tree = tree_load(pool, path, error);
-    if (tree && tree->kind == TREE_MAP)
+    if (tree && tree->kind == TREE_MAP && request->is_folds) {
+        note_what_folds_ignore(sweep, tree);
+        tree = tree_with(pool, tree, "sweep", folds_section(pool, (size_t)request->folds));
+        overrides = folds_overrides(pool, overrides, (size_t)request->folds);
+    } else if (tree && tree->kind == TREE_MAP) {
         tree = assign_to_section(sweep, tree, &overrides, error);
+    }
     if (!tree)
         return false;
     Spec spec;
@@ -121,6 +137,7 @@ static bool read_search(Sweep *sweep, const char *path, const SweepRequest *requ
         .draws = request->draws > 0 ? (size_t)request->draws : 0,
         .seed = (uint64_t)spec.seed,
         .metric = request->metric ? request->metric : DEFAULT_METRIC,
+        .is_folds = request->is_folds,
     };
     Search *search = &sweep->search;
     if (!check_data_dir(search, request, error))
@@ -282,7 +299,8 @@ static bool check_no_trial_is_a_link(Sweep *sweep, Error *error)
 bool sweep_reopen(Sweep *sweep, const char *path, const SweepRequest *request, Error *error)
 {
     MemoryPool *pool = &sweep->pool;
-    if (run_has_record(path) && !run_is_sweep(path))
+    sweep->search.is_folds = request->is_folds;
+    if (!request->is_folds && run_has_record(path) && !run_is_sweep(path))
         return fail(error, STATUS_DATA,
                     "%s: is a run but no sweep, as it has no " RUN_SWEEP
                     "; continue it with cnet train --resume",
@@ -311,16 +329,18 @@ bool sweep_reopen(Sweep *sweep, const char *path, const SweepRequest *request, E
     const char *hash = check_data(sweep, request, error);
     if (!hash)
         return false;
+    SweepWords words = sweep_words(request->is_folds);
     if (!text_equal(hash, sweep->data_hash))
         return fail(error, STATUS_DATA,
-                    "%s: the data has changed since this sweep began, so its trials would not "
-                    "compare; point --data-dir at the original, or start a new sweep",
-                    path);
+                    "%s: the data has changed since this %s began, so its %s would not "
+                    "compare; point --data-dir at the original, or start a new %s",
+                    path, words.whole, words.parts, words.whole);
     return true;
 }
 
 bool sweep_copy(Sweep *sweep, const char *record, const SweepRequest *request, Error *error)
 {
+    sweep->search.is_folds = request->is_folds;
     if (!sweep_from_text(sweep, (Bytes){record, strlen(record)}, "rank 0's " RUN_SWEEP, error))
         return false;
     sweep->search.is_stored = request->resumes;

@@ -1,4 +1,4 @@
-/* sweep.json: what the trials follow from, and how far each has come. */
+/* sweep.json, or folds.json: what the trials follow from, and how far each has come. */
 #include "base/os/atomic_file.h"
 #include "base/os/machine.h"
 #include "sweep/sweep.h"
@@ -110,8 +110,9 @@ bool sweep_save(Sweep *sweep, Error *error)
     double start = clock_seconds();
     MemoryPool pool = {0};
     const char *text = sweep_to_text(&pool, sweep);
-    bool ok = file_replace(path_join(&pool, sweep->run.path, RUN_SWEEP),
-                           (Bytes){text, strlen(text)}, ATOMIC_DEFAULT, error);
+    const char *name = sweep_words(sweep->search.is_folds).record;
+    bool ok = file_replace(path_join(&pool, sweep->run.path, name), (Bytes){text, strlen(text)},
+                           ATOMIC_DEFAULT, error);
     pool_free(&pool);
     double end = clock_seconds();
     sweep->saved = (SweepSave){.round = sweep->bracket.round, .time = end, .seconds = end - start};
@@ -152,7 +153,8 @@ static bool read_search(MemoryPool *pool, const json_t *json, Search *search)
 {
     const char *yaml = json_text_at(json, "spec", "");
     Error ignored;
-    search->spec = tree_parse(pool, (Bytes){yaml, strlen(yaml)}, RUN_SWEEP "'s spec", &ignored);
+    const char *origin = pool_printf(pool, "%s's spec", sweep_words(search->is_folds).record);
+    search->spec = tree_parse(pool, (Bytes){yaml, strlen(yaml)}, origin, &ignored);
     search->spec_path = text_at(pool, json, "spec_path");
     search->data_dir = text_at(pool, json, "data_dir");
     search->initial.path = text_at(pool, json, "init_weights");
@@ -241,11 +243,11 @@ static bool sweep_from_json(Sweep *sweep, const json_t *record, const char *path
                     "%s: has format version %lld, but this cnet knows only up to %d; use a newer "
                     "cnet",
                     path, (long long)version, SWEEP_FORMAT_VERSION);
+    SweepWords words = sweep_words(sweep->search.is_folds);
     if (version <= 0 || !read_record(sweep, record))
-        return fail(
-            error, STATUS_DATA,
-            "%s: is damaged, so the sweep cannot go on; cnet runs %s still lists its trials", path,
-            path_folder(&sweep->pool, path));
+        return fail(error, STATUS_DATA,
+                    "%s: is damaged, so the %s cannot go on; cnet runs %s still lists its %s", path,
+                    words.whole, path_folder(&sweep->pool, path), words.parts);
     return true;
 }
 
@@ -259,7 +261,8 @@ bool sweep_from_text(Sweep *sweep, Bytes text, const char *origin, Error *error)
 
 bool sweep_load(Sweep *sweep, Error *error)
 {
-    const char *path = path_join(&sweep->pool, sweep->run.path, RUN_SWEEP);
+    const char *name = sweep_words(sweep->search.is_folds).record;
+    const char *path = path_join(&sweep->pool, sweep->run.path, name);
     Bytes content;
     if (!file_read_own(&sweep->pool, path, MAX_RECORD_BYTES, STATUS_DATA, &content, error))
         return false;

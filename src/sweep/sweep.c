@@ -5,15 +5,17 @@
 #include "base/os/console.h"
 #include "base/os/interrupt.h"
 #include "base/os/machine.h"
+#include "sweep/folds.h"
 #include "train/save/kept_epoch.h"
 
 static void announce(const Sweep *sweep)
 {
     const Bracket *bracket = &sweep->bracket;
+    SweepWords words = sweep_words(sweep->search.is_folds);
     Text text = {0};
-    text_printf(&text, "%zu trial%s in %s, %zu at a time on %zu thread%s each", bracket->count,
-                bracket->count == 1 ? "" : "s", sweep->run.path, sweep->jobs, sweep->search.threads,
-                sweep->search.threads == 1 ? "" : "s");
+    text_printf(&text, "%zu %s in %s, %zu at a time on %zu thread%s each", bracket->count,
+                bracket->count == 1 ? words.part : words.parts, sweep->run.path, sweep->jobs,
+                sweep->search.threads, sweep->search.threads == 1 ? "" : "s");
     if (sweep->cluster.size > 1)
         text_printf(&text, ", on each of %zu ranks", sweep->cluster.size);
     console_say("%s", text_get(&text));
@@ -34,7 +36,8 @@ static bool begin_directory(Sweep *sweep, json_t *command, Error *error)
         return false;
     run_take_over(run);
     sweep->search.folder = run->path;
-    json_object_update_missing_new(run->record, json_pack("{sO sI}", "command", command, "trials",
+    const char *parts = sweep_words(sweep->search.is_folds).parts;
+    json_object_update_missing_new(run->record, json_pack("{sO sI}", "command", command, parts,
                                                           (json_int_t)sweep->bracket.count));
     json_object_del(run->record, "error");
     if (!sweep_save(sweep, error))
@@ -65,14 +68,17 @@ static void print_result(const Sweep *sweep, const TrialResult *result, size_t r
     ShortText name = trial_name(search, result->trial);
     if (sweep->cluster.size > 1)
         name = short_printf("%s on rank %zu", name.text, rank);
-    const char *values = space_describe(&pool, &search->space, result->trial, false);
+    const char *values = "";
+    if (!search->is_folds)
+        values =
+            pool_printf(&pool, "  %s", space_describe(&pool, &search->space, result->trial, false));
     ShortText kept = short_printf("  kept_epoch %zu", result->kept_epoch);
     if (status != STATUS_OK && status != STATUS_DIVERGED)
         notice_warn(sweep->notices, "%s failed: %s", name.text, result->error.message);
     else if (status == STATUS_DIVERGED && !sweep->notices->quiet)
-        console_say("%s  epoch %zu  diverged  %s", name.text, result->epochs + 1, values);
+        console_say("%s  epoch %zu  diverged%s", name.text, result->epochs + 1, values);
     else if (!sweep->notices->quiet)
-        console_say("%s  epoch %zu  %s %#.4g  %s  %s%s", name.text, result->epochs, search->metric,
+        console_say("%s  epoch %zu  %s %#.4g  %s%s%s", name.text, result->epochs, search->metric,
                     result->score, format_duration(result->seconds).text, values,
                     result->kept_epoch < result->epochs ? kept.text : "");
     pool_free(&pool);
@@ -138,13 +144,14 @@ static bool adopt_best(Sweep *sweep, Error *error)
 
 static bool conclude(Sweep *sweep, Error *error)
 {
+    const char *command = sweep_words(sweep->search.is_folds).command;
     if (sweep->bracket.round == sweep->bracket.round_count)
-        return adopt_best(sweep, error);
+        return sweep->search.is_folds ? folds_conclude(sweep, error) : adopt_best(sweep, error);
     if (sweep_is_interrupted(sweep))
         return fail(error, interrupt_pending() ? interrupt_pending() : sweep->failure.status,
-                    "interrupted; continue with: cnet sweep --resume %s", sweep->run.path);
+                    "interrupted; continue with: cnet %s --resume %s", command, sweep->run.path);
     *error = sweep->failure;
-    error_append(error, "\n  to try what failed again, and go on: cnet sweep --resume %s",
+    error_append(error, "\n  to try what failed again, and go on: cnet %s --resume %s", command,
                  sweep->run.path);
     return false;
 }

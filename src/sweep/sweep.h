@@ -26,6 +26,8 @@ typedef struct SweepRequest {
     Overrides overrides;
     InitialWeights initial;
     long draws, halving, min_epochs;
+    bool is_folds; /* see folds.h */
+    long folds;
     const char *metric;
     Direction mode;
     long jobs, threads; /* the threads are those of a rank's jobs together */
@@ -58,6 +60,29 @@ typedef struct Sweep {
     Error failure; /* of the first trial that failed in this process, or an interruption */
 } Sweep;
 
+/* What messages and files call a sweep, or a cross-validation. */
+typedef struct SweepWords {
+    const char *whole, *part; /* "sweep", "trial" */
+    const char *parts;        /* also the key of their number in run.json */
+    const char *command;      /* that resumes it */
+    const char *record;       /* RUN_SWEEP */
+} SweepWords;
+
+static inline SweepWords sweep_words(bool is_folds)
+{
+    if (is_folds)
+        return (SweepWords){.whole = "cross-validation",
+                            .part = "fold",
+                            .parts = "folds",
+                            .command = "train",
+                            .record = RUN_FOLDS};
+    return (SweepWords){.whole = "sweep",
+                        .part = "trial",
+                        .parts = "trials",
+                        .command = "sweep",
+                        .record = RUN_SWEEP};
+}
+
 bool sweep_prepare(Sweep *sweep, const char *spec_path, const SweepRequest *request, Error *error);
 
 /* Of the request, the data's directory, the jobs and the threads apply. A sweep whose status is
@@ -88,7 +113,8 @@ bool sweep_run(Sweep *sweep, Error *error);
 void sweep_release_ranks(Sweep *sweep);
 bool sweep_serve(Sweep *sweep, const SweepRequest *request, Error *error);
 
-/* record.c: RUN_SWEEP. Loading fills the search, the bracket and the data's hash. */
+/* record.c: RUN_SWEEP. Loading fills the search, the bracket and the data's hash, given
+ * search.is_folds. */
 bool sweep_save(Sweep *sweep, Error *error);
 bool sweep_save_if_due(Sweep *sweep, Error *error);
 bool sweep_load(Sweep *sweep, Error *error);

@@ -7,10 +7,10 @@
 #include "base/text/hint.h"
 #include "train/callbacks/monitor.h"
 
-#define VALIDATION_PREFIX "val_"
-
 ShortText trial_name(const Search *search, size_t trial)
 {
+    if (search->is_folds)
+        return run_fold_name(trial);
     int digits = (int)strlen(short_printf("%zu", search->space.trial_count).text);
     return short_printf("trial-%0*zu", digits, trial + 1);
 }
@@ -28,6 +28,11 @@ static const char *data_dir_of(MemoryPool *pool, const Search *search, const Tre
     const Tree *dir = tree_get(tree_get(spec, "data"), "dir");
     return path_join(pool, path_folder(pool, search->spec_path),
                      dir && dir->kind == TREE_SCALAR ? dir->text : ".");
+}
+
+const char *trial_data_dir(MemoryPool *pool, const Search *search)
+{
+    return data_dir_of(pool, search, search->spec);
 }
 
 static bool read_spec(MemoryPool *pool, const Search *search, size_t trial, Spec *spec,
@@ -48,6 +53,11 @@ static bool read_spec(MemoryPool *pool, const Search *search, size_t trial, Spec
 
 static void add_trial_to_error(const Search *search, size_t trial, Error *error)
 {
+    if (search->is_folds) {
+        if (trial) /* what fails in the first most likely fails in all */
+            error_append(error, "\n  in %s", run_fold_name(trial).text);
+        return;
+    }
     MemoryPool pool = {0};
     error_append(error, "\n  in trial %zu of the sweep: %s", trial + 1,
                  space_describe(&pool, &search->space, trial, true));
@@ -153,7 +163,8 @@ static bool open_trainer(MemoryPool *pool, const Search *search, size_t trial, T
     trainer->reads_as_version_1 = search->reads_as_version_1;
     if (!trainer_prepare(trainer, search->initial, (long)search->threads, error))
         return false;
-    json_object_set_new(trainer->record, "trial", json_integer((json_int_t)trial + 1));
+    if (!search->is_folds)
+        json_object_set_new(trainer->record, "trial", json_integer((json_int_t)trial + 1));
     return claim_run(pool, search, spec.name, path, &trainer->run_writer.run, error);
 }
 

@@ -5,6 +5,8 @@
 #include "sweep/trial_job.h"
 #include "train/trainer.h"
 
+#define VALIDATION_PREFIX "val_"
+
 /* All that a process needs in order to train any trial. */
 typedef struct Search {
     const Tree *spec;      /* with the command line's changes, and its sweep section */
@@ -21,11 +23,15 @@ typedef struct Search {
     MemoryBudget budget;         /* that each starts from */
     const char *folder;          /* which holds the trials' runs */
     bool is_stored;              /* it was read from a sweep, not from the user's spec */
+    bool is_folds;               /* see folds.h */
 } Search;
 
-/* "trial-07", numbered from 1; and that within search->folder. */
+/* "trial-07", numbered from 1, or the name of a fold; and that within search->folder. */
 ShortText trial_name(const Search *search, size_t trial);
 char *trial_folder(MemoryPool *pool, const Search *search, size_t trial);
+
+/* Where every trial has its data, unless data.dir is swept. */
+const char *trial_data_dir(MemoryPool *pool, const Search *search);
 
 typedef struct TrialFacts {
     size_t epochs;

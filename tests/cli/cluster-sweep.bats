@@ -65,3 +65,10 @@ standings() {
     equal "$(jq -r .status logs/fit/*/run.json logs/fit/*/*/run.json | xargs)" \
         "interrupted interrupted interrupted"
 }
+
+@test "two ranks share the folds of a cross-validation, and predict as one process does" {
+    succeeds train tiny.yaml --folds 4 --threads 1 --json --log-dir alone
+    on_ranks 2 0 train tiny.yaml --folds 4 --threads 1 --json
+    stderr_has "on rank 0  epoch" "on rank 1  epoch"
+    cmp alone/*/out_of_fold.csv "$(json .out_of_fold)"
+}

@@ -70,3 +70,10 @@ versions() {
     refuses 3 "${texts[@]}" -- train --resume newer --data-dir . --epochs 6
     refuses 3 "${texts[@]}" -- train spec.yaml --init-weights "$file"
 }
+
+@test "a stored cross-validation predicts what it did when it was trained" {
+    succeeds predict folds-1 --split validation --data-dir . --loss
+    equal "$(cut -d, -f 1-4 <<<"$output")" "$(cut -d, -f 1-4 folds-1/out_of_fold.csv)"
+    succeeds train --resume folds-1 --json
+    json_holds '.status == "finished" and (.folds | length) == 2 and .scores.loss.std > 0'
+}

@@ -104,22 +104,9 @@ static bool pass_gates(const List *gates, const Evaluation *evaluation, Error *e
 
 static bool choose_split(const EvalArguments *given, SplitName *split, Error *error)
 {
-    static const char *const names[] = {
-        [SPLIT_TRAIN] = "train", [SPLIT_VALIDATION] = "validation", [SPLIT_TEST] = "test"};
     if ((given->split && given->x.count) || (given->y.count && !given->x.count))
         return fail(error, STATUS_USAGE, "give either --split, or --x with --y");
-    Hint hint = {.given = given->split ? given->split : "test"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (text_equal(names[i], hint.given)) {
-            *split = (SplitName)i;
-            return true;
-        }
-    }
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        hint_offer(&hint, names[i]);
-    error_set(error, STATUS_USAGE, "--split: there is no split '%s'", hint.given);
-    hint_explain_fully(&hint, error);
-    return false;
+    return locate_split(given->split ? given->split : "test", split, error);
 }
 
 static size_t scoring_bytes(const void *network, size_t samples)

@@ -1,25 +1,53 @@
 /* cnet predict */
+#include "cli/commands/predict.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 
 #include "base/os/console.h"
 #include "base/os/inputs.h"
 #include "base/os/interrupt.h"
-#include "cli/locate.h"
+#include "base/text/float_text.h"
 #include "features/units.h"
-#include "predict/predict.h"
+#include "predict/ensemble.h"
+#include "runs/inspect.h"
 
 #define DEFAULT_CACHE_SIZE "2G"
 #define MAX_CACHE_SIZE 1e18 /* fits a size_t */
 
 typedef struct PredictArguments {
-    Texts x, fetch;
-    const char *output, *cache, *cache_size;
+    Texts x, y, fetch, keep, columns;
+    const char *split, *data_dir, *threshold, *output, *cache, *cache_size;
+    bool loss;
 } PredictArguments;
+
+/* One use of the command. It must not move. */
+typedef struct PredictJob {
+    Invocation *call;
+    const PredictArguments *given;
+    ModelFiles model;
+    SplitName split;    /* unless the data is that of --x */
+    AtomicFlags naming; /* of the output */
+    FetchCache cache;
+    Sink sink;
+    Ensemble ensemble;
+} PredictJob;
 
 static const Option options[] = {
     {OPTION("x", PredictArguments, x, TEXTS), "FILE",
      .help = "the inputs; NAME=FILE for each of several"},
+    {OPTION("split", PredictArguments, split, TEXT), "NAME",
+     .help = "the spec's train, validation or test data, in place of --x"},
+    {DATA_DIR_OPTION(PredictArguments)},
+    {OPTION("keep", PredictArguments, keep, TEXTS), "COLUMN,...",
+     .help = "copy these columns of the input table, as they are"},
+    {OPTION("columns", PredictArguments, columns, TEXTS), "NAME=COLUMN,...",
+     .help = "write only these columns; NAME= renames one"},
+    {OPTION("loss", PredictArguments, loss, FLAG), .help = "add each sample's loss"},
+    {OPTION("y", PredictArguments, y, TEXTS), "FILE",
+     .help = "the targets for --loss, if --x does not hold them"},
+    {OPTION("threshold", PredictArguments, threshold, TEXT), "P",
+     .help = "the probability above which class 1, or a label, is chosen"},
     {OPTION("fetch", PredictArguments, fetch, TEXTS), "LAYER,...",
      .help = "give these layers' outputs in place of the model's"},
     {OPTION("output", PredictArguments, output, TEXT), "FILE", .letter = 'o',
@@ -53,21 +81,68 @@ static bool read_size(const char *text, size_t *size, Error *error)
     return true;
 }
 
-static bool read_usage(const Invocation *call, const PredictArguments *given, Sink *sink,
-                       FetchCache *cache, Error *error)
+static bool check_usage(const PredictArguments *given, Error *error)
 {
-    if (!given->x.count)
-        return fail(error, STATUS_USAGE, "the inputs are missing; add --x FILE");
-    if (given->cache_size && !given->cache)
-        return fail(error, STATUS_USAGE, "--cache-size goes with --cache DIR");
+    const char *problem = NULL;
+    if (!given->x.count && !given->split)
+        problem = "the inputs are missing; add --x FILE, or --split NAME";
+    else if (given->x.count && given->split)
+        problem = "give either --x or --split";
+    else if (given->y.count && !(given->x.count && given->loss))
+        problem = "--y goes with --x and --loss";
+    else if (given->data_dir && !given->split)
+        problem = "--data-dir goes with --split";
+    else if (given->cache_size && !given->cache)
+        problem = "--cache-size goes with --cache DIR";
+    else if (given->cache && given->loss)
+        problem = "--loss runs the whole model, so it cannot go with --cache";
+    if (problem)
+        return fail(error, STATUS_USAGE, "%s", problem);
+    return true;
+}
+
+static bool choose_format(PredictJob *job, Error *error)
+{
+    const PredictArguments *given = job->given;
+    const SinkFormat *format = job->call->json ? &sink_json : &sink_csv;
     if (given->output)
-        sink->format = sink_format_of(given->output, error);
-    else
-        sink->format = call->json ? &sink_json : &sink_csv;
-    if (!sink->format)
+        format = sink_format_of(given->output, error);
+    if (!format)
+        return false;
+    job->sink.format = format;
+    if (given->columns.count && format != &sink_csv)
+        return fail(error, STATUS_USAGE, "--columns picks the columns of a CSV; give -o FILE.csv");
+    if (format->only_numbers && (given->keep.count || given->loss || given->threshold))
+        return fail(error, STATUS_USAGE,
+                    "%s: holds only the layers' outputs; for --keep, --loss and --threshold, write "
+                    "a .csv file",
+                    given->output);
+    return true;
+}
+
+static bool read_threshold(const char *text, float *threshold, Error *error)
+{
+    double number = NAN;
+    if (text && !(number_parse(text, &number) && number >= 0 && number <= 1))
+        return fail(error, STATUS_USAGE, "--threshold %s: expected a probability from 0 to 1",
+                    text);
+    *threshold = (float)number;
+    return true;
+}
+
+static bool read_usage(PredictJob *job, Error *error)
+{
+    const PredictArguments *given = job->given;
+    if (!check_usage(given, error))
+        return false;
+    if (!choose_format(job, error))
+        return false;
+    if (given->split && !locate_split(given->split, &job->split, error))
+        return false;
+    if (!read_threshold(given->threshold, &job->sink.threshold, error))
         return false;
     const char *size = given->cache_size ? given->cache_size : DEFAULT_CACHE_SIZE;
-    return read_size(size, &cache->limit, error);
+    return read_size(size, &job->cache.limit, error);
 }
 
 /* Splits at commas, unless the whole is a layer's name. A layer that is named twice counts once. */
@@ -97,18 +172,24 @@ static bool find_fetches(MemoryPool *pool, const Model *model, Texts lists, Laye
     return true;
 }
 
-static bool choose_layers(const PredictArguments *given, const Network *network, Sink *sink,
-                          Error *error)
+/* From the first network; any others must agree with it. */
+static bool describe_outputs(PredictJob *job, Error *error)
 {
-    const Model *model = &network->model;
-    sink->layers = (Layers){model->outputs, model->output_count};
-    if (given->fetch.count && !find_fetches(sink->pool, model, given->fetch, &sink->layers, error))
-        return false;
-    Classes *classes = pool_alloc(sink->pool, sink->layers.count, sizeof *classes);
-    for (size_t i = 0; !given->fetch.count && i < model->output_count; i++)
-        classes[i] =
-            classes_of_output(sink->pool, model, &network->objective, network->decoding, i);
-    sink->classes = classes;
+    const PredictArguments *given = job->given;
+    const Prediction *first = &job->ensemble.members[0];
+    Sink *sink = &job->sink;
+    OutputMeaning *outputs = pool_alloc(sink->pool, first->layers.count, sizeof *outputs);
+    sink->layers = first->layers;
+    sink->outputs = outputs;
+    bool takes_threshold = false;
+    for (size_t i = 0; !given->fetch.count && i < sink->layers.count; i++) {
+        outputs[i] = meaning_of_output(sink->pool, first->network, i);
+        takes_threshold |= meaning_takes_threshold(&outputs[i]);
+    }
+    if (given->threshold && !takes_threshold)
+        return fail(error, STATUS_USAGE,
+                    "--threshold is for an output with two classes or several labels, and there "
+                    "is none; leave it out");
     if (sink->format == &sink_npy && sink->layers.count != 1)
         return fail(
             error, STATUS_USAGE,
@@ -118,36 +199,116 @@ static bool choose_layers(const PredictArguments *given, const Network *network,
     return true;
 }
 
-static bool open_output(const Invocation *call, const PredictArguments *given, Sink *sink,
-                        Error *error)
+static Dataset *open_data(const PredictJob *job, Spec *spec, const Prediction *member, Error *error)
 {
-    if (!given->output && call->json)
-        return true;
-    return atomic_file_open(&sink->file, given->output, ATOMIC_USER_PATH, error);
+    const PredictArguments *given = job->given;
+    /* A split that is cut from the training files may have been drawn by the labels. */
+    bool has_own_files = !given->split || (job->split == SPLIT_TEST && spec->data.test.x.count);
+    /* What the first reading of the files has to say speaks for all. */
+    Notices *notices = member == job->ensemble.members ? &job->call->notices : NULL;
+    DataRequest request =
+        spec_data_request(spec, member->network, given->loss || !has_own_files, notices);
+    request.forecast = (MemoryForecast){.bytes = prediction_bytes, .context = member};
+    request.must_stream = job->model.folds_dir != NULL; /* or each fold would hold a copy */
+    if (!given->split)
+        return data_open_files(given->x.items, given->x.count, given->y.items, given->y.count,
+                               &request, error);
+    spec->data = data_free_to_stream(spec->data);
+    if (given->keep.count || request.must_stream)
+        spec->data.pipeline.cache = NULL; /* it has no cells, and is one fold's */
+    if (data_has(&spec->data, job->split))
+        return data_open(&spec->data, job->split, &request, error);
+    error_set(error, STATUS_USAGE,
+              "this model's spec has no %s data; choose another --split, or give --x",
+              given->split);
+    return NULL;
 }
 
-/* Loads the model, and opens the inputs. */
-static bool prepare(Invocation *call, const PredictArguments *given, Prediction *prediction,
-                    Error *error)
+/* Loads the next checkpoint, and opens the data as it was trained to read it. */
+static bool add_member(PredictJob *job, Error *error)
 {
-    Network *network = prediction->network;
-    Spec spec;
-    if (!locate_trained(call, NO_OVERRIDES, &spec, network, error))
+    const PredictArguments *given = job->given;
+    MemoryPool *pool = job->call->pool;
+    size_t index = job->ensemble.count++;
+    const char *checkpoint = job->model.checkpoints.items[index];
+    Prediction *member = &job->ensemble.members[index];
+    *member = (Prediction){
+        .network = POOL_NEW(pool, Network),
+        .with_loss = given->loss,
+        .cache = given->cache ? &job->cache : NULL,
+    };
+    Spec *spec = POOL_NEW(pool, Spec);
+    Overrides overrides = NO_OVERRIDES;
+    overrides.data_dir = given->data_dir;
+    if (!locate_load(job->call, checkpoint, overrides, spec, member->network, error))
         return false;
-    if (!choose_layers(given, network, prediction->sink, error))
+    const Model *model = &member->network->model;
+    member->layers = (Layers){model->outputs, model->output_count};
+    if (given->fetch.count && !find_fetches(pool, model, given->fetch, &member->layers, error))
         return false;
-    DataRequest request = spec_data_request(&spec, network, false, &call->notices);
-    request.forecast = (MemoryForecast){.bytes = prediction_bytes, .context = prediction};
-    prediction->data = data_open_files(given->x.items, given->x.count, NULL, 0, &request, error);
-    if (!prediction->data)
+    if (index == 0 && !describe_outputs(job, error))
         return false;
-    prediction->sink->samples = dataset_count(prediction->data);
-    return prediction_budget(prediction, error);
+    if (index > 0 && !meanings_agree(job->ensemble.members[0].network, member->network))
+        return fail(error, STATUS_DATA,
+                    "%s: has other outputs or classes than the first fold, so the folds cannot be "
+                    "put together; list the target's classes in the spec, and train again",
+                    checkpoint);
+    member->bytes_a_sample = index == 0 ? sink_bytes_a_sample(&job->sink) : 0;
+    member->data = open_data(job, spec, member, error);
+    return member->data && prediction_budget(member, error);
 }
 
-static bool write_predictions(const Invocation *call, const PredictArguments *given,
-                              Prediction *prediction, Error *error)
+static bool is_out_of_fold(const PredictJob *job)
 {
+    return job->model.folds_dir && job->given->split && job->split == SPLIT_VALIDATION;
+}
+
+/* A row of the training files validates in one fold, and trains in all the others. */
+static size_t count_samples(const PredictJob *job)
+{
+    const Ensemble *ensemble = &job->ensemble;
+    size_t total = 0, holders = ensemble->count;
+    for (size_t i = 0; i < ensemble->count; i++)
+        total += dataset_count(ensemble->members[i].data);
+    if (is_out_of_fold(job))
+        holders = 1;
+    else if (job->model.folds_dir && job->given->split && job->split == SPLIT_TRAIN)
+        holders--;
+    return total / size_max(holders, 1);
+}
+
+static bool prepare(PredictJob *job, Error *error)
+{
+    const PredictArguments *given = job->given;
+    const char *folds_dir = job->model.folds_dir;
+    MemoryPool *pool = job->call->pool;
+    Ensemble *ensemble = &job->ensemble;
+    Sink *sink = &job->sink;
+    if (folds_dir && given->fetch.count)
+        return run_refuse_folds(folds_dir, "--fetch", error);
+    if (folds_dir && given->loss && !is_out_of_fold(job))
+        return run_refuse_folds(folds_dir, "--loss, except with --split validation,", error);
+    ensemble->members = pool_alloc(pool, job->model.checkpoints.count, sizeof *ensemble->members);
+    do {
+        if (!add_member(job, error))
+            return false;
+    } while (ensemble->count < job->model.checkpoints.count);
+
+    const Dataset *data = ensemble->members[0].data;
+    if (!kept_cells_open(pool, data, given->keep.items, given->keep.count, &ensemble->kept, error))
+        return false;
+    sink->samples = count_samples(job);
+    sink->kept = ensemble->kept.names;
+    sink->kept_count = ensemble->kept.count;
+    sink->with_files = dataset_sample_name(data, 0) != NULL;
+    sink->with_folds = is_out_of_fold(job);
+    return true;
+}
+
+static bool write_predictions(PredictJob *job, Error *error)
+{
+    const PredictArguments *given = job->given;
+    Sink *sink = &job->sink;
     /* From here on there may be unfinished files to remove. */
     if (given->output || given->cache)
         interrupt_catch();
@@ -155,72 +316,113 @@ static bool write_predictions(const Invocation *call, const PredictArguments *gi
         return false;
     if (given->cache && !folder_make(given->cache, error))
         return false;
-    if (!open_output(call, given, prediction->sink, error))
+    bool has_file = sink->format != &sink_json;
+    if (has_file && !atomic_file_open(&sink->file, given->output, job->naming, error))
         return false;
-    if (!sink_begin(prediction->sink, error))
+    if (!sink_begin(sink, error))
         return false;
-    if (!prediction_run(prediction, error))
+    if (!ensemble_run(&job->ensemble, error))
         return false;
-    return sink_end(prediction->sink, error);
+    return sink_end(sink, error);
 }
 
-static void explain(Invocation *call, const PredictArguments *given, const Prediction *prediction)
+static void explain(const PredictJob *job)
 {
-    const Network *network = prediction->network;
-    if (!given->fetch.count)
-        units_explain(&network->objective, network->decoding, "predictions", &call->notices);
-    if (prediction->non_finite)
-        notice_warn(&call->notices,
+    const Ensemble *ensemble = &job->ensemble;
+    const Network *network = ensemble->members[0].network;
+    Notices *notices = &job->call->notices;
+    if (!job->given->fetch.count)
+        units_explain(&network->objective, network->decoding, "predictions", notices);
+    if (ensemble->non_finite)
+        notice_warn(notices,
                     "the outputs for %zu of the %zu samples are not finite, first for sample %zu; "
                     "look for inputs far larger than those of training",
-                    prediction->non_finite, prediction->sink->samples,
-                    prediction->first_non_finite + 1);
+                    ensemble->non_finite, job->sink.samples, ensemble->first_non_finite + 1);
 }
 
-static void report(Invocation *call, const PredictArguments *given, const Prediction *prediction)
+static void report(const PredictJob *job)
 {
-    const Model *model = &prediction->network->model;
-    json_t *run = json_array();
+    const Ensemble *ensemble = &job->ensemble;
+    const Prediction *first = &ensemble->members[0];
+    const Model *model = &first->network->model;
+    json_t *result = job->call->result, *run = json_array();
     for (size_t i = 0; i < model->layer_count; i++)
-        if (prediction->computed[i])
+        if (first->computed[i])
             json_array_append_new(run, json_text(model->layers[i]->name));
-    json_object_set_new(call->result, "samples",
-                        json_integer((json_int_t)prediction->sink->samples));
-    json_object_set_new(call->result, "non_finite",
-                        json_integer((json_int_t)prediction->non_finite));
-    json_object_set_new(call->result, "layers_run", run);
-    json_object_set_new(call->result, "seconds", json_float(prediction->seconds));
-    if (given->output)
-        json_object_set_new(call->result, "output", json_text(given->output));
+    double seconds = 0;
+    for (size_t i = 0; i < ensemble->count; i++)
+        seconds += ensemble->members[i].seconds;
+    json_object_set_new(result, "samples", json_integer((json_int_t)job->sink.samples));
+    json_object_set_new(result, "non_finite", json_integer((json_int_t)ensemble->non_finite));
+    json_object_set_new(result, "layers_run", run);
+    json_object_set_new(result, "seconds", json_float(seconds));
+    if (job->given->output)
+        json_object_set_new(result, "output", json_text(job->given->output));
+}
+
+static void job_start(PredictJob *job, Invocation *call, const PredictArguments *given)
+{
+    *job = (PredictJob){
+        .call = call,
+        .given = given,
+        .naming = ATOMIC_USER_PATH,
+        .cache = {.pool = call->pool, .folder = given->cache, .notices = &call->notices},
+        .sink = {.pool = call->pool,
+                 .with_loss = given->loss,
+                 .picks = given->columns.items,
+                 .pick_count = given->columns.count,
+                 .on_terminal = !given->output && console_width(stdout) > 0,
+                 .json = call->result},
+        .ensemble.sink = &job->sink,
+    };
+}
+
+static void job_close(PredictJob *job)
+{
+    sink_close(&job->sink);
+    kept_cells_close(&job->ensemble.kept);
+    for (size_t i = 0; i < job->ensemble.count; i++) {
+        dataset_close(job->ensemble.members[i].data);
+        network_close(job->ensemble.members[i].network);
+    }
+}
+
+bool predict_out_of_fold(const Invocation *call, const ModelFiles *folds, const char *path,
+                         const char *data_dir, Error *error)
+{
+    Invocation quiet = *call;
+    quiet.notices.quiet = true;
+    PredictArguments given = {
+        .split = "validation", .data_dir = data_dir, .loss = true, .output = path};
+    PredictJob job;
+    job_start(&job, &quiet, &given);
+    job.model = *folds;
+    job.naming = ATOMIC_DEFAULT;
+    bool ok = read_usage(&job, error);
+    if (ok)
+        ok = prepare(&job, error);
+    if (ok)
+        ok = write_predictions(&job, error);
+    job_close(&job);
+    return ok;
 }
 
 static bool predict(Invocation *call, const void *parsed, Error *error)
 {
-    const PredictArguments *given = parsed;
-    Network network = {0};
-    Sink sink = {
-        .pool = call->pool,
-        .on_terminal = !given->output && console_width(stdout) > 0,
-        .json = call->result,
-    };
-    FetchCache cache = {.pool = call->pool, .folder = given->cache, .notices = &call->notices};
-    Prediction prediction = {
-        .network = &network,
-        .sink = &sink,
-        .cache = given->cache ? &cache : NULL,
-    };
-    bool ok = read_usage(call, given, &sink, &cache, error);
+    PredictJob job;
+    job_start(&job, call, parsed);
+    bool ok = read_usage(&job, error);
     if (ok)
-        ok = prepare(call, given, &prediction, error);
+        ok = locate_files_of_model(call, &job.model, error);
     if (ok)
-        ok = write_predictions(call, given, &prediction, error);
+        ok = prepare(&job, error);
+    if (ok)
+        ok = write_predictions(&job, error);
     if (ok) {
-        explain(call, given, &prediction);
-        report(call, given, &prediction);
+        explain(&job);
+        report(&job);
     }
-    sink_close(&sink);
-    dataset_close(prediction.data);
-    network_close(&network);
+    job_close(&job);
     return ok;
 }
 

@@ -20,7 +20,10 @@ static json_t *read_settings(Invocation *call, const RunInfo *run)
 {
     MemoryPool pool = {0};
     Error error;
-    const char *path = path_join(&pool, run->path, RUN_SPEC);
+    /* The specs of folds differ only in their index and in what each learned. */
+    bool is_folds = run_is_folds(run->path);
+    const char *folder = is_folds ? path_join(&pool, run->path, run_fold_name(0).text) : run->path;
+    const char *path = path_join(&pool, folder, RUN_SPEC);
     const Tree *spec = tree_load(&pool, path, &error);
     if (!spec && path_exists(path))
         notice_warn(&call->notices, "%s", error.message);
@@ -29,6 +32,8 @@ static json_t *read_settings(Invocation *call, const RunInfo *run)
     for (size_t i = 0; i < settings.count; i++)
         if (!text_equal(settings.items[i].path, "name"))
             json_object_set_new(object, settings.items[i].path, json_text(settings.items[i].text));
+    if (is_folds)
+        json_object_del(object, "data.fold.index");
     pool_free(&pool);
     return object;
 }
@@ -54,6 +59,8 @@ static json_t *describe(Invocation *call, const RunInfo *run)
     json_object_set_new(row, "settings", read_settings(call, run));
     if (run_is_sweep(run->path))
         json_object_set(row, "trials", json_object_get(record, "trials"));
+    if (run_is_folds(run->path))
+        json_object_set(row, "folds", json_object_get(record, "folds"));
     json_decref(record);
     return row;
 }
@@ -127,8 +134,10 @@ static void add_row(Table *table, json_t *row, json_t *score_names, bool with_ke
 {
     double seconds = json_to_float(json_object_get(row, "seconds"));
     long long trials = json_integer_value(json_object_get(row, "trials"));
-    table_add(table, "%s%s", path_name(json_text_at(row, "run_dir", "")),
-              trials ? short_printf(" (sweep of %lld)", trials).text : "");
+    long long folds = json_integer_value(json_object_get(row, "folds"));
+    table_add(table, "%s%s%s", path_name(json_text_at(row, "run_dir", "")),
+              trials ? short_printf(" (sweep of %lld)", trials).text : "",
+              folds ? short_printf(" (%lld folds)", folds).text : "");
     table_add(table, "%s%s", json_text_at(row, "status", ""),
               json_is_true(json_object_get(row, "killed")) ? " (killed)" : "");
     table_add(table, "%s", local_time(json_text_at(row, "started", "")).text);

@@ -3,14 +3,16 @@
 #include "base/os/interrupt.h"
 #include "base/text/distinct.h"
 #include "cli/commands/clean.h"
+#include "cli/commands/train_folds.h"
 #include "cli/locate.h"
 #include "cli/profile.h"
 #include "cli/table.h"
+#include "sweep/folds.h"
 #include "train/ranks.h"
 
 typedef struct TrainArguments {
     Texts set;
-    long epochs, seed, keep;
+    long epochs, seed, keep, folds, jobs;
     const char *data_dir, *log_dir, *init_weights, *resume;
     bool skip_mismatch, clean_logs, dry_run, profile;
 } TrainArguments;
@@ -27,6 +29,10 @@ static const Option options[] = {
     {OPTION("init-weights", TrainArguments, init_weights, TEXT), "FILE",
      .help = "start from the weights of a checkpoint or a run"},
     {SKIP_MISMATCH_OPTION(TrainArguments)},
+    {OPTION("folds", TrainArguments, folds, COUNT), "K", .least = 2,
+     .help = "cross-validate: train K runs, each validated on its own share of the rows"},
+    {OPTION("jobs", TrainArguments, jobs, COUNT), "N", .least = 1,
+     .help = "folds at a time, which share the threads (default: one a thread)"},
     {OPTION("resume", TrainArguments, resume, TEXT), "RUN",
      .help = "continue a run, in place of a SPEC"},
     {OPTION("profile", TrainArguments, profile, FLAG),
@@ -39,6 +45,11 @@ static const Option options[] = {
      .help = "list what would go, and neither remove nor train"},
     {0},
 };
+
+static bool cross_validates(const TrainArguments *given)
+{
+    return given->folds >= 0 || (given->resume && run_is_folds(given->resume));
+}
 
 static bool check_usage(const Invocation *call, const TrainArguments *given, Error *error)
 {
@@ -56,16 +67,16 @@ static bool check_usage(const Invocation *call, const TrainArguments *given, Err
         problem = "--keep and --dry-run go with --clean-logs";
     else if (given->skip_mismatch && !given->init_weights)
         problem = "--skip-mismatch goes with --init-weights";
+    else if (given->jobs >= 0 && !cross_validates(given))
+        problem = "--jobs goes with --folds";
     if (problem)
         return fail(error, STATUS_USAGE, "%s; see cnet train --help", problem);
     return true;
 }
 
-static bool prepare(Invocation *call, const TrainArguments *given, Trainer *trainer, Error *error)
+static Overrides read_overrides(const TrainArguments *given)
 {
-    if (!check_usage(call, given, error))
-        return false;
-    Overrides overrides = {
+    return (Overrides){
         .assignments = given->set.items,
         .assignment_count = given->set.count,
         .epochs = given->epochs,
@@ -73,6 +84,21 @@ static bool prepare(Invocation *call, const TrainArguments *given, Trainer *trai
         .data_dir = given->data_dir,
         .log_dir = given->log_dir,
     };
+}
+
+static InitialWeights read_initial_weights(const Invocation *call, const TrainArguments *given)
+{
+    return (InitialWeights){
+        .path = locate_weights(call->pool, given->init_weights),
+        .only_matching = given->skip_mismatch,
+    };
+}
+
+static bool prepare(Invocation *call, const TrainArguments *given, Trainer *trainer, Error *error)
+{
+    if (!check_usage(call, given, error))
+        return false;
+    Overrides overrides = read_overrides(given);
     if (given->resume)
         return trainer_reopen(trainer, given->resume, overrides, call->threads, error);
     if (run_has_record(call->operand))
@@ -80,11 +106,7 @@ static bool prepare(Invocation *call, const TrainArguments *given, Trainer *trai
                     call->operand);
     if (!spec_load(&trainer->network.pool, call->operand, overrides, &trainer->spec, error))
         return false;
-    InitialWeights initial = {
-        .path = locate_weights(call->pool, given->init_weights),
-        .only_matching = given->skip_mismatch,
-    };
-    if (!trainer_prepare(trainer, initial, call->threads, error))
+    if (!trainer_prepare(trainer, read_initial_weights(call, given), call->threads, error))
         return false;
     if (trainer->spec.sweep)
         notice_note(&call->notices, "ignoring the sweep section; cnet sweep tries its values");
@@ -92,14 +114,19 @@ static bool prepare(Invocation *call, const TrainArguments *given, Trainer *trai
     return true;
 }
 
-static bool clean_logs(Invocation *call, const TrainArguments *given, const Spec *spec,
-                       Error *error)
+static CleanRequest read_cleaning(const TrainArguments *given)
 {
-    CleanRequest request = {
-        .log_dir = spec->logs.dir,
+    return (CleanRequest){
         .keep = given->keep > 0 ? (size_t)given->keep : 0,
         .dry_run = given->dry_run,
     };
+}
+
+static bool clean_logs(Invocation *call, const TrainArguments *given, const Spec *spec,
+                       Error *error)
+{
+    CleanRequest request = read_cleaning(given);
+    request.log_dir = spec->logs.dir;
     if (given->resume)
         request.log_dir = path_folder(call->pool, path_absolute(call->pool, given->resume));
     return clean_logs_first(call, request, error);
@@ -183,9 +210,50 @@ static bool fit(Invocation *call, Trainer *trainer, Error *error)
     return ok;
 }
 
+static bool check_folds_usage(const Invocation *call, const TrainArguments *given, Error *error)
+{
+    if (!check_usage(call, given, error))
+        return false;
+    const char *problem = NULL;
+    if (given->resume && given->folds >= 0)
+        problem = "--folds starts a cross-validation from a SPEC; --resume needs none";
+    else if (given->resume && given->epochs >= 0)
+        problem = "a resumed cross-validation keeps its epochs, so that its folds compare";
+    else if (given->profile)
+        problem = "--profile times one run, so it cannot go with folds";
+    else if (call->operand && run_has_record(call->operand))
+        problem = "that is a run, not a spec";
+    if (problem)
+        return fail(error, STATUS_USAGE, "%s; see cnet train --help", problem);
+    if (given->folds > FOLDS_MAX)
+        return fail(error, STATUS_USAGE, "--folds %ld is past the limit of %d", given->folds,
+                    FOLDS_MAX);
+    return true;
+}
+
+static bool cross_validate(Invocation *call, const TrainArguments *given, Error *error)
+{
+    if (!check_folds_usage(call, given, error))
+        return false;
+    SweepRequest request = {
+        .overrides = read_overrides(given),
+        .initial = read_initial_weights(call, given),
+        .is_folds = true,
+        .folds = given->folds,
+        .jobs = given->jobs,
+        .threads = call->threads,
+        .resumes = given->resume != NULL,
+    };
+    CleanRequest cleaning = read_cleaning(given);
+    const char *path = given->resume ? given->resume : call->operand;
+    return train_folds(call, path, &request, given->clean_logs ? &cleaning : NULL, error);
+}
+
 static bool train(Invocation *call, const void *parsed, Error *error)
 {
     const TrainArguments *given = parsed;
+    if (cross_validates(given))
+        return cross_validate(call, given, error);
     bool leads = call->cluster.rank == 0;
     Trainer trainer = {.notices = leads ? &call->notices : NULL,
                        .network.engine.cluster = call->cluster,

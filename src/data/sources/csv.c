@@ -352,6 +352,12 @@ static bool csv_name_rows(const DataSource *source, MemoryPool *pool, RowNames *
     return csv_list_row_names(source, &csv->layout, csv->chosen, pool, lists, count, error);
 }
 
+static const CsvLayout *csv_table_layout(const DataSource *source)
+{
+    const CsvReader *csv = source->state;
+    return &csv->layout;
+}
+
 static void csv_locate_error(const DataSource *source, const RawRecord *record, Error *error)
 {
     if (text_ends_with(error->message, strerror(ENOENT)))
@@ -407,5 +413,6 @@ const SourceFormat csv_format = {
     .pick = csv_pick,
     .locate_error = csv_locate_error,
     .name_rows = csv_name_rows,
+    .table_layout = csv_table_layout,
     .add_inputs = csv_add_inputs,
 };

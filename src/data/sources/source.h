@@ -69,6 +69,9 @@ typedef struct SourceFormat {
     bool (*name_rows)(const DataSource *source, MemoryPool *pool, RowNames **lists, size_t *count,
                       Error *error);
 
+    /* Optional: how its records are cut into cells, if they are the lines of a table. */
+    const struct CsvLayout *(*table_layout)(const DataSource *source);
+
     /* Optional: makes row i the one that was order[i], and sets `names` accordingly. */
     void (*reorder)(DataSource *source, const size_t *order);
 

@@ -134,6 +134,20 @@ Bytes csv_cell(CsvCells *cells, MemoryPool *pool)
     return trimmed(start, stop);
 }
 
+Bytes csv_cell_verbatim(CsvCells *cells, MemoryPool *pool)
+{
+    const char *start = cells->at;
+    Bytes plain = csv_cell(cells, pool);
+    if (!start)
+        return plain;
+    const char *stop = cells->at ? cells->at - 1 : cells->end;
+    Bytes inner = trimmed(start, stop);
+    const char *first = inner.data, *end = first + inner.size;
+    if (inner.size > 1 && *first == '"' && closing_quote(first + 1, end) == end - 1)
+        return unquoted((Bytes){first + 1, inner.size - 2}, pool);
+    return cells->delimiter == ' ' ? plain : (Bytes){start, (size_t)(stop - start)};
+}
+
 /* With no quote ahead, it is enough to count delimiters. The compiler vectorises a block. */
 static size_t skip_unquoted(CsvCells *cells, size_t count)
 {

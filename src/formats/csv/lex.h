@@ -29,6 +29,9 @@ CsvCells csv_cells(const CsvDialect *dialect, Bytes line);
  * the line, or if quotes were doubled into `pool`. */
 Bytes csv_cell(CsvCells *cells, MemoryPool *pool);
 
+/* The same with its blanks, unless those are what separates the cells. */
+Bytes csv_cell_verbatim(CsvCells *cells, MemoryPool *pool);
+
 /* Passes over `count` cells, or all; returns how many there were. */
 size_t csv_skip(CsvCells *cells, size_t count, MemoryPool *pool);
 

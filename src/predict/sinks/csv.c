@@ -1,107 +1,126 @@
-/* A line a sample. Every cell is written with a comma after it, and the last comma becomes the end
- * of the line. */
-#include "base/text/distinct.h"
+/* A line of headings, and a line a sample. */
 #include "base/text/float_text.h"
 #include "base/text/unicode.h"
-#include "predict/sinks/sink.h"
+#include "formats/bytes.h"
+#include "predict/sinks/columns.h"
 
-static void add_cell(Sink *sink, const char *cell)
+static void add_name(Sink *sink, const char *name)
 {
     MemoryPool pool = {0};
-    text_add_csv(&sink->text, sink->on_terminal ? unicode_make_visible(&pool, cell) : cell);
-    text_write(&sink->text, ",", 1);
+    text_add_csv(&sink->text, sink->on_terminal ? unicode_make_visible(&pool, name) : name);
     pool_free(&pool);
 }
 
-static void add_numbers(Text *text, const float *numbers, size_t count)
+/* An id must still match the one in the input, so no apostrophe goes before a leading - or =. */
+static void add_verbatim(Sink *sink, Bytes cell)
 {
-    for (size_t i = 0; i < count; i++) {
-        char cell[FLOAT_TEXT_MAX + 1];
-        char *end = float_text_write(cell, numbers[i]);
-        *end++ = ',';
-        text_write(text, cell, (size_t)(end - cell));
+    MemoryPool pool = {0};
+    if (sink->on_terminal) {
+        const char *text = pool_printf(&pool, "%.*s", (int)cell.size, (const char *)cell.data);
+        cell = bytes_of_text(unicode_make_visible(&pool, text));
+    }
+    bool needs_quotes = bytes_contain(cell, ',') || bytes_contain(cell, '"') ||
+                        bytes_contain(cell, '\n') || bytes_contain(cell, '\r');
+    const char *quote = needs_quotes ? "\"" : "";
+    text_add(&sink->text, quote);
+    for (const char *at = cell.data, *end = at + cell.size; at < end; at++) {
+        if (*at == '"')
+            text_add(&sink->text, "\"");
+        text_write(&sink->text, at, 1);
+    }
+    text_add(&sink->text, quote);
+    pool_free(&pool);
+}
+
+static void add_number(Sink *sink, float number)
+{
+    char cell[FLOAT_TEXT_MAX + 1];
+    char *end = float_text_write(cell, number);
+    text_write(&sink->text, cell, (size_t)(end - cell));
+}
+
+static void add_labels(Sink *sink, size_t layer, const float *values)
+{
+    const OutputMeaning *meaning = &sink->outputs[layer];
+    Text labels = {0};
+    for (size_t i = 0; i < shape_size(sink->layers.items[layer]->shape); i++)
+        if (sink_label_is_on(sink, layer, values[i]))
+            text_printf(&labels, "%s%s", labels.length ? meaning->separator : "",
+                        meaning->names ? meaning->names[i] : short_printf("%zu", i).text);
+    add_name(sink, text_get(&labels));
+    text_free(&labels);
+}
+
+static void add_cell(Sink *sink, const SinkColumn *column, const SinkSample *sample)
+{
+    size_t class = sink->decided[column->layer];
+    switch (column->cell) {
+    case SINK_KEPT:
+        add_verbatim(sink, sample->kept[column->index]);
+        break;
+    case SINK_ROW:
+        text_printf(&sink->text, "%zu", sample->row);
+        break;
+    case SINK_FOLD:
+        text_printf(&sink->text, "%zu", sample->fold);
+        break;
+    case SINK_FILE:
+        add_name(sink, sample->file);
+        break;
+    case SINK_CLASS:
+        if (class != CLASS_NONE)
+            add_number(sink, (float)class);
+        break;
+    case SINK_CLASS_NAME:
+        if (class != CLASS_NONE)
+            add_name(sink, sink->outputs[column->layer].classes.names[class]);
+        break;
+    case SINK_PROBABILITY:
+        add_number(sink, sink->probabilities[column->layer][column->index]);
+        break;
+    case SINK_LABELS:
+        add_labels(sink, column->layer, sample->values[column->layer]);
+        break;
+    case SINK_VALUE:
+        add_number(sink, sample->values[column->layer][column->index]);
+        break;
+    case SINK_LOSS:
+        add_number(sink, sample->loss);
+        break;
     }
 }
 
-static void end_line(Text *text)
+static void end_cell(Sink *sink, size_t column)
 {
-    text->bytes[text->length - 1] = '\n';
+    text_write(&sink->text, column + 1 < sink->column_count ? "," : "\n", 1);
 }
 
-typedef struct CsvHeadings {
-    MemoryPool pool;
-    const char **names;
-    size_t count;
-} CsvHeadings;
-
-static void add_heading(CsvHeadings *headings, const char *name)
+static bool begin(Sink *sink, Error *error)
 {
-    POOL_PUSH(&headings->pool, headings->names, headings->count, name);
-}
-
-static void name_columns(CsvHeadings *headings, const Layer *layer, const Classes *classes,
-                         bool one_of_several)
-{
-    MemoryPool *pool = &headings->pool;
-    size_t size = shape_size(layer->shape);
-    if (classes->count) {
-        const char *prefix = one_of_several ? pool_printf(pool, "%s_", layer->name) : "";
-        add_heading(headings, pool_printf(pool, "%sclass", prefix));
-        add_heading(headings, pool_printf(pool, "%sclass_name", prefix));
-        for (size_t i = 0; i < classes->count; i++)
-            add_heading(headings, pool_printf(pool, "%sp_%s", prefix, classes->names[i]));
-    } else {
-        for (size_t i = 0; i < size; i++)
-            add_heading(headings,
-                        size == 1 ? layer->name : pool_printf(pool, "%s_%zu", layer->name, i));
-    }
-}
-
-static void add_headings(Sink *sink, bool with_files)
-{
-    CsvHeadings headings = {0};
-    if (with_files)
-        add_heading(&headings, "file");
-    for (size_t i = 0; i < sink->layers.count; i++)
-        name_columns(&headings, sink->layers.items[i], &sink->classes[i], sink->layers.count > 1);
-    distinct_names(&headings.pool, headings.names, headings.count, NULL);
-    for (size_t i = 0; i < headings.count; i++)
-        add_cell(sink, headings.names[i]);
-    end_line(&sink->text);
-    pool_free(&headings.pool);
-}
-
-static void add_values(Sink *sink, const Classes *classes, const float *values, size_t size)
-{
-    if (!classes->count) {
-        add_numbers(&sink->text, values, size);
-        return;
-    }
-    size_t likeliest = classes_decide(classes, values, sink->probabilities);
-    if (likeliest == CLASS_NONE) {
-        text_add(&sink->text, ",,");
-    } else {
-        add_numbers(&sink->text, &(float){(float)likeliest}, 1);
-        add_cell(sink, classes->names[likeliest]);
-    }
-    add_numbers(&sink->text, sink->probabilities, classes->count);
-}
-
-static bool put(Sink *sink, const SinkChunk *chunk, Error *error)
-{
-    if (chunk->first == 0)
-        add_headings(sink, chunk->files != NULL);
-    for (size_t row = 0; row < chunk->rows; row++) {
-        if (chunk->files)
-            add_cell(sink, chunk->files[row]);
-        for (size_t i = 0; i < sink->layers.count; i++)
-            add_values(sink, &sink->classes[i], matrix_row(chunk->values[i], row),
-                       chunk->values[i].columns);
-        end_line(&sink->text);
-        if (!sink_drain(sink, error))
-            return false;
+    sink->decided = pool_alloc(sink->pool, sink->layers.count, sizeof *sink->decided);
+    if (!sink_columns_choose(sink, error))
+        return false;
+    for (size_t i = 0; i < sink->column_count; i++) {
+        add_name(sink, sink->columns[i].heading);
+        end_cell(sink, i);
     }
     return true;
 }
 
-const SinkFormat sink_csv = {.put = put};
+static bool put(Sink *sink, const SinkSample *sample, Error *error)
+{
+    for (size_t i = 0; i < sink->layers.count; i++)
+        if (sink->outputs[i].classes.count)
+            sink->decided[i] = sink_decide(sink, i, sample->values[i]);
+    size_t start = sink->text.length;
+    for (size_t i = 0; i < sink->column_count; i++) {
+        add_cell(sink, &sink->columns[i], sample);
+        /* Readers pass over an empty line, and the samples after it would shift. */
+        if (sink->column_count == 1 && sink->text.length == start)
+            text_add(&sink->text, "\"\"");
+        end_cell(sink, i);
+    }
+    return sink_drain(sink, error);
+}
+
+const SinkFormat sink_csv = {.begin = begin, .put = put};

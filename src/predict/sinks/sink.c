@@ -2,20 +2,36 @@
 
 enum { WRITE_BYTES = 64 << 10 };
 
-size_t sink_bytes(const Sink *sink, size_t samples)
+size_t sink_bytes_a_sample(const Sink *sink)
 {
-    size_t numbers = 0;
+    size_t numbers = sink->kept_count + sink->with_loss;
     for (size_t i = 0; i < sink->layers.count; i++)
         numbers += shape_size(sink->layers.items[i]->shape);
-    return size_mul(size_mul(numbers, samples), sink->format->bytes_a_number);
+    return size_mul(numbers, sink->format->bytes_a_number);
+}
+
+size_t sink_decide(const Sink *sink, size_t layer, const float *values)
+{
+    const Classes *classes = &sink->outputs[layer].classes;
+    float *probabilities = sink->probabilities[layer];
+    size_t likeliest = classes_decide(classes, values, probabilities);
+    if (likeliest == CLASS_NONE || classes->count != 2 || isnan(sink->threshold))
+        return likeliest;
+    return probabilities[1] > sink->threshold;
+}
+
+bool sink_label_is_on(const Sink *sink, size_t layer, float value)
+{
+    float probability = sink->outputs[layer].label_logits ? 1 / (1 + expf(-value)) : value;
+    return probability > (isnan(sink->threshold) ? 0.5F : sink->threshold);
 }
 
 bool sink_begin(Sink *sink, Error *error)
 {
-    size_t most = 0;
+    sink->probabilities = pool_alloc(sink->pool, sink->layers.count, sizeof(float *));
     for (size_t i = 0; i < sink->layers.count; i++)
-        most = size_max(most, sink->classes[i].count);
-    sink->probabilities = pool_alloc(sink->pool, most, sizeof(float));
+        sink->probabilities[i] =
+            pool_alloc(sink->pool, sink->outputs[i].classes.count, sizeof(float));
     if (!sink->format->begin)
         return true;
     return sink->format->begin(sink, error);

@@ -1,27 +1,31 @@
-/* Where predictions go, a chunk of samples at a time. A new format is a file here and a line in
+/* Where predictions go, a sample at a time. A new format is a file here and a line in
  * registry.c. */
 #pragma once
 
 #include "base/os/atomic_file.h"
-#include "features/classes.h"
 #include "formats/safetensors/safetensors.h"
-#include "model/program.h"
+#include "predict/meaning.h"
 
-/* The results for some consecutive samples. */
-typedef struct SinkChunk {
-    size_t first, rows;
-    const char *const *files; /* that the samples came from; null if they have none of their own */
-    const Matrix *values;     /* one for each layer, with a row a sample */
-} SinkChunk;
+/* The results for one sample. */
+typedef struct SinkSample {
+    size_t position; /* how many came before it */
+    size_t row;      /* in its source, from 0 */
+    size_t fold;
+    const char *file;
+    const Bytes *kept;
+    const float *const *values; /* one for each layer */
+    float loss;
+} SinkSample;
 
 typedef struct Sink Sink;
 
 typedef struct SinkFormat {
     /* The first and the last may be null. */
     bool (*begin)(Sink *sink, Error *error);
-    bool (*put)(Sink *sink, const SinkChunk *chunk, Error *error);
+    bool (*put)(Sink *sink, const SinkSample *sample, Error *error);
     bool (*end)(Sink *sink, Error *error);
     size_t bytes_a_number; /* that it holds until the end */
+    bool only_numbers;     /* the layers' outputs, with no class, loss or cell beside them */
 } SinkFormat;
 
 /* CSV and .npy take the same memory for any number of samples, and .npy holds one layer. */
@@ -32,14 +36,24 @@ struct Sink {
     MemoryPool *pool;
     const SinkFormat *format;
     Layers layers;
-    const Classes *classes; /* one for each layer */
+    const OutputMeaning *outputs; /* one for each layer */
     size_t samples;
+    const char *const *kept; /* the names of each sample's kept cells */
+    size_t kept_count;
+    bool with_files, with_loss;
+    bool with_folds;          /* each sample was predicted by one fold */
+    float threshold;          /* see sink_decide; NaN if none was given */
+    const char *const *picks; /* of CSV's columns: see sink_columns_choose */
+    size_t pick_count;
     bool on_terminal; /* names are then made visible, and otherwise left as they are */
     json_t *json;     /* the object that sink_json adds to */
     AtomicFile file;  /* open, for the other formats */
 
-    Text text;            /* not written yet */
-    float *probabilities; /* room for one sample's */
+    Text text;             /* not written yet */
+    float **probabilities; /* by layer: see sink_decide */
+    size_t *decided;       /* by layer, for CSV */
+    struct SinkColumn *columns;
+    size_t column_count;
     Safetensors tensors;
     SafetensorsBuffer buffer;
 };
@@ -47,8 +61,8 @@ struct Sink {
 /* The format that a file's name asks for; null with a usage error if there is none. */
 const SinkFormat *sink_format_of(const char *path, Error *error);
 
-/* The memory that the results for so many samples take until the end. */
-size_t sink_bytes(const Sink *sink, size_t samples);
+/* The memory that the results for a sample take until the end. */
+size_t sink_bytes_a_sample(const Sink *sink);
 
 bool sink_begin(Sink *sink, Error *error);
 
@@ -57,6 +71,13 @@ bool sink_end(Sink *sink, Error *error);
 
 /* Leaves nothing of a file that was not completed. */
 void sink_close(Sink *sink);
+
+/* For the formats: the class that a layer's `values` stand for, or CLASS_NONE. It fills the layer's
+ * probabilities. Of two classes, the second is chosen if its probability is above the threshold. */
+size_t sink_decide(const Sink *sink, size_t layer, const float *values);
+
+/* For the formats: whether a label with this value is above the threshold, by default 0.5. */
+bool sink_label_is_on(const Sink *sink, size_t layer, float value);
 
 /* For the formats: writes sink->text once there is enough of it to be worth a system call. */
 bool sink_drain(Sink *sink, Error *error);

@@ -22,18 +22,14 @@ static bool begin_npy(Sink *sink, Error *error)
     return true;
 }
 
-static bool put_npy(Sink *sink, const SinkChunk *chunk, Error *error)
+static bool put_npy(Sink *sink, const SinkSample *sample, Error *error)
 {
-    Matrix values = chunk->values[0];
-    for (size_t row = 0; row < chunk->rows; row++) {
-        text_write(&sink->text, matrix_row(values, row), values.columns * sizeof(float));
-        if (!sink_drain(sink, error))
-            return false;
-    }
-    return true;
+    size_t size = shape_size(sink->layers.items[0]->shape);
+    text_write(&sink->text, sample->values[0], size * sizeof(float));
+    return sink_drain(sink, error);
 }
 
-const SinkFormat sink_npy = {.begin = begin_npy, .put = put_npy};
+const SinkFormat sink_npy = {.begin = begin_npy, .put = put_npy, .only_numbers = true};
 
 static bool begin_safetensors(Sink *sink, Error *error)
 {
@@ -61,14 +57,13 @@ static bool begin_safetensors(Sink *sink, Error *error)
     return false;
 }
 
-static bool put_safetensors(Sink *sink, const SinkChunk *chunk, Error *error)
+static bool put_safetensors(Sink *sink, const SinkSample *sample, Error *error)
 {
     (void)error;
     for (size_t i = 0; i < sink->layers.count; i++) {
-        Matrix values = chunk->values[i];
-        for (size_t row = 0; row < chunk->rows; row++)
-            memcpy(sink->tensors.tensors[i].data + (chunk->first + row) * values.columns,
-                   matrix_row(values, row), values.columns * sizeof(float));
+        size_t size = shape_size(sink->layers.items[i]->shape);
+        memcpy(sink->tensors.tensors[i].data + sample->position * size, sample->values[i],
+               size * sizeof(float));
     }
     return true;
 }
@@ -84,4 +79,5 @@ const SinkFormat sink_safetensors = {
     .put = put_safetensors,
     .end = end_safetensors,
     .bytes_a_number = sizeof(float),
+    .only_numbers = true,
 };

@@ -11,7 +11,7 @@ InitialWeights initial_weights_choose(Trainer *trainer, InitialWeights given)
     InitialWeights initial = given.path ? given : trainer->spec.init_weights;
     if (!initial.path)
         return initial;
-    if (run_has_record(initial.path))
+    if (run_has_record(initial.path) && !run_is_folds(initial.path))
         initial.path = path_join(pool, initial.path, CHECKPOINT_LAST);
     spec_record_initial_weights(pool, &trainer->spec, initial);
     return initial;
@@ -66,6 +66,8 @@ static bool load(Trainer *trainer, const Checkpoint *checkpoint, bool only_match
 
 static bool open_checkpoint(Checkpoint *checkpoint, const char *path, Error *error)
 {
+    if (run_is_folds(path))
+        return run_refuse_folds(path, "--init-weights", error);
     if (path_is_folder(path))
         return fail(error, STATUS_DATA,
                     "%s: is not a run; --init-weights takes a checkpoint, or one of the runs that "

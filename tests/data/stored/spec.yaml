@@ -2,6 +2,7 @@
 # run of it by a cnet of that format version, less the event files and the report, which nothing
 # reads again. Never change one: when a format changes, train this again and add a folder.
 # Version 2 is that of features, so its run was given three Numbers with --set; see its run.json.
+# folds-1 is the same for --folds 2.
 name: stored
 data:
   train: {x: train.csv, y: {path: train.csv, columns: kind}}
