@@ -161,6 +161,9 @@ const char *dataset_sample_name(const Dataset *dataset, uint32_t id);
 /* What the samples are read from, with the first input's source first. */
 struct DataSource *const *dataset_sources(const Dataset *dataset, size_t *count);
 
+/* Fails if a file of its samples has been replaced, rewritten or removed since it was opened. */
+bool dataset_check_unchanged(const Dataset *dataset, Error *error);
+
 typedef struct DataStats {
     bool streams;          /* what a run's spec should record as data.pipeline.stream */
     size_t shuffle_buffer; /* likewise, if it differs from the default for `streams`; or else 0 */

@@ -417,6 +417,11 @@ DataSource *const *dataset_sources(const Dataset *dataset, size_t *count)
     return dataset->store->sources;
 }
 
+bool dataset_check_unchanged(const Dataset *dataset, Error *error)
+{
+    return watch_check(&dataset->store->watch, error);
+}
+
 DataStats dataset_stats(const Dataset *dataset)
 {
     return dataset->stats;

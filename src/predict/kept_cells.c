@@ -1,19 +1,10 @@
 #include "predict/kept_cells.h"
 
 #include "data/sources/columns.h"
-#include "data/sources/source.h"
-#include "formats/csv/sniff.h"
-
-typedef struct KeptTable {
-    const DataSource *source;
-    const CsvLayout *layout;
-    SourceCursor cursor;
-    Bytes *cells; /* of the latest row */
-    size_t width; /* up to the last column that is kept */
-} KeptTable;
+#include "data/table_reader.h"
 
 typedef struct KeptColumn {
-    const KeptTable *table;
+    const TableReader *table;
     size_t index;
 } KeptColumn;
 
@@ -22,19 +13,13 @@ static void find_tables(MemoryPool *pool, const Dataset *data, KeptCells *kept)
     size_t count;
     DataSource *const *sources = dataset_sources(data, &count);
     for (size_t i = 0; i < count; i++) {
-        if (!sources[i]->format->table_layout)
-            continue;
-        const CsvLayout *layout = sources[i]->format->table_layout(sources[i]);
-        KeptTable table = {
-            .source = sources[i],
-            .layout = layout,
-            .cells = pool_alloc(pool, layout->width, sizeof(Bytes)),
-        };
-        POOL_PUSH(pool, kept->tables, kept->table_count, table);
+        TableReader table;
+        if (table_reader_open(&table, pool, sources[i]))
+            POOL_PUSH(pool, kept->tables, kept->table_count, table);
     }
 }
 
-static bool keep_from_table(MemoryPool *pool, KeptTable *table, const char *word, KeptCells *kept,
+static bool keep_from_table(MemoryPool *pool, TableReader *table, const char *word, KeptCells *kept,
                             Error *error)
 {
     const CsvLayout *layout = table->layout;
@@ -90,25 +75,8 @@ bool kept_cells_open(MemoryPool *pool, const Dataset *data, const char *const *l
     kept->cells = pool_alloc(pool, kept->count, sizeof *kept->cells);
     for (size_t i = 0; i < kept->count; i++) {
         KeptColumn column = kept->columns[i];
-        const char *const *names = column.table->layout->names;
-        kept->names[i] = names ? names[column.index] : pool_printf(pool, "%zu", column.index);
+        kept->names[i] = table_reader_heading(column.table, pool, column.index);
     }
-    return true;
-}
-
-static bool read_row(KeptTable *table, uint32_t id, MemoryPool *scratch, Error *error)
-{
-    RawRecord record;
-    do {
-        if (!source_next(table->source, &table->cursor, &record, error))
-            return false;
-        if (table->cursor.ended)
-            return fail(error, STATUS_DATA, "%s changed while it was being read; try again",
-                        table->source->path);
-    } while (record.row < id);
-    CsvCells cells = csv_cells(&table->layout->dialect, record.bytes);
-    for (size_t i = 0; i < table->width; i++)
-        table->cells[i] = csv_cell_verbatim(&cells, scratch);
     return true;
 }
 
@@ -116,7 +84,8 @@ bool kept_cells_read(KeptCells *kept, uint32_t id, Error *error)
 {
     pool_free(&kept->scratch);
     for (size_t i = 0; i < kept->table_count; i++)
-        if (kept->tables[i].width && !read_row(&kept->tables[i], id, &kept->scratch, error))
+        if (kept->tables[i].width &&
+            !table_reader_read(&kept->tables[i], id, &kept->scratch, error))
             return false;
     for (size_t i = 0; i < kept->count; i++)
         kept->cells[i] = kept->columns[i].table->cells[kept->columns[i].index];
@@ -126,6 +95,6 @@ bool kept_cells_read(KeptCells *kept, uint32_t id, Error *error)
 void kept_cells_close(KeptCells *kept)
 {
     for (size_t i = 0; i < kept->table_count; i++)
-        stream_close(kept->tables[i].cursor.stream);
+        table_reader_close(&kept->tables[i]);
     pool_free(&kept->scratch);
 }

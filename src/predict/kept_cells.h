@@ -11,7 +11,7 @@ typedef struct KeptCells {
     Bytes *cells; /* of the latest row */
     size_t count;
 
-    struct KeptTable *tables;
+    struct TableReader *tables;
     size_t table_count;
     struct KeptColumn *columns;
     MemoryPool scratch;

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import yaml
+from board import sets
 from safetensors.numpy import load_file
 from test_report import NASTY, Page, rows_of
 
@@ -184,6 +185,32 @@ def test_a_column_is_as_important_as_shuffling_it_hurts(cnet, x):
     assert found[NASTY] == pytest.approx(shuffled - np.sqrt((residuals**2).mean()), rel=0.1)
     page = Page(run / "report.html")
     assert "script" not in page.tags and f"{NASTY}{found[NASTY]:.4g}" in page.text
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_mistakes_are_shown_with_their_rows(cnet, x, stream):
+    kind = (noisy(x) > 0).astype(int)
+    train(cnet, x, {"kind": kind}, "binary_crossentropy", "sigmoid")
+    lines = (cnet.folder / "table.csv").read_text().splitlines()
+    notes = ["note", *(f"<i>row {i}" for i in range(ROWS))]
+    text = "".join(f"{line},{note}\n" for line, note in zip(lines, notes, strict=True))
+    (cnet.folder / "table.csv").write_text(text)
+    options = sets(
+        "data.train.x.rows=40..299",
+        "data.train.y.rows=40..299",
+        "data.random_split=true",
+        f"data.pipeline.stream={str(stream).lower()}",
+    )
+    page = Page(cnet.train("spec.yaml", *options)["run_dir"] / "report.html")
+    assess(cnet)
+    rows = rows_of(cnet.folder / "out/worst_rows.csv")
+    mistakes = rows_of(cnet.folder / "out/worst_mistakes.csv")
+    assert rows and [row["sample"] for row in rows] == [row["sample"] for row in mistakes]
+    for row in rows:
+        at = int(row["sample"])
+        assert row["note"] == f"<i>row {at}" and row["note"] in page.text
+        assert float(row["weak"]) == x[at, 0]
+        assert row["actual"] == row["kind"] == str(kind[at]) != row["predicted"]
 
 
 def test_only_a_learning_rate_that_changes_has_a_chart(cnet, tiny_spec):

@@ -38,7 +38,7 @@ typedef struct Assessment {
     const char *guess; /* what the trivial guess is: "the mean" */
     Sheet scores;
     Sheet parts; /* the scores of each label, or of each of several numbers */
-    Sheet worst; /* the samples that went most wrong */
+    Sheet worst; /* the samples that went most wrong; its first column numbers them */
     uint32_t worst_ids[ASSESSMENT_WORST];
 
     Classification *classification;

@@ -10,7 +10,7 @@ typedef struct Outcomes {
     const char **names; /* [width] */
     float *predicted;   /* [rows, width]: numbers in the file's units, or probabilities */
     float *actual;      /* [rows, width]: likewise, or 0 and 1 */
-    uint32_t *ids;      /* [rows]: the samples' rows in their files */
+    uint32_t *ids;      /* [rows]: the samples, as their dataset knows them */
 } Outcomes;
 
 /* The log loss of giving the truth this probability, clipped as Keras does. */

@@ -33,7 +33,7 @@ typedef struct Mistake {
     const char *file; /* that the sample came from, or null */
 } Mistake;
 
-/* Callers only read it, but for each mistake's file. */
+/* Callers only read it, but for each mistake's index and file. */
 typedef struct Classification {
     MemoryPool pool;
     size_t outputs, classes;

@@ -88,10 +88,10 @@ static void add_worst(Text *html, const Assessment *assessment)
         return;
     }
     add_heading(html, "Worst mistakes", "where the true class got the least probability");
+    if (classification->image.rank || !assessment->shows_rows)
+        report_add_mistakes(html, classification);
     if (assessment->shows_rows)
         add_sheet(html, &assessment->worst);
-    else
-        report_add_mistakes(html, classification);
 }
 
 void report_add_assessment(Text *html, const Assessment *assessment, const char *split,

@@ -26,7 +26,7 @@ static const char *const style[] = {
     ".scores .trivial{color:var(--soft);font-size:13px;font-weight:400}",
     ".plots{display:grid;gap:12px;margin-top:12px;"
     "grid-template-columns:repeat(auto-fit,minmax(min(300px,100%),1fr))}",
-    ".plots h3 small{display:block}",
+    ".plots h3 small{display:block}.mistakes+.card{margin-top:12px}",
     ".guide{stroke:var(--soft);stroke-width:1.3;stroke-dasharray:5 4}",
     ".bin{fill:var(--train);stroke:var(--card);stroke-width:.6}",
     ".bars{display:grid;grid-template-columns:fit-content(30%) 1fr auto;gap:5px 12px;"

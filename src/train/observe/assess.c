@@ -4,6 +4,7 @@
 #include "train/observe/classify.h"
 #include "train/observe/importance.h"
 #include "train/observe/source_columns.h"
+#include "train/observe/worst_rows.h"
 
 enum { BYTES_A_NAME = 512 }; /* of a label or a number: its name and its row of scores */
 
@@ -131,13 +132,14 @@ static void summarize(const Assessor *assessor, const Dataset *data, size_t pass
     if (!result->samples)
         return;
     if (classification) {
-        classify_name_mistakes(classification, data);
         assess_classes(result, assessor->log_loss / (double)result->samples, &assessor->outcomes);
+        classify_name_mistakes(classification, data);
     } else if (result->kind == OUTPUT_LABELS) {
         assess_labels(result, &assessor->outcomes);
     } else {
         assess_values(result, &assessor->outcomes);
     }
+    worst_rows_describe(result, data);
 }
 
 static bool assess_in(MemoryPool *pool, const Network *network, size_t output, Dataset *data,

@@ -28,7 +28,9 @@ Classification *classify_begin(const OutputReader *reader, Error *error)
         POOL_PUSH(&pool, names, name_count, name);
     }
     const Port *input = &network->objective.ports[0];
-    Shape input_shape = input->kind == PORT_VALUES ? input->shape : (Shape){0};
+    const PortDecoding *entry = decoding_find(network->decoding, input);
+    bool may_be_image = input->kind == PORT_VALUES && !(entry && entry->features);
+    Shape input_shape = may_be_image ? input->shape : (Shape){0};
     size_t units = shape_last(network->model.outputs[reader->output]->shape);
     Classification *result = classification_new(units, names, name_count, input_shape, error);
     pool_free(&pool);
@@ -46,8 +48,11 @@ void classify_sample(void *classification, const OutputReader *reader, PassedSam
 void classify_name_mistakes(Classification *result, const Dataset *data)
 {
     for (size_t i = 0; i < result->worst_count; i++) {
-        const char *file = dataset_sample_name(data, (uint32_t)result->worst[i].index);
-        result->worst[i].file = file ? pool_text(&result->pool, file) : NULL;
+        Mistake *mistake = &result->worst[i];
+        uint32_t id = (uint32_t)mistake->index;
+        const char *file = dataset_sample_name(data, id);
+        mistake->file = file ? pool_text(&result->pool, file) : NULL;
+        mistake->index = dataset_source_row(data, id);
     }
 }
 

@@ -12,7 +12,8 @@ size_t classify_outputs(const Network *network);
 Classification *classify_dataset(const Network *network, size_t output, Dataset *data, size_t limit,
                                  Error *error);
 
-/* The same in parts, for a pass that gathers more. classify_sample is a OutputVisitor. */
+/* The same in parts, for a pass that gathers more. classify_sample is an OutputVisitor, and
+ * classify_name_mistakes turns the ids of the worst samples into their rows and files. */
 Classification *classify_begin(const OutputReader *reader, Error *error);
 void classify_sample(void *classification, const OutputReader *reader, PassedSample sample);
 void classify_name_mistakes(Classification *result, const Dataset *data);
