@@ -1,5 +1,6 @@
 #include "data/batch_encoder.h"
 
+#include "data/feature_survey.h"
 #include "data/sources/source.h"
 
 #define MAX_INDEX_COUNT ((size_t)1 << 24) /* floats hold no more whole numbers */
@@ -77,6 +78,8 @@ bool batch_encoder_new(MemoryPool *pool, const SampleStore *store, const DataReq
         const PortDecoding *entry = decoding_find(request->decoding, &feed->port);
         if (!check_fit(feed, entry ? entry->features : NULL, request, error))
             return false;
+        if (feed->source->split != SPLIT_TRAIN)
+            features_survey(feed, entry->features, store->feed_count, request->notices);
         made.sets[i] = entry->features;
         made.columns[i] = (Column){.dtype = DTYPE_F32, .size = entry->features->width};
         has_features = true;

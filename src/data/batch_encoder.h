@@ -6,7 +6,8 @@
 typedef struct BatchEncoder BatchEncoder;
 
 /* Sets `*encoder`, which is in `pool`, or null if the store has no features. It goes by the
- * request's record, and refuses features that do not fit their input. */
+ * request's record, refuses features that do not fit their input, and surveys those of a later
+ * file. */
 bool batch_encoder_new(MemoryPool *pool, const SampleStore *store, const DataRequest *request,
                        BatchEncoder **encoder, Error *error);
 

@@ -5,9 +5,6 @@
 
 enum { IMAGES_SEEN = 32 }; /* to tell a set of grey images from one that begins with some */
 
-/* It lets a table's column of paths be images, and is no table's number of columns. */
-#define ANY_SHAPE SHAPE(1024, 1024, 3)
-
 static bool decode_image(const PortFeed *feed, const RawRecord *record, size_t column_count,
                          MemoryPool *pool, Image *image)
 {
@@ -75,7 +72,7 @@ bool data_find_input_shapes(const DataSpec *spec, const DataRequest *request, Fo
     Port *ports = pool_copy(&pool, request->ports, request->port_count * sizeof *ports);
     for (size_t i = 0; i < request->port_count; i++)
         if (!ports[i].is_target && !ports[i].shape.rank)
-            ports[i].shape = ANY_SHAPE;
+            ports[i].shape = FEED_OPEN_SHAPE;
     DataRequest data = *request;
     data.ports = ports;
     StoreRequest files = {

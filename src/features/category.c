@@ -11,6 +11,8 @@ enum { PLACE_GAP, PLACE_OTHER, RESERVED_PLACES };
 
 enum { MAX_ONE_HOT = 10000 };
 
+#define OPEN_SHARE 0.1 /* of the rows: see expects_others */
+
 typedef enum CategoryOutput { CATEGORY_ONE_HOT, CATEGORY_INT } CategoryOutput;
 
 typedef struct CategoryOptions {
@@ -24,7 +26,8 @@ typedef struct TokenPlace {
 } TokenPlace;
 
 typedef struct CategoryState {
-    List vocabulary;    /* of text */
+    List vocabulary; /* of text */
+    bool expects_gaps, expects_others;
     TokenPlace *places; /* by rising value */
 } CategoryState;
 
@@ -73,13 +76,30 @@ static json_t *choose_vocabulary(const CategoryOptions *options, const ColumnTal
     return vocabulary;
 }
 
+/* A value that came once foretells new ones (Good and Turing), as in a column of names. */
+static bool expects_others(const ColumnTally *tally, const json_t *vocabulary)
+{
+    json_int_t rows = 0, familiar = 0;
+    const char *text;
+    json_t *seen;
+    json_object_foreach (tally->tokens, text, seen)
+        rows += json_integer_value(seen);
+    for (size_t i = 0; i < json_array_size(vocabulary); i++) {
+        text = json_string_value(json_array_get(vocabulary, i));
+        json_int_t count = json_integer_value(json_object_get(tally->tokens, text));
+        familiar += count > 1 ? count : 0;
+    }
+    return (double)(rows - familiar) >= OPEN_SHARE * (double)rows;
+}
+
 static json_t *fit(const void *options, const ColumnTally *tally, Error *error)
 {
     const CategoryOptions *category = options;
     json_t *vocabulary = choose_vocabulary(category, tally);
     size_t places = RESERVED_PLACES + json_array_size(vocabulary);
     if (category->output_mode == CATEGORY_INT || places <= MAX_ONE_HOT)
-        return json_pack("{s:o}", "vocabulary", vocabulary);
+        return json_pack("{s:o, s:b, s:b}", "vocabulary", vocabulary, "expects_gaps",
+                         tally->gaps > 0, "expects_others", expects_others(tally, vocabulary));
     json_decref(vocabulary);
     error_set(error, STATUS_DATA,
               "it needs %zu places, and one_hot has at most %d; keep the common values with "
@@ -106,6 +126,7 @@ static void prepare(MemoryPool *pool, Feature *feature)
             .place = RESERVED_PLACES + i,
         };
     qsort(state->places, count, sizeof *state->places, compare_by_value);
+    feature->vocabulary = state->vocabulary;
     bool gives_index = options->output_mode == CATEGORY_INT;
     feature->width = gives_index ? 1 : RESERVED_PLACES + count;
     feature->index_count = gives_index ? RESERVED_PLACES + count : 0;
@@ -129,8 +150,18 @@ static void encode(const Feature *feature, double value, float *out)
         out[place] = 1;
 }
 
+static bool is_unexpected(const Feature *feature, double value)
+{
+    const CategoryState *state = feature->state;
+    if (isnan(value))
+        return !state->expects_gaps;
+    return !state->expects_others && place_of(state, value) == PLACE_OTHER;
+}
+
 static const Field state_fields[] = {
     {FIELD(CategoryState, vocabulary, LIST), .item = &(const Field){.kind = FIELD_TEXT}},
+    {FIELD(CategoryState, expects_gaps, BOOL), .fallback = "true"},
+    {FIELD(CategoryState, expects_others, BOOL), .fallback = "true"},
     {0},
 };
 
@@ -161,4 +192,5 @@ const FeatureType feature_category = {
     .fit = fit,
     .prepare = prepare,
     .encode = encode,
+    .is_unexpected = is_unexpected,
 };

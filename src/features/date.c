@@ -105,6 +105,12 @@ static void encode(const Feature *feature, double value, float *out)
     }
 }
 
+static bool is_unexpected(const Feature *feature, double value)
+{
+    const DateState *state = feature->state;
+    return isnan(value) && !state->flags_gaps;
+}
+
 static bool check_options(void *record, const Tree *written, Error *error)
 {
     const DateOptions *options = record;
@@ -152,4 +158,5 @@ const FeatureType feature_date = {
     .fit = fit,
     .prepare = prepare,
     .encode = encode,
+    .is_unexpected = is_unexpected,
 };

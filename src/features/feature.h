@@ -37,11 +37,14 @@ typedef struct FeatureType {
     /* Null on failure. */
     json_t *(*fit)(const void *options, const ColumnTally *tally, Error *error);
 
-    /* Sets `width` and `index_count`, and may derive members of the state. */
+    /* Sets `width`, `index_count` and `vocabulary`, and may derive members of the state. */
     void (*prepare)(MemoryPool *pool, Feature *feature);
 
     /* `out` has `width` zeros. The value of a gap is NaN. */
     void (*encode)(const Feature *feature, double value, float *out);
+
+    /* Whether training gave no reason to expect the value. */
+    bool (*is_unexpected)(const Feature *feature, double value);
 } FeatureType;
 
 /* A fitted feature. */
@@ -50,6 +53,7 @@ struct Feature {
     const FeatureType *type;
     const void *options;
     void *state;
+    List vocabulary;     /* of text, if it has one */
     size_t first, width; /* its elements of the input */
     /* If it gives an index: its rows of an Embedding, which the features of an input share. */
     size_t first_index, index_count;

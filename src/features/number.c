@@ -119,6 +119,12 @@ static void encode(const Feature *feature, double value, float *out)
         out[bin] = (float)(bin_fill(edges, bin, value) - centres[bin]);
 }
 
+static bool is_unexpected(const Feature *feature, double value)
+{
+    const NumberState *state = feature->state;
+    return isnan(value) && !state->flags_gaps;
+}
+
 static bool check_state(void *record, const Tree *written, Error *error)
 {
     const NumberState *state = record;
@@ -159,4 +165,5 @@ const FeatureType feature_number = {
     .fit = fit,
     .prepare = prepare,
     .encode = encode,
+    .is_unexpected = is_unexpected,
 };

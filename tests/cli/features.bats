@@ -153,6 +153,10 @@ YAML
         '01-Jan-1970 06:00:00 +02:00' '19700101 06:00'; do
         reads_as "a,id\n$date,1\n" "[$six]"
     done
+    printf 'a,id\n21600,1\n' >later.csv
+    TZ=EST5 succeeds predict "$run_dir" --fetch seen --json \
+        --x '{path: later.csv, features: {a: {type: Date, format: "%s"}}}'
+    json_holds '.predictions.seen[0][:2] == [0, 1]'
     printf 'a,id\n1970-02-30,1\n' >later.csv
     refuses 3 "row 2, column 'a': '1970-02-30' is not a date" -- predict "$run_dir" --x later.csv
 }
@@ -255,6 +259,37 @@ YAML
     refuses 3 "features of a table" -- predict "$run_dir" --x later.idx
 }
 
+@test "a later file of mostly unseen values or new gaps earns a warning, but one of new names does not" {
+    seq 30 | awk 'BEGIN { print "sex,age,name,y" } { print "male," $1 ",n" $1 ",1" }' >train.csv
+    write_spec '{sex: Category, age: Number, name: Category}'
+    trains
+    sed 's/,n/,other/; 1s/otherame/name/' train.csv >later.csv
+    succeeds predict "$run_dir" --x later.csv
+    stderr_lacks warning
+    sed -E 's/^male,[0-9]+/M,/' train.csv >later.csv
+    succeeds predict "$run_dir" --x later.csv
+    stderr_has "column 'sex' has values that training did not see, such as 'M', in 30 of" \
+        "column 'age' has gaps in 30 of"
+    printf 'sex,age,name\nMALE.,1,n1\n' >later.csv
+    succeeds predict "$run_dir" --x later.csv
+    stderr_has "'MALE.', which counts as unseen, though training had 'male'"
+}
+
+@test "a target that is also a feature earns a warning" {
+    write_column 1 2
+    write_spec '{a: Number, y: Number}'
+    succeeds check spec.yaml
+    stderr_has "is also an input"
+}
+
+@test "each trial of a sweep has the width of its own features" {
+    write_mixed train.csv 1 40
+    write_spec "$MIXED" 'validation_split: 0.25'
+    echo 'sweep: {data.train.x.features.kind.max_tokens: [3, 4]}' >>spec.yaml
+    succeeds sweep spec.yaml
+    equal "$(grep -rh --include=spec.yaml 'input_shape: \[' logs | sort -u | wc -l)" 2
+}
+
 @test "mistakes around features are refused with the fix" {
     write_column red blue
     write_spec '{a: Category}'
@@ -262,6 +297,7 @@ YAML
     refuses 2 "scale does not go with features" -- check spec.yaml --set data.train.x.scale=2
     refuses 2 "features are for inputs" -- check spec.yaml --set 'data.train.y={path: train.csv, features: {y: Number}}'
     refuses 3 "features: {COLUMN: Category" -- check spec.yaml --set 'data.train.x={path: train.csv, columns: [a, y]}'
+    refuses 3 "such as 'red'" "features: {COLUMN: Category" -- check spec.yaml --set 'data.train.x={path: train.csv, columns: a}'
     write_column 1 NA
     refuses 3 "features: {COLUMN: Number" -- check spec.yaml --set 'data.train.x={path: train.csv, columns: a}'
 }

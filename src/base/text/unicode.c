@@ -215,3 +215,15 @@ const char *unicode_compose(MemoryPool *pool, const char *text)
     free(composed);
     return copy;
 }
+
+const char *unicode_fold(MemoryPool *pool, const char *text)
+{
+    if (!unicode_is_valid(text, strlen(text)))
+        return text;
+    utf8proc_uint8_t *folded = utf8proc_NFKC_Casefold((const utf8proc_uint8_t *)text);
+    if (!folded)
+        memory_exhausted();
+    const char *copy = pool_text(pool, (const char *)folded);
+    free(folded);
+    return copy;
+}

@@ -36,3 +36,6 @@ int unicode_compare_caseless(const char *a, const char *b);
 
 /* `text` in normalization form C, in which an accent has one spelling. It may be `text` itself. */
 const char *unicode_compose(MemoryPool *pool, const char *text) NEVER_NULL;
+
+/* `text` without differences of case and width, as by NFKC_Casefold. It may be `text` itself. */
+const char *unicode_fold(MemoryPool *pool, const char *text) NEVER_NULL;

@@ -51,6 +51,11 @@ static bool write_onnx(Invocation *call, Network *network, const char *path, Err
         return false;
     if (!file_replace(path, file, ATOMIC_USER_PATH, error))
         return false;
+    if (decoding_has_features(network->decoding))
+        notice_note(
+            &call->notices,
+            "the exported model takes features as cnet encodes them, not the cells of a "
+            "table; cnet predict --fetch INPUT writes them, and cnet-tables(7) has the rules");
     report(call, &network->model, path, file.size);
     return true;
 }

@@ -76,6 +76,13 @@ static bool check_paths(const DataSource *source, const CsvReader *csv, size_t i
         return true;
     if (path_is_regular(csv_image_path(source->pool, feed, csv->image_folder, example)))
         return true;
+    if (feed_shape_is_open(feed))
+        return fail(error, STATUS_DATA,
+                    "%s: %s would read text such as '%.*s'; " FEATURES_HINT(
+                        "Category") ", or if "
+                                    "these are the names of images, " CSV_FOLDER_HINT,
+                    source->path, feed_port_name(feed).text,
+                    (int)size_min(example.size, MAX_QUOTED), (const char *)example.data);
     error_set(error, STATUS_DATA,
               "it holds text such as '%.*s', which is not the path of a PNG or JPEG file, but %s "
               "needs %zu numbers",

@@ -202,7 +202,11 @@ static void warn_of_leak(const DataSource *source, const ColumnList *chosen, siz
 {
     size_t labels = chosen[target].indices[0];
     for (size_t input = 0; input < target; input++) {
-        if (source->feeds[input]->port.is_target)
+        /* Numbers that are their own target may be meant, and are judged by their values. */
+        bool is_suspect =
+            source->feeds[target]->content == CONTENT_LABEL ||
+            (source->feeds[input]->content == CONTENT_CELLS && chosen[target].count == 1);
+        if (source->feeds[input]->port.is_target || !is_suspect)
             continue;
         for (size_t i = 0; i < chosen[input].count; i++)
             if (chosen[input].indices[i] == labels)
@@ -243,7 +247,7 @@ bool csv_columns_choose(DataSource *source, const CsvLayout *layout, ColumnList 
         describe(&chooser, feed, chosen[i]);
     }
     for (size_t i = 0; i < source->feed_count; i++)
-        if (source->feeds[i]->port.is_target && source->feeds[i]->content == CONTENT_LABEL)
+        if (source->feeds[i]->port.is_target)
             warn_of_leak(source, chosen, i);
     return true;
 }

@@ -41,6 +41,15 @@ typedef struct PortFeed {
     uint64_t *image_stamps;     /* of each row, if its image is read again: see pipeline/watch.h */
 } PortFeed;
 
+/* Stands in for a shape that is to be taken from the data. It lets a table's column of paths be
+ * images, and is no table's number of columns. */
+#define FEED_OPEN_SHAPE SHAPE(1, 1, SIZE_MAX)
+
+static inline bool feed_shape_is_open(const PortFeed *feed)
+{
+    return shape_last(feed->port.shape) == SIZE_MAX;
+}
+
 /* "input 'pixels'" or "output 'digit'" */
 static inline ShortText feed_port_name(const PortFeed *feed)
 {

@@ -224,6 +224,11 @@ static bool describe_feed(MemoryPool *scratch, const TfExample *example, PortFee
     } else {
         feed->is_bytes = !dtype.size || element_is_byte(dtype);
         feed->stored = SHAPE(bytes.size / size_max(dtype.size, 1));
+        if (!dtype.size && feed_shape_is_open(feed))
+            return fail(error, STATUS_DATA,
+                        "feature '%s' is raw bytes, which show no shape; give the model an "
+                        "input_shape, or set dtype",
+                        options->key);
         if (!dtype.size && bytes.size != shape_size(feed->port.shape))
             return fail(
                 error, STATUS_DATA,

@@ -1,6 +1,7 @@
 #include "formats/text/date.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -8,6 +9,7 @@
 #include "base/memory.h"
 
 #define DIGITS "0123456789"
+#define MAX_SECONDS 253402300799.0 /* the end of the year 9999 */
 
 enum { TM_FIRST_YEAR = 1900, LEAST_YEAR = 1000, PACKED_DIGITS = 8 };
 
@@ -109,8 +111,19 @@ ParsedDate date_parse(const char *text, DateOrder order)
     return parse_any(text, order == DATE_DAY_FIRST ? day_first_formats : month_first_formats);
 }
 
+/* strptime would turn them into the time of this machine's zone. */
+static ParsedDate parse_seconds(const char *text)
+{
+    char *end;
+    double seconds = strtod(text, &end);
+    bool is_date = end != text && !*end && fabs(seconds) <= MAX_SECONDS;
+    return is_date ? (ParsedDate){.spelling = DATE_CERTAIN, .seconds = seconds} : (ParsedDate){0};
+}
+
 ParsedDate date_parse_format(const char *text, const char *format)
 {
+    if (strcmp(format, "%s") == 0)
+        return parse_seconds(text);
     struct tm parts = blank_time;
     const char *end = strptime(text, format, &parts);
     return end && !*end ? to_date(parts, 0) : (ParsedDate){0};
