@@ -30,7 +30,9 @@ def noisy(x, seed=1):
 def train(cnet, x, targets, loss, activation="linear", units=None, **y_options):
     """Trains one Dense layer. Returns the run, and the layer's sums on the validation rows."""
     with (cnet.folder / "table.csv").open("w", newline="") as file:
-        csv.writer(file).writerows([[*COLUMNS, *targets], *zip(*x.T, *targets.values(), strict=True)])
+        csv.writer(file).writerows(
+            [[*COLUMNS, *targets], *zip(*x.T, *targets.values(), strict=True)]
+        )
     layer = {"type": "Dense", "name": "out", "units": units or len(targets)}
     spec = {
         "data": {
@@ -211,6 +213,34 @@ def test_mistakes_are_shown_with_their_rows(cnet, x, stream):
         assert row["note"] == f"<i>row {at}" and row["note"] in page.text
         assert float(row["weak"]) == x[at, 0]
         assert row["actual"] == row["kind"] == str(kind[at]) != row["predicted"]
+
+
+def test_each_output_is_reported_and_a_run_draws_from_many_samples(cnet):
+    x = np.random.default_rng(0).normal(size=(10_500, 2)).astype("f4")
+    for name, array in ("x", x), ("size", 3 * x[:, :1]), ("kind", (x[:, 1] > 0).astype("u1")):
+        np.save(cnet.folder / f"{name}.npy", array)
+    (cnet.folder / "two.yaml").write_text("""
+        data: {train: {x: x.npy, y: {size: size.npy, kind: kind.npy}}}
+        model:
+          input_shape: [2]
+          layers:
+            - {type: Dense, name: both, units: 4}
+            - {type: Dense, name: size, units: 1, from: both}
+            - {type: Dense, name: kind, units: 2, from: both, activation: softmax}
+          outputs: [size, kind]
+        loss: {size: mse, kind: sparse_categorical_crossentropy}
+        optimizer: {type: Adam, learning_rate: 0.1}
+        fit: {epochs: 1, batch_size: 256}
+    """)
+    page = Page(cnet.train("two.yaml")["run_dir"] / "report.html")
+    assert page.text.count("on 10,000 randomly drawn training samples") == 2
+    found = cnet.json("eval", "--split", "train", "--report", "out")["assessment"]
+    assert {name: (of["samples"], of["importance"][0]["column"]) for name, of in found.items()} == {
+        "size": (10_500, "0"),
+        "kind": (10_500, "1"),
+    }
+    assert rows_of(cnet.folder / "out/classes.csv")
+    assert "residual" in rows_of(cnet.folder / "out/size/worst_rows.csv")[0]
 
 
 def test_only_a_learning_rate_that_changes_has_a_chart(cnet, tiny_spec):

@@ -7,10 +7,6 @@
 
 enum { MAX_ASSESSED = 8 }; /* outputs */
 
-/* For the importance of columns, the model is run on one sample for every eight that it trained on.
- * A training step costs about three runs, so that adds a few percent. */
-enum { TRAINED_A_RUN = 8, MIN_RUNS = 30000 };
-
 static DataStats stats_of(const Dataset *dataset)
 {
     return dataset ? dataset_stats(dataset) : (DataStats){0};
@@ -31,13 +27,19 @@ void run_summary_data(Trainer *trainer, double seconds)
                     100 * waited / seconds, dataset_advice(slowest));
 }
 
+static size_t count_parameters(const Model *model)
+{
+    size_t parameters = 0;
+    for (size_t i = 0; i < model->layer_count; i++)
+        parameters += layer_parameters(model->layers[i]);
+    return parameters;
+}
+
 static void add_facts(MemoryPool *pool, const Trainer *trainer, Report *report)
 {
     const json_t *record = trainer->run_writer.run.record;
     const Model *model = &trainer->network.model;
-    size_t parameters = 0;
-    for (size_t i = 0; i < model->layer_count; i++)
-        parameters += layer_parameters(model->layers[i]);
+    size_t parameters = count_parameters(model);
     const char *started = json_text_at(record, "started", ""); /* 2024-05-17T09:30:00Z */
     const char *time = strchr(started, 'T');
     double seconds = json_number_value(json_object_get(record, "seconds"));
@@ -72,6 +74,21 @@ static void take_final_weights(const Trainer *trainer)
     }
 }
 
+/* On how many samples the model may be run for the importance of columns: one for every eight that
+ * it trained on. A training step costs about three runs, so that adds a few percent. A model of
+ * flat inputs costs about one product a parameter, so a small one can always have some more. */
+static size_t spare_runs(const Trainer *trainer)
+{
+    enum { TRAINED_A_RUN = 8, FREE_RUNS = 30000, FREE_PRODUCTS = 1 << 30 };
+    const Network *network = &trainer->network;
+    size_t earned = size_mul(trainer->state.epoch, dataset_count(trainer->train)) / TRAINED_A_RUN;
+    for (size_t i = 0; i < network->model.input_count; i++)
+        if (network->objective.ports[i].shape.rank > 1)
+            return earned;
+    size_t affordable = FREE_PRODUCTS / size_max(count_parameters(&network->model), 1);
+    return size_max(earned, size_min(affordable, FREE_RUNS));
+}
+
 /* Never of the test split. Returns how many of `assessments` it filled. */
 static size_t assess_run(const Trainer *trainer, Assessment *assessments[MAX_ASSESSED])
 {
@@ -81,8 +98,7 @@ static size_t assess_run(const Trainer *trainer, Assessment *assessments[MAX_ASS
     if (!trainer->train || !outputs)
         return 0;
     AssessLimits limits = REPORT_LIMITS;
-    size_t trained = size_mul(trainer->state.epoch, dataset_count(trainer->train));
-    limits.runs = size_max(trained / TRAINED_A_RUN, MIN_RUNS) / outputs;
+    limits.runs = spare_runs(trainer) / outputs;
     for (size_t output = 0; count < outputs && !interrupt_pending(); output++) {
         if (!assess_applies(network, output))
             continue;
