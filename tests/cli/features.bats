@@ -195,6 +195,11 @@ YAML
     write_spec "$MIXED" 'validation_split: 0.25'
     trains
     equal "$(fitted)" "$alone"
+    trains --set data.validation_split=0.125 --set data.test_split=0.125
+    equal "$(fitted)" "$alone"
+    write_mixed train.csv 0 40
+    trains --set data.train.x.rows=1..40 --set data.train.y.rows=1..40
+    equal "$(fitted)" "$alone"
     trains --set data.validation_split=0
     [[ $(fitted) != "$alone" ]]
 }
