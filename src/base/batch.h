@@ -28,6 +28,7 @@ typedef struct Batch {
     size_t rows;
     const Column *columns; /* the model's inputs, then its targets if there are any */
     const uint32_t *index; /* sample i is row index[i] of every column */
+    const float *weights;  /* sample i's factor on the loss; null if all are 1 */
     size_t position;       /* how many samples came before this batch in its pass over the data */
 } Batch;
 

@@ -7,7 +7,8 @@
 
 /* One split's `x` and `y`: each a source, or a map from input or output name to a source. */
 typedef struct SplitSpec {
-    List x, y; /* a split that is absent has no x */
+    List x, y;                /* a split that is absent has no x */
+    SourceSpec sample_weight; /* no path if there is none */
 } SplitSpec;
 
 typedef struct PipelineSpec {
@@ -119,8 +120,17 @@ void dataset_close(Dataset *dataset);
 
 size_t dataset_count(const Dataset *dataset);
 
+/* Whether its split has a sample_weight, which its batches then carry. */
+bool dataset_has_weights(const Dataset *dataset);
+
 /* Changes whenever the samples or their order do. */
 uint64_t dataset_hash(Dataset *dataset);
+
+/* Calls `visit` with the values that each sample has for one target, in the order of the files. It
+ * decodes nothing else. No pass may be under way. */
+typedef void TargetVisitor(void *context, const float *values);
+bool dataset_visit_target(Dataset *dataset, size_t port, TargetVisitor *visit, void *context,
+                          Error *error);
 
 /* One pass over every sample. */
 typedef struct DataPass {

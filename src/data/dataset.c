@@ -9,6 +9,7 @@
 #include "data/feature_fit.h"
 #include "data/pipeline/footprint.h"
 #include "data/pipeline/shuffle_buffer.h"
+#include "data/pipeline/visit.h"
 #include "data/sources/arguments.h"
 #include "data/sources/image_log.h"
 #include "data/split.h"
@@ -32,6 +33,7 @@ struct Dataset {
     size_t most_held; /* in a shuffled pass: see SampleOrder */
     size_t position, batch_rows;
     const uint32_t *ids;
+    float *weights;  /* of the latest batch, if the samples have any */
     uint32_t *index; /* in memory: the rows of this pass, in order */
     QueuePlan plan;  /* streamed: how to read this pass */
     SampleQueue *queue;
@@ -72,6 +74,7 @@ void dataset_close(Dataset *dataset)
     store_release(dataset->store);
     pool_free(&dataset->pool);
     pool_free(&dataset->arguments);
+    free(dataset->weights);
     free(dataset);
 }
 
@@ -231,7 +234,7 @@ Dataset *data_open_files(const char *const *x, size_t x_count, const char *const
                          const DataRequest *request, Error *error)
 {
     MemoryPool pool = {0};
-    SplitSpec files;
+    SplitSpec files = {0};
     StoreRequest store = {.data = request,
                           .files = &files,
                           .split = SPLIT_TEST,
@@ -252,12 +255,23 @@ size_t dataset_count(const Dataset *dataset)
     return dataset->order.rows.count;
 }
 
+bool dataset_has_weights(const Dataset *dataset)
+{
+    return dataset->store->has_weights;
+}
+
 uint64_t dataset_hash(Dataset *dataset)
 {
     const RowSet *rows = &dataset->order.rows;
     uint64_t range[] = {rows->first, rows->end};
     uint64_t hash = hash_bytes(range, sizeof range, store_hash(dataset->store));
     return rows->bits ? hash_bytes(rows->bits, row_set_bytes(rows), hash) : hash;
+}
+
+bool dataset_visit_target(Dataset *dataset, size_t port, TargetVisitor *visit, void *context,
+                          Error *error)
+{
+    return store_visit_column(dataset->store, &dataset->order.rows, port, visit, context, error);
 }
 
 /* How many decoded samples may wait in the queue. */
@@ -320,6 +334,9 @@ bool dataset_begin(Dataset *dataset, DataPass pass, Error *error)
     order->most_held = pass.shuffle ? dataset->most_held : 0;
     order->key = random_at(random_key(store->seed, "shuffle"), pass.epoch);
     dataset->position = pass.skip;
+    if (store->has_weights)
+        dataset->weights = memory_resize(
+            dataset->weights, size_min(pass.batch_size, order->rows.count), sizeof(float));
     size_t most_rows = divide_up(size_min(pass.batch_size, order->rows.count), pass.parts);
     if (!batch_encoder_reserve(dataset->encoder, most_rows, error))
         return false;
@@ -359,6 +376,13 @@ static bool take_from_queue(Dataset *dataset, size_t rows, Batch *batch, Error *
     return is_unchanged;
 }
 
+static void gather_weights(const Dataset *dataset, Batch *batch)
+{
+    for (size_t i = 0; i < batch->rows; i++)
+        dataset->weights[i] = batch_element(batch, dataset->store->feed_count - 1, i, 0);
+    batch->weights = dataset->weights;
+}
+
 bool dataset_next(Dataset *dataset, Batch *batch, Error *error)
 {
     if (dataset->position == dataset_count(dataset)) {
@@ -381,6 +405,8 @@ bool dataset_next(Dataset *dataset, Batch *batch, Error *error)
     }
     batch_encoder_apply(dataset->encoder, batch);
     batch->position = part.first;
+    if (dataset->weights)
+        gather_weights(dataset, batch);
     if (dataset->position == dataset_count(dataset))
         report_images(dataset);
     return true;

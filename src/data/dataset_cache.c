@@ -67,6 +67,8 @@ static char *describe(MemoryPool *pool, const StoreRequest *request)
     text_printf(&key, "%d\n", request->data->reads_as_version_1);
     describe_sources(pool, &request->files->x, &key);
     describe_sources(pool, &request->files->y, &key);
+    const SourceSpec *weights = &request->files->sample_weight;
+    describe_sources(pool, &(List){.items = weights, .count = weights->path != NULL}, &key);
     for (size_t i = 0; i < request->data->port_count; i++) {
         const Port *port = &request->data->ports[i];
         text_printf(&key, "\n%s %d %d %zu", port->name, port->is_target, port->kind, port->classes);

@@ -72,15 +72,15 @@ static bool add_states(const PortFeed *feed, ColumnTally *tallies, json_t *state
 }
 
 /* The store has only the values, so the texts of the cells are read again. */
-static bool fit_to_rows(const PortFeed *feed, const RowSet *rows, const DataRequest *request,
-                        json_t *states, Error *error)
+static bool fit_to_rows(const SampleStore *store, const PortFeed *feed, const RowSet *rows,
+                        const DataRequest *request, json_t *states, Error *error)
 {
     MemoryPool pool = {0};
     size_t count = feed->options.features.count;
     FeatureFit fit = {.reader = feed_feature_reader(feed),
                       .rows = rows,
                       .tallies = pool_alloc(&pool, count, sizeof(ColumnTally))};
-    bool ok = feed_visit_cells(feed, request->port_count, tally_row, &fit, error);
+    bool ok = feed_visit_cells(feed, store->feed_count, tally_row, &fit, error);
     if (ok)
         ok = add_states(feed, fit.tallies, states, request->notices, error);
     for (size_t i = 0; i < count; i++)
@@ -89,8 +89,8 @@ static bool fit_to_rows(const PortFeed *feed, const RowSet *rows, const DataRequ
     return ok;
 }
 
-static bool fit_feed(const PortFeed *feed, const RowSet *rows, const DataRequest *request,
-                     Error *error)
+static bool fit_feed(const SampleStore *store, const PortFeed *feed, const RowSet *rows,
+                     const DataRequest *request, Error *error)
 {
     const PortDecoding *initial = feed->trained;
     bool had_features = initial && initial->features;
@@ -102,7 +102,7 @@ static bool fit_feed(const PortFeed *feed, const RowSet *rows, const DataRequest
                     "afresh; to keep their vocabularies and scales, list the same features",
                     feed_port_name(feed).text);
     json_t *states = keeps_initial ? tree_to_json(initial->features->states) : json_array();
-    bool ok = keeps_initial || fit_to_rows(feed, rows, request, states, error);
+    bool ok = keeps_initial || fit_to_rows(store, feed, rows, request, states, error);
     if (ok)
         ok = decoding_set_fitted(request->decoding, &feed->port, states, error);
     json_decref(states);
@@ -116,7 +116,7 @@ bool features_fit(const SampleStore *store, const RowSet *rows, const DataReques
         const PortFeed *feed = &store->file_feeds[i];
         const PortDecoding *entry = decoding_find(request->decoding, &feed->port);
         bool is_due = feed->content == CONTENT_CELLS && entry && !entry->features;
-        if (is_due && !fit_feed(feed, rows, request, error))
+        if (is_due && !fit_feed(store, feed, rows, request, error))
             return false;
     }
     return true;

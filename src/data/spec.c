@@ -10,6 +10,8 @@ static const Field split_fields[] = {
      .help = "the inputs: a source, or one for each input's name"},
     {FIELD(SplitSpec, y, EACH), .item = &source_field, .fallback = "null",
      .help = "the targets: a source, or one for each output's name; by default those in x"},
+    {FIELD(SplitSpec, sample_weight, RECORD), .record = &source_record, .fallback = "null",
+     .help = "a source of one number a sample, by which its loss is multiplied"},
     {0},
 };
 

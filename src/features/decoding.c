@@ -51,6 +51,16 @@ static void put_classes(json_t *json, const ClassSet *classes)
     json_decref(spellings);
 }
 
+static void put_floats(json_t *json, const char *key, const float *values, size_t count)
+{
+    if (!count)
+        return;
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_real(values[i]));
+    json_object_set_new(json, key, array);
+}
+
 static json_t *entry_to_json(const PortDecoding *entry)
 {
     MemoryPool scratch = {0};
@@ -62,7 +72,11 @@ static json_t *entry_to_json(const PortDecoding *entry)
     put_flag(json, "images", entry->traits.images);
     put_flag(json, "header_stated", entry->traits.header_stated);
     put_flag(json, "grouped", entry->traits.grouped);
+    put_flag(json, "copies_input", entry->traits.copies_input);
     put_classes(json, &entry->classes);
+    const Standardization *standardization = &entry->standardization;
+    put_floats(json, "mean", standardization->mean, standardization->units);
+    put_floats(json, "deviation", standardization->deviation, standardization->units);
     if (entry->features)
         json_object_set_new(json, "fitted", tree_to_json(entry->features->states));
     pool_free(&scratch);
@@ -84,6 +98,7 @@ static SourceTraits take_traits(json_t *json)
     traits.images = take_flag(json, "images");
     traits.header_stated = take_flag(json, "header_stated");
     traits.grouped = take_flag(json, "grouped");
+    traits.copies_input = take_flag(json, "copies_input");
     return traits;
 }
 
@@ -116,6 +131,29 @@ static bool set_fitted(MemoryPool *pool, PortDecoding *entry, const Tree *states
     return entry->features != NULL;
 }
 
+/* What is missing or no number is NaN. */
+static const float *take_floats(MemoryPool *pool, json_t *json, const char *key, size_t count)
+{
+    float *values = pool_alloc(pool, count, sizeof *values);
+    for (size_t i = 0; i < count; i++) {
+        const json_t *number = json_array_get(json_object_get(json, key), i);
+        values[i] = json_is_number(number) ? (float)json_number_value(number) : NAN;
+    }
+    json_object_del(json, key);
+    return values;
+}
+
+static bool take_standardization(MemoryPool *pool, json_t *json, Standardization *taken)
+{
+    taken->units = json_array_size(json_object_get(json, "mean"));
+    taken->mean = take_floats(pool, json, "mean", taken->units);
+    taken->deviation = take_floats(pool, json, "deviation", taken->units);
+    for (size_t i = 0; i < taken->units; i++)
+        if (!isfinite(taken->mean[i]) || !isfinite(taken->deviation[i]) || taken->deviation[i] <= 0)
+            return false;
+    return true;
+}
+
 /* Uses up `json`. */
 static bool add_from_json(Decoding *decoding, const char *port, bool is_target, json_t *json,
                           const char *origin, Error *error)
@@ -132,6 +170,8 @@ static bool add_from_json(Decoding *decoding, const char *port, bool is_target, 
     entry.classes = take_classes(pool, json);
     const Tree *states = tree_from_json(pool, json_object_get(json, "fitted"), place);
     json_object_del(json, "fitted");
+    if (!take_standardization(pool, json, &entry.standardization))
+        return fail_at(error, place, "'%s' has a mean or a deviation that cannot be", port);
     json_object_set_new(json, "path", json_string("the training data"));
     if (!source_spec_read(pool, port, tree_from_json(pool, json, place), &entry.options, error))
         return false;
@@ -158,6 +198,14 @@ bool decoding_set_fitted(Decoding *decoding, const Port *port, const json_t *sta
     PortDecoding *entry = &decoding->ports[decoding_find(decoding, port) - decoding->ports];
     const Tree *tree = tree_from_json(decoding->pool, states, (Place){.file = "training"});
     return set_fitted(decoding->pool, entry, tree, error);
+}
+
+bool decoding_standardizes(const Decoding *decoding)
+{
+    for (size_t i = 0; decoding && i < decoding->count; i++)
+        if (decoding->ports[i].standardization.units)
+            return true;
+    return false;
 }
 
 bool decoding_has_features(const Decoding *decoding)
@@ -196,6 +244,13 @@ const ColumnSpan *decoding_column_spans(MemoryPool *pool, const Decoding *decodi
     return spans;
 }
 
+void decoding_set_standardization(Decoding *decoding, const Port *port,
+                                  Standardization standardization)
+{
+    const PortDecoding *entry = decoding_find(decoding, port);
+    decoding->ports[entry - decoding->ports].standardization = standardization;
+}
+
 char *decoding_to_text(MemoryPool *pool, const Decoding *decoding)
 {
     json_t *json = json_object();
@@ -218,6 +273,7 @@ char *decoding_to_unfitted_text(MemoryPool *pool, const Decoding *decoding)
     for (size_t i = 0; decoding && i < decoding->count; i++) {
         POOL_PUSH(pool, unfitted.ports, unfitted.count, decoding->ports[i]);
         unfitted.ports[i].features = NULL;
+        unfitted.ports[i].standardization = (Standardization){0};
     }
     return decoding_to_text(pool, &unfitted);
 }

@@ -16,6 +16,7 @@
 #include "features/class_set.h"
 #include "features/feature_set.h"
 #include "layers/port.h"
+#include "ops/elementwise/standardize.h"
 
 /* What a file showed of itself, beyond the options that it was read with. */
 typedef struct SourceTraits {
@@ -23,6 +24,7 @@ typedef struct SourceTraits {
     bool images;        /* the samples were PNG or JPEG */
     bool header_stated; /* by the spec, so that the first lines may suggest otherwise */
     bool grouped;       /* the decimal mark was certain, so the other mark groups thousands */
+    bool copies_input;  /* the target was `y: x` */
 } SourceTraits;
 
 typedef struct PortDecoding {
@@ -32,7 +34,8 @@ typedef struct PortDecoding {
     SourceSpec options; /* stated, inherited and sniffed alike; see source_spec_portable */
     SourceTraits traits;
     ClassSet classes;
-    const FeatureSet *features; /* null without features, and until they are fitted */
+    Standardization standardization; /* of a target; no units until it is fitted */
+    const FeatureSet *features;      /* null without features, and until they are fitted */
 } PortDecoding;
 
 typedef struct Decoding {
@@ -55,6 +58,9 @@ bool decoding_set_fitted(Decoding *decoding, const Port *port, const json_t *sta
 /* Whether any input has features. */
 bool decoding_has_features(const Decoding *decoding);
 
+/* Whether any target is standardized. */
+bool decoding_standardizes(const Decoding *decoding);
+
 /* The elements [first, first + count) of an input's samples, which came from one column. */
 typedef struct ColumnSpan {
     const char *name;
@@ -64,6 +70,10 @@ typedef struct ColumnSpan {
 /* One for each feature of an input, or for each of its columns if they had names; or else none. */
 const ColumnSpan *decoding_column_spans(MemoryPool *pool, const Decoding *decoding,
                                         const Port *port, size_t *count);
+
+/* Of a port that it has. The numbers must live as long as the record. */
+void decoding_set_standardization(Decoding *decoding, const Port *port,
+                                  Standardization standardization);
 
 /* As JSON on one line. A null record is an empty one. */
 char *decoding_to_text(MemoryPool *pool, const Decoding *decoding);

@@ -113,6 +113,10 @@ static bool check_source(void *record, const Tree *written, Error *error)
         return fail_at(error, tree_place(written, "delimiter"),
                        "delimiter must be \",\", \";\", \"\\t\", \"|\", \":\" or \" \", or a word: "
                        "comma, semicolon, tab, bar, colon or space");
+    spec->separator = spell_delimiter(spec->separator);
+    if (spec->separator && !*spec->separator)
+        return fail_at(error, tree_place(written, "separator"),
+                       "the separator is empty; give the text between two labels, such as \";\"");
     if (spec->decimal && !is_one_of(spec->decimal, ".,"))
         return fail_at(error, tree_place(written, "decimal"), "decimal must be \".\" or \",\"");
     return !spec->classes || class_option_check(spec->classes, error);
@@ -155,11 +159,16 @@ static const Field source_fields[] = {
      .help = "swap the first two axes of each sample"},
     {FIELD(SourceSpec, classes, TREE), .fallback = "null",
      .help = "true if numbers are class names, a list of the names, or a map of their spellings"},
+    {FIELD(SourceSpec, separator, TEXT), .fallback = "null",
+     .help = "what separates several labels in one cell of a table"},
     {FIELD(SourceSpec, label_offset, INT), .range = BETWEEN(-1e6, 1e6), .fallback = "null",
      .help = "the label of the first class, which is subtracted from every label"},
     {FIELD(SourceSpec, scale, NUMBER), .fallback = "null",
      .help = "a factor for every value: for targets, which no Rescaling layer reaches"},
     {FIELD(SourceSpec, offset, NUMBER), .fallback = "null", .help = "added after scale"},
+    {FIELD(SourceSpec, standardize, BOOL), .fallback = "null",
+     .help =
+         "let the model learn targets of mean 0 and deviation 1, and predict in the file's units"},
     {FIELD(SourceSpec, header, BOOL), .fallback = "null",
      .help = "whether a table begins with the names of its columns"},
     {FIELD(SourceSpec, delimiter, TEXT), .fallback = "null",
@@ -168,7 +177,7 @@ static const Field source_fields[] = {
     {0},
 };
 
-static const Record source_record = {
+const Record source_record = {
     .size = sizeof(SourceSpec),
     .fields = source_fields,
     .shorthand = "path",

@@ -44,6 +44,8 @@ typedef struct SourceSpec {
     bool transpose;
     long label_offset;
     double scale, offset;
+    bool standardize;
+    const char *separator;
     bool header;
     const char *delimiter, *decimal;
     const Tree *classes; /* see class_option_check */
@@ -52,7 +54,8 @@ typedef struct SourceSpec {
     const Tree *in_effect; /* `written`, with the changes of source_spec_set */
 } SourceSpec;
 
-/* Reads one SourceSpec. */
+/* Each reads one SourceSpec. */
+extern const Record source_record;
 extern const Field source_field;
 
 /* Up to a null. */

@@ -3,6 +3,7 @@
 
 #include "formats/onnx/builder.h"
 #include "layers/expectations.h"
+#include "ops/elementwise/standardize.h"
 
 enum { LAYER_MAX_OUTPUTS = 4 };
 
@@ -64,6 +65,9 @@ struct Layer {
     size_t index_limit;    /* of an input: if not 0, it must hold whole numbers below this */
     bool adapts;           /* its weights mean, variance and count are measured before training */
     List moved_targets;    /* the names of the outputs whose targets it moves with its input */
+
+    /* Of an output that learns standardized targets, once the data or a checkpoint has said how. */
+    const Standardization *standardization;
 };
 
 /* Adds the layer's ops to the graph, and fills in the call's results. */

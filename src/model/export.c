@@ -17,6 +17,22 @@ static OnnxValue *add_layer(MemoryPool *pool, Onnx *onnx, const Layer *layer,
     return result;
 }
 
+/* An output in the units of its targets. */
+static OnnxValue *add_way_back(Onnx *onnx, const Layer *output, OnnxValue *x)
+{
+    const Standardization *by = output->standardization;
+    if (!by)
+        return x;
+    onnx_set_scope(onnx, output->name);
+    float *means, *deviations;
+    OnnxValue *mean = onnx_tensor(onnx, "target_mean", SHAPE(by->units), &means);
+    OnnxValue *deviation = onnx_tensor(onnx, "target_deviation", SHAPE(by->units), &deviations);
+    memcpy(means, by->mean, by->units * sizeof *means);
+    memcpy(deviations, by->deviation, by->units * sizeof *deviations);
+    OnnxValue *scaled = ONNX_OP(onnx, "Mul", onnx_channels_last(onnx, x), deviation);
+    return ONNX_OP(onnx, "Add", scaled, mean);
+}
+
 bool model_to_onnx(MemoryPool *pool, const Model *model, const char *name, Bytes *file,
                    Error *error)
 {
@@ -39,7 +55,8 @@ bool model_to_onnx(MemoryPool *pool, const Model *model, const char *name, Bytes
     }
     for (size_t i = 0; i < model->output_count; i++) {
         const Layer *output = model->outputs[i];
-        onnx_add_output(onnx, output->name, output->shape, results[output->index]);
+        OnnxValue *result = add_way_back(onnx, output, results[output->index]);
+        onnx_add_output(onnx, output->name, output->shape, result);
     }
     return onnx_finish(onnx, file, error);
 }

@@ -1,7 +1,5 @@
 #include "model/objective.h"
 
-#include <stdlib.h>
-
 #include "layers/losses/loss.h"
 #include "layers/metrics/metric.h"
 #include "model/targets.h"
@@ -171,36 +169,6 @@ static bool add_metrics(MemoryPool *pool, const ObjectiveSpec *spec, const Model
     return true;
 }
 
-/* A class that is not listed weighs 1. */
-static bool weigh_classes(MemoryPool *pool, const List *given, const Model *model,
-                          Objective *objective, Error *error)
-{
-    if (!given->count)
-        return true;
-    const Port *port = &objective->ports[model->input_count];
-    if (model->output_count > 1 || port->kind == PORT_VALUES)
-        return fail_at(error, given->places[0],
-                       "class_weight needs a model with one output and a cross-entropy loss; "
-                       "remove it%s",
-                       model->output_count > 1 ? ", or use loss_weights" : "");
-    size_t classes = size_max(port->classes, 2);
-    float *weights = pool_alloc_large(pool, classes * sizeof *weights, "class_weight", error);
-    if (!weights)
-        return false;
-    for (size_t i = 0; i < classes; i++)
-        weights[i] = 1;
-    for (size_t i = 0; i < given->count; i++) {
-        size_t number = strtoul(given->keys[i], NULL, 10);
-        if (number >= classes || !text_equal(short_printf("%zu", number).text, given->keys[i]))
-            return fail_at(error, given->places[i],
-                           "class_weight: there is no class '%s'; use the numbers from 0 to %zu",
-                           given->keys[i], classes - 1);
-        weights[number] = (float)LIST_AT(*given, double, i);
-    }
-    objective->class_weights = weights;
-    return true;
-}
-
 static Port input_port(const Layer *input)
 {
     return (Port){.name = input->name,
@@ -228,7 +196,7 @@ bool objective_build(MemoryPool *pool, const ObjectiveSpec *spec, const Model *m
     for (size_t i = 0; i < model->output_count; i++)
         if (!add_metrics(pool, spec, model, i, objective, error))
             return false;
-    return weigh_classes(pool, &spec->class_weight, model, objective, error);
+    return true;
 }
 
 bool objective_maximizes(const Objective *objective, const char *name)

@@ -12,7 +12,6 @@ typedef struct ObjectiveSpec {
     List loss;         /* of Component */
     List loss_weights; /* of double */
     List metrics;      /* of List of Component */
-    List class_weight; /* of double, by class number; for a model with one output */
 } ObjectiveSpec;
 
 /* One number that is reported. A metric with several results has a score for each. */

@@ -55,6 +55,14 @@ static Value *keep(Value *value)
     return value;
 }
 
+static Value *fetch(const Lowering *lowering, const Layer *layer, bool raw)
+{
+    Graph *graph = &lowering->program->graph;
+    Value *value = lower(lowering, layer)->outputs[0];
+    graph->layer = layer;
+    return keep(raw ? value : emit_unstandardize(graph, value, layer->standardization));
+}
+
 static Value *feed_target(const Lowering *lowering, const Objective *objective, size_t index)
 {
     const Model *model = lowering->program->model;
@@ -67,6 +75,8 @@ static Value *feed_target(const Lowering *lowering, const Objective *objective, 
     return emit_target_moves(graph, model, output, target, kind != PORT_VALUES);
 }
 
+/* Where targets are standardized, the loss is in those units, and the metrics in the targets' own.
+ */
 static void add_scores(const Lowering *lowering, const Objective *objective)
 {
     Program *program = lowering->program;
@@ -84,11 +94,15 @@ static void add_scores(const Lowering *lowering, const Objective *objective)
         if (!*target)
             *target = feed_target(lowering, objective, score->output);
         const float *class_weights = graph->training ? objective->class_weights : NULL;
-        if (score->is_loss)
+        const Standardization *standardization = graph->layer->standardization;
+        if (score->is_loss) {
+            Value *learned = emit_standardize(graph, *target, standardization);
             program->scores[s] = emit_loss(graph, score->spec, score->form, score->weight,
-                                           class_weights, output, *target);
-        else
-            program->scores[s] = emit_metric(graph, score->spec, output, *target);
+                                           class_weights, output, learned);
+        } else {
+            Value *predicted = emit_unstandardize(graph, output, standardization);
+            program->scores[s] = emit_metric(graph, score->spec, predicted, *target);
+        }
         keep(program->scores[s]);
     }
 }
@@ -192,7 +206,7 @@ Program *program_compile(MemoryPool *pool, const Model *model, const Objective *
         .calls = pool_alloc(pool, model->layer_count, sizeof(LayerCall)),
     };
     for (size_t i = 0; i < request.fetches.count; i++)
-        program->fetched[i] = keep(lower(&lowering, request.fetches.items[i])->outputs[0]);
+        program->fetched[i] = fetch(&lowering, request.fetches.items[i], request.fetches_raw);
     if (request.mode >= MODE_SCORE)
         add_scores(&lowering, objective);
     verify(program, "lowering");

@@ -31,6 +31,8 @@ typedef struct ProgramRequest {
      * all that is needed from the model's other inputs. If there are none: the model's inputs. */
     Layers fed;
     Layers fetches;
+    /* Fetch a standardized output as later layers read it, rather than in its targets' units. */
+    bool fetches_raw;
     const Clipping *clipping;   /* for MODE_TRAIN */
     const Averaging *averaging; /* likewise; may be null */
     /* Size tiles for this machine's cache. The last bits of results may then differ from machine to

@@ -42,6 +42,11 @@ uint64_t *fetch_keys_of_layers(MemoryPool *pool, const Network *network, const u
         for (size_t j = 0; j < layer->weight_count; j++)
             key = hash_bytes(layer->weights[j]->data,
                              layer->weights[j]->layout.size * sizeof(float), key);
+        const Standardization *by = layer->standardization;
+        if (by) {
+            key = hash_bytes(by->mean, by->units * sizeof *by->mean, key);
+            key = hash_bytes(by->deviation, by->units * sizeof *by->deviation, key);
+        }
         keys[i] = key;
     }
     return keys;

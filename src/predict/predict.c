@@ -9,6 +9,7 @@ enum { CHUNK_FLOATS = 1 << 21 }; /* of the fetched outputs of one chunk */
 /* Where one layer's output comes from. */
 typedef struct LayerSource {
     bool needed;
+    bool is_read; /* by a layer that is computed */
     FetchEntry entry;
     void *buffer; /* a chunk of it: from the cache, or from the data to stand beside such a one */
     const Value *value; /* or else the program's, if it is fetched */
@@ -83,12 +84,16 @@ static size_t find_entries(Predictor *predictor)
             .rows = dataset_count(prediction->data),
             .width = shape_size(layer->shape),
         };
-        if (fetch_cache_find(prediction->cache, &source->entry)) {
+        /* The cache has a standardized output in its targets' units, which no layer can use. */
+        bool may_be_cached = !layer->standardization || !source->is_read;
+        if (may_be_cached && fetch_cache_find(prediction->cache, &source->entry)) {
             found++;
             continue;
         }
-        for (size_t j = 0; j < layer->input_count; j++)
-            predictor->sources[layer->inputs[j]->index].needed = true;
+        for (size_t j = 0; j < layer->input_count; j++) {
+            LayerSource *input = &predictor->sources[layer->inputs[j]->index];
+            input->needed = input->is_read = true;
+        }
     }
     return found;
 }

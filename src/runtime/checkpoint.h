@@ -17,8 +17,8 @@
 #define CHECKPOINT_BEST "best.safetensors"
 #define CHECKPOINT_STATE_PREFIX "state/"
 
-/* Version 2 adds features to the decoding. A checkpoint without them is still written as version 1,
- * so that an older cnet reads it. */
+/* Version 2 adds features and standardized targets to the decoding. A checkpoint without them is
+ * still written as version 1, so that an older cnet reads it. */
 enum { CHECKPOINT_PLAIN_VERSION = 1, CHECKPOINT_FORMAT_VERSION = 2 };
 
 /* A file that has been checked, and whose tensors can be read. Zero is a closed one. */

@@ -43,7 +43,28 @@ bool network_load(Network *network, const Checkpoint *checkpoint, long threads, 
         return false;
     if (!checkpoint_load_weights(checkpoint, &network->model, false, NULL, error))
         return false;
-    return checkpoint_load_decoding(checkpoint, network->decoding, error);
+    if (!checkpoint_load_decoding(checkpoint, network->decoding, error))
+        return false;
+    return network_standardize(network, checkpoint->path, error);
+}
+
+bool network_standardize(Network *network, const char *origin, Error *error)
+{
+    const Model *model = &network->model;
+    for (size_t i = 0; i < model->output_count; i++) {
+        Layer *output = model->outputs[i];
+        const PortDecoding *entry =
+            decoding_find(network->decoding, &network->objective.ports[model->input_count + i]);
+        if (!entry || !entry->options.standardize)
+            continue;
+        if (entry->standardization.units != shape_last(output->shape))
+            return fail(error, STATUS_DATA,
+                        "%s: is damaged: it lacks a mean and a deviation for each unit of '%s'",
+                        origin, output->name);
+        output->standardization =
+            pool_copy(&network->pool, &entry->standardization, sizeof entry->standardization);
+    }
+    return true;
 }
 
 void network_close(Network *network)

@@ -17,15 +17,15 @@ static const Field fit_fields[] = {
     NETWORK_BATCH_SIZE_FIELD(FitSpec),
     {FIELD(FitSpec, shuffle, BOOL), .fallback = "true",
      .help = "take the samples in a new order each epoch"},
-    {FIELD(FitSpec, class_weight, MAP), .fallback = "null",
-     .item = &(const Field){.kind = FIELD_NUMBER, .range = AT_LEAST(0)},
-     .help = "a factor on the training loss by class number, such as {0: 1, 1: 20}"},
+    {FIELD(FitSpec, class_weight, TREE), .fallback = "null",
+     .help = "balanced, or a factor on the training loss by class name or number: {0: 1, 1: 20}"},
     {0},
 };
 
 static const Misnomer fit_misnomers[] = {
     {"x", "that is data.train.x"},
     {"y", "that is data.train.y"},
+    {"sample_weight", "that is data.train.sample_weight"},
     {"validation_data", "that is data.validation"},
     {"validation_split", "that is data.validation_split"},
     {"callbacks", "they are a section of their own, beside fit"},
@@ -265,14 +265,12 @@ char *spec_text(MemoryPool *pool, const Spec *spec)
 
 NetworkSpec spec_network(const Spec *spec)
 {
-    NetworkSpec network = {
+    return (NetworkSpec){
         .name = spec->name,
         .model = spec->model,
         .objective = spec->objective,
         .batch_size = spec->fit.batch_size,
     };
-    network.objective.class_weight = spec->fit.class_weight;
-    return network;
 }
 
 DataRequest spec_data_request(const Spec *spec, Network *network, bool labelled, Notices *notices)

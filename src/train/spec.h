@@ -8,7 +8,7 @@
 typedef struct FitSpec {
     long epochs, batch_size;
     bool shuffle;
-    List class_weight; /* of double, by class number */
+    const Tree *class_weight; /* see setup/class_weights.h */
 } FitSpec;
 
 /* Where the weights start: from their initializers, and then from this file if there is one. */

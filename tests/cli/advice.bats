@@ -109,7 +109,9 @@ MASK='{type: Conv2D, name: mask, filters: 1, kernel_size: 1, activation: sigmoid
 
 @test "large targets, unless the model starts near them" {
     model price mse mae "$(dense 1)"
-    warns "are large" Rescaling "scale: 1/100000"
+    warns "are large" "standardize: true"
+    is_clean --set data.train.y.standardize=true
+    warns "both sides of 0" -- --set data.train.y.standardize=true --set model.layers.1.activation=relu
     is_clean --set data.train.y.scale=1/100000
     is_clean --set 'model.layers.2={type: Rescaling, scale: 14000, offset: 220000}'
     is_clean --set 'model.layers.1.bias_initializer={type: Constant, value: 220000}'

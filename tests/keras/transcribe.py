@@ -149,7 +149,7 @@ def read_idx(path: Path) -> NDArray[np.float32]:
 
 
 def read_split(spec: Spec, folder: Path, name: str) -> Any:
-    """(x, y), or None if the spec has no such split."""
+    """(x, y) or (x, y, sample_weight), or None if the spec has no such split."""
 
     def read(source: Any) -> Any:
         if isinstance(source, dict):
@@ -157,7 +157,7 @@ def read_split(spec: Spec, folder: Path, name: str) -> Any:
         return read_idx(folder / spec["data"].get("dir", ".") / source)
 
     split = spec["data"].get(name)
-    return split and (read(split["x"]), read(split["y"]))
+    return split and tuple(read(split[key]) for key in ("x", "y", "sample_weight") if key in split)
 
 
 def adapt(model: Any, spec: Spec, folder: Path) -> None:
@@ -174,8 +174,11 @@ def adapt(model: Any, spec: Spec, folder: Path) -> None:
 
 def fit(model: Any, spec: Spec, folder: Path) -> dict[str, list[float]]:
     adapt(model, spec, folder)
+    x, y, weights = keras.utils.unpack_x_y_sample_weight(read_split(spec, folder, "train"))
     history = model.fit(
-        *read_split(spec, folder, "train"),
+        x,
+        y,
+        sample_weight=weights,
         validation_data=read_split(spec, folder, "validation"),
         validation_split=spec["data"].get("validation_split", 0),
         callbacks=[make(keras.callbacks, node) for node in as_list(spec.get("callbacks"))],

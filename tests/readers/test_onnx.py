@@ -54,6 +54,28 @@ def test_runtime_agrees_with_predict(cnet, case):
     expect_agreement(cnet, run, session, {name: case / file for name, file in files.items()})
 
 
+def test_standardized_targets_are_exported_in_their_own_units(cnet, write_idx):
+    random = np.random.default_rng(0)
+    means, deviations = np.array([5000, -300]), np.array([100, 2])
+    targets = (random.normal(size=(8, 4, 4, 2)) * deviations + means).astype("f4")
+    write_idx(cnet.folder / "x.idx", random.normal(size=(8, 4, 4, 3)).astype("f4"))
+    write_idx(cnet.folder / "y.idx", targets)
+    spec = {
+        "data": {"train": {"x": "x.idx", "y": {"path": "y.idx", "standardize": True}}},
+        "model": {
+            "inputs": {"x": [4, 4, 3]},
+            "layers": [{"type": "Conv2D", "filters": 2, "kernel_size": 1}],
+        },
+        "loss": "mse",
+    }
+    (cnet.folder / "spec.yaml").write_text(yaml.safe_dump(spec))
+    run = cnet.train("spec.yaml")["run_dir"]
+    _, session = export(cnet, run)
+    expect_agreement(cnet, run, session, {"x": cnet.folder / "x.idx"})
+    (of_zeros,) = session.run(None, {"x": np.zeros((1, 4, 4, 3), "f4")})
+    np.testing.assert_allclose(of_zeros[0, 0, 0], targets.mean((0, 1, 2)), rtol=1e-4)
+
+
 @pytest.fixture
 def train_on_images(cnet, write_idx):
     """Trains these layers, whose output is three numbers, and returns the run and its inputs."""

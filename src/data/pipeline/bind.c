@@ -102,7 +102,7 @@ static DataSource *find_source(SampleStore *store, const StoreRequest *request, 
         if (other->options.rows)
             source_spec_set(&store->pool, options, "rows",
                             tree_get(other->options.in_effect, "rows"));
-        if (other->source->format->has_fields)
+        if (other->source->format->has_fields && !other->copied && !store->feeds[column].copied)
             return other->source;
     }
     const Decoding *decoding = request->data->decoding;
@@ -135,6 +135,44 @@ static bool check_options(const PortFeed *feed, Error *error)
     return true;
 }
 
+/* `y: x`, unless there is a file of that name; or no y at all, where training had `y: x`. */
+static bool copies_input(SampleStore *store, const StoreRequest *request, const SourceSpec *stated,
+                         const PortDecoding *trained)
+{
+    if (!stated)
+        return !request->files->y.count && trained && trained->traits.copies_input;
+    return text_equal(stated->path, "x") &&
+           !path_exists(path_join(&store->pool, request->dir, stated->path));
+}
+
+/* The target has the options of the input, and over those its own. */
+static bool bind_to_input(SampleStore *store, const StoreRequest *request, const SourceSpec *stated,
+                          PortFeed *feed, Error *error)
+{
+    if (count_ports(request->data, false) > 1)
+        return fail_at(error, request->files->x.places[0],
+                       "y: x needs a model with one input; name the file of %s instead",
+                       feed_port_name(feed).text);
+    feed->copied = &store->feeds[0];
+    const Tree *options = feed->copied->options.written;
+    for (size_t i = 0; stated && i < stated->written->count; i++) {
+        const char *option = stated->written->entries[i].key;
+        if (!text_equal(option, "path") && source_spec_has(stated, option))
+            options = tree_with(&store->pool, options, option, tree_get(stated->written, option));
+    }
+    return source_spec_read(&store->pool, "y", options, &feed->options, error);
+}
+
+static bool attach_source(SampleStore *store, const StoreRequest *request, PortFeed *feed,
+                          Error *error)
+{
+    feed->source = find_source(store, request, feed->column, error);
+    if (!feed->source)
+        return false;
+    POOL_PUSH(&store->pool, feed->source->feeds, feed->source->feed_count, feed);
+    return check_options(feed, error);
+}
+
 static bool bind_port(SampleStore *store, const StoreRequest *request, size_t column, Error *error)
 {
     PortFeed *feed = &store->feeds[column];
@@ -144,8 +182,16 @@ static bool bind_port(SampleStore *store, const StoreRequest *request, size_t co
     feed->is_alone = count_ports(request->data, port->is_target) == 1;
     const List *list = port->is_target ? &request->files->y : &request->files->x;
     long found = list_find(list, port->name);
-    if (found >= 0) {
-        feed->options = LIST_AT(*list, SourceSpec, found);
+    const SourceSpec *stated = found >= 0 ? &LIST_AT(*list, SourceSpec, found) : NULL;
+    const DataRequest *data = request->data;
+    bool learns = !data->decoding || !data->decoding->count;
+    const PortDecoding *trained =
+        decoding_find(learns ? data->initial_decoding : data->decoding, port);
+    if (port->is_target && copies_input(store, request, stated, trained)) {
+        if (!bind_to_input(store, request, stated, feed, error))
+            return false;
+    } else if (stated) {
+        feed->options = *stated;
     } else if (port->is_target && !list->count && store->feeds[0].source->format->has_targets) {
         const SourceSpec *input = &store->feeds[0].options;
         feed->is_implied = true;
@@ -153,23 +199,29 @@ static bool bind_port(SampleStore *store, const StoreRequest *request, size_t co
     } else {
         return lacks_source(request, feed, error);
     }
-    DataSource *source = find_source(store, request, column, error);
-    if (!source)
+    if (!attach_source(store, request, feed, error))
         return false;
-    feed->source = source;
     /* One source for several ports must have something for each. */
     if (!list->keys && !feed->is_alone &&
-        (!source->format->has_targets || feed->options.columns.count ||
+        (!feed->source->format->has_targets || feed->options.columns.count ||
          feed->options.features.count || feed->options.key))
         return lacks_source(request, feed, error);
-    POOL_PUSH(&store->pool, source->feeds, source->feed_count, feed);
-    if (!check_options(feed, error))
-        return false;
-    const DataRequest *data = request->data;
-    const Decoding *decoding = source->learns ? data->initial_decoding : data->decoding;
-    if (!feed_inherit(feed, decoding_find(decoding, port), data->reads_as_version_1, error))
+    if (!feed_inherit(feed, trained, data->reads_as_version_1, error))
         return false;
     return feed_bind_features(feed, error);
+}
+
+/* Weights belong to their split, so they are not recorded, and inherit nothing. */
+static bool bind_weights(SampleStore *store, const StoreRequest *request, Error *error)
+{
+    size_t column = store->feed_count - 1;
+    store->feeds[column] = (PortFeed){
+        .port = {.name = "sample_weight", .is_target = true, .shape = SHAPE(1)},
+        .column = column,
+        .options = request->files->sample_weight,
+        .is_weight = true,
+    };
+    return attach_source(store, request, &store->feeds[column], error);
 }
 
 bool store_bind(SampleStore *store, const StoreRequest *request, Error *error)
@@ -179,11 +231,12 @@ bool store_bind(SampleStore *store, const StoreRequest *request, Error *error)
     if (!check_names(request, true, error))
         return false;
     inventory_add_split(request->files, request->dir);
-    store->feed_count = request->data->port_count;
+    store->has_weights = request->files->sample_weight.path && count_ports(request->data, true);
+    store->feed_count = request->data->port_count + store->has_weights;
     store->feeds = pool_alloc(&store->pool, store->feed_count, sizeof(PortFeed));
     store->file_feeds = store->feeds;
-    for (size_t i = 0; i < store->feed_count; i++)
+    for (size_t i = 0; i < request->data->port_count; i++)
         if (!bind_port(store, request, i, error))
             return false;
-    return true;
+    return !store->has_weights || bind_weights(store, request, error);
 }

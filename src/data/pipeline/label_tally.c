@@ -28,9 +28,8 @@ static void add_name(json_t *names, const ClassSet *classes, Label label, Memory
     json_object_set_new_nocheck(names, key, json_string_nocheck(is_decimal ? key : label.text));
 }
 
-void label_tally_add(LabelTally *tally, const PortFeed *feed, RawValue value, MemoryPool *scratch)
+static void add_label(LabelTally *tally, const PortFeed *feed, Label label, MemoryPool *scratch)
 {
-    Label label = feed_label(feed, value, scratch);
     bool was_class =
         feed->trained && class_set_find(&feed->trained->classes, scratch, label) != NAME_ABSENT;
     if (cell_is_missing(bytes_of_text(label.text)) && !was_class)
@@ -42,10 +41,18 @@ void label_tally_add(LabelTally *tally, const PortFeed *feed, RawValue value, Me
     add_name(tally->names, &feed->classes, label, scratch);
 }
 
-static size_t classes_of_port(const Port *port)
+void label_tally_add(LabelTally *tally, const PortFeed *feed, RawValue value, MemoryPool *scratch)
 {
+    Labels labels = feed_labels(feed, value, scratch);
+    for (size_t i = 0; i < labels.count; i++)
+        add_label(tally, feed, labels.items[i], scratch);
+}
+
+static size_t classes_taken(const PortFeed *feed)
+{
+    const Port *port = &feed->port;
     if (port->kind == PORT_BINARY)
-        return 2;
+        return feed->options.separator ? shape_size(port->shape) : 2;
     return port->kind == PORT_ONE_HOT ? shape_last(port->shape) : port->classes;
 }
 
@@ -153,7 +160,7 @@ static void learn_classes(const LabelTally *tally, PortFeed *feed)
         take_names(pool, tally->names, classes);
     }
     if (feed->trained)
-        keep_known_numbers(pool, &feed->trained->classes, classes_of_port(&feed->port), classes);
+        keep_known_numbers(pool, &feed->trained->classes, classes_taken(feed), classes);
     class_set_index(pool, classes);
 }
 
@@ -169,7 +176,7 @@ static void append_names(const ClassSet *classes, const char *quote, Error *erro
 static bool check_classes(const PortFeed *feed, Error *error)
 {
     const Port *port = &feed->port;
-    size_t expected = classes_of_port(port), count = feed->classes.count;
+    size_t expected = classes_taken(feed), count = feed->classes.count;
     if (count == expected || (count < expected && !(port->is_target && feed->source->learns)))
         return true;
     error_set(error, STATUS_DATA, "%s has %zu classes (", feed->source->path, count);
@@ -193,7 +200,7 @@ bool label_tally_settle_classes(const LabelTally *tally, PortFeed *feed, Error *
 
 static void advise(const ClassSet *found, const PortFeed *feed, Error *error)
 {
-    size_t units = classes_of_port(&feed->port);
+    size_t units = classes_taken(feed);
     double first = label_of_name(found->names[0]).number;
     double last = label_of_name(found->names[found->count - 1]).number;
     double offset = (double)feed->options.label_offset;

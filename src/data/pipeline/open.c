@@ -16,10 +16,25 @@ static bool look_swapped(const SampleStore *store)
            shape_fits(y->stored, x->port.shape);
 }
 
+/* The source of `y: x` is opened in the input's name, so that its format chooses the same array,
+ * feature or columns. */
+static bool open_source(DataSource *source, Error *error)
+{
+    PortFeed *feed = source->feeds[0];
+    Port own = feed->port;
+    if (feed->copied) {
+        feed->port = feed->copied->port;
+        feed->is_alone = true;
+    }
+    bool ok = source->format->open(source, error);
+    feed->port = own;
+    return ok;
+}
+
 static bool open_formats(SampleStore *store, Error *error)
 {
     for (size_t i = 0; i < store->source_count; i++)
-        if (!store->sources[i]->format->open(store->sources[i], error))
+        if (!open_source(store->sources[i], error))
             return false;
     return true;
 }
@@ -148,7 +163,7 @@ SampleStore *store_borrow(SampleStore *owner, const StoreRequest *request)
 /* `feeds` are those of the files, which a cache replaces in the store. */
 static void record_training(SampleStore *store, const PortFeed *feeds, const DataRequest *data)
 {
-    for (size_t i = 0; i < store->feed_count; i++) {
+    for (size_t i = 0; i < data->port_count; i++) {
         PortDecoding entry = feed_decoding(&feeds[i]);
         decoding_add(data->decoding, &entry);
         const char *changes = feed_inherited_changes(&store->pool, &feeds[i]);

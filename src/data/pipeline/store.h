@@ -15,6 +15,7 @@ typedef struct SampleStore {
     PortFeed *feeds;            /* one a column */
     const PortFeed *file_feeds; /* the same, until a cache takes their place */
     size_t feed_count;
+    bool has_weights; /* its last column is sample_weight, which no port asked for */
     DataSource **sources;
     size_t source_count;
     FileWatch watch;    /* the files that passes read again */

@@ -90,7 +90,8 @@ static bool check_paths(const DataSource *source, const CsvReader *csv, size_t i
               feed_port_name(feed).text, size);
     if (feed->port.kind == PORT_BINARY && feed->port.shape.rank == 1)
         error_append(error,
-                     "; for several labels a row, give it %zu columns of 0 and 1, or for one, "
+                     "; for several labels a row, say what is between them with {path: ..., "
+                     "separator: \" \"}, or give it %zu columns of 0 and 1, or for one, "
                      "use softmax and the loss sparse_categorical_crossentropy",
                      size);
     else
@@ -411,7 +412,7 @@ static void csv_add_inputs(DataSource *source)
 
 const SourceFormat csv_format = {
     .name = "CSV",
-    .options = "columns features missing header delimiter decimal folder",
+    .options = "columns features missing header delimiter decimal folder separator",
     .has_fields = true,
     .has_targets = true,
     .recognise = csv_recognise,

@@ -79,7 +79,7 @@ static bool has_initial_columns(const ColumnChooser *chooser, const PortFeed *fe
         return layout->width == trained->traits.width;
     if (!layout->names || !columns_are_named(columns, layout->names, layout->width))
         return false;
-    bool is_one_cell = trained->traits.images || feed_takes_label(feed);
+    bool is_one_cell = trained->traits.images || feed_takes_label(feed) || feed->options.separator;
     return columns->count == shape_size(feed->port.shape) || (is_one_cell && columns->count == 1);
 }
 
@@ -131,10 +131,11 @@ static bool by_option(const ColumnChooser *chooser, PortFeed *feed, ColumnList *
 static bool ask_for_columns(const ColumnChooser *chooser, const PortFeed *feed, Error *error)
 {
     const CsvLayout *layout = chooser->layout;
+    const char *side = feed->port.is_target ? "y" : "x";
     error_set(error, STATUS_DATA,
               "%s: say which of its %zu columns are for %s, with %s: {path: ..., columns: ...}",
               chooser->source->path, layout->width, feed_port_name(feed).text,
-              feed->port.is_target ? "y" : "x");
+              feed->is_weight ? feed->port.name : side);
     Hint hint = {.given = ""};
     for (size_t i = 0; layout->names && i < layout->width; i++)
         hint_offer(&hint, layout->names[i]);
@@ -190,7 +191,7 @@ static void describe(const ColumnChooser *chooser, PortFeed *feed, ColumnList co
     bool is_text = kind != CSV_NUMBER;
     bool is_label = feed_takes_label(feed) && !feed->options.folder &&
                     (is_single || is_text || feed->classes.count || feed->classes.by_value);
-    if (columns.count == 1 && is_label)
+    if (columns.count == 1 && (is_label || feed->options.separator))
         feed->content = CONTENT_LABEL;
     else if (columns.count == 1 && (feed->options.folder || (is_text && !is_single)))
         feed->content = CONTENT_IMAGE_PATH;

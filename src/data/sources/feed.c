@@ -77,6 +77,29 @@ static void disown_unfit_options(PortFeed *feed)
         source_spec_set(pool, options, "resize", NULL);
 }
 
+/* The samples stay in the file's units: see train/setup/standardize.h. */
+static bool check_standardize(PortFeed *feed, Error *error)
+{
+    SourceSpec *options = &feed->options;
+    bool applies = feed->port.is_target && feed->port.kind == PORT_VALUES && !feed->is_weight;
+    if (!applies && source_spec_inherits(options, "standardize"))
+        source_spec_set(feed->source->pool, options, "standardize", NULL);
+    if (!options->standardize)
+        return true;
+    Place place = tree_place(options->written, "standardize");
+    if (!applies)
+        return fail_at(error, place,
+                       "standardize is for the targets of a regression, unlike %s; remove it%s",
+                       feed_port_name(feed).text,
+                       feed->port.is_target ? "" : ", and use a Normalization layer");
+    if (!feed->source->learns && !(feed->trained && feed->trained->options.standardize))
+        return fail_at(error, place,
+                       "the training targets of %s are not standardized, so these cannot be; set "
+                       "standardize on those alone",
+                       feed_port_name(feed).text);
+    return true;
+}
+
 bool feed_prepare(PortFeed *feed, Error *error)
 {
     SourceSpec *options = &feed->options;
@@ -87,6 +110,8 @@ bool feed_prepare(PortFeed *feed, Error *error)
             return misplaced(feed, for_images[i], "PNG or JPEG images", error);
     if (feed->content == CONTENT_CELLS)
         return feed_prepare_features(feed, error);
+    if (!check_standardize(feed, error))
+        return false;
     if (!feed_prepare_labels(feed, error))
         return false;
     if (options->transpose && feed->stored.rank < 2 && feed->port.shape.rank < 2)
@@ -162,6 +187,9 @@ static bool check_value(const PortFeed *feed, float value, size_t index, Error *
 bool feed_check(const PortFeed *feed, const void *sample, Error *error)
 {
     size_t size = shape_size(feed->port.shape);
+    if (feed->is_weight && value_at(feed, sample, 0) < 0)
+        return fail(error, STATUS_DATA, "the sample_weight is %.9g, but must not be negative",
+                    value_at(feed, sample, 0));
     if (feed->port.kind == PORT_VALUES &&
         (feed->dtype == DTYPE_U8 || elements_are_finite(sample, size)))
         return true;
@@ -235,7 +263,7 @@ bool feed_convert(const PortFeed *feed, RawValue value, size_t row, MemoryPool *
         return false;
     if (feed->options.transpose)
         transpose(feed, scratch, out);
-    if (feed_changes_values(feed) && !feed->classes.count)
+    if (feed_changes_values(feed) && !feed->classes.count && !feed->options.separator)
         change_values(feed, out);
     if (!feed_check(feed, out, error)) {
         feed_image_explain(changes, error);

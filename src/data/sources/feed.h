@@ -24,9 +24,11 @@ typedef struct PortFeed {
     Port port;
     size_t column; /* of a batch */
     SourceSpec options;
-    const PortDecoding *trained; /* what it inherits from, or null */
-    bool is_alone;               /* the only input, or the only target */
-    bool is_implied;             /* a target that is looked for in x, as no y was given */
+    const PortDecoding *trained;   /* what it inherits from, or null */
+    bool is_alone;                 /* the only input, or the only target */
+    bool is_implied;               /* a target that is looked for in x, as no y was given */
+    bool is_weight;                /* a split's sample_weight, in the guise of a target */
+    const struct PortFeed *copied; /* of a target that is `y: x`: the input */
     struct DataSource *source;
 
     /* Set by the format, which also puts what it chose or sniffed in `options`. */
@@ -53,6 +55,8 @@ static inline bool feed_shape_is_open(const PortFeed *feed)
 /* "input 'pixels'" or "output 'digit'" */
 static inline ShortText feed_port_name(const PortFeed *feed)
 {
+    if (feed->is_weight)
+        return short_printf("%s", feed->port.name);
     return short_printf("%s '%s'", feed->port.is_target ? "output" : "input", feed->port.name);
 }
 
@@ -64,6 +68,13 @@ static inline bool feed_takes_label(const PortFeed *feed)
     if (port->kind == PORT_ONE_HOT)
         return size == shape_last(port->shape);
     return port->kind != PORT_VALUES && size == 1;
+}
+
+/* Whether a sample of the port says yes or no to each of several labels. */
+static inline bool feed_takes_several_labels(const PortFeed *feed)
+{
+    const Port *port = &feed->port;
+    return port->kind == PORT_BINARY && shape_size(port->shape) == shape_last(port->shape);
 }
 
 static inline size_t feed_sample_bytes(const PortFeed *feed)

@@ -36,7 +36,7 @@ static ImageRequest image_request(const PortFeed *feed)
     return (ImageRequest){
         .channels = stated ? stated : channels_of_port(feed),
         .values = options->resize[0] ? 0 : shape_size(feed->port.shape),
-        .keeps_depth = depth ? depth > 1 : feed->port.is_target,
+        .keeps_depth = depth ? depth > 1 : feed->port.is_target && !feed->copied,
         .palette = palette_use(feed),
         .turns_upright = options->exif_orientation == EXIF_ORIENTATION_APPLY,
         .ignores_colour = stated != 0,

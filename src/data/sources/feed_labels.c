@@ -10,6 +10,8 @@
 
 bool feed_has_labels(const PortFeed *feed)
 {
+    if (feed->options.separator)
+        return feed_takes_several_labels(feed) && feed->content == CONTENT_LABEL;
     bool is_one_number = feed->content == CONTENT_NUMBERS && shape_size(feed->stored) == 1;
     return feed_takes_label(feed) && (feed->content == CONTENT_LABEL || is_one_number);
 }
@@ -59,6 +61,13 @@ static void warn_of_numbers_as_names(const PortFeed *feed)
 bool feed_prepare_labels(PortFeed *feed, Error *error)
 {
     const SourceSpec *options = &feed->options;
+    if (source_spec_inherits(options, "separator") && feed->content == CONTENT_NUMBERS)
+        source_spec_set(feed->source->pool, &feed->options, "separator", NULL);
+    if (options->separator && !feed_has_labels(feed))
+        return fail_at(error, tree_place(options->written, "separator"),
+                       "separator needs one column, and an output with a unit for each label and "
+                       "the loss binary_crossentropy, unlike %s and %s",
+                       feed->source->path, feed_port_name(feed).text);
     bool is_stated = class_option_is_on(options->classes);
     if (is_stated && !feed_has_labels(feed))
         return fail_at(error, tree_place(options->written, "classes"),
@@ -88,7 +97,7 @@ static Label label_of_number(RawValue value, MemoryPool *scratch)
     return label_of_name(digits);
 }
 
-Label feed_label(const PortFeed *feed, RawValue value, MemoryPool *scratch)
+static Label only_label(const PortFeed *feed, RawValue value, MemoryPool *scratch)
 {
     Label label;
     if (feed->content == CONTENT_NUMBERS)
@@ -96,6 +105,36 @@ Label feed_label(const PortFeed *feed, RawValue value, MemoryPool *scratch)
     else
         label = (Label){.text = encoding_to_utf8(scratch, value.bytes), .number = value.number};
     return class_set_respell(&feed->classes, scratch, label);
+}
+
+/* Spaces around a label are no part of it, and nothing between two separators is no label. */
+static Labels split_labels(const PortFeed *feed, RawValue value, MemoryPool *scratch)
+{
+    const char *separator = feed->options.separator;
+    Labels labels = {0};
+    for (const char *rest = encoding_to_utf8(scratch, value.bytes); *rest;) {
+        const char *found = strstr(rest, separator);
+        const char *start = rest, *end = found ? found : rest + strlen(rest);
+        rest = found ? found + strlen(separator) : end;
+        while (start < end && *start == ' ')
+            start++;
+        while (start < end && end[-1] == ' ')
+            end--;
+        if (start == end)
+            continue;
+        Label label = label_of_name(pool_printf(scratch, "%.*s", (int)(end - start), start));
+        POOL_PUSH(scratch, labels.items, labels.count,
+                  class_set_respell(&feed->classes, scratch, label));
+    }
+    return labels;
+}
+
+Labels feed_labels(const PortFeed *feed, RawValue value, MemoryPool *scratch)
+{
+    if (feed->options.separator)
+        return split_labels(feed, value, scratch);
+    Label label = only_label(feed, value, scratch);
+    return (Labels){.items = pool_copy(scratch, &label, sizeof label), .count = 1};
 }
 
 static bool convert_number(const PortFeed *feed, Label label, float *out, Error *error)
@@ -135,10 +174,47 @@ static bool missing_label(const PortFeed *feed, const char *name, Error *error)
     return false;
 }
 
+/* Among several labels, a number is that of a unit, unless the classes have names. */
+static bool find_unit(const PortFeed *feed, Label label, MemoryPool *scratch, size_t *unit,
+                      Error *error)
+{
+    size_t units = shape_size(feed->port.shape);
+    *unit = class_set_find(&feed->classes, scratch, label);
+    if (*unit < units)
+        return true;
+    if (cell_is_missing(bytes_of_text(label.text)))
+        return missing_label(feed, label.text, error);
+    if (feed->classes.count)
+        return no_such_class(feed, label.text, error);
+    double number = label.number - (double)feed->options.label_offset;
+    bool is_unit = number >= 0 && number < (double)units && number == floor(number);
+    if (!is_unit)
+        return fail(error, STATUS_DATA, "a label is '%.80s', but %s takes the numbers 0 to %zu",
+                    label.text, feed_port_name(feed).text, units - 1);
+    *unit = (size_t)number;
+    return true;
+}
+
+static bool convert_several(const PortFeed *feed, RawValue value, MemoryPool *scratch, float *out,
+                            Error *error)
+{
+    memset(out, 0, shape_size(feed->port.shape) * sizeof *out);
+    Labels labels = split_labels(feed, value, scratch);
+    for (size_t i = 0; i < labels.count; i++) {
+        size_t unit;
+        if (!find_unit(feed, labels.items[i], scratch, &unit, error))
+            return false;
+        out[unit] = 1;
+    }
+    return true;
+}
+
 bool feed_convert_label(const PortFeed *feed, RawValue value, MemoryPool *scratch, float *out,
                         Error *error)
 {
-    Label label = feed_label(feed, value, scratch);
+    if (feed->options.separator)
+        return convert_several(feed, value, scratch, out, error);
+    Label label = only_label(feed, value, scratch);
     size_t class = class_set_find(&feed->classes, scratch, label);
     if (class == NAME_ABSENT && cell_is_missing(bytes_of_text(label.text)))
         return missing_label(feed, label.text, error);

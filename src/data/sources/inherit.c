@@ -102,6 +102,7 @@ PortDecoding feed_decoding(const PortFeed *feed)
         .classes = feed->classes,
     };
     entry.traits.images = feed_has_images(feed);
+    entry.traits.copies_input = feed->copied != NULL;
     return entry;
 }
 

@@ -17,20 +17,21 @@ static void find_files(const char *path, const char *dir)
     pool_free(&pool);
 }
 
-static void add_sources(const List *sources, const char *dir)
+static void add_source(const SourceSpec *source, const char *dir)
 {
     MemoryPool pool = {0};
-    for (size_t i = 0; i < sources->count; i++) {
-        const SourceSpec *source = &LIST_AT(*sources, SourceSpec, i);
-        inputs_add_source(path_join(&pool, dir, source->path), dir, find_files);
-        if (source->folder)
-            inputs_add_source(path_join(&pool, dir, source->folder), dir, find_files);
-    }
+    inputs_add_source(path_join(&pool, dir, source->path), dir, find_files);
+    if (source->folder)
+        inputs_add_source(path_join(&pool, dir, source->folder), dir, find_files);
     pool_free(&pool);
 }
 
 void inventory_add_split(const SplitSpec *split, const char *dir)
 {
-    add_sources(&split->x, dir);
-    add_sources(&split->y, dir);
+    for (size_t i = 0; i < split->x.count; i++)
+        add_source(&LIST_AT(split->x, SourceSpec, i), dir);
+    for (size_t i = 0; i < split->y.count; i++)
+        add_source(&LIST_AT(split->y, SourceSpec, i), dir);
+    if (split->sample_weight.path)
+        add_source(&split->sample_weight, dir);
 }

@@ -6,16 +6,16 @@
 enum { SCORE_PREDICTION, SCORE_TARGET };
 enum { SCORE_RESULT, SCORE_GRADIENT };
 
-static float measure(const Scoring *scoring, const ScoreRow *row)
+static float measure(const Scoring *scoring, const ScoreRow *row, float factor)
 {
     /* A loss that clips its probabilities, or reads only one of them, would hide an infinity. */
     if (scoring->is_loss && !row->gradient && !row_is_finite(row->prediction, row->width))
         return NAN;
     float result = scoring->measure(row);
-    if (!scoring->class_weights)
+    if (scoring->class_weights)
+        factor *= scoring->class_weights[row_weighed_class(row)];
+    if (factor == 1)
         return result;
-    size_t class = row->width == 1 ? *row->target > 0.5F : row_class(row);
-    float factor = scoring->class_weights[class];
     for (size_t i = 0; row->gradient && i < row->width; i++)
         row->gradient[i] *= factor;
     return result * factor;
@@ -31,13 +31,15 @@ static void score(const Task *task)
                     .width = prediction.columns,
                     .target_width = target.columns,
                     .logits = scoring->logits};
+    const float *weights = scoring->is_loss ? task->step->batch.weights : NULL;
     for (size_t sample = 0; sample < results.rows; sample++) {
+        float weight = weights ? weights[task->samples.first + sample] : 1;
         double total = 0;
         for (size_t i = sample * rows; i < (sample + 1) * rows; i++) {
             row.prediction = matrix_row(prediction, i);
             row.target = matrix_row(target, i);
             row.gradient = gradient.data ? matrix_row(gradient, i) : NULL;
-            total += measure(scoring, &row);
+            total += measure(scoring, &row, weight);
         }
         *matrix_row(results, sample) = (float)(scoring->summed ? total : total / (double)rows);
     }
@@ -104,4 +106,9 @@ size_t row_class(const ScoreRow *row)
     if (row->target_width == 1)
         return (size_t)fminf(fmaxf(*row->target, 0), (float)row->width);
     return row_argmax(row->target, row->target_width);
+}
+
+size_t row_weighed_class(const ScoreRow *row)
+{
+    return row->width == 1 ? *row->target > 0.5F : row_class(row);
 }

@@ -17,16 +17,14 @@ typedef struct Scoring {
     const void *options; /* for each row */
     bool logits;         /* likewise */
 
-    bool is_loss; /* the rest is for a loss */
-    bool summed;  /* over rows and samples, rather than averaged */
-    float weight; /* a factor on the gradient */
-    /* If not null, a factor for each row's class: see row_class. A single unit's class is its
-     * target rounded to 0 or 1. */
-    const float *class_weights;
+    bool is_loss;               /* the rest is for a loss */
+    bool summed;                /* over rows and samples, rather than averaged */
+    float weight;               /* a factor on the gradient */
+    const float *class_weights; /* if not null, a factor for each row, by row_weighed_class */
 } Scoring;
 
-/* Each sample's loss. If `prediction` wants a gradient, this also seeds it. If not, a prediction
- * that is not finite has a loss that is not finite either. */
+/* Each sample's loss, times its weight in the batch. If `prediction` wants a gradient, this also
+ * seeds it. If not, a prediction that is not finite has a loss that is not finite either. */
 Value *emit_loss_score(Graph *graph, Scoring scoring, Value *prediction, Value *target);
 
 /* Each sample's mean over its rows. */
@@ -47,3 +45,6 @@ static inline float row_target_at(const ScoreRow *row, size_t unit)
 
 /* The class that a row's target names, be it a number or one-hot. */
 size_t row_class(const ScoreRow *row);
+
+/* The same, but a single unit's class is its target rounded to 0 or 1. */
+size_t row_weighed_class(const ScoreRow *row);

@@ -291,11 +291,24 @@ static bool review_score(const Head *head, const Score *score)
     return review_output_need(head, score, expects);
 }
 
+static bool review_standardized_reach(const Head *head)
+{
+    if (isinf(head->layer->range.low) && isinf(head->layer->range.high))
+        return false;
+    review_warn(head->review, head->layer->name, head->producer->place,
+                "'%s' gives %s, but standardized targets lie on both sides of 0, with no bound; "
+                "remove the activation",
+                head->layer->name, describe_output(head).text);
+    return true;
+}
+
 static bool review_reach(const Head *head)
 {
     const TargetSummary *targets = head->targets;
     if (head->port->kind == PORT_INDICES || head->loss->form == FORM_LOGITS)
         return false;
+    if (head->layer->standardization)
+        return review_standardized_reach(head);
     double slack = RANGE_SLACK * targets->deviation + ROUNDING * fabs(targets->mean);
     Interval reach = interval_add(head->layer->range, (Interval){-slack, slack});
     if (!interval_contains(reach, targets->range)) {
@@ -349,14 +362,12 @@ static void review_size(const Head *head)
     double size = hypot(head->targets->mean, head->targets->deviation);
     if (head->port->kind != PORT_VALUES || size < LARGE_TARGETS || is_rescaled(head))
         return;
-    if (initial_size(head) * NEAR_FACTOR > size)
+    if (head->layer->standardization || initial_size(head) * NEAR_FACTOR > size)
         return;
     review_warn(head->review, head->layer->name, head->layer->place,
                 "the targets of '%s' are large (mean %g, deviation %g), so training will spend its "
-                "steps on reaching them, or diverge; end the model with {type: Rescaling, scale: "
-                "%.3g, offset: %.3g}, or give y scale: 1/%.0f",
-                head->layer->name, head->targets->mean, head->targets->deviation,
-                head->targets->deviation, head->targets->mean, pow(10, floor(log10(size))));
+                "steps on reaching them, or diverge; give y standardize: true",
+                head->layer->name, head->targets->mean, head->targets->deviation);
 }
 
 /* What is wrong with the targets, whatever the model. */
@@ -376,9 +387,10 @@ static void review_targets(const Head *head)
                     "leave it out of x",
                     head->layer->name,
                     review_feature_name(review, targets->copy.input, targets->copy.element));
-    const List *class_weight = &review->spec->fit.class_weight;
-    if (class_weight->count && head->width > 1 && !targets_name_one_class(head))
-        review_warn(review, head->layer->name, class_weight->places[0],
+    const Tree *class_weight = review->spec->fit.class_weight;
+    if (review->network->objective.class_weights && head->width > 1 &&
+        !targets_name_one_class(head))
+        review_warn(review, head->layer->name, class_weight->place,
                     "class_weight weighs a whole sample by one class, but the targets of '%s' have "
                     "several labels or none, and only the first counts; remove class_weight",
                     head->layer->name);

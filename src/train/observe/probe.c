@@ -70,6 +70,7 @@ static ProgramRequest request_for(MemoryPool *pool, const Model *model, Collecti
             POOL_PUSH(pool, fetches, count, model->layers[i]);
     training.mode = MODE_PROBE;
     training.fetches = (Layers){fetches, count};
+    training.fetches_raw = true;
     return training;
 }
 

@@ -76,6 +76,7 @@ static bool adapt_layer(MemoryPool *pool, const Model *model, const Layer *layer
         .mode = MODE_PREDICT,
         .batch_size = size_min(MOST_FLOATS / sample_floats + 1, MOST_ROWS),
         .fetches = {layer->inputs, 1},
+        .fetches_raw = true,
     };
     const Program *program = program_new(pool, model, NULL, engine, request, error);
     if (!program)

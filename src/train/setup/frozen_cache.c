@@ -104,6 +104,7 @@ bool frozen_cache_cut(FrozenCache *frozen, Network *network, Dataset *train, Dat
         .batch_size = size_min(network_chunk(network, dataset_count(train)),
                                FILL_ROWS_A_SHARD * network->engine.shards),
         .fetches = frozen->cut,
+        .fetches_raw = true,
     };
     frozen->program = network_program(network, request, error);
     return frozen->program != NULL;
@@ -118,6 +119,8 @@ static bool table_allocate(FrozenTable *table, const FrozenCache *frozen, Networ
     table->columns = pool_alloc(pool, count, sizeof *table->columns);
     if (frozen->is_kept)
         table->rows = pool_alloc(pool, dataset_id_limit(table->data), sizeof *table->rows);
+    if (frozen->is_kept && dataset_has_weights(table->data))
+        table->weights = pool_alloc(pool, rows, sizeof *table->weights);
     for (size_t c = 0; c < count; c++) {
         size_t size = column_size(frozen, network, c);
         table->memory[c] = pool_alloc_large(pool, rows * size * sizeof(float),
@@ -230,6 +233,8 @@ static bool table_fill(FrozenTable *table, const FrozenCache *frozen, Error *err
         table_compute(table, frozen, batch, batch.position);
         for (size_t i = 0; i < batch.rows; i++)
             table->rows[dataset_batch_ids(table->data)[i]] = (uint32_t)(batch.position + i);
+        if (batch.weights)
+            memcpy(table->weights + batch.position, batch.weights, batch.rows * sizeof(float));
     }
 }
 
@@ -250,6 +255,8 @@ static Batch batch_of_rows(const FrozenCache *frozen, const FrozenTable *table, 
 {
     for (size_t i = 0; i < batch.rows; i++)
         frozen->index[i] = (uint32_t)(first + i);
+    if (table->weights)
+        batch.weights = table->weights + first;
     batch.columns = table->columns;
     batch.index = frozen->index;
     return batch;

@@ -14,6 +14,7 @@ typedef struct FrozenTable {
     char **memory; /* of each column */
     Column *columns;
     uint32_t *rows; /* by the sample's id */
+    float *weights; /* of each row, if it is kept and the samples have any */
 } FrozenTable;
 
 /* Zero is none. It lives in the network's pool. */

@@ -8,9 +8,11 @@
 #include "train/callbacks/callback_list.h"
 #include "train/optimizers/optimizer.h"
 #include "train/setup/adapt.h"
+#include "train/setup/class_weights.h"
 #include "train/setup/estimate.h"
 #include "train/setup/infer_shapes.h"
 #include "train/setup/initial_weights.h"
+#include "train/setup/standardize.h"
 
 bool trainer_build(Trainer *trainer, long threads, size_t shards, Error *error)
 {
@@ -19,6 +21,8 @@ bool trainer_build(Trainer *trainer, long threads, size_t shards, Error *error)
     if (!infer_input_shapes(&network->pool, spec, error))
         return false;
     if (!network_build(network, spec_network(spec), threads, shards, error))
+        return false;
+    if (!class_weights_check(spec->fit.class_weight, network, error))
         return false;
     if (!callbacks_check(spec, &network->objective, error))
         return false;
@@ -65,6 +69,10 @@ static bool open_data(Trainer *trainer, Error *error)
     if (!data_open_training(&spec->data, &request, &trainer->train, &trainer->validation, error))
         return false;
     initial_weights_compare(trainer);
+    if (!standardize_targets(trainer, error))
+        return false;
+    if (!class_weights_apply(spec->fit.class_weight, network, trainer->train, error))
+        return false;
     if (!adapt_model(&network->model, &network->engine, trainer->train, error))
         return false;
     DataStats stats = dataset_stats(trainer->train);

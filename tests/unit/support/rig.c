@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "train/optimizers/lr_schedule.h"
 #include "train/optimizers/optimizer.h"
+#include "train/setup/class_weights.h"
 
 static void require(bool ok, const char *spec, const Error *error)
 {
@@ -86,6 +87,7 @@ void rig_open(Rig *rig, const char *spec, Setting setting, size_t rows)
     require(tree != NULL, spec, &error);
     require(spec_read(pool, tree, "spec", NO_OVERRIDES, &rig->spec, &error), spec, &error);
     require(build_network(network, spec_network(&rig->spec), setting, &error), spec, &error);
+    require(class_weights_apply(rig->spec.fit.class_weight, network, NULL, &error), spec, &error);
     require(model_allocate(pool, &network->model, optimizer_slots(optimizer), &error), spec,
             &error);
 

@@ -1,0 +1,7 @@
+/* A pass over one column of a store, for statistics of the rows that train. */
+#pragma once
+
+#include "data/pipeline/store.h"
+
+bool store_visit_column(SampleStore *store, const RowSet *rows, size_t column, TargetVisitor *visit,
+                        void *context, Error *error);

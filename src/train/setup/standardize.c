@@ -1,0 +1,94 @@
+#include "train/setup/standardize.h"
+
+/* Welford's running moments, for each unit of a target's last axis. */
+typedef struct UnitMoments {
+    size_t size, units; /* of a sample */
+    double count;
+    double *mean, *squares; /* the second is the sum of the squared distances from the first */
+} UnitMoments;
+
+static void add_sample(void *context, const float *values)
+{
+    UnitMoments *moments = context;
+    for (size_t start = 0; start < moments->size; start += moments->units) {
+        moments->count++;
+        for (size_t i = 0; i < moments->units; i++) {
+            double value = values[start + i], distance = value - moments->mean[i];
+            moments->mean[i] += distance / moments->count;
+            moments->squares[i] += distance * (value - moments->mean[i]);
+        }
+    }
+}
+
+/* A unit that never varies is only centred. */
+static Standardization finish(MemoryPool *pool, const UnitMoments *moments)
+{
+    float *mean = pool_alloc(pool, moments->units, sizeof *mean);
+    float *deviation = pool_alloc(pool, moments->units, sizeof *deviation);
+    for (size_t i = 0; i < moments->units; i++) {
+        float spread = (float)sqrt(moments->squares[i] / moments->count);
+        mean[i] = (float)moments->mean[i];
+        deviation[i] = isnormal(spread) ? spread : 1;
+    }
+    return (Standardization){.units = moments->units, .mean = mean, .deviation = deviation};
+}
+
+static bool measure(Trainer *trainer, size_t column, Error *error)
+{
+    Network *network = &trainer->network;
+    const Port *port = &network->objective.ports[column];
+    MemoryPool scratch = {0};
+    size_t units = shape_last(port->shape);
+    UnitMoments moments = {
+        .size = shape_size(port->shape),
+        .units = units,
+        .mean = pool_alloc(&scratch, units, sizeof(double)),
+        .squares = pool_alloc(&scratch, units, sizeof(double)),
+    };
+    bool ok = dataset_visit_target(trainer->train, column, add_sample, &moments, error);
+    if (ok)
+        decoding_set_standardization(network->decoding, port, finish(&network->pool, &moments));
+    pool_free(&scratch);
+    return ok;
+}
+
+static bool have_same_columns(const PortDecoding *a, const PortDecoding *b)
+{
+    const List *left = &a->options.columns, *right = &b->options.columns;
+    bool same = left->count == right->count;
+    for (size_t i = 0; same && i < left->count; i++)
+        same = text_equal(LIST_AT(*left, char *, i), LIST_AT(*right, char *, i));
+    return same;
+}
+
+static bool standardize_output(Trainer *trainer, size_t output, Error *error)
+{
+    Network *network = &trainer->network;
+    size_t column = network->model.input_count + output;
+    const Port *port = &network->objective.ports[column];
+    const PortDecoding *entry = decoding_find(network->decoding, port);
+    if (!entry || !entry->options.standardize || entry->standardization.units)
+        return true;
+    const Component *loss = network->objective.scores[output].spec;
+    if (((const LossType *)loss->type)->expects.targets == NEEDS_NO_ZEROS)
+        return fail_at(error, loss->written->place,
+                       "%s divides by the targets, and standardize centres those of '%s' on 0; use "
+                       "the loss mae, or remove standardize",
+                       loss->spelling, port->name);
+    const PortDecoding *initial = decoding_find(trainer->initial_decoding, port);
+    bool keeps_initial = initial && initial->standardization.units == shape_last(port->shape) &&
+                         have_same_columns(initial, entry);
+    if (!keeps_initial)
+        return measure(trainer, column, error);
+    decoding_set_standardization(network->decoding, port, initial->standardization);
+    return true;
+}
+
+bool standardize_targets(Trainer *trainer, Error *error)
+{
+    Network *network = &trainer->network;
+    for (size_t i = 0; i < network->model.output_count; i++)
+        if (!standardize_output(trainer, i, error))
+            return false;
+    return network_standardize(network, CHECKPOINT_LAST, error);
+}
