@@ -2,8 +2,6 @@
 
 #include <float.h>
 
-#include "ops/loss/score.h"
-
 /* The mean of one layer's output for one sample. */
 typedef struct LayerMean {
     const Classes *classes;
@@ -12,18 +10,19 @@ typedef struct LayerMean {
     float *values; /* the result, and until then room for probabilities */
 } LayerMean;
 
-static LayerMean *means_new(const Sink *sink)
+static LayerMean *means_new(const Ensemble *ensemble)
 {
-    LayerMean *means = pool_alloc(sink->pool, sink->layers.count, sizeof *means);
-    for (size_t i = 0; i < sink->layers.count; i++) {
-        const Classes *classes = &sink->outputs[i].classes;
-        size_t size = shape_size(sink->layers.items[i]->shape);
+    Layers layers = ensemble->members[0].layers;
+    LayerMean *means = pool_alloc(ensemble->pool, layers.count, sizeof *means);
+    for (size_t i = 0; i < layers.count; i++) {
+        const Classes *classes = &ensemble->outputs[i].classes;
+        size_t size = shape_size(layers.items[i]->shape);
         size_t terms = classes->from_logits ? classes->count : size;
         means[i] = (LayerMean){
             .classes = classes,
             .terms = terms,
-            .sums = pool_alloc(sink->pool, terms, sizeof(double)),
-            .values = pool_alloc(sink->pool, terms, sizeof(float)),
+            .sums = pool_alloc(ensemble->pool, terms, sizeof(double)),
+            .values = pool_alloc(ensemble->pool, terms, sizeof(float)),
         };
     }
     return means;
@@ -76,89 +75,75 @@ static const Prediction *earliest(const Ensemble *ensemble)
     return first;
 }
 
-/* Puts the means in `values`, and gives those to the sample, if several members hold it. */
-static void average(const Ensemble *ensemble, uint32_t id, LayerMean *means, const float **values,
-                    SinkSample *sample)
+static const float *const *average(const Ensemble *ensemble)
 {
+    const PredictedSample *sample = ensemble->holder->sample;
     size_t holders = 0;
     for (size_t m = 0; m < ensemble->count; m++)
-        holders += holds(&ensemble->members[m], id);
+        holders += holds(&ensemble->members[m], sample->id);
     if (holders == 1)
-        return;
-    for (size_t i = 0; i < ensemble->sink->layers.count; i++) {
+        return sample->values;
+    for (size_t i = 0; i < ensemble->holder->layers.count; i++) {
         for (size_t m = 0; m < ensemble->count; m++)
-            if (holds(&ensemble->members[m], id))
-                mean_add(&means[i], ensemble->members[m].sample->values[i]);
-        values[i] = mean_finish(&means[i], holders);
+            if (holds(&ensemble->members[m], sample->id))
+                mean_add(&ensemble->means[i], ensemble->members[m].sample->values[i]);
+        ensemble->averaged[i] = mean_finish(&ensemble->means[i], holders);
     }
-    sample->values = values;
+    return ensemble->averaged;
 }
 
-static void count_non_finite(Ensemble *ensemble, const SinkSample *sample)
+static bool take_earliest(Ensemble *ensemble, Error *error)
 {
-    Layers layers = ensemble->sink->layers;
-    bool finite = true;
-    for (size_t i = 0; i < layers.count; i++)
-        finite &= row_is_finite(sample->values[i], shape_size(layers.items[i]->shape));
-    if (finite)
-        return;
-    if (!ensemble->non_finite)
-        ensemble->first_non_finite = sample->position;
-    ensemble->non_finite++;
+    ensemble->holder = earliest(ensemble);
+    bool has_ended = !ensemble->holder;
+    if (has_ended != (ensemble->position == ensemble->samples))
+        return fail(error, STATUS_DATA,
+                    "the folds do not agree on which samples this data has; use the run of one "
+                    "fold");
+    if (ensemble->holder)
+        ensemble->values = average(ensemble);
+    return true;
 }
 
-static bool move_past(Ensemble *ensemble, uint32_t id, Error *error)
+bool ensemble_check_member(const Network *first, const Network *network, const char *checkpoint,
+                           Error *error)
 {
+    if (network == first || meanings_agree(first, network))
+        return true;
+    return fail(error, STATUS_DATA,
+                "%s: has other outputs or classes than the first fold, so the folds cannot be put "
+                "together; list the target's classes in the spec, and train again",
+                checkpoint);
+}
+
+bool ensemble_begin(Ensemble *ensemble, Error *error)
+{
+    if (ensemble->count > 1) {
+        size_t layer_count = ensemble->members[0].layers.count;
+        ensemble->means = means_new(ensemble);
+        ensemble->averaged = pool_alloc(ensemble->pool, layer_count, sizeof(float *));
+    }
+    for (size_t i = 0; i < ensemble->count; i++)
+        if (!prediction_begin(&ensemble->members[i], error))
+            return false;
+    return take_earliest(ensemble, error);
+}
+
+bool ensemble_next(Ensemble *ensemble, Error *error)
+{
+    uint32_t id = ensemble->holder->sample->id;
     for (size_t i = 0; i < ensemble->count; i++)
         if (holds(&ensemble->members[i], id) && !prediction_next(&ensemble->members[i], error))
             return false;
-    return true;
+    ensemble->position++;
+    return take_earliest(ensemble, error);
 }
 
-static bool put_samples(Ensemble *ensemble, Error *error)
+void ensemble_close(Ensemble *ensemble)
 {
-    Sink *sink = ensemble->sink;
-    LayerMean *means = ensemble->count > 1 ? means_new(sink) : NULL;
-    const float **values = pool_alloc(sink->pool, sink->layers.count, sizeof *values);
-    const Prediction *first = earliest(ensemble);
-    size_t position = 0;
-    for (; first && position < sink->samples; position++) {
-        uint32_t id = first->sample->id;
-        if (!kept_cells_read(&ensemble->kept, id, error))
-            return false;
-        SinkSample sample = {
-            .position = position,
-            .row = dataset_source_row(first->data, id),
-            .fold = (size_t)(first - ensemble->members),
-            .file = first->sample->file,
-            .kept = ensemble->kept.cells,
-            .values = first->sample->values,
-            .loss = first->sample->loss,
-        };
-        if (means)
-            average(ensemble, id, means, values, &sample);
-        count_non_finite(ensemble, &sample);
-        if (!sink->format->put(sink, &sample, error))
-            return false;
-        if (!move_past(ensemble, id, error))
-            return false;
-        first = earliest(ensemble);
-    }
-    if (first || position < sink->samples)
-        return fail(error, STATUS_DATA,
-                    "the folds do not agree on which samples this data has; predict with the run "
-                    "of one fold");
-    return true;
-}
-
-bool ensemble_run(Ensemble *ensemble, Error *error)
-{
-    bool ok = true;
-    for (size_t i = 0; ok && i < ensemble->count; i++)
-        ok = prediction_begin(&ensemble->members[i], error);
-    if (ok)
-        ok = put_samples(ensemble, error);
-    for (size_t i = 0; i < ensemble->count; i++)
+    for (size_t i = 0; i < ensemble->count; i++) {
         prediction_close(&ensemble->members[i]);
-    return ok;
+        dataset_close(ensemble->members[i].data);
+        network_close(ensemble->members[i].network);
+    }
 }

@@ -1,23 +1,37 @@
-/* The predictions of one or more networks, on their way to a sink.
+/* The predictions of one or more networks, a sample at a time.
  *
  * Each network has its own reading of the same files, and each sample gets the mean over the
  * networks whose data holds it. For the folds of a cross-validation that is the mean of all on new
  * data, and on their validation splits the prediction of the one fold that did not train on it. */
 #pragma once
 
-#include "predict/kept_cells.h"
+#include "predict/meaning.h"
 #include "predict/predict.h"
-#include "predict/sinks/sink.h"
 
+/* The caller sets the first group of members, and zeroes the rest. */
 typedef struct Ensemble {
-    Prediction *members; /* not begun; their layers have the shapes and the classes of the sink's */
+    MemoryPool *pool;
+    Prediction *members; /* not begun; see ensemble_check_member */
     size_t count;
-    KeptCells kept;
-    Sink *sink; /* begun */
+    const OutputMeaning *outputs; /* of each of their layers */
+    size_t samples;               /* how many different ones they hold together */
 
-    /* Set by ensemble_run. */
-    size_t non_finite;       /* the samples with a value that is NaN or infinite */
-    size_t first_non_finite; /* the position of the first of them */
+    /* The latest sample. */
+    const Prediction *holder;   /* the first member that has it; null after the last sample */
+    const float *const *values; /* one for each layer */
+    size_t position;
+
+    struct LayerMean *means;
+    const float **averaged;
 } Ensemble;
 
-bool ensemble_run(Ensemble *ensemble, Error *error);
+/* Fails unless `network`, from that checkpoint, has the outputs and classes of the first. */
+bool ensemble_check_member(const Network *first, const Network *network, const char *checkpoint,
+                           Error *error);
+
+/* As for a Prediction. */
+bool ensemble_begin(Ensemble *ensemble, Error *error);
+bool ensemble_next(Ensemble *ensemble, Error *error);
+
+/* Closes the members, with their data and their networks. */
+void ensemble_close(Ensemble *ensemble);

@@ -27,8 +27,9 @@ typedef struct Predictor {
     Column *columns;
     uint32_t *identity; /* the index of a batch of `columns`: 0, 1, 2, ... */
 
-    Matrix *values;    /* of the latest chunk, for each fetch */
-    size_t rows, next; /* its samples, and the first that is yet to be handed out */
+    Batch batch;    /* the latest chunk */
+    Matrix *values; /* its results, for each fetch */
+    size_t next;    /* the first of its samples that is yet to be handed out */
     PredictedSample sample;
     uint64_t *hashes, *hashes_again; /* of the inputs: for the keys, and as they were computed on */
 } Predictor;
@@ -289,6 +290,7 @@ static void take_sample(Predictor *predictor)
     Prediction *prediction = predictor->prediction;
     PredictedSample *sample = &predictor->sample;
     size_t row = predictor->next++;
+    sample->index = row;
     sample->id = dataset_batch_ids(prediction->data)[row];
     sample->file = dataset_sample_name(prediction->data, sample->id);
     for (size_t i = 0; i < prediction->layers.count; i++)
@@ -302,16 +304,15 @@ bool prediction_next(Prediction *prediction, Error *error)
 {
     Predictor *predictor = prediction->predictor;
     prediction->sample = NULL;
-    if (predictor->next == predictor->rows) {
-        Batch batch;
-        if (!read_chunk(predictor, &batch, error))
-            return false;
-        if (!batch.rows)
-            return !prediction->cache || update_cache(predictor, error);
-        if (!predict_chunk(predictor, &batch, error))
-            return false;
-        predictor->rows = batch.rows;
+    Batch *batch = &predictor->batch;
+    if (predictor->next == batch->rows) {
         predictor->next = 0;
+        if (!read_chunk(predictor, batch, error))
+            return false;
+        if (!batch->rows)
+            return !prediction->cache || update_cache(predictor, error);
+        if (!predict_chunk(predictor, batch, error))
+            return false;
     }
     take_sample(predictor);
     return true;
@@ -328,6 +329,7 @@ bool prediction_begin(Prediction *prediction, Error *error)
         .sources = pool_alloc(pool, layer_count, sizeof(LayerSource)),
         .chunk = choose_chunk(prediction, dataset_count(prediction->data)),
         .values = pool_alloc(pool, prediction->layers.count, sizeof(Matrix)),
+        .sample.batch = &predictor->batch,
         .sample.values = pool_alloc(pool, prediction->layers.count, sizeof(float *)),
     };
     prediction->predictor = predictor;

@@ -12,6 +12,8 @@ typedef struct PredictedSample {
     const char *file;     /* that it came from; null if it has none of its own */
     const float **values; /* one for each layer */
     float loss;           /* the outputs' losses times their weights, if it was asked for */
+    const Batch *batch;   /* that holds its inputs, and any targets */
+    size_t index;         /* within that */
 } PredictedSample;
 
 /* The caller sets the first group of members, and zeroes the rest. */

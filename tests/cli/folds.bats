@@ -164,3 +164,31 @@ is_mean_of_folds() {
     json_holds --slurpfile run "$dir/fold-1/run.json" '[.folds, .losses] | transpose |
         map(select(.[0] == 1)[1]) | add / length - $run[0].scores.val_loss | fabs < 1e-6'
 }
+
+@test "eval scores the average, on rows that no fold has seen" {
+    cross_validates --set data.test_split=0.3
+    "$CNET" predict --split test --keep kind --columns kind,p_yes -o test.csv
+    equal "$(cat test.csv "$dir/out_of_fold.csv" | wc -l)" $((31 + 2))
+    local expected
+    expected=$(awk -F, 'NR > 1 {
+        p = $1 == "yes" ? $2 : 1 - $2; loss -= log(p); right += p > 0.5
+    } END { printf "[%.9g, %.9g]", loss / (NR - 1), right / (NR - 1) }' test.csv)
+    succeeds eval --json
+    json_holds --argjson expected "$expected" '.samples == 10 and
+        (.loss - $expected[0] | fabs) < 1e-5 and (.accuracy - $expected[1] | fabs) < 1e-6'
+    refuses 1 "gate failed" -- eval --max loss=0
+}
+
+@test "folds that standardize their targets are averaged, and scored, in the file's units" {
+    awk 'BEGIN { print "a,b,price"; for (i = 0; i < 31; i++) print i / 31 "," i % 2 "," 1000 + i * i }' \
+        >table.csv
+    cross_validates --set 'data.train.y={path: table.csv, columns: price, standardize: true}' \
+        --set model.layers.0.activation=linear --set loss=mse --set 'metrics=[mae]'
+    equal "$(head -n 1 "$dir/out_of_fold.csv")" row,fold,price,loss
+    succeeds predict --x table.csv --keep price
+    equal "${lines[0]}" price,price.1
+    local mae
+    mae=$(awk -F, 'NR > 1 { sum += sqrt(($1 - $2) ^ 2) } END { print sum / 31 }' <<<"$output")
+    succeeds eval --x table.csv --json
+    json_holds --argjson mae "$mae" '(.mae - $mae | fabs) < 0.01 and .mae < 300'
+}

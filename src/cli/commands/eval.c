@@ -6,6 +6,8 @@
 #include "cli/table.h"
 #include "features/units.h"
 #include "report/folder.h"
+#include "runs/inspect.h"
+#include "sweep/average_scores.h"
 #include "train/evaluate.h"
 #include "train/observe/assess.h"
 #include "train/observe/classify.h"
@@ -120,10 +122,10 @@ static size_t reporting_bytes(const void *network, size_t samples)
                     assess_bytes(network, samples, report_limits));
 }
 
-static Dataset *open_data(Invocation *call, const EvalArguments *given, SplitName split,
+static Dataset *open_data(Notices *notices, const EvalArguments *given, SplitName split,
                           const Spec *spec, Network *network, Error *error)
 {
-    DataRequest request = spec_data_request(spec, network, true, &call->notices);
+    DataRequest request = spec_data_request(spec, network, true, notices);
     request.forecast = (MemoryForecast){
         .bytes = given->report ? reporting_bytes : scoring_bytes,
         .context = network,
@@ -244,16 +246,22 @@ static bool score(Invocation *call, const EvalArguments *given, const List *gate
     return pass_gates(gates, &evaluation, error);
 }
 
-static bool load_and_score(Invocation *call, const EvalArguments *given, Network *network,
-                           Error *error)
+static bool load(const Invocation *call, const EvalArguments *given, const char *checkpoint,
+                 Spec *spec, Network *network, Error *error)
 {
-    SplitName split;
-    if (!choose_split(given, &split, error))
-        return false;
     Overrides overrides = NO_OVERRIDES;
     overrides.data_dir = given->data_dir;
+    if (!locate_load(call, checkpoint, overrides, spec, network, error))
+        return false;
+    spec->data = data_free_to_stream(spec->data);
+    return true;
+}
+
+static bool load_and_score(Invocation *call, const EvalArguments *given, SplitName split,
+                           const char *checkpoint, Network *network, Error *error)
+{
     Spec spec;
-    if (!locate_trained(call, overrides, &spec, network, error))
+    if (!load(call, given, checkpoint, &spec, network, error))
         return false;
     List gates;
     if (!read_gates(call->pool, given, &network->objective, &gates, error))
@@ -263,8 +271,7 @@ static bool load_and_score(Invocation *call, const EvalArguments *given, Network
                     "--report needs an output that gives each sample one class, or at most 16,384 "
                     "numbers or labels, and this model has none");
 
-    spec.data = data_free_to_stream(spec.data);
-    Dataset *data = open_data(call, given, split, &spec, network, error);
+    Dataset *data = open_data(&call->notices, given, split, &spec, network, error);
     if (!data)
         return false;
     bool ok = score(call, given, &gates, network, data, error);
@@ -272,10 +279,76 @@ static bool load_and_score(Invocation *call, const EvalArguments *given, Network
     return ok;
 }
 
+/* What the first fold's reading of the files has to say speaks for all. */
+static bool add_fold(Invocation *call, const EvalArguments *given, const char *checkpoint,
+                     Ensemble *folds, Error *error)
+{
+    Notices *notices = folds->count ? NULL : &call->notices;
+    Network *network = POOL_NEW(call->pool, Network);
+    Spec *spec = POOL_NEW(call->pool, Spec);
+    Prediction *member = &folds->members[folds->count++];
+    member->network = network;
+    if (!load(call, given, checkpoint, spec, network, error))
+        return false;
+    if (!ensemble_check_member(folds->members[0].network, network, checkpoint, error))
+        return false;
+    member->layers = (Layers){network->model.outputs, network->model.output_count};
+    member->data = open_data(notices, given, SPLIT_TEST, spec, network, error);
+    return member->data && prediction_budget(member, error);
+}
+
+/* The rows of the other splits have trained most of the folds, which would flatter their average.
+ */
+static bool score_folds(Invocation *call, const EvalArguments *given, SplitName split,
+                        const ModelFiles *model, Ensemble *folds, Error *error)
+{
+    if (given->report)
+        return run_refuse_folds(model->folds_dir, "--report", error);
+    if (split != SPLIT_TEST) {
+        run_refuse_folds(model->folds_dir, "a split of the training rows", error);
+        error_append(error, "; cnet train --resume %s shows the validation scores of all",
+                     model->folds_dir);
+        return false;
+    }
+    folds->members = pool_alloc(call->pool, model->checkpoints.count, sizeof *folds->members);
+    do {
+        if (!add_fold(call, given, model->checkpoints.items[folds->count], folds, error))
+            return false;
+    } while (folds->count < model->checkpoints.count);
+
+    const Network *network = folds->members[0].network;
+    OutputMeaning *outputs = pool_alloc(call->pool, network->model.output_count, sizeof *outputs);
+    for (size_t i = 0; i < network->model.output_count; i++)
+        outputs[i] = meaning_of_output(call->pool, network, i);
+    folds->outputs = outputs;
+    folds->samples = dataset_count(folds->members[0].data);
+    List gates;
+    if (!read_gates(call->pool, given, &network->objective, &gates, error))
+        return false;
+    Evaluation evaluation;
+    if (!average_evaluate(folds, &evaluation, error))
+        return false;
+    explain(call, &evaluation);
+    report(call, &evaluation.tally, false);
+    return pass_gates(&gates, &evaluation, error);
+}
+
 static bool eval(Invocation *call, const void *parsed, Error *error)
 {
+    SplitName split;
+    if (!choose_split(parsed, &split, error))
+        return false;
+    ModelFiles model;
+    if (!locate_files_of_model(call, &model, error))
+        return false;
+    if (model.folds_dir) {
+        Ensemble folds = {.pool = call->pool};
+        bool ok = score_folds(call, parsed, split, &model, &folds, error);
+        ensemble_close(&folds);
+        return ok;
+    }
     Network network = {0};
-    bool ok = load_and_score(call, parsed, &network, error);
+    bool ok = load_and_score(call, parsed, split, model.checkpoints.items[0], &network, error);
     network_close(&network);
     return ok;
 }

@@ -9,7 +9,7 @@
 #include "base/os/interrupt.h"
 #include "base/text/float_text.h"
 #include "features/units.h"
-#include "predict/ensemble.h"
+#include "predict/deliver.h"
 #include "runs/inspect.h"
 
 #define DEFAULT_CACHE_SIZE "2G"
@@ -31,6 +31,8 @@ typedef struct PredictJob {
     FetchCache cache;
     Sink sink;
     Ensemble ensemble;
+    KeptCells kept;
+    NonFiniteSamples non_finite;
 } PredictJob;
 
 static const Option options[] = {
@@ -180,7 +182,7 @@ static bool describe_outputs(PredictJob *job, Error *error)
     Sink *sink = &job->sink;
     OutputMeaning *outputs = pool_alloc(sink->pool, first->layers.count, sizeof *outputs);
     sink->layers = first->layers;
-    sink->outputs = outputs;
+    sink->outputs = job->ensemble.outputs = outputs;
     bool takes_threshold = false;
     for (size_t i = 0; !given->fetch.count && i < sink->layers.count; i++) {
         outputs[i] = meaning_of_output(sink->pool, first->network, i);
@@ -248,11 +250,9 @@ static bool add_member(PredictJob *job, Error *error)
         return false;
     if (index == 0 && !describe_outputs(job, error))
         return false;
-    if (index > 0 && !meanings_agree(job->ensemble.members[0].network, member->network))
-        return fail(error, STATUS_DATA,
-                    "%s: has other outputs or classes than the first fold, so the folds cannot be "
-                    "put together; list the target's classes in the spec, and train again",
-                    checkpoint);
+    if (!ensemble_check_member(job->ensemble.members[0].network, member->network, checkpoint,
+                               error))
+        return false;
     member->bytes_a_sample = index == 0 ? sink_bytes_a_sample(&job->sink) : 0;
     member->data = open_data(job, spec, member, error);
     return member->data && prediction_budget(member, error);
@@ -295,11 +295,11 @@ static bool prepare(PredictJob *job, Error *error)
     } while (ensemble->count < job->model.checkpoints.count);
 
     const Dataset *data = ensemble->members[0].data;
-    if (!kept_cells_open(pool, data, given->keep.items, given->keep.count, &ensemble->kept, error))
+    if (!kept_cells_open(pool, data, given->keep.items, given->keep.count, &job->kept, error))
         return false;
-    sink->samples = count_samples(job);
-    sink->kept = ensemble->kept.names;
-    sink->kept_count = ensemble->kept.count;
+    sink->samples = ensemble->samples = count_samples(job);
+    sink->kept = job->kept.names;
+    sink->kept_count = job->kept.count;
     sink->with_files = dataset_sample_name(data, 0) != NULL;
     sink->with_folds = is_out_of_fold(job);
     return true;
@@ -321,23 +321,22 @@ static bool write_predictions(PredictJob *job, Error *error)
         return false;
     if (!sink_begin(sink, error))
         return false;
-    if (!ensemble_run(&job->ensemble, error))
+    if (!deliver_predictions(&job->ensemble, &job->kept, sink, &job->non_finite, error))
         return false;
     return sink_end(sink, error);
 }
 
 static void explain(const PredictJob *job)
 {
-    const Ensemble *ensemble = &job->ensemble;
-    const Network *network = ensemble->members[0].network;
+    const Network *network = job->ensemble.members[0].network;
     Notices *notices = &job->call->notices;
     if (!job->given->fetch.count)
         units_explain(&network->objective, network->decoding, "predictions", notices);
-    if (ensemble->non_finite)
+    if (job->non_finite.count)
         notice_warn(notices,
                     "the outputs for %zu of the %zu samples are not finite, first for sample %zu; "
                     "look for inputs far larger than those of training",
-                    ensemble->non_finite, job->sink.samples, ensemble->first_non_finite + 1);
+                    job->non_finite.count, job->sink.samples, job->non_finite.first + 1);
 }
 
 static void report(const PredictJob *job)
@@ -353,7 +352,7 @@ static void report(const PredictJob *job)
     for (size_t i = 0; i < ensemble->count; i++)
         seconds += ensemble->members[i].seconds;
     json_object_set_new(result, "samples", json_integer((json_int_t)job->sink.samples));
-    json_object_set_new(result, "non_finite", json_integer((json_int_t)ensemble->non_finite));
+    json_object_set_new(result, "non_finite", json_integer((json_int_t)job->non_finite.count));
     json_object_set_new(result, "layers_run", run);
     json_object_set_new(result, "seconds", json_float(seconds));
     if (job->given->output)
@@ -373,18 +372,15 @@ static void job_start(PredictJob *job, Invocation *call, const PredictArguments 
                  .pick_count = given->columns.count,
                  .on_terminal = !given->output && console_width(stdout) > 0,
                  .json = call->result},
-        .ensemble.sink = &job->sink,
+        .ensemble.pool = call->pool,
     };
 }
 
 static void job_close(PredictJob *job)
 {
     sink_close(&job->sink);
-    kept_cells_close(&job->ensemble.kept);
-    for (size_t i = 0; i < job->ensemble.count; i++) {
-        dataset_close(job->ensemble.members[i].data);
-        network_close(job->ensemble.members[i].network);
-    }
+    kept_cells_close(&job->kept);
+    ensemble_close(&job->ensemble);
 }
 
 bool predict_out_of_fold(const Invocation *call, const ModelFiles *folds, const char *path,
