@@ -28,12 +28,13 @@ OutputMeaning meaning_of_output(MemoryPool *pool, const Network *network, size_t
     if (meaning.classes.count) {
         const char *const *names = column_names(entry, 1);
         meaning.target = names ? names[0] : NULL;
-    } else if (meaning.has_labels && entry->classes.count == shape_size(shape)) {
+    } else if (entry->options.separator && entry->classes.count == shape_size(shape)) {
         meaning.names = entry->classes.names;
-        meaning.goes_by_names = source_spec_has(&entry->options, "separator");
+        meaning.goes_by_names = true;
+        meaning.separator = entry->options.separator;
     } else {
         meaning.names = column_names(entry, shape_size(shape));
-        meaning.goes_by_names = meaning.names && tree_flag(entry->options.in_effect, "standardize");
+        meaning.goes_by_names = meaning.names && entry->options.standardize;
     }
     return meaning;
 }

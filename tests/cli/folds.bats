@@ -26,10 +26,14 @@ fit: {epochs: 5, batch_size: 4}
 YAML
 }
 
+take_dir() {
+    dir=$(json .run_dir)
+}
+
 # cross_validates [ARGUMENT...]: in three folds, whose directory is then $dir.
 cross_validates() {
     succeeds train spec.yaml --folds 3 --json "$@"
-    dir=$(json .run_dir)
+    take_dir
 }
 
 # is_mean_of_folds COLUMN: of the predictions for the table, on which the folds differ.
@@ -124,7 +128,8 @@ is_mean_of_folds() {
     wait $pid || status=$?
     equal $status 143
     jq -e '.status == "interrupted" and .scores == {} and .out_of_fold == null' out
-    dir=$(jq -r .run_dir out)
+    output=$(cat out)
+    take_dir
     grep -F "continue with: cnet train --resume $dir" err
     refuses 3 "has not finished" "cnet train --resume" -- predict --x table.csv
     refuses 2 "keeps its epochs" -- train --resume "$dir" --epochs 2

@@ -128,6 +128,16 @@ lines","1,00",3
         <<<"$output" | wc -l)" 40
 }
 
+@test "labels that shared a cell go by their names, and are listed as they were read" {
+    awk -F, '{ print $0 "," (NR == 1 ? "tags" : ($4 ? "big|" : "") ($5 ? "odd" : "even")) }' \
+        table.csv >tagged.csv
+    mv tagged.csv table.csv
+    trains tags "units: 3, activation: sigmoid" binary_crossentropy --set 'data.train.y.separator="|"'
+    succeeds predict --x table.csv --threshold 0
+    equal "${lines[0]}" labels,big,even,odd
+    equal "$(column 1 | tr ' ' '\n' | uniq)" "big|even|odd"
+}
+
 @test "a number is picked by its target's name, and a kept column keeps its own" {
     trains size "units: 1" mse
     succeeds predict --x table.csv
