@@ -110,6 +110,8 @@ learns_bias() {
     stderr_has "run once a sample"
     succeeds eval "$run_dir" --json
     json_holds '.loss == 7.5'
+    succeeds check spec.yaml --set 'data.train.x={path: t.csv, columns: a..w}'
+    stderr_lacks "also an input"
     sed -i 's/0.5/-0.5/' t.csv
     refuses 3 "t.csv: row 4" "must not be negative" -- check spec.yaml
 }
@@ -136,6 +138,7 @@ learns_bias() {
     trains
     succeeds eval "$run_dir" --x later.csv --json
     json_holds '.loss == 2'
+    refuses 2 "not features" -- check spec.yaml --set 'data.train.x={path: t.csv, features: {a: Number, b: Number}}'
 
     write_images x.idx 5 1 2
     write_spec '{train: {x: {path: x.idx, rows: 1..3}, y: {path: x.idx}}}' 2

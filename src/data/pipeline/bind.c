@@ -154,6 +154,10 @@ static bool bind_to_input(SampleStore *store, const StoreRequest *request, const
                        "y: x needs a model with one input; name the file of %s instead",
                        feed_port_name(feed).text);
     feed->copied = &store->feeds[0];
+    if (feed->copied->options.features.count)
+        return fail_at(error, request->files->x.places[0],
+                       "y: x needs an input of plain numbers, not features; choose the columns of "
+                       "both with {path: ..., columns: ...}");
     const Tree *options = feed->copied->options.written;
     for (size_t i = 0; stated && i < stated->written->count; i++) {
         const char *option = stated->written->entries[i].key;

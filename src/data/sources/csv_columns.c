@@ -248,7 +248,7 @@ bool csv_columns_choose(DataSource *source, const CsvLayout *layout, ColumnList 
         describe(&chooser, feed, chosen[i]);
     }
     for (size_t i = 0; i < source->feed_count; i++)
-        if (source->feeds[i]->port.is_target)
+        if (source->feeds[i]->port.is_target && !source->feeds[i]->is_weight)
             warn_of_leak(source, chosen, i);
     return true;
 }

@@ -158,6 +158,30 @@ static void rows_cuts_a_source(void **state)
         assert_true(next.values[0][i] == (float)i && next.values[1][i] == (float)(i + 1));
 }
 
+static void rows_cuts_every_format(void **state)
+{
+    static const char *const sources[][2] = {{"classes", "classes"},
+                                             {"fortran.npy", "y.npy"},
+                                             {"x.npy", "y.npy"},
+                                             {"shard-*", "shard-*"}};
+    Sandbox *box = *state;
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        Samples read[2];
+        for (size_t first = 0; first < COUNT_OF(read); first++) {
+            Ports model = ports_of_labels(SHAPE(4, 5, 3), CLASSES);
+            const char *yaml = pool_printf(&box->pool,
+                                           "{dir: fixtures/rows, train: {x: {path: %s, rows: "
+                                           "%zu..}, y: {path: %s, rows: %zu..}}}",
+                                           sources[i][0], first, sources[i][1], first);
+            read[first] = samples_read(box, &model, yaml);
+        }
+        read[0].rows--;
+        for (size_t port = 0; port < 2; port++)
+            read[0].values[port] += read[0].sizes[port];
+        samples_expect_equal(&read[0], &read[1]);
+    }
+}
+
 static void rows_outside_the_range_give_no_errors_and_no_classes(void **state)
 {
     Sandbox *box = *state;
@@ -200,6 +224,7 @@ int main(void)
         SAMPLES_TEST(stratify_alone_follows_the_seed),
         SAMPLES_TEST(folds_share_out_every_class_and_spare_the_test_rows),
         SAMPLES_TEST(rows_cuts_a_source),
+        SAMPLES_TEST(rows_cuts_every_format),
         SAMPLES_TEST(rows_outside_the_range_give_no_errors_and_no_classes),
         SAMPLES_TEST(splits_that_cannot_be_made_are_refused),
     };
