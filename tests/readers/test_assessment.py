@@ -82,10 +82,12 @@ def pictures_of(path):
     return [ElementTree.fromstring(f"<svg{part.split('</svg>')[0]}</svg>") for part in parts]
 
 
-def test_a_regression_is_reported_in_the_units_of_its_file(cnet, x):
+@pytest.mark.parametrize("units", [{"scale": 0.01, "offset": -10}, {"standardize": True}])
+def test_a_regression_is_reported_in_the_units_of_its_file(cnet, x, units):
     price = 1000 + 100 * noisy(x)
-    run, sums = train(cnet, x, {"price": price}, "mse", scale=0.01, offset=-10)
-    actual, predicted = price[HELD_OUT], (sums[:, 0] + 10) * 100
+    run, sums = train(cnet, x, {"price": price}, "mse", **units)
+    mean, std = (1000, 100) if "scale" in units else (price[:150].mean(), price[:150].std())
+    actual, predicted = price[HELD_OUT], mean + sums[:, 0] * std
     residuals = actual - predicted
     rmse = np.sqrt((residuals**2).mean())
     found = assess(cnet)
