@@ -11,6 +11,8 @@ _cnet() {
             words=$(sed -n 's/^  \(-., \)\?\(--[a-z-]\+\).*/\2/p' <<<"$help")
         elif [[ $before == --split ]]; then
             words="test validation train"
+        elif [[ $before == --task ]]; then
+            words="classify regress"
         elif [[ $before == --mode ]]; then
             words="min max"
         elif [[ $command == help ]]; then

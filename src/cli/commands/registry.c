@@ -4,6 +4,7 @@
 
 /* clang-format off */
 #define COMMANDS(X) \
+    X(init_command) \
     X(train_command) \
     X(eval_command) \
     X(predict_command) \

@@ -17,6 +17,11 @@ static void find_files(const char *path, const char *dir)
     pool_free(&pool);
 }
 
+void inventory_add_path(const char *path, const char *dir)
+{
+    inputs_add_source(path, dir, find_files);
+}
+
 static void add_source(const SourceSpec *source, const char *dir)
 {
     MemoryPool pool = {0};

@@ -127,11 +127,13 @@ double cell_to_number(Bytes cell)
     return cell_parse_number(cell, (DecimalMark){0}).value;
 }
 
+const char *const cell_missing_marks[] = {"",    "NA",   "N/A",  "#N/A", "NaN",
+                                          "nan", "NULL", "null", "?",    NULL};
+
 bool cell_is_missing(Bytes cell)
 {
-    static const char *const marks[] = {"", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "?"};
-    for (size_t i = 0; i < COUNT_OF(marks); i++)
-        if (bytes_equal(cell, bytes_of_text(marks[i])))
+    for (const char *const *mark = cell_missing_marks; *mark; mark++)
+        if (bytes_equal(cell, bytes_of_text(*mark)))
             return true;
     return false;
 }

@@ -27,5 +27,7 @@ CellNumber cell_parse_number(Bytes cell, DecimalMark decimal);
 /* The number in a text whose decimal mark is not known, or NaN. */
 double cell_to_number(Bytes cell);
 
-/* Empty, or one of the ways in which tables say so. */
+/* Empty, and the ways in which tables say so, up to a null. */
+extern const char *const cell_missing_marks[];
+
 bool cell_is_missing(Bytes cell);

@@ -1,0 +1,150 @@
+#include "init/column_guess.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "init/likeness.h"
+#include "init/recipe.h"
+
+enum {
+    FEW_VALUES = 20,     /* so many are categories if some are words, as in 0, 1, 2, 3+ */
+    LEAST_ID_ROWS = 20,  /* fewer may well all differ */
+    SPACES_OF_PROSE = 4, /* in the mean cell */
+    MOST_PLACES = 500,   /* of one category, each of which costs a row of the first kernel */
+    RARE_COUNT = 5,      /* a weight that fewer rows train only learns them by heart */
+};
+
+/* As in id, user_id and PassengerId, but not in acid or PAID. */
+static bool is_named_as_id(const char *name)
+{
+    size_t length = strlen(name);
+    if (length < 2 || strcasecmp(name + length - 2, "id") != 0)
+        return false;
+    if (length == 2)
+        return true;
+    unsigned char before = (unsigned char)name[length - 3];
+    return strchr("_-. ", before) || (islower(before) && name[length - 2] == 'I');
+}
+
+static bool mostly_differ(const ColumnProfile *column)
+{
+    return column->present >= LEAST_ID_ROWS && 2 * column->distinct > column->present;
+}
+
+/* Whole numbers that all differ and leave few out. Prices and counts are not so dense. */
+static bool numbers_the_rows(const TableProfile *table, const ColumnProfile *column)
+{
+    bool all_differ = column->distinct == table->sampled && table->rows >= LEAST_ID_ROWS;
+    return all_differ && column->greatest - column->least < 1.5 * (double)table->rows;
+}
+
+static ColumnGuess left_out(ColumnGuess guess, ColumnFlaw flaw, const char *reason)
+{
+    guess.flaw = flaw;
+    guess.comment = reason;
+    return guess;
+}
+
+static ColumnGuess guess_category(MemoryPool *pool, const TableProfile *table, size_t index)
+{
+    const ColumnProfile *column = &table->columns[index];
+    bool may_be_more = table->sampled < table->rows && column->distinct > FEW_VALUES;
+    ColumnGuess guess = {
+        .use = COLUMN_CATEGORY,
+        .feature = "Category",
+        .comment = pool_printf(pool, "%s%s values", may_be_more ? "at least " : "",
+                               format_count(column->distinct).text),
+    };
+    if (column->distinct > MOST_PLACES / 2)
+        guess.feature = pool_printf(pool, "{type: Category, min_count: %d, max_tokens: %d}",
+                                    RARE_COUNT, MOST_PLACES);
+    else if (column->distinct > FEW_VALUES)
+        guess.feature = pool_printf(pool, "{type: Category, min_count: %d}", RARE_COUNT);
+    if (!mostly_differ(column))
+        return guess;
+    if (2 * column->gaps > table->rows) {
+        guess.comment = "few values repeat, but a gap may tell something";
+        return guess;
+    }
+    guess.feature = "Category";
+    if (table->layout.kinds[index] == CSV_IMAGE)
+        return left_out(guess, FLAW_UNUSABLE, "names of images, which need an input of their own");
+    if (column->spaces >= SPACES_OF_PROSE * column->present)
+        return left_out(guess, FLAW_UNUSABLE, "free text");
+    return left_out(guess, FLAW_UNUSABLE, "an id or a name, since few values repeat");
+}
+
+static const char *describe_strays(MemoryPool *pool, const ColumnProfile *column)
+{
+    if (!column->words)
+        return NULL;
+    return pool_printf(pool, "'%.40s'%s taken for a gap", column->first_words[0],
+                       column->first_word_count > 1 ? " and the like are" : " is");
+}
+
+static ColumnGuess guess_number(MemoryPool *pool, const TableProfile *table, size_t index)
+{
+    const ColumnProfile *column = &table->columns[index];
+    size_t bins = recipe_bins(table->rows, table->layout.width);
+    ColumnGuess guess = {
+        .use = COLUMN_NUMBER, .feature = "Number", .comment = describe_strays(pool, column)};
+    if (!column->has_fractions) {
+        bool is_id = is_named_as_id(table_column_name(table, index));
+        if (numbers_the_rows(table, column) || (is_id && mostly_differ(column)))
+            return left_out(guess, FLAW_UNUSABLE, "an id");
+        if (is_id)
+            return guess_category(pool, table, index);
+    }
+    guess.has_bins = bins && column->distinct > 2;
+    if (guess.has_bins)
+        guess.feature = pool_printf(pool, "{type: Number, bins: %zu}", bins);
+    return guess;
+}
+
+static ColumnGuess guess_date(MemoryPool *pool, const ColumnProfile *column)
+{
+    ColumnGuess guess = {
+        .use = COLUMN_DATE, .feature = "Date", .comment = describe_strays(pool, column)};
+    if (column->has_day_first && column->has_month_first)
+        return left_out(guess, FLAW_UNUSABLE, "some dates have the day first, and some the month");
+    if (column->has_month_first)
+        guess.feature = "{type: Date, order: month_first}";
+    else if (column->has_day_first || column->has_unclear_date)
+        guess.feature = "{type: Date, order: day_first}";
+    if (column->has_unclear_date && !column->has_day_first && !column->has_month_first)
+        return left_out(guess, FLAW_UNUSABLE, "no date shows if it is day_first or month_first");
+    return guess;
+}
+
+static ColumnGuess guess_by_cells(MemoryPool *pool, const TableProfile *table, size_t index)
+{
+    const ColumnProfile *column = &table->columns[index];
+    const ColumnGuess number = {.use = COLUMN_NUMBER, .feature = "Number"};
+    if (column->gaps == table->rows)
+        return left_out(number, FLAW_CONSTANT, "empty");
+    if (column->numbers == table->rows && column->least == column->greatest)
+        return left_out(number, FLAW_CONSTANT, "a constant");
+    if (column->words == table->rows && column->first_word_count == 1)
+        return left_out(guess_category(pool, table, index), FLAW_CONSTANT, "a constant");
+    if (column->unclear && column->unclear == column->words)
+        return left_out(number, FLAW_UNUSABLE, "set decimal to say what a number like 1,234 means");
+    bool words_are_strays = !column->words || (column->first_word_count <= MAX_STRAY_WORDS &&
+                                               column->distinct > FEW_VALUES);
+    if (words_are_strays && column->packed_dates == column->numbers &&
+        column->numbers + column->dates)
+        return guess_date(pool, column);
+    if (words_are_strays && column->numbers && !column->dates)
+        return guess_number(pool, table, index);
+    return guess_category(pool, table, index);
+}
+
+ColumnGuess column_guess(MemoryPool *pool, const TableProfile *table, size_t index)
+{
+    ColumnGuess guess = guess_by_cells(pool, table, index);
+    for (size_t i = 0; !guess.flaw && i < table->targets.count; i++) {
+        const ColumnProfile *target = &table->columns[table->targets.indices[i]];
+        if (likeness_is_near_copy(table, &table->columns[index], target))
+            guess = left_out(guess, FLAW_NEAR_COPY, "a near copy of the target");
+    }
+    return guess;
+}

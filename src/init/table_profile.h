@@ -1,0 +1,60 @@
+/* What each column of a table holds. What could stop training, such as a word among numbers, is
+ * looked for in every row. What only guides a guess is taken from a sample of bounded size. */
+#pragma once
+
+#include "base/text/name_index.h"
+#include "data/sources/columns.h"
+#include "formats/csv/sniff.h"
+#include "init/target.h"
+
+enum { MAX_STRAY_WORDS = 4 };
+
+typedef struct ColumnProfile {
+    bool shares_name;
+    size_t gaps, numbers, dates, words; /* the cells of each kind, in all rows */
+    size_t packed_dates;                /* the numbers that are dates such as 20240309 */
+    size_t unclear;                     /* the words that are numbers such as 1,234 */
+    double least, greatest;
+    bool has_fractions;
+    const char *first_words[MAX_STRAY_WORDS + 1]; /* all different */
+    size_t first_word_count;
+    bool has_day_first, has_month_first, has_unclear_date;
+
+    bool is_target; /* set before the rows are read */
+    TargetValues target;
+
+    /* The sample. Equal cells have the same code, and codes follow the order of numbers. */
+    double *values;           /* NaN unless the cell is a number */
+    uint32_t *codes;          /* 0 for a gap */
+    size_t present, distinct; /* cells that are no gaps, and their codes */
+    size_t spaces;            /* in its words */
+} ColumnProfile;
+
+typedef struct TableProfile {
+    const char *path;
+    CsvLayout layout;
+    ColumnProfile *columns;
+    NameIndex by_name;
+    bool header_is_stated;
+    ColumnList targets;
+    size_t rows, sampled;
+    size_t unlabelled; /* rows with a gap in some target */
+} TableProfile;
+
+/* Finds the layout. Whether or not that works, table_profile_free must follow. */
+bool table_profile_open(MemoryPool *pool, const char *path, CsvOptions options, TableProfile *table,
+                        Error *error);
+
+bool table_profile_read(MemoryPool *pool, TableProfile *table, Error *error);
+
+/* The column's name, or "" if it has none. */
+const char *table_column_name(const TableProfile *table, size_t column);
+
+/* What the option `columns` calls it: its name if that is safe, or else its index. */
+const char *table_column_key(Draft *draft, const TableProfile *table, size_t column);
+
+/* Where `other` has the table's column, by name or failing names by position; or NAME_ABSENT. */
+size_t table_find_counterpart(const TableProfile *table, size_t column, const TableProfile *other);
+
+/* Accepts a zeroed one. */
+void table_profile_free(TableProfile *table);
