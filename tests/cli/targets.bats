@@ -64,6 +64,14 @@ write_prices() {
     json_holds '.predictions.out | unique == [[4000, 2]]'
 }
 
+@test "a layer that reads a standardized output never gets it from the cache in the file's units" {
+    write_prices 1 1
+    trains --set 'model.layers.1={type: Rescaling, name: after, scale: 1}' --set 'model.outputs=[out]'
+    succeeds predict "$run_dir" --x t.csv --cache kept --fetch out --json
+    succeeds predict "$run_dir" --x t.csv --cache kept --fetch out,after --json
+    json_holds '.predictions | (.out | unique == [[4000, 2]]) and (.after | unique == [[0, 0]])'
+}
+
 @test "standardize is refused where it cannot work" {
     write_prices 1 1
     refuses 2 "use a Normalization layer" -- check spec.yaml --set 'data.train.x={path: t.csv, standardize: true}'

@@ -235,12 +235,13 @@ bool store_bind(SampleStore *store, const StoreRequest *request, Error *error)
     if (!check_names(request, true, error))
         return false;
     inventory_add_split(request->files, request->dir);
-    store->has_weights = request->files->sample_weight.path && count_ports(request->data, true);
-    store->feed_count = request->data->port_count + store->has_weights;
+    bool has_weights = request->files->sample_weight.path && count_ports(request->data, true);
+    store->has_weights = has_weights;
+    store->feed_count = request->data->port_count + has_weights;
     store->feeds = pool_alloc(&store->pool, store->feed_count, sizeof(PortFeed));
     store->file_feeds = store->feeds;
     for (size_t i = 0; i < request->data->port_count; i++)
         if (!bind_port(store, request, i, error))
             return false;
-    return !store->has_weights || bind_weights(store, request, error);
+    return !has_weights || bind_weights(store, request, error);
 }
