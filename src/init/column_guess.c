@@ -10,7 +10,6 @@ enum {
     FEW_VALUES = 20,     /* so many are categories if some are words, as in 0, 1, 2, 3+ */
     LEAST_ID_ROWS = 20,  /* fewer may well all differ */
     SPACES_OF_PROSE = 4, /* in the mean cell */
-    MOST_PLACES = 500,   /* of one category, each of which costs a row of the first kernel */
     RARE_COUNT = 5,      /* a weight that fewer rows train only learns them by heart */
 };
 
@@ -45,6 +44,13 @@ static ColumnGuess left_out(ColumnGuess guess, ColumnFlaw flaw, const char *reas
     return guess;
 }
 
+/* Of one category. Each costs a row of the first kernel, which a large table can afford. */
+static size_t most_places(const TableProfile *table)
+{
+    enum { ROWS_A_PLACE = 100, LEAST = 500, MOST = 2000 };
+    return size_min(size_max(table->rows / ROWS_A_PLACE, LEAST), MOST);
+}
+
 static ColumnGuess guess_category(MemoryPool *pool, const TableProfile *table, size_t index)
 {
     const ColumnProfile *column = &table->columns[index];
@@ -55,9 +61,9 @@ static ColumnGuess guess_category(MemoryPool *pool, const TableProfile *table, s
         .comment = pool_printf(pool, "%s%s values", may_be_more ? "at least " : "",
                                format_count(column->distinct).text),
     };
-    if (column->distinct > MOST_PLACES / 2)
-        guess.feature = pool_printf(pool, "{type: Category, min_count: %d, max_tokens: %d}",
-                                    RARE_COUNT, MOST_PLACES);
+    if (column->distinct > most_places(table) / 2)
+        guess.feature = pool_printf(pool, "{type: Category, min_count: %d, max_tokens: %zu}",
+                                    RARE_COUNT, most_places(table));
     else if (column->distinct > FEW_VALUES)
         guess.feature = pool_printf(pool, "{type: Category, min_count: %d}", RARE_COUNT);
     if (!mostly_differ(column))

@@ -13,7 +13,7 @@ enum {
 /* What images from all over the folder have in common. */
 typedef struct ImageSurvey {
     size_t count;
-    size_t height, width; /* their sums */
+    double height, width; /* their means */
     bool has_colour, is_deep;
 } ImageSurvey;
 
@@ -29,8 +29,8 @@ static bool survey_image(MemoryPool *pool, const char *path, ImageSurvey *survey
         return false;
     }
     survey->count++;
-    survey->height += image.height;
-    survey->width += image.width;
+    survey->height += ((double)image.height - survey->height) / (double)survey->count;
+    survey->width += ((double)image.width - survey->width) / (double)survey->count;
     survey->has_colour |= (image.changes & IMAGE_LOST_COLOUR) != 0;
     survey->is_deep |= (image.changes & IMAGE_LOST_DEPTH) != 0;
     return true;
@@ -50,8 +50,7 @@ static bool survey_images(const DataSource *source, ImageSurvey *survey, Error *
 
 static Shape choose_shape(const ImageSurvey *survey)
 {
-    double height = (double)survey->height / (double)survey->count;
-    double width = (double)survey->width / (double)survey->count;
+    double height = survey->height, width = survey->width;
     double factor = fmin(1, MAX_SIDE / sqrt(height * width));
     return SHAPE((size_t)fmax(1, round(height * factor)), (size_t)fmax(1, round(width * factor)),
                  survey->has_colour ? 3 : 1);
@@ -84,8 +83,7 @@ static void write_train(Draft *draft, const char *folder, const ImageSurvey *sur
 {
     MemoryPool *pool = draft->pool;
     Shape shape = draft->problem.shape;
-    const char *size = pool_printf(pool, "from about %zu by %zu", survey->height / survey->count,
-                                   survey->width / survey->count);
+    const char *size = pool_printf(pool, "from about %.0f by %.0f", survey->height, survey->width);
     draft_line(draft, NULL, "  train:");
     draft_line(draft, NULL, "    x:");
     draft_line(draft, pool_printf(pool, "a folder for each of %zu classes", classes),

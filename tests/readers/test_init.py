@@ -132,6 +132,18 @@ def test_any_name_stays_a_name(cnet, random):
     assert "\x1b" not in text
 
 
+def test_a_longer_table_gets_bins_and_a_cap_on_categories(cnet, random):
+    a, y = random.normal(size=(2, 3000)).round(3)
+    towns = [f"t{i % 700}" for i in range(3000)]
+    write_table(cnet.folder / "t.csv", {"a": a, "flag": a > 0, "town": towns, "y": y})
+    spec, _ = init(cnet, "t.csv", "--target", "y")
+    assert spec["data"]["train"]["x"]["features"] == {
+        "a": {"type": "Number", "bins": 12},
+        "flag": "Number",
+        "town": {"type": "Category", "min_count": 5, "max_tokens": 500},
+    }
+
+
 def test_many_numbers_are_a_range(cnet, random):
     columns = {"id": range(40), "label": [0, 1] * 20}
     columns |= {f"pixel{i}": random.integers(0, 256, 40) * (i > 0) for i in range(300)}
