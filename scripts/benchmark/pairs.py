@@ -27,6 +27,7 @@ class Sample:
     seconds: float
     peak_mb: float
     version: str = ""
+    score: float | None = None  # Of what was learnt, where contenders learn differently.
 
 
 @dataclass(frozen=True)

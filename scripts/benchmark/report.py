@@ -4,14 +4,14 @@ import os
 import platform
 from dataclasses import asdict
 from datetime import UTC, datetime
-from statistics import median
+from statistics import mean, median
 from typing import Any
 
 from benchmark.context import Context
 from benchmark.pairs import Comparison, Sample, run
 
 HEADINGS = ["workload", "peer", "cnet s", "peer s", "ratio", "range", "cnet MB", "peer MB"]
-HEADINGS += ["GFLOP/s", "of peak"]
+HEADINGS += ["GFLOP/s", "of peak", "cnet score", "peer score"]
 
 
 def describe_machine(context: Context) -> dict[str, Any]:
@@ -31,9 +31,11 @@ def describe_machine(context: Context) -> dict[str, Any]:
 def summary(samples: list[Sample]) -> dict[str, Any] | None:
     if not samples:
         return None
+    scores = [sample.score for sample in samples if sample.score is not None]
     return {
         "seconds": median(sample.seconds for sample in samples),
         "peak_mb": max(sample.peak_mb for sample in samples),
+        "score": mean(scores) if scores else None,
         "samples": [asdict(sample) for sample in samples],
     }
 
@@ -68,6 +70,7 @@ def cells(comparison: Comparison) -> list[str]:
         *(f"{side['peak_mb']:.0f}" if side else "-" for side in sides),
         f"{rate:.0f}" if rate else "-",
         f"{rate / peak:.0%}" if rate and peak else "-",
+        *(f"{side['score']:.5g}" if side and side["score"] is not None else "-" for side in sides),
     ]
 
 
