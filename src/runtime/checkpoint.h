@@ -3,7 +3,7 @@
  *
  *   <layer>/<weight>               the weights that Keras would end with
  *   state/<layer>/<weight>/<slot>  the optimizer's slots
- *   state/<layer>/<weight>/live    the weights being trained, if the best ones are to be restored
+ *   state/<layer>/<weight>/live    the weights being trained, if Keras would end with others
  *
  * The metadata holds format_version, spec, decoding and, with the state/ tensors, state.
  */
@@ -17,9 +17,9 @@
 #define CHECKPOINT_BEST "best.safetensors"
 #define CHECKPOINT_STATE_PREFIX "state/"
 
-/* Version 2 adds features and standardized targets to the decoding. A checkpoint without them is
- * still written as version 1, so that an older cnet reads it. */
-enum { CHECKPOINT_PLAIN_VERSION = 1, CHECKPOINT_FORMAT_VERSION = 2 };
+/* Version 2 has more keys in its spec and its decoding, and may leave a long run's history to
+ * history.csv. Version 1 is read as it is. */
+enum { CHECKPOINT_FORMAT_VERSION = 2 };
 
 /* A file that has been checked, and whose tensors can be read. Zero is a closed one. */
 typedef struct Checkpoint {

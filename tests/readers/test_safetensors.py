@@ -38,7 +38,7 @@ def test_a_checkpoint_holds_the_model_in_keras_layouts(cnet, data):
     loss = -np.log(forward(weights, x)[1][np.arange(20), y]).mean() + penalty
     assert result["history"]["val_loss"][-1] == pytest.approx(loss, rel=1e-5)
     with safe_open(path, "np") as file:
-        assert file.metadata()["format_version"] == "1"
+        assert file.metadata()["format_version"] == "2"
         assert yaml.safe_load(file.metadata()["spec"])["name"] == "digits"
         assert len(file.keys()) == 4 * len(SHAPES)  # AMSGrad has three slots.
 

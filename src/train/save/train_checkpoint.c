@@ -78,10 +78,7 @@ bool train_checkpoint_encode(SafetensorsBuffer *buffer, const Spec *spec, const 
 {
     const Model *model = &network->model;
     CheckpointBuilder builder = {0};
-    bool is_plain =
-        !decoding_has_features(network->decoding) && !decoding_standardizes(network->decoding);
-    int version = is_plain ? CHECKPOINT_PLAIN_VERSION : CHECKPOINT_FORMAT_VERSION;
-    add_text(&builder, "format_version", short_printf("%d", version).text);
+    add_text(&builder, "format_version", short_printf("%d", CHECKPOINT_FORMAT_VERSION).text);
     add_text(&builder, "generator", "cnet " CNET_VERSION);
     add_text(&builder, "spec", spec_text(&builder.pool, spec));
     add_text(&builder, "decoding", decoding_to_text(&builder.pool, network->decoding));
