@@ -200,14 +200,6 @@ bool decoding_set_fitted(Decoding *decoding, const Port *port, const json_t *sta
     return set_fitted(decoding->pool, entry, tree, error);
 }
 
-bool decoding_standardizes(const Decoding *decoding)
-{
-    for (size_t i = 0; decoding && i < decoding->count; i++)
-        if (decoding->ports[i].standardization.units)
-            return true;
-    return false;
-}
-
 bool decoding_has_features(const Decoding *decoding)
 {
     for (size_t i = 0; decoding && i < decoding->count; i++)

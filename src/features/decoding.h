@@ -58,9 +58,6 @@ bool decoding_set_fitted(Decoding *decoding, const Port *port, const json_t *sta
 /* Whether any input has features. */
 bool decoding_has_features(const Decoding *decoding);
 
-/* Whether any target is standardized. */
-bool decoding_standardizes(const Decoding *decoding);
-
 /* The elements [first, first + count) of an input's samples, which came from one column. */
 typedef struct ColumnSpan {
     const char *name;
