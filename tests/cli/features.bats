@@ -66,6 +66,16 @@ fitted() {
     reads_as 'id,a\n1,7\n2,\n3,-0.2\n' '[[2,0],[-0.5,1],[-1,0]]'
 }
 
+@test "a spreadsheet's row of totals draws a warning, but a category of that name does not" {
+    write_spec '{a: Category}'
+    printf 'a,y\nShell,1\nEsso,2\nTotal,3\n' >train.csv
+    succeeds train spec.yaml
+    stderr_has 'row 4, the last, looks like'
+    printf 'a,y\nTotal,1\nEsso,2\nTotal,3\n' >train.csv
+    succeeds train spec.yaml
+    stderr_lacks 'looks like'
+}
+
 @test "a Number far from zero keeps its digits, and a constant one stays at zero" {
     printf 'a,b,y\n1700000001,5,0\n1700000003,5,1\n' >train.csv
     write_spec '{a: Number, b: Number}'

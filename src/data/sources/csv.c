@@ -1,6 +1,7 @@
 /* A CSV or TSV table as a source. A record is a row of data. */
 #include "formats/csv/csv.h"
 
+#include <ctype.h>
 #include <errno.h>
 
 #include "base/os/inputs.h"
@@ -30,7 +31,10 @@ typedef struct CsvReader {
     const char *image_folder;
     ColumnRun *runs;
     size_t run_count;
-    size_t empty_rows, first_empty; /* counted by the first reading */
+    /* Found by the first reading. */
+    size_t empty_rows, first_empty;
+    size_t totals,
+        last_total; /* rows that begin as a total does; the last row's line if it is one */
     bool was_read;
 } CsvReader;
 
@@ -162,9 +166,20 @@ static void tell_empty_rows(const DataSource *source, const CsvReader *csv)
                     source->path, what.text);
 }
 
+static bool begins_as_total(Bytes row)
+{
+    static const char *const words[] = {"Total", "TOTAL", "Grand Total", "Sum"};
+    row = bytes_after(row, bytes_start_with(row, "\""));
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        size_t length = strlen(words[i]);
+        if (row.size > length && bytes_start_with(row, words[i]))
+            return !isalpha(((const unsigned char *)row.data)[length]);
+    }
+    return false;
+}
+
 /* Only while the source is being opened, when one thread reads it. */
-static void count_empty_rows(const DataSource *source, const SourceCursor *cursor,
-                             const CsvRow *row)
+static void watch_rows(const DataSource *source, const SourceCursor *cursor, const CsvRow *row)
 {
     CsvReader *csv = source->state;
     if (!source->notices || csv->was_read)
@@ -175,8 +190,19 @@ static void count_empty_rows(const DataSource *source, const SourceCursor *curso
     }
     csv->empty_rows += row->empty_rows;
     csv->was_read = cursor->ended;
-    if (cursor->ended && csv->empty_rows)
+    if (!cursor->ended) {
+        bool is_total = begins_as_total(row->text);
+        csv->totals = (cursor->row ? csv->totals : 0) + is_total;
+        csv->last_total = is_total ? row->line : 0;
+        return;
+    }
+    if (csv->empty_rows)
         tell_empty_rows(source, csv);
+    if (csv->last_total && csv->totals == 1)
+        notice_warn(source->notices,
+                    "%s: row %zu, the last, looks like a spreadsheet's total, but is read as a "
+                    "sample; remove it",
+                    source->path, csv->last_total);
 }
 
 static bool csv_next(const DataSource *source, SourceCursor *cursor, RawRecord *record,
@@ -195,7 +221,7 @@ static bool csv_next(const DataSource *source, SourceCursor *cursor, RawRecord *
     if (!csv_read_row(cursor->stream, source->path, &csv->layout, &cursor->place, &row, error))
         return false;
     cursor->ended = !row.text.data;
-    count_empty_rows(source, cursor, &row);
+    watch_rows(source, cursor, &row);
     if (!cursor->ended) {
         record->bytes = row.text;
         record->place = row.line;
