@@ -36,7 +36,7 @@ trains() {
 reads_as() {
     printf '%b' "$1" >later
     succeeds predict "$run_dir" --x later --fetch seen --json
-    equal "$(json -c .predictions.seen)" "$2"
+    json_holds ".predictions.seen == $2"
 }
 
 # names_are FILE NAMES NUMBERS: the classes that the model gives its rows.
