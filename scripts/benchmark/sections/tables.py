@@ -35,13 +35,14 @@ def by_cnet(context: Context, job: Job, seeds: Iterator[int]) -> Sample:
     options: list[str | Path] = ["--seed", str(next(seeds)), "--log-dir", context.scratch / "logs"]
     options += ["--folds", str(FOLDS)] if job.in_folds else []
 
-    init = context.cnet("init", job.data, *choices, "-o", spec, "--force")
-    train = context.cnet("train", spec, *options, "--json")
+    cnet = partial(context.cnet, env={"CNET_DATA_DIR": ""})  # which would override the spec's
+    init = cnet("init", job.data, *choices, "-o", spec, "--force")
+    train = cnet("train", spec, *options, "--json")
     steps = [init.sample, train.sample]
     if job.in_folds:
         score = train.json()["scores"][job.metric]["mean"]
     else:
-        evaluation = context.cnet("eval", train.json()["run_dir"], "--json")
+        evaluation = cnet("eval", train.json()["run_dir"], "--json")
         score = evaluation.json()[job.metric]
         steps.append(evaluation.sample)
     return Sample(sum(s.seconds for s in steps), max(s.peak_mb for s in steps), score=score)
