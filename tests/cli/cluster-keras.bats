@@ -1,10 +1,9 @@
 #!/usr/bin/env bats
-# The recorded Keras cases on several ranks. tests/full/cluster.bats has more ways to divide them.
+# Recorded Keras cases on several ranks. mpirun is slow to start, so tests/full/cluster.bats has the rest.
 
 load helpers
 load cluster
 
-@test "three ranks match Keras" {
-    skip_if_sanitized
-    ranks_match_keras 3
+@test "three ranks match Keras in a quarter of the cases" {
+    ranks_match_keras 3 4
 }

@@ -34,9 +34,11 @@ SCRIPT
     CNET_MPI=$script on_ranks 2 "${@:2}"
 }
 
-# ranks_match_keras N: in every recorded case.
+# ranks_match_keras N [STEP]: in every recorded case, or in every STEP'th.
 ranks_match_keras() {
-    run "$REPO/tests/keras/check" "${MPIRUN[*]} -n $1 '$CNET_MPI'" "$REPO"/tests/keras/cases/*/
+    local cases
+    mapfile -t cases < <(printf '%s\n' "$REPO"/tests/keras/cases/*/ | sed -n "1~${2:-1}p")
+    run "$REPO/tests/keras/check" "${MPIRUN[*]} -n $1 '$CNET_MPI'" "${cases[@]}"
     # shellcheck disable=SC2154  # `run` sets it.
     ((status == 0)) && return
     output=$(grep -v '^ok ' <<<"$output")

@@ -3,10 +3,12 @@
 
 load ../cli/helpers
 
-@test "the Keras cases, and training on several ranks" {
+@test "the files that are slow when sanitized" {
+    local files
+    mapfile -t files <"$BATS_TEST_DIRNAME/slow-when-sanitized"
     # The inner bats must see nothing of this one.
     expect_exit 0 env -i HOME="$HOME" PATH="${PATH#"$BATS_LIBEXEC":}" \
         SANITIZE=address,undefined CFLAGS='-O1 -g1' \
-        "$REPO/scripts/test" "$REPO"/tests/cli/{keras,cluster,cluster-sweep}.bats
+        "$REPO/scripts/test" "${files[@]/#/$REPO/}"
     stdout_has " passed, 0 failed"
 }
