@@ -10,15 +10,6 @@
 #include "base/memory.h"
 #include "base/os/machine.h"
 
-/* Stops at zero. */
-static inline size_t size_sub(size_t a, size_t b)
-{
-    return a > b ? a - b : 0;
-}
-
-/* All that a pool has allocated, with what that costs to keep track of. */
-size_t pool_bytes(const MemoryPool *pool);
-
 typedef enum MemoryUse {
     MEMORY_WEIGHTS,
     MEMORY_OPTIMIZER,

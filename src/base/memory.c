@@ -7,7 +7,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "base/budget.h"
 #include "base/os/machine.h"
 #include "base/text/format.h"
 

@@ -28,6 +28,12 @@ static inline size_t size_add(size_t a, size_t b)
     return a > SIZE_MAX - b ? SIZE_MAX : a + b;
 }
 
+/* Stops at zero. */
+static inline size_t size_sub(size_t a, size_t b)
+{
+    return a > b ? a - b : 0;
+}
+
 static inline size_t size_min(size_t a, size_t b)
 {
     return a < b ? a : b;
@@ -66,6 +72,9 @@ typedef struct MemoryPool {
 } MemoryPool;
 
 void pool_free(MemoryPool *pool);
+
+/* All that a pool has allocated, with what that costs to keep track of. */
+size_t pool_bytes(const MemoryPool *pool);
 
 /* Zeroed. */
 void *pool_alloc(MemoryPool *pool, size_t count, size_t size) NEVER_NULL;

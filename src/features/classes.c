@@ -53,7 +53,7 @@ size_t classes_decide(const Classes *classes, const float *output, float *probab
         return CLASS_NONE;
     }
     if (classes->binary) {
-        probabilities[1] = classes->from_logits ? 1 / (1 + expf(-*output)) : *output;
+        probabilities[1] = classes->from_logits ? sigmoid(*output) : *output;
         probabilities[0] = 1 - probabilities[1];
         return probabilities[1] > 0.5F;
     }

@@ -1,9 +1,9 @@
 /* cnet sweep */
 #include "sweep/sweep.h"
-#include "base/os/interrupt.h"
 #include "cli/commands/clean.h"
 #include "cli/kept_column.h"
 #include "cli/locate.h"
+#include "cli/sweep_driver.h"
 #include "cli/table.h"
 #include "train/save/kept_epoch.h"
 
@@ -210,38 +210,18 @@ static void report(Invocation *call, const Sweep *sweep)
     table_print(&paths);
 }
 
-static bool run_trials(Invocation *call, Sweep *sweep, Error *error)
+static bool lead(Invocation *call, const void *arguments, const SweepRequest *request, Sweep *sweep,
+                 Error *error)
 {
-    bool ok = true;
-    if (sweep->status == RUN_FINISHED) {
-        notice_note(&call->notices, "this sweep has already finished");
-    } else {
-        interrupt_catch();
-        if (!sweep_begin(sweep, command_words(call), error))
-            return false;
-        ok = sweep_run(sweep, error);
-        ok = sweep_end(sweep, ok, error);
-    }
-    json_object_set_new(call->result, "status", json_string(run_status_name(sweep->status)));
-    report(call, sweep);
-    return ok;
-}
-
-static bool lead(Invocation *call, const SweepArguments *given, const SweepRequest *request,
-                 Sweep *sweep, Error *error)
-{
+    const SweepArguments *given = arguments;
     if (!check_usage(call, given, error))
         return false;
-    bool ready = given->resume ? sweep_reopen(sweep, given->resume, request, error)
-                               : sweep_prepare(sweep, call->operand, request, error);
-    if (!ready)
-        return false;
-    if (sweep->status != RUN_FINISHED && !sweep_join_ranks(sweep, error))
+    if (!open_sweep(sweep, given->resume ? given->resume : call->operand, request, error))
         return false;
     if (given->clean_logs && !clean_logs(call, given, sweep, error))
         return false;
     if (!given->dry_run)
-        return run_trials(call, sweep, error);
+        return complete_sweep(call, sweep, (SweepEnding){.report = report}, error);
     report(call, sweep);
     return true;
 }
@@ -249,21 +229,7 @@ static bool lead(Invocation *call, const SweepArguments *given, const SweepReque
 static bool run_sweep(Invocation *call, const void *parsed, Error *error)
 {
     SweepRequest request = read_request(call, parsed);
-    bool leads = call->cluster.rank == 0;
-    Sweep sweep = {
-        .notices = leads ? &call->notices : NULL,
-        .cluster = call->cluster,
-        .ranks_wait = true,
-    };
-    bool ok;
-    if (leads) {
-        ok = lead(call, parsed, &request, &sweep, error);
-        sweep_release_ranks(&sweep);
-    } else {
-        ok = sweep_serve(&sweep, &request, error);
-    }
-    sweep_close(&sweep);
-    return ok;
+    return drive_sweep(call, &request, lead, parsed, error);
 }
 
 const Command sweep_command = {

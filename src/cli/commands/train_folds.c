@@ -1,12 +1,17 @@
 #include "cli/commands/train_folds.h"
 
-#include "base/os/interrupt.h"
 #include "cli/commands/predict.h"
 #include "cli/kept_column.h"
+#include "cli/sweep_driver.h"
 #include "cli/table.h"
 #include "sweep/folds.h"
 
 #define OUT_OF_FOLD_FILE "out_of_fold.csv"
+
+typedef struct FoldsArguments {
+    const char *path;
+    const CleanRequest *cleaning; /* may be null */
+} FoldsArguments;
 
 static bool write_out_of_fold(const Invocation *call, const Sweep *sweep, Error *error)
 {
@@ -92,7 +97,6 @@ static void report(Invocation *call, const Sweep *sweep)
     const char *folder = sweep->run.path;
     const char *predictions = finished ? path_join(call->pool, folder, OUT_OF_FOLD_FILE) : NULL;
     json_object_set_new(call->result, "run_dir", json_text(folder));
-    json_object_set_new(call->result, "status", json_string(run_status_name(sweep->status)));
     folds_to_json(sweep, call->result);
     json_object_set_new(call->result, "out_of_fold", json_text(predictions));
     if (call->json || !finished)
@@ -105,24 +109,12 @@ static void report(Invocation *call, const Sweep *sweep)
     table_print(&paths);
 }
 
-static bool run_folds(Invocation *call, Sweep *sweep, Error *error)
+/* The record is saved first, so that a failure here costs no training. */
+static bool finish(const Invocation *call, Sweep *sweep, Error *error)
 {
-    bool ok = true;
-    if (sweep->status == RUN_FINISHED) {
-        notice_note(&call->notices, "this cross-validation has already finished");
-    } else {
-        interrupt_catch();
-        if (!sweep_begin(sweep, command_words(call), error))
-            return false;
-        ok = sweep_run(sweep, error);
-        if (ok)
-            ok = sweep_save(sweep, error);
-        if (ok && folds_are_trained(sweep))
-            ok = write_out_of_fold(call, sweep, error);
-        ok = sweep_end(sweep, ok, error);
-    }
-    report(call, sweep);
-    return ok;
+    if (!sweep_save(sweep, error))
+        return false;
+    return !folds_are_trained(sweep) || write_out_of_fold(call, sweep, error);
 }
 
 static bool clean_logs(Invocation *call, const Sweep *sweep, CleanRequest request, Error *error)
@@ -133,38 +125,23 @@ static bool clean_logs(Invocation *call, const Sweep *sweep, CleanRequest reques
     return clean_logs_first(call, request, error);
 }
 
-static bool lead(Invocation *call, const char *path, const SweepRequest *request,
-                 const CleanRequest *cleaning, Sweep *sweep, Error *error)
+static bool lead(Invocation *call, const void *arguments, const SweepRequest *request, Sweep *sweep,
+                 Error *error)
 {
-    bool ready = request->resumes ? sweep_reopen(sweep, path, request, error)
-                                  : sweep_prepare(sweep, path, request, error);
-    if (!ready)
-        return false;
-    if (sweep->status != RUN_FINISHED && !sweep_join_ranks(sweep, error))
+    const FoldsArguments *given = arguments;
+    const CleanRequest *cleaning = given->cleaning;
+    if (!open_sweep(sweep, given->path, request, error))
         return false;
     if (cleaning && !clean_logs(call, sweep, *cleaning, error))
         return false;
     if (cleaning && cleaning->dry_run)
         return true;
-    return run_folds(call, sweep, error);
+    return complete_sweep(call, sweep, (SweepEnding){.finish = finish, .report = report}, error);
 }
 
 bool train_folds(Invocation *call, const char *path, const SweepRequest *request,
                  const CleanRequest *cleaning, Error *error)
 {
-    bool leads = call->cluster.rank == 0;
-    Sweep sweep = {
-        .notices = leads ? &call->notices : NULL,
-        .cluster = call->cluster,
-        .ranks_wait = true,
-    };
-    bool ok;
-    if (leads) {
-        ok = lead(call, path, request, cleaning, &sweep, error);
-        sweep_release_ranks(&sweep);
-    } else {
-        ok = sweep_serve(&sweep, request, error);
-    }
-    sweep_close(&sweep);
-    return ok;
+    FoldsArguments given = {.path = path, .cleaning = cleaning};
+    return drive_sweep(call, request, lead, &given, error);
 }

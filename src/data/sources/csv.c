@@ -1,13 +1,13 @@
 /* A CSV or TSV table as a source. A record is a row of data. */
 #include "formats/csv/csv.h"
 
-#include <ctype.h>
 #include <errno.h>
 
 #include "base/os/inputs.h"
 #include "data/sources/csv_columns.h"
 #include "data/sources/csv_dialect.h"
 #include "data/sources/csv_files.h"
+#include "data/sources/csv_oddities.h"
 
 enum { MAX_QUOTED = 80 }; /* bytes of a cell or a name in a message */
 
@@ -31,11 +31,7 @@ typedef struct CsvReader {
     const char *image_folder;
     ColumnRun *runs;
     size_t run_count;
-    /* Found by the first reading. */
-    size_t empty_rows, first_empty;
-    size_t totals,
-        last_total; /* rows that begin as a total does; the last row's line if it is one */
-    bool was_read;
+    CsvOddities oddities;
 } CsvReader;
 
 static void plan_runs(DataSource *source, CsvReader *csv)
@@ -149,66 +145,10 @@ static bool csv_open(DataSource *source, Error *error)
     return true;
 }
 
-/* A table with both inputs and targets loses only a sample. Any other is matched by position, with
- * another file or with the lines of predictions. */
-static void tell_empty_rows(const DataSource *source, const CsvReader *csv)
-{
-    ShortText what = csv->empty_rows == 1
-                         ? short_printf("row %zu has only empty cells and is", csv->first_empty)
-                         : short_printf("row %zu and %zu more have only empty cells and are",
-                                        csv->first_empty, csv->empty_rows - 1);
-    if (source->feeds[0]->port.is_target != source->feeds[source->feed_count - 1]->port.is_target)
-        notice_note(source->notices, "%s: %s passed over", source->path, what.text);
-    else
-        notice_warn(source->notices,
-                    "%s: %s passed over, so there are fewer samples than rows; fill in or remove "
-                    "such rows",
-                    source->path, what.text);
-}
-
-static bool begins_as_total(Bytes row)
-{
-    static const char *const words[] = {"Total", "TOTAL", "Grand Total", "Sum"};
-    row = bytes_after(row, bytes_start_with(row, "\""));
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        size_t length = strlen(words[i]);
-        if (row.size > length && bytes_start_with(row, words[i]))
-            return !isalpha(((const unsigned char *)row.data)[length]);
-    }
-    return false;
-}
-
-/* Only while the source is being opened, when one thread reads it. */
-static void watch_rows(const DataSource *source, const SourceCursor *cursor, const CsvRow *row)
-{
-    CsvReader *csv = source->state;
-    if (!source->notices || csv->was_read)
-        return;
-    if (!cursor->row || !csv->empty_rows) {
-        csv->empty_rows = 0;
-        csv->first_empty = row->first_empty;
-    }
-    csv->empty_rows += row->empty_rows;
-    csv->was_read = cursor->ended;
-    if (!cursor->ended) {
-        bool is_total = begins_as_total(row->text);
-        csv->totals = (cursor->row ? csv->totals : 0) + is_total;
-        csv->last_total = is_total ? row->line : 0;
-        return;
-    }
-    if (csv->empty_rows)
-        tell_empty_rows(source, csv);
-    if (csv->last_total && csv->totals == 1)
-        notice_warn(source->notices,
-                    "%s: row %zu, the last, looks like a spreadsheet's total, but is read as a "
-                    "sample; remove it",
-                    source->path, csv->last_total);
-}
-
 static bool csv_next(const DataSource *source, SourceCursor *cursor, RawRecord *record,
                      Error *error)
 {
-    const CsvReader *csv = source->state;
+    CsvReader *csv = source->state;
     if (!cursor->stream) {
         cursor->stream = stream_open_text(source->files[0], error);
         if (!cursor->stream)
@@ -221,7 +161,7 @@ static bool csv_next(const DataSource *source, SourceCursor *cursor, RawRecord *
     if (!csv_read_row(cursor->stream, source->path, &csv->layout, &cursor->place, &row, error))
         return false;
     cursor->ended = !row.text.data;
-    watch_rows(source, cursor, &row);
+    csv_oddities_watch(&csv->oddities, source, cursor, &row);
     if (!cursor->ended) {
         record->bytes = row.text;
         record->place = row.line;

@@ -21,7 +21,7 @@ static Differential probability_at(const ScoreRow *row, size_t unit)
 {
     if (!row->logits)
         return (Differential){.value = row->prediction[unit], .slope = 1};
-    float p = 1 / (1 + expf(-row->prediction[unit]));
+    float p = sigmoid(row->prediction[unit]);
     return (Differential){.value = p, .slope = p * (1 - p)};
 }
 

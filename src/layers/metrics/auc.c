@@ -1,6 +1,7 @@
 /* The area under the ROC or the precision-recall curve, as Keras approximates it: from a histogram
  * of the predictions for each truth, with a bucket between each two thresholds. */
 #include "layers/metrics/metric.h"
+#include "ops/elementwise/activation.h"
 
 typedef enum AucCurve { AUC_ROC, AUC_PR } AucCurve;
 typedef enum AucSummation { AUC_INTERPOLATION, AUC_MINORING, AUC_MAJORING } AucSummation;
@@ -33,7 +34,7 @@ static size_t counter_count(const void *given, size_t width)
 static size_t bucket_of(const AucOptions *options, float prediction)
 {
     if (options->from_logits)
-        prediction = 1 / (1 + expf(-prediction));
+        prediction = sigmoid(prediction);
     if (!options->thresholds.count) {
         float buckets = (float)bucket_count(options);
         return (size_t)fminf(fmaxf(ceilf(prediction * buckets), 1), buckets) - 1;

@@ -58,6 +58,11 @@ static const ActivationOps elementwise[] = {
     [ACTIVATION_SOFTPLUS] = {FN_SOFTPLUS, OPS_NAMED("softplus")},
 };
 
+float sigmoid(float logit)
+{
+    return 1 / (1 + expf(-logit));
+}
+
 double softmax_row(float *out, const float *z, size_t count)
 {
     float max = z[0];

@@ -19,6 +19,9 @@ typedef enum Activation {
 
 Value *emit_activation(Graph *graph, Activation activation, Value *x);
 
+/* The probability that a logit stands for. */
+float sigmoid(float logit);
+
 /* Writes the softmax of `z` to `out`, unless that is null, and returns log(sum(exp(z))): a double,
  * so that subtracting a large logit from it leaves a precise loss. */
 double softmax_row(float *out, const float *z, size_t count);

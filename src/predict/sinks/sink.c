@@ -1,5 +1,7 @@
 #include "predict/sinks/sink.h"
 
+#include "ops/elementwise/activation.h"
+
 enum { WRITE_BYTES = 64 << 10 };
 
 size_t sink_bytes_a_sample(const Sink *sink)
@@ -22,7 +24,7 @@ size_t sink_decide(const Sink *sink, size_t layer, const float *values)
 
 bool sink_label_is_on(const Sink *sink, size_t layer, float value)
 {
-    float probability = sink->outputs[layer].label_logits ? 1 / (1 + expf(-value)) : value;
+    float probability = sink->outputs[layer].label_logits ? sigmoid(value) : value;
     return probability > (isnan(sink->threshold) ? 0.5F : sink->threshold);
 }
 

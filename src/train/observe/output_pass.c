@@ -1,5 +1,6 @@
 #include "train/observe/output_pass.h"
 
+#include "ops/elementwise/activation.h"
 #include "ops/loss/score.h"
 
 enum {
@@ -100,7 +101,7 @@ bool output_reader_read(OutputReader *reader, const Batch *batch, size_t sample)
     for (size_t i = 0; i < reader->width; i++) {
         float target = batch_element(batch, column, sample, i);
         if (reader->kind == OUTPUT_LABELS) {
-            reader->predicted[i] = from_logits ? 1 / (1 + expf(-output[i])) : output[i];
+            reader->predicted[i] = from_logits ? sigmoid(output[i]) : output[i];
             reader->actual[i] = target > 0.5F ? 1 : 0;
         } else {
             reader->predicted[i] = in_file_units(reader->units, output[i]);
