@@ -1,10 +1,13 @@
 #include "layers/layer.h"
 
+#include <assert.h>
+
 void layer_call(Graph *graph, const Layer *layer, LayerCall *call)
 {
     graph->layer = layer;
-    call->mask = layer->type->keeps_mask ? call->masks[0] : NULL;
+    call->mask = layer->masked ? call->masks[0] : NULL;
     call->outputs[0] = layer->type->lower(graph, layer, call);
+    assert(layer->masked == (call->mask != NULL) && "`build` must say if there is a mask");
 }
 
 void layer_add_weight(Layer *layer, Weight weight)

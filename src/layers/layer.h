@@ -25,7 +25,7 @@ typedef struct LayerType {
     ComponentType component;
     const char *prefix; /* of the names that Keras makes up: "dense", "dense_1" */
     bool merges;        /* takes two or more inputs rather than one */
-    bool keeps_mask;    /* its output has its input's mask, unless `lower` sets another */
+    bool keeps_mask;    /* its output has its first input's mask, unless `lower` sets another */
     bool keeps_range;   /* it only moves, picks or averages values, so they keep their meaning */
     /* Sets the shape, which starts as that of the first input, and adds the weights; or says why
      * it cannot. May be null. */
@@ -61,6 +61,7 @@ struct Layer {
     bool projects;         /* it multiplies by a kernel, as Dense and the convolutions do */
     Activation activation; /* the one that it ends with; linear if none of these */
     bool is_identity;      /* its output is the very tensor that it was given */
+    bool masked;           /* its output has a mask; it starts as `keeps_mask` implies */
     Interval range;        /* of its output at inference */
     size_t index_limit;    /* of an input: if not 0, it must hold whole numbers below this */
     bool adapts;           /* its weights mean, variance and count are measured before training */

@@ -33,6 +33,24 @@ OnnxValue *onnx_conv_kernel(Onnx *onnx, const Layer *layer)
     return tensor;
 }
 
+/* A copy, since a layer that does nothing returns the value of the one before it. */
+OnnxValue *onnx_with_mask(const Layer *layer, OnnxValue *y, OnnxValue *mask)
+{
+    if (y->mask == mask)
+        return y;
+    OnnxValue *copy = pool_copy(layer->pool, y, sizeof *y);
+    copy->mask = mask;
+    return copy;
+}
+
+OnnxValue *onnx_differs(Onnx *onnx, OnnxValue *x, double number)
+{
+    OnnxValue *equal = ONNX_OP(onnx, "Equal", x, onnx_scalar(onnx, number));
+    OnnxValue *differs = ONNX_OP(onnx, "Cast", ONNX_OP(onnx, "Not", equal));
+    onnx_set_int(onnx, "to", ONNX_FLOAT);
+    return differs;
+}
+
 /* x (1 + erf(x / sqrt 2)) / 2 */
 static OnnxValue *gelu_to_onnx(Onnx *onnx, OnnxValue *x)
 {

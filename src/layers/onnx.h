@@ -1,5 +1,9 @@
 /* For a layer's `onnx` function, besides formats/onnx/builder.h: its weights as constants, and the
- * forms that several layers share. */
+ * forms that several layers share.
+ *
+ * The mask of input i is inputs[i]->mask: floats of 1 and 0 in Keras's order of axes, shaped as in
+ * LayerCall, or null. Values made from an input do not have it. If Layer.masked is set, the result
+ * gets the first input's mask, unless it comes from onnx_with_mask. */
 #pragma once
 
 #include "layers/layer.h"
@@ -15,6 +19,12 @@ OnnxValue *onnx_weight_or(Onnx *onnx, const Layer *layer, const char *role, Shap
 /* The kernel [height, width, a, b] as [b, a, height, width], which is what both Conv and
  * ConvTranspose make of Keras's kernels. */
 OnnxValue *onnx_conv_kernel(Onnx *onnx, const Layer *layer);
+
+/* `y` with `mask`, which may be null. */
+OnnxValue *onnx_with_mask(const Layer *layer, OnnxValue *y, OnnxValue *mask);
+
+/* 1 where x is not `number`, and 0 where it is. */
+OnnxValue *onnx_differs(Onnx *onnx, OnnxValue *x, double number);
 
 OnnxValue *onnx_activation(Onnx *onnx, Activation activation, OnnxValue *x);
 

@@ -18,6 +18,7 @@
     X(layer_dropout) \
     X(layer_gaussian_noise) \
     X(layer_embedding) \
+    X(layer_masking) \
     X(layer_activation) \
     X(layer_relu) \
     X(layer_leaky_relu) \

@@ -268,6 +268,7 @@ static bool shape_layer(Model *model, Layer *layer, bool packed, Error *error)
     layer->range = layer_default_range(layer);
     if (layer->type) {
         layer->shape = layer->inputs[0]->shape;
+        layer->masked = layer->type->keeps_mask && layer->inputs[0]->masked;
         if (layer->type->build && !layer->type->build(layer, error))
             return false;
     }

@@ -1,6 +1,6 @@
 #include "model/export.h"
 
-#include "formats/onnx/builder.h"
+#include "layers/onnx.h"
 
 static OnnxValue *add_layer(MemoryPool *pool, Onnx *onnx, const Layer *layer,
                             OnnxValue *const *results)
@@ -14,7 +14,8 @@ static OnnxValue *add_layer(MemoryPool *pool, Onnx *onnx, const Layer *layer,
     OnnxValue *result = layer->type->onnx(onnx, layer, inputs);
     result->rank = layer->shape.rank;
     result->channels_first &= result->rank > 1;
-    return result;
+    OnnxValue *mask = result->mask ? result->mask : inputs[0]->mask;
+    return onnx_with_mask(layer, result, layer->masked ? mask : NULL);
 }
 
 /* An output in the units of its targets. */

@@ -85,8 +85,9 @@ static size_t find_entries(Predictor *predictor)
             .rows = dataset_count(prediction->data),
             .width = shape_size(layer->shape),
         };
-        /* The cache has a standardized output in its targets' units, which no layer can use. */
-        bool may_be_cached = !layer->standardization || !source->is_read;
+        /* The cache has a standardized output in its targets' units, which no layer can use,
+         * and it has no masks. */
+        bool may_be_cached = !source->is_read || !(layer->standardization || layer->masked);
         if (may_be_cached && fetch_cache_find(prediction->cache, &source->entry)) {
             found++;
             continue;

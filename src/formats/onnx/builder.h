@@ -19,6 +19,7 @@ struct OnnxValue {
     size_t rank;         /* of one sample */
     bool channels_first; /* the sample's last axis has been moved to its front */
     OnnxValue *twin;     /* the same in the other order, once that has been asked for */
+    OnnxValue *mask;     /* of a layer's output, or null: see layers/onnx.h */
 };
 
 typedef struct OnnxValues {

@@ -1,10 +1,12 @@
 #include "ops/dense/embedding.h"
 #include "layers/onnx.h"
 #include "layers/weights/fields.h"
+#include "ops/shape/mask.h"
 
 typedef struct EmbeddingOptions {
     long input_dim, output_dim, input_length;
     WeightOptions embeddings;
+    bool mask_zero;
 } EmbeddingOptions;
 
 /* Indices travel as floats, which count exactly up to 2^24. */
@@ -14,6 +16,8 @@ static const Field fields[] = {
     {FIELD(EmbeddingOptions, output_dim, INT), .range = AT_LEAST(1),
      .help = "the length of each vector"},
     WEIGHT_FIELDS(EmbeddingOptions, embeddings, "uniform"),
+    {FIELD(EmbeddingOptions, mask_zero, BOOL), .fallback = "false",
+     .help = "index 0 is padding, which later layers, losses and metrics skip"},
     {FIELD(EmbeddingOptions, input_length, INT), .fallback = "null", .range = AT_LEAST(1),
      .help = "if given, the number of indices that a sample must have"},
     {0},
@@ -36,6 +40,7 @@ static bool build(Layer *layer, Error *error)
     if (layer->shape.rank == MAX_RANK)
         return fail_layer(error, layer, NULL, "its output would have more than %d axes", MAX_RANK);
     layer->shape.dims[layer->shape.rank++] = width;
+    layer->masked = options->mask_zero;
     source->index_limit = source->index_limit ? size_min(source->index_limit, rows) : rows;
     layer_add_weight(layer, (Weight){.role = "embeddings",
                                      .shape = SHAPE(rows, width),
@@ -46,14 +51,18 @@ static bool build(Layer *layer, Error *error)
 /* The data has been held to Layer.index_limit. */
 static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
 {
-    return emit_embedding(graph, call->inputs[0], layer_weight_value(graph, layer, "embeddings"));
+    Value *indices = call->inputs[0];
+    if (layer->masked)
+        call->mask = emit_mask(graph, indices, 0, indices->shape);
+    return emit_embedding(graph, indices, layer_weight_value(graph, layer, "embeddings"));
 }
 
 static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
 {
     OnnxValue *indices = ONNX_OP(onnx, "Cast", inputs[0]);
     onnx_set_int(onnx, "to", ONNX_INT64);
-    return ONNX_OP(onnx, "Gather", onnx_weight(onnx, layer, "embeddings"), indices);
+    OnnxValue *y = ONNX_OP(onnx, "Gather", onnx_weight(onnx, layer, "embeddings"), indices);
+    return layer->masked ? onnx_with_mask(layer, y, onnx_differs(onnx, inputs[0], 0)) : y;
 }
 
 const LayerType layer_embedding = {

@@ -56,9 +56,10 @@ static FrozenCache find_cut(MemoryPool *pool, const Model *model)
         Layer *layer = model->layers[i];
         if (!marks[i].needed)
             continue;
-        if (marks[i].costly || !layer->type)
+        bool cuts = marks[i].costly && !layer->masked; /* the cache would not hold the mask */
+        if (cuts || !layer->type)
             fed[frozen.fed.count++] = layer;
-        if (marks[i].costly) {
+        if (cuts) {
             frozen.cut.count++;
             continue;
         }
