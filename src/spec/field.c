@@ -280,7 +280,8 @@ static const Tree *read_none(MemoryPool *pool, const Field *field, const Tree *t
 static bool takes_none(const Field *field)
 {
     bool collection = field->kind == FIELD_LIST || field->kind == FIELD_MAP;
-    return field->fallback && (collection || text_equal(field->fallback, "null"));
+    bool offers_none = field->kind == FIELD_CHOICE && text_equal(field->choices[0], "none");
+    return field->fallback && (collection || offers_none || text_equal(field->fallback, "null"));
 }
 
 bool field_takes_null(const Field *field)

@@ -1,0 +1,37 @@
+/* A fitted TextVectorization: from tokens to Keras's indices, and back. Its life is
+ *
+ *     token_counts_add for each training text -> vocabulary_fit -> JSON, kept in the record
+ *     record_read with vocabulary_fields -> vocabulary_prepare -> look up and encode
+ *
+ * Once it is prepared, any thread may use it, and nothing allocates.
+ */
+#pragma once
+
+#include "features/text/text_options.h"
+#include "features/text/token_table.h"
+
+#define VOCABULARY_OTHER "[UNK]" /* stands for every token that has no index of its own */
+
+typedef struct Vocabulary {
+    List vocabulary;  /* of text: the tokens from text_first_index on */
+    List idf_weights; /* of double: for TEXT_TF_IDF, one an index */
+    long longest;     /* of the training texts, in tokens */
+
+    const TextOptions *options;
+    TokenTable table;
+    size_t size;  /* how many indices there are */
+    size_t width; /* of an encoded text */
+} Vocabulary;
+
+extern const Field vocabulary_fields[];
+
+/* The vocabulary refers to `options`. */
+void vocabulary_prepare(MemoryPool *pool, Vocabulary *vocabulary, const TextOptions *options);
+
+size_t vocabulary_index(const Vocabulary *vocabulary, Token token);
+
+/* Of an index below `size`; empty for padding. */
+const char *vocabulary_token(const Vocabulary *vocabulary, size_t index);
+
+/* `out` has `width` zeros. */
+void vocabulary_encode(const Vocabulary *vocabulary, Bytes text, float *out);
