@@ -1,6 +1,7 @@
 #include "data/batch_encoder.h"
 
 #include "data/feature_survey.h"
+#include "data/pipeline/windows.h"
 #include "data/sources/source.h"
 
 #define MAX_INDEX_COUNT ((size_t)1 << 24) /* floats hold no more whole numbers */
@@ -8,6 +9,7 @@
 /* The columns of a batch share one index, so those without features are copied too. */
 struct BatchEncoder {
     MemoryPool *pool;
+    const SampleStore *store;
     size_t column_count;
     const FeatureSet **sets; /* of each column, or null */
     Column *columns;
@@ -51,11 +53,17 @@ static bool check_fit(const PortFeed *feed, const FeatureSet *set, const DataReq
         return fail_at(error, place, "training fitted no features for input '%s'", port->name);
     if (request->sizes_inputs)
         return true;
-    if (set->width != shape_size(port->shape))
+    const WindowSpec *window = &feed->options.window;
+    bool has_other_steps =
+        window->length && port->shape.rank > 1 && port->shape.dims[0] != window_steps(window);
+    if (set->width * window_steps(window) != shape_size(port->shape) || has_other_steps)
         return fail_at(error, place,
-                       "these features make %zu numbers, but input '%s' has the shape %s; leave "
+                       "these features make %zu numbers%s, but input '%s' has the shape %s; leave "
                        "the shape out, and it is taken from the data",
-                       set->width, port->name, format_shape(port->shape).text);
+                       set->width,
+                       window->length ? short_printf(" in each of %ld rows", window->length).text
+                                      : "",
+                       port->name, format_shape(port->shape).text);
     return check_indices(feed, set, port, request->notices, error);
 }
 
@@ -64,15 +72,17 @@ bool batch_encoder_new(MemoryPool *pool, const SampleStore *store, const DataReq
 {
     BatchEncoder made = {
         .pool = pool,
+        .store = store,
         .column_count = store->feed_count,
         .sets = pool_alloc(pool, store->feed_count, sizeof *made.sets),
         .columns = pool_alloc(pool, store->feed_count, sizeof *made.columns),
     };
-    bool has_features = false;
+    bool is_needed = store_has_windows(store);
     for (size_t i = 0; i < store->feed_count; i++) {
         const PortFeed *feed = &store->file_feeds[i];
+        size_t steps = window_steps(&feed->options.window);
         made.columns[i] =
-            (Column){.dtype = store->feeds[i].dtype, .size = shape_size(feed->port.shape)};
+            (Column){.dtype = store->feeds[i].dtype, .size = steps * shape_size(feed->port.shape)};
         if (feed->content != CONTENT_CELLS)
             continue;
         const PortDecoding *entry = decoding_find(request->decoding, &feed->port);
@@ -81,10 +91,10 @@ bool batch_encoder_new(MemoryPool *pool, const SampleStore *store, const DataReq
         if (feed->source->split != SPLIT_TRAIN)
             features_survey(feed, entry->features, store->feed_count, request->notices);
         made.sets[i] = entry->features;
-        made.columns[i] = (Column){.dtype = DTYPE_F32, .size = entry->features->width};
-        has_features = true;
+        made.columns[i] = (Column){.dtype = DTYPE_F32, .size = steps * entry->features->width};
+        is_needed = true;
     }
-    *encoder = has_features ? pool_copy(pool, &made, sizeof made) : NULL;
+    *encoder = is_needed ? pool_copy(pool, &made, sizeof made) : NULL;
     return true;
 }
 
@@ -120,6 +130,29 @@ bool batch_encoder_reserve(BatchEncoder *encoder, size_t rows, Error *error)
     return true;
 }
 
+static void encode_row(const FeatureSet *set, const void *row, void *out, size_t bytes)
+{
+    if (set)
+        feature_set_encode(set, row, out);
+    else
+        memcpy(out, row, bytes);
+}
+
+/* Rows that are neighbours and need no encoding are copied in one piece. */
+static void gather_window(const BatchEncoder *encoder, size_t column, size_t sample, char *out)
+{
+    const SampleStore *store = encoder->store;
+    const WindowSpec *window = &store->file_feeds[column].options.window;
+    bool is_one_piece = window->sampling_rate == 1 && !encoder->sets[column];
+    size_t pieces = is_one_piece ? 1 : window_steps(window);
+    size_t bytes = row_bytes(&encoder->columns[column]) / pieces;
+    for (size_t i = 0; i < pieces; i++) {
+        uint32_t row = windows_row(store, column, sample, i);
+        Batch rows = {.rows = 1, .columns = store->columns, .index = &row};
+        encode_row(encoder->sets[column], batch_sample(&rows, column, 0), out + i * bytes, bytes);
+    }
+}
+
 void batch_encoder_apply(BatchEncoder *encoder, Batch *batch)
 {
     if (!encoder)
@@ -128,10 +161,10 @@ void batch_encoder_apply(BatchEncoder *encoder, Batch *batch)
         size_t bytes = row_bytes(&encoder->columns[i]);
         for (size_t row = 0; row < batch->rows; row++) {
             void *out = (char *)encoder->columns[i].data + row * bytes;
-            if (encoder->sets[i])
-                feature_set_encode(encoder->sets[i], batch_sample(batch, i, row), out);
+            if (store_has_windows(encoder->store))
+                gather_window(encoder, i, batch->index[row], out);
             else
-                memcpy(out, batch_sample(batch, i, row), bytes);
+                encode_row(encoder->sets[i], batch_sample(batch, i, row), out, bytes);
         }
     }
     batch->columns = encoder->columns;

@@ -1,12 +1,13 @@
-/* From a batch of the store, which has one value for each feature, to one that fits the model. */
+/* From a batch of the store, which has single rows and one value for each feature, to one that fits
+ * the model. */
 #pragma once
 
 #include "data/pipeline/store.h"
 
 typedef struct BatchEncoder BatchEncoder;
 
-/* Sets `*encoder`, which is in `pool`, or null if the store has no features. It goes by the
- * request's record, refuses features that do not fit their input, and surveys those of a later
+/* Sets `*encoder`, which is in `pool`, or null if the store has no features or windows. It goes by
+ * the request's record, refuses features that do not fit their input, and surveys those of a later
  * file. */
 bool batch_encoder_new(MemoryPool *pool, const SampleStore *store, const DataRequest *request,
                        BatchEncoder **encoder, Error *error);

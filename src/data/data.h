@@ -126,11 +126,18 @@ bool dataset_has_weights(const Dataset *dataset);
 /* Changes whenever the samples or their order do. */
 uint64_t dataset_hash(Dataset *dataset);
 
-/* Calls `visit` with the values that each sample has for one target, in the order of the files. It
- * decodes nothing else. No pass may be under way. */
-typedef void TargetVisitor(void *context, const float *values);
+/* Whether its samples are windows over rows, each known by the last row of its first input. */
+bool dataset_has_windows(const Dataset *dataset);
+
+/* Calls `visit` with the values that each sample has for one target, in the order of the files, and
+ * a window's a row at a time. It decodes nothing else. No pass may be under way. */
+typedef void TargetVisitor(void *context, const float *values, size_t count);
 bool dataset_visit_target(Dataset *dataset, size_t port, TargetVisitor *visit, void *context,
                           Error *error);
+
+/* The same, but once for each row that its samples read, however many windows share it. */
+bool dataset_visit_target_rows(Dataset *dataset, size_t port, TargetVisitor *visit, void *context,
+                               Error *error);
 
 /* One pass over every sample. */
 typedef struct DataPass {

@@ -10,9 +10,11 @@
 #include "data/pipeline/footprint.h"
 #include "data/pipeline/shuffle_buffer.h"
 #include "data/pipeline/visit.h"
+#include "data/pipeline/windows.h"
 #include "data/sources/arguments.h"
 #include "data/sources/image_log.h"
 #include "data/split.h"
+#include "data/split_targets.h"
 
 /* For a queue whose size the spec leaves open. */
 enum {
@@ -27,7 +29,7 @@ struct Dataset {
     MemoryPool pool;
     MemoryPool arguments; /* the sources that --x and --y gave, which the store refers to */
     SampleStore *store;
-    BatchEncoder *encoder; /* null without features */
+    BatchEncoder *encoder; /* null without features or windows */
     DataStats stats;
     SampleOrder order;
     size_t most_held; /* in a shuffled pass: see SampleOrder */
@@ -87,14 +89,19 @@ static Dataset *with_encoder(Dataset *dataset, const DataRequest *request, Error
     return NULL;
 }
 
-static Dataset *open_whole(const StoreRequest *request, Error *error)
+/* `spec` is null for the files of a command line. */
+static Dataset *open_whole(const DataSpec *spec, const StoreRequest *request, Error *error)
 {
     SampleStore *store = dataset_cache_open(request, error);
     if (!store)
         return NULL;
     Dataset *dataset = NULL;
-    if (request->split != SPLIT_TRAIN || features_fit(store, &store->valid, request->data, error))
-        dataset = dataset_new(store, store->valid, store->rows - store->valid.count);
+    RowSet samples = store->samples;
+    bool ok = !spec || split_drop_shared_targets(store, spec, request, &samples, error);
+    if (ok && request->split == SPLIT_TRAIN)
+        ok = features_fit(store, &samples, request->data, error);
+    if (ok)
+        dataset = dataset_new(store, samples, store->rows - store->valid.count);
     store_release(store);
     return dataset ? with_encoder(dataset, request->data, error) : NULL;
 }
@@ -140,7 +147,7 @@ static Dataset *open_split(const DataSpec *spec, SplitName split, const DataRequ
 {
     if (!split_is_carved(spec, split)) {
         StoreRequest files = request_split(spec, split, request);
-        return open_whole(&files, error);
+        return open_whole(spec, &files, error);
     }
     Dataset *dataset = NULL, **wanted[SPLIT_COUNT] = {0};
     wanted[split] = &dataset;
@@ -242,7 +249,7 @@ Dataset *data_open_files(const char *const *x, size_t x_count, const char *const
                           .from_command_line = true};
     Dataset *dataset = NULL;
     if (read_arguments(&pool, x, x_count, y, y_count, &files, error))
-        dataset = open_whole(&store, error);
+        dataset = open_whole(NULL, &store, error);
     if (dataset)
         dataset->arguments = pool;
     else
@@ -268,10 +275,25 @@ uint64_t dataset_hash(Dataset *dataset)
     return rows->bits ? hash_bytes(rows->bits, row_set_bytes(rows), hash) : hash;
 }
 
+bool dataset_has_windows(const Dataset *dataset)
+{
+    return store_has_windows(dataset->store);
+}
+
 bool dataset_visit_target(Dataset *dataset, size_t port, TargetVisitor *visit, void *context,
                           Error *error)
 {
-    return store_visit_column(dataset->store, &dataset->order.rows, port, visit, context, error);
+    if (!dataset_has_windows(dataset))
+        return dataset_visit_target_rows(dataset, port, visit, context, error);
+    store_visit_windows(dataset->store, &dataset->order.rows, port, visit, context);
+    return true;
+}
+
+bool dataset_visit_target_rows(Dataset *dataset, size_t port, TargetVisitor *visit, void *context,
+                               Error *error)
+{
+    RowSet rows = windows_rows(&dataset->pool, dataset->store, &dataset->order.rows);
+    return store_visit_column(dataset->store, &rows, port, visit, context, error);
 }
 
 /* How many decoded samples may wait in the queue. */

@@ -1,5 +1,6 @@
 #include "data/feature_fit.h"
 
+#include "data/pipeline/windows.h"
 #include "data/sources/feed_features.h"
 #include "spec/tree_json.h"
 
@@ -72,13 +73,14 @@ static bool add_states(const PortFeed *feed, ColumnTally *tallies, json_t *state
 }
 
 /* The store has only the values, so the texts of the cells are read again. */
-static bool fit_to_rows(const SampleStore *store, const PortFeed *feed, const RowSet *rows,
+static bool fit_to_rows(const SampleStore *store, const PortFeed *feed, const RowSet *samples,
                         const DataRequest *request, json_t *states, Error *error)
 {
     MemoryPool pool = {0};
     size_t count = feed->options.features.count;
+    RowSet rows = windows_rows(&pool, store, samples);
     FeatureFit fit = {.reader = feed_feature_reader(feed),
-                      .rows = rows,
+                      .rows = &rows,
                       .tallies = pool_alloc(&pool, count, sizeof(ColumnTally))};
     bool ok = feed_visit_cells(feed, store->feed_count, tally_row, &fit, error);
     if (ok)

@@ -62,7 +62,9 @@ static Shape shape_of_feed(const PortFeed *feed, size_t column_count)
     } else if (!shape.rank) {
         shape = SHAPE(1);
     }
-    return options->transpose && shape.rank >= 2 ? shape_transposed(shape) : shape;
+    if (options->transpose && shape.rank >= 2)
+        shape = shape_transposed(shape);
+    return window_sample_shape(&options->window, shape);
 }
 
 bool data_find_input_shapes(const DataSpec *spec, const DataRequest *request, FoundShape *found,
@@ -82,7 +84,8 @@ bool data_find_input_shapes(const DataSpec *spec, const DataRequest *request, Fo
         const PortFeed *feed = &store->feeds[i];
         if (!ports[i].is_target && !request->ports[i].shape.rank)
             found[i] = (FoundShape){.shape = shape_of_feed(feed, store->feed_count),
-                                    .has_features = feed->content == CONTENT_CELLS};
+                                    .has_features = feed->content == CONTENT_CELLS,
+                                    .has_window = feed->options.window.length > 0};
     }
     pool_free(&pool);
     if (!store)

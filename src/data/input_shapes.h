@@ -6,6 +6,7 @@
 typedef struct FoundShape {
     Shape shape;       /* rank 0 if the files do not tell */
     bool has_features; /* then `shape` has one element for each, until they are fitted */
+    bool has_window;   /* its first axis is then the steps */
 } FoundShape;
 
 /* Fills `found` for each of the request's ports that is an input with a shape of rank 0. It reads

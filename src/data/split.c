@@ -3,10 +3,11 @@
 #include <stdlib.h>
 
 #include "base/text/float_text.h"
+#include "data/pipeline/windows.h"
 
 void split_warn_of_small_buffer(const SampleStore *store, size_t rows, Notices *notices)
 {
-    if (labels_are_sorted(&store->labels, store->valid.count) && 2 * store->buffer_size < rows)
+    if (labels_are_sorted(&store->labels, store->samples.count) && 2 * store->buffer_size < rows)
         notice_warn(
             notices,
             "%s is sorted by class, and a shuffle buffer of %zu cannot mix %zu such samples; "
@@ -84,10 +85,10 @@ static RowSet copy_rows(SampleStore *store, const RowSet *set)
 static RowSet take_tail(Splitter *splitter, size_t count)
 {
     RowSet all = splitter->rest;
-    size_t kept = all.count - count, row = all.bits ? 0 : kept;
-    for (size_t seen = row; seen < kept; row++)
+    size_t kept = all.count - count, row = all.first;
+    for (size_t seen = 0; seen < kept; row++)
         seen += row_set_has(&all, row);
-    splitter->rest = (RowSet){.end = row, .count = kept, .bits = all.bits};
+    splitter->rest = (RowSet){.first = all.first, .end = row, .count = kept, .bits = all.bits};
     return (RowSet){.first = row, .end = all.end, .count = count, .bits = all.bits};
 }
 
@@ -119,13 +120,25 @@ static RowSet take_at_random(Splitter *splitter, size_t count, Random random)
     return taken;
 }
 
+/* Windows that reach into the targets of those taken must not train. */
+static bool keep_apart(Splitter *splitter, const RowSet *taken, Error *error)
+{
+    windows_keep_apart(splitter->store, &splitter->rest, taken);
+    if (splitter->rest.count)
+        return true;
+    return fail(error, STATUS_DATA,
+                "%s: its %zu rows leave no window to train on beside those that are held out; use "
+                "shorter windows, or hold out less",
+                splitter->store->sources[0]->path, splitter->store->rows);
+}
+
 /* `share` is of all the valid rows, whatever has been taken already. */
 static bool take_share(Splitter *splitter, SplitName split, double share, RowSet *taken,
                        Error *error)
 {
     const DataSpec *spec = splitter->spec;
     const char *name = split == SPLIT_TEST ? "test" : "validation";
-    size_t total = splitter->store->valid.count;
+    size_t total = splitter->store->samples.count;
     size_t count = total - (size_t)((double)total * (1.0 - share)); /* as Keras rounds */
     if (!count || count >= splitter->rest.count)
         return fail(error, STATUS_DATA, "%s: %s_split: %s leaves none of its %zu samples for %s",
@@ -134,7 +147,24 @@ static bool take_share(Splitter *splitter, SplitName split, double share, RowSet
     Random random = draws_for(splitter, split == SPLIT_TEST ? "test_split" : "stratify");
     bool is_random = spec->random_split || spec->stratify;
     *taken = is_random ? take_at_random(splitter, count, random) : take_tail(splitter, count);
-    return true;
+    return is_random || keep_apart(splitter, taken, error);
+}
+
+/* Neighbouring windows are nearly the same sample, so a fold of them is one stretch of time. */
+static bool take_block(Splitter *splitter, RowSet *taken, Error *error)
+{
+    SampleStore *store = splitter->store;
+    size_t index = (size_t)splitter->spec->fold.index, folds = (size_t)splitter->spec->fold.of;
+    RowSet all = splitter->rest;
+    *taken = copy_rows(store, &all);
+    splitter->rest = copy_rows(store, &all);
+    for (size_t row = all.first, seen = 0; row < all.end; row++) {
+        if (!row_set_has(&all, row))
+            continue;
+        bool is_taken = seen++ * folds / all.count == index;
+        row_set_remove(&store->pool, is_taken ? &splitter->rest : taken, row);
+    }
+    return keep_apart(splitter, taken, error);
 }
 
 /* Deals the shuffled rows to the folds in turn, like cards. Each class begins at the fold where the
@@ -147,6 +177,8 @@ static bool take_fold(Splitter *splitter, RowSet *taken, Error *error)
     if (folds > count)
         return fail(error, STATUS_DATA, "%s: %zu samples are too few for %zu folds",
                     store->sources[0]->path, count, folds);
+    if (windows_share_rows(store) || windows_share_targets(store))
+        return take_block(splitter, taken, error);
     Strata strata = find_strata(splitter, store->labels.feed != NULL);
     size_t *turns = pool_alloc(&store->pool, strata.count, sizeof *turns);
     for (size_t i = 1; i < strata.count; i++)
@@ -169,7 +201,7 @@ static bool take_fold(Splitter *splitter, RowSet *taken, Error *error)
 static void warn_of_sorted_tail(const SampleStore *store, const DataSpec *spec, Notices *notices)
 {
     if (spec->random_split || spec->stratify ||
-        !labels_are_sorted(&store->labels, store->valid.count))
+        !labels_are_sorted(&store->labels, store->samples.count))
         return;
     const char *path = store->labels.feed->source->path;
     if (spec->validation_split > 0 && !spec->fold.of)
@@ -185,15 +217,37 @@ static void warn_of_sorted_tail(const SampleStore *store, const DataSpec *spec, 
                     path);
 }
 
+static bool check_random_windows(const SampleStore *store, const DataSpec *spec, Notices *notices,
+                                 Error *error)
+{
+    bool draws = spec->test_split > 0 || !spec->fold.of;
+    if (!draws || !(spec->random_split || spec->stratify))
+        return true;
+    const char *option = spec->stratify ? "stratify" : "random_split";
+    if (windows_share_targets(store))
+        return fail_at(error, spec->train.x.places[0],
+                       "%s would make a row a target in two splits, since these windows overlap; "
+                       "remove it, and the last rows are held out",
+                       option);
+    if (windows_share_rows(store))
+        notice_warn(notices,
+                    "%s: the windows overlap, so with %s the model trains on the rows that it is "
+                    "scored on; remove it, and the last rows are held out",
+                    store->sources[0]->path, option);
+    return true;
+}
+
 /* The test rows go first, so that they are the same whatever validates. */
 bool split_rows(SampleStore *store, const DataSpec *spec, Notices *notices,
                 RowSet sets[SPLIT_COUNT], Error *error)
 {
+    if (!check_random_windows(store, spec, notices, error))
+        return false;
     if (spec->stratify && !store->labels.feed)
         return fail_at(error, spec->train.x.places[0],
                        "stratify needs an output whose target is one class a sample; for other "
                        "targets, set random_split instead");
-    Splitter splitter = {.store = store, .spec = spec, .rest = store->valid};
+    Splitter splitter = {.store = store, .spec = spec, .rest = store->samples};
     RowSet *validation = &sets[SPLIT_VALIDATION], *test = &sets[SPLIT_TEST];
     *validation = *test = (RowSet){0};
     bool ok = true;

@@ -11,7 +11,7 @@ bool split_is_carved(const DataSpec *spec, SplitName split);
 /* Whether split_rows needs store->labels.of_row. */
 bool split_needs_classes(const DataSpec *spec);
 
-/* Divides the store's valid rows into `sets`, by SplitName, which live as long as the store. The
+/* Divides the store's samples into `sets`, by SplitName, which live as long as the store. The
  * set of a split that is not carved out of them is empty. */
 bool split_rows(SampleStore *store, const DataSpec *spec, Notices *notices,
                 RowSet sets[SPLIT_COUNT], Error *error);

@@ -141,6 +141,8 @@ static const Field source_fields[] = {
              "the like"},
     {FIELD(SourceSpec, rows, TEXT), .fallback = "null",
      .help = "which samples to read: a range from 0 such as 0..999, which includes both ends"},
+    {FIELD(SourceSpec, window, RECORD), .record = &window_record, .fallback = "null",
+     .help = "makes each sample a run of rows, as for a forecast"},
     {FIELD(SourceSpec, folder, TEXT), .is_path = true, .fallback = "null",
      .help = "where the images are that a table's column names, with or without their endings"},
     {FIELD(SourceSpec, paired_by, CHOICE), .choices = pairings, .fallback = "name",

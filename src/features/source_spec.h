@@ -2,6 +2,7 @@
  * is saved in checkpoints and inherited by later files with no further code. */
 #pragma once
 
+#include "features/window.h"
 #include "formats/element.h"
 #include "spec/field.h"
 
@@ -36,6 +37,7 @@ typedef struct SourceSpec {
     bool lists_missing; /* be it an empty list */
     const char *rows;
     RowRange row_range; /* what `rows` spells, or else all */
+    WindowSpec window;
     const char *key;
     int dtype;        /* an index into source_dtype_names */
     size_t resize[2]; /* height and width */

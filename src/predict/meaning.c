@@ -10,6 +10,28 @@ static const char *const *column_names(const PortDecoding *entry, size_t count)
     return named && columns->count == count ? columns->items : NULL;
 }
 
+/* "OT+3" is the column OT, three rows after the last that the first input reads. */
+static const char *const *step_names(MemoryPool *pool, const Network *network,
+                                     const PortDecoding *entry, size_t size)
+{
+    const PortDecoding *input = decoding_find(network->decoding, &network->objective.ports[0]);
+    const WindowSpec *window = &entry->options.window;
+    size_t steps = window_steps(window), width = size / steps;
+    if (!input || size % steps)
+        return NULL;
+    const char *const *columns = column_names(entry, width);
+    const char **names = pool_alloc(pool, size, sizeof *names);
+    for (size_t i = 0; i < size; i++) {
+        size_t row = window_row(window, i / width), column = i % width;
+        const char *name = columns ? columns[column] : entry->port;
+        if (!columns && width > 1)
+            name = pool_printf(pool, "%s_%zu", name, column);
+        long ahead = (long)row - (long)window_last_row(&input->options.window);
+        names[i] = pool_printf(pool, "%s%+ld", name, ahead);
+    }
+    return names;
+}
+
 OutputMeaning meaning_of_output(MemoryPool *pool, const Network *network, size_t output)
 {
     const Model *model = &network->model;
@@ -32,6 +54,10 @@ OutputMeaning meaning_of_output(MemoryPool *pool, const Network *network, size_t
         meaning.names = entry->classes.names;
         meaning.goes_by_names = true;
         meaning.separator = entry->options.separator;
+    } else if (entry->options.window.length) {
+        if (port->kind == PORT_VALUES || port->kind == PORT_BINARY)
+            meaning.names = step_names(pool, network, entry, shape_size(shape));
+        meaning.goes_by_names = meaning.names != NULL;
     } else {
         meaning.names = column_names(entry, shape_size(shape));
         meaning.goes_by_names = meaning.names && entry->options.standardize;

@@ -295,6 +295,8 @@ static bool prepare(PredictJob *job, Error *error)
     } while (ensemble->count < job->model.checkpoints.count);
 
     const Dataset *data = ensemble->members[0].data;
+    if (folds_dir && given->split && job->split == SPLIT_TRAIN && dataset_has_windows(data))
+        return run_refuse_folds(folds_dir, "--split train, for windows,", error);
     if (!kept_cells_open(pool, data, given->keep.items, given->keep.count, &job->kept, error))
         return false;
     sink->samples = ensemble->samples = count_samples(job);

@@ -2,6 +2,7 @@
 #include "base/text/hint.h"
 #include "data/pipeline/steps.h"
 #include "data/sources/feed_features.h"
+#include "data/sources/feed_window.h"
 #include "data/sources/inherit.h"
 #include "data/sources/inventory.h"
 #include "data/sources/registry.h"
@@ -145,9 +146,9 @@ static bool copies_input(SampleStore *store, const StoreRequest *request, const 
            !path_exists(path_join(&store->pool, request->dir, stated->path));
 }
 
-/* The target has the options of the input, and over those its own. */
+/* The target has the options of the input, and over those its own. It has training's window. */
 static bool bind_to_input(SampleStore *store, const StoreRequest *request, const SourceSpec *stated,
-                          PortFeed *feed, Error *error)
+                          const PortDecoding *trained, PortFeed *feed, Error *error)
 {
     if (count_ports(request->data, false) > 1)
         return fail_at(error, request->files->x.places[0],
@@ -159,6 +160,8 @@ static bool bind_to_input(SampleStore *store, const StoreRequest *request, const
                        "y: x needs an input of plain numbers, not features; choose the columns of "
                        "both with {path: ..., columns: ...}");
     const Tree *options = feed->copied->options.written;
+    if (trained && trained->options.window.length)
+        options = tree_with(&store->pool, options, "window", NULL);
     for (size_t i = 0; stated && i < stated->written->count; i++) {
         const char *option = stated->written->entries[i].key;
         if (!text_equal(option, "path") && source_spec_has(stated, option))
@@ -192,7 +195,7 @@ static bool bind_port(SampleStore *store, const StoreRequest *request, size_t co
     const PortDecoding *trained =
         decoding_find(learns ? data->initial_decoding : data->decoding, port);
     if (port->is_target && copies_input(store, request, stated, trained)) {
-        if (!bind_to_input(store, request, stated, feed, error))
+        if (!bind_to_input(store, request, stated, trained, feed, error))
             return false;
     } else if (stated) {
         feed->options = *stated;
@@ -212,7 +215,7 @@ static bool bind_port(SampleStore *store, const StoreRequest *request, size_t co
         return lacks_source(request, feed, error);
     if (!feed_inherit(feed, trained, data->reads_as_version_1, error))
         return false;
-    return feed_bind_features(feed, error);
+    return feed_bind_window(feed, error) && feed_bind_features(feed, error);
 }
 
 /* Weights belong to their split, so they are not recorded, and inherit nothing. */
@@ -225,7 +228,9 @@ static bool bind_weights(SampleStore *store, const StoreRequest *request, Error 
         .options = request->files->sample_weight,
         .is_weight = true,
     };
-    return attach_source(store, request, &store->feeds[column], error);
+    if (!attach_source(store, request, &store->feeds[column], error))
+        return false;
+    return feed_bind_window(&store->feeds[column], error);
 }
 
 bool store_bind(SampleStore *store, const StoreRequest *request, Error *error)
@@ -243,5 +248,7 @@ bool store_bind(SampleStore *store, const StoreRequest *request, Error *error)
     for (size_t i = 0; i < request->data->port_count; i++)
         if (!bind_port(store, request, i, error))
             return false;
-    return !has_weights || bind_weights(store, request, error);
+    if (has_weights && !bind_weights(store, request, error))
+        return false;
+    return feeds_align_windows(store->feeds, store->feed_count, error);
 }

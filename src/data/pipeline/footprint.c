@@ -1,6 +1,7 @@
 #include "data/pipeline/footprint.h"
 
 #include "base/text/format.h"
+#include "data/pipeline/windows.h"
 
 /* Data that is stored in no more than this is shuffled whole, unless the spec says otherwise. */
 #define WHOLE_SHUFFLE_BYTES ((size_t)2 << 30)
@@ -62,7 +63,13 @@ bool store_choose_to_stream(SampleStore *store, const DataRequest *request, Erro
     const PipelineSpec *pipeline = &store->pipeline;
     MemoryBudget budget =
         request->budget ? *request->budget : budget_open(machine_memory_limits(), 1, 1);
-    if (pipeline->stream_is_set) {
+    if (store_has_windows(store)) {
+        if (pipeline->stream || has_cache_file(pipeline))
+            return fail(error, STATUS_USAGE,
+                        "%s: windows are cut from rows in memory, which holds each row once; "
+                        "remove data.pipeline.%s",
+                        store->sources[0]->path, pipeline->stream ? "stream" : "cache");
+    } else if (pipeline->stream_is_set) {
         store->streams = pipeline->stream;
     } else if (pipeline->cache) {
         store->streams = has_cache_file(pipeline);

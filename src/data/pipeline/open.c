@@ -1,8 +1,11 @@
 #include "data/pipeline/open.h"
 
+#include "data/pipeline/chronology.h"
 #include "data/pipeline/footprint.h"
 #include "data/pipeline/steps.h"
+#include "data/pipeline/windows.h"
 #include "data/sources/feed_features.h"
+#include "data/sources/feed_window.h"
 #include "data/sources/image_log.h"
 #include "data/sources/inherit.h"
 
@@ -192,6 +195,8 @@ static bool read_sources(SampleStore *store, const StoreRequest *request, Error 
 {
     if (!open_sources(store, error))
         return false;
+    if (!feeds_check_windows(store->feeds, store->feed_count, request->data->notices, error))
+        return false;
     if (!count_rows(store, request->data, error))
         return false;
     for (size_t i = 0; i < store->feed_count; i++)
@@ -202,6 +207,10 @@ static bool read_sources(SampleStore *store, const StoreRequest *request, Error 
         explain_refusal(store, feeds, error);
         return false;
     }
+    if (!windows_cut(store, request->data->notices, error))
+        return false;
+    if (store_has_windows(store))
+        chronology_check(store->sources[0], request->data->notices);
     if (feeds[0].source->learns && request->split == SPLIT_TRAIN && request->data->decoding)
         record_training(store, feeds, request->data);
     return true;

@@ -24,6 +24,7 @@ typedef struct SampleStore {
     size_t rows;
     size_t first_row; /* of its first source */
     RowSet valid;     /* all but the corrupt rows */
+    RowSet samples;   /* the same, unless they are windows: see windows.h */
     LabelStats labels;
     bool streams;
     size_t stored_bytes; /* of a sample in its files, on average */

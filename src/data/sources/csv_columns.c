@@ -248,7 +248,8 @@ bool csv_columns_choose(DataSource *source, const CsvLayout *layout, ColumnList 
         describe(&chooser, feed, chosen[i]);
     }
     for (size_t i = 0; i < source->feed_count; i++)
-        if (source->feeds[i]->port.is_target && !source->feeds[i]->is_weight)
+        if (source->feeds[i]->port.is_target && !source->feeds[i]->is_weight &&
+            !source->feeds[i]->options.window.length) /* whose rows may be later ones */
             warn_of_leak(source, chosen, i);
     return true;
 }

@@ -1,20 +1,16 @@
 #include "data/sources/source.h"
 
-static size_t row_from(long written, size_t rows)
-{
-    return written < 0 ? rows + (size_t)written : (size_t)written;
-}
-
 bool source_cut(DataSource *source, const SourceSpec *options, Error *error)
 {
-    size_t first = row_from(options->row_range.first, source->rows);
-    size_t last = row_from(options->row_range.last, source->rows);
+    size_t first = source_row_from(options->row_range.first, source->rows);
+    size_t last = source_row_from(options->row_range.last, source->rows);
     if (first > last || last >= source->rows)
         return fail(error, STATUS_DATA,
                     "%s: rows: %s is not a range within its %zu samples, which are 0..%zu",
                     source->path, options->rows, source->rows, source->rows - 1);
     size_t count = last - first + 1;
     source->bytes = source->bytes / source->rows * count;
+    source->uncut_rows = source->rows;
     source->rows = count;
     source->first_row = first;
     source->is_cut = true;

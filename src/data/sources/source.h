@@ -101,7 +101,14 @@ struct DataSource {
     const char **names; /* of each row, if each is a file */
     bool is_cut;        /* by source_cut: rows, bytes and names are then those of the range */
     size_t first_row;   /* the records in its files before its row 0 */
+    size_t uncut_rows;  /* if it is cut */
 };
+
+/* An end of the option `rows`, in a source of so many. */
+static inline size_t source_row_from(long written, size_t rows)
+{
+    return written < 0 ? rows + (size_t)written : (size_t)written;
+}
 
 /* Leaves a source, whose rows are counted, only those of the option `rows` in `options`. */
 bool source_cut(DataSource *source, const SourceSpec *options, Error *error);

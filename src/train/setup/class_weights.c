@@ -55,13 +55,13 @@ typedef struct ClassCensus {
 } ClassCensus;
 
 /* Each row counts for the class by which the loss will weigh it. */
-static void count_sample(void *context, const float *values)
+static void count_sample(void *context, const float *values, size_t count)
 {
     const ClassCensus *census = context;
     const Port *target = census->target;
     ScoreRow row = {.width = target->classes,
                     .target_width = target->kind == PORT_INDICES ? 1 : target->classes};
-    for (size_t start = 0; start < shape_size(target->shape); start += row.target_width) {
+    for (size_t start = 0; start < count; start += row.target_width) {
         row.target = values + start;
         census->sizes[row_weighed_class(&row)]++;
     }

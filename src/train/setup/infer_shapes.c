@@ -116,6 +116,19 @@ static void add_channel_if_needed(ShapeSearch *search)
         *shape = flat;
 }
 
+/* A window over one column gives an Embedding an index a step, and anything else a row of one. */
+static void drop_axis_if_indices(ShapeSearch *search, size_t input)
+{
+    Shape *shape = &search->shapes[input], rows = *shape;
+    if (rows.rank != 2 || rows.dims[1] != 1 || !search->found[input].has_window)
+        return;
+    Objective objective;
+    Error ignored;
+    *shape = shape_without_last(rows);
+    if (!build_draft(search, &objective, &ignored) || objective.ports[input].kind != PORT_INDICES)
+        *shape = rows;
+}
+
 static bool measure_features(ShapeSearch *search, Error *error)
 {
     Objective objective;
@@ -131,8 +144,9 @@ static bool measure_features(ShapeSearch *search, Error *error)
     dataset_close(train);
     for (size_t i = 0; i < search->count; i++) {
         const FeatureSet *features = decoding_find(request.decoding, &objective.ports[i])->features;
-        if (search->found[i].has_features && features)
-            search->shapes[i] = SHAPE(features->width);
+        if (search->found[i].has_features && features &&
+            shape_equal(search->shapes[i], search->found[i].shape))
+            search->shapes[i] = shape_with_last(search->shapes[i], features->width);
     }
     return true;
 }
@@ -152,7 +166,10 @@ static bool find_shapes(ShapeSearch *search, Error *error)
                            search->names[i]);
         has_features |= search->found[i].has_features;
     }
-    add_channel_if_needed(search);
+    for (size_t i = 0; i < search->count; i++)
+        drop_axis_if_indices(search, i);
+    if (!search->found[0].has_window)
+        add_channel_if_needed(search);
     return !has_features || measure_features(search, error);
 }
 

@@ -2,15 +2,16 @@
 
 /* Welford's running moments, for each unit of a target's last axis. */
 typedef struct UnitMoments {
-    size_t size, units; /* of a sample */
+    size_t units; /* fewer than the output has, if it is a window with its rows end to end */
     double count;
     double *mean, *squares; /* the second is the sum of the squared distances from the first */
 } UnitMoments;
 
-static void add_sample(void *context, const float *values)
+static void add_sample(void *context, const float *values, size_t count)
 {
     UnitMoments *moments = context;
-    for (size_t start = 0; start < moments->size; start += moments->units) {
+    moments->units = size_min(moments->units, count);
+    for (size_t start = 0; start < count; start += moments->units) {
         moments->count++;
         for (size_t i = 0; i < moments->units; i++) {
             double value = values[start + i], distance = value - moments->mean[i];
@@ -21,16 +22,16 @@ static void add_sample(void *context, const float *values)
 }
 
 /* A unit that never varies is only centred. */
-static Standardization finish(MemoryPool *pool, const UnitMoments *moments)
+static Standardization finish(MemoryPool *pool, const UnitMoments *moments, size_t units)
 {
-    float *mean = pool_alloc(pool, moments->units, sizeof *mean);
-    float *deviation = pool_alloc(pool, moments->units, sizeof *deviation);
-    for (size_t i = 0; i < moments->units; i++) {
-        float spread = (float)sqrt(moments->squares[i] / moments->count);
-        mean[i] = (float)moments->mean[i];
+    float *mean = pool_alloc(pool, units, sizeof *mean);
+    float *deviation = pool_alloc(pool, units, sizeof *deviation);
+    for (size_t i = 0; i < units; i++) {
+        float spread = (float)sqrt(moments->squares[i % moments->units] / moments->count);
+        mean[i] = (float)moments->mean[i % moments->units];
         deviation[i] = isnormal(spread) ? spread : 1;
     }
-    return (Standardization){.units = moments->units, .mean = mean, .deviation = deviation};
+    return (Standardization){.units = units, .mean = mean, .deviation = deviation};
 }
 
 static bool measure(Trainer *trainer, size_t column, Error *error)
@@ -40,14 +41,14 @@ static bool measure(Trainer *trainer, size_t column, Error *error)
     MemoryPool scratch = {0};
     size_t units = shape_last(port->shape);
     UnitMoments moments = {
-        .size = shape_size(port->shape),
         .units = units,
         .mean = pool_alloc(&scratch, units, sizeof(double)),
         .squares = pool_alloc(&scratch, units, sizeof(double)),
     };
-    bool ok = dataset_visit_target(trainer->train, column, add_sample, &moments, error);
+    bool ok = dataset_visit_target_rows(trainer->train, column, add_sample, &moments, error);
     if (ok)
-        decoding_set_standardization(network->decoding, port, finish(&network->pool, &moments));
+        decoding_set_standardization(network->decoding, port,
+                                     finish(&network->pool, &moments, units));
     pool_free(&scratch);
     return ok;
 }
