@@ -84,6 +84,14 @@ def name_variance_scaling(config: Options) -> tuple[str, Options]:
     return author + shape, {"seed": config.get("seed")}
 
 
+def short_margins(margins: Any) -> Any:
+    """As a spec may write them: 1 for [[1, 1], [1, 1]], and [1, 2] for [[1, 1], [2, 2]]."""
+    if not isinstance(margins, list):
+        return margins
+    first, second = map(short_margins, margins)
+    return first if first == second and isinstance(first, int) else [first, second]
+
+
 @dataclass
 class Translator:
     """Translates the components at one place, and reports what cnet lacks."""
@@ -120,6 +128,10 @@ class Translator:
             return self.component("learning-rate-schedule", value)
         if key == "reduction" and value in ("sum_over_batch_size", "mean"):
             return "auto"
+        if key in ("padding", "cropping") and not isinstance(value, str):
+            return short_margins(value)
+        if key == "padding" and value == "causal":  # which Keras allows only where cnet does
+            return value
         if key in PAIRS and isinstance(value, list) and len(set(value)) == 1:
             return value[0]
         if key in catalog.CHOICES and value not in catalog.CHOICES[key]:

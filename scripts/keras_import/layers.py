@@ -9,11 +9,13 @@ from .components import Translator, describe, is_custom, plain, snake_case
 # The weights that no gradient changes.
 STATE = {"moving_mean", "moving_variance", "moving_stddev", "renorm_mean", "renorm_stddev"}
 STATE |= {"mean", "variance", "count"}
+# With the rank of the kernel.
+CONVOLUTIONS = {"Conv1D": 3, "Conv1DTranspose": 3, "Conv2D": 4, "Conv2DTranspose": 4}
 
 
 def weight_roles(kind: str, config: Options) -> list[str]:
     """The layer's weights, in the order in which Keras saves them."""
-    if kind in ("Dense", "Conv2D", "Conv2DTranspose"):
+    if kind == "Dense" or kind in CONVOLUTIONS:
         return ["kernel", "bias"] if config.get("use_bias", True) else ["kernel"]
     if kind == "Embedding":
         return ["embeddings"]
@@ -31,7 +33,7 @@ def weight_roles(kind: str, config: Options) -> list[str]:
 
 def output_rank(kind: str, config: Options, ranks: list[int | None]) -> int | None:
     """Ranks count the batch. None is one that a refused layer hides."""
-    if kind == "Flatten" or (kind == "GlobalAveragePooling2D" and not config.get("keepdims")):
+    if kind == "Flatten" or (kind.startswith("Global") and not config.get("keepdims")):
         return 2
     if kind == "Reshape" and "target_shape" in config:
         return 1 + len(plain(config["target_shape"]))
@@ -90,7 +92,7 @@ def spell_out_norm_axes(kind: str, config: Options) -> None:
     """A constraint's axis=None stands for all the axes of its weight."""
     listed = config.get("axis")
     features = len(listed) if isinstance(listed, list) else 1
-    ranks = {"kernel": 4 if "Conv2D" in kind else 2, "embeddings": 2, "bias": 1}
+    ranks = {"kernel": CONVOLUTIONS.get(kind, 2), "embeddings": 2, "bias": 1}
     for key, saved in config.items():
         role, _, part = key.partition("_")
         inner = saved.get("config") if isinstance(saved, dict) else None
@@ -106,7 +108,7 @@ def layer_options(
     spell_out_norm_axes(kind, config)
     if kind == "LeakyReLU" and "negative_slope" in config:
         config["alpha"] = config.pop("negative_slope")
-    if kind.endswith("Pooling2D") and config.get("strides") == config.get("pool_size"):
+    if "Pooling" in kind and config.get("strides") == config.get("pool_size"):
         config.pop("strides", None)
     if kind == "BatchNormalization" and version >= 3 and rank == 4 and not config.get("renorm"):
         config["fused"] = False  # Keras 3's moving variance is always the biased one

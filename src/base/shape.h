@@ -34,3 +34,16 @@ ShortText format_shape(Shape shape);
 
 /* With its first two axes swapped. */
 Shape shape_transposed(Shape shape);
+
+/* An image is [height, width, channels], and a sequence [steps, channels] is one of a single row.
+ */
+static inline Shape shape_as_image(Shape shape)
+{
+    return shape.rank == 2 ? SHAPE(1, shape.dims[0], shape.dims[1]) : shape;
+}
+
+/* The way back, to a shape of `rank`. */
+static inline Shape shape_from_image(Shape image, size_t rank)
+{
+    return rank == 2 ? SHAPE(image.dims[1], image.dims[2]) : image;
+}

@@ -240,6 +240,11 @@ typedef struct Kernels {
     void (*column_sums)(float *sums, CenteredMatrix a, CenteredMatrix b, float scale,
                         bool accumulate);
 
+    /* maxima[j] = the largest x(i, j), or NaN if one is. x has at least one row. */
+    void (*column_maxima)(float *maxima, Matrix x);
+    /* The rows that reach a column's maximum share dy[j] equally, and the others get 0. */
+    void (*column_maxima_backward)(Matrix dx, const float *dy, Matrix x, const float *maxima);
+
     /* Unless it is null, `winners` gets the pixel, row by row, of each window's first maximum. */
     void (*max_pool)(const Pooling *pooling, float *y, uint32_t *winners, const float *x);
     /* Sets dx to the sum of the dy that each pixel won. */

@@ -171,6 +171,28 @@ static void column_sums(float *sums, CenteredMatrix a, CenteredMatrix b, float s
     }
 }
 
+static void column_maxima(float *maxima, Matrix x)
+{
+    for (size_t j = 0; j < x.columns; j++) {
+        for (size_t i = 0; i < x.rows; i++) {
+            float value = matrix_row(x, i)[j];
+            if (i == 0 || value > maxima[j] || isnan(value))
+                maxima[j] = value;
+        }
+    }
+}
+
+static void column_maxima_backward(Matrix dx, const float *dy, Matrix x, const float *maxima)
+{
+    for (size_t j = 0; j < x.columns; j++) {
+        size_t ties = 0;
+        for (size_t i = 0; i < x.rows; i++)
+            ties += matrix_row(x, i)[j] == maxima[j];
+        for (size_t i = 0; i < x.rows; i++)
+            matrix_row(dx, i)[j] = matrix_row(x, i)[j] == maxima[j] ? dy[j] / (float)ties : 0;
+    }
+}
+
 static void max_pool(const Pooling *p, float *y, uint32_t *winners, const float *x)
 {
     for (size_t out = 0; out < p->down.out * p->across.out * p->channels; out++) {
@@ -345,6 +367,8 @@ const Kernels kernels_reference = {
     .activation_backward = activation_backward,
     .affine = affine,
     .column_sums = column_sums,
+    .column_maxima = column_maxima,
+    .column_maxima_backward = column_maxima_backward,
     .max_pool = max_pool,
     .max_unpool = max_unpool,
     .add_scaled_rows = add_scaled_rows,

@@ -27,6 +27,8 @@ typedef struct LayerType {
     bool merges;        /* takes two or more inputs rather than one */
     bool keeps_mask;    /* its output has its first input's mask, unless `lower` sets another */
     bool keeps_range;   /* it only moves, picks or averages values, so they keep their meaning */
+    /* For the layers in conv/: 1 if it reads sequences, and 2 if images. */
+    size_t spatial_axes;
     /* Sets the shape, which starts as that of the first input, and adds the weights; or says why
      * it cannot. May be null. */
     bool (*build)(Layer *layer, Error *error);

@@ -22,14 +22,16 @@ OnnxValue *onnx_weight(Onnx *onnx, const Layer *layer, const char *role)
 OnnxValue *onnx_conv_kernel(Onnx *onnx, const Layer *layer)
 {
     const Weight *kernel = layer_weight(layer, "kernel");
-    const size_t *dims = kernel->shape.dims;
-    size_t height = dims[0], width = dims[1], in = dims[2], out = dims[3];
+    size_t axes = kernel->shape.rank - 2;
+    size_t in = kernel->shape.dims[axes], out = kernel->shape.dims[axes + 1];
+    Shape shape = {.rank = kernel->shape.rank, .dims = {out, in}};
+    memcpy(shape.dims + 2, kernel->shape.dims, axes * sizeof *shape.dims);
     float *next;
-    OnnxValue *tensor = onnx_tensor(onnx, kernel->role, SHAPE(out, in, height, width), &next);
+    OnnxValue *tensor = onnx_tensor(onnx, kernel->role, shape, &next);
     for (size_t b = 0; b < out; b++)
         for (size_t a = 0; a < in; a++)
-            for (size_t tap = 0; tap < height * width; tap++)
-                *next++ = kernel->data[layout_at(&kernel->layout, tap * in + a, b)];
+            for (size_t row = a; row < kernel->layout.rows; row += in)
+                *next++ = kernel->data[layout_at(&kernel->layout, row, b)];
     return tensor;
 }
 
@@ -95,8 +97,10 @@ OnnxValue *onnx_resize(Onnx *onnx, OnnxValue *x, Interpolation interpolation, Sh
     x = onnx_channels_first(onnx, x);
     OnnxValue *sizes = ONNX_OP(onnx, "Shape", x);
     onnx_set_int(onnx, "end", 1);
-    OnnxIntegers image = INTEGERS((int64_t)to.dims[2], (int64_t)to.dims[0], (int64_t)to.dims[1]);
-    sizes = ONNX_OP(onnx, "Concat", sizes, onnx_integers(onnx, image));
+    int64_t extents[MAX_RANK];
+    for (size_t axis = 0; axis < to.rank; axis++)
+        extents[(axis + 1) % to.rank] = (int64_t)to.dims[axis];
+    sizes = ONNX_OP(onnx, "Concat", sizes, onnx_integers(onnx, (OnnxIntegers){extents, to.rank}));
     onnx_set_int(onnx, "axis", 0);
     OnnxValue *y = ONNX_OP(onnx, "Resize", x, NULL, NULL, sizes);
     onnx_set_text(onnx, "mode", interpolation == INTERPOLATION_BILINEAR ? "linear" : "nearest");

@@ -16,7 +16,7 @@ OnnxValue *onnx_weight(Onnx *onnx, const Layer *layer, const char *role);
 OnnxValue *onnx_weight_or(Onnx *onnx, const Layer *layer, const char *role, Shape shape,
                           float fill);
 
-/* The kernel [height, width, a, b] as [b, a, height, width], which is what both Conv and
+/* The kernel [window..., a, b] as [b, a, window...], which is what both Conv and
  * ConvTranspose make of Keras's kernels. */
 OnnxValue *onnx_conv_kernel(Onnx *onnx, const Layer *layer);
 
@@ -28,7 +28,7 @@ OnnxValue *onnx_differs(Onnx *onnx, OnnxValue *x, double number);
 
 OnnxValue *onnx_activation(Onnx *onnx, Activation activation, OnnxValue *x);
 
-/* ONNX's form of affine_map_resize, for a whole image. */
+/* ONNX's form of affine_map_resize, for a whole image or sequence. */
 OnnxValue *onnx_resize(Onnx *onnx, OnnxValue *x, Interpolation interpolation, Shape to);
 
 /* The `onnx` function of a layer that does nothing at inference. */

@@ -9,12 +9,24 @@
     X(layer_dense) \
     X(layer_conv2d_transpose) \
     X(layer_conv2d) \
+    X(layer_conv1d_transpose) \
+    X(layer_conv1d) \
     X(layer_average_pooling2d) \
     X(layer_max_pooling2d) \
+    X(layer_average_pooling1d) \
+    X(layer_max_pooling1d) \
     X(layer_batch_normalization) \
     X(layer_layer_normalization) \
     X(layer_up_sampling2d) \
+    X(layer_up_sampling1d) \
+    X(layer_zero_padding2d) \
+    X(layer_zero_padding1d) \
+    X(layer_cropping2d) \
+    X(layer_cropping1d) \
     X(layer_global_average_pooling2d) \
+    X(layer_global_max_pooling2d) \
+    X(layer_global_average_pooling1d) \
+    X(layer_global_max_pooling1d) \
     X(layer_dropout) \
     X(layer_gaussian_noise) \
     X(layer_embedding) \

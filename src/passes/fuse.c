@@ -4,6 +4,9 @@
 #define FUSIONS(X) \
     X(fuse_feed_rescale) \
     X(fuse_relu_epilogue) \
+    X(fuse_pad_conv) \
+    X(fuse_conv_crop) \
+    X(fuse_pad_max_pool) \
     X(fuse_before_unpool) \
     X(fuse_conv_pooled_region) \
     X(fuse_conv_sparse_gradients) \

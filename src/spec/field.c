@@ -14,12 +14,13 @@ static const Tree *read_value(MemoryPool *pool, const Field *field, const char *
 static size_t size_of(const Field *field)
 {
     static const size_t sizes[] = {
-        [FIELD_BOOL] = sizeof(bool),      [FIELD_INT] = sizeof(long),
-        [FIELD_NUMBER] = sizeof(double),  [FIELD_TEXT] = sizeof(char *),
-        [FIELD_CHOICE] = sizeof(int),     [FIELD_SHAPE] = sizeof(Shape),
-        [FIELD_PAIR] = sizeof(size_t[2]), [FIELD_COMPONENT] = sizeof(Component),
-        [FIELD_LIST] = sizeof(List),      [FIELD_MAP] = sizeof(List),
-        [FIELD_EACH] = sizeof(List),      [FIELD_TREE] = sizeof(Tree *),
+        [FIELD_BOOL] = sizeof(bool),        [FIELD_INT] = sizeof(long),
+        [FIELD_NUMBER] = sizeof(double),    [FIELD_TEXT] = sizeof(char *),
+        [FIELD_CHOICE] = sizeof(int),       [FIELD_SHAPE] = sizeof(Shape),
+        [FIELD_PAIR] = sizeof(size_t[2]),   [FIELD_COMPONENT] = sizeof(Component),
+        [FIELD_LIST] = sizeof(List),        [FIELD_MAP] = sizeof(List),
+        [FIELD_EACH] = sizeof(List),        [FIELD_TREE] = sizeof(Tree *),
+        [FIELD_SINGLE] = sizeof(size_t[2]),
     };
     return field->kind == FIELD_RECORD ? field->record->size : sizes[field->kind];
 }

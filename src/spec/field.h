@@ -73,6 +73,7 @@ typedef enum FieldKind {
     FIELD_CHOICE,    /* an enum         0; the index into `choices` */
     FIELD_SHAPE,     /* Shape           rank 0 */
     FIELD_PAIR,      /* size_t[2]       zeros; one number stands for both */
+    FIELD_SINGLE,    /* size_t[2]       zeros; one number n, read as the pair [1, n] */
     FIELD_RECORD,    /* the struct      zeros */
     FIELD_COMPONENT, /* Component       no type */
     FIELD_LIST,      /* List of `item`  empty; one value stands for a list of one */
@@ -103,7 +104,7 @@ struct Field {
     const char *fallback; /* the default, as YAML; "null" also allows null; null if required */
     bool null_is_default; /* as where Keras's signature says None but means a value */
     const char *help;     /* a phrase in lower case, with no full stop */
-    Range range;          /* INT, NUMBER, PAIR */
+    Range range;          /* INT, NUMBER, PAIR, SINGLE */
     bool is_path;         /* TEXT: a ~ at its start is the home folder */
     const char *const *choices; /* CHOICE, up to a null */
     const Record *record;       /* RECORD */

@@ -214,6 +214,21 @@ static const Tree *read_pair(MemoryPool *pool, Range range, const char *name, co
     return resolved;
 }
 
+/* The number may stand in a list, as it does in the tuple that Keras saves. */
+static const Tree *read_single(MemoryPool *pool, Range range, const char *name, const Tree *tree,
+                               size_t pair[2], Error *error)
+{
+    if (tree->kind == TREE_LIST && tree->count == 1)
+        tree = tree->entries[0].value;
+    long number;
+    const Tree *resolved = read_int(pool, range, name, tree, &number, error);
+    if (resolved) {
+        pair[0] = 1;
+        pair[1] = (size_t)number;
+    }
+    return resolved;
+}
+
 const Tree *scalar_read(MemoryPool *pool, const Field *field, const char *name, const Tree *tree,
                         void *out, Error *error)
 {
@@ -231,6 +246,8 @@ const Tree *scalar_read(MemoryPool *pool, const Field *field, const char *name, 
         return read_extents(pool, extents, MAX_RANK, name, tree, out, error);
     case FIELD_PAIR:
         return read_pair(pool, extents, name, tree, out, error);
+    case FIELD_SINGLE:
+        return read_single(pool, extents, name, tree, out, error);
     default:
         return read_text(pool, field->is_path, name, tree, out, error);
     }

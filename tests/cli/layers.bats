@@ -23,7 +23,7 @@ refuses_layers() {
 }
 
 @test "a layer for images says what shape it needs" {
-    refuses_layers '[28, 28]' UpSampling2D "'x' is [28, 28]" '[28, 28, 1]'
+    refuses_layers '[28, 28]' UpSampling2D "'x' gives [28, 28]" '[28, 28, 1]'
     refuses_layers '[9]' GlobalAveragePooling2D '[height, width, channels]' Reshape
     refuses_layers '[28, 28]' RandomFlip RandomFlip '[28, 28, 1]'
 }

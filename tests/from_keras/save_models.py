@@ -73,6 +73,27 @@ def decoder() -> Case:
     return model, {"code": normal(5)}, {"picture": normal(6, 4, 3)}
 
 
+def series() -> Case:
+    model = keras.Sequential(
+        [
+            keras.Input((5, 4, 2), name="frames"),
+            layers.ZeroPadding2D(((1, 2), (1, 2))),
+            layers.Cropping2D((1, 2)),
+            layers.Reshape((-1, 2)),
+            layers.Conv1D(4, 3, padding="causal", dilation_rate=2, activation="tanh"),
+            layers.MaxPooling1D(),
+            layers.ZeroPadding1D((0, 2)),
+            layers.Conv1DTranspose(3, 3, strides=2),
+            layers.AveragePooling1D(3, strides=2, padding="same"),
+            layers.UpSampling1D(3),
+            layers.Cropping1D(),
+            layers.GlobalMaxPooling1D(),
+            layers.LayerNormalization(axis=1, name="peaks"),
+        ]
+    )
+    return model, {"frames": normal(5, 4, 2)}, {"peaks": normal(3)}
+
+
 def branches() -> Case:
     """Three inputs and two outputs, and nested models whose layers' names clash."""
     image = keras.Input((6, 6, 2), name="image")
@@ -164,7 +185,7 @@ def record(case: Case, stem: Path) -> None:
 
 def main() -> None:
     folder = Path(sys.argv[2]) if len(sys.argv) > 2 else Path(__file__).parent
-    for make in classifier, decoder, branches:
+    for make in classifier, decoder, branches, series:
         keras.backend.clear_session()
         keras.utils.set_random_seed(1)
         record(make(), folder / f"keras{VERSION}-{make.__name__}")

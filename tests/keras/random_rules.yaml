@@ -3,7 +3,7 @@
 # A list is a choice, {all: [...]} a list, A..B a whole number and $name another rule. A key that
 # ends in _ is there three times in ten, and the value of + or ++ is merged into its map.
 
-small: {width: 1..19, depth: 1..7, side: 3..11, batch: 1..13, input: [$row, $rows, $image, $ids]}
+small: {width: 1..19, depth: 1..7, side: 3..11, batch: 1..13, input: [$row, $rows, $steps, $image, $ids]}
 wide: {width: 100..600, depth: 2..20, batch: [1..64, 1..300], input: [$row, $row, $rows]}
 deep: {width: 16..70, depth: 16..70, side: 6..14, batch: [1..8, 1..40], input: [$image],
   opening: {all: [$conv, [$pool, {type: MaxPool2D}], $conv, {type: MaxPool2D}]}}
@@ -14,6 +14,7 @@ centring: [{type: BatchNormalization, fused: false, momentum: 0}, {type: Dense, 
   kernel_regularizer_: l2}]
 row: {all: [$width]}
 rows: {all: [1..4, $width]}
+steps: {all: [5..40, [1..3, $depth]]}
 image: {all: [$side, $side, [1..3, $depth]]}
 ids: [{all: [1..6]}, {all: [3..5, 3..5]}]
 pair: [1..3, 2..3, {all: [1..4, 1..4]}]
@@ -42,8 +43,18 @@ other: [{type: LayerNormalization, axis_: [{all: [1, 2, 3]}, {all: [2, 3]}, {all
   [{type: Rescaling, scale: [0.5, -2], offset_: 0.4},
    {type: Normalization, mean: 0.3, variance: 2, axis_: null, invert_: true}]]
 any: [$dense, $dense, $dense, $bn, $join, $other, $other]
-on_images: [$conv, $conv, $conv, $pool, $pool, $bn, $join, $any, [{type: GlobalAvgPool2D,
-  keepdims_: true}, {type: UpSampling2D, size_: $pair, interpolation: [nearest, bilinear]}]]
+on_images: [$conv, $conv, $conv, $pool, $pool, $bn, $join, $any, [{type: [GlobalAvgPool2D,
+  GlobalMaxPool2D], keepdims_: true}, {type: UpSampling2D, size_: $pair, interpolation: [nearest,
+  bilinear]}], [{type: ZeroPadding2D, padding_: $margins}, {type: Cropping2D, cropping: $margins}]]
+ends: [0..2, {all: [0..3, 0..3]}]
+margins: [$ends, {all: [{all: [0..3, 0..2]}, {all: [0..2, 0..3]}]}]
+conv1d: {filters: $depth, kernel_size: 1..5, activation: $act, ++: $learnt, +: [
+  {type: Conv1D, padding: [valid, same, causal], +: [{strides_: 2..4}, {dilation_rate: 1..3}]},
+  {type: Conv1DTranspose, padding: [valid, same], strides_: 2..3}]}
+along_steps: [$conv1d, $conv1d, $conv1d,
+  {type: [MaxPool1D, AvgPool1D], pool_size_: 1..5, strides_: 1..4, padding_: same},
+  {type: [GlobalAvgPool1D, GlobalMaxPool1D], keepdims_: true}, [{type: UpSampling1D, size_: 1..3},
+  {type: ZeroPadding1D, padding_: $ends}, {type: Cropping1D, cropping_: $ends}]]
 embedding: {type: Embedding, input_dim: 9..30, output_dim: $width, embeddings_regularizer_: $reg,
   embeddings_constraint_: $limit}
 entropy: {reduction_: [sum, sum_over_batch_size], from_logits_: true}

@@ -72,10 +72,10 @@ ShortText outline_plural(const Family *family)
 static void add_kind(const Outline *outline, const Field *field, const char *quote, Text *text)
 {
     static const char *const phrases[] = {
-        [FIELD_BOOL] = "true or false",      [FIELD_TEXT] = "text",
-        [FIELD_SHAPE] = "a shape",           [FIELD_PAIR] = "one or two whole numbers",
-        [FIELD_LIST] = "a list, each item ", [FIELD_MAP] = "a map, each value ",
-        [FIELD_TREE] = "any YAML",
+        [FIELD_BOOL] = "true or false",     [FIELD_TEXT] = "text",
+        [FIELD_SHAPE] = "a shape",          [FIELD_PAIR] = "one or two whole numbers",
+        [FIELD_SINGLE] = "a whole number",  [FIELD_LIST] = "a list, each item ",
+        [FIELD_MAP] = "a map, each value ", [FIELD_TREE] = "any YAML",
     };
     switch (field->kind) {
     case FIELD_INT:

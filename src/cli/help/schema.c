@@ -118,6 +118,8 @@ static json_t *kind_schema(const Outline *outline, const Field *field)
     case FIELD_SHAPE:
     case FIELD_PAIR:
         return extents_schema(field->range, field->kind == FIELD_PAIR ? 2 : MAX_RANK);
+    case FIELD_SINGLE:
+        return extents_schema(field->range, 1);
     case FIELD_RECORD:
         return reference_to(outline_path(outline, field->record));
     case FIELD_COMPONENT:

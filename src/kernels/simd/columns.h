@@ -82,3 +82,47 @@ static void column_sums(float *sums, CenteredMatrix a, CenteredMatrix b, float s
         }
     }
 }
+
+/* NaNs are noted apart, which keeps the chain of dependent instructions short. */
+static void column_maxima(float *maxima, Matrix x)
+{
+    for (size_t band = 0; band < x.rows; band += BAND_ROWS) {
+        size_t end = size_min(band + BAND_ROWS, x.rows);
+        for (size_t j = 0; j < x.columns; j += LANES) {
+            Vec best = per_column(band ? maxima : x.data, j, x.columns);
+            VecInt unordered = best != best; /* NOLINT(misc-redundant-expression): true for NaN */
+            for (size_t i = band; i < end; i++) {
+                Vec value = matrix_get(x, i, j);
+                unordered |= value != value; /* NOLINT(misc-redundant-expression) */
+                best = vec_max(best, value);
+            }
+            vec_put(maxima + j, vec_select(unordered, vec_splat(NAN), best), x.columns - j);
+        }
+    }
+}
+
+static void column_maxima_backward(Matrix dx, const float *dy, Matrix x, const float *maxima)
+{
+    enum { STRIP_VECTORS = 32 };
+    for (size_t left = 0; left < x.columns; left += STRIP_VECTORS * LANES) {
+        const size_t vectors = size_min(STRIP_VECTORS, divide_up(x.columns - left, LANES));
+        Vec best[STRIP_VECTORS], shares[STRIP_VECTORS];
+        VecInt ties[STRIP_VECTORS];
+        for (size_t v = 0; v < vectors; v++) {
+            best[v] = per_column(maxima, left + v * LANES, x.columns);
+            ties[v] = (VecInt){0};
+        }
+        for (size_t i = 0; i < x.rows; i++)
+            for (size_t v = 0; v < vectors; v++)
+                ties[v] -= matrix_get(x, i, left + v * LANES) == best[v]; /* true is -1 */
+        for (size_t v = 0; v < vectors; v++)
+            shares[v] =
+                per_column(dy, left + v * LANES, x.columns) / __builtin_convertvector(ties[v], Vec);
+        for (size_t i = 0; i < x.rows; i++) {
+            for (size_t v = 0, j = left; v < vectors; v++, j += LANES) {
+                VecInt won = matrix_get(x, i, j) == best[v];
+                matrix_put(dx, i, j, vec_select(won, shares[v], vec_zero()));
+            }
+        }
+    }
+}

@@ -98,22 +98,19 @@ static Node *conv_node(Graph *graph, const Op *op, const Patches *patches, Value
 static Value *emit_forward(Graph *graph, const Patches *patches, Value *image, Value *kernel,
                            Value *bias)
 {
-    const ConvShape *shape = &patches->shape;
     Node *node = conv_node(graph, &op_conv_forward, patches,
                            VALUES([CONV_X] = image, [CONV_KERNEL] = kernel, [CONV_BIAS] = bias));
-    return node_batch_output(graph, node,
-                             SHAPE(shape->down.out, shape->across.out, shape->filters));
+    return node_batch_output(graph, node, conv_grid_shape(patches->shape, image->shape.rank));
 }
 
 static Value *emit_backward_data(Graph *graph, const Patches *patches, Value *grid, Value *kernel,
                                  Value *bias)
 {
-    const ConvShape *shape = &patches->shape;
     Value *transposed = emit_transposed_kernel(graph, kernel, patches->runs, kernel->layout.packed);
     Node *node = conv_node(graph, &op_conv_backward_data, patches,
                            VALUES([CONV_X] = grid, [CONV_KERNEL] = kernel, [CONV_BIAS] = bias,
                                   [CONV_TRANSPOSED] = transposed));
-    return node_batch_output(graph, node, SHAPE(shape->down.in, shape->across.in, shape->channels));
+    return node_batch_output(graph, node, conv_image_shape(patches->shape, grid->shape.rank));
 }
 
 /* One of `image` and `grid` is the node's input, and the other is the gradient of its output. */

@@ -1,4 +1,5 @@
-/* Two-dimensional convolution, as gemms that address an image's patches in place.
+/* Convolution, as gemms that address an image's patches in place. A sequence is an image of one
+ * row.
  *
  * Of the image, the grid and the kernel (see ConvShape), each follows from the other two by one op,
  * and those ops are each other's gradients:

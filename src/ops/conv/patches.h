@@ -12,6 +12,17 @@ typedef struct ConvShape {
     size_t channels, filters;
 } ConvShape;
 
+/* The shapes of the two, which are sequences if `rank` is 2. */
+static inline Shape conv_image_shape(ConvShape shape, size_t rank)
+{
+    return shape_from_image(SHAPE(shape.down.in, shape.across.in, shape.channels), rank);
+}
+
+static inline Shape conv_grid_shape(ConvShape shape, size_t rank)
+{
+    return shape_from_image(SHAPE(shape.down.out, shape.across.out, shape.filters), rank);
+}
+
 /* Floats in the image with its padding. */
 size_t conv_padded_size(ConvShape shape);
 

@@ -9,7 +9,7 @@ static Node *pooling_node(Graph *graph, const Op *op, Pooling pooling, Value *x)
 {
     const Pooling *params = pool_copy(graph->pool, &pooling, sizeof pooling);
     Node *node = graph_node(graph, op, BY_SAMPLES, params, VALUES(x));
-    node_batch_output(graph, node, SHAPE(pooling.down.out, pooling.across.out, pooling.channels));
+    node_batch_output(graph, node, pooled_shape(pooling, x->shape.rank));
     return node;
 }
 

@@ -1,7 +1,12 @@
-/* Max and average pooling of images [height, width, channels]. Padding counts for neither. */
+/* Max and average pooling of images and sequences. Padding counts for neither. */
 #pragma once
 
 #include "graph/graph.h"
+
+static inline Shape pooled_shape(Pooling pooling, size_t rank)
+{
+    return shape_from_image(SHAPE(pooling.down.out, pooling.across.out, pooling.channels), rank);
+}
 
 Value *emit_max_pool(Graph *graph, Pooling pooling, Value *x);
 Value *emit_average_pool(Graph *graph, Pooling pooling, Value *x);

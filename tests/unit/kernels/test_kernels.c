@@ -242,6 +242,20 @@ static void run_pooling(Trial *trial)
     trial->kernels->max_pool(&p, output(trial, out), NULL, x);
 }
 
+static void run_maxima(Trial *trial)
+{
+    size_t rows = pick(trial, 1, 70), columns = pick(trial, 1, pick(trial, 0, 9) ? 40 : 600);
+    Matrix x = matrix(trial, rows, columns, numbers);
+    for (size_t i = 0; i < rows * x.stride; i++)
+        x.data[i] = roundf(20 * x.data[i]) - 20; /* so that there are ties, and negative maxima */
+    float *maxima = output(trial, columns);
+    Matrix dx = matrix(trial, rows, columns, output);
+    trial->kernels->column_maxima(maxima, x);
+    trial->kernels->column_maxima_backward(dx, numbers(trial, columns), x, maxima);
+    matrix_row(x, pick(trial, 0, rows - 1))[0] = NAN;
+    trial->kernels->column_maxima(output(trial, columns), x);
+}
+
 static void run_scaled_rows(Trial *trial)
 {
     size_t rows = pick(trial, 1, 3), count = pick(trial, 0, 9);
@@ -320,6 +334,7 @@ MATCHES(elementwise, 100, 1e-6)
 MATCHES(activation, 100, 1e-6)
 MATCHES(columns, 100, 2e-6)
 MATCHES(pooling, 200, 1e-6)
+MATCHES(maxima, 60, 1e-6)
 MATCHES(scaled_rows, 100, 1e-6)
 MATCHES(sums, 60, 1e-5)
 MATCHES(update, 300, 1e-6)
@@ -347,6 +362,7 @@ int main(void)
         cmocka_unit_test(activation_kernels_match_the_reference),
         cmocka_unit_test(columns_kernels_match_the_reference),
         cmocka_unit_test(pooling_kernels_match_the_reference),
+        cmocka_unit_test(maxima_kernels_match_the_reference),
         cmocka_unit_test(scaled_rows_kernels_match_the_reference),
         cmocka_unit_test(sums_kernels_match_the_reference),
         cmocka_unit_test(update_kernels_match_the_reference),

@@ -14,6 +14,7 @@ typedef struct LayerExample {
 /* clang-format off */
 #define FLAT {1, {37}}
 #define SERIES {2, {3, 18}}
+#define LONG_SERIES {2, {11, 9}}
 #define IMAGE {3, {5, 7, 19}}
 #define THIN_IMAGE {3, {9, 6, 3}}
 /* clang-format on */
@@ -34,6 +35,13 @@ static const LayerExample layer_examples[] = {
     {THIN_IMAGE, "{type: GlobalAveragePooling2D, keepdims: true}"},
     {IMAGE, "{type: UpSampling2D, size: [3, 2]}"},
     {THIN_IMAGE, "{type: UpSampling2D, size: [2, 3], interpolation: bilinear}"},
+    {LONG_SERIES, "{type: Conv1D, filters: 17, kernel_size: 3, dilation_rate: 2, padding: causal}"},
+    {SERIES, "{type: Conv1DTranspose, filters: 5, kernel_size: 3, strides: 2}, Cropping1D"},
+    {LONG_SERIES, "{type: ZeroPadding1D, padding: [3, 0]}, MaxPooling1D, UpSampling1D"},
+    {LONG_SERIES, "{type: AveragePooling1D, pool_size: 3, padding: same}, GlobalMaxPooling1D"},
+    {SERIES, "{type: GlobalAveragePooling1D, keepdims: true}"},
+    {LONG_SERIES, "{type: ReLU, from: thin}, Masking, {type: Dense, units: 19}, GlobalAvgPool1D"},
+    {THIN_IMAGE, "{type: Cropping2D, cropping: [[1, 2], 1]}, ZeroPadding2D, GlobalMaxPooling2D"},
     {FLAT, "BatchNormalization"},
     {IMAGE, "BatchNormalization, ReLU, {type: Dropout, rate: 0.2}"},
     {SERIES, "{type: BatchNormalization, trainable: false}"},

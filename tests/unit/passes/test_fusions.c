@@ -25,6 +25,11 @@ static bool has_op(const Program *program, const char *title)
     return false;
 }
 
+static bool looks_fused(const Program *program, const FusionExample *example)
+{
+    return *example->op == '-' ? !has_op(program, example->op + 1) : has_op(program, example->op);
+}
+
 static void assert_same_weights(Rig *got, Rig *want, size_t example)
 {
     for (size_t w = 0; w < want->network.model.weight_count; w++) {
@@ -47,15 +52,15 @@ static void fused_plans_train_as_plain_ones_do(void **state)
     (void)state;
     for (size_t e = 0; e < fusion_example_count; e++) {
         Rig want;
-        assert_false(has_op(train(&want, &fusion_examples[e], (Setting){"reference", 1, false}),
-                            fusion_examples[e].op));
+        const Program *plain = train(&want, &fusion_examples[e], (Setting){"reference", 1, false});
+        assert_false(looks_fused(plain, &fusion_examples[e]));
         for (size_t set = 0; kernels_available(set); set++) {
             for (size_t shards = 1; shards <= 3; shards += 2) {
                 Rig got;
                 const Program *program = train(&got, &fusion_examples[e],
                                                (Setting){kernels_available(set), shards, true});
                 if (got.network.engine.kernels->packs && shards > 1)
-                    assert_true(has_op(program, fusion_examples[e].op));
+                    assert_true(looks_fused(program, &fusion_examples[e]));
                 assert_same_weights(&got, &want, e);
                 rig_close(&got);
             }

@@ -7,6 +7,7 @@
 #define FORK "{type: Rescaling, scale: 2, name: x},"
 #define JOIN "{type: Add, from: [a, b]}"
 #define CONV(more) "{type: Conv2D, filters: 19, kernel_size: 3, activation: relu" more "}"
+#define CONV1D(more) "{type: Conv1D, filters: 19, kernel_size: 3, activation: relu" more "}"
 #define ADAM(more) "{type: Adam, epsilon: 1e-2, amsgrad: true" more "}"
 
 const FusionExample fusion_examples[] = {
@@ -46,6 +47,22 @@ const FusionExample fusion_examples[] = {
     {"sparse_input_gradient", "[9, 9, 2]",
      CONV("") "," CONV(
          ", padding: same, dilation_rate: [2, 1]") ", {type: MaxPooling2D, strides: 3}, Flatten",
+     "SGD"},
+    /* Some windows lie wholly in the padding. */
+    {"-pad", "[6, 5, 2]",
+     CONV("") ", {type: ZeroPadding2D, padding: [[4, 0], [1, 5]]}," CONV(
+         ", strides: 2") ", Flatten",
+     "SGD"},
+    {"-crop", "[9, 8, 2]",
+     CONV("") ", ZeroPadding2D, {type: MaxPooling2D, pool_size: 3, strides: 2}, Flatten", "SGD"},
+    /* Here the zeros win, and must stay. */
+    {"convolution+relu", "[9, 2]",
+     CONV1D("") ", {type: ZeroPadding1D, padding: 2}, MaxPooling1D, {type: Rescaling, scale: -1},"
+                "ZeroPadding1D, MaxPooling1D, Flatten",
+     "SGD"},
+    {"-crop", "[7, 2]",
+     CONV1D("") ", {type: Conv1DTranspose, filters: 5, kernel_size: 4, strides: 3},"
+                "{type: Cropping1D, cropping: [5, 1]}, Flatten",
      "SGD"},
 };
 

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 
 typedef struct FusionExample {
-    const char *op; /* that the fused plan must have */
+    const char *op; /* that only the fused plan has; or after a minus, only the plain one */
     const char *shape, *layers, *optimizer;
 } FusionExample;
 

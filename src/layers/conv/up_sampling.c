@@ -1,4 +1,4 @@
-#include "layers/axes.h"
+#include "layers/conv/window.h"
 #include "layers/onnx.h"
 #include "layers/options.h"
 #include "ops/shape/broadcast.h"
@@ -8,7 +8,12 @@ typedef struct UpSamplingOptions {
     Interpolation interpolation;
 } UpSamplingOptions;
 
-static const Field fields[] = {
+static const Field sequence_fields[] = {
+    {FIELD(UpSamplingOptions, size, SINGLE), .fallback = "2", .help = "the copies of each step"},
+    {0},
+};
+
+static const Field image_fields[] = {
     {FIELD(UpSamplingOptions, size, PAIR), .fallback = "2", .range = AT_LEAST(1),
      .help = "the factors on the height and the width"},
     {FIELD(UpSamplingOptions, interpolation, CHOICE), .fallback = "nearest",
@@ -19,10 +24,14 @@ static const Field fields[] = {
 static bool build(Layer *layer, Error *error)
 {
     const UpSamplingOptions *options = layer->spec.options;
+    if (!layer_check_spatial_axes(layer, error))
+        return false;
+    Shape image = shape_as_image(layer->shape);
     for (size_t axis = 0; axis < 2; axis++)
-        layer->shape.dims[axis] = size_mul(layer->shape.dims[axis], options->size[axis]);
+        image.dims[axis] = size_mul(image.dims[axis], options->size[axis]);
+    layer->shape = shape_from_image(image, layer->shape.rank);
     layer->affine = true;
-    return layer_reads_images(layer, error);
+    return true;
 }
 
 static AffineMap stretch(const void *options, Random *random, Shape from, Shape to)
@@ -35,7 +44,7 @@ static AffineMap stretch(const void *options, Random *random, Shape from, Shape 
 static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
 {
     const UpSamplingOptions *options = layer->spec.options;
-    const size_t *dims = call->inputs[0]->shape.dims;
+    Shape image = shape_as_image(call->inputs[0]->shape);
     if (options->interpolation == INTERPOLATION_BILINEAR) {
         Warp warp = {.choose = stretch,
                      .interpolation = INTERPOLATION_BILINEAR,
@@ -44,9 +53,9 @@ static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
         return emit_warp(graph, call->inputs[0], warp, layer->shape);
     }
     Repetition pixels = {.count = 3,
-                         .levels = {{.copies = 1, .length = dims[0]},
-                                    {.copies = options->size[0], .length = dims[1]},
-                                    {.copies = options->size[1], .length = dims[2]}}};
+                         .levels = {{.copies = 1, .length = image.dims[0]},
+                                    {.copies = options->size[0], .length = image.dims[1]},
+                                    {.copies = options->size[1], .length = image.dims[2]}}};
     return emit_repeat(graph, call->inputs[0], pixels, 1, layer->shape);
 }
 
@@ -56,11 +65,24 @@ static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inpu
     return onnx_resize(onnx, inputs[0], options->interpolation, layer->shape);
 }
 
+const LayerType layer_up_sampling1d = {
+    .component = {.name = "UpSampling1D",
+                  .help = "Repeats each step of a sequence.",
+                  .options = {.size = sizeof(UpSamplingOptions), .fields = sequence_fields}},
+    .prefix = "up_sampling1d",
+    .spatial_axes = 1,
+    .keeps_range = true,
+    .build = build,
+    .lower = lower,
+    .onnx = to_onnx,
+};
+
 const LayerType layer_up_sampling2d = {
     .component = {.name = "UpSampling2D",
                   .help = "Enlarges images by whole factors.",
-                  .options = {.size = sizeof(UpSamplingOptions), .fields = fields}},
+                  .options = {.size = sizeof(UpSamplingOptions), .fields = image_fields}},
     .prefix = "up_sampling2d",
+    .spatial_axes = 2,
     .keeps_range = true,
     .build = build,
     .lower = lower,
