@@ -97,10 +97,11 @@ static void warn_of_column(const PortFeed *feed, const FeatureSurvey *survey, si
     if (survey->rows < LEAST_ROWS || 2 * surprises.count <= survey->rows)
         return;
     if (surprises.example)
-        notice_warn(notices,
-                    "%s: column '%s' has values that training did not see, such as '%s', in %zu of "
-                    "its first %zu rows; spell them as the training file does",
-                    path, name, surprises.example, surprises.count, survey->rows);
+        notice_warn(
+            notices,
+            "%s: column '%s' has values that training did not see, such as '%s', in %zu of "
+            "its first %zu rows; write them as the training file does, in its spelling and units",
+            path, name, surprises.example, surprises.count, survey->rows);
     else
         notice_warn(notices,
                     "%s: column '%s' has gaps in %zu of its first %zu rows, and had none in "

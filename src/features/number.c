@@ -2,8 +2,12 @@
  * "On Embeddings for Numerical Features in Tabular Deep Learning"). */
 #include "features/feature.h"
 
+/* At most one training row in a hundred lies further from the mean (Chebyshev). */
+enum { FAR_DEVIATIONS = 10 };
+
 typedef struct NumberOptions {
     long bins;
+    const char *unit;
 } NumberOptions;
 
 typedef struct NumberState {
@@ -15,8 +19,8 @@ typedef struct NumberState {
 
 static bool read_number(const void *options, FeatureCell cell, double *value, Error *error)
 {
-    (void)options;
-    CellNumber number = cell_parse_number(bytes_of_text(cell.text), cell.decimal);
+    const NumberOptions *stated = options;
+    CellNumber number = cell_parse_amount(bytes_of_text(cell.text), stated->unit, cell.decimal);
     *value = number.value;
     if (isfinite((float)number.value))
         return true;
@@ -28,7 +32,7 @@ static bool read_number(const void *options, FeatureCell cell, double *value, Er
         return fail(error, STATUS_DATA, "is too large for float32");
     return fail(error, STATUS_DATA,
                 "is not a finite number; correct it, list it under missing if it stands for a gap, "
-                "or make the column a Category");
+                "give the feature a unit such as \"$\", or make the column a Category");
 }
 
 /* 0 below the bin, 1 above it, and a straight line between. */
@@ -122,7 +126,9 @@ static void encode(const Feature *feature, double value, float *out)
 static bool is_unexpected(const Feature *feature, double value)
 {
     const NumberState *state = feature->state;
-    return isnan(value) && !state->flags_gaps;
+    if (isnan(value))
+        return !state->flags_gaps;
+    return state->deviation > 0 && fabs(value - state->mean) > FAR_DEVIATIONS * state->deviation;
 }
 
 static bool check_state(void *record, const Tree *written, Error *error)
@@ -149,6 +155,8 @@ static const Field fields[] = {
     {FIELD(NumberOptions, bins, INT), .range = BETWEEN(1, 1024), .fallback = "null",
      .help = "spread it over bins, with edges at so many quantiles of the values and so many of "
              "the distinct values"},
+    {FIELD(NumberOptions, unit, TEXT), .fallback = "null",
+     .help = "a sign or a word that may stand before or after the number, such as $, % or kg"},
     {0},
 };
 
@@ -161,6 +169,7 @@ const FeatureType feature_number = {
             .options = {.size = sizeof(NumberOptions), .fields = fields, .is_terse = true},
         },
     .state = {.size = sizeof(NumberState), .fields = state_fields, .check = check_state},
+    .spelling = "unit",
     .read = read_number,
     .fit = fit,
     .prepare = prepare,

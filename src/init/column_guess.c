@@ -6,10 +6,13 @@
 #include "init/likeness.h"
 #include "init/recipe.h"
 
+#define SET_DECIMAL "set decimal to say what a number like 1,234 means"
+
 enum {
     FEW_VALUES = 20,     /* so many are categories if some are words, as in 0, 1, 2, 3+ */
     LEAST_ID_ROWS = 20,  /* fewer may well all differ */
     SPACES_OF_PROSE = 4, /* in the mean cell */
+    OUTLIER_BINS = 8,    /* where the table is too small for bins otherwise */
     RARE_COUNT = 5,      /* a weight that fewer rows train only learns them by heart */
 };
 
@@ -88,23 +91,40 @@ static const char *describe_strays(MemoryPool *pool, const ColumnProfile *column
                        column->first_word_count > 1 ? " and the like are" : " is");
 }
 
+/* Gives a Number its bins and its unit. */
+static ColumnGuess with_options(MemoryPool *pool, const TableProfile *table,
+                                const ColumnProfile *column, ColumnGuess guess)
+{
+    size_t bins = column->distinct > 2 ? recipe_bins(table->rows, table->layout.width) : 0;
+    guess.has_bins = bins > 0;
+    if (!bins && column->has_outliers && column->distinct > FEW_VALUES) {
+        bins = OUTLIER_BINS;
+        guess.comment = guess.comment ? guess.comment : "bins, since a few values lie far out";
+    }
+    Text options = {0};
+    if (bins)
+        text_printf(&options, ", bins: %zu", bins);
+    if (column->pattern.count)
+        text_printf(&options, ", unit: \"%s\"", column->pattern.unit);
+    if (options.length)
+        guess.feature = pool_printf(pool, "{type: Number%s}", text_get(&options));
+    text_free(&options);
+    return guess;
+}
+
 static ColumnGuess guess_number(MemoryPool *pool, const TableProfile *table, size_t index)
 {
     const ColumnProfile *column = &table->columns[index];
-    size_t bins = recipe_bins(table->rows, table->layout.width);
     ColumnGuess guess = {
         .use = COLUMN_NUMBER, .feature = "Number", .comment = describe_strays(pool, column)};
     if (!column->has_fractions) {
         bool is_id = is_named_as_id(table_column_name(table, index));
         if (numbers_the_rows(table, column) || (is_id && mostly_differ(column)))
             return left_out(guess, FLAW_UNUSABLE, "an id");
-        if (is_id)
+        if (is_id || (column->has_padding && !mostly_differ(column)))
             return guess_category(pool, table, index);
     }
-    guess.has_bins = bins && column->distinct > 2;
-    if (guess.has_bins)
-        guess.feature = pool_printf(pool, "{type: Number, bins: %zu}", bins);
-    return guess;
+    return with_options(pool, table, column, guess);
 }
 
 static ColumnGuess guess_date(MemoryPool *pool, const ColumnProfile *column)
@@ -122,6 +142,28 @@ static ColumnGuess guess_date(MemoryPool *pool, const ColumnProfile *column)
     return guess;
 }
 
+static ColumnGuess guess_by_pattern(MemoryPool *pool, const TableProfile *table, size_t index)
+{
+    const ColumnProfile *column = &table->columns[index];
+    const CellPattern *pattern = &column->pattern;
+    bool has_others = pattern->is_broken || column->numbers || column->dates;
+    bool has_few_strays =
+        column->first_word_count <= MAX_STRAY_WORDS && column->distinct > FEW_VALUES;
+    if (has_others || (column->words && !has_few_strays))
+        return guess_category(pool, table, index);
+    ColumnGuess guess = {
+        .use = COLUMN_NUMBER, .feature = "Number", .comment = describe_strays(pool, column)};
+    if (pattern->unit) {
+        guess = with_options(pool, table, column, guess);
+        return pattern->unclear ? left_out(guess, FLAW_UNUSABLE, SET_DECIMAL) : guess;
+    }
+    guess.use = COLUMN_DATE;
+    guess.feature = pool_printf(pool, "{type: Date, format: \"%s\"}", cell_pattern_format(pattern));
+    if (cell_pattern_has_rival_formats(pattern))
+        return left_out(guess, FLAW_UNUSABLE, "no date shows if the day or the month is first");
+    return guess;
+}
+
 static ColumnGuess guess_by_cells(MemoryPool *pool, const TableProfile *table, size_t index)
 {
     const ColumnProfile *column = &table->columns[index];
@@ -130,10 +172,13 @@ static ColumnGuess guess_by_cells(MemoryPool *pool, const TableProfile *table, s
         return left_out(number, FLAW_CONSTANT, "empty");
     if (column->numbers == table->rows && column->least == column->greatest)
         return left_out(number, FLAW_CONSTANT, "a constant");
-    if (column->words == table->rows && column->first_word_count == 1)
+    bool is_one_word = column->words == table->rows && column->first_word_count == 1;
+    if (is_one_word || (column->pattern.count == table->rows && column->distinct == 1))
         return left_out(guess_category(pool, table, index), FLAW_CONSTANT, "a constant");
+    if (column->pattern.count)
+        return guess_by_pattern(pool, table, index);
     if (column->unclear && column->unclear == column->words)
-        return left_out(number, FLAW_UNUSABLE, "set decimal to say what a number like 1,234 means");
+        return left_out(number, FLAW_UNUSABLE, SET_DECIMAL);
     bool words_are_strays = !column->words || (column->first_word_count <= MAX_STRAY_WORDS &&
                                                column->distinct > FEW_VALUES);
     if (words_are_strays && column->packed_dates == column->numbers &&

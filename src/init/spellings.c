@@ -59,3 +59,22 @@ const char *spellings_reconcile(Draft *draft, const TargetValues *train, const T
                 draft->request.test, map);
     return pool_printf(pool, ", classes: {%s}", map);
 }
+
+void spellings_warn_of_twins(Draft *draft, const TargetValues *values, const char *what)
+{
+    json_t *seen = json_object(), *count;
+    const char *label;
+    json_object_foreach (values->counts, label, count) {
+        const char *key = essence(draft->pool, label), *twin = json_text_at(seen, key, NULL);
+        /* A letter's two cases may well be two classes. */
+        if (twin && strlen(key) > 1) {
+            notice_warn(draft->notices,
+                        "%s has '%.80s' and '%.80s', which are taken as two classes; if they are "
+                        "one, spell them alike",
+                        what, twin, label);
+            break;
+        }
+        json_object_set_new_nocheck(seen, key, json_text(label));
+    }
+    json_decref(seen);
+}

@@ -46,24 +46,49 @@ static bool find_targets(Draft *draft, TableProfile *table, Error *error)
 
 /* A header may look like data, as that of a table of words does, until the target is found in it.
  */
-static bool find_targets_in_first_row(Draft *draft, TableProfile *table)
+static bool find_targets_in_first_row(Draft *draft, CsvOptions options, TableProfile *table)
 {
     Error ignored;
-    const CsvOptions headed = {.header = CSV_HEADER_YES};
-    return table_profile_open(draft->pool, table->path, headed, table, &ignored) &&
+    options.header = CSV_HEADER_YES;
+    return table_profile_open(draft->pool, table->path, options, table, &ignored) &&
            find_targets(draft, table, &ignored);
 }
 
-static bool read_train(Draft *draft, const char *path, TableProfile *train, Error *error)
+static bool read_train_as(Draft *draft, const char *path, CsvOptions options, TableProfile *train,
+                          Error *error)
 {
-    if (!table_profile_open(draft->pool, path, (CsvOptions){0}, train, error))
+    if (!table_profile_open(draft->pool, path, options, train, error))
         return false;
     if (!draft->request.target_count)
         return ask_for_target(train, error);
     bool found = find_targets(draft, train, error);
     if (!found && !train->layout.names)
-        found = find_targets_in_first_row(draft, train);
+        found = find_targets_in_first_row(draft, options, train);
     return found && table_profile_read(draft->pool, train, error);
+}
+
+/* 1,234 has thousands if it stands among whole numbers such as 567, and none has other decimals. */
+static bool groups_thousands(const TableProfile *table)
+{
+    bool found = false;
+    for (const ColumnProfile *column = table->columns;
+         column < table->columns + table->layout.width; column++) {
+        if (column->unclear && (!column->numbers || column->has_fractions))
+            return false;
+        found |= column->unclear || cell_pattern_groups_thousands(&column->pattern);
+    }
+    return found;
+}
+
+static bool read_train(Draft *draft, const char *path, TableProfile *train, Error *error)
+{
+    if (!read_train_as(draft, path, (CsvOptions){0}, train, error))
+        return false;
+    if (!groups_thousands(train))
+        return true;
+    char mark = train->layout.dialect.decimal.symbol;
+    table_profile_free(train);
+    return read_train_as(draft, path, (CsvOptions){.decimal = mark ? mark : '.'}, train, error);
 }
 
 /* Whether it has anything to do with the training table, whose targets it may lack. */
@@ -87,7 +112,8 @@ static bool read_test(Draft *draft, const TableProfile *train, TableProfile *tes
     if (!text_equal(source.format->name, "CSV"))
         return fail(error, STATUS_DATA, "--test: %s is no table; give one like %s", source.path,
                     train->path);
-    CsvOptions options = {.header = train->header_is_stated ? CSV_HEADER_YES : CSV_HEADER_AUTO};
+    CsvOptions options = {.header = train->header_is_stated ? CSV_HEADER_YES : CSV_HEADER_AUTO,
+                          .decimal = train->stated_decimal};
     if (!table_profile_open(draft->pool, source.files[0], options, test, error))
         return false;
     if (!check_test_columns(train, test, error))
@@ -98,6 +124,20 @@ static bool read_test(Draft *draft, const TableProfile *train, TableProfile *tes
             mark_target(draft->pool, test, column);
     }
     return table_profile_read(draft->pool, test, error);
+}
+
+/* The rows that training will leave out. Where a cell holds several labels, an empty one has none.
+ */
+static size_t count_skipped(const Problem *problem, const TableProfile *table)
+{
+    bool has_head_each = problem->head_count == table->targets.count;
+    size_t gaps = 0;
+    for (size_t i = 0; i < table->targets.count; i++) {
+        const ColumnProfile *column = &table->columns[table->targets.indices[i]];
+        bool takes_empty = has_head_each && problem->heads[i].kind == HEAD_LABELS;
+        gaps += column->gaps - (takes_empty ? column->empty : 0);
+    }
+    return size_min(gaps, table->unlabelled);
 }
 
 static bool write_data(Draft *draft, const TableProfile *train, const TableProfile *test,
@@ -115,12 +155,13 @@ static bool write_data(Draft *draft, const TableProfile *train, const TableProfi
         draft_line(draft, NULL, "  test: %s", draft_path(draft, test->path));
     else if (test)
         draft_note_unlabelled(draft, test->path);
-    size_t unlabelled = train->unlabelled + (can_score ? test->unlabelled : 0);
+    size_t skipped = count_skipped(&draft->problem, train);
+    size_t unlabelled = skipped + (can_score ? count_skipped(&draft->problem, test) : 0);
     if (unlabelled)
         draft_line(draft,
                    pool_printf(draft->pool, "leaves out the rows with no target: %zu", unlabelled),
                    "  pipeline: {skip_corrupt: true}");
-    draft->problem.rows = train->rows - train->unlabelled;
+    draft->problem.rows = train->rows - skipped;
     if (!draft_hold_out(draft, error))
         return false;
     if (!can_score)

@@ -64,6 +64,28 @@ static void settle_near_copies(TableInputs *inputs)
     }
 }
 
+/* A wrong guess here loses an input, and not everybody reads the spec. */
+static void note_unusable(const TableInputs *inputs)
+{
+    enum { MOST_NAMED = 8 };
+    Text names = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < inputs->train->layout.width; i++) {
+        if (inputs->guesses[i].flaw != FLAW_UNUSABLE)
+            continue;
+        if (count < MOST_NAMED)
+            text_printf(&names, "%s%s", count ? ", " : "",
+                        table_column_key(inputs->draft, inputs->train, i));
+        count++;
+    }
+    if (count > MOST_NAMED)
+        text_printf(&names, " and %zu more", count - MOST_NAMED);
+    if (count)
+        notice_note(inputs->draft->notices, "left out of the inputs: %s; the spec says why",
+                    text_get(&names));
+    text_free(&names);
+}
+
 static void add_strays(json_t *strays, const ColumnProfile *column)
 {
     if (!column || column->first_word_count > MAX_STRAY_WORDS)
@@ -122,7 +144,7 @@ static void write_features(const TableInputs *inputs)
 
 static bool is_all_numbers(const ColumnProfile *column)
 {
-    return !column || column->gaps + column->words + column->dates == 0;
+    return !column || column->gaps + column->words + column->dates + column->pattern.count == 0;
 }
 
 static bool suits_a_range(const TableInputs *inputs, size_t column)
@@ -197,6 +219,10 @@ bool table_inputs_write(Draft *draft, const TableProfile *train, const TableProf
     draft_line(draft, NULL, "      path: %s", draft_path(draft, train->path));
     if (train->layout.doubtful_header || train->header_is_stated)
         draft_line(draft, "the first row could also be data", "      header: true");
+    if (train->stated_decimal)
+        draft_line(draft, "so the other mark is taken to group thousands", "      decimal: \"%c\"",
+                   train->stated_decimal);
+    note_unusable(&inputs);
     if (suit_ranges(&inputs))
         write_ranges(&inputs);
     else

@@ -1,5 +1,6 @@
 #include "init/table_profile.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -34,7 +35,9 @@ typedef struct SampledCell {
 bool table_profile_open(MemoryPool *pool, const char *path, CsvOptions options, TableProfile *table,
                         Error *error)
 {
-    *table = (TableProfile){.path = path, .header_is_stated = options.header == CSV_HEADER_YES};
+    *table = (TableProfile){.path = path,
+                            .header_is_stated = options.header == CSV_HEADER_YES,
+                            .stated_decimal = options.decimal};
     Stream *text = stream_open_text(path, error);
     if (!text)
         return false;
@@ -111,10 +114,13 @@ static bool add_if_date(ColumnProfile *column, const char *text)
 }
 
 /* Dates are slow to look for, so a column of many words is no longer searched. */
-static void add_text(MemoryPool *pool, ColumnProfile *column, const char *text)
+static void add_text(MemoryPool *pool, ColumnProfile *column, const char *text, DecimalMark decimal)
 {
     if (column->is_target)
         target_values_add_word(&column->target, text);
+    bool may_have_pattern = column->pattern.count || !(column->numbers + column->dates);
+    if (may_have_pattern && cell_pattern_offer(pool, &column->pattern, text, decimal))
+        return;
     bool is_known = column->first_word_count > MAX_STRAY_WORDS;
     for (size_t i = 0; !is_known && i < column->first_word_count; i++)
         is_known = text_equal(column->first_words[i], text);
@@ -132,6 +138,27 @@ static bool is_packed_date(double number, Bytes cell, MemoryPool *scratch)
     return date_parse(encoding_to_utf8(scratch, cell), DATE_ORDER_UNKNOWN).spelling != DATE_NONE;
 }
 
+/* Long rows of digits are codes, which may differ though their doubles do not. */
+static CellNumber parse_cell(const TableProfile *table, Bytes cell, const char *unit)
+{
+    enum { EXACT_DIGITS = 15 };
+    const unsigned char *text = cell.data;
+    size_t digits = 0;
+    while (digits < cell.size && isdigit(text[digits]))
+        digits++;
+    if (digits == cell.size && digits > EXACT_DIGITS)
+        return (CellNumber){.spelling = SPELLS_TEXT, .value = NAN};
+    return cell_parse_amount(cell, unit, table->layout.dialect.decimal);
+}
+
+static void note_spelling(MemoryPool *pool, ColumnProfile *column, Bytes cell, double number)
+{
+    const unsigned char *text = cell.data;
+    column->has_padding |= cell.size > 1 && text[0] == '0' && isdigit(text[1]);
+    if (isalpha(text[0]) && !column->truths[number != 0])
+        column->truths[number != 0] = encoding_to_utf8(pool, cell);
+}
+
 static void add_row(MemoryPool *pool, TableProfile *table, Bytes row, MemoryPool *scratch)
 {
     const CsvDialect *dialect = &table->layout.dialect;
@@ -142,17 +169,19 @@ static void add_row(MemoryPool *pool, TableProfile *table, Bytes row, MemoryPool
         Bytes cell = csv_cell(&cells, scratch);
         if (cell_is_missing(cell)) {
             column->gaps++;
+            column->empty += !cell.size;
             is_unlabelled |= column->is_target;
             continue;
         }
-        CellNumber number = cell_parse_number(cell, dialect->decimal);
+        CellNumber number = parse_cell(table, cell, NULL);
         if (isfinite((float)number.value)) {
             add_number(column, number.value);
+            note_spelling(pool, column, cell, number.value);
             column->packed_dates += is_packed_date(number.value, cell, scratch);
             continue;
         }
         column->unclear += number.spelling == SPELLS_AMBIGUOUS;
-        add_text(pool, column, encoding_to_utf8(scratch, cell));
+        add_text(pool, column, encoding_to_utf8(scratch, cell), dialect->decimal);
     }
     table->rows++;
     table->unlabelled += is_unlabelled;
@@ -207,6 +236,23 @@ static int compare_cells(const void *left, const void *right)
     return memcmp(a->text.data, b->text.data, a->text.size);
 }
 
+/* Whether a few far numbers set the deviation, so that standardising would squeeze the others. */
+static bool has_outliers(const SampledCell *sorted, size_t count)
+{
+    enum { QUARTILE_RANGES = 3 }; /* a normal distribution's deviation is 0.74 of one */
+    while (count && isnan(sorted[count - 1].value))
+        count--;
+    if (!count)
+        return false;
+    double mean = 0, variance = 0;
+    for (size_t i = 0; i < count; i++)
+        mean += sorted[i].value / (double)count;
+    for (size_t i = 0; i < count; i++)
+        variance += pow(sorted[i].value - mean, 2) / (double)count;
+    double range = sorted[3 * count / 4].value - sorted[count / 4].value;
+    return sqrt(variance) > QUARTILE_RANGES * range;
+}
+
 /* Takes the next cell from each of the sample's `rows`. */
 static void sample_column(MemoryPool *pool, const TableProfile *table, CsvCells *rows,
                           ColumnProfile *column)
@@ -217,7 +263,7 @@ static void sample_column(MemoryPool *pool, const TableProfile *table, CsvCells 
     column->codes = pool_alloc(pool, table->sampled, sizeof *column->codes);
     for (size_t row = 0; row < table->sampled; row++) {
         Bytes text = csv_cell(&rows[row], &scratch);
-        double value = cell_parse_number(text, table->layout.dialect.decimal).value;
+        double value = parse_cell(table, text, column->pattern.unit).value;
         column->values[row] = value;
         if (cell_is_missing(text))
             continue;
@@ -229,6 +275,7 @@ static void sample_column(MemoryPool *pool, const TableProfile *table, CsvCells 
         column->distinct += !i || compare_cells(&cells[i - 1], &cells[i]) != 0;
         column->codes[cells[i].row] = (uint32_t)column->distinct;
     }
+    column->has_outliers = has_outliers(cells, column->present);
     pool_free(&scratch);
 }
 

@@ -5,6 +5,7 @@
 #include "base/text/name_index.h"
 #include "data/sources/columns.h"
 #include "formats/csv/sniff.h"
+#include "init/cell_pattern.h"
 #include "init/target.h"
 
 enum { MAX_STRAY_WORDS = 4 };
@@ -12,12 +13,16 @@ enum { MAX_STRAY_WORDS = 4 };
 typedef struct ColumnProfile {
     bool shares_name;
     size_t gaps, numbers, dates, words; /* the cells of each kind, in all rows */
+    size_t empty;                       /* of the gaps */
     size_t packed_dates;                /* the numbers that are dates such as 20240309 */
     size_t unclear;                     /* the words that are numbers such as 1,234 */
     double least, greatest;
     bool has_fractions;
+    bool has_padding;                             /* a number such as 01234 */
+    CellPattern pattern;                          /* its cells count as none of those kinds */
     const char *first_words[MAX_STRAY_WORDS + 1]; /* all different */
     size_t first_word_count;
+    const char *truths[2]; /* how false and true are first spelt, if in words */
     bool has_day_first, has_month_first, has_unclear_date;
 
     bool is_target; /* set before the rows are read */
@@ -28,6 +33,7 @@ typedef struct ColumnProfile {
     uint32_t *codes;          /* 0 for a gap */
     size_t present, distinct; /* cells that are no gaps, and their codes */
     size_t spaces;            /* in its words */
+    bool has_outliers;
 } ColumnProfile;
 
 typedef struct TableProfile {
@@ -36,6 +42,7 @@ typedef struct TableProfile {
     ColumnProfile *columns;
     NameIndex by_name;
     bool header_is_stated;
+    char stated_decimal; /* or 0 */
     ColumnList targets;
     size_t rows, sampled;
     size_t unlabelled; /* rows with a gap in some target */

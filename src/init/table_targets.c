@@ -24,7 +24,15 @@ static bool choose(Draft *draft, const TableProfile *train, const TableProfile *
     bool is_label = is_named_as_label(table_column_name(train, column));
     if (!target_choose(draft, values, what, is_label, choice, error))
         return false;
-    if (!test || choice->head.kind == HEAD_NUMBERS || choice->head.kind == HEAD_LABELS)
+    if (choice->head.kind == HEAD_NUMBERS || choice->head.kind == HEAD_LABELS)
+        return true;
+    /* As numbers they would be predicted as 0 and 1. */
+    const char *const *truths = train->columns[column].truths;
+    if (truths[0] && truths[1] && target_values_are_flags(values))
+        choice->option =
+            pool_printf(draft->pool, ", classes: [\"%s\", \"%s\"]", truths[0], truths[1]);
+    spellings_warn_of_twins(draft, values, what);
+    if (!test)
         return true;
     const char *spellings = spellings_reconcile(draft, values, values_of(test, target));
     if (spellings) {
@@ -49,6 +57,7 @@ static bool join(const TableProfile *train, const TargetChoice *choices, TargetC
     if (count == 1)
         return true;
     joined->head = (ModelHead){.kind = amounts ? HEAD_NUMBERS : HEAD_LABELS, .units = count};
+    joined->option = amounts ? joined->option : "";
     joined->comment = amounts ? "numbers" : "labels, of which any number may apply";
     return amounts == count || flags == count;
 }

@@ -3,11 +3,13 @@
 #include <math.h>
 
 #include "base/text/float_text.h"
+#include "base/text/unicode.h"
 
 enum {
     FEW_CLASSES = 20,
     MANY_CLASSES = 1000,
     MIN_MEAN_CLASS_SIZE = 3,
+    MAX_QUOTED = 40, /* bytes of a word in a message */
 };
 
 static void count(TargetValues *values, const char *value)
@@ -38,6 +40,8 @@ void target_values_add_number(TargetValues *values, double number)
 
 void target_values_add_word(TargetValues *values, const char *word)
 {
+    if (!values->words)
+        values->first_word = short_printf("%.*s", (int)unicode_cut_bytes(word, MAX_QUOTED), word);
     values->words++;
     if (!is_full(values))
         count(values, word);
@@ -88,13 +92,14 @@ static bool choose_numbers(const Draft *draft, const TargetValues *values, const
 {
     if (values->words)
         return fail(error, STATUS_DATA,
-                    "%s is not all numbers; correct it, or use --task classify if it has classes",
-                    what);
+                    "%s has '%s', which is not a number; correct or empty such cells, or use "
+                    "--task classify if it has classes",
+                    what, values->first_word.text);
     *choice = (TargetChoice){
         .head = {.kind = HEAD_NUMBERS, .units = 1},
         .option = ", standardize: true",
-        .comment =
-            pool_printf(draft->pool, "a number from %g to %g", values->least, values->greatest),
+        .comment = pool_printf(draft->pool, "a number from %.10g to %.10g", values->least,
+                               values->greatest),
     };
     return true;
 }
@@ -136,6 +141,21 @@ static bool choose_labels(const Draft *draft, const TargetValues *values, Target
     return false;
 }
 
+static bool refuse_classes(const TargetValues *values, const char *what, Error *error)
+{
+    error_set(error, STATUS_DATA, "%s has %s%s different values, too many for classes; ", what,
+              is_full(values) ? "at least " : "",
+              format_count(target_values_distinct(values)).text);
+    if (values->words)
+        error_append(
+            error,
+            "choose another target, or if '%s' is an amount, write such cells as plain numbers",
+            values->first_word.text);
+    else
+        error_append(error, "use --task regress");
+    return false;
+}
+
 bool target_choose(const Draft *draft, const TargetValues *values, const char *what, bool is_label,
                    TargetChoice *choice, Error *error)
 {
@@ -149,9 +169,12 @@ bool target_choose(const Draft *draft, const TargetValues *values, const char *w
     if (choose_labels(draft, values, choice))
         return true;
     if (is_full(values) || (distinct > FEW_CLASSES && !values_repeat(values)))
-        return fail(error, STATUS_DATA, "%s has %s%s different values, too many for classes; %s",
-                    what, is_full(values) ? "at least " : "", format_count(distinct).text,
-                    values->words ? "choose another target" : "use --task regress");
+        return refuse_classes(values, what, error);
+    if (values->words && values->words < values->numbers)
+        notice_warn(draft->notices,
+                    "%s has '%s' among its numbers, and that is taken as a class; if it stands for "
+                    "a gap, empty those cells",
+                    what, values->first_word.text);
     bool could_be_amounts = task == INIT_GUESS && !values->words && distinct > 2;
     *choice = (TargetChoice){
         .head = head_of_classes(distinct),

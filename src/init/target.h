@@ -1,6 +1,7 @@
 /* The values that a target takes, and the output that suits them. */
 #pragma once
 
+#include "base/text/format.h"
 #include "base/text/json.h"
 #include "init/draft.h"
 
@@ -12,6 +13,7 @@ typedef struct TargetValues {
     size_t numbers, words;
     double least, greatest;
     bool has_fractions;
+    ShortText first_word;
 } TargetValues;
 
 void target_values_add_number(TargetValues *values, double number);

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/text/text.h"
+
 #define DIGITS "0123456789"
 #define SEPARATORS ".,'"
 
@@ -120,6 +122,33 @@ CellNumber cell_parse_number(Bytes cell, DecimalMark decimal)
         return not_a_number;
     return (CellNumber){
         .spelling = SPELLS_NUMBER, .value = value, .proven_mark = is_unclear ? 0 : mark};
+}
+
+/* Without a last space, be it an ordinary or a no-break one. */
+static size_t trimmed_size(const char *text, size_t size)
+{
+    static const char no_break[] = "\xc2\xa0";
+    if (size >= strlen(no_break) && text_starts_with(text + size - strlen(no_break), no_break))
+        return size - strlen(no_break);
+    return size - (size && text[size - 1] == ' ');
+}
+
+CellNumber cell_parse_amount(Bytes cell, const char *unit, DecimalMark decimal)
+{
+    if (!unit || cell.size >= MAX_SPELLING)
+        return cell_parse_number(cell, decimal);
+    char text[MAX_SPELLING];
+    memcpy(text, cell.data, cell.size);
+    text[cell.size] = '\0';
+    char *start = text + (*text == '-' || *text == '+');
+    if (text_starts_with(start, unit)) {
+        const char *digits = start + strlen(unit);
+        digits += *digits == ' ';
+        memmove(start, digits, strlen(digits) + 1);
+    } else if (text_ends_with(text, unit)) {
+        text[trimmed_size(text, strlen(text) - strlen(unit))] = '\0';
+    }
+    return cell_parse_number(bytes_of_text(text), decimal);
 }
 
 double cell_to_number(Bytes cell)

@@ -24,6 +24,9 @@ typedef struct CellNumber {
 /* Reads numbers as people and spreadsheets spell them: -1.5e3, 1.234,5, 1 234.5 and TRUE. */
 CellNumber cell_parse_number(Bytes cell, DecimalMark decimal);
 
+/* The same, with `unit` before or after it or not at all: -$5, $ -5, 5%. `unit` may be null. */
+CellNumber cell_parse_amount(Bytes cell, const char *unit, DecimalMark decimal);
+
 /* The number in a text whose decimal mark is not known, or NaN. */
 double cell_to_number(Bytes cell);
 

@@ -34,6 +34,24 @@ static Standardization finish(MemoryPool *pool, const UnitMoments *moments, size
     return (Standardization){.units = units, .mean = mean, .deviation = deviation};
 }
 
+/* Targets and predictions are float32, so errors below its spacing at the mean are not seen. */
+static void warn_of_coarse_units(const Port *port, const UnitMoments *moments, Notices *notices)
+{
+    enum { LEAST_STEPS = 100 }; /* in a deviation */
+    for (size_t i = 0; i < moments->units; i++) {
+        float mean = fabsf((float)moments->mean[i]), step = nextafterf(mean, INFINITY) - mean;
+        double deviation = sqrt(moments->squares[i] / moments->count);
+        if (deviation == 0 || deviation >= LEAST_STEPS * step)
+            continue;
+        notice_warn(notices,
+                    "the targets of '%s' lie near %.9g, where float32 has steps of %g, but their "
+                    "deviation is only %.3g, so predictions and metrics are coarse; subtract a "
+                    "constant from them in the file",
+                    port->name, moments->mean[i], step, deviation);
+        return;
+    }
+}
+
 static bool measure(Trainer *trainer, size_t column, Error *error)
 {
     Network *network = &trainer->network;
@@ -46,9 +64,11 @@ static bool measure(Trainer *trainer, size_t column, Error *error)
         .squares = pool_alloc(&scratch, units, sizeof(double)),
     };
     bool ok = dataset_visit_target_rows(trainer->train, column, add_sample, &moments, error);
-    if (ok)
+    if (ok) {
+        warn_of_coarse_units(port, &moments, trainer->notices);
         decoding_set_standardization(network->decoding, port,
                                      finish(&network->pool, &moments, units));
+    }
     pool_free(&scratch);
     return ok;
 }
