@@ -27,7 +27,7 @@ bool layer_keeps_logits(const Layer *layer)
 {
     while (layer->is_identity)
         layer = layer->inputs[0];
-    return activation_traits[layer->activation].takes_logits;
+    return activation_traits[layer->activation].takes_logits && !layer->forgets_logits;
 }
 
 Interval layer_default_range(const Layer *layer)

@@ -26,6 +26,7 @@ typedef struct LayerType {
     const char *prefix; /* of the names that Keras makes up: "dense", "dense_1" */
     bool merges;        /* takes two or more inputs rather than one */
     bool keeps_mask;    /* its output has its first input's mask, unless `lower` sets another */
+    bool uses_mask;     /* it skips what its input's mask calls padding */
     bool keeps_range;   /* it only moves, picks or averages values, so they keep their meaning */
     /* For the layers in conv/: 1 if it reads sequences, and 2 if images. */
     size_t spatial_axes;
@@ -63,6 +64,7 @@ struct Layer {
     bool projects;         /* it multiplies by a kernel, as Dense and the convolutions do */
     Activation activation; /* the one that it ends with; linear if none of these */
     bool is_identity;      /* its output is the very tensor that it was given */
+    bool forgets_logits;   /* see layer_keeps_logits */
     bool masked;           /* its output has a mask; it starts as `keeps_mask` implies */
     Interval range;        /* of its output at inference */
     size_t index_limit;    /* of an input: if not 0, it must hold whole numbers below this */

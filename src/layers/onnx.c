@@ -1,5 +1,7 @@
 #include "layers/onnx.h"
 
+#include "ops/shape/broadcast.h"
+
 OnnxValue *onnx_weight_or(Onnx *onnx, const Layer *layer, const char *role, Shape shape, float fill)
 {
     const Weight *weight = layer_weight(layer, role);
@@ -51,6 +53,27 @@ OnnxValue *onnx_differs(Onnx *onnx, OnnxValue *x, double number)
     OnnxValue *differs = ONNX_OP(onnx, "Cast", ONNX_OP(onnx, "Not", equal));
     onnx_set_int(onnx, "to", ONNX_FLOAT);
     return differs;
+}
+
+OnnxValue *onnx_mask(Onnx *onnx, OnnxValue *x, double padding)
+{
+    OnnxValue *differs = onnx_differs(onnx, onnx_channels_last(onnx, x), padding);
+    OnnxValue *mask = ONNX_OP(onnx, "ReduceMax", differs);
+    onnx_set_ints(onnx, "axes", INTEGERS((int64_t)x->rank));
+    onnx_set_int(onnx, "keepdims", 0);
+    mask->rank--;
+    return mask;
+}
+
+OnnxValue *onnx_broadcast(Onnx *onnx, OnnxValue *x, Shape from, Shape to)
+{
+    if (shape_equal(from, to))
+        return x;
+    int64_t extents[MAX_RANK];
+    for (size_t axis = 0; axis < to.rank; axis++)
+        extents[axis] = (int64_t)to.dims[axis];
+    x = onnx_reshape(onnx, x, shape_with_rank(from, to.rank));
+    return ONNX_OP(onnx, "Expand", x, onnx_integers(onnx, (OnnxIntegers){extents, to.rank}));
 }
 
 /* x (1 + erf(x / sqrt 2)) / 2 */

@@ -26,6 +26,12 @@ OnnxValue *onnx_with_mask(const Layer *layer, OnnxValue *y, OnnxValue *mask);
 /* 1 where x is not `number`, and 0 where it is. */
 OnnxValue *onnx_differs(Onnx *onnx, OnnxValue *x, double number);
 
+/* As emit_mask, without the last axis. */
+OnnxValue *onnx_mask(Onnx *onnx, OnnxValue *x, double padding);
+
+/* As emit_broadcast. */
+OnnxValue *onnx_broadcast(Onnx *onnx, OnnxValue *x, Shape from, Shape to);
+
 OnnxValue *onnx_activation(Onnx *onnx, Activation activation, OnnxValue *x);
 
 /* ONNX's form of affine_map_resize, for a whole image or sequence. */

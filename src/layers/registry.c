@@ -28,9 +28,12 @@
     X(layer_global_average_pooling1d) \
     X(layer_global_max_pooling1d) \
     X(layer_dropout) \
+    X(layer_spatial_dropout1d) \
+    X(layer_spatial_dropout2d) \
     X(layer_gaussian_noise) \
     X(layer_embedding) \
     X(layer_masking) \
+    X(layer_time_distributed) \
     X(layer_activation) \
     X(layer_relu) \
     X(layer_leaky_relu) \
@@ -43,6 +46,8 @@
     X(layer_concatenate) \
     X(layer_reshape) \
     X(layer_flatten) \
+    X(layer_permute) \
+    X(layer_repeat_vector) \
     X(layer_rescaling) \
     X(layer_normalization) \
     X(layer_random_flip) \

@@ -80,6 +80,7 @@ static bool add_loss(MemoryPool *pool, const ObjectiveSpec *spec, const Model *m
         .width = shape_last(layer->shape),
         .spec = &LIST_AT(spec->loss, Component, loss),
         .is_loss = true,
+        .masked = layer->masked,
         .weight = weight < 0 ? 1 : LIST_AT(spec->loss_weights, double, weight),
     };
     score.form = loss_output_form(score.spec, layer);
@@ -159,10 +160,13 @@ static bool add_metrics(MemoryPool *pool, const ObjectiveSpec *spec, const Model
                        .output = output,
                        .width = shape_last(layer->shape),
                        .spec = metric,
+                       .masked = layer->masked,
                        .form = objective->scores[output].form};
         if (model->output_count > 1)
             score.name = pool_printf(pool, "%s_%s", layer->name, score.name);
         bool counts = ((const MetricType *)metric->type)->counter.count != NULL;
+        if (score.masked && !counts)
+            score.steps = objective->counter_count++;
         if (!(counts ? add_counted_scores : add_score)(pool, objective, score, error))
             return false;
     }

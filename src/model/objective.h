@@ -23,6 +23,8 @@ typedef struct Score {
     double weight;   /* of a loss within the total */
     OutputForm form; /* of the output, as its loss takes it */
     Span counters;   /* of a metric that counts, among the objective's */
+    bool masked;     /* it skips padding */
+    size_t steps;    /* of a masked metric that is a mean: the counter of what it is a mean over */
     size_t part;     /* which of its results this is */
 } Score;
 
@@ -58,7 +60,8 @@ static inline size_t tally_size(const Tally *tally)
 Tally tally_new(MemoryPool *pool, const Objective *objective);
 void tally_clear(Tally *tally);
 
-/* Adds some rows of the values that hold the scores. They are of one batch of `batch_rows`. */
+/* Adds some rows of the values that hold the scores. They are of one batch of `batch_rows`. At
+ * inference, a masked loss is exact only if they are all of it. */
 void tally_add(Tally *tally, Value *const *scores, Span rows, size_t batch_rows, double penalty);
 
 /* Adds what the metrics that count have found in all rows of those values. */

@@ -21,31 +21,40 @@ typedef struct Lowering {
     LayerCall *calls; /* by Layer.index; one without outputs is yet to be made */
 } Lowering;
 
-/* Adds a layer to the graph, after all that it reads, unless it is there already. */
+/* The column of a batch that holds a layer's output; -1 if none does. */
+static long fed_column(const Lowering *lowering, const Layer *layer)
+{
+    for (size_t column = 0; column < lowering->fed.count; column++)
+        if (lowering->fed.items[column] == layer)
+            return (long)column;
+    return -1;
+}
+
+/* Adds a layer to the graph, after all that it reads, unless it is there already. One that is fed
+ * is called only if it has a mask, and pruning leaves just what makes that. */
 static const LayerCall *lower(const Lowering *lowering, const Layer *layer)
 {
     Graph *graph = &lowering->program->graph;
     LayerCall *call = &lowering->calls[layer->index];
     if (call->outputs[0])
         return call;
-    for (size_t column = 0; column < lowering->fed.count; column++) {
-        if (lowering->fed.items[column] == layer) {
-            graph->layer = layer;
-            call->outputs[0] = emit_feed(graph, column, layer->shape);
-            return call;
+    long column = fed_column(lowering, layer);
+    if (column < 0 || layer->masked) {
+        Value **inputs = pool_alloc(graph->pool, layer->input_count, sizeof *inputs);
+        Value **masks = pool_alloc(graph->pool, layer->input_count, sizeof *masks);
+        for (size_t i = 0; i < layer->input_count; i++) {
+            const LayerCall *source = lower(lowering, layer->inputs[i]);
+            inputs[i] = source->outputs[0];
+            masks[i] = source->mask;
         }
+        *call = (LayerCall){.name = layer->name, .inputs = inputs, .masks = masks};
+        layer_call(graph, layer, call);
     }
-
-    Value **inputs = pool_alloc(graph->pool, layer->input_count, sizeof *inputs);
-    Value **masks = pool_alloc(graph->pool, layer->input_count, sizeof *masks);
-    for (size_t i = 0; i < layer->input_count; i++) {
-        const LayerCall *source = lower(lowering, layer->inputs[i]);
-        inputs[i] = source->outputs[0];
-        masks[i] = source->mask;
+    if (column >= 0) {
+        graph->layer = layer;
+        call->outputs[0] = emit_feed(graph, (size_t)column, layer->shape);
     }
-    *call = (LayerCall){.name = layer->name, .inputs = inputs, .masks = masks};
-    layer_call(graph, layer, call);
-    lowering->program->computes[layer->index] = true;
+    lowering->program->computes[layer->index] = column < 0;
     return call;
 }
 
@@ -88,20 +97,21 @@ static void add_scores(const Lowering *lowering, const Objective *objective)
         const Score *score = &objective->scores[s];
         if (score->part > 0) /* it reads the first part's counters */
             continue;
-        Value *output = lower(lowering, model->outputs[score->output])->outputs[0];
+        const LayerCall *call = lower(lowering, model->outputs[score->output]);
         Value **target = &targets[score->output];
         graph->layer = model->outputs[score->output];
         if (!*target)
             *target = feed_target(lowering, objective, score->output);
         const float *class_weights = graph->training ? objective->class_weights : NULL;
         const Standardization *standardization = graph->layer->standardization;
+        Scored scored = {.prediction = call->outputs[0], .target = *target, .mask = call->mask};
         if (score->is_loss) {
-            Value *learned = emit_standardize(graph, *target, standardization);
-            program->scores[s] = emit_loss(graph, score->spec, score->form, score->weight,
-                                           class_weights, output, learned);
+            scored.target = emit_standardize(graph, scored.target, standardization);
+            program->scores[s] =
+                emit_loss(graph, score->spec, score->form, score->weight, class_weights, scored);
         } else {
-            Value *predicted = emit_unstandardize(graph, output, standardization);
-            program->scores[s] = emit_metric(graph, score->spec, predicted, *target);
+            scored.prediction = emit_unstandardize(graph, scored.prediction, standardization);
+            program->scores[s] = emit_metric(graph, score->spec, scored);
         }
         keep(program->scores[s]);
     }

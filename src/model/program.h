@@ -28,7 +28,8 @@ typedef struct ProgramRequest {
     ProgramMode mode;
     size_t batch_size;
     /* The layers whose outputs a batch's first columns hold, before its targets. They must cut off
-     * all that is needed from the model's other inputs. If there are none: the model's inputs. */
+     * all that is needed from the model's other inputs, and masks are never fed. If there are
+     * none: the model's inputs. */
     Layers fed;
     Layers fetches;
     /* Fetch a standardized output as later layers read it, rather than in its targets' units. */

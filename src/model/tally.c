@@ -19,16 +19,25 @@ void tally_clear(Tally *tally)
     memset(tally->sums, 0, tally_size(tally) * sizeof *tally->sums);
 }
 
+static double *steps_of(const Tally *tally, const Score *score)
+{
+    return tally->sums + tally->objective->score_count + score->steps;
+}
+
 void tally_add(Tally *tally, Value *const *scores, Span rows, size_t batch_rows, double penalty)
 {
     for (size_t s = 0; s < tally->objective->score_count; s++) {
         const Score *score = &tally->objective->scores[s];
         if (score->counters.count)
             continue;
-        double sum = 0;
-        for (size_t i = 0; i < rows.count; i++)
-            sum += scores[s]->data[rows.first + i];
-        tally->sums[s] += score->is_loss && loss_is_summed(score->spec) ? sum * batch_rows : sum;
+        ScoreSum part = score_sum(scores[s], rows);
+        if (score->is_loss && loss_is_summed(score->spec))
+            part.sum *= (double)batch_rows;
+        else if (score->is_loss && score->masked)
+            part.sum = score_mean(part) * (double)rows.count;
+        else if (score->masked)
+            *steps_of(tally, score) += part.weight;
+        tally->sums[s] += part.sum;
     }
     tally->samples += (double)rows.count;
     tally->penalty += penalty * (double)rows.count;
@@ -81,6 +90,8 @@ static double score_result(const Tally *tally, size_t index)
     if (score->is_loss)
         return mean;
     const MetricType *metric = (const MetricType *)score->spec->type;
+    if (score->masked && !score->counters.count)
+        mean = divide_no_nan(tally->sums[index], *steps_of(tally, score));
     if (!score->counters.count)
         return metric->finish ? metric->finish(mean) : mean;
     MetricCounts counts = {.options = score->spec->options,

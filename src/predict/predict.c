@@ -282,7 +282,8 @@ static float sample_loss(const Predictor *predictor, size_t row)
     const Network *network = predictor->prediction->network;
     double loss = 0;
     for (size_t i = 0; i < network->model.output_count; i++)
-        loss += network->objective.scores[i].weight * predictor->program->scores[i]->data[row];
+        loss += network->objective.scores[i].weight *
+                score_of_sample(predictor->program->scores[i], row);
     return (float)loss;
 }
 

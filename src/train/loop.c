@@ -187,7 +187,7 @@ static bool validate(Trainer *trainer, Error *error)
     swap_averages_if(averaged, trainer);
     if (!ranks_agree(trainer, ok, error))
         return false;
-    tally_sum_ranks(&evaluation->tally, &trainer->network.engine.cluster);
+    evaluation_end(evaluation);
     if (!isfinite(tally_loss(&evaluation->tally)))
         return fail_diverged(trainer, "the validation loss", error);
     return true;

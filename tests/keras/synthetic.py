@@ -36,6 +36,14 @@ def make_input(entry: Mapping[str, Any], random: np.random.Generator) -> Array:
     raise ValueError(f"an input is normal or integers, not {entry['values']}")
 
 
+def pad(values: Array, padding: float, random: np.random.Generator) -> Array:
+    """Gives each sample a random length. The second has none, and so is all padding."""
+    lengths = random.integers(1, values.shape[1] + 1, len(values))
+    lengths[1] = 0
+    values[np.arange(values.shape[1]) >= lengths[:, None]] = padding
+    return values
+
+
 def make_target(entry: Mapping[str, Any], source: Array, seed: int) -> Array:
     """A random linear function of the input, the same for every split, so that it can be learnt."""
     shape = entry.get("shape", []) + ([entry["classes"]] if "classes" in entry else [])
@@ -63,7 +71,10 @@ def write_data(case: Path) -> None:
         if "of" in entry:
             made[name] = make_target(entry, made[entry["of"]], seed)
         else:
-            made[name] = make_input(entry, np.random.default_rng([seed, zlib.crc32(name.encode())]))
+            random = np.random.default_rng([seed, zlib.crc32(name.encode())])
+            made[name] = make_input(entry, random)
+            if "padding" in entry:
+                made[name] = pad(made[name], entry["padding"], random)
         write_idx(case / f"{name}.idx", made[name])
 
 

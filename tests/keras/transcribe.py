@@ -59,6 +59,8 @@ def find_class(module: Any, name: str) -> Any:
 
 
 def make_option(key: str, value: Any) -> Any:
+    if key in ("layer", "backward_layer"):
+        return make(keras.layers, value)
     if not isinstance(value, dict):
         return value
     if key.endswith("_regularizer"):

@@ -239,6 +239,7 @@ static bool score(Invocation *call, const EvalArguments *given, const List *gate
         return false;
     if (!evaluation_run(&evaluation, error))
         return false;
+    evaluation_end(&evaluation);
     explain(call, &evaluation);
     report(call, &evaluation.tally, given->report != NULL);
     if (given->report && !write_report(call, given->report, network, data, error))
@@ -269,7 +270,7 @@ static bool load_and_score(Invocation *call, const EvalArguments *given, SplitNa
     if (given->report && !assess_outputs(network))
         return fail(error, STATUS_USAGE,
                     "--report needs an output that gives each sample one class, or at most 16,384 "
-                    "numbers or labels, and this model has none");
+                    "numbers or labels, and has no mask; this model has none");
 
     Dataset *data = open_data(&call->notices, given, split, &spec, network, error);
     if (!data)

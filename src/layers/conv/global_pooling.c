@@ -80,6 +80,7 @@ const LayerType layer_global_average_pooling1d = {
                   .options = {.size = sizeof(GlobalPoolingOptions), .fields = fields}},
     .prefix = "global_average_pooling1d",
     .spatial_axes = 1,
+    .uses_mask = true,
     .keeps_range = true,
     .build = build_average,
     .lower = lower_masked_average,

@@ -55,16 +55,22 @@ static bool build(Layer *layer, Error *error)
     return true;
 }
 
-static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
+/* One draw serves along each axis that has length 1 in `draws`. */
+static Value *drop(Graph *graph, const Layer *layer, const LayerCall *call, Shape draws)
 {
     const DropoutOptions *options = layer->spec.options;
     if (!graph->training || !layer->varies)
         return emit_reshape(graph, call->inputs[0], layer->shape);
     Dropout dropout = {.rate = options->rate, .rng = layer_rng(call->name, options->seed)};
-    if (shape_equal(mask_shape(layer), layer->shape))
+    if (shape_equal(draws, layer->shape))
         return emit_dropout(graph, dropout, call->inputs[0]);
-    Value *mask = emit_dropout_mask(graph, dropout, mask_shape(layer));
+    Value *mask = emit_dropout_mask(graph, dropout, draws);
     return emit_multiply(graph, call->inputs[0], emit_broadcast(graph, mask, layer->shape));
+}
+
+static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
+{
+    return drop(graph, layer, call, mask_shape(layer));
 }
 
 const LayerType layer_dropout = {
@@ -77,5 +83,62 @@ const LayerType layer_dropout = {
     .keeps_range = true,
     .build = build,
     .lower = lower,
+    .onnx = onnx_identity,
+};
+
+/* The spatial kinds draw once for each channel of a sample. */
+
+static const Field spatial_fields[] = {
+    {FIELD(DropoutOptions, rate, NUMBER), .range = FROM_UP_TO(0, 1),
+     .help = "the share of the channels to drop"},
+    SEED_FIELD(DropoutOptions),
+    {0},
+};
+
+static bool build_spatial(Layer *layer, size_t rank, const char *axes, Error *error)
+{
+    if (layer->shape.rank != rank)
+        return fail_layer(error, layer, NULL, "%s takes %s, but '%s' is %s; use Dropout",
+                          layer_type_name(layer), axes, layer->inputs[0]->name,
+                          format_shape(layer->shape).text);
+    return build(layer, error);
+}
+
+static bool build_spatial1d(Layer *layer, Error *error)
+{
+    return build_spatial(layer, 2, "[steps, channels]", error);
+}
+
+static bool build_spatial2d(Layer *layer, Error *error)
+{
+    return build_spatial(layer, 3, "[height, width, channels]", error);
+}
+
+static Value *lower_spatial(Graph *graph, const Layer *layer, LayerCall *call)
+{
+    return drop(graph, layer, call, SHAPE(shape_last(layer->shape)));
+}
+
+const LayerType layer_spatial_dropout1d = {
+    .component = {.name = "SpatialDropout1D",
+                  .help = "Dropout of whole channels of a sequence.",
+                  .options = {.size = sizeof(DropoutOptions), .fields = spatial_fields}},
+    .prefix = "spatial_dropout1d",
+    .keeps_mask = true,
+    .keeps_range = true,
+    .build = build_spatial1d,
+    .lower = lower_spatial,
+    .onnx = onnx_identity,
+};
+
+const LayerType layer_spatial_dropout2d = {
+    .component = {.name = "SpatialDropout2D",
+                  .help = "Dropout of whole channels of an image.",
+                  .options = {.size = sizeof(DropoutOptions), .fields = spatial_fields}},
+    .prefix = "spatial_dropout2d",
+    .keeps_mask = true,
+    .keeps_range = true,
+    .build = build_spatial2d,
+    .lower = lower_spatial,
     .onnx = onnx_identity,
 };

@@ -31,10 +31,9 @@ static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inpu
 {
     const MaskingOptions *options = layer->spec.options;
     OnnxValue *x = onnx_channels_last(onnx, inputs[0]);
-    OnnxValue *counts = ONNX_OP(onnx, "ReduceMax", onnx_differs(onnx, x, options->mask_value));
-    onnx_set_ints(onnx, "axes", INTEGERS(-1));
-    OnnxValue *mask = onnx_reshape(onnx, counts, shape_without_last(layer->shape));
-    return onnx_with_mask(layer, ONNX_OP(onnx, "Mul", x, counts), mask);
+    OnnxValue *mask = onnx_mask(onnx, x, options->mask_value);
+    OnnxValue *factors = onnx_reshape(onnx, mask, shape_with_last(layer->shape, 1));
+    return onnx_with_mask(layer, ONNX_OP(onnx, "Mul", x, factors), mask);
 }
 
 const LayerType layer_masking = {

@@ -28,7 +28,7 @@ OutputForm loss_output_form(const Component *loss, const Layer *output)
 }
 
 Value *emit_loss(Graph *graph, const Component *loss, OutputForm form, double weight,
-                 const float *class_weights, Value *output, Value *target)
+                 const float *class_weights, Scored scored)
 {
     const LossType *type = (const LossType *)loss->type;
     Scoring scoring = {.measure = type->measure,
@@ -38,5 +38,7 @@ Value *emit_loss(Graph *graph, const Component *loss, OutputForm form, double we
                        .summed = loss_is_summed(loss),
                        .weight = (float)weight,
                        .class_weights = class_weights};
-    return emit_loss_score(graph, scoring, form == FORM_SQUASHED ? output->logits : output, target);
+    if (form == FORM_SQUASHED)
+        scored.prediction = scored.prediction->logits;
+    return emit_loss_score(graph, scoring, scored);
 }

@@ -47,4 +47,4 @@ OutputForm loss_output_form(const Component *loss, const Layer *output);
 /* Each sample's loss. In a training graph, this also seeds the gradient of `weight` times the
  * batch's loss. See Scoring for `class_weights`. */
 Value *emit_loss(Graph *graph, const Component *loss, OutputForm form, double weight,
-                 const float *class_weights, Value *output, Value *target);
+                 const float *class_weights, Scored scored);

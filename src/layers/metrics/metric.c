@@ -7,16 +7,16 @@ const Field metric_common_fields[] = {
     {0},
 };
 
-Value *emit_metric(Graph *graph, const Component *metric, Value *output, Value *target)
+Value *emit_metric(Graph *graph, const Component *metric, Scored scored)
 {
     const MetricType *type = (const MetricType *)metric->type;
     if (type->counter.count) {
-        size_t width = shape_last(output->shape);
+        size_t width = shape_last(scored.prediction->shape);
         Counting counting = {.count = type->counter.count,
                              .options = metric->options,
                              .counters = type->counter.counters(metric->options, width)};
-        return emit_counts(graph, counting, output, target);
+        return emit_counts(graph, counting, scored);
     }
     Scoring scoring = {.measure = type->measure, .options = metric->options};
-    return emit_metric_score(graph, scoring, output, target);
+    return emit_metric_score(graph, scoring, scored);
 }

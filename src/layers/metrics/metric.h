@@ -49,4 +49,4 @@ static inline double divide_no_nan(double a, double b)
 }
 
 /* Each sample's mean over its rows, or for a metric that counts, see emit_counts. */
-Value *emit_metric(Graph *graph, const Component *metric, Value *output, Value *target);
+Value *emit_metric(Graph *graph, const Component *metric, Scored scored);

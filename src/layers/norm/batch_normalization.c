@@ -103,9 +103,12 @@ static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
         .renorm_mean = layer_weight_value(graph, layer, "renorm_mean"),
         .renorm_stddev = layer_weight_value(graph, layer, "renorm_stddev"),
     };
-    if (graph->training && layer->trainable)
-        return emit_batch_norm(graph, &options->norm, call->inputs[0], weights);
-    return emit_frozen_batch_norm(graph, &options->norm, call->inputs[0], weights);
+    Value *x = call->inputs[0];
+    if (!graph->training || !layer->trainable)
+        return emit_frozen_batch_norm(graph, &options->norm, x, weights);
+    if (call->mask && !batch_norm_is_fused(&options->norm, x->shape))
+        return emit_masked_batch_norm(graph, &options->norm, x, call->mask, weights);
+    return emit_batch_norm(graph, &options->norm, x, weights);
 }
 
 static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)

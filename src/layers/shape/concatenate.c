@@ -1,5 +1,7 @@
 #include "ops/shape/concatenate.h"
 #include "layers/axes.h"
+#include "layers/masks.h"
+#include "layers/onnx.h"
 
 typedef struct ConcatenateOptions {
     long axis;
@@ -29,6 +31,7 @@ static bool build(Layer *layer, Error *error)
         layer->shape.dims[axis] += input->shape.dims[axis];
     }
     layer->affine = true;
+    layer->masked = layer_reads_mask(layer);
     return true;
 }
 
@@ -41,8 +44,17 @@ static size_t joined_axis(const Layer *layer)
     return axis;
 }
 
+static bool joins_masks(const Layer *layer)
+{
+    return layer->masked && joined_axis(layer) + 1 < layer->shape.rank;
+}
+
 static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
 {
+    if (joins_masks(layer))
+        call->mask = emit_joined_mask(graph, layer, call, joined_axis(layer));
+    else
+        call->mask = emit_common_mask(graph, layer, call);
     return emit_concatenate(graph, (Values){call->inputs, layer->input_count}, joined_axis(layer));
 }
 
@@ -53,7 +65,9 @@ static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inpu
         alike[i] = onnx_like(onnx, inputs[i], inputs[0]);
     OnnxValue *y = onnx_node(onnx, "Concat", (OnnxValues){alike, layer->input_count});
     onnx_set_int(onnx, "axis", onnx_axis(y, joined_axis(layer)));
-    return y;
+    if (joins_masks(layer))
+        return onnx_with_mask(layer, y, onnx_joined_mask(onnx, layer, inputs, joined_axis(layer)));
+    return onnx_with_common_mask(onnx, layer, inputs, y);
 }
 
 const LayerType layer_concatenate = {

@@ -1,7 +1,8 @@
 /* Add, Subtract, Average and Multiply. As in Keras, an input's axes of length 1 stretch to fit the
  * others. */
 #include "graph/autodiff.h"
-#include "layers/layer.h"
+#include "layers/masks.h"
+#include "layers/onnx.h"
 #include "ops/elementwise/arithmetic.h"
 #include "ops/shape/broadcast.h"
 
@@ -21,15 +22,17 @@ static bool build(Layer *layer, Error *error)
         }
         layer->shape = all;
     }
+    layer->masked = layer_reads_mask(layer);
     return true;
 }
 
-static Value *combine(Graph *graph, const Layer *layer, Value *const *inputs,
+static Value *combine(Graph *graph, const Layer *layer, LayerCall *call,
                       Value *(*emit)(Graph *, Value *, Value *))
 {
-    Value *result = emit_broadcast(graph, inputs[0], layer->shape);
+    call->mask = emit_common_mask(graph, layer, call);
+    Value *result = emit_broadcast(graph, call->inputs[0], layer->shape);
     for (size_t i = 1; i < layer->input_count; i++)
-        result = emit(graph, result, emit_broadcast(graph, inputs[i], layer->shape));
+        result = emit(graph, result, emit_broadcast(graph, call->inputs[i], layer->shape));
     return result;
 }
 
@@ -44,7 +47,7 @@ static OnnxValue *combine_in_onnx(Onnx *onnx, const Layer *layer, OnnxValue *con
             x = onnx_reshape(onnx, x, shape_with_rank(layer->inputs[i]->shape, layer->shape.rank));
         result = result ? ONNX_OP(onnx, op_type, result, onnx_like(onnx, x, result)) : x;
     }
-    return result;
+    return onnx_with_common_mask(onnx, layer, inputs, result);
 }
 
 static Interval combined_range(const Layer *layer, Interval (*operation)(Interval, Interval))
@@ -64,7 +67,7 @@ static bool build_add(Layer *layer, Error *error)
 
 static Value *lower_add(Graph *graph, const Layer *layer, LayerCall *call)
 {
-    return combine(graph, layer, call->inputs, emit_add);
+    return combine(graph, layer, call, emit_add);
 }
 
 static OnnxValue *add_to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
@@ -89,7 +92,7 @@ static bool build_multiply(Layer *layer, Error *error)
 
 static Value *lower_multiply(Graph *graph, const Layer *layer, LayerCall *call)
 {
-    return combine(graph, layer, call->inputs, emit_multiply);
+    return combine(graph, layer, call, emit_multiply);
 }
 
 static OnnxValue *multiply_to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
@@ -123,7 +126,7 @@ static Value *emit_subtract(Graph *graph, Value *a, Value *b)
 
 static Value *lower_subtract(Graph *graph, const Layer *layer, LayerCall *call)
 {
-    return combine(graph, layer, call->inputs, emit_subtract);
+    return combine(graph, layer, call, emit_subtract);
 }
 
 static OnnxValue *subtract_to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
@@ -156,7 +159,8 @@ static Value *lower_average(Graph *graph, const Layer *layer, LayerCall *call)
 static OnnxValue *average_to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
 {
     OnnxValue *sum = add_to_onnx(onnx, layer, inputs);
-    return ONNX_OP(onnx, "Div", sum, onnx_scalar(onnx, (double)layer->input_count));
+    OnnxValue *mean = ONNX_OP(onnx, "Div", sum, onnx_scalar(onnx, (double)layer->input_count));
+    return onnx_with_mask(layer, mean, sum->mask);
 }
 
 const LayerType layer_average = {

@@ -4,7 +4,7 @@
 
 #include "graph/task.h"
 
-enum { COUNTS_PREDICTION, COUNTS_TARGET };
+enum { COUNTS_PREDICTION, COUNTS_TARGET, COUNTS_MASK };
 
 static double *shard_counters(const Value *counts, size_t shard)
 {
@@ -20,7 +20,10 @@ static void count_rows(const Task *task)
         memset(counters, 0, counting->counters * sizeof *counters);
     ScoreRow row = {
         .options = counting->options, .width = prediction.columns, .target_width = target.columns};
+    Matrix mask = task_flat_in(task, COUNTS_MASK);
     for (size_t i = 0; i < prediction.rows; i++) {
+        if (mask.data && matrix_row(mask, i / mask.columns)[i % mask.columns] == 0)
+            continue;
         row.prediction = matrix_row(prediction, i);
         row.target = matrix_row(target, i);
         counting->count(&row, counters);
@@ -30,14 +33,17 @@ static void count_rows(const Task *task)
 static const Op op_counts = {
     .name = "metric",
     .run = count_rows,
-    .inputs = {[COUNTS_PREDICTION] = REQUIRED(SAMPLES), [COUNTS_TARGET] = REQUIRED(SAMPLES)},
+    .inputs = {[COUNTS_PREDICTION] = REQUIRED(SAMPLES),
+               [COUNTS_TARGET] = REQUIRED(SAMPLES),
+               [COUNTS_MASK] = OPTIONAL(SAMPLES)},
     .outputs = {{.partition = PARTITION_WHOLE, .dtype = DTYPE_F64}},
 };
 
-Value *emit_counts(Graph *graph, Counting counting, Value *prediction, Value *target)
+Value *emit_counts(Graph *graph, Counting counting, Scored scored)
 {
     const Counting *params = pool_copy(graph->pool, &counting, sizeof counting);
-    Node *node = graph_node(graph, &op_counts, BY_SAMPLES, params, VALUES(prediction, target));
+    Node *node = graph_node(graph, &op_counts, BY_SAMPLES, params,
+                            VALUES(scored.prediction, scored.target, scored.mask));
     return node_shards_output(graph, node, SHAPE(counting.counters));
 }
 

@@ -11,7 +11,7 @@ typedef struct Counting {
 } Counting;
 
 /* The counters of one batch: STORAGE_SHARDS of DTYPE_F64. */
-Value *emit_counts(Graph *graph, Counting counting, Value *prediction, Value *target);
+Value *emit_counts(Graph *graph, Counting counting, Scored scored);
 
 /* Adds the shards' counters, after a run, to `totals`. */
 void counts_add_to(const Value *counts, size_t shards, double *totals);

@@ -1,5 +1,6 @@
 /* The op behind every loss and metric. Each of those is a function of one row (the last axis) of an
- * output and of its target; the op runs it over a batch, and leaves one number a sample. */
+ * output and of its target; the op runs it over a batch, and leaves one number a sample.
+ * Rows that the output's mask calls padding are skipped. */
 #pragma once
 
 #include "graph/graph.h"
@@ -23,12 +24,37 @@ typedef struct Scoring {
     const float *class_weights; /* if not null, a factor for each row, by row_weighed_class */
 } Scoring;
 
+/* What is scored. */
+typedef struct Scored {
+    Value *prediction, *target;
+    Value *mask; /* of the prediction, or null */
+} Scored;
+
 /* Each sample's loss, times its weight in the batch. If `prediction` wants a gradient, this also
- * seeds it. If not, a prediction that is not finite has a loss that is not finite either. */
-Value *emit_loss_score(Graph *graph, Scoring scoring, Value *prediction, Value *target);
+ * seeds it. If not, a prediction that is not finite has a loss that is not finite either.
+ *
+ * A batch's loss is the mean over all its rows that count, so long samples weigh more than short
+ * ones. In a training graph a sample's result allows for that, and their plain mean is the loss. */
+Value *emit_loss_score(Graph *graph, Scoring scoring, Scored scored);
 
 /* Each sample's mean over its rows. */
-Value *emit_metric_score(Graph *graph, Scoring scoring, Value *prediction, Value *target);
+Value *emit_metric_score(Graph *graph, Scoring scoring, Scored scored);
+
+/* One sample's result, of either. It is 0 if the sample is all padding. */
+float score_of_sample(const Value *scores, size_t sample);
+
+/* The results of some samples, each weighed by the share that it has in a mean over them. */
+typedef struct ScoreSum {
+    double sum, weight;
+} ScoreSum;
+
+ScoreSum score_sum(const Value *scores, Span samples);
+
+/* Their mean, or 0 if nothing counted. */
+static inline double score_mean(ScoreSum sum)
+{
+    return sum.weight > 0 ? sum.sum / sum.weight : 0;
+}
 
 bool row_is_finite(const float *values, size_t count);
 

@@ -9,6 +9,7 @@
 #include "graph/autodiff.h"
 #include "graph/task.h"
 #include "ops/norm/columns.h"
+#include "ops/shape/mask.h"
 
 /* The params of the ops that must know how many numbers a feature's statistics are over. */
 typedef struct BatchNormUse {
@@ -108,13 +109,17 @@ static void move_average(Matrix average, const float *sample, float factor, doub
         average.data[j] -= (average.data[j] - sample[j] * factor) * gain;
 }
 
-/* Keras's fused kernel, which takes only images, applies Bessel's correction. */
+bool batch_norm_is_fused(const BatchNorm *options, Shape shape)
+{
+    return options->fused && !options->renorm && (shape.rank == 3 || shape.rank == 4);
+}
+
+/* Keras's fused kernel applies Bessel's correction. */
 static float variance_correction(const Task *task)
 {
     const BatchNormUse *use = task->node->params;
     float n = count_per_feature(task);
-    bool is_image = use->shape.rank == 3 || use->shape.rank == 4;
-    return use->options->fused && is_image && n > 1 ? n / (n - 1) : 1;
+    return batch_norm_is_fused(use->options, use->shape) && n > 1 ? n / (n - 1) : 1;
 }
 
 static void moving_statistics(const Task *task)
@@ -168,7 +173,7 @@ static void emit_moving_statistics(Graph *graph, const BatchNormUse *use, Values
 /* The backward pass. From sum(dy) and sum(dy (x - m)) follow gamma's gradient, and the slope and
  * the offset in dx = (x - m) slope + offset + dy scale. */
 
-enum { BACK_SUM, BACK_MOMENT, BACK_SCALE, BACK_STDDEV, BACK_R, BACK_D };
+enum { BACK_SUM, BACK_MOMENT, BACK_SCALE, BACK_STDDEV, BACK_R, BACK_D, BACK_COUNT };
 enum { BACK_DGAMMA, BACK_SLOPE, BACK_OFFSET };
 
 static void backward_factors(const Task *task)
@@ -179,7 +184,8 @@ static void backward_factors(const Task *task)
     const float *r = task_in(task, BACK_R).data, *d = task_in(task, BACK_D).data;
     float *dgamma = task_out(task, BACK_DGAMMA).data, *slope = task_out(task, BACK_SLOPE).data;
     float *offset = task_out(task, BACK_OFFSET).data;
-    const float share = 1 / count_per_feature(task);
+    const float *count = task_in(task, BACK_COUNT).data;
+    const float share = 1 / (count ? fmaxf(*count, 1) : count_per_feature(task));
     for (size_t j = 0; j < sum.columns; j++) {
         float inverse = 1 / stddev[j], normalized_moment = moment[j] * inverse;
         dgamma[j] = r[j] * normalized_moment + d[j] * sum.data[j];
@@ -196,7 +202,8 @@ static const Op op_backward_factors = {
                [BACK_SCALE] = REQUIRED(COLUMNS),
                [BACK_STDDEV] = REQUIRED(COLUMNS),
                [BACK_R] = REQUIRED(COLUMNS),
-               [BACK_D] = REQUIRED(COLUMNS)},
+               [BACK_D] = REQUIRED(COLUMNS),
+               [BACK_COUNT] = OPTIONAL(WHOLE)},
     .outputs = {[BACK_DGAMMA] = REQUIRED(COLUMNS),
                 [BACK_SLOPE] = REQUIRED(COLUMNS),
                 [BACK_OFFSET] = REQUIRED(COLUMNS)},
@@ -218,7 +225,9 @@ static Value *const *factors_of(const Node *norm)
     return norm->in[AFFINE_SCALE]->producer->out;
 }
 
-static void backward(Graph *graph, const Node *node)
+/* Adds gamma's and beta's gradients, and returns the outputs of backward_factors. */
+static Value *const *emit_backward_factors(Graph *graph, const Node *node, Value *gamma,
+                                           Value *beta, Value *count)
 {
     Value *x = node->in[AFFINE_X], *mean = node->in[AFFINE_CENTER], *dy = node_dy(node);
     Value *const *factor = factors_of(node);
@@ -228,15 +237,21 @@ static void backward(Graph *graph, const Node *node)
     Node *back =
         graph_node(graph, &op_backward_factors, BY_FEATURES, use_of(graph, node->params, x),
                    VALUES(sum, moment, factor[FACTOR_SCALE], factor[FACTOR_STDDEV],
-                          factor[FACTOR_R], factor[FACTOR_D]));
-    Value *dgamma = node_vector_output(graph, back, x->layout.columns);
-    Value *slope = node_vector_output(graph, back, x->layout.columns);
-    Value *offset = node_vector_output(graph, back, x->layout.columns);
+                          factor[FACTOR_R], factor[FACTOR_D], count));
+    for (size_t i = BACK_DGAMMA; i <= BACK_OFFSET; i++)
+        node_vector_output(graph, back, x->layout.columns);
+    graph_add_gradient(graph, gamma, back->out[BACK_DGAMMA]);
+    graph_add_gradient(graph, beta, sum);
+    return back->out;
+}
 
+static void backward(Graph *graph, const Node *node)
+{
+    Value *const *in = node->in;
+    Value *const *back = emit_backward_factors(graph, node, in[NORM_GAMMA], in[NORM_BETA], NULL);
     emit_input_gradient(graph, node, &op_backward_data,
-                        VALUES(x, mean, slope, offset, dy, factor[FACTOR_SCALE]));
-    graph_add_gradient(graph, node->in[NORM_GAMMA], dgamma);
-    graph_add_gradient(graph, node->in[NORM_BETA], sum);
+                        VALUES(in[AFFINE_X], in[AFFINE_CENTER], back[BACK_SLOPE], back[BACK_OFFSET],
+                               node_dy(node), in[AFFINE_SCALE]));
 }
 
 const Op op_batch_norm = {
@@ -260,6 +275,64 @@ Value *emit_batch_norm(Graph *graph, const BatchNorm *options, Value *x, BatchNo
         graph, &op_batch_norm, split, options,
         VALUES(x, mean, factor[FACTOR_SCALE],
                factor[FACTOR_SHIFT], [NORM_GAMMA] = weights.gamma, [NORM_BETA] = weights.beta));
+    Value *y = node_batch_output(graph, node, x->shape);
+    if (graph->updating)
+        emit_moving_statistics(graph, use_of(graph, options, x),
+                               VALUES(mean, variance, factor[FACTOR_STDDEV]), weights);
+    return y;
+}
+
+/* With a mask. It is an op of its own, so that no fusion takes it for the plain one. */
+
+enum { MASKED_GAMMA = AFFINE_SHIFT + 1, MASKED_BETA, MASKED_MASK, MASKED_COUNT };
+
+static void masked_forward(const Task *task)
+{
+    CenteredMatrix x = {task_in(task, AFFINE_X), task_in(task, AFFINE_CENTER).data};
+    task->kernels->affine(task_out(task, OP_OUTPUT), x, task_in(task, AFFINE_SCALE).data,
+                          task_in(task, AFFINE_SHIFT).data, (Matrix){0}, NULL);
+}
+
+/* The slope and the offset come through the statistics, in which padding had no part. */
+static void masked_backward(Graph *graph, const Node *node)
+{
+    Value *const *in = node->in;
+    Value *const *back =
+        emit_backward_factors(graph, node, in[MASKED_GAMMA], in[MASKED_BETA], in[MASKED_COUNT]);
+    CenteredValue x = {in[AFFINE_X], in[AFFINE_CENTER]}, dy = {.batch = node_dy(node)};
+    Value *indirect = emit_affine(graph, BY_SAMPLES, x, back[BACK_SLOPE], back[BACK_OFFSET]);
+    indirect = emit_apply_mask(graph, indirect, in[MASKED_MASK]);
+    Value *direct = emit_affine(graph, BY_SAMPLES, dy, in[AFFINE_SCALE], NULL);
+    graph_add_gradient(graph, x.batch, emit_add(graph, direct, indirect));
+}
+
+static const Op op_masked_batch_norm = {
+    .name = "masked_batch_norm",
+    .run = masked_forward,
+    .backward = masked_backward,
+    .inputs = {[AFFINE_X] = REQUIRED(SAMPLES),
+               [AFFINE_CENTER] = REQUIRED(WHOLE),
+               [AFFINE_SCALE] = REQUIRED(WHOLE),
+               [AFFINE_SHIFT] = REQUIRED(WHOLE),
+               [MASKED_GAMMA] = OPTIONAL(WHOLE),
+               [MASKED_BETA] = OPTIONAL(WHOLE),
+               [MASKED_MASK] = REQUIRED(SAMPLES),
+               [MASKED_COUNT] = REQUIRED(WHOLE)},
+    .outputs = {REQUIRED(SAMPLES)},
+};
+
+Value *emit_masked_batch_norm(Graph *graph, const BatchNorm *options, Value *x, Value *mask,
+                              BatchNormWeights weights)
+{
+    Value *count = emit_mask_count(graph, mask);
+    Value *mean = emit_masked_column_mean(graph, x, mask, count);
+    Value *variance = emit_masked_column_variance(graph, (CenteredValue){x, mean}, mask, count);
+    Value *const *factor = emit_factors(graph, options,
+                                        VALUES(mean, variance, weights.gamma, weights.beta,
+                                               weights.renorm_mean, weights.renorm_stddev));
+    Node *node = graph_node(graph, &op_masked_batch_norm, BY_SAMPLES, options,
+                            VALUES(x, mean, factor[FACTOR_SCALE], factor[FACTOR_SHIFT],
+                                   weights.gamma, weights.beta, mask, count));
     Value *y = node_batch_output(graph, node, x->shape);
     if (graph->updating)
         emit_moving_statistics(graph, use_of(graph, options, x),

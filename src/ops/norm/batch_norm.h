@@ -26,6 +26,13 @@ typedef struct BatchNormWeights {
 /* With the batch's own statistics, which also feed the moving ones if the graph is updating. */
 Value *emit_batch_norm(Graph *graph, const BatchNorm *options, Value *x, BatchNormWeights weights);
 
+/* The same, with the statistics of the positions that count. The others are normalized too. */
+Value *emit_masked_batch_norm(Graph *graph, const BatchNorm *options, Value *x, Value *mask,
+                              BatchNormWeights weights);
+
+/* Whether Keras would use its fused kernel, which takes only images and ignores masks. */
+bool batch_norm_is_fused(const BatchNorm *options, Shape shape);
+
 /* With the moving statistics, as at inference. */
 Value *emit_frozen_batch_norm(Graph *graph, const BatchNorm *options, Value *x,
                               BatchNormWeights weights);

@@ -46,10 +46,13 @@ static void column_sum(const Task *task)
     sum_columns(task, 1);
 }
 
+enum { COLUMN_MEAN_COUNT = COLUMN_SUM_B_CENTER + 1 };
+
 static void column_mean(const Task *task)
 {
+    const float *count = task_in(task, COLUMN_MEAN_COUNT).data;
     size_t rows = task->step->total_rows * task->node->in[COLUMN_SUM_A]->layout.rows;
-    sum_columns(task, 1 / (float)rows);
+    sum_columns(task, 1 / (count ? fmaxf(*count, 1) : (float)rows));
 }
 
 #define COLUMN_SUM_INPUTS                                                          \
@@ -66,7 +69,7 @@ const Op op_column_sum = {
 static const Op op_column_mean = {
     .name = "column_mean",
     .run = column_mean,
-    .inputs = {COLUMN_SUM_INPUTS},
+    .inputs = {COLUMN_SUM_INPUTS, [COLUMN_MEAN_COUNT] = OPTIONAL(WHOLE)},
     .outputs = {[OP_OUTPUT] = REQUIRED(COLUMNS), [COLUMN_SUM_LOST] = OPTIONAL(WHOLE)},
 };
 
@@ -100,6 +103,52 @@ Value *emit_column_dot(Graph *graph, Split split, Value *a, CenteredValue b)
 Value *emit_column_variance(Graph *graph, Split split, Value *x, Value *mean)
 {
     return emit_reduction(graph, &op_column_mean, split, VALUES(x, mean, x, mean));
+}
+
+enum { DEVIATIONS_X, DEVIATIONS_CENTER, DEVIATIONS_MASK };
+
+/* x less its center, and 0 at padding. */
+static void masked_deviations(const Task *task)
+{
+    CenteredMatrix x = centered_in(task, DEVIATIONS_X, DEVIATIONS_CENTER);
+    Matrix mask = task_flat_in(task, DEVIATIONS_MASK), y = task_out(task, OP_OUTPUT);
+    for (size_t i = 0; i < y.rows; i++) {
+        float counts = matrix_row(mask, i / mask.columns)[i % mask.columns];
+        const float *in = matrix_row(x.block, i);
+        float *out = matrix_row(y, i);
+        for (size_t j = 0; j < y.columns; j++)
+            out[j] = (x.center ? in[j] - x.center[j] : in[j]) * counts;
+    }
+}
+
+static const Op op_masked_deviations = {
+    .name = "masked_deviations",
+    .run = masked_deviations,
+    .inputs = {[DEVIATIONS_X] = REQUIRED(SAMPLES),
+               [DEVIATIONS_CENTER] = OPTIONAL(WHOLE),
+               [DEVIATIONS_MASK] = REQUIRED(SAMPLES)},
+    .outputs = {REQUIRED(SAMPLES)},
+};
+
+static Value *emit_masked_deviations(Graph *graph, CenteredValue x, Value *mask)
+{
+    Node *node =
+        graph_node(graph, &op_masked_deviations, BY_SAMPLES, NULL, VALUES(x.batch, x.center, mask));
+    return node_batch_output(graph, node, x.batch->shape);
+}
+
+Value *emit_masked_column_mean(Graph *graph, Value *x, Value *mask, Value *count)
+{
+    Value *terms = emit_masked_deviations(graph, (CenteredValue){.batch = x}, mask);
+    return emit_reduction(graph, &op_column_mean, BY_SAMPLES,
+                          VALUES(terms, [COLUMN_MEAN_COUNT] = count));
+}
+
+Value *emit_masked_column_variance(Graph *graph, CenteredValue x, Value *mask, Value *count)
+{
+    Value *terms = emit_masked_deviations(graph, x, mask);
+    return emit_reduction(graph, &op_column_mean, BY_SAMPLES,
+                          VALUES(terms, [COLUMN_SUM_B] = terms, [COLUMN_MEAN_COUNT] = count));
 }
 
 void affine_run(const Task *task)

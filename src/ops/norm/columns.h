@@ -15,6 +15,10 @@ Value *emit_column_mean(Graph *graph, Split split, Value *x);
 Value *emit_column_dot(Graph *graph, Split split, Value *a, CenteredValue b);
 Value *emit_column_variance(Graph *graph, Split split, Value *x, Value *mean);
 
+/* The same over the positions that count, of which there are `count`: see ops/shape/mask.h. */
+Value *emit_masked_column_mean(Graph *graph, Value *x, Value *mask, Value *count);
+Value *emit_masked_column_variance(Graph *graph, CenteredValue x, Value *mask, Value *count);
+
 /* The sum of (a - its center) * (b - its center). All but A are optional. */
 enum { COLUMN_SUM_A, COLUMN_SUM_A_CENTER, COLUMN_SUM_B, COLUMN_SUM_B_CENTER };
 extern const Op op_column_sum;

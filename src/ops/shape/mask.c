@@ -2,7 +2,9 @@
 
 #include "graph/task.h"
 #include "ops/elementwise/arithmetic.h"
+#include "ops/norm/columns.h"
 #include "ops/shape/broadcast.h"
+#include "ops/shape/reshape.h"
 
 static bool any_differs(const float *x, size_t count, float padding)
 {
@@ -44,4 +46,24 @@ Value *emit_apply_mask(Graph *graph, Value *x, Value *mask)
                    {.copies = shape_last(x->shape), .length = 1}},
     };
     return emit_multiply(graph, x, emit_repeat(graph, mask, along_last_axis, 1, x->shape));
+}
+
+static const Node *node_after(const Graph *graph, const Node *node)
+{
+    for (size_t n = 0; n + 1 < graph->node_count; n++)
+        if (graph->nodes[n] == node)
+            return graph->nodes[n + 1];
+    return NULL;
+}
+
+/* The threads must meet to add up the count. They do so as soon as the mask exists, so that the
+ * layers, the loss and the backward pass can still share a stage. */
+Value *emit_mask_count(Graph *graph, Value *mask)
+{
+    const Node *cursor = graph->cursor;
+    graph->cursor = node_after(graph, mask->producer);
+    Value *column = emit_reshape(graph, mask, SHAPE(shape_size(mask->shape), 1));
+    Value *count = emit_column_sum(graph, BY_SAMPLES, column);
+    graph->cursor = cursor;
+    return count;
 }

@@ -9,3 +9,6 @@ Value *emit_mask(Graph *graph, Value *x, float padding, Shape shape);
 
 /* x, with zeros at the positions that do not count. */
 Value *emit_apply_mask(Graph *graph, Value *x, Value *mask);
+
+/* How many positions count in the whole batch, on all ranks: one number. */
+Value *emit_mask_count(Graph *graph, Value *mask);

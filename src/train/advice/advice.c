@@ -49,6 +49,7 @@ void advice_give(Advice *advice, const Spec *spec, const Network *network, Datas
     };
     review_linear_chains(&review);
     review_layers(&review);
+    review_lost_masks(&review);
     review_outputs(&review);
     review_training(&review);
     for (size_t i = 0; i < review.finding_count; i++)

@@ -9,6 +9,9 @@ void review_linear_chains(Review *review);
 /* Layers that do nothing, or harm. */
 void review_layers(Review *review);
 
+/* Masks that are dropped before something that would have used them. */
+void review_lost_masks(Review *review);
+
 /* Each output against what its loss and metrics expect, and against its targets. */
 void review_outputs(Review *review);
 

@@ -4,7 +4,7 @@ enum { BYTES_A_CLASS = 128 }; /* its name and its counts */
 
 bool classify_applies(const Network *network, size_t output)
 {
-    return classes_count(&network->model, &network->objective, output) > 0;
+    return output_kind(network, output) == OUTPUT_CLASSES;
 }
 
 size_t classify_outputs(const Network *network)

@@ -15,6 +15,8 @@ static size_t target_column(const Network *network, size_t output)
 
 OutputKind output_kind(const Network *network, size_t output)
 {
+    if (network->model.outputs[output]->masked) /* a report would take its padding for data */
+        return OUTPUT_OTHER;
     if (classes_count(&network->model, &network->objective, output))
         return OUTPUT_CLASSES;
     const Port *target = &network->objective.ports[target_column(network, output)];
