@@ -13,6 +13,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from . import attention
 from .catalog import Options
 from .components import is_custom, snake_case
 from .layers import STATE, weight_roles
@@ -86,6 +87,9 @@ class Archive:
             seen[kind] += 1
             if is_model(layer):
                 yield from self.paths(layer, address, path + "/")
+            elif kind == attention.KIND:
+                for role in weight_roles(kind, layer["config"]):
+                    yield address, role, f"{path}/{attention.attention_path(role, self.version)}"
             elif roles := weight_roles(kind, layer["config"]):
                 check_count(address, len(roles), len(self.find(f"{path}/vars")))
                 for index, role in enumerate(roles):
@@ -101,7 +105,8 @@ class Archive:
             names = listed(self.find(group).attrs, "weight_names")
             check_count((name_of(layer),), len(trainable + frozen), len(names))
             for (address, role), name in zip(trainable + frozen, names, strict=True):
-                if not name.rpartition("/")[2].startswith(role):
+                inner = "_".join(name.split("/")[-2:])  # as for attention's query/kernel
+                if not name.rpartition("/")[2].startswith(role) and not inner.startswith(role):
                     raise UnreadableError(f"has {name} where a {role} should be; {RESAVE}")
                 yield address, role, f"{group}/{name}"
 

@@ -14,7 +14,7 @@ from .problems import Problems
 PAIRS = {"kernel_size", "strides", "dilation_rate", "pool_size", "size"}
 LISTS = {"axis", "boundaries", "factor", "height_factor", "width_factor", "mean", "variance"}
 LISTS |= PAIRS | {"noise_shape", "renorm_clipping", "target_shape", "values"}
-LISTS |= {"alpha", "axes", "label_weights", "thresholds"}
+LISTS |= {"alpha", "axes", "label_weights", "output_shape", "thresholds"}
 WEIGHT_FAMILIES = "initializer", "regularizer", "constraint"
 
 
@@ -27,6 +27,8 @@ def snake_case(name: str) -> str:
 def is_custom(saved: Options) -> bool:
     """Whether the class is the user's own, whatever it is called."""
     module = saved.get("module", "keras") or ""
+    if module.split(".")[0] in ("keras_hub", "keras_nlp"):
+        return bool(saved.get("class_name") != "PositionEmbedding")
     return module.split(".")[0] not in ("keras", "tf_keras", "tensorflow")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from . import catalog
+from . import attention, catalog
 from .archive import Address, Archive, is_model, name_of
 from .catalog import Options
 from .components import Translator, describe, plain
@@ -157,12 +157,17 @@ class Flattener:
             blocked = []
             for layer, index in waiting:
                 arguments, keywords = split_call(layer["inbound_nodes"][index])
+                called = layer
+                if layer["class_name"] == attention.KIND:
+                    called, arguments, keywords = attention.attention_call(
+                        layer, arguments, keywords
+                    )
                 wanted = in_order(list(references(arguments)), layer)
                 found = [source for source in map(look_up, wanted) if source]
                 if len(found) < len(wanted):
                     blocked.append((layer, index))
                     continue
-                outputs = self.call(layer, found, self.enter(layer, keywords, scope))
+                outputs = self.call(called, found, self.enter(layer, keywords, scope))
                 done[name_of(layer), index] = outputs
                 if is_model(layer) and calls[name_of(layer)] > 1:  # refused; either numbering
                     done.setdefault((name_of(layer), index + 1), outputs)
@@ -244,7 +249,7 @@ def in_order(given: list[Reference], callee: Options) -> list[Reference]:
 
 def check_call(layer: Layer, training: bool | None, translator: Translator) -> None:
     kind, count = layer.kind, len(layer.sources)
-    if (kind in catalog.MERGES) != (count > 1):
+    if (kind in catalog.MERGES) != (count > 1) and kind != attention.KIND:
         wanted = "two or more tensors and no constants" if count == 1 else "one tensor"
         translator.refuse(f"in cnet, {kind} takes {wanted}")
     if kind == "Embedding" and layer.sources[0].kind != "InputLayer":
@@ -252,7 +257,8 @@ def check_call(layer: Layer, training: bool | None, translator: Translator) -> N
     if layer.rank and layer.rank - 1 > catalog.MAX_RANK:
         translator.refuse(f"its output has more than {catalog.MAX_RANK} axes a sample")
     learning = kind == "BatchNormalization" and layer.options.get("trainable", True)
-    if training is not None and (learning or kind == "Dropout" or kind.startswith("Random")):
+    drops = kind == "Dropout" or "dropout" in layer.options
+    if training is not None and (learning or drops or kind.startswith("Random")):
         replace(translator, training_only=not training).refuse(
             f"cnet cannot call a layer with training={training}"
         )

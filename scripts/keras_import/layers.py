@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from . import catalog
+from . import attention, catalog
 from .catalog import Options
 from .components import Translator, describe, is_custom, plain, snake_case
 
@@ -17,8 +17,10 @@ def weight_roles(kind: str, config: Options) -> list[str]:
     """The layer's weights, in the order in which Keras saves them."""
     if kind == "Dense" or kind in CONVOLUTIONS:
         return ["kernel", "bias"] if config.get("use_bias", True) else ["kernel"]
-    if kind == "Embedding":
+    if kind in ("Embedding", "PositionEmbedding"):
         return ["embeddings"]
+    if kind == attention.KIND:
+        return attention.attention_roles(config)
     if kind == "Normalization":
         return ["mean", "variance", "count"] if config.get("mean") is None else []
     roles = []
@@ -39,6 +41,8 @@ def output_rank(kind: str, config: Options, ranks: list[int | None]) -> int | No
         return 1 + len(plain(config["target_shape"]))
     if not ranks or None in ranks:
         return None
+    if kind == attention.KIND and isinstance(shape := plain(config.get("output_shape")), list):
+        return (ranks[0] or 0) - 1 + len(shape)
     if kind == "Dot":
         return max(sum(rank or 0 for rank in ranks) - 3, 2)
     return max(rank or 0 for rank in ranks) + (kind == "Embedding")
@@ -105,7 +109,10 @@ def layer_options(
 ) -> Options:
     """`rank` is that of the layer's input, and `version` Keras's major one."""
     config = {key: plain(value) for key, value in saved.items()}
-    spell_out_norm_axes(kind, config)
+    if kind == attention.KIND:
+        attention.simplify_attention(config, rank, translator)
+    else:
+        spell_out_norm_axes(kind, config)
     if kind == "LeakyReLU" and "negative_slope" in config:
         config["alpha"] = config.pop("negative_slope")
     if "Pooling" in kind and config.get("strides") == config.get("pool_size"):

@@ -1,6 +1,5 @@
 #include "features/classes.h"
 
-#include "ops/elementwise/activation.h"
 #include "ops/loss/score.h"
 
 const char *classes_name(const Decoding *decoding, const char *port, size_t index)
@@ -45,6 +44,18 @@ Classes classes_of_output(MemoryPool *pool, const Model *model, const Objective 
     return classes;
 }
 
+static void probabilities_of_logits(float *probabilities, const float *logits, size_t count)
+{
+    float max = logits[row_argmax(logits, count)];
+    double sum = 0; /* in a float, the likeliest class would swallow thousands of small ones */
+    for (size_t i = 0; i < count; i++) {
+        probabilities[i] = expf(logits[i] - max);
+        sum += probabilities[i];
+    }
+    for (size_t i = 0; i < count; i++)
+        probabilities[i] /= (float)sum;
+}
+
 size_t classes_decide(const Classes *classes, const float *output, float *probabilities)
 {
     if (!row_is_finite(output, classes->binary ? 1 : classes->count)) {
@@ -58,7 +69,7 @@ size_t classes_decide(const Classes *classes, const float *output, float *probab
         return probabilities[1] > 0.5F;
     }
     if (classes->from_logits)
-        softmax_row(probabilities, output, classes->count);
+        probabilities_of_logits(probabilities, output, classes->count);
     else
         memcpy(probabilities, output, classes->count * sizeof *output);
     return row_argmax(output, classes->count);

@@ -33,7 +33,8 @@ typedef struct Weight {
     /* Given by the layer. */
     const char *role; /* "kernel" */
     Shape shape;
-    Shape other_shape; /* unless its rank is 0, a checkpoint may hold the same elements in this */
+    Shape other_shape;  /* unless its rank is 0, a checkpoint may hold the same elements in this */
+    size_t column_axes; /* how many of its last axes make up its layout's columns; 0 means 1 */
     WeightOptions options;
     bool is_state;  /* kept up by the layer itself, not by the optimizer */
     bool is_matrix; /* the B of a gemm, so the kernels may want it packed */
@@ -51,6 +52,23 @@ typedef struct Weight {
     float *data;
     float *slots[MAX_SLOTS]; /* the optimizer's, in the same layout */
 } Weight;
+
+/* The first of the axes that make up the columns of its layout. */
+static inline size_t weight_first_column_axis(const Weight *weight)
+{
+    return weight->shape.rank - size_min(size_max(weight->column_axes, 1), weight->shape.rank);
+}
+
+/* [rows, columns] */
+static inline Shape weight_matrix_shape(const Weight *weight)
+{
+    Shape matrix = SHAPE(1, 1);
+    for (size_t axis = 0; axis < weight->shape.rank; axis++) {
+        size_t *extent = &matrix.dims[axis >= weight_first_column_axis(weight)];
+        *extent = size_mul(*extent, weight->shape.dims[axis]);
+    }
+    return matrix;
+}
 
 static inline bool weight_has_shape(const Weight *weight, Shape shape)
 {

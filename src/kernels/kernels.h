@@ -169,6 +169,58 @@ typedef struct DropoutMask {
         (bits) ^= (bits) >> 16;                                                   \
     } while (0)
 
+/* A softmax is exp(x - max) / sum. */
+typedef struct SoftmaxScale {
+    float max;
+    double sum;
+} SoftmaxScale;
+
+/* One head of attention on one sample: y = dropout(softmax(Q K' / sqrt(key_dim) + M)) V.
+ *
+ * M is 0 where a query sees a key, and else ATTENTION_MASKED. As in Keras it is added in float32,
+ * where it swallows an ordinary score. So a query that sees no key weighs all of them alike, later
+ * ones included, and its scores still have their gradient. */
+typedef struct AttentionHead {
+    Matrix query;                       /* [queries, key_dim] */
+    Matrix key;                         /* [keys, key_dim]; neither is 0 */
+    Matrix value;                       /* [keys, value_dim] */
+    const float *query_mask, *key_mask; /* 1 or 0 for each; null for all ones */
+    bool causal;                        /* query i sees no key after key i */
+    DropoutMask dropout;                /* none if its threshold is 0 */
+    float *scratch;                     /* attention_scratch floats */
+} AttentionHead;
+
+#define ATTENTION_MASKED (-1e9F)
+
+/* That of y is read, and the others are written. */
+typedef struct AttentionGradients {
+    Matrix y, query, key, value;
+} AttentionGradients;
+
+static inline DropoutMask attention_dropout(const AttentionHead *head, size_t query)
+{
+    DropoutMask mask = head->dropout;
+    mask.first = (uint32_t)(query * head->key.rows);
+    return mask;
+}
+
+enum { ATTENTION_TILE = 32 }; /* queries whose weights exist at one time */
+
+/* An odd number of panels, so that the rows of a matrix use all the sets of the cache. */
+static inline size_t attention_stride(size_t columns)
+{
+    return (divide_up(columns, PANEL) | 1) * PANEL;
+}
+
+/* Room for two tiles of weights, and for the keys and the values: copied, transposed, and their
+ * gradients. */
+static inline size_t attention_scratch(size_t keys, size_t key_dim, size_t value_dim)
+{
+    size_t along_keys = size_mul(2 * ATTENTION_TILE + key_dim + value_dim, attention_stride(keys));
+    size_t by_key = size_mul(keys, 2 * attention_stride(key_dim) + attention_stride(value_dim));
+    return size_add(along_keys, by_key);
+}
+
 typedef enum UpdateRule {
     RULE_SGD,
     RULE_ADAM,
@@ -231,6 +283,14 @@ typedef struct Kernels {
     void (*activation)(ActivationFn function, Matrix y, Matrix x);
     /* dx = dy * f'. `at` is the activation's output or input: see activation_slope_from_output. */
     void (*activation_backward)(ActivationFn function, Matrix dx, Matrix dy, Matrix at);
+
+    /* Over one row, which is not empty. y may be x or null, and dx = y (dy - <dy, y>) may be dy. */
+    SoftmaxScale (*softmax)(float *y, const float *x, size_t count);
+    void (*softmax_backward)(float *dx, const float *dy, const float *y, size_t count);
+
+    /* y is [queries, value_dim]. */
+    void (*attention)(const AttentionHead *head, Matrix y);
+    void (*attention_backward)(const AttentionHead *head, const AttentionGradients *gradients);
 
     /* out = x * scale + shift + extra * extra_scale, with a factor for each column. `shift` and
      * extra.data may be null. */

@@ -30,6 +30,7 @@ typedef struct LayerType {
     bool keeps_range;   /* it only moves, picks or averages values, so they keep their meaning */
     /* For the layers in conv/: 1 if it reads sequences, and 2 if images. */
     size_t spatial_axes;
+    size_t optional_inputs; /* if it does not merge: how many may follow the first */
     /* Sets the shape, which starts as that of the first input, and adds the weights; or says why
      * it cannot. May be null. */
     bool (*build)(Layer *layer, Error *error);

@@ -34,6 +34,8 @@
     X(layer_embedding) \
     X(layer_masking) \
     X(layer_time_distributed) \
+    X(layer_position_embedding) \
+    X(layer_multi_head_attention) \
     X(layer_activation) \
     X(layer_relu) \
     X(layer_leaky_relu) \

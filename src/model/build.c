@@ -142,7 +142,11 @@ static bool connect(const Model *model, Layer *layer, Error *error)
     if (layer->type->merges && layer->input_count < 2)
         return fail_layer(error, layer, "from", "%s takes two or more inputs; write from: [a, b]",
                           layer_type_name(layer));
-    if (!layer->type->merges && layer->input_count > 1)
+    size_t most = 1 + layer->type->optional_inputs;
+    if (most > 1 && layer->input_count > most)
+        return fail_layer(error, layer, "from", "%s takes at most %zu inputs; see cnet help %s",
+                          layer_type_name(layer), most, layer_type_name(layer));
+    if (!layer->type->merges && layer->input_count > most)
         return fail_layer(error, layer, "from", "%s takes one input; merge these first",
                           layer_type_name(layer));
     return true;
@@ -255,8 +259,8 @@ static bool adopt_weight(Model *model, const Layer *layer, Weight *weight, bool 
     weight->trainable = layer->trainable && !weight->is_state;
     weight->l1 = penalty ? (float)penalty->l1 : 0;
     weight->l2 = penalty ? (float)penalty->l2 : 0;
-    weight->layout =
-        packed && weight->is_matrix ? layout_packed(weight->shape) : layout_plain(weight->shape);
+    Shape matrix = weight_matrix_shape(weight);
+    weight->layout = packed && weight->is_matrix ? layout_packed(matrix) : layout_plain(matrix);
     POOL_PUSH(layer->pool, model->weights, model->weight_count, weight);
     if (!within_limit(layer, weight->role, weight->shape, weight->layout.size, error))
         return false;

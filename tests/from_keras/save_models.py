@@ -133,6 +133,17 @@ def branches() -> Case:
     return model, x, {"price": normal(1), "kind": np.arange(ROWS) % 3}
 
 
+def transformer() -> Case:
+    """Attention called in each way that Keras allows."""
+    steps, memory = keras.Input((5, 4), name="steps"), keras.Input((3, 2), name="memory")
+    x = layers.MultiHeadAttention(2, 3, dropout=0.1)(steps, steps, use_causal_mask=True)
+    keys = layers.Dense(3)(memory)
+    x = layers.MultiHeadAttention(1, 2, 3, use_bias=False, output_shape=6)(x, memory, keys)
+    last = layers.MultiHeadAttention(2, 2, output_shape=(2, 2), name="attended")
+    model = keras.Model([steps, memory], last(key=memory, value=keys, query=x))
+    return model, {"steps": normal(5, 4), "memory": normal(3, 2)}, {"attended": normal(5, 2, 2)}
+
+
 def refused() -> Any:
     """One of each kind of thing that cnet lacks."""
     sequence = keras.Input((None, 2), name="sequence")
@@ -185,7 +196,7 @@ def record(case: Case, stem: Path) -> None:
 
 def main() -> None:
     folder = Path(sys.argv[2]) if len(sys.argv) > 2 else Path(__file__).parent
-    for make in classifier, decoder, branches, series:
+    for make in classifier, decoder, branches, series, transformer:
         keras.backend.clear_session()
         keras.utils.set_random_seed(1)
         record(make(), folder / f"keras{VERSION}-{make.__name__}")

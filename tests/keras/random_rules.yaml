@@ -51,7 +51,10 @@ margins: [$ends, {all: [{all: [0..3, 0..2]}, {all: [0..2, 0..3]}]}]
 conv1d: {filters: $depth, kernel_size: 1..5, activation: $act, ++: $learnt, +: [
   {type: Conv1D, padding: [valid, same, causal], +: [{strides_: 2..4}, {dilation_rate: 1..3}]},
   {type: Conv1DTranspose, padding: [valid, same], strides_: 2..3}]}
-along_steps: [$conv1d, $conv1d, $conv1d,
+attention: {type: MultiHeadAttention, num_heads: 1..4, key_dim: 1..20, value_dim_: 1..20,
+  output_shape_: $width, use_causal_mask: [true, false], +: $learnt}
+along_steps: [$conv1d, $conv1d, $conv1d, $attention, $attention,
+  {type: PositionEmbedding, sequence_length: 30..50},
   {type: [MaxPool1D, AvgPool1D], pool_size_: 1..5, strides_: 1..4, padding_: same},
   {type: [GlobalAvgPool1D, GlobalMaxPool1D], keepdims_: true}, [{type: UpSampling1D, size_: 1..3},
   {type: ZeroPadding1D, padding_: $ends}, {type: Cropping1D, cropping_: $ends}]]

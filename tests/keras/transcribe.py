@@ -15,6 +15,8 @@ import tf_keras as keras
 import yaml
 from numpy.typing import NDArray
 
+from attention import LAYERS, join_projection
+
 Spec = dict[str, Any]
 IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 
@@ -65,7 +67,7 @@ def make_option(key: str, value: Any) -> Any:
         return value
     if key.endswith("_regularizer"):
         return keras.regularizers.L1L2(**value)
-    if key.endswith("_initializer"):
+    if key.endswith("initializer"):
         return make(keras.initializers, value)
     if key.endswith("_constraint"):
         return make(keras.constraints, value)
@@ -78,7 +80,8 @@ def make(module: Any, node: Any) -> Any:
     """Instantiate `Name` or `{type: Name, ...}` from a Keras module."""
     options = {"type": node} if isinstance(node, str) else dict(node)
     options.pop("from", None)
-    kind = find_class(module, options.pop("type"))
+    name = options.pop("type")
+    kind = LAYERS.get(name) or find_class(module, name)
     return kind(**{key: make_option(key, value) for key, value in options.items()})
 
 
@@ -136,7 +139,7 @@ def build(spec: Spec, eager: bool = False) -> Any:
 def variables(model: Any) -> dict[str, Any]:
     """The weights, under the names that they have in a checkpoint."""
     return {
-        f"{layer.name}/{weight.name.split('/')[-1].split(':')[0]}": weight
+        f"{layer.name}/{join_projection(weight.name).split('/')[-1].split(':')[0]}": weight
         for layer in model.layers
         for weight in layer.weights
     }

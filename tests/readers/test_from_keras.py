@@ -75,13 +75,13 @@ def edited(folder, change, name="keras3-classifier.keras"):
 
 
 @pytest.mark.parametrize("saved", SAVED)
-@pytest.mark.parametrize("model", ["classifier", "decoder", "branches", "series"])
+@pytest.mark.parametrize("model", ["classifier", "decoder", "branches", "series", "transformer"])
 def test_it_predicts_and_scores_as_keras_did(cnet, convert, saved, model):
     path = MODELS / saved.format(model)
     convert(path)
     weights = f"{path.stem}.safetensors"
     assert_predicts_as_keras(cnet, weights, path.stem)
-    if model not in ("decoder", "series"):  # which were never compiled
+    if model not in ("decoder", "series", "transformer"):  # which were never compiled
         x, y = (as_options(side, recorded(cnet, path.stem, side)) for side in "xy")
         loss = np.load(path.with_suffix(".npz"))["loss"]
         assert cnet.json("eval", weights, *x, *y)["loss"] == pytest.approx(loss, rel=1e-5)

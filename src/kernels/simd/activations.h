@@ -5,13 +5,17 @@
 
 #include "kernels/simd/elementwise.h"
 
+/* Between these, e^x is a normal float. */
+#define SMALLEST_EXPONENT (-87.F)
+#define LARGEST_EXPONENT 88.F
+
 /* With x = n ln 2 + r, returns e^r - 1 by its Taylor series and sets *power to 2^n. */
 SPECIALIZED Vec exponential_parts(Vec x, Vec *power)
 {
     const float rounder = 0x1.8p23F; /* adding it leaves a whole number in the low bits */
     const float ln2_high = 0x1.62e4p-1F, ln2_low = (float)(M_LN2 - 0x1.62e4p-1);
     enum { EXPONENT_BIAS = 127, EXPONENT_MASK = 0xFF, MANTISSA_BITS = 23 };
-    x = vec_clamp(x, -87, 88); /* so that 2^n is a normal float */
+    x = vec_clamp(x, SMALLEST_EXPONENT, LARGEST_EXPONENT);
     Vec shifted = vec_fma(x, vec_splat((float)M_LOG2E), vec_splat(rounder)), n = shifted - rounder;
     Vec r = vec_fma(n, vec_splat(-ln2_low), vec_fma(n, vec_splat(-ln2_high), x));
     *power =

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "kernels/simd/activations.h"
+#include "kernels/simd/attention.h"
 #include "kernels/simd/columns.h"
 #include "kernels/simd/elementwise.h"
 #include "kernels/simd/pooling.h"
+#include "kernels/simd/rows.h"
 #include "kernels/simd/weights.h"
 
 #define SIMD_KERNELS                                                                        \
@@ -14,4 +16,6 @@
     .column_sums = column_sums, .max_pool = max_pool, .max_unpool = max_unpool,             \
     .column_maxima = column_maxima, .column_maxima_backward = column_maxima_backward,       \
     .add_scaled_rows = add_scaled_rows, .dot = dot, .sum_magnitudes = sum_magnitudes,       \
-    .gradient_squares = gradient_squares, .update = update
+    .gradient_squares = gradient_squares, .update = update, .softmax = softmax,             \
+    .softmax_backward = softmax_backward, .attention = attention,                           \
+    .attention_backward = attention_backward

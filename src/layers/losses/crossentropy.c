@@ -2,7 +2,6 @@
 #include "layers/losses/crossentropy.h"
 
 #include "layers/losses/loss.h"
-#include "ops/elementwise/activation.h"
 
 #define CLIP 1e-7F
 
@@ -35,7 +34,7 @@ static float categorical(const ScoreRow *row)
     const float *p = row->prediction;
     double loss = 0;
     if (row->logits) {
-        double normalizer = softmax_row(row->gradient, p, row->width);
+        double normalizer = row_softmax(row, row->gradient);
         for (size_t i = 0; i < row->width; i++) {
             loss += categorical_target_at(row, i) * (normalizer - p[i]);
             if (row->gradient)
@@ -67,7 +66,7 @@ static float sparse(const ScoreRow *row)
     const float *p = row->prediction;
     size_t label = (size_t)*row->target;
     if (row->logits) {
-        double loss = softmax_row(row->gradient, p, row->width) - p[label];
+        double loss = row_softmax(row, row->gradient) - p[label];
         if (row->gradient)
             row->gradient[label] -= 1;
         return (float)loss;

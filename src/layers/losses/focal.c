@@ -63,7 +63,7 @@ static float categorical(const ScoreRow *row)
 {
     const float *x = row->prediction;
     bool logits = row->logits;
-    double normalizer = logits ? softmax_row(NULL, x, row->width) : 0;
+    double normalizer = logits ? row_softmax(row, NULL) : 0;
     for (size_t i = 0; !logits && i < row->width; i++)
         normalizer += x[i];
 

@@ -86,3 +86,23 @@ Value *emit_embedding(Graph *graph, Value *indices, Value *table)
     Node *node = graph_node(graph, &op_embedding, BY_SAMPLES, NULL, VALUES(indices, table));
     return node_batch_output(graph, node, shape);
 }
+
+static void count_positions(const Task *task)
+{
+    Matrix positions = task_out(task, OP_OUTPUT);
+    for (size_t i = 0; i < positions.rows; i++)
+        for (size_t j = 0; j < positions.columns; j++)
+            matrix_row(positions, i)[j] = (float)j;
+}
+
+static const Op op_positions = {
+    .name = "positions",
+    .run = count_positions,
+    .outputs = {REQUIRED(SAMPLES)},
+};
+
+Value *emit_positions(Graph *graph, Shape shape)
+{
+    Node *node = graph_node(graph, &op_positions, BY_SAMPLES, NULL, NO_VALUES);
+    return node_batch_output(graph, node, shape);
+}

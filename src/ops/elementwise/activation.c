@@ -63,40 +63,20 @@ float sigmoid(float logit)
     return 1 / (1 + expf(-logit));
 }
 
-double softmax_row(float *out, const float *z, size_t count)
-{
-    float max = z[0];
-    double sum = 0; /* in a float, the likeliest class would swallow thousands of small ones */
-    for (size_t i = 1; i < count; i++)
-        max = z[i] > max ? z[i] : max;
-    for (size_t i = 0; i < count; i++) {
-        float weight = expf(z[i] - max);
-        sum += weight;
-        if (out)
-            out[i] = weight;
-    }
-    for (size_t i = 0; out && i < count; i++)
-        out[i] /= (float)sum;
-    return max + log(sum);
-}
-
 static void softmax(const Task *task)
 {
     Matrix z = task_in(task, OP_INPUT), y = task_out(task, OP_OUTPUT);
     for (size_t i = 0; i < z.rows; i++)
-        softmax_row(matrix_row(y, i), matrix_row(z, i), z.columns);
+        task->kernels->softmax(matrix_row(y, i), matrix_row(z, i), z.columns);
 }
 
-/* dz = y (dy - <dy, y>) */
 static void softmax_gradient(const Task *task)
 {
     Matrix dy = task_in(task, BACKWARD_DY), y = task_in(task, BACKWARD_SAVED);
     Matrix dz = task_out(task, OP_OUTPUT);
-    for (size_t i = 0; i < y.rows; i++) {
-        float mean = task->kernels->dot(matrix_row(dy, i), matrix_row(y, i), y.columns);
-        for (size_t j = 0; j < y.columns; j++)
-            matrix_row(dz, i)[j] = matrix_row(y, i)[j] * (matrix_row(dy, i)[j] - mean);
-    }
+    for (size_t i = 0; i < y.rows; i++)
+        task->kernels->softmax_backward(matrix_row(dz, i), matrix_row(dy, i), matrix_row(y, i),
+                                        y.columns);
 }
 
 static const Op op_softmax_gradient = {

@@ -22,9 +22,5 @@ Value *emit_activation(Graph *graph, Activation activation, Value *x);
 /* The probability that a logit stands for. */
 float sigmoid(float logit);
 
-/* Writes the softmax of `z` to `out`, unless that is null, and returns log(sum(exp(z))): a double,
- * so that subtracting a large logit from it leaves a precise loss. */
-double softmax_row(float *out, const float *z, size_t count);
-
 /* For fusions. The gradient takes BACKWARD_DY and, as BACKWARD_SAVED, the ReLU's output. */
 extern const Op op_relu, op_relu_gradient;

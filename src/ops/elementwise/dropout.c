@@ -2,15 +2,20 @@
 
 #include "graph/autodiff.h"
 
+DropoutMask dropout_mask(const Dropout *dropout)
+{
+    return (DropoutMask){.threshold = (uint32_t)ldexp(dropout->rate, 32),
+                         .scale = (float)(1 / (1 - dropout->rate))};
+}
+
 /* With no input, puts out the mask itself. */
 static void forward(const Task *task)
 {
     const Dropout *dropout = task->node->params;
     Matrix x = task_flat_in(task, OP_INPUT), y = task_flat_out(task, OP_OUTPUT);
     Span columns = task_columns(task, shape_size(task->node->out[OP_OUTPUT]->shape));
-    DropoutMask mask = {.first = (uint32_t)columns.first,
-                        .threshold = (uint32_t)ldexp(dropout->rate, 32),
-                        .scale = (float)(1 / (1 - dropout->rate))};
+    DropoutMask mask = dropout_mask(dropout);
+    mask.first = (uint32_t)columns.first;
     for (size_t i = 0; i < y.rows; i++) {
         mask.key = layer_rng_key(&dropout->rng, task, i);
         task->kernels->dropout(matrix_row(y, i), x.data ? matrix_row(x, i) : NULL, y.columns, mask);

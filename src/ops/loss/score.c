@@ -36,7 +36,8 @@ static ScoreSum measure_sample(const Task *task, size_t sample)
     size_t rows = task->node->in[SCORE_PREDICTION]->layout.rows;
     const float *weights = scoring->is_loss ? task->step->batch.weights : NULL;
     float weight = weights ? weights[task->samples.first + sample] : 1;
-    ScoreRow row = {.options = scoring->options,
+    ScoreRow row = {.kernels = task->kernels,
+                    .options = scoring->options,
                     .width = prediction.columns,
                     .target_width = target.columns,
                     .logits = scoring->logits};
@@ -150,6 +151,12 @@ bool row_is_finite(const float *values, size_t count)
     for (size_t i = 0; i < count; i++)
         finite &= isfinite(values[i]) != 0;
     return finite;
+}
+
+double row_softmax(const ScoreRow *row, float *out)
+{
+    SoftmaxScale scale = row->kernels->softmax(out, row->prediction, row->width);
+    return scale.max + log(scale.sum);
 }
 
 size_t row_argmax(const float *values, size_t count)

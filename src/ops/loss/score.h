@@ -6,6 +6,7 @@
 #include "graph/graph.h"
 
 typedef struct ScoreRow {
+    const Kernels *kernels; /* of a loss */
     const void *options;
     const float *prediction, *target;
     size_t width, target_width;
@@ -57,6 +58,11 @@ static inline double score_mean(ScoreSum sum)
 }
 
 bool row_is_finite(const float *values, size_t count);
+
+/* Writes the softmax of the row's logits to `out`, unless that is null, and returns
+ * log(sum(exp(logits))): a double, so that subtracting a large logit from it leaves a precise loss.
+ */
+double row_softmax(const ScoreRow *row, float *out);
 
 /* The first of the largest. */
 size_t row_argmax(const float *values, size_t count);

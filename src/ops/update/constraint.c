@@ -18,11 +18,16 @@ static const Op op_non_negative = {
     .outputs = {REQUIRED(STORAGE)},
 };
 
-/* Which elements share a norm: those in rows of one group, and in one column if `by_column`. */
-typedef struct NormGroups {
-    bool by_column;
+/* The rows, or the columns, of a weight's layout, grouped by their index along the axes that the
+ * norm is not taken over. */
+typedef struct AxisGroups {
     size_t count;
-    size_t *of_row;
+    size_t *of;
+} AxisGroups;
+
+/* Elements share a norm if their rows are in one group and so are their columns. */
+typedef struct NormGroups {
+    AxisGroups rows, columns;
 } NormGroups;
 
 static float norm_factor(const Constraint *constraint, float norm)
@@ -37,22 +42,23 @@ static void rescale_norms(const Task *task, Span columns)
     const NormGroups *groups = task->node->params;
     const Value *weight = task->node->out[OP_OUTPUT];
     const Layout *layout = &weight->layout;
-    size_t lanes = groups->by_column ? columns.count : 1, step = groups->by_column ? 1 : 0;
-    double *norms = (double *)task->scratch; /* [groups, lanes]: squares first, and then factors */
+    const size_t *group = groups->columns.of + columns.first;
+    size_t lanes = group[columns.count - 1] - group[0] + 1, count = groups->rows.count * lanes;
+    double *norms = (double *)task->scratch; /* [row groups, lanes]: squares, and then factors */
 
-    memset(norms, 0, groups->count * lanes * sizeof *norms);
+    memset(norms, 0, count * sizeof *norms);
     for (size_t row = 0; row < layout->rows; row++) {
         for (size_t j = 0; j < columns.count; j++) {
             float w = weight->data[layout_at(layout, row, columns.first + j)];
-            norms[groups->of_row[row] * lanes + j * step] += w * w;
+            norms[groups->rows.of[row] * lanes + group[j] - group[0]] += w * w;
         }
     }
-    for (size_t i = 0; i < groups->count * lanes; i++)
+    for (size_t i = 0; i < count; i++)
         norms[i] = norm_factor(&weight->weight->constraint, (float)sqrt(norms[i]));
     for (size_t row = 0; row < layout->rows; row++)
         for (size_t j = 0; j < columns.count; j++)
             weight->data[layout_at(layout, row, columns.first + j)] *=
-                (float)norms[groups->of_row[row] * lanes + j * step];
+                (float)norms[groups->rows.of[row] * lanes + group[j] - group[0]];
 }
 
 static void limit_column_norms(const Task *task)
@@ -81,22 +87,19 @@ static const Op op_limit_row_norms = {
     .outputs = {REQUIRED(WHOLE)},
 };
 
-/* A row's group is its index along the axes that the norm is not taken over. */
-static const NormGroups *find_groups(MemoryPool *pool, const Weight *weight)
+/* Groups the `length` indices that the weight's axes [first, end) make up together. */
+static AxisGroups find_groups(MemoryPool *pool, const Weight *weight, size_t first, size_t end,
+                              size_t length)
 {
-    Shape shape = weight->shape;
-    const bool *summed = weight->constraint.axes;
-    NormGroups *groups = POOL_NEW(pool, NormGroups);
-    groups->by_column = !summed[shape.rank - 1];
-    groups->count = 1;
-    groups->of_row = pool_alloc(pool, weight->layout.rows, sizeof *groups->of_row);
-    size_t inner = 1; /* rows from one index along the axis to the next */
-    for (size_t axis = shape.rank - 1; axis-- > 0; inner *= shape.dims[axis]) {
-        if (summed[axis])
+    const size_t *dims = weight->shape.dims;
+    AxisGroups groups = {.count = 1, .of = pool_alloc(pool, length, sizeof *groups.of)};
+    size_t inner = 1; /* from one index along the axis to the next */
+    for (size_t axis = end; axis-- > first; inner *= dims[axis]) {
+        if (weight->constraint.axes[axis])
             continue;
-        for (size_t row = 0; row < weight->layout.rows; row++)
-            groups->of_row[row] += row / inner % shape.dims[axis] * groups->count;
-        groups->count *= shape.dims[axis];
+        for (size_t i = 0; i < length; i++)
+            groups.of[i] += i / inner % dims[axis] * groups.count;
+        groups.count *= dims[axis];
     }
     return groups;
 }
@@ -110,9 +113,15 @@ void emit_constraint(Graph *graph, Value *weight)
         node_writes(graph_node(graph, &op_non_negative, BY_FEATURES, NULL, NO_VALUES), weight);
         return;
     }
-    const NormGroups *groups = find_groups(graph->pool, weight->weight);
-    const Op *op = groups->by_column ? &op_limit_column_norms : &op_limit_row_norms;
+    const Layout *layout = &weight->layout;
+    size_t middle = weight_first_column_axis(weight->weight), rank = weight->shape.rank;
+    NormGroups *groups = POOL_NEW(graph->pool, NormGroups);
+    groups->rows = find_groups(graph->pool, weight->weight, 0, middle, layout->rows);
+    groups->columns = find_groups(graph->pool, weight->weight, middle, rank, layout->columns);
+    bool by_column = groups->columns.count == layout->columns;
+    const Op *op = by_column ? &op_limit_column_norms : &op_limit_row_norms;
     Node *node = graph_node(graph, op, BY_FEATURES, groups, NO_VALUES);
-    node->scratch = groups->count * PANEL * sizeof(double) / sizeof(float);
+    size_t lanes = by_column ? PANEL : groups->columns.count;
+    node->scratch = groups->rows.count * lanes * sizeof(double) / sizeof(float);
     node_writes(node, weight);
 }

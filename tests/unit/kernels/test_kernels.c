@@ -184,6 +184,56 @@ static void run_elementwise(Trial *trial)
     trial->kernels->dropout(output(trial, count), x, count, mask);
 }
 
+static void run_softmax(Trial *trial)
+{
+    size_t count = pick(trial, 1, pick(trial, 0, 3) ? 40 : 3000);
+    float *x = numbers(trial, count), spread = (float[]){1, 8, 1e4F}[pick(trial, 0, 2)];
+    for (size_t i = 0; i < count; i++)
+        x[i] = (x[i] - 3) * spread;
+    if (!pick(trial, 0, 4))
+        x[pick(trial, 0, count - 1)] = (float[]){NAN, INFINITY, -INFINITY}[pick(trial, 0, 2)];
+    float *y = output(trial, count), *sums = output(trial, 2);
+    sums[0] = (float)trial->kernels->softmax(y, x, count).sum;
+    SoftmaxScale scale = trial->kernels->softmax(NULL, x, count);
+    sums[1] = (float)(scale.max + log(scale.sum));
+    trial->kernels->softmax_backward(output(trial, count), numbers(trial, count), y, count);
+}
+
+/* None, or holes anywhere, or padding at either end, which may be all that there is. */
+static const float *any_mask(Trial *trial, size_t count)
+{
+    enum { NONE, HOLES, AT_START, AT_END };
+    size_t form = pick(trial, NONE, AT_END), edge = pick(trial, 0, count);
+    float *mask = numbers(trial, count);
+    for (size_t i = 0; i < count; i++)
+        mask[i] = form == HOLES ? mask[i] > -0.5F : (i < edge) == (form == AT_END);
+    return form == NONE ? NULL : mask;
+}
+
+static void run_attention(Trial *trial)
+{
+    size_t queries = pick(trial, 1, 80), keys = pick(trial, 0, 1) ? queries : pick(trial, 1, 80);
+    size_t key_dim = pick(trial, 1, 20), value_dim = pick(trial, 1, pick(trial, 0, 5) ? 20 : 70);
+    AttentionHead head = {.causal = pick(trial, 0, 1)};
+    head.query = matrix(trial, queries, key_dim, numbers);
+    head.key = matrix(trial, keys, key_dim, numbers);
+    head.value = matrix(trial, keys, value_dim, numbers);
+    head.query_mask = pick(trial, 0, 1) ? any_mask(trial, queries) : NULL;
+    head.key_mask = any_mask(trial, keys);
+    if (pick(trial, 0, 1))
+        head.dropout = (DropoutMask){.key = 77, .threshold = UINT32_MAX / 4, .scale = 4.F / 3};
+    size_t scratch = attention_scratch(keys, key_dim, value_dim);
+    head.scratch = pool_alloc(&trial->pool, scratch, sizeof(float));
+    for (size_t i = 0; i < scratch; i++)
+        head.scratch[i] = NAN;
+    trial->kernels->attention(&head, matrix(trial, queries, value_dim, output));
+    AttentionGradients gradients = {.y = matrix(trial, queries, value_dim, numbers)};
+    gradients.query = matrix(trial, queries, key_dim, output);
+    gradients.key = matrix(trial, keys, key_dim, output);
+    gradients.value = matrix(trial, keys, value_dim, output);
+    trial->kernels->attention_backward(&head, &gradients);
+}
+
 static void run_activation(Trial *trial)
 {
     ActivationFn fn = (ActivationFn)pick(trial, FN_RELU, FN_SWISH);
@@ -332,6 +382,8 @@ MATCHES(bn_dense_gradient, 100, 2e-6)
 MATCHES(transpose, 100, 0)
 MATCHES(elementwise, 100, 1e-6)
 MATCHES(activation, 100, 1e-6)
+MATCHES(softmax, 100, 1e-6)
+MATCHES(attention, 150, 5e-6)
 MATCHES(columns, 100, 2e-6)
 MATCHES(pooling, 200, 1e-6)
 MATCHES(maxima, 60, 1e-6)
@@ -360,6 +412,8 @@ int main(void)
         cmocka_unit_test(transpose_kernels_match_the_reference),
         cmocka_unit_test(elementwise_kernels_match_the_reference),
         cmocka_unit_test(activation_kernels_match_the_reference),
+        cmocka_unit_test(softmax_kernels_match_the_reference),
+        cmocka_unit_test(attention_kernels_match_the_reference),
         cmocka_unit_test(columns_kernels_match_the_reference),
         cmocka_unit_test(pooling_kernels_match_the_reference),
         cmocka_unit_test(maxima_kernels_match_the_reference),

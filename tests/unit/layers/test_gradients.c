@@ -62,6 +62,11 @@ static const LayerExample layer_examples[] = {
     {IMAGE, "{type: Permute, dims: [3, 1, 2]}"},
     {SERIES, "{type: TimeDistributed, layer: {type: Dense, units: 7, activation: softmax}}"},
     {FLAT, "{type: RepeatVector, n: 3}"},
+    {SERIES, "{type: PositionEmbedding, name: p, sequence_length: 3}, "
+             "{type: Multiply, from: [a, p]}"},
+    {SERIES, "{type: MultiHeadAttention, num_heads: 3, key_dim: 7, use_causal_mask: true}"},
+    {SERIES, "{type: MultiHeadAttention, from: [a, b, x], num_heads: 2, key_dim: 3, value_dim: 9, "
+             "dropout: 0.3, output_shape: [2, 5]}"},
     {FLAT, "{type: Activation, activation: elu}, {type: Activation, activation: gelu}"},
     {IMAGE, "{type: Activation, activation: swish}"},
     {FLAT, "{type: Activation, activation: selu}, {type: Activation, activation: softplus}"},
@@ -225,7 +230,7 @@ static void check_slopes(Rig *rig, const Program *program, const Weight *weight,
     rig_run(rig, program, rig->rows);
     assert_non_null(program->gradients[weight->index]);
     const float *gradient = rig_plain(rig, weight, program->gradients[weight->index]->data);
-    size_t count = shape_size(weight->shape), columns = shape_last(weight->shape);
+    size_t count = shape_size(weight->shape), columns = weight->layout.columns;
     double scale = largest(gradient, count);
     Random random = {.key = weight->index};
     for (size_t n = 0; n < ELEMENTS; n++) {
@@ -239,6 +244,12 @@ static void check_slopes(Rig *rig, const Program *program, const Weight *weight,
     }
 }
 
+/* A key's bias adds the same to all the scores of a query, which a softmax ignores. */
+static bool has_slopes(const Weight *weight)
+{
+    return weight_is_trained(weight) && !text_equal(weight->role, "key_bias");
+}
+
 static void gradients_are_the_slopes_of_the_loss(void **state)
 {
     Sandbox *box = *state;
@@ -248,7 +259,7 @@ static void gradients_are_the_slopes_of_the_loss(void **state)
         rig_open(&rig, spec, (Setting){.shards = i % 2 ? 3 : 1, .fuse = i % 2}, 4);
         const Program *program = rig_program(&rig, MODE_PROBE, NULL);
         for (size_t w = 0; w < rig.network.model.weight_count; w++)
-            if (weight_is_trained(rig.network.model.weights[w]))
+            if (has_slopes(rig.network.model.weights[w]))
                 check_slopes(&rig, program, rig.network.model.weights[w], spec);
         rig_close(&rig);
     }
