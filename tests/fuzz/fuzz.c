@@ -13,13 +13,11 @@ static const struct {
     const char *name;
     FuzzTarget *target;
 } targets[] = {
-    {"spec", fuzz_spec},
-    {"set", fuzz_set},
-    {"idx", fuzz_idx},
-    {"npy", fuzz_npy},
-    {"csv", fuzz_csv},
-    {"tfrecord", fuzz_tfrecord},
-    {"checkpoint", fuzz_checkpoint},
+    {"spec", fuzz_spec},         {"set", fuzz_set},
+    {"idx", fuzz_idx},           {"npy", fuzz_npy},
+    {"csv", fuzz_csv},           {"tfrecord", fuzz_tfrecord},
+    {"features", fuzz_features}, {"date", fuzz_date},
+    {"init", fuzz_init},         {"checkpoint", fuzz_checkpoint},
     {"run", fuzz_run},
 };
 
