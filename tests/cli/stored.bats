@@ -77,3 +77,13 @@ versions() {
     succeeds train --resume folds-1 --json
     json_holds '.status == "finished" and (.folds | length) == 2 and .scores.loss.std > 0'
 }
+
+@test "a stored run with features and a standardized target predicts as it did, and resumes" {
+    cd table-2
+    succeeds predict run --x table.csv --json
+    # shellcheck disable=SC2016  # $before is jq's.
+    json_holds --slurpfile before predictions.json '[.predictions.price, $before[0]] | map(flatten) |
+        transpose | length == 16 and all(.[0] / .[1] - 1 | fabs < 1e-5)'
+    succeeds train --resume run --data-dir . --epochs 6 --json
+    json_holds '.history.loss | length == 6 and .[5] < .[2]'
+}
