@@ -134,3 +134,10 @@ def test_targets_that_float32_blurs_draw_a_warning(cnet, random):
     x, y = random.normal(size=(2, ROWS))
     init(cnet, {"x": x, "y": 1.7e9 + 300 * y})
     assert "float32 has steps of 128" in cnet("train", "spec.yaml", "--epochs", "1").stderr
+
+
+def test_a_fold_that_lacks_the_rare_class_draws_a_warning(cnet, random):
+    init(cnet, {"x": random.normal(size=ROWS), "y": [1, 1] + [0] * (ROWS - 2)})
+    arguments = ("train", "spec.yaml", "--epochs", "1", "--folds")
+    assert "warning" not in cnet(*arguments, "2").stderr
+    assert cnet(*arguments, "4").stderr.count("a fold has no sample of class 1") == 1

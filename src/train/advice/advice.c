@@ -36,7 +36,8 @@ static void say(Advice *advice, const Finding *finding)
     POOL_PUSH(&advice->pool, advice->kinds, advice->kind_count, finding->kind);
 }
 
-void advice_give(Advice *advice, const Spec *spec, const Network *network, Dataset *train)
+void advice_give(Advice *advice, const Spec *spec, const Network *network, Dataset *train,
+                 Dataset *validation)
 {
     if (!advice->notices)
         return;
@@ -45,6 +46,7 @@ void advice_give(Advice *advice, const Spec *spec, const Network *network, Datas
         .network = network,
         .model = &network->model,
         .train = train,
+        .validation = validation,
         .batch_size = size_min((size_t)spec->fit.batch_size, dataset_count(train)),
     };
     review_linear_chains(&review);
@@ -52,6 +54,7 @@ void advice_give(Advice *advice, const Spec *spec, const Network *network, Datas
     review_lost_masks(&review);
     review_outputs(&review);
     review_training(&review);
+    review_validation(&review);
     for (size_t i = 0; i < review.finding_count; i++)
         if (!was_said(advice, &review.findings[i]))
             say(advice, &review.findings[i]);

@@ -13,7 +13,9 @@ typedef struct Advice {
 } Advice;
 
 /* Warns once of each kind of mistake, with its place and its fix. The weights must be those that
- * training starts from. It may begin a pass over `train`, and changes nothing else. */
-void advice_give(Advice *advice, const Spec *spec, const Network *network, Dataset *train);
+ * training starts from. It may begin a pass over `train`, and changes nothing else. `validation`
+ * may be null. */
+void advice_give(Advice *advice, const Spec *spec, const Network *network, Dataset *train,
+                 Dataset *validation);
 
 void advice_free(Advice *advice);

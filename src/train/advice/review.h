@@ -26,7 +26,7 @@ typedef struct Review {
     const Spec *spec;
     const Network *network;
     const Model *model;
-    Dataset *train;
+    Dataset *train, *validation; /* the second may be null */
     size_t batch_size;
     FirstBatch first_batch;
     Finding *findings;

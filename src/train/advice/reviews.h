@@ -17,3 +17,6 @@ void review_outputs(Review *review);
 
 /* The settings of training: reductions, penalties, the number of steps and monitors. */
 void review_training(Review *review);
+
+/* Validation data on which a metric means nothing. */
+void review_validation(Review *review);

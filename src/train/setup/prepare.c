@@ -167,7 +167,7 @@ static void give_advice(const Trainer *trainer)
 {
     Advice own = {.notices = trainer->notices};
     Advice *advice = trainer->advice ? trainer->advice : &own;
-    advice_give(advice, &trainer->spec, &trainer->network, trainer->train);
+    advice_give(advice, &trainer->spec, &trainer->network, trainer->train, trainer->validation);
     advice_free(&own);
 }
 
