@@ -17,6 +17,12 @@ enum {
     /* Shorter runs leave vectors too empty, and smaller windows leave too few zeros. */
     MIN_SPARSE_RUN = 2 * PANEL,
     MIN_SPARSE_WINDOW = 4,
+    /* Finding the winners costs a visit to every place, and ties make more of them. */
+    MIN_SEARCHED_RUN = 4 * PANEL,
+    MIN_SEARCHED_PLACES = 16,
+    /* A convolution's gemm reads all weights, or all their gradients, for so many patches. */
+    GROUP_PLACES = 192,
+    GROUP_FLOATS = 1 << 16,
     /* Few of a tile's activations are alive at once, so together they may exceed the cache. */
     CACHES_PER_TILE = 3,
 };
@@ -66,6 +72,17 @@ bool cost_favors_gram_norm(const Graph *graph, const Layout *kernel)
 bool cost_favors_sparse_conv_gradients(size_t run, size_t window)
 {
     return run >= MIN_SPARSE_RUN && window >= MIN_SPARSE_WINDOW;
+}
+
+bool cost_favors_searched_conv_gradient(size_t run, size_t places)
+{
+    return run >= MIN_SEARCHED_RUN && places >= MIN_SEARCHED_PLACES;
+}
+
+size_t cost_conv_group(const Graph *graph, size_t places, size_t image_floats)
+{
+    size_t images = size_min(GROUP_PLACES / places, GROUP_FLOATS / image_floats);
+    return size_max(size_min(images, graph->batch_size), 1);
 }
 
 /* A tile should stay in cache. But each tile reads the weights again, so it may be at least as

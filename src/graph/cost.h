@@ -28,6 +28,12 @@ bool cost_favors_gram_norm(const Graph *graph, const Layout *kernel);
  * in runs of `run` floats, and one place in `window` wins. */
 bool cost_favors_sparse_conv_gradients(size_t run, size_t window);
 
+/* The same for global max pooling, where one of all `places` wins but the list takes a search. */
+bool cost_favors_searched_conv_gradient(size_t run, size_t places);
+
+/* How many images a convolution puts into one gemm, given the patches and the floats in each. */
+size_t cost_conv_group(const Graph *graph, size_t places, size_t image_floats);
+
 /* The most samples that a shard should take through a stage at a time, given the floats that the
  * stage puts out for one sample and those that it reads for all. */
 size_t cost_tile_samples(const Graph *graph, size_t sample_floats, size_t weight_floats);

@@ -146,6 +146,11 @@ typedef struct Pooling {
     size_t channels;
 } Pooling;
 
+static inline bool windows_overlap(Pooling pooling)
+{
+    return pooling.down.size > pooling.down.stride || pooling.across.size > pooling.across.stride;
+}
+
 /* One term of add_scaled_rows: `factor` times the row that begins `offset` floats from a base. */
 typedef struct ScaledRow {
     uint32_t offset;
@@ -309,6 +314,10 @@ typedef struct Kernels {
     void (*max_pool)(const Pooling *pooling, float *y, uint32_t *winners, const float *x);
     /* Sets dx to the sum of the dy that each pixel won. */
     void (*max_unpool)(const Pooling *pooling, float *dx, const uint32_t *winners, const float *dy);
+    /* y = the sum, or the mean, of each window's pixels. */
+    void (*sum_pool)(const Pooling *pooling, float *y, const float *x, bool mean);
+    /* Its transpose: sets each pixel of x to its part of the y of the windows that cover it. */
+    void (*sum_unpool)(const Pooling *pooling, float *x, const float *y, bool mean);
     /* A sum of AXPYs: for each term, out(i, j) += factor * base[offset + i * stride + j]. */
     void (*add_scaled_rows)(Matrix out, const float *base, size_t stride, const ScaledRow *rows,
                             size_t count);

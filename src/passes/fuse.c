@@ -10,6 +10,7 @@
     X(fuse_before_unpool) \
     X(fuse_conv_pooled_region) \
     X(fuse_conv_sparse_gradients) \
+    X(fuse_conv_global_max) \
     X(fuse_bn_dense_gradient) \
     X(fuse_matmul_partial_gradients) \
     X(fuse_matmul_update) \

@@ -14,8 +14,8 @@
     .rescale = rescale, .add = add, .multiply = multiply, .dropout = dropout,               \
     .activation = activation, .activation_backward = activation_backward, .affine = affine, \
     .column_sums = column_sums, .max_pool = max_pool, .max_unpool = max_unpool,             \
-    .column_maxima = column_maxima, .column_maxima_backward = column_maxima_backward,       \
-    .add_scaled_rows = add_scaled_rows, .dot = dot, .sum_magnitudes = sum_magnitudes,       \
-    .gradient_squares = gradient_squares, .update = update, .softmax = softmax,             \
-    .softmax_backward = softmax_backward, .attention = attention,                           \
-    .attention_backward = attention_backward
+    .sum_pool = sum_pool, .sum_unpool = sum_unpool, .column_maxima = column_maxima,         \
+    .column_maxima_backward = column_maxima_backward, .add_scaled_rows = add_scaled_rows,   \
+    .dot = dot, .sum_magnitudes = sum_magnitudes, .gradient_squares = gradient_squares,     \
+    .update = update, .softmax = softmax, .softmax_backward = softmax_backward,             \
+    .attention = attention, .attention_backward = attention_backward

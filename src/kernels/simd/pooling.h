@@ -1,8 +1,8 @@
-/* Max pooling, with the channels along the vectors, and add_scaled_rows, which uses the sparsity of
- * its gradient. Pixel indices are kept in float lanes, which only ever copy them. */
+/* Pooling, with the channels along the vectors, and add_scaled_rows, which uses the sparsity of max
+ * pooling's gradient. Pixel indices are kept in float lanes, which only ever copy them. */
 #pragma once
 
-#include "kernels/simd/vector.h"
+#include "kernels/simd/columns.h"
 
 SPECIALIZED VecInt vec_pixel(size_t pixel)
 {
@@ -74,8 +74,8 @@ SPECIALIZED bool windows_partition(WindowAxis axis)
 static void max_unpool(const Pooling *pooling, float *dx, const uint32_t *winners, const float *dy)
 {
     const Pooling p = *pooling;
-    bool written_once = windows_partition(p.down) && windows_partition(p.across);
-    if (!written_once)
+    bool overlap = windows_overlap(p);
+    if (!windows_partition(p.down) || !windows_partition(p.across))
         memset(dx, 0, p.down.in * p.across.in * p.channels * sizeof *dx);
     for (size_t row = 0, out = 0; row < p.down.out; row++) {
         for (size_t column = 0; column < p.across.out; column++, out += p.channels) {
@@ -88,8 +88,67 @@ static void max_unpool(const Pooling *pooling, float *dx, const uint32_t *winner
                         size_t pixel = window.first + i * window.width + j;
                         float *at = dx + pixel * p.channels + c;
                         Vec won = vec_select(winner == vec_pixel(pixel), gradient, vec_zero());
-                        vec_put(at, written_once ? won : won + vec_get(at, left), left);
+                        vec_put(at, overlap ? won + vec_get(at, left) : won, left);
                     }
+                }
+            }
+        }
+    }
+}
+
+SPECIALIZED float pixel_weight(PoolWindow window, bool mean)
+{
+    return mean ? 1 / (float)(window.rows * window.columns) : 1;
+}
+
+/* The sum over a window of one vector of channels, which begins at `x` in the first pixel. Like
+ * column_sums, it adds up bands in float and their sums in double. */
+SPECIALIZED Vec sum_window(PoolWindow window, size_t channels, const float *x, size_t lanes)
+{
+    VecDouble total = {0};
+    Vec band = vec_zero();
+    for (size_t i = 0, count = 0; i < window.rows; i++) {
+        for (size_t j = 0; j < window.columns; j++) {
+            band += vec_get(x + (window.first + i * window.width + j) * channels, lanes);
+            if (++count % BAND_ROWS == 0) {
+                total += __builtin_convertvector(band, VecDouble);
+                band = vec_zero();
+            }
+        }
+    }
+    return window.rows * window.columns < BAND_ROWS ? band
+                                                    : band + __builtin_convertvector(total, Vec);
+}
+
+static void sum_pool(const Pooling *pooling, float *y, const float *x, bool mean)
+{
+    const Pooling p = *pooling;
+    for (size_t row = 0; row < p.down.out; row++) {
+        for (size_t column = 0; column < p.across.out; column++, y += p.channels) {
+            PoolWindow window = window_at(p, row, column);
+            float weight = pixel_weight(window, mean);
+            for (size_t c = 0, left = p.channels; c < p.channels; c += LANES, left -= LANES)
+                vec_put(y + c, sum_window(window, p.channels, x + c, left) * weight, left);
+        }
+    }
+}
+
+static void sum_unpool(const Pooling *pooling, float *x, const float *y, bool mean)
+{
+    const Pooling p = *pooling;
+    bool overlap = windows_overlap(p);
+    if (!windows_partition(p.down) || !windows_partition(p.across))
+        memset(x, 0, p.down.in * p.across.in * p.channels * sizeof *x);
+    for (size_t row = 0; row < p.down.out; row++) {
+        for (size_t column = 0; column < p.across.out; column++, y += p.channels) {
+            PoolWindow window = window_at(p, row, column);
+            float weight = pixel_weight(window, mean);
+            for (size_t c = 0, left = p.channels; c < p.channels; c += LANES, left -= LANES) {
+                Vec part = vec_get(y + c, left) * weight;
+                for (size_t i = 0; i < window.rows; i++) {
+                    float *at = x + (window.first + i * window.width) * p.channels + c;
+                    for (size_t j = 0; j < window.columns; j++, at += p.channels)
+                        vec_put(at, overlap ? part + vec_get(at, left) : part, left);
                 }
             }
         }

@@ -1,7 +1,7 @@
 #include "layers/conv/window.h"
 #include "layers/onnx.h"
 #include "layers/options.h"
-#include "ops/shape/broadcast.h"
+#include "ops/pool/pooling.h"
 
 typedef struct UpSamplingOptions {
     size_t size[2];
@@ -44,7 +44,6 @@ static AffineMap stretch(const void *options, Random *random, Shape from, Shape 
 static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
 {
     const UpSamplingOptions *options = layer->spec.options;
-    Shape image = shape_as_image(call->inputs[0]->shape);
     if (options->interpolation == INTERPOLATION_BILINEAR) {
         Warp warp = {.choose = stretch,
                      .interpolation = INTERPOLATION_BILINEAR,
@@ -52,11 +51,7 @@ static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
                      .rng = {.has_seed = true}}; /* it draws nothing */
         return emit_warp(graph, call->inputs[0], warp, layer->shape);
     }
-    Repetition pixels = {.count = 3,
-                         .levels = {{.copies = 1, .length = image.dims[0]},
-                                    {.copies = options->size[0], .length = image.dims[1]},
-                                    {.copies = options->size[1], .length = image.dims[2]}}};
-    return emit_repeat(graph, call->inputs[0], pixels, 1, layer->shape);
+    return emit_upsample(graph, call->inputs[0], layer->shape);
 }
 
 static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)

@@ -6,13 +6,20 @@
 #include "ops/dense/transpose.h"
 #include "ops/norm/columns.h"
 
+/* How many of the task's samples from `first` on go into one gemm. Alone, a small image gives it
+ * too few rows. The order of a gemm's sums may depend on all its rows, though. */
+static size_t group_from(const Task *task, size_t first)
+{
+    const Patches *patches = task->node->params;
+    return task->step->samples_apart ? 1 : size_min(patches->group, task->samples.count - first);
+}
+
 /* For each image: [places, depth] x [depth, filters] */
 static void conv_forward(const Task *task)
 {
     const Patches *patches = task->node->params;
     Matrix images = task_flat_in(task, CONV_X), grids = task_flat_out(task, OP_OUTPUT);
-    Gemm gemm = {.rows = patches->places,
-                 .depth = patches->depth,
+    Gemm gemm = {.depth = patches->depth,
                  .a_rows = {.offsets = patches->place},
                  .a_depth = {.offsets = patches->tap},
                  .c_rows = {.stride = patches->shape.filters, .offsets = patches->slot},
@@ -20,9 +27,11 @@ static void conv_forward(const Task *task)
                  .bias = task_in(task, CONV_BIAS).data,
                  .relu = task->node->relu};
     gemm_read_weights(&gemm, task, task->node->in[CONV_KERNEL]);
-    for (size_t sample = 0; sample < grids.rows; sample++) {
-        gemm.a = patches_pad(patches, matrix_row(images, sample), task->scratch);
-        gemm.c = matrix_row(grids, sample);
+    for (size_t first = 0, count; first < grids.rows; first += count) {
+        count = group_from(task, first);
+        gemm.a = patches_pad(patches, matrix_rows(images, first, count), task->scratch);
+        gemm.rows = count * patches->places;
+        gemm.c = matrix_row(grids, first);
         task->kernels->gemm(&gemm);
     }
 }
@@ -41,10 +50,11 @@ static void conv_backward_weights(const Task *task)
     gemm_write_gradient(&gemm, task, task->node->out[OP_OUTPUT]);
     if (!grids.rows)
         task->kernels->gemm(&gemm); /* of no depth, so it writes zeros */
-    gemm.depth = patches->places;
-    for (size_t sample = 0; sample < grids.rows; sample++) {
-        gemm.a = patches_pad(patches, matrix_row(images, sample), task->scratch);
-        gemm.b = matrix_row(grids, sample);
+    for (size_t first = 0, count; first < grids.rows; first += count) {
+        count = group_from(task, first);
+        gemm.a = patches_pad(patches, matrix_rows(images, first, count), task->scratch);
+        gemm.depth = count * patches->places;
+        gemm.b = matrix_row(grids, first);
         task->kernels->gemm(&gemm);
         gemm.accumulate = true;
     }
@@ -57,8 +67,7 @@ static void conv_backward_data(const Task *task)
     const Value *transposed = task->node->in[CONV_TRANSPOSED];
     Layout run = transposed_run_layout(transposed);
     Matrix grids = task_flat_in(task, CONV_X), images = task_flat_out(task, OP_OUTPUT);
-    Gemm gemm = {.rows = patches->places,
-                 .columns = patches->run,
+    Gemm gemm = {.columns = patches->run,
                  .depth = patches->shape.filters,
                  .a_rows = {.stride = patches->shape.filters},
                  .a_depth = {.stride = 1},
@@ -68,16 +77,18 @@ static void conv_backward_data(const Task *task)
                  .c_rows = {.offsets = patches->place},
                  .c_panel = PANEL,
                  .accumulate = true};
-    for (size_t sample = 0; sample < grids.rows; sample++) {
-        float *image = matrix_row(images, sample);
-        float *sum = patches_sum_begin(patches, image, task->scratch);
-        gemm.a = matrix_row(grids, sample);
+    for (size_t first = 0, count; first < grids.rows; first += count) {
+        count = group_from(task, first);
+        Matrix group = matrix_rows(images, first, count);
+        float *sum = patches_sum_begin(patches, group, task->scratch);
+        gemm.rows = count * patches->places;
+        gemm.a = matrix_row(grids, first);
         for (size_t r = 0; r < patches->runs; r++) {
             gemm.b = transposed->data + r * run.size;
             gemm.c = sum + patches->tap[r * patches->run];
             task->kernels->gemm(&gemm);
         }
-        patches_sum_end(patches, image, task->scratch);
+        patches_sum_end(patches, group, task->scratch);
     }
 
     Matrix pixels = task_out(task, OP_OUTPUT);
@@ -171,10 +182,10 @@ const Op op_conv_backward_weights = {
 
 Value *emit_conv(Graph *graph, ConvShape shape, Value *image, Value *kernel, Value *bias)
 {
-    return emit_forward(graph, patches_new(graph->pool, shape), image, kernel, bias);
+    return emit_forward(graph, patches_new(graph, shape), image, kernel, bias);
 }
 
 Value *emit_transposed_conv(Graph *graph, ConvShape shape, Value *grid, Value *kernel, Value *bias)
 {
-    return emit_backward_data(graph, patches_new(graph->pool, shape), grid, kernel, bias);
+    return emit_backward_data(graph, patches_new(graph, shape), grid, kernel, bias);
 }

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "graph/cost.h"
+#include "ops/shape/pad.h"
+
 static size_t padded_extent(WindowAxis axis)
 {
     return size_max(axis.before + axis.in, window_reach(axis));
@@ -13,16 +16,24 @@ size_t conv_padded_size(ConvShape shape)
     return size_mul(pixels, shape.channels);
 }
 
+void patches_repeat_for_group(const Patches *patches, uint32_t *table, size_t stride)
+{
+    for (size_t i = patches->places; i < patches->group * patches->places; i++)
+        table[i] = table[i - patches->places] + (uint32_t)stride;
+}
+
 static const uint32_t *list_places(MemoryPool *pool, const Patches *patches)
 {
     const ConvShape *shape = &patches->shape;
-    uint32_t *places = pool_alloc(pool, patches->places, sizeof *places), *next = places;
+    uint32_t *places = pool_alloc(pool, patches->group * patches->places, sizeof *places);
+    uint32_t *next = places;
     for (size_t i = 0; i < shape->down.out; i++) {
         for (size_t j = 0; j < shape->across.out; j++) {
             size_t row = i * shape->down.stride, column = j * shape->across.stride;
             *next++ = (uint32_t)((row * patches->padded_width + column) * shape->channels);
         }
     }
+    patches_repeat_for_group(patches, places, conv_padded_size(*shape));
     return places;
 }
 
@@ -37,8 +48,9 @@ static const uint32_t *list_taps(MemoryPool *pool, const Patches *patches)
     return taps;
 }
 
-const Patches *patches_new(MemoryPool *pool, ConvShape shape)
+const Patches *patches_new(const Graph *graph, ConvShape shape)
 {
+    MemoryPool *pool = graph->pool;
     size_t height = (shape.down.size - 1) / shape.dilation[0] + 1;
     size_t width = (shape.across.size - 1) / shape.dilation[1] + 1;
     Patches *patches = POOL_NEW(pool, Patches);
@@ -51,6 +63,7 @@ const Patches *patches_new(MemoryPool *pool, ConvShape shape)
         .run = shape.dilation[1] == 1 ? width * shape.channels : shape.channels,
     };
     patches->runs = patches->depth / patches->run;
+    patches->group = cost_conv_group(graph, patches->places, conv_padded_size(shape));
     patches->place = list_places(pool, patches);
     patches->tap = list_taps(pool, patches);
     return patches;
@@ -61,45 +74,42 @@ size_t patches_scratch(const Patches *patches)
     const ConvShape *shape = &patches->shape;
     if (patches->padded_height == shape->down.in && patches->padded_width == shape->across.in)
         return 0;
-    return patches->padded_height * patches->padded_width * shape->channels;
+    return patches->group * conv_padded_size(*shape);
 }
 
-/* The image's own rows within a padded one. */
-static Matrix inside_padding(const Patches *patches, float *padded)
+static Inset inside_padding(const Patches *patches)
 {
     const ConvShape *shape = &patches->shape;
-    size_t stride = patches->padded_width * shape->channels;
-    size_t corner = shape->down.before * stride + shape->across.before * shape->channels;
-    return (Matrix){.data = padded + corner,
-                    .rows = shape->down.in,
-                    .columns = shape->across.in * shape->channels,
-                    .stride = stride};
+    return (Inset){.inner = conv_image_shape(*shape, 3),
+                   .outer = SHAPE(patches->padded_height, patches->padded_width, shape->channels),
+                   .top = shape->down.before,
+                   .left = shape->across.before};
 }
 
-const float *patches_pad(const Patches *patches, const float *image, float *scratch)
+const float *patches_pad(const Patches *patches, Matrix images, float *scratch)
 {
-    size_t size = patches_scratch(patches);
-    if (!size)
-        return image;
-    memset(scratch, 0, size * sizeof *scratch);
-    Matrix inside = inside_padding(patches, scratch);
-    for (size_t i = 0; i < inside.rows; i++)
-        memcpy(matrix_row(inside, i), image + i * inside.columns, inside.columns * sizeof *image);
+    if (!patches_scratch(patches))
+        return images.data;
+    Inset inset = inside_padding(patches);
+    size_t size = conv_padded_size(patches->shape);
+    for (size_t i = 0; i < images.rows; i++)
+        inset_pad(&inset, scratch + i * size, matrix_row(images, i));
     return scratch;
 }
 
-float *patches_sum_begin(const Patches *patches, float *image, float *scratch)
+float *patches_sum_begin(const Patches *patches, Matrix images, float *scratch)
 {
-    float *sum = patches_scratch(patches) ? scratch : image;
-    memset(sum, 0, conv_padded_size(patches->shape) * sizeof *sum);
-    return sum;
+    float *sums = patches_scratch(patches) ? scratch : images.data;
+    memset(sums, 0, images.rows * conv_padded_size(patches->shape) * sizeof *sums);
+    return sums;
 }
 
-void patches_sum_end(const Patches *patches, float *image, float *scratch)
+void patches_sum_end(const Patches *patches, Matrix images, float *scratch)
 {
     if (!patches_scratch(patches))
         return;
-    Matrix inside = inside_padding(patches, scratch);
-    for (size_t i = 0; i < inside.rows; i++)
-        memcpy(image + i * inside.columns, matrix_row(inside, i), inside.columns * sizeof *image);
+    Inset inset = inside_padding(patches);
+    size_t size = conv_padded_size(patches->shape);
+    for (size_t i = 0; i < images.rows; i++)
+        inset_crop(&inset, matrix_row(images, i), scratch + i * size);
 }

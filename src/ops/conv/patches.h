@@ -31,23 +31,27 @@ typedef struct Patches {
     size_t padded_height, padded_width;
     size_t places;         /* of the grid, that are computed */
     size_t depth;          /* floats in a patch */
-    const uint32_t *place; /* [places] where each patch begins in the padded image */
+    size_t group;          /* images that one gemm takes, which lie one after another */
+    const uint32_t *place; /* [group, places] where each patch begins in the padded images */
     const uint32_t *tap;   /* [depth] where each of its elements is from there */
-    const uint32_t *slot;  /* [places] where each lies in the grid; null if all do, in order */
+    const uint32_t *slot;  /* [group, places] where each lies in the grids; null if in order */
     size_t runs, run;      /* a patch is so many runs of so many adjacent floats */
 } Patches;
 
-const Patches *patches_new(MemoryPool *pool, ConvShape shape);
+const Patches *patches_new(const Graph *graph, ConvShape shape);
+
+/* Fills a table [group, places] from its first row. Each row is `stride` above the one before. */
+void patches_repeat_for_group(const Patches *patches, uint32_t *table, size_t stride);
 
 /* The scratch memory that the functions below use: 0 if the image needs no padding. */
 size_t patches_scratch(const Patches *patches);
 
-/* An image with its padding: itself, or a copy in `scratch`. */
-const float *patches_pad(const Patches *patches, const float *image, float *scratch);
+/* Up to a group of images, one a row, with their padding: themselves, or copies in `scratch`. */
+const float *patches_pad(const Patches *patches, Matrix images, float *scratch);
 
-/* Zeroed memory in which to sum a padded image, and what moves that sum to `image`. */
-float *patches_sum_begin(const Patches *patches, float *image, float *scratch);
-void patches_sum_end(const Patches *patches, float *image, float *scratch);
+/* Zeroed memory in which to sum padded images, and what moves those sums to `images`. */
+float *patches_sum_begin(const Patches *patches, Matrix images, float *scratch);
+void patches_sum_end(const Patches *patches, Matrix images, float *scratch);
 
 /* How far into the padded image the last window reaches. */
 static inline size_t window_reach(WindowAxis axis)

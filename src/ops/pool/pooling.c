@@ -1,17 +1,7 @@
 #include "ops/pool/pooling.h"
 
-#include <string.h>
-
 #include "graph/autodiff.h"
 #include "graph/task.h"
-
-static Node *pooling_node(Graph *graph, const Op *op, Pooling pooling, Value *x)
-{
-    const Pooling *params = pool_copy(graph->pool, &pooling, sizeof pooling);
-    Node *node = graph_node(graph, op, BY_SAMPLES, params, VALUES(x));
-    node_batch_output(graph, node, pooled_shape(pooling, x->shape.rank));
-    return node;
-}
 
 static void max_pool(const Task *task)
 {
@@ -58,78 +48,40 @@ const Op op_max_pool = {
 
 Value *emit_max_pool(Graph *graph, Pooling pooling, Value *x)
 {
-    Node *node = pooling_node(graph, &op_max_pool, pooling, x);
-    Value *y = node->out[MAX_POOL_Y];
+    const Pooling *params = pool_copy(graph->pool, &pooling, sizeof pooling);
+    Node *node = graph_node(graph, &op_max_pool, BY_SAMPLES, params, VALUES(x));
+    Value *y = node_batch_output(graph, node, pooled_shape(pooling, x->shape.rank));
     if (x->wants_gradient)
         node_batch_output(graph, node, y->shape);
     return y;
 }
 
-/* The part of an image that one window covers. */
-typedef struct PoolRegion {
-    size_t first;         /* where its top left pixel begins */
-    size_t height, width; /* in pixels */
-    size_t stride;        /* from one of its rows to the next */
-    float share;          /* of each pixel in its mean */
-} PoolRegion;
+/* Average pooling and upsampling use the same two kernels, the other way round. */
+typedef struct SumPooling {
+    Pooling pooling;
+    bool mean;
+} SumPooling;
 
-static PoolRegion region_at(const Pooling *pooling, size_t place)
+static void sum_pool(const Task *task)
 {
-    size_t row = place / pooling->across.out, column = place % pooling->across.out;
-    size_t top = window_first(pooling->down, row), left = window_first(pooling->across, column);
-    PoolRegion region = {.first = (top * pooling->across.in + left) * pooling->channels,
-                         .height = window_end(pooling->down, row) - top,
-                         .width = window_end(pooling->across, column) - left,
-                         .stride = pooling->across.in * pooling->channels};
-    region.share = 1 / (float)(region.height * region.width);
-    return region;
-}
-
-/* A window's columns are summed first, into the scratch memory, so that no float sum is long. */
-static void average_pool(const Task *task)
-{
-    const Pooling *pooling = task->node->params;
+    const SumPooling *params = task->node->params;
     Matrix x = task_flat_in(task, OP_INPUT), y = task_flat_out(task, OP_OUTPUT);
-    const CenteredMatrix none = {0};
-    size_t channels = pooling->channels;
-    for (size_t i = 0; i < y.rows; i++) {
-        for (size_t place = 0; place < pooling->down.out * pooling->across.out; place++) {
-            PoolRegion region = region_at(pooling, place);
-            CenteredMatrix rows = {.block = {.data = matrix_row(x, i) + region.first,
-                                             .rows = region.height,
-                                             .columns = region.width * channels,
-                                             .stride = region.stride}};
-            task->kernels->column_sums(task->scratch, rows, none, 1, false);
-            CenteredMatrix pixels = {.block = matrix_dense(task->scratch, region.width, channels)};
-            float *mean = matrix_row(y, i) + place * channels;
-            task->kernels->column_sums(mean, pixels, none, region.share, false);
-        }
-    }
+    for (size_t i = 0; i < y.rows; i++)
+        task->kernels->sum_pool(&params->pooling, matrix_row(y, i), matrix_row(x, i), params->mean);
 }
 
-/* Each pixel gets its share of the gradient of every window that covers it. */
-static void average_unpool(const Task *task)
+static void sum_unpool(const Task *task)
 {
-    const Pooling *pooling = task->node->params;
-    Matrix dy = task_flat_in(task, OP_INPUT), dx = task_flat_out(task, OP_OUTPUT);
-    size_t channels = pooling->channels;
-    for (size_t i = 0; i < dx.rows; i++) {
-        memset(matrix_row(dx, i), 0, dx.columns * sizeof *dx.data);
-        for (size_t place = 0; place < pooling->down.out * pooling->across.out; place++) {
-            PoolRegion region = region_at(pooling, place);
-            ScaledRow share = {.offset = (uint32_t)(place * channels), .factor = region.share};
-            for (size_t row = 0; row < region.height; row++) {
-                float *pixels = matrix_row(dx, i) + region.first + row * region.stride;
-                task->kernels->add_scaled_rows(matrix_dense(pixels, region.width, channels),
-                                               matrix_row(dy, i), 0, &share, 1);
-            }
-        }
-    }
+    const SumPooling *params = task->node->params;
+    Matrix y = task_flat_in(task, OP_INPUT), x = task_flat_out(task, OP_OUTPUT);
+    for (size_t i = 0; i < y.rows; i++)
+        task->kernels->sum_unpool(&params->pooling, matrix_row(x, i), matrix_row(y, i),
+                                  params->mean);
 }
 
 static const Op op_average_unpool = {
     .name = "average_pool_gradient",
-    .run = average_unpool,
+    .run = sum_unpool,
     .inputs = {REQUIRED(SAMPLES)},
     .outputs = {REQUIRED(SAMPLES)},
 };
@@ -141,15 +93,55 @@ static void average_pool_backward(Graph *graph, const Node *node)
 
 static const Op op_average_pool = {
     .name = "average_pool",
-    .run = average_pool,
+    .run = sum_pool,
     .backward = average_pool_backward,
     .inputs = {REQUIRED(SAMPLES)},
     .outputs = {REQUIRED(SAMPLES)},
 };
 
+static const Op op_upsample_gradient = {
+    .name = "upsample_gradient",
+    .run = sum_pool,
+    .inputs = {REQUIRED(SAMPLES)},
+    .outputs = {REQUIRED(SAMPLES)},
+};
+
+static void upsample_backward(Graph *graph, const Node *node)
+{
+    emit_input_gradient(graph, node, &op_upsample_gradient, VALUES(node_dy(node)));
+}
+
+static const Op op_upsample = {
+    .name = "upsample",
+    .run = sum_unpool,
+    .backward = upsample_backward,
+    .inputs = {REQUIRED(SAMPLES)},
+    .outputs = {REQUIRED(SAMPLES)},
+};
+
+static Value *emit_sum(Graph *graph, const Op *op, SumPooling params, Value *x, Shape shape)
+{
+    const SumPooling *kept = pool_copy(graph->pool, &params, sizeof params);
+    return node_batch_output(graph, graph_node(graph, op, BY_SAMPLES, kept, VALUES(x)), shape);
+}
+
 Value *emit_average_pool(Graph *graph, Pooling pooling, Value *x)
 {
-    Node *node = pooling_node(graph, &op_average_pool, pooling, x);
-    node->scratch = size_min(pooling.across.size, pooling.across.in) * pooling.channels;
-    return node->out[OP_OUTPUT];
+    SumPooling params = {.pooling = pooling, .mean = true};
+    return emit_sum(graph, &op_average_pool, params, x, pooled_shape(pooling, x->shape.rank));
+}
+
+/* Windows that cut `large` pixels into `small` equal parts. */
+static WindowAxis equal_parts(size_t large, size_t small)
+{
+    return (WindowAxis){.in = large, .out = small, .size = large / small, .stride = large / small};
+}
+
+Value *emit_upsample(Graph *graph, Value *x, Shape shape)
+{
+    Shape large = shape_as_image(shape), small = shape_as_image(x->shape);
+    SumPooling params = {.pooling = {.down = equal_parts(large.dims[0], small.dims[0]),
+                                     .across = equal_parts(large.dims[1], small.dims[1]),
+                                     .channels = small.dims[2]}};
+    return emit_sum(graph, &op_upsample, params, x, shape);
 }

@@ -11,6 +11,9 @@ static inline Shape pooled_shape(Pooling pooling, size_t rank)
 Value *emit_max_pool(Graph *graph, Pooling pooling, Value *x);
 Value *emit_average_pool(Graph *graph, Pooling pooling, Value *x);
 
+/* Repeats each pixel, up to a `shape` whose sides are multiples of x's. */
+Value *emit_upsample(Graph *graph, Value *x, Shape shape);
+
 /* For fusions. The params of both ops are a Pooling. The winners, which exist only if x wants a
  * gradient, are DTYPE_U32 and shaped like y: the pixel that each maximum came from. */
 enum { MAX_POOL_Y, MAX_POOL_WINNERS };

@@ -7,8 +7,8 @@
 /* The same patches, but only those of the grid's top left corner. */
 static const Patches *crop(MemoryPool *pool, const Patches *all, size_t rows, size_t columns)
 {
-    uint32_t *place = pool_alloc(pool, rows * columns, sizeof *place);
-    uint32_t *slot = pool_alloc(pool, rows * columns, sizeof *slot);
+    uint32_t *place = pool_alloc(pool, all->group * rows * columns, sizeof *place);
+    uint32_t *slot = pool_alloc(pool, all->group * rows * columns, sizeof *slot);
     for (size_t i = 0; i < rows * columns; i++) {
         size_t in_grid = i / columns * all->shape.across.out + i % columns;
         place[i] = all->place[in_grid];
@@ -18,6 +18,8 @@ static const Patches *crop(MemoryPool *pool, const Patches *all, size_t rows, si
     some->places = rows * columns;
     some->place = place;
     some->slot = slot;
+    patches_repeat_for_group(some, place, conv_padded_size(all->shape));
+    patches_repeat_for_group(some, slot, all->places * all->shape.filters);
     return some;
 }
 

@@ -7,6 +7,8 @@
 #include "graph/cost.h"
 #include "ops/conv/conv.h"
 #include "ops/dense/transpose.h"
+#include "ops/elementwise/activation.h"
+#include "ops/pool/global_pooling.h"
 #include "ops/pool/pooling.h"
 #include "passes/fusion.h"
 
@@ -14,7 +16,7 @@
 enum { SPARSE_SOURCE, SPARSE_DY, SPARSE_WINNERS };
 
 /* One sample's pooled gradient, and the place in the grid that each element belongs to. Both are
- * [count, filters]. */
+ * [count, filters]. Without `place`, dy is the gradient of the whole grid. */
 typedef struct Winners {
     const float *dy;
     const uint32_t *place;
@@ -23,8 +25,9 @@ typedef struct Winners {
 
 static Winners winners_of(const Task *task, size_t sample)
 {
+    const Value *winners = task->node->in[SPARSE_WINNERS];
     return (Winners){.dy = matrix_row(task_flat_in(task, SPARSE_DY), sample),
-                     .place = task_indices(task, task->node->in[SPARSE_WINNERS], sample),
+                     .place = winners ? task_indices(task, winners, sample) : NULL,
                      .count = task->node->in[SPARSE_DY]->layout.rows};
 }
 
@@ -62,13 +65,13 @@ static void sparse_backward_weights(const Task *task)
     if (!task->accumulate)
         memset(gradient, 0, out->layout.size * sizeof *gradient);
     for (size_t sample = 0; sample < images.rows; sample++) {
-        const float *image = patches_pad(patches, matrix_row(images, sample), task->scratch);
+        const float *image = patches_pad(patches, matrix_rows(images, sample, 1), task->scratch);
         Winners winners = winners_of(task, sample);
         for (size_t filter = 0; filter < filters; filter++) {
             size_t count = 0;
-            for (size_t i = filter; i < winners.count * filters; i += filters) {
-                list[count] = (ScaledRow){.offset = patches->place[winners.place[i]],
-                                          .factor = winners.dy[i]};
+            for (size_t row = 0, i = filter; row < winners.count; row++, i += filters) {
+                size_t place = winners.place ? winners.place[i] : row;
+                list[count] = (ScaledRow){.offset = patches->place[place], .factor = winners.dy[i]};
                 count += winners.dy[i] != 0;
             }
             Matrix own = {.data = gradient + filter * patches->run,
@@ -109,7 +112,7 @@ static void sparse_backward_data(const Task *task)
     Matrix patch = {.rows = patches->runs, .columns = patches->run, .stride = run_stride(patches)};
     for (size_t sample = 0; sample < images.rows; sample++) {
         list_by_place(patches, winners_of(task, sample), lists, counts);
-        float *image = matrix_row(images, sample);
+        Matrix image = matrix_rows(images, sample, 1);
         float *sum = patches_sum_begin(patches, image, task->scratch);
         for (size_t place = 0; place < patches->places; place++) {
             if (!counts[place])
@@ -127,7 +130,9 @@ static const Op op_sparse_backward_weights = {
     .run = sparse_backward_weights,
     .inputs = {[SPARSE_SOURCE] = REQUIRED(SAMPLES),
                [SPARSE_DY] = REQUIRED(SAMPLES),
-               [SPARSE_WINNERS] = {.partition = PARTITION_SAMPLES, .dtype = DTYPE_U32}},
+               [SPARSE_WINNERS] = {.partition = PARTITION_SAMPLES,
+                                   .dtype = DTYPE_U32,
+                                   .optional = true}},
     .outputs = {REQUIRED(WHOLE)},
 };
 
@@ -145,13 +150,12 @@ static bool suits(const Node *conv, const Node *unpool)
 {
     const Patches *patches = conv->params;
     const Pooling *pooling = unpool->params;
-    WindowAxis down = pooling->down, across = pooling->across;
-    bool windows_overlap = down.size > down.stride || across.size > across.stride;
-    return !windows_overlap && patches->shape.dilation[1] == 1 &&
-           cost_favors_sparse_conv_gradients(patches->run, down.stride * across.stride);
+    size_t window = pooling->down.stride * pooling->across.stride;
+    return !windows_overlap(*pooling) && patches->shape.dilation[1] == 1 &&
+           cost_favors_sparse_conv_gradients(patches->run, window);
 }
 
-static void make_backward_weights_sparse(Graph *graph, Node *conv, const Node *unpool)
+static void make_backward_weights_sparse(Graph *graph, Node *conv, Value *dy, Value *winners)
 {
     const Patches *patches = conv->params;
     Value *gradient = conv->out[OP_OUTPUT];
@@ -162,9 +166,8 @@ static void make_backward_weights_sparse(Graph *graph, Node *conv, const Node *u
         total = graph_find_reader(graph, gradient, &op_sum_shards, OP_INPUT);
 
     graph_insert_before(graph, conv);
-    Node *sparse = graph_node(
-        graph, &op_sparse_backward_weights, BY_SAMPLES, patches,
-        VALUES(conv->in[CONV_DW_IMAGE], unpool->in[MAX_UNPOOL_DY], unpool->in[MAX_UNPOOL_WINNERS]));
+    Node *sparse = graph_node(graph, &op_sparse_backward_weights, BY_SAMPLES, patches,
+                              VALUES(conv->in[CONV_DW_IMAGE], dy, winners));
     sparse->scratch = scratch_floats(patches);
     Shape shape = SHAPE(patches->runs, patches->shape.filters, patches->run);
     Value *transposed =
@@ -198,11 +201,32 @@ static void apply(Graph *graph, Node *unpool)
         bool for_kernel = node->op == &op_conv_backward_weights && node->in[CONV_DW_GRID] == grid;
         bool for_image = node->op == &op_conv_backward_data && node->in[CONV_X] == grid;
         if (for_kernel && suits(node, unpool))
-            make_backward_weights_sparse(graph, node, unpool);
+            make_backward_weights_sparse(graph, node, unpool->in[MAX_UNPOOL_DY],
+                                         unpool->in[MAX_UNPOOL_WINNERS]);
         if (for_image && suits(node, unpool))
             make_backward_data_sparse(graph, node, unpool);
     }
 }
+
+/* Global max pooling keeps no winners, since ties share the gradient, so the grid is searched. The
+ * image's gradient is left to the gemm, which skips the zeros of its A. */
+static void apply_to_global_max(Graph *graph, Node *unpool)
+{
+    Value *grid = unpool->out[OP_OUTPUT];
+    const Node *relu = graph_find_reader(graph, grid, &op_relu_gradient, BACKWARD_DY);
+    if (relu)
+        grid = relu->out[OP_OUTPUT];
+    Node *conv = graph_find_reader(graph, grid, &op_conv_backward_weights, CONV_DW_GRID);
+    if (!conv)
+        return;
+    const Patches *patches = conv->params;
+    if (patches->shape.dilation[1] == 1 &&
+        cost_favors_searched_conv_gradient(patches->run, patches->places))
+        make_backward_weights_sparse(graph, conv, grid, NULL);
+}
+
+const Fusion fuse_conv_global_max = {
+    .name = "conv_global_max", .op = &op_global_max_gradient, .apply = apply_to_global_max};
 
 const Fusion fuse_conv_sparse_gradients = {
     .name = "conv_sparse_gradients", .op = &op_max_unpool, .apply = apply};

@@ -21,7 +21,7 @@ static void convolve_inside(Graph *graph, Node *conv, const Inset *inset)
 {
     ConvShape shape = ((const Patches *)conv->params)->shape;
     move_inside(inset, &shape.down, &shape.across);
-    const Patches *patches = patches_new(graph->pool, shape);
+    const Patches *patches = patches_new(graph, shape);
     conv->params = patches;
     conv->scratch = patches_scratch(patches);
 }

@@ -292,6 +292,20 @@ static void run_pooling(Trial *trial)
     trial->kernels->max_pool(&p, output(trial, out), NULL, x);
 }
 
+static void run_sum_pooling(Trial *trial)
+{
+    Pooling p = {.channels = pick(trial, 1, 40)};
+    p.down = any_window_axis(trial);
+    p.across = any_window_axis(trial);
+    if (!pick(trial, 0, 4)) /* longer than the kernel's bands */
+        p.across = (WindowAxis){.in = 70, .out = 2, .size = pick(trial, 30, 50), .stride = 20};
+    size_t in = p.down.in * p.across.in * p.channels, out = p.down.out * p.across.out * p.channels;
+    bool mean = pick(trial, 0, 1);
+    float *y = output(trial, out), *x = output(trial, in);
+    trial->kernels->sum_pool(&p, y, numbers(trial, in), mean);
+    trial->kernels->sum_unpool(&p, x, numbers(trial, out), mean);
+}
+
 static void run_maxima(Trial *trial)
 {
     size_t rows = pick(trial, 1, 70), columns = pick(trial, 1, pick(trial, 0, 9) ? 40 : 600);
@@ -386,6 +400,7 @@ MATCHES(softmax, 100, 1e-6)
 MATCHES(attention, 150, 5e-6)
 MATCHES(columns, 100, 2e-6)
 MATCHES(pooling, 200, 1e-6)
+MATCHES(sum_pooling, 100, 4e-6)
 MATCHES(maxima, 60, 1e-6)
 MATCHES(scaled_rows, 100, 1e-6)
 MATCHES(sums, 60, 1e-5)
@@ -416,6 +431,7 @@ int main(void)
         cmocka_unit_test(attention_kernels_match_the_reference),
         cmocka_unit_test(columns_kernels_match_the_reference),
         cmocka_unit_test(pooling_kernels_match_the_reference),
+        cmocka_unit_test(sum_pooling_kernels_match_the_reference),
         cmocka_unit_test(maxima_kernels_match_the_reference),
         cmocka_unit_test(scaled_rows_kernels_match_the_reference),
         cmocka_unit_test(sums_kernels_match_the_reference),

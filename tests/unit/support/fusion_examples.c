@@ -48,6 +48,9 @@ const FusionExample fusion_examples[] = {
      CONV("") "," CONV(
          ", padding: same, dilation_rate: [2, 1]") ", {type: MaxPooling2D, strides: 3}, Flatten",
      "SGD"},
+    /* The copies of a step tie. */
+    {"sparse_kernel_gradient", "[5, 23]",
+     "{type: UpSampling1D, size: 4}," CONV1D(", padding: causal") ", GlobalMaxPooling1D", "SGD"},
     /* Some windows lie wholly in the padding. */
     {"-pad", "[6, 5, 2]",
      CONV("") ", {type: ZeroPadding2D, padding: [[4, 0], [1, 5]]}," CONV(
