@@ -141,3 +141,11 @@ def test_a_fold_that_lacks_the_rare_class_draws_a_warning(cnet, random):
     arguments = ("train", "spec.yaml", "--epochs", "1", "--folds")
     assert "warning" not in cnet(*arguments, "2").stderr
     assert cnet(*arguments, "4").stderr.count("a fold has no sample of class 1") == 1
+
+
+def test_a_gap_in_a_target_is_not_sent_to_features(cnet, random):
+    x, y = random.normal(size=(2, ROWS))
+    init(cnet, {"x": x, "y": ["", *y[1:]]})
+    said = cnet("check", "spec.yaml").stderr
+    assert "row 2, column 2 ('y'): '' is a missing value" in said
+    assert "features" not in said

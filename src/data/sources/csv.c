@@ -15,8 +15,8 @@ enum { MAX_QUOTED = 80 }; /* bytes of a cell or a name in a message */
 
 #define FEATURES_HINT(type) "write features: {COLUMN: " type ", ...} in place of columns"
 
-/* How the feeds use a column. It may be both, or neither. */
-enum { USE_NUMBER = 1, USE_TEXT = 2 };
+/* How the feeds use a column. It may be in several ways, or in none. */
+enum { USE_NUMBER = 1, USE_TEXT = 2, USE_INPUT = 4 };
 
 /* Neighbouring columns that are read in the same way. */
 typedef struct ColumnRun {
@@ -45,6 +45,7 @@ static void plan_runs(DataSource *source, CsvReader *csv)
         for (size_t i = 0; i < columns->count; i++) {
             uses[columns->indices[i]] |=
                 source->feeds[f]->content == CONTENT_NUMBERS ? USE_NUMBER : USE_TEXT;
+            uses[columns->indices[i]] |= source->feeds[f]->port.is_target ? 0 : USE_INPUT;
             csv->is_contiguous[f] &= columns->indices[i] == columns->indices[0] + i;
         }
     }
@@ -169,7 +170,8 @@ static bool csv_next(const DataSource *source, SourceCursor *cursor, RawRecord *
     return true;
 }
 
-static const char *describe_bad_cell(Bytes cell, CellSpelling spelling, CsvCellKind column_kind)
+static const char *describe_bad_cell(Bytes cell, CellSpelling spelling, CsvCellKind column_kind,
+                                     bool is_input)
 {
     if (spelling == SPELLS_NUMBER)
         return "is too large for float32";
@@ -178,6 +180,9 @@ static const char *describe_bad_cell(Bytes cell, CellSpelling spelling, CsvCellK
                "\",\"";
     if (!cell.size && column_kind == CSV_EMPTY)
         return "is a missing value, and " EMPTY_COLUMN;
+    if (cell_is_missing(cell) && !is_input)
+        return "is a missing value; fill it in or remove the row, or in training leave out such "
+               "rows with data.pipeline.skip_corrupt: true";
     if (cell_is_missing(cell))
         return "is a missing value; fill it in, or leave out the row or the column (in training, "
                "data.pipeline.skip_corrupt: true leaves out such rows); for gaps in an "
@@ -188,8 +193,8 @@ static const char *describe_bad_cell(Bytes cell, CellSpelling spelling, CsvCellK
            "input " FEATURES_HINT("Category");
 }
 
-static bool read_number(const CsvLayout *layout, size_t column, Bytes cell, float *out,
-                        Error *error)
+static bool read_number(const CsvLayout *layout, size_t column, bool is_input, Bytes cell,
+                        float *out, Error *error)
 {
     CellNumber number = cell_parse_number(cell, layout->dialect.decimal);
     *out = (float)number.value;
@@ -197,7 +202,7 @@ static bool read_number(const CsvLayout *layout, size_t column, Bytes cell, floa
         return true;
     error_set(error, STATUS_DATA, "'%.*s' %s", (int)size_min(cell.size, MAX_QUOTED),
               (const char *)cell.data,
-              describe_bad_cell(cell, number.spelling, layout->kinds[column]));
+              describe_bad_cell(cell, number.spelling, layout->kinds[column], is_input));
     name_column(layout, column, error);
     return false;
 }
@@ -212,7 +217,7 @@ static bool read_numbers(const CsvLayout *layout, CsvCells *cells, ColumnRun run
         if (i == end)
             break;
         Bytes cell = csv_cell(cells, scratch);
-        if (!read_number(layout, i, cell, &numbers[i], error))
+        if (!read_number(layout, i, run.uses & USE_INPUT, cell, &numbers[i], error))
             return false;
     }
     return true;
