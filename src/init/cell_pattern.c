@@ -11,7 +11,7 @@
 static const char *const signs[] = {"$", "€", "£", "¥", "₹", "%"};
 
 static const char *const formats[] = {
-    "%d/%m/%y", "%m/%d/%y",       "%d.%m.%y",       "%d-%m-%y", "%m-%d-%y", "%d-%b-%y",
+    "%d/%m/%y", "%m/%d/%y",       "%d.%m.%y",       "%d-%m-%y", "%m-%d-%y", "%y-%m-%d", "%d-%b-%y",
     "%d %b %y", "%d/%m/%y %H:%M", "%m/%d/%y %H:%M", "%H:%M:%S", "%H:%M",    "%I:%M %p",
 };
 
@@ -74,7 +74,6 @@ bool cell_pattern_has_rival_formats(const CellPattern *pattern)
 
 bool cell_pattern_groups_thousands(const CellPattern *pattern)
 {
-    if (!pattern->unclear || pattern->is_broken || pattern->has_fractions)
-        return false;
-    return pattern->unclear < pattern->count || strstr(CURRENCIES, pattern->unit);
+    bool is_money = pattern->unit && strstr(CURRENCIES, pattern->unit);
+    return is_money && pattern->unclear && !pattern->is_broken && !pattern->has_fractions;
 }

@@ -24,5 +24,5 @@ const char *cell_pattern_format(const CellPattern *pattern);
 
 bool cell_pattern_has_rival_formats(const CellPattern *pattern);
 
-/* Whether the unclear numbers are sums of money, or stand among whole numbers. */
+/* Whether there are unclear numbers, among whole sums of money. */
 bool cell_pattern_groups_thousands(const CellPattern *pattern);

@@ -160,7 +160,7 @@ static ColumnGuess guess_by_pattern(MemoryPool *pool, const TableProfile *table,
     guess.use = COLUMN_DATE;
     guess.feature = pool_printf(pool, "{type: Date, format: \"%s\"}", cell_pattern_format(pattern));
     if (cell_pattern_has_rival_formats(pattern))
-        return left_out(guess, FLAW_UNUSABLE, "no date shows if the day or the month is first");
+        return left_out(guess, FLAW_UNUSABLE, "no date shows the order of its parts");
     return guess;
 }
 

@@ -1,5 +1,7 @@
 #include "init/table.h"
 
+#include <math.h>
+
 #include "base/os/path.h"
 #include "base/text/hint.h"
 #include "data/sources/registry.h"
@@ -73,7 +75,8 @@ static bool groups_thousands(const TableProfile *table)
     bool found = false;
     for (const ColumnProfile *column = table->columns;
          column < table->columns + table->layout.width; column++) {
-        if (column->unclear && (!column->numbers || column->has_fractions))
+        bool has_hundreds = column->numbers && fmax(column->greatest, -column->least) >= 100;
+        if (column->unclear && (!has_hundreds || column->has_fractions))
             return false;
         found |= column->unclear || cell_pattern_groups_thousands(&column->pattern);
     }
@@ -87,6 +90,10 @@ static bool read_train(Draft *draft, const char *path, TableProfile *train, Erro
     if (!groups_thousands(train))
         return true;
     char mark = train->layout.dialect.decimal.symbol;
+    notice_note(draft->notices,
+                "%s: numbers such as 1%c234 are taken to be thousands; if they are not, change "
+                "decimal in the spec",
+                path, mark == ',' ? '.' : ',');
     table_profile_free(train);
     return read_train_as(draft, path, (CsvOptions){.decimal = mark ? mark : '.'}, train, error);
 }

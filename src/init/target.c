@@ -170,7 +170,8 @@ bool target_choose(const Draft *draft, const TargetValues *values, const char *w
         return true;
     if (is_full(values) || (distinct > FEW_CLASSES && !values_repeat(values)))
         return refuse_classes(values, what, error);
-    if (values->words && values->words < values->numbers)
+    bool has_stray = values->words && !strpbrk(values->first_word.text, "0123456789"); /* not 3+ */
+    if (has_stray && values->words < values->numbers)
         notice_warn(draft->notices,
                     "%s has '%s' among its numbers, and that is taken as a class; if it stands for "
                     "a gap, empty those cells",

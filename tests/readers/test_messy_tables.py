@@ -59,6 +59,14 @@ def test_units_and_thousands_are_read_as_amounts(cnet, random):
     assert "row 3, column 'weight': '5 g'" in cnet("predict", "--x", "later.csv", status=3).stderr
 
 
+def test_three_decimals_are_not_taken_for_thousands(cnet, random):
+    x, y = random.normal(size=(2, ROWS))
+    rates = [f"1,{i:03}" if i % 10 else "2" for i in range(ROWS)]
+    data, said = init(cnet, {"x": x, "rate": rates, "y": y})
+    assert "decimal" not in data["train"]["x"]
+    assert "left out of the inputs: rate" in said
+
+
 def test_short_years_and_times_get_a_format(cnet, random):
     hours = random.integers(0, 9000, ROWS)
     times = [datetime.datetime(2020, 1, 1) + datetime.timedelta(hours=int(n)) for n in hours]
@@ -66,6 +74,7 @@ def test_short_years_and_times_get_a_format(cnet, random):
         "sold": [f"{time:%m/%d/%y %H:%M}" for time in times],
         "opens": [f"{time:%H:%M}" for time in times],
         "unclear": [f"0{i % 9 + 1}/0{i % 7 + 1}/24" for i in range(ROWS)],
+        "either_end": [f"{time:%y-%m}-{i % 28 + 1}" for i, time in enumerate(times)],
         "y": random.normal(size=ROWS),
     }
     data, said = init(cnet, columns)
@@ -73,7 +82,7 @@ def test_short_years_and_times_get_a_format(cnet, random):
         "sold": {"type": "Date", "format": "%m/%d/%y %H:%M"},
         "opens": {"type": "Date", "format": "%H:%M"},
     }
-    assert "left out of the inputs: unclear" in said
+    assert "left out of the inputs: unclear, either_end;" in said
     assert_is_standardised(encoded(cnet)[:, 0], hours)
 
 
