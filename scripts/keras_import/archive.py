@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from . import attention
 from .catalog import Options
 from .components import is_custom, snake_case
-from .layers import STATE, weight_roles
+from .layers import STATE, is_trainable, weight_roles
 from .problems import UnreadableError
 
 # The names of the nested models around a layer, then its own.
@@ -85,6 +85,7 @@ class Archive:
             kind, address = layer["class_name"], (*outer, name_of(layer))
             path = f"{group}{container}/{snake_case(kind)}" + (f"_{seen[kind]}" * bool(seen[kind]))
             seen[kind] += 1
+            path += "/layer" * (kind == "TimeDistributed")
             if is_model(layer):
                 yield from self.paths(layer, address, path + "/")
             elif kind == attention.KIND:
@@ -122,7 +123,8 @@ class Archive:
             more = self.partition(inner, address)
             trainable += more[0]
             frozen += more[1]
-        return (trainable, frozen) if config.get("trainable", True) else ([], trainable + frozen)
+        learns = is_trainable(layer["class_name"], config)
+        return (trainable, frozen) if learns else ([], trainable + frozen)
 
 
 def check_count(address: Address, wanted: int, found: int) -> None:

@@ -121,6 +121,9 @@ LAYERS: Family = {
     "ZeroPadding1D": {"padding": 1},
     "ZeroPadding2D": {"padding": 1},
 }
+# What TimeDistributed can wrap.
+STEPWISE = {"Activation", "BatchNormalization", "Dense", "Dropout", "GaussianNoise", "LeakyReLU"}
+STEPWISE |= {"LayerNormalization", "ReLU", "Softmax"}
 MERGES = {"Add", "Average", "Concatenate", "Dot", "Multiply", "Subtract"}
 # The functions of keras.ops that are saved under a layer's name, and can stand for that layer.
 OPS = {"Add", "Concatenate", "Multiply", "Reshape", "Softmax", "Subtract"}

@@ -14,7 +14,7 @@ from .problems import Problems
 PAIRS = {"kernel_size", "strides", "dilation_rate", "pool_size", "size"}
 LISTS = {"axis", "boundaries", "factor", "height_factor", "width_factor", "mean", "variance"}
 LISTS |= PAIRS | {"noise_shape", "renorm_clipping", "target_shape", "values"}
-LISTS |= {"alpha", "axes", "label_weights", "output_shape", "thresholds"}
+LISTS |= {"alpha", "axes", "dims", "label_weights", "output_shape", "thresholds"}
 WEIGHT_FAMILIES = "initializer", "regularizer", "constraint"
 
 

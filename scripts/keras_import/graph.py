@@ -1,14 +1,14 @@
 """From Keras's nested models and their calls to one flat list of layers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from . import attention, catalog
+from . import attention, catalog, masks
 from .archive import Address, Archive, is_model, name_of
 from .catalog import Options
 from .components import Translator, describe, plain
-from .layers import is_op, layer_options, output_rank, weight_roles, why_unsupported
+from .layers import is_op, is_trainable, layer_options, output_rank, weight_roles, why_unsupported
 from .problems import Problems, UnreadableError
 
 OWN_WEIGHTS = "and in cnet each layer has its own weights"
@@ -25,6 +25,7 @@ class Layer:
     options: Options = field(default_factory=dict)
     roles: list[str] = field(default_factory=list)
     name: str = ""  # in the spec
+    mask: masks.Mask = field(default_factory=masks.Mask)  # followed only for Keras 3
 
 
 @dataclass
@@ -82,6 +83,37 @@ def split_call(call: Any) -> tuple[Any, Options]:
     if isinstance(first, dict):
         return call, split_call(list(first.values()))[1]
     return call, first[3] if len(first) > 3 else {}
+
+
+def find_mask_ops(config: Options) -> dict[str, Options]:
+    """The ops of a model, by name, whose results are only ever passed on as masks."""
+    layers = {name_of(layer): layer for layer in config["layers"]}
+    waiting = [end.layer for end in references(config["output_layers"])]
+    while waiting:
+        for call in layers.pop(waiting.pop(), {}).get("inbound_nodes", []):
+            arguments, keywords = split_call(call)
+            others = [keywords[key] for key in keywords.keys() - masks.KEYWORDS]
+            waiting += [reference.layer for reference in references([arguments, others])]
+    known = masks.OPS | masks.SHAPE_OPS
+    return {name: op for name, op in layers.items() if op["class_name"] in known}
+
+
+def origins_of(
+    nest: Any, ops: dict[str, Options], look_up: Callable[[Reference], Layer | None]
+) -> frozenset[masks.Origin]:
+    """What the masks in `nest` are made from. One that no such op makes has an origin of None."""
+    found: set[masks.Origin] = set()
+    for reference in references(nest):
+        op = ops.get(reference.layer)
+        if not op:
+            found.add((None, 0))
+        elif op["class_name"] not in masks.SHAPE_OPS:
+            arguments = split_call(op["inbound_nodes"][0])[0]
+            if op["class_name"] == "NotEqual" and isinstance(arguments[-1], int | float):
+                found.add((look_up(next(references(arguments))), plain(arguments[-1])))
+            else:
+                found |= origins_of(arguments, ops, look_up)
+    return frozenset(found)
 
 
 def batch_shape(config: Options) -> Any:
@@ -150,7 +182,10 @@ class Flattener:
             return found[min(reference.output, len(found) - 1)] if found else None
 
         waiting = []
+        mask_ops = find_mask_ops(config) if self.version >= 3 else {}
         for layer in config["layers"]:
+            if name_of(layer) in mask_ops:
+                continue
             self.check_sharing(layer, scope)
             waiting += [(layer, index) for index in range(calls[name_of(layer)])]
         while waiting:
@@ -167,6 +202,10 @@ class Flattener:
                 if len(found) < len(wanted):
                     blocked.append((layer, index))
                     continue
+                implied = {source.mask.origins for source in found}
+                for key in keywords.keys() & masks.KEYWORDS:
+                    if origins_of(keywords[key], mask_ops, look_up) in implied:
+                        keywords[key] = None
                 outputs = self.call(called, found, self.enter(layer, keywords, scope))
                 done[name_of(layer), index] = outputs
                 if is_model(layer) and calls[name_of(layer)] > 1:  # refused; either numbering
@@ -221,13 +260,15 @@ class Flattener:
             owner = self.owners.setdefault(identity, address)
             if owner != address:
                 translator.refuse(f"it is shared with '{'/'.join(owner)}', {OWN_WEIGHTS}")
-        frozen = bool(layer.roles) and not (scope.trainable and config.get("trainable", True))
+        frozen = bool(layer.roles) and not (scope.trainable and is_trainable(kind, config))
         if frozen and self.version >= 3:  # it leaves out a frozen layer's penalties
             config = {key: config[key] for key in config if not key.endswith("_regularizer")}
         layer.options = layer_options(kind, config, ranks[0], self.version, translator)
         if frozen:
             layer.options["trainable"] = False
         check_call(layer, scope.training, translator)
+        if self.version >= 3:
+            follow_mask(layer, config, translator)
         self.layers.append(layer)
         return [layer]
 
@@ -257,11 +298,19 @@ def check_call(layer: Layer, training: bool | None, translator: Translator) -> N
     if layer.rank and layer.rank - 1 > catalog.MAX_RANK:
         translator.refuse(f"its output has more than {catalog.MAX_RANK} axes a sample")
     learning = kind == "BatchNormalization" and layer.options.get("trainable", True)
-    drops = kind == "Dropout" or "dropout" in layer.options
+    drops = "Dropout" in kind or "dropout" in layer.options
     if training is not None and (learning or drops or kind.startswith("Random")):
         replace(translator, training_only=not training).refuse(
             f"cnet cannot call a layer with training={training}"
         )
+
+
+def follow_mask(layer: Layer, config: Options, translator: Translator) -> None:
+    source, given = layer.sources[0], [source.mask for source in layer.sources]
+    masks.check_use(layer.kind, given, translator)
+    layer.mask = masks.made(layer.kind, config, source) or masks.passed_on(
+        layer.kind, "/".join(layer.address), given, (source.rank, layer.rank), config.get("axis")
+    )
 
 
 def check_outputs(outputs: list[Layer], problems: Problems) -> None:
@@ -271,6 +320,8 @@ def check_outputs(outputs: list[Layer], problems: Problems) -> None:
             problems.refuse(where, "it is an input; pass it through Activation('linear')")
         elif output in outputs[:index] and output.kind in catalog.LAYERS:
             problems.refuse(where, "it is an output twice")
+        elif output.mask.dispute:
+            problems.refuse(where, output.mask.dispute, training_only=True)
 
 
 def give_names(graph: Graph) -> None:

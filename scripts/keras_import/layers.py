@@ -1,5 +1,7 @@
 """One layer: its options in a spec, its weights, and the rank of its output."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from . import attention, catalog
@@ -15,6 +17,8 @@ CONVOLUTIONS = {"Conv1D": 3, "Conv1DTranspose": 3, "Conv2D": 4, "Conv2DTranspose
 
 def weight_roles(kind: str, config: Options) -> list[str]:
     """The layer's weights, in the order in which Keras saves them."""
+    if kind == "TimeDistributed":
+        return weight_roles(config["layer"]["class_name"], config["layer"]["config"])
     if kind == "Dense" or kind in CONVOLUTIONS:
         return ["kernel", "bias"] if config.get("use_bias", True) else ["kernel"]
     if kind in ("Embedding", "PositionEmbedding"):
@@ -37,6 +41,8 @@ def output_rank(kind: str, config: Options, ranks: list[int | None]) -> int | No
     """Ranks count the batch. None is one that a refused layer hides."""
     if kind == "Flatten" or (kind.startswith("Global") and not config.get("keepdims")):
         return 2
+    if kind == "RepeatVector":
+        return 3
     if kind == "Reshape" and "target_shape" in config:
         return 1 + len(plain(config["target_shape"]))
     if not ranks or None in ranks:
@@ -46,6 +52,11 @@ def output_rank(kind: str, config: Options, ranks: list[int | None]) -> int | No
     if kind == "Dot":
         return max(sum(rank or 0 for rank in ranks) - 3, 2)
     return max(rank or 0 for rank in ranks) + (kind == "Embedding")
+
+
+def is_trainable(kind: str, config: Options) -> bool:
+    inner = config["layer"]["config"] if kind == "TimeDistributed" else {}
+    return bool(config.get("trainable", True) and inner.get("trainable", True))
 
 
 def is_op(saved: Options) -> bool:
@@ -104,10 +115,32 @@ def spell_out_norm_axes(kind: str, config: Options) -> None:
             config[key] = saved | {"config": inner | {"axis": [*range(ranks.get(role, features))]}}
 
 
+def wrapped_layer(
+    saved: Options, rank: int | None, version: int, translator: Translator
+) -> Options:
+    """The layer in a TimeDistributed, whose own input has that rank."""
+    kind = saved["class_name"]
+    if is_custom(saved) or kind not in catalog.STEPWISE:
+        translator.refuse(f"in cnet, TimeDistributed cannot wrap {kind}")
+        return {}
+    options = layer_options(kind, saved["config"], rank and rank - 1, version, translator)
+    if options.keys() & {"axis", "noise_shape"}:
+        translator.refuse("in cnet, the layer in a TimeDistributed works on the last axis alone")
+    if kind == "BatchNormalization" and version >= 3:
+        replace(translator, training_only=True).refuse(
+            "Keras 3 takes the statistics of each step apart, and cnet those of all together"
+        )
+    if kind == "BatchNormalization" and rank != 3:
+        options["fused"] = False
+    return {"type": kind, **options}
+
+
 def layer_options(
     kind: str, saved: Options, rank: int | None, version: int, translator: Translator
 ) -> Options:
     """`rank` is that of the layer's input, and `version` Keras's major one."""
+    if kind == "TimeDistributed":
+        return {"layer": wrapped_layer(saved["layer"], rank, version, translator)}
     config = {key: plain(value) for key, value in saved.items()}
     if kind == attention.KIND:
         attention.simplify_attention(config, rank, translator)

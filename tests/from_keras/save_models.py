@@ -94,6 +94,17 @@ def series() -> Case:
     return model, {"frames": normal(5, 4, 2)}, {"peaks": normal(3)}
 
 
+def padded() -> Case:
+    words = keras.Input((4,), name="words")
+    x = layers.SpatialDropout1D(0.2)(layers.Embedding(5, 3, mask_zero=True)(words))
+    x = layers.Add()([x, layers.TimeDistributed(layers.Dense(3, "tanh"))(x)])
+    x = layers.RepeatVector(2)(layers.GlobalAveragePooling1D()(x))
+    model = keras.Model(words, layers.Permute((2, 1), name="turned")(x))
+    lengths = np.arange(ROWS)[:, None] % 4 + 1
+    ids = random.integers(1, 5, (ROWS, 4)) * (np.arange(4) < lengths)
+    return model, {"words": ids.astype("f4")}, {"turned": normal(3, 2)}
+
+
 def branches() -> Case:
     """Three inputs and two outputs, and nested models whose layers' names clash."""
     image = keras.Input((6, 6, 2), name="image")
@@ -196,7 +207,7 @@ def record(case: Case, stem: Path) -> None:
 
 def main() -> None:
     folder = Path(sys.argv[2]) if len(sys.argv) > 2 else Path(__file__).parent
-    for make in classifier, decoder, branches, series, transformer:
+    for make in classifier, decoder, branches, series, transformer, padded:
         keras.backend.clear_session()
         keras.utils.set_random_seed(1)
         record(make(), folder / f"keras{VERSION}-{make.__name__}")

@@ -87,6 +87,32 @@ def test_it_predicts_and_scores_as_keras_did(cnet, convert, saved, model):
         assert cnet.json("eval", weights, *x, *y)["loss"] == pytest.approx(loss, rel=1e-5)
 
 
+@pytest.mark.parametrize("saved", SAVED)
+def test_masks_are_carried_over(cnet, convert, saved):
+    path = MODELS / saved.format("padded")
+    convert(path)
+    assert_predicts_as_keras(cnet, f"{path.stem}.safetensors", path.stem)
+
+
+@pytest.mark.parametrize(
+    ("kind", "change", "reason"),
+    [
+        ("Embedding", lambda layer: layer["config"].update(mask_zero=False), "with mask="),
+        ("Add", lambda layer: layer.update(class_name="Multiply"), "values that are masked"),
+        (
+            "SpatialDropout1D",
+            lambda layer: layer.update(class_name="Rescaling", config={"scale": 2}),
+            "Keras 3 passes a mask through",
+        ),
+    ],
+)
+def test_masks_that_keras_3_treats_otherwise_are_refused(convert, tmp_path, kind, change, reason):
+    def edit(model):
+        change(next(layer for layer in model["config"]["layers"] if layer["class_name"] == kind))
+
+    assert reason in convert(edited(tmp_path, edit, "keras3-padded.keras"), status=2)
+
+
 def test_the_spec_trains_once_its_data_is_uncommented(cnet, convert):
     stem = "keras3-branches"
     convert(MODELS / f"{stem}.keras")

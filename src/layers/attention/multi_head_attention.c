@@ -278,6 +278,7 @@ const LayerType layer_multi_head_attention = {
     .prefix = "multi_head_attention",
     .optional_inputs = 2,
     .keeps_mask = true,
+    .uses_mask = true,
     .build = build,
     .lower = lower,
     .onnx = to_onnx,
