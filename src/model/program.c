@@ -64,12 +64,16 @@ static Value *keep(Value *value)
     return value;
 }
 
-static Value *fetch(const Lowering *lowering, const Layer *layer, bool raw)
+static Value *fetch(const Lowering *lowering, const Layer *layer, ProgramRequest request)
 {
     Graph *graph = &lowering->program->graph;
-    Value *value = lower(lowering, layer)->outputs[0];
+    const LayerCall *call = lower(lowering, layer);
+    if (request.fetches_masks)
+        return keep(call->mask);
+    if (request.fetches_raw)
+        return keep(call->outputs[0]);
     graph->layer = layer;
-    return keep(raw ? value : emit_unstandardize(graph, value, layer->standardization));
+    return keep(emit_unstandardize(graph, call->outputs[0], layer->standardization));
 }
 
 static Value *feed_target(const Lowering *lowering, const Objective *objective, size_t index)
@@ -216,7 +220,7 @@ Program *program_compile(MemoryPool *pool, const Model *model, const Objective *
         .calls = pool_alloc(pool, model->layer_count, sizeof(LayerCall)),
     };
     for (size_t i = 0; i < request.fetches.count; i++)
-        program->fetched[i] = fetch(&lowering, request.fetches.items[i], request.fetches_raw);
+        program->fetched[i] = fetch(&lowering, request.fetches.items[i], request);
     if (request.mode >= MODE_SCORE)
         add_scores(&lowering, objective);
     verify(program, "lowering");

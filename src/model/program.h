@@ -34,6 +34,7 @@ typedef struct ProgramRequest {
     Layers fetches;
     /* Fetch a standardized output as later layers read it, rather than in its targets' units. */
     bool fetches_raw;
+    bool fetches_masks;         /* in place of the outputs, which must all have one */
     const Clipping *clipping;   /* for MODE_TRAIN */
     const Averaging *averaging; /* likewise; may be null */
     /* Size tiles for this machine's cache. The last bits of results may then differ from machine to

@@ -52,6 +52,28 @@ scores_are() {
     json_holds '.losses == [1, 5, 0]'
 }
 
+@test "standardize and balanced class weights go by the steps that count" {
+    # The targets 2, 2, 2 and 6 have a variance of 3 about their mean, which is predicted.
+    succeeds train spec.yaml --json --set 'data.train.y={path: y.idx, standardize: true}' \
+        --set model.layers.1.bias_initializer=zeros --set 'metrics=[mse]'
+    json_holds '.history.mse[0] - 3 | fabs < 1e-5'
+    # A row weighs 1 on average, and each has a loss of log 2.
+    { idx_header 8 3 3 && bytes 0 1 1 1 0 0 0 0 0; } >y.idx
+    succeeds train spec.yaml --json --set fit.class_weight=balanced --set model.layers.1.units=2 \
+        --set 'loss={type: SparseCategoricalCrossentropy, from_logits: true}' --set 'metrics=[]'
+    json_holds '.history.loss[0] - (2 | log) | fabs < 1e-6'
+}
+
+@test "a cached output does not stand in for one that has a mask" {
+    succeeds train spec.yaml --set "model.layers=[$WORDS, GlobalAveragePooling1D,
+        {type: RepeatVector, n: 3}, {type: Dense, units: 1}]"
+    succeeds predict --x x.idx
+    local plain=$output
+    succeeds predict --x x.idx --fetch words --cache cache
+    succeeds predict --x x.idx --cache cache
+    equal "$output" "$plain"
+}
+
 @test "the mean of folds is scored with the mask" {
     succeeds train spec.yaml --folds 3 --set data.validation=null --json
     succeeds eval "$(json .run_dir)" --json

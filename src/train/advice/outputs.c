@@ -271,7 +271,7 @@ static bool review_target_need(const Head *head, const Score *score, const Expec
         warn_of_no_classes(head, score);
         return true;
     case NEEDS_NO_ZEROS:
-        if (!head->targets->zeros)
+        if (!head->targets->zeros || head->layer->masked)
             return false;
         review_warn(head->review, subject_of(head, score), place_of(score),
                     "%s divides by the targets, and some of those of '%s' are 0; use mae",
@@ -401,9 +401,10 @@ static void review_head(const Head *head)
     const Objective *objective = &head->review->network->objective;
     review_targets(head);
     bool is_wrong = review_score(head, head->loss);
-    if (!is_wrong)
+    bool knows_range = !head->layer->masked; /* the summary takes in the targets at padding */
+    if (!is_wrong && knows_range)
         is_wrong = review_reach(head);
-    if (!is_wrong)
+    if (!is_wrong && knows_range)
         review_size(head);
     for (size_t i = head->review->model->output_count; i < objective->score_count; i++)
         if (objective->scores[i].output == head->index && objective->scores[i].part == 0)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text/hint.h"
+#include "train/setup/masked_targets.h"
 
 static const Field weights_field = {
     .name = "class_weight",
@@ -73,7 +74,10 @@ static bool balance(const Network *network, Dataset *train, float *weights, Erro
     size_t classes = count_classes(target_of(network));
     ClassCensus census = {.target = target_of(network),
                           .sizes = memory_new(classes, sizeof(size_t))};
-    bool ok = dataset_visit_target(train, network->model.input_count, count_sample, &census, error);
+    const Model *model = &network->model;
+    bool ok = model->outputs[0]->masked
+                  ? visit_masked_targets(network, train, 0, count_sample, &census, error)
+                  : dataset_visit_target(train, model->input_count, count_sample, &census, error);
     double rows = 0, present = 0;
     for (size_t i = 0; i < classes; i++) {
         rows += (double)census.sizes[i];

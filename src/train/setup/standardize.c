@@ -1,5 +1,7 @@
 #include "train/setup/standardize.h"
 
+#include "train/setup/masked_targets.h"
+
 /* Welford's running moments, for each unit of a target's last axis. */
 typedef struct UnitMoments {
     size_t units; /* fewer than the output has, if it is a window with its rows end to end */
@@ -63,7 +65,11 @@ static bool measure(Trainer *trainer, size_t column, Error *error)
         .mean = pool_alloc(&scratch, units, sizeof(double)),
         .squares = pool_alloc(&scratch, units, sizeof(double)),
     };
-    bool ok = dataset_visit_target_rows(trainer->train, column, add_sample, &moments, error);
+    size_t output = column - network->model.input_count;
+    Dataset *train = trainer->train;
+    bool ok = network->model.outputs[output]->masked
+                  ? visit_masked_targets(network, train, output, add_sample, &moments, error)
+                  : dataset_visit_target_rows(train, column, add_sample, &moments, error);
     if (ok) {
         warn_of_coarse_units(port, &moments, trainer->notices);
         decoding_set_standardization(network->decoding, port,
