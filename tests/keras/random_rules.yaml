@@ -42,7 +42,9 @@ other: [{type: LayerNormalization, axis_: [{all: [1, 2, 3]}, {all: [2, 3]}, {all
   {type: Reshape, target_shape: [{all: [-1, 1..4]}, {all: [1..4, -1]}, {all: [2..5, 2..5, -1]}]},
   [{type: Rescaling, scale: [0.5, -2], offset_: 0.4},
    {type: Normalization, mean: 0.3, variance: 2, axis_: null, invert_: true}]]
-any: [$dense, $dense, $dense, $bn, $join, $other, $other]
+reshaping: [{type: Permute, dims: [{all: [2, 1]}, {all: [2, 3, 1]}, {all: [1, 3, 2]}]},
+  {type: RepeatVector, n: 1..5}, {type: [SpatialDropout1D, SpatialDropout2D], rate: 0}]
+any: [$dense, $dense, $dense, $bn, $join, $other, $other, $reshaping]
 on_images: [$conv, $conv, $conv, $pool, $pool, $bn, $join, $any, [{type: [GlobalAvgPool2D,
   GlobalMaxPool2D], keepdims_: true}, {type: UpSampling2D, size_: $pair, interpolation: [nearest,
   bilinear]}], [{type: ZeroPadding2D, padding_: $margins}, {type: Cropping2D, cropping: $margins}]]
@@ -59,7 +61,8 @@ along_steps: [$conv1d, $conv1d, $conv1d, $attention, $attention,
   {type: [GlobalAvgPool1D, GlobalMaxPool1D], keepdims_: true}, [{type: UpSampling1D, size_: 1..3},
   {type: ZeroPadding1D, padding_: $ends}, {type: Cropping1D, cropping_: $ends}]]
 embedding: {type: Embedding, input_dim: 9..30, output_dim: $width, embeddings_regularizer_: $reg,
-  embeddings_constraint_: $limit}
+  embeddings_constraint_: $limit, mask_zero: [true, false]}
+masking: {type: Masking, mask_value_: -1}
 entropy: {reduction_: [sum, sum_over_batch_size], from_logits_: true}
 loss: [{type: SparseCategoricalCrossentropy, +: $entropy},
   {type: CategoricalCrossentropy, label_smoothing_: 0.2, +: $entropy},
