@@ -12,7 +12,7 @@ _cnet() {
         elif [[ $before == --split ]]; then
             words="test validation train"
         elif [[ $before == --task ]]; then
-            words="classify regress"
+            words="classify regress forecast"
         elif [[ $before == --mode ]]; then
             words="min max"
         elif [[ $command == help ]]; then

@@ -16,7 +16,7 @@ for line in ${(f)"$($cnet $words[2] --help 2>/dev/null)"}; do
     [[ $line =~ '^  (-., )?(--[a-z-]+)( [A-Z][^ ]*)? +(.*)' ]] || continue
     case $match[2]$match[3] in
     (--split*) action=':split:(test validation train)' ;;
-    (--task*) action=':task:(classify regress)' ;;
+    (--task*) action=':task:(classify regress forecast)' ;;
     (*' DIR' | *' RUN' | *' SWEEP') action=':folder:_files -/' ;;
     (*' FILE') action=':file:_files' ;;
     (*' '*) action=":${match[3]# }: " ;;

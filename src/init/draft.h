@@ -4,7 +4,7 @@
 
 #include "base/shape.h"
 
-typedef enum InitTask { INIT_GUESS, INIT_CLASSIFY, INIT_REGRESS } InitTask;
+typedef enum InitTask { INIT_GUESS, INIT_CLASSIFY, INIT_REGRESS, INIT_FORECAST } InitTask;
 
 typedef struct InitRequest {
     const char *data;

@@ -34,6 +34,11 @@ static bool draft_data(Draft *draft, Error *error)
     if (!source_identify(&source, error))
         return false;
     const char *path = source.files[0], *format = source.format->name;
+    if (draft->request.task == INIT_FORECAST && !text_equal(format, "CSV"))
+        return fail(error, STATUS_USAGE,
+                    "%s: --task forecast needs a table; for an array, write the spec as "
+                    "cnet-sequences(7) shows",
+                    source.path);
     if (source.file_count == 1 && path_is_folder(path))
         return draft_folder(draft, path, error);
     if (text_equal(format, "npz"))
@@ -55,6 +60,7 @@ bool init_draft(Draft *draft, Error *error)
     draft_line(draft, NULL, "# Written by cnet init. These are guesses: change any that is wrong.");
     if (!draft_data(draft, error))
         return false;
-    recipe_write(draft);
+    if (draft->request.task != INIT_FORECAST)
+        recipe_write(draft);
     return true;
 }

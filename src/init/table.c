@@ -5,6 +5,7 @@
 #include "base/os/path.h"
 #include "base/text/hint.h"
 #include "data/sources/registry.h"
+#include "init/forecast.h"
 #include "init/table_inputs.h"
 #include "init/table_targets.h"
 
@@ -61,7 +62,7 @@ static bool read_train_as(Draft *draft, const char *path, CsvOptions options, Ta
 {
     if (!table_profile_open(draft->pool, path, options, train, error))
         return false;
-    if (!draft->request.target_count)
+    if (!draft->request.target_count && draft->request.task != INIT_FORECAST)
         return ask_for_target(train, error);
     bool found = find_targets(draft, train, error);
     if (!found && !train->layout.names)
@@ -182,7 +183,9 @@ bool table_draft(Draft *draft, const char *path, Error *error)
     bool ok = read_train(draft, path, &train, error);
     if (ok && draft->request.test)
         ok = read_test(draft, &train, &test, error);
-    if (ok)
+    if (ok && draft->request.task == INIT_FORECAST)
+        ok = forecast_draft(draft, &train, draft->request.test ? &test : NULL, error);
+    else if (ok)
         ok = write_data(draft, &train, draft->request.test ? &test : NULL, error);
     table_profile_free(&train);
     table_profile_free(&test);

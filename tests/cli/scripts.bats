@@ -132,6 +132,13 @@ only_whole_files_without() {
     [[ ! -e data/mnist ]]
 }
 
+@test "fetch-data takes any data set that has checksums, and only its files" {
+    echo 'To be' >"a mirror/input.txt"
+    echo "$(sha256sum <"a mirror/input.txt" | cut -d ' ' -f 1)  tinyshakespeare/input.txt" >>scripts/lib/datasets.sha256
+    expect_exit 0 scripts/fetch-data tinyshakespeare
+    equal "$(cat data/*/*)" 'To be'
+}
+
 @test "fetch-data refuses an unknown data set, and a mirror that is no URL" {
     expect_exit 2 scripts/fetch-data cifar
     stderr_has fashion-mnist

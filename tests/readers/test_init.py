@@ -205,7 +205,7 @@ def test_only_force_replaces_a_file_and_never_the_data(cnet, random):
         ("--target same", 3, "the same in every sample"),
         ("--target name", 3, "too many for classes"),
         ("--target name --task regress", 3, "--task classify"),
-        ("--target height --task forecast", 2, "classify or regress"),
+        ("--target height --task cluster", 2, "classify, regress or forecast"),
         ("--target height", 3, "no column to learn from"),
     ],
 )

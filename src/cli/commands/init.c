@@ -18,7 +18,7 @@ static const Option options[] = {
      .help = "what to predict: a name, or an index from 0; may be repeated"},
     {OPTION("test", InitArguments, test, TEXT), "FILE", .help = "the test data"},
     {OPTION("task", InitArguments, task, TEXT), "TASK",
-     .help = "classify or regress (default: by the target's values)"},
+     .help = "classify, regress or forecast (default: by the target's values)"},
     {OPTION("output", InitArguments, output, TEXT), "FILE", .letter = 'o',
      .help = "write the spec there, in place of standard output"},
     {OPTION("force", InitArguments, force, FLAG), .help = "replace that file if it exists"},
@@ -33,8 +33,11 @@ static bool read_task(const char *name, InitTask *task, Error *error)
         *task = INIT_CLASSIFY;
     else if (text_equal(name, "regress"))
         *task = INIT_REGRESS;
+    else if (text_equal(name, "forecast"))
+        *task = INIT_FORECAST;
     else
-        return fail(error, STATUS_USAGE, "--task must be classify or regress, not '%s'", name);
+        return fail(error, STATUS_USAGE, "--task must be classify, regress or forecast, not '%s'",
+                    name);
     return true;
 }
 
