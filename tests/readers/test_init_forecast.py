@@ -25,7 +25,7 @@ def forecast(cnet, *options):
     """Trains the spec as it stands, and returns its forecast past the last row."""
     cnet("init", "series.csv", "--task", "forecast", "-o", "spec.yaml", *options)
     cnet("check", "spec.yaml", "--strict")
-    cnet("train", "spec.yaml", "--epochs", "40")
+    cnet("train", "spec.yaml", "--epochs", "100")
     *_, last = csv.DictReader(io.StringIO(cnet("predict", "--x", "series.csv").stdout))
     return {name: float(value) for name, value in last.items()}
 
