@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from . import attention
 from .catalog import Options
 from .components import is_custom, snake_case
-from .layers import STATE, is_trainable, weight_roles
+from .layers import STATE, is_trainable, weight_groups, weight_roles
 from .problems import UnreadableError
 
 # The names of the nested models around a layer, then its own.
@@ -91,10 +91,11 @@ class Archive:
             elif kind == attention.KIND:
                 for role in weight_roles(kind, layer["config"]):
                     yield address, role, f"{path}/{attention.attention_path(role, self.version)}"
-            elif roles := weight_roles(kind, layer["config"]):
-                check_count(address, len(roles), len(self.find(f"{path}/vars")))
+                continue
+            for inner, roles in weight_groups(kind, layer["config"]).items():
+                check_count(address, len(roles), len(self.find(f"{path}/{inner}")))
                 for index, role in enumerate(roles):
-                    yield address, role, f"{path}/vars/{index}"
+                    yield address, role, f"{path}/{inner}/{index}"
 
     def legacy_paths(self) -> Iterator[tuple[Address, str, str]]:
         """An .h5 file has one list for each outermost layer, with the trainable weights first."""
@@ -106,8 +107,9 @@ class Archive:
             names = listed(self.find(group).attrs, "weight_names")
             check_count((name_of(layer),), len(trainable + frozen), len(names))
             for (address, role), name in zip(trainable + frozen, names, strict=True):
+                own_name = role.removeprefix("forward_").removeprefix("backward_")
                 inner = "_".join(name.split("/")[-2:])  # as for attention's query/kernel
-                if not name.rpartition("/")[2].startswith(role) and not inner.startswith(role):
+                if not name.rpartition("/")[2].startswith(own_name) and not inner.startswith(role):
                     raise UnreadableError(f"has {name} where a {role} should be; {RESAVE}")
                 yield address, role, f"{group}/{name}"
 

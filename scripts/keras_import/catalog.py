@@ -41,6 +41,16 @@ NORMALIZING = {
     **weight("gamma", "ones"),
 }
 WARPING = {"fill_mode": "reflect", "interpolation": "bilinear", "fill_value": 0, "seed": None}
+RECURRENT = {
+    "units": REQUIRED,
+    **AFFINE,
+    "activation": "tanh",
+    **weight("recurrent", "orthogonal"),
+    **dict.fromkeys(["return_sequences", "go_backwards", "zero_output_for_mask"], False),
+    "dropout": 0,
+    "recurrent_dropout": 0,
+}
+GATED = {**RECURRENT, "recurrent_activation": "sigmoid"}
 
 LAYERS: Family = {
     "Activation": {"activation": REQUIRED},
@@ -58,6 +68,7 @@ LAYERS: Family = {
         "renorm_momentum": 0.99,
         "fused": True,
     },
+    "Bidirectional": {"layer": REQUIRED, "merge_mode": "concat", "backward_layer": None},
     "Concatenate": {"axis": -1},
     "Conv1D": CONVOLUTION,
     "Conv1DTranspose": CONVOLUTION,
@@ -80,8 +91,10 @@ LAYERS: Family = {
     "GlobalAveragePooling2D": {"keepdims": False},
     "GlobalMaxPooling1D": {"keepdims": False},
     "GlobalMaxPooling2D": {"keepdims": False},
+    "GRU": {**GATED, "reset_after": True},
     "LayerNormalization": NORMALIZING,
     "LeakyReLU": {"alpha": 0.3},
+    "LSTM": {**GATED, "unit_forget_bias": True},
     "Masking": {"mask_value": 0},
     "MaxPooling1D": POOLING,
     "MaxPooling2D": POOLING,
@@ -111,6 +124,7 @@ LAYERS: Family = {
     "RepeatVector": {"n": REQUIRED},
     "Rescaling": {"scale": REQUIRED, "offset": 0},
     "Reshape": {"target_shape": REQUIRED},
+    "SimpleRNN": RECURRENT,
     "Softmax": {"axis": -1},
     "SpatialDropout1D": {"rate": REQUIRED, "seed": None},
     "SpatialDropout2D": {"rate": REQUIRED, "seed": None},
@@ -218,6 +232,7 @@ INITIALIZERS: Family = {
     },
     "Constant": {"value": 0},
     "Ones": {},
+    "Orthogonal": {"gain": 1, "seed": None},
     "RandomNormal": {"mean": 0, "stddev": 0.05, "seed": None},
     "RandomUniform": {"minval": -0.05, "maxval": 0.05, "seed": None},
     "TruncatedNormal": {"mean": 0, "stddev": 0.05, "seed": None},
@@ -262,6 +277,7 @@ CHOICES = {
     "padding": ["valid", "same"],
     "reduction": ["auto", "sum"],
 }
+CHOICES["recurrent_activation"] = CHOICES["activation"]
 
 # Options that cnet lacks, each with the value at which it does nothing. Any other must be off:
 # null or false.

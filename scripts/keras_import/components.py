@@ -157,6 +157,7 @@ class Translator:
             kind, config = find_class(family, saved), None
         else:
             kind, config = saved["class_name"].removeprefix("Custom>"), saved["config"]
+            kind = kind.removesuffix("Initializer")  # as early versions of Keras 3 call Orthogonal
             if kind == "VarianceScaling":
                 kind, config = name_variance_scaling(config)
         known = catalog.FAMILIES[family]

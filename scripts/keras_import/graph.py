@@ -298,7 +298,8 @@ def check_call(layer: Layer, training: bool | None, translator: Translator) -> N
     if layer.rank and layer.rank - 1 > catalog.MAX_RANK:
         translator.refuse(f"its output has more than {catalog.MAX_RANK} axes a sample")
     learning = kind == "BatchNormalization" and layer.options.get("trainable", True)
-    drops = "Dropout" in kind or "dropout" in layer.options
+    cell = layer.options.get("layer", layer.options)
+    drops = "Dropout" in kind or "dropout" in cell or "recurrent_dropout" in cell
     if training is not None and (learning or drops or kind.startswith("Random")):
         replace(translator, training_only=not training).refuse(
             f"cnet cannot call a layer with training={training}"

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from . import attention, catalog
+from . import attention, catalog, recurrent
 from .catalog import Options
 from .components import Translator, describe, is_custom, plain, snake_case
 
@@ -21,6 +21,8 @@ def weight_roles(kind: str, config: Options) -> list[str]:
         return weight_roles(config["layer"]["class_name"], config["layer"]["config"])
     if kind == "Dense" or kind in CONVOLUTIONS:
         return ["kernel", "bias"] if config.get("use_bias", True) else ["kernel"]
+    if kind in recurrent.KINDS:
+        return [role for roles in recurrent.weight_groups(kind, config).values() for role in roles]
     if kind in ("Embedding", "PositionEmbedding"):
         return ["embeddings"]
     if kind == attention.KIND:
@@ -37,6 +39,14 @@ def weight_roles(kind: str, config: Options) -> list[str]:
     return roles
 
 
+def weight_groups(kind: str, config: Options) -> dict[str, list[str]]:
+    """The same, by the group within the layer's own that a .keras file keeps them in."""
+    if kind in recurrent.KINDS:
+        return recurrent.weight_groups(kind, config)
+    roles = weight_roles(kind, config)
+    return {"vars": roles} if roles else {}
+
+
 def output_rank(kind: str, config: Options, ranks: list[int | None]) -> int | None:
     """Ranks count the batch. None is one that a refused layer hides."""
     if kind == "Flatten" or (kind.startswith("Global") and not config.get("keepdims")):
@@ -45,6 +55,8 @@ def output_rank(kind: str, config: Options, ranks: list[int | None]) -> int | No
         return 3
     if kind == "Reshape" and "target_shape" in config:
         return 1 + len(plain(config["target_shape"]))
+    if kind in recurrent.KINDS:
+        return recurrent.output_rank(kind, config)
     if not ranks or None in ranks:
         return None
     if kind == attention.KIND and isinstance(shape := plain(config.get("output_shape")), list):
@@ -108,6 +120,7 @@ def spell_out_norm_axes(kind: str, config: Options) -> None:
     listed = config.get("axis")
     features = len(listed) if isinstance(listed, list) else 1
     ranks = {"kernel": CONVOLUTIONS.get(kind, 2), "embeddings": 2, "bias": 1}
+    ranks |= {"recurrent": 2, "bias": 2 if config.get("reset_after") else 1}
     for key, saved in config.items():
         role, _, part = key.partition("_")
         inner = saved.get("config") if isinstance(saved, dict) else None
@@ -142,6 +155,10 @@ def layer_options(
     if kind == "TimeDistributed":
         return {"layer": wrapped_layer(saved["layer"], rank, version, translator)}
     config = {key: plain(value) for key, value in saved.items()}
+    if kind in recurrent.KINDS:
+        for direction in recurrent.directions(kind, config).values():
+            spell_out_norm_axes(kind, direction)
+        return recurrent.layer_options(kind, config, translator)
     if kind == attention.KIND:
         attention.simplify_attention(config, rank, translator)
     else:

@@ -105,9 +105,10 @@ static size_t assign_stages(Graph *graph)
 
 static size_t choose_tile(const Graph *graph, const Stage *stage)
 {
-    size_t sample_floats = 1, weight_floats = 0;
+    size_t sample_floats = 1, weight_floats = 0, least = 0;
     for (size_t n = stage->by_features; n < stage->count; n++) {
         const Node *node = stage->nodes[n];
+        least = size_max(least, node->least_tile);
         for (size_t i = 0; i < node->out_count; i++)
             if (node->out[i] && node->out[i]->storage == STORAGE_BATCH)
                 sample_floats = size_add(sample_floats, node->out[i]->layout.size);
@@ -115,7 +116,8 @@ static size_t choose_tile(const Graph *graph, const Stage *stage)
             if (node->in[i] && node->in[i]->storage != STORAGE_BATCH)
                 weight_floats = size_add(weight_floats, node->in[i]->layout.size);
     }
-    return cost_tile_samples(graph, sample_floats, weight_floats);
+    least = size_min(least, divide_up(graph->batch_size, graph->shards));
+    return size_max(cost_tile_samples(graph, sample_floats, weight_floats), least);
 }
 
 /* Appends to stage `index` those of `nodes` that belong to it and are split so. */

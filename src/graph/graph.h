@@ -49,10 +49,11 @@ struct Node {
     /* An optional operand that is missing is null, also beyond the counts. */
     Value **in, *out[OP_MAX_OPERANDS];
     size_t in_count, out_count;
-    bool relu;      /* apply it to OP_OUTPUT */
-    bool long_sum;  /* see node_gradient_sum */
-    size_t scratch; /* floats that each shard needs while it runs */
-    double flops;   /* for a full batch; only matrix products count */
+    bool relu;         /* apply it to OP_OUTPUT */
+    bool long_sum;     /* see node_gradient_sum */
+    size_t scratch;    /* floats that each shard needs while it runs */
+    size_t least_tile; /* samples that it needs together to run at full speed */
+    double flops;      /* for a full batch; only matrix products count */
     const Layer *layer;
     Phase phase;
     size_t stage; /* set by the plan */

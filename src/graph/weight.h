@@ -40,6 +40,7 @@ typedef struct Weight {
     bool is_matrix; /* the B of a gemm, so the kernels may want it packed */
     /* If set, the weight starts as this function of what its initializer draws. */
     float (*start)(float drawn);
+    Span ones; /* columns that start as 1, whatever the initializer */
 
     /* Filled in by the model. */
     const Layer *layer;

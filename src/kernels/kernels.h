@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/text/text.h"
+#include "kernels/cells.h"
 
 /* GEMM reads its B a panel at a time. A panel is this many adjacent columns, of every row. */
 enum { PANEL = 16 };
@@ -96,6 +97,7 @@ typedef struct BnDenseGradient {
 } BnDenseGradient;
 
 typedef enum ActivationFn {
+    FN_LINEAR,
     FN_RELU,
     FN_SIGMOID,
     FN_TANH,
@@ -115,6 +117,19 @@ static inline bool activation_slope_from_output(ActivationFn function)
 {
     return function != FN_GELU && function != FN_SOFTPLUS && function != FN_SWISH;
 }
+
+/* One step of a recurrent cell (cells.h), on a row for each sample. Going back, each matrix holds
+ * gradients: the gates' are written, and those of h and c are taken back to before the step, except
+ * for what passes through the recurrent products. */
+typedef struct CellStep {
+    CellStage stage;
+    ActivationFn activation, recurrent_activation;
+    Matrix state, carry; /* [rows, units], changed in place */
+    /* The two parts of the gates, [rows, gates * units]. Their gradients are equal but for
+     * CELL_GRU, so the other stages write only the input's. */
+    Matrix input, recurrent;
+    float *const *slopes; /* [slopes * units] for each row; null at inference */
+} CellStep;
 
 /* A matrix read with `center` [columns] subtracted from each row. A null center is zero. */
 typedef struct CenteredMatrix {
@@ -288,6 +303,8 @@ typedef struct Kernels {
     void (*activation)(ActivationFn function, Matrix y, Matrix x);
     /* dx = dy * f'. `at` is the activation's output or input: see activation_slope_from_output. */
     void (*activation_backward)(ActivationFn function, Matrix dx, Matrix dy, Matrix at);
+    void (*cell)(const CellStep *step);
+    void (*cell_backward)(const CellStep *step);
 
     /* Over one row, which is not empty. y may be x or null, and dx = y (dy - <dy, y>) may be dy. */
     SoftmaxScale (*softmax)(float *y, const float *x, size_t count);

@@ -72,6 +72,8 @@ struct Layer {
     bool adapts;           /* its weights mean, variance and count are measured before training */
     List moved_targets;    /* the names of the outputs whose targets it moves with its input */
 
+    const char *not_in_onnx; /* if set, the part of it that has no form in ONNX */
+
     /* Of an output that learns standardized targets, once the data or a checkpoint has said how. */
     const Standardization *standardization;
 };

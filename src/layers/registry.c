@@ -36,6 +36,10 @@
     X(layer_time_distributed) \
     X(layer_position_embedding) \
     X(layer_multi_head_attention) \
+    X(layer_simple_rnn) \
+    X(layer_gru) \
+    X(layer_lstm) \
+    X(layer_bidirectional) \
     X(layer_activation) \
     X(layer_relu) \
     X(layer_leaky_relu) \

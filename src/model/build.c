@@ -3,6 +3,7 @@
 
 #include "layers/registry.h"
 #include "layers/weights/constraints.h"
+#include "layers/weights/initializers.h"
 #include "layers/weights/regularizers.h"
 #include "model/targets.h"
 
@@ -264,7 +265,7 @@ static bool adopt_weight(Model *model, const Layer *layer, Weight *weight, bool 
     POOL_PUSH(layer->pool, model->weights, model->weight_count, weight);
     if (!within_limit(layer, weight->role, weight->shape, weight->layout.size, error))
         return false;
-    return constraint_resolve(weight, error);
+    return initializer_check(weight, error) && constraint_resolve(weight, error);
 }
 
 static bool shape_layer(Model *model, Layer *layer, bool packed, Error *error)

@@ -52,6 +52,8 @@ bool model_to_onnx(MemoryPool *pool, const Model *model, const char *name, Bytes
             continue;
         if (layer->type && !layer->type->onnx)
             return fail_layer(error, layer, NULL, "%s has no form in ONNX", layer_type_name(layer));
+        if (layer->not_in_onnx)
+            return fail_layer(error, layer, NULL, "ONNX has no form for %s", layer->not_in_onnx);
         results[i] = add_layer(pool, onnx, layer, results);
     }
     for (size_t i = 0; i < model->output_count; i++) {

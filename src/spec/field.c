@@ -282,7 +282,8 @@ static bool takes_none(const Field *field)
 {
     bool collection = field->kind == FIELD_LIST || field->kind == FIELD_MAP;
     bool offers_none = field->kind == FIELD_CHOICE && text_equal(field->choices[0], "none");
-    return field->fallback && (collection || offers_none || text_equal(field->fallback, "null"));
+    return field->fallback && (collection || field->null_is_first || offers_none ||
+                               text_equal(field->fallback, "null"));
 }
 
 bool field_takes_null(const Field *field)

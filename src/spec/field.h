@@ -103,6 +103,7 @@ struct Field {
     FieldKind kind;
     const char *fallback; /* the default, as YAML; "null" also allows null; null if required */
     bool null_is_default; /* as where Keras's signature says None but means a value */
+    bool null_is_first;   /* CHOICE: null means the first choice, though the default is another */
     const char *help;     /* a phrase in lower case, with no full stop */
     Range range;          /* INT, NUMBER, PAIR, SINGLE */
     bool is_path;         /* TEXT: a ~ at its start is the home folder */

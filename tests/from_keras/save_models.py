@@ -105,6 +105,22 @@ def padded() -> Case:
     return model, {"words": ids.astype("f4")}, {"turned": normal(3, 2)}
 
 
+def memory() -> Case:
+    backward = layers.SimpleRNN(2, "relu", use_bias=False, return_sequences=True, go_backwards=True)
+    model = keras.Sequential(
+        [
+            keras.Input((5, 2), name="steps"),
+            layers.Bidirectional(layers.LSTM(2, return_sequences=True, dropout=0.1), "sum"),
+            layers.GRU(3, return_sequences=True, reset_after=False, go_backwards=True),
+            layers.Bidirectional(
+                layers.GRU(2, return_sequences=True, recurrent_dropout=0.2), backward_layer=backward
+            ),
+            layers.LSTM(2, "linear", name="last"),
+        ]
+    )
+    return model, {"steps": normal(5, 2)}, {"last": normal(2)}
+
+
 def branches() -> Case:
     """Three inputs and two outputs, and nested models whose layers' names clash."""
     image = keras.Input((6, 6, 2), name="image")
@@ -207,7 +223,7 @@ def record(case: Case, stem: Path) -> None:
 
 def main() -> None:
     folder = Path(sys.argv[2]) if len(sys.argv) > 2 else Path(__file__).parent
-    for make in classifier, decoder, branches, series, transformer, padded:
+    for make in classifier, decoder, branches, series, transformer, padded, memory:
         keras.backend.clear_session()
         keras.utils.set_random_seed(1)
         record(make(), folder / f"keras{VERSION}-{make.__name__}")

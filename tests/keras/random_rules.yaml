@@ -53,9 +53,15 @@ margins: [$ends, {all: [{all: [0..3, 0..2]}, {all: [0..2, 0..3]}]}]
 conv1d: {filters: $depth, kernel_size: 1..5, activation: $act, ++: $learnt, +: [
   {type: Conv1D, padding: [valid, same, causal], +: [{strides_: 2..4}, {dilation_rate: 1..3}]},
   {type: Conv1DTranspose, padding: [valid, same], strides_: 2..3}]}
+cell: {units: [1..19, $width], return_sequences: [true, true, false], go_backwards_: true, use_bias_: false,
+  activation_: [relu, linear, elu, swish], kernel_regularizer_: $reg, recurrent_regularizer_: $reg,
+  recurrent_constraint_: $limit, +: [{type: SimpleRNN}, {type: LSTM, recurrent_activation_: tanh},
+  {type: GRU, reset_after: [true, false]}]}
+recurrent: {trainable_: [true, false], +: [$cell, {+: $cell, zero_output_for_mask_: true},
+  {type: Bidirectional, layer: $cell, merge_mode_: [sum, mul, ave]}]}
 attention: {type: MultiHeadAttention, num_heads: 1..4, key_dim: 1..20, value_dim_: 1..20,
   output_shape_: $width, use_causal_mask: [true, false], +: $learnt}
-along_steps: [$conv1d, $conv1d, $conv1d, $attention, $attention,
+along_steps: [$conv1d, $conv1d, $conv1d, $attention, $attention, $recurrent, $recurrent, $recurrent,
   {type: PositionEmbedding, sequence_length: 30..50},
   {type: [MaxPool1D, AvgPool1D], pool_size_: 1..5, strides_: 1..4, padding_: same},
   {type: [GlobalAvgPool1D, GlobalMaxPool1D], keepdims_: true}, [{type: UpSampling1D, size_: 1..3},

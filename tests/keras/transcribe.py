@@ -136,10 +136,18 @@ def build(spec: Spec, eager: bool = False) -> Any:
     return model
 
 
+def direction(layer: Any, weight: Any) -> str:
+    """What comes before the role of a weight in a Bidirectional."""
+    if not isinstance(layer, keras.layers.Bidirectional):
+        return ""
+    return "forward_" if any(weight is w for w in layer.forward_layer.weights) else "backward_"
+
+
 def variables(model: Any) -> dict[str, Any]:
     """The weights, under the names that they have in a checkpoint."""
     return {
-        f"{layer.name}/{join_projection(weight.name).split('/')[-1].split(':')[0]}": weight
+        f"{layer.name}/{direction(layer, weight)}"
+        f"{join_projection(weight.name).split('/')[-1].split(':')[0]}": weight
         for layer in model.layers
         for weight in layer.weights
     }

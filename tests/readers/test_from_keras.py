@@ -75,13 +75,15 @@ def edited(folder, change, name="keras3-classifier.keras"):
 
 
 @pytest.mark.parametrize("saved", SAVED)
-@pytest.mark.parametrize("model", ["classifier", "decoder", "branches", "series", "transformer"])
+@pytest.mark.parametrize(
+    "model", ["classifier", "decoder", "branches", "series", "transformer", "memory"]
+)
 def test_it_predicts_and_scores_as_keras_did(cnet, convert, saved, model):
     path = MODELS / saved.format(model)
     convert(path)
     weights = f"{path.stem}.safetensors"
     assert_predicts_as_keras(cnet, weights, path.stem)
-    if model not in ("decoder", "series", "transformer"):  # which were never compiled
+    if model not in ("decoder", "series", "transformer", "memory"):  # which were never compiled
         x, y = (as_options(side, recorded(cnet, path.stem, side)) for side in "xy")
         loss = np.load(path.with_suffix(".npz"))["loss"]
         assert cnet.json("eval", weights, *x, *y)["loss"] == pytest.approx(loss, rel=1e-5)
@@ -146,7 +148,6 @@ def test_all_that_cnet_lacks_is_named_at_once(convert, tmp_path, saved):
     for pattern in [
         "'sequence'.*--input-shape",
         "'twice'.*shared",
-        "'memory'.*GRU",
         "'code'.*Lambda",
         "'grouped'.*groups=2",
         "'odd'.*activity_regularizer",
@@ -175,7 +176,7 @@ def test_inference_leaves_out_only_what_training_needs(cnet, convert):
     assert "--inference" in convert(path, status=2)
     assert "left out: loss: cnet has no loss poisson" in convert(path, "--inference")
     assert_predicts_as_keras(cnet, "edited.safetensors", "keras3-classifier")
-    assert "GRU" in convert(MODELS / "keras3-refused.keras", "--inference", status=2)
+    assert "Lambda" in convert(MODELS / "keras3-refused.keras", "--inference", status=2)
 
 
 def test_an_open_shape_is_given_on_the_command_line(cnet, convert):

@@ -120,6 +120,21 @@ void onnx_set_text(Onnx *onnx, const char *name, const char *text)
     add_attribute(onnx, name, ONNX__ATTRIBUTE__KIND__STRING)->text = pool_text(onnx->pool, text);
 }
 
+void onnx_set_floats(Onnx *onnx, const char *name, const float *numbers, size_t count)
+{
+    Onnx__Attribute *attribute = add_attribute(onnx, name, ONNX__ATTRIBUTE__KIND__FLOATS);
+    attribute->n_numbers = count;
+    attribute->numbers = pool_copy(onnx->pool, numbers, count * sizeof *numbers);
+}
+
+void onnx_set_texts(Onnx *onnx, const char *name, const char *const *texts, size_t count)
+{
+    Onnx__Attribute *attribute = add_attribute(onnx, name, ONNX__ATTRIBUTE__KIND__STRINGS);
+    for (size_t i = 0; i < count; i++)
+        POOL_PUSH(onnx->pool, attribute->texts, attribute->n_texts,
+                  pool_text(onnx->pool, texts[i]));
+}
+
 /* `data` is in the pool already. */
 static OnnxValue *add_constant(Onnx *onnx, const char *what, int element, Shape shape, void *data)
 {

@@ -58,6 +58,8 @@ void onnx_set_float(Onnx *onnx, const char *name, double number);
 void onnx_set_int(Onnx *onnx, const char *name, int64_t integer);
 void onnx_set_ints(Onnx *onnx, const char *name, OnnxIntegers integers);
 void onnx_set_text(Onnx *onnx, const char *name, const char *text);
+void onnx_set_floats(Onnx *onnx, const char *name, const float *numbers, size_t count);
+void onnx_set_texts(Onnx *onnx, const char *name, const char *const *texts, size_t count);
 
 /* Constants, which are copied. */
 OnnxValue *onnx_scalar(Onnx *onnx, double number);

@@ -73,6 +73,8 @@ SPECIALIZED Vec normal_cdf(Vec x, Vec gaussian)
 SPECIALIZED Vec activation_at(ActivationFn fn, Vec x)
 {
     switch (fn) {
+    case FN_LINEAR:
+        return x;
     case FN_RELU:
         return vec_max(vec_zero(), x);
     case FN_SIGMOID:
@@ -98,6 +100,8 @@ SPECIALIZED Vec activation_at(ActivationFn fn, Vec x)
 SPECIALIZED Vec activation_backward_at(ActivationFn fn, Vec dy, Vec at)
 {
     switch (fn) {
+    case FN_LINEAR:
+        return dy;
     case FN_RELU:
         return vec_select(at > 0, dy, vec_zero());
     case FN_SIGMOID:

@@ -3,6 +3,7 @@
 
 #include "kernels/simd/activations.h"
 #include "kernels/simd/attention.h"
+#include "kernels/simd/cells.h"
 #include "kernels/simd/columns.h"
 #include "kernels/simd/elementwise.h"
 #include "kernels/simd/pooling.h"
@@ -18,4 +19,5 @@
     .column_maxima_backward = column_maxima_backward, .add_scaled_rows = add_scaled_rows,   \
     .dot = dot, .sum_magnitudes = sum_magnitudes, .gradient_squares = gradient_squares,     \
     .update = update, .softmax = softmax, .softmax_backward = softmax_backward,             \
-    .attention = attention, .attention_backward = attention_backward
+    .attention = attention, .attention_backward = attention_backward, .cell = cell,         \
+    .cell_backward = cell_backward

@@ -1,15 +1,22 @@
 #include "layers/weights/initializers.h"
 
 #include "base/random.h"
+#include "layers/weights/orthogonal.h"
 
 /* The standard deviation of a standard normal that is redrawn beyond +-2. */
 #define TRUNCATED_STDDEV 0.87962566103423978
 
-typedef enum DrawKind { DRAW_NONE, DRAW_UNIFORM, DRAW_NORMAL, DRAW_TRUNCATED } DrawKind;
+typedef enum DrawKind {
+    DRAW_NONE,
+    DRAW_UNIFORM,
+    DRAW_NORMAL,
+    DRAW_TRUNCATED,
+    DRAW_ORTHOGONAL
+} DrawKind;
 
 /* Shared by the whole family, each member of which reads a few. */
 typedef struct InitializerOptions {
-    double value, mean, stddev, minval, maxval;
+    double value, mean, stddev, minval, maxval, gain;
     long seed;
 } InitializerOptions;
 
@@ -50,6 +57,12 @@ static const Field uniform_fields[] = {
     {0},
 };
 
+static const Field orthogonal_fields[] = {
+    {FIELD(InitializerOptions, gain, NUMBER), .fallback = "1", .help = "multiplies the matrix"},
+    SEED_FIELD,
+    {0},
+};
+
 /* clang-format off */
 #define INITIALIZER(NAME, ALIASES, HELP, FIELDS, ...) \
     &(const InitializerType){ \
@@ -83,6 +96,9 @@ const Family initializer_family = {
             INITIALIZER("TruncatedNormal", "truncated_normal",
                         "Normal, redrawn beyond two standard deviations.", normal_fields,
                         .distribution = DRAW_TRUNCATED),
+            INITIALIZER("Orthogonal", "orthogonal",
+                        "A random matrix with orthonormal rows, or columns if those are fewer.",
+                        orthogonal_fields, .distribution = DRAW_ORTHOGONAL),
             INITIALIZER("Constant", "constant", "One value throughout.", constant_fields,
                         .base = 0),
             INITIALIZER("Zeros", "zeros zero", "Zero throughout.", NULL, .base = 0),
@@ -117,6 +133,33 @@ static double scale_of(const InitializerType *type, const InitializerOptions *op
     return type->distribution == DRAW_UNIFORM ? sqrt(3) * stddev : stddev / TRUNCATED_STDDEV;
 }
 
+static void draw_elements(const Weight *weight, const InitializerType *type, Random *random)
+{
+    const InitializerOptions *options = weight->options.initializer.options;
+    double scale = scale_of(type, options, weight->shape);
+    double center =
+        type->base + options->value + options->mean + (options->minval + options->maxval) / 2;
+    for (size_t row = 0; row < weight->layout.rows; row++) {
+        for (size_t column = 0; column < weight->layout.columns; column++) {
+            float value = (float)(center + scale * draw(type->distribution, random));
+            weight->data[layout_at(&weight->layout, row, column)] =
+                weight->start ? weight->start(value) : value;
+        }
+    }
+}
+
+bool initializer_check(const Weight *weight, Error *error)
+{
+    const Component *given = &weight->options.initializer;
+    const InitializerType *type = (const InitializerType *)given->type;
+    if (type->distribution == DRAW_ORTHOGONAL && weight->shape.rank < 2)
+        return fail_at(error, tree_place(given->written, "type"),
+                       "Orthogonal makes matrices, but %s has the shape %s; choose another "
+                       "initializer",
+                       weight->name, format_shape(weight->shape).text);
+    return true;
+}
+
 void weight_initialize(const Weight *weight, uint64_t seed)
 {
     const InitializerType *type = (const InitializerType *)weight->options.initializer.type;
@@ -124,14 +167,10 @@ void weight_initialize(const Weight *weight, uint64_t seed)
     bool own_seed = options->seed != FIELD_NO_INT;
     Random random = {.key = own_seed ? random_key((uint64_t)options->seed, "initializer")
                                      : random_key(seed, weight->name)};
-    double scale = scale_of(type, options, weight->shape);
-    double center =
-        type->base + options->value + options->mean + (options->minval + options->maxval) / 2;
-    for (size_t row = 0; row < weight->layout.rows; row++) {
-        for (size_t column = 0; column < weight->layout.columns; column++) {
-            float value = (float)(center + scale * draw(type->distribution, &random));
-            weight->data[layout_at(&weight->layout, row, column)] =
-                weight->start ? weight->start(value) : value;
-        }
-    }
+    if (type->distribution == DRAW_ORTHOGONAL)
+        draw_orthogonal(&weight->layout, weight->data, (float)options->gain, &random);
+    else
+        draw_elements(weight, type, &random);
+    for (size_t j = 0; j < weight->ones.count; j++)
+        weight->data[layout_at(&weight->layout, 0, weight->ones.first + j)] = 1;
 }

@@ -63,6 +63,11 @@ float sigmoid(float logit)
     return 1 / (1 + expf(-logit));
 }
 
+ActivationFn activation_function(Activation activation)
+{
+    return activation == ACTIVATION_LINEAR ? FN_LINEAR : elementwise[activation].function;
+}
+
 static void softmax(const Task *task)
 {
     Matrix z = task_in(task, OP_INPUT), y = task_out(task, OP_OUTPUT);

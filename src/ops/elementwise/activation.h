@@ -22,5 +22,8 @@ Value *emit_activation(Graph *graph, Activation activation, Value *x);
 /* The probability that a logit stands for. */
 float sigmoid(float logit);
 
+/* What the kernels call it. It must not be softmax. */
+ActivationFn activation_function(Activation activation);
+
 /* For fusions. The gradient takes BACKWARD_DY and, as BACKWARD_SAVED, the ReLU's output. */
 extern const Op op_relu, op_relu_gradient;

@@ -236,7 +236,7 @@ static void run_attention(Trial *trial)
 
 static void run_activation(Trial *trial)
 {
-    ActivationFn fn = (ActivationFn)pick(trial, FN_RELU, FN_SWISH);
+    ActivationFn fn = (ActivationFn)pick(trial, FN_LINEAR, FN_SWISH);
     Matrix y = any_output(trial), x = input_like(trial, y), dy = input_like(trial, y);
     float spread = (float[]){1e-3F, 4, 200}[pick(trial, 0, 2)];
     for (size_t i = 0; i < x.rows * x.stride; i++)
@@ -246,6 +246,24 @@ static void run_activation(Trial *trial)
     trial->kernels->activation_backward(fn, dx, dy, activation_slope_from_output(fn) ? y : x);
     trial->kernels->activation(fn, (Matrix){output(trial, 1), 1, 1, 1},
                                (Matrix){(float[]){NAN}, 1, 1, 1});
+}
+
+static void run_cell(Trial *trial)
+{
+    size_t rows = pick(trial, 0, 4), units = pick(trial, 1, 40), width = LSTM_SLOPES * units;
+    bool usual = pick(trial, 0, 1), backward = pick(trial, 0, 1);
+    CellStep step = {.stage = (CellStage)pick(trial, CELL_SIMPLE, CELL_GRU_UPDATE)};
+    step.activation = usual ? FN_TANH : (ActivationFn)pick(trial, FN_LINEAR, FN_SWISH);
+    step.recurrent_activation = usual ? FN_SIGMOID : (ActivationFn)pick(trial, FN_LINEAR, FN_SWISH);
+    step.state = matrix(trial, rows, units, output);
+    step.carry = matrix(trial, rows, units, output);
+    step.input = matrix(trial, rows, LSTM_GATES * units, backward ? output : numbers);
+    step.recurrent = matrix(trial, rows, LSTM_GATES * units, output);
+    float *tape = (backward ? numbers : output)(trial, rows * width), *slopes[4];
+    for (size_t i = 0; i < rows; i++)
+        slopes[i] = tape + i * width;
+    step.slopes = backward || pick(trial, 0, 1) ? slopes : NULL;
+    (backward ? trial->kernels->cell_backward : trial->kernels->cell)(&step);
 }
 
 static CenteredMatrix centered_like(Trial *trial, Matrix other)
@@ -398,6 +416,7 @@ MATCHES(elementwise, 100, 1e-6)
 MATCHES(activation, 100, 1e-6)
 MATCHES(softmax, 100, 1e-6)
 MATCHES(attention, 150, 5e-6)
+MATCHES(cell, 300, 2e-6)
 MATCHES(columns, 100, 2e-6)
 MATCHES(pooling, 200, 1e-6)
 MATCHES(sum_pooling, 100, 4e-6)
@@ -429,6 +448,7 @@ int main(void)
         cmocka_unit_test(activation_kernels_match_the_reference),
         cmocka_unit_test(softmax_kernels_match_the_reference),
         cmocka_unit_test(attention_kernels_match_the_reference),
+        cmocka_unit_test(cell_kernels_match_the_reference),
         cmocka_unit_test(columns_kernels_match_the_reference),
         cmocka_unit_test(pooling_kernels_match_the_reference),
         cmocka_unit_test(sum_pooling_kernels_match_the_reference),

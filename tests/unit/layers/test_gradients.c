@@ -67,6 +67,13 @@ static const LayerExample layer_examples[] = {
     {SERIES, "{type: MultiHeadAttention, num_heads: 3, key_dim: 7, use_causal_mask: true}"},
     {SERIES, "{type: MultiHeadAttention, from: [a, b, x], num_heads: 2, key_dim: 3, value_dim: 9, "
              "dropout: 0.3, output_shape: [2, 5]}"},
+    {SERIES, "{type: LSTM, units: 17, return_sequences: true, dropout: 0.3}"},
+    {SERIES, "{type: LSTM, units: 5, activation: swish, dropout: 0.2, recurrent_dropout: 0.3}"},
+    {SERIES, "{type: GRU, units: 9, go_backwards: true, recurrent_dropout: 0.3}"},
+    {SERIES, "{type: GRU, units: 19, reset_after: false, recurrent_activation: gelu, "
+             "dropout: 0.2, recurrent_dropout: 0.2}"},
+    {SERIES, "{type: SimpleRNN, units: 3, activation: linear, recurrent_dropout: 0.3}"},
+    {SERIES, "{type: Bidirectional, layer: {type: GRU, units: 8, return_sequences: true}}"},
     {FLAT, "{type: Activation, activation: elu}, {type: Activation, activation: gelu}"},
     {IMAGE, "{type: Activation, activation: swish}"},
     {FLAT, "{type: Activation, activation: selu}, {type: Activation, activation: softplus}"},

@@ -1,0 +1,34 @@
+/* One recurrent cell run one way over a layer's input. LSTM, GRU and SimpleRNN are one of these,
+ * and Bidirectional is two. */
+#pragma once
+
+#include "layers/layer.h"
+#include "ops/sequence/recurrent.h"
+
+/* Shared by the three layers, each of which reads most. */
+typedef struct RecurrentOptions {
+    long units;
+    Activation activation, recurrent_activation;
+    bool use_bias, unit_forget_bias, reset_after;
+    WeightOptions kernel, recurrent, bias;
+    double dropout, recurrent_dropout;
+    bool return_sequences, go_backwards, zero_output_for_mask;
+} RecurrentOptions;
+
+typedef struct Direction {
+    const RecurrentOptions *options;
+    const char *prefix; /* of its weights' roles: "", "forward_" or "backward_" */
+    Recurrence recurrence;
+} Direction;
+
+/* As the options of an LSTM, a GRU or a SimpleRNN have it. */
+Direction direction_of(const Component *spec, const char *prefix);
+
+/* Checks the input, adds the weights, and gives the layer this direction's shape and traits. */
+bool direction_build(Layer *layer, Direction direction, Error *error);
+
+Value *direction_lower(Graph *graph, const Layer *layer, Direction direction,
+                       const LayerCall *call);
+
+/* Those three layers, without the options that every layer has. */
+extern const Family recurrent_family;

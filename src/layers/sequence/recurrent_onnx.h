@@ -1,0 +1,9 @@
+/* A direction as ONNX's LSTM, GRU or RNN. */
+#pragma once
+
+#include "layers/sequence/direction.h"
+
+/* Whether those ops have its activations. */
+bool direction_has_onnx_form(Direction direction);
+
+OnnxValue *direction_to_onnx(Onnx *onnx, const Layer *layer, Direction direction, OnnxValue *x);
