@@ -18,7 +18,7 @@ static void suggest_fit(const PortFeed *feed, Error *error)
                             "sparse_categorical_crossentropy");
     else if (port->is_target && stored == 1 &&
              port->shape.rank >= (port->kind == PORT_INDICES ? 1 : 2))
-        error_append(error, "; for one value a sample, put Flatten or GlobalAveragePooling2D "
+        error_append(error, "; for one value a sample, put Flatten or a global pooling "
                             "before the last Dense");
     else if (port->is_target && stored == 1)
         error_append(error, "; give the output 1 unit, or for class numbers use the loss "

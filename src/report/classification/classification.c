@@ -28,7 +28,7 @@ Classification *classification_new(size_t outputs, const char *const *names, siz
     Classification *all = memory_new(1, sizeof *all);
     all->outputs = outputs;
     all->classes = size_max(outputs, 2);
-    all->image = gallery_image_shape(sample);
+    all->image = gallery_shown_shape(sample);
     if (!allocate(all, error)) {
         classification_free(all);
         return NULL;

@@ -38,7 +38,7 @@ typedef struct Classification {
     MemoryPool pool;
     size_t outputs, classes;
     const char **names; /* [classes] */
-    Shape image;        /* rank 0 if the samples are not images */
+    Shape image;        /* as gallery_shown_shape gives it */
     size_t samples, correct;
     ClassCounts *counts; /* [classes] */
     ScoreCounts pooled;

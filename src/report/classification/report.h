@@ -30,7 +30,7 @@ Picture classes_picture(MemoryPool *pool, const Classification *classification);
  *     classes.csv, classes.png       precision, recall and F1 of each class
  *     confusion_matrix.csv, .png     the CSV only up to 1,024 classes
  *     confusions.csv                 each kind of mistake, the most frequent first
- *     worst_mistakes.csv, .png       the PNG only for images
+ *     worst_mistakes.csv, .png       the PNG only for images and sequences
  *
  * A file of these that does not apply is removed, so that none is left from another model. With a
  * null classification none applies. */

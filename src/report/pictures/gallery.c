@@ -2,12 +2,15 @@
 
 #include <math.h>
 
+#include "report/pictures/traces.h"
+
 enum {
     GAP = 4,         /* pixels between tiles */
     GRID_SIDE = 900, /* pixels that a grid may take each way */
     MIN_TILES = 4,   /* a grid with fewer each way does not get larger ones */
     MAX_UNITS = 64,
     MIN_FLAT_SIDE = 8, /* a smaller square number of features is taken for chance */
+    MIN_PHOTO_WIDTH = 24,
 };
 
 /* Values to be shown as one image, wherever they lie. */
@@ -20,30 +23,29 @@ typedef struct GalleryPlane {
     ValueRange range;
 } GalleryPlane;
 
-Shape gallery_image_shape(Shape sample)
+/* [96, 7] and [500, 40] are sequences, but [28, 28] and [112, 92] are grey images. */
+static bool is_sequence(Shape sample)
+{
+    size_t steps = sample.dims[0], channels = sample.dims[1];
+    return sample.rank == 2 && steps > channels &&
+           (channels < MIN_PHOTO_WIDTH || steps > 2 * channels);
+}
+
+Shape gallery_shown_shape(Shape sample)
 {
     size_t size = shape_size(sample), side = (size_t)llround(sqrt((double)size));
     if (sample.rank == 1 && side >= MIN_FLAT_SIDE && side * side == size)
         return SHAPE(side, side, 1);
+    if (is_sequence(sample))
+        return sample;
     if ((sample.rank == 2 || sample.rank == 3) && size && sample.dims[0] > 1 && sample.dims[1] > 1)
         return SHAPE(sample.dims[0], sample.dims[1], sample.rank == 3 ? sample.dims[2] : 1);
     return (Shape){0};
 }
 
-static ValueRange extremes(const float *values, size_t count, size_t stride)
-{
-    ValueRange range = {INFINITY, -INFINITY};
-    for (size_t i = 0; i < count; i++) {
-        float value = values[i * stride];
-        if (isfinite(value))
-            range = (ValueRange){fminf(range.low, value), fmaxf(range.high, value)};
-    }
-    return range.low <= range.high ? range : (ValueRange){0, 0};
-}
-
 ValueRange gallery_range(const float *values, size_t count)
 {
-    ValueRange range = extremes(values, count, 1);
+    ValueRange range = value_extremes(values, count, 1);
     if (range.low >= 0 && range.high > 0.5F && range.high <= 1)
         return (ValueRange){0, 1};
     if (range.low >= 0 && range.high > 127 && range.high <= 255)
@@ -53,7 +55,7 @@ ValueRange gallery_range(const float *values, size_t count)
 
 static ValueRange around_zero(const float *values, size_t count, size_t stride)
 {
-    ValueRange range = extremes(values, count, stride);
+    ValueRange range = value_extremes(values, count, stride);
     float reach = fmaxf(-range.low, range.high);
     return reach > 0 ? (ValueRange){-reach, reach} : (ValueRange){-1, 1};
 }
@@ -93,23 +95,32 @@ static Picture draw(MemoryPool *pool, const GalleryPlane *plane, size_t side)
     return picture;
 }
 
-static Picture draw_grid(MemoryPool *pool, const GalleryPlane *planes, size_t count, size_t columns)
+static size_t tile_side(size_t count, size_t columns)
 {
     size_t rows = divide_up(count, columns);
-    size_t side = GRID_SIDE / size_max(size_max(columns, rows), MIN_TILES) - GAP;
-    Picture grid = {0};
-    for (size_t i = 0; i < count; i++) {
-        MemoryPool scratch = {0};
-        Picture tile = draw(&scratch, &planes[i], side);
-        size_t across = tile.width + GAP, down = tile.height + GAP;
-        if (i == 0) {
-            grid = picture_new(pool, columns * across + GAP, rows * down + GAP);
-            picture_fill(grid, 0, 0, grid.width, grid.height,
-                         color_blend(COLOR_PAPER, COLOR_INK, 0.55));
-        }
-        picture_paste(grid, GAP + i % columns * across, GAP + i / columns * down, tile);
-        pool_free(&scratch);
-    }
+    return GRID_SIDE / size_max(size_max(columns, rows), MIN_TILES) - GAP;
+}
+
+/* A grid of tiles that are all of one size. */
+static Picture arrange(MemoryPool *pool, const Picture *tiles, size_t count, size_t columns)
+{
+    size_t across = tiles[0].width + GAP, down = tiles[0].height + GAP;
+    Picture grid =
+        picture_new(pool, columns * across + GAP, divide_up(count, columns) * down + GAP);
+    picture_fill(grid, 0, 0, grid.width, grid.height, color_blend(COLOR_PAPER, COLOR_INK, 0.55));
+    for (size_t i = 0; i < count; i++)
+        picture_paste(grid, GAP + i % columns * across, GAP + i / columns * down, tiles[i]);
+    return grid;
+}
+
+static Picture draw_grid(MemoryPool *pool, const GalleryPlane *planes, size_t count, size_t columns)
+{
+    MemoryPool scratch = {0};
+    Picture *tiles = pool_alloc(&scratch, count, sizeof *tiles);
+    for (size_t i = 0; i < count; i++)
+        tiles[i] = draw(&scratch, &planes[i], tile_side(count, columns));
+    Picture grid = arrange(pool, tiles, count, columns);
+    pool_free(&scratch);
     return grid;
 }
 
@@ -135,19 +146,35 @@ static GalleryPlane image_plane(const float *values, Shape image, size_t stride,
 Picture gallery_sample(MemoryPool *pool, const float *values, Shape sample, ValueRange range,
                        size_t side)
 {
-    Shape image = gallery_image_shape(sample);
+    Shape image = gallery_shown_shape(sample);
     if (!image.rank)
         return (Picture){0};
+    if (image.rank == 2)
+        return traces_draw(pool, values, image, side);
     GalleryPlane plane = image_plane(values, image, 1, range);
     return draw(pool, &plane, side);
 }
 
+static Picture draw_sequences(MemoryPool *pool, const float *values, size_t count, Shape sequence)
+{
+    MemoryPool scratch = {0};
+    Picture tiles[GALLERY_MAX_SAMPLES];
+    size_t columns = square_columns(count), side = tile_side(count, columns);
+    for (size_t i = 0; i < count; i++)
+        tiles[i] = traces_draw(&scratch, values + i * shape_size(sequence), sequence, side);
+    Picture grid = arrange(pool, tiles, count, columns);
+    pool_free(&scratch);
+    return grid;
+}
+
 Picture gallery_samples(MemoryPool *pool, const float *values, size_t count, Shape sample)
 {
-    Shape image = gallery_image_shape(sample);
+    Shape image = gallery_shown_shape(sample);
     if (!image.rank || !count)
         return (Picture){0};
     count = size_min(count, GALLERY_MAX_SAMPLES);
+    if (image.rank == 2)
+        return draw_sequences(pool, values, count, image);
     ValueRange range = gallery_range(values, count * shape_size(image));
     GalleryPlane planes[GALLERY_MAX_SAMPLES];
     for (size_t i = 0; i < count; i++)
@@ -191,14 +218,16 @@ static Picture draw_channels(MemoryPool *pool, const float *values, Shape kernel
 
 Picture gallery_kernel(MemoryPool *pool, const float *values, Shape kernel, Shape image)
 {
-    if ((kernel.rank != 2 && kernel.rank != 4) || !shape_size(kernel))
+    if (kernel.rank < 2 || kernel.rank > 4 || !shape_size(kernel))
         return (Picture){0};
     if (kernel.rank == 4 && (kernel.dims[2] == 1 || kernel.dims[2] == 3))
         return draw_units(pool, values, shape_without_last(kernel), kernel.dims[3]);
     if (kernel.rank == 4)
         return draw_channels(pool, values, kernel);
-    image = gallery_image_shape(image);
-    if (image.rank && shape_size(image) == kernel.dims[0])
+    if (kernel.rank == 3)
+        return draw_units(pool, values, shape_with_last(kernel, 1), kernel.dims[2]);
+    image = gallery_shown_shape(image);
+    if (image.rank == 3 && shape_size(image) == kernel.dims[0])
         return draw_units(pool, values, image, kernel.dims[1]);
     GalleryPlane matrix = {
         .values = values,

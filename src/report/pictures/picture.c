@@ -17,6 +17,17 @@ Color color_blend(Color from, Color to, double share)
                    .blue = lround(from.blue + (to.blue - from.blue) * share)};
 }
 
+ValueRange value_extremes(const float *values, size_t count, size_t stride)
+{
+    ValueRange range = {INFINITY, -INFINITY};
+    for (size_t i = 0; i < count; i++) {
+        float value = values[i * stride];
+        if (isfinite(value))
+            range = (ValueRange){fminf(range.low, value), fmaxf(range.high, value)};
+    }
+    return range.low <= range.high ? range : (ValueRange){0, 0};
+}
+
 Picture picture_new(MemoryPool *pool, size_t width, size_t height)
 {
     Picture picture = {.width = width,

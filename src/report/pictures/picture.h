@@ -16,6 +16,13 @@ typedef struct Color {
 /* `from` at 0 and `to` at 1. `share` is clamped, and NaN counts as 0. */
 Color color_blend(Color from, Color to, double share);
 
+typedef struct ValueRange {
+    float low, high;
+} ValueRange;
+
+/* The least and the greatest of the finite values, which lie `stride` apart; zeros if none is. */
+ValueRange value_extremes(const float *values, size_t count, size_t stride);
+
 /* Zero is an empty picture. */
 typedef struct Picture {
     size_t width, height;

@@ -24,7 +24,7 @@ static bool is_trained(const Layer *layer)
 static bool has_kernel(const Layer *layer)
 {
     for (size_t i = 0; i < layer->weight_count; i++)
-        if (layer->weights[i]->shape.rank == 2 || layer->weights[i]->shape.rank == 4)
+        if (layer->weights[i]->shape.rank >= 2 && layer->weights[i]->shape.rank <= 4)
             return true;
     return false;
 }
@@ -43,9 +43,9 @@ static bool ends_in_relu(const Layer *layer)
            (activation && activation->kind == TREE_SCALAR && text_equal(activation->text, "relu"));
 }
 
-static bool is_image(const Layer *layer)
+static bool can_be_drawn(const Layer *layer)
 {
-    return !layer->type && gallery_image_shape(layer->shape).rank;
+    return !layer->type && gallery_shown_shape(layer->shape).rank;
 }
 
 typedef struct TopicInfo {
@@ -73,8 +73,8 @@ static const TopicInfo topics[] = {
                            .applies = is_computed,
                            .needs = "a layer that an output depends on"},
     [TOPIC_INPUTS] = {.name = "inputs",
-                      .applies = is_image,
-                      .needs = "an input that is an image",
+                      .applies = can_be_drawn,
+                      .needs = "an input that is an image or a sequence",
                       .ignores_layers = true},
     [TOPIC_KERNELS] = {.name = "kernels", .applies = has_kernel, .needs = "a layer with a kernel"},
     [TOPIC_CONFUSION_MATRIX] = {.name = "confusion_matrix"},
@@ -140,8 +140,9 @@ static const char *missing_for(const CollectionBuilder *builder, Topic topic)
         return "the optimizer's clipnorm, global_clipnorm or clipvalue";
     if (topic == TOPIC_PROFILE && !tensorboard_writes_graph(spec))
         return "the graph, which the TensorBoard callback's write_graph leaves out";
-    if (topic == TOPIC_WORST_MISTAKES && !is_image(builder->network->model.layers[0]))
-        return "an input that is an image (cnet eval --report lists the mistakes of any model)";
+    if (topic == TOPIC_WORST_MISTAKES && !can_be_drawn(builder->network->model.layers[0]))
+        return "an input that is an image or a sequence (cnet eval --report lists the mistakes of "
+               "any model)";
     if (!(1U << topic & TOPICS_OF_CLASSES))
         return NULL;
     if (!classify_outputs(builder->network))

@@ -81,11 +81,32 @@ static void a_sample_survives_as_png(void **state)
     assert_memory_equal(pixels, ((uint8_t[]){255, 0, 0, 0, 255, 0, 0, 0, 255, 7, 0, 9}), 12);
 }
 
+static bool is_blue(Picture picture, size_t x, size_t y)
+{
+    return !memcmp(&picture.pixels[y * picture.width + x], &COLOR_BLUE, sizeof(Color));
+}
+
+static void a_sequence_is_drawn_as_curves_that_miss_no_spike(void **state)
+{
+    Sandbox *box = *state;
+    assert_int_equal(gallery_shown_shape(SHAPE(96, 7)).rank, 2);
+    assert_int_equal(gallery_shown_shape(SHAPE(112, 92)).rank, 3);
+    float values[1000][2] = {[510] = {1, 0}};
+    Picture picture = gallery_sample(&box->pool, *values, SHAPE(1000, 2), (ValueRange){0}, 40);
+    assert_int_equal(picture.height, 40);
+    for (size_t x = 0; x < 40; x++) {
+        assert_int_equal(is_blue(picture, x, 2), x == 20); /* the top of the first lane */
+        assert_true(is_blue(picture, x, 17));              /* its bottom */
+        assert_true(is_blue(picture, x, 30));              /* the middle of the second */
+    }
+}
+
 static void galleries_fit_a_screen(void **state)
 {
     Sandbox *box = *state;
     const Shape kernels[] = {SHAPE(3, 3, 1, 100), SHAPE(1, 1, 3, 2), SHAPE(3, 2, 40, 20),
-                             SHAPE(64, 70),       SHAPE(5000, 2),    SHAPE(1, 1)};
+                             SHAPE(64, 70),       SHAPE(5000, 2),    SHAPE(1, 1),
+                             SHAPE(5, 300, 70)};
     for (size_t i = 0; i < COUNT_OF(kernels); i++) {
         const float *values = pool_alloc(&box->pool, shape_size(kernels[i]), sizeof(float));
         Picture picture = gallery_kernel(&box->pool, values, kernels[i], SHAPE(8, 8));
@@ -168,6 +189,7 @@ int main(void)
         SANDBOX_TEST(copes_with_thousands_of_classes),
         SANDBOX_TEST(a_sample_survives_as_png),
         SANDBOX_TEST(galleries_fit_a_screen),
+        SANDBOX_TEST(a_sequence_is_drawn_as_curves_that_miss_no_spike),
         SANDBOX_TEST(all_text_in_the_page_stays_text),
         SANDBOX_TEST(charts_have_finite_coordinates),
     };
