@@ -269,8 +269,8 @@ static bool load_and_score(Invocation *call, const EvalArguments *given, SplitNa
         return false;
     if (given->report && !assess_outputs(network))
         return fail(error, STATUS_USAGE,
-                    "--report needs an output that gives each sample one class, or at most 16,384 "
-                    "numbers or labels, and has no mask; this model has none");
+                    "--report needs an output with no mask that gives each sample one class, or at "
+                    "most 16,384 numbers or labels, and this model has none");
 
     Dataset *data = open_data(&call->notices, given, split, &spec, network, error);
     if (!data)

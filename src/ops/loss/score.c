@@ -9,8 +9,9 @@
 enum { SCORE_PREDICTION, SCORE_TARGET, SCORE_MASK, SCORE_COUNT };
 enum { SCORE_RESULT, SCORE_GRADIENT };
 
-/* A sample's result. It has a weight, the number of its rows that count, only if that varies. */
-enum { RESULT_VALUE, RESULT_WEIGHT };
+/* A sample's result is one number, unless samples have unequal shares in their mean. Then it is the
+ * sum over its rows that count, and their number, so that a count of hits stays exact. */
+enum { RESULT_SUM, RESULT_WEIGHT, RESULT_PAIR };
 
 static float measure(const Scoring *scoring, const ScoreRow *row, float factor)
 {
@@ -73,9 +74,12 @@ static void score(const Task *task)
         if (task->node->in[SCORE_COUNT])
             total.weight = batch_terms(task) / (double)task->step->total_rows;
         float *result = matrix_row(results, sample);
-        result[RESULT_VALUE] = (float)(scoring->summed ? total.sum : score_mean(total));
-        if (results.columns > RESULT_WEIGHT)
+        if (results.columns == RESULT_PAIR) {
+            result[RESULT_SUM] = (float)total.sum;
             result[RESULT_WEIGHT] = (float)total.weight;
+        } else {
+            *result = (float)(scoring->summed ? total.sum : score_mean(total));
+        }
     }
     if (task->node->out[SCORE_GRADIENT]) {
         float terms = scoring->summed ? 1 : batch_terms(task);
@@ -110,7 +114,7 @@ static Node *score_node(Graph *graph, const Op *op, Scoring scoring, Scored scor
     const Scoring *params = pool_copy(graph->pool, &scoring, sizeof scoring);
     Node *node = graph_node(graph, op, BY_SAMPLES, params,
                             VALUES(scored.prediction, scored.target, scored.mask, count));
-    node_batch_output(graph, node, SHAPE(uneven && !count ? 2 : 1));
+    node_batch_output(graph, node, SHAPE(uneven && !count ? RESULT_PAIR : 1));
     return node;
 }
 
@@ -130,7 +134,7 @@ Value *emit_metric_score(Graph *graph, Scoring scoring, Scored scored)
 
 float score_of_sample(const Value *scores, size_t sample)
 {
-    return scores->data[sample * scores->layout.size + RESULT_VALUE];
+    return (float)score_mean(score_sum(scores, (Span){sample, 1}));
 }
 
 ScoreSum score_sum(const Value *scores, Span samples)
@@ -138,9 +142,8 @@ ScoreSum score_sum(const Value *scores, Span samples)
     ScoreSum total = {0};
     for (size_t i = samples.first; i < samples.first + samples.count; i++) {
         const float *result = scores->data + i * scores->layout.size;
-        double weight = scores->layout.size > RESULT_WEIGHT ? result[RESULT_WEIGHT] : 1;
-        total.sum += weight * result[RESULT_VALUE];
-        total.weight += weight;
+        total.sum += result[RESULT_SUM];
+        total.weight += scores->layout.size == RESULT_PAIR ? result[RESULT_WEIGHT] : 1;
     }
     return total;
 }
