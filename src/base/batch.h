@@ -17,11 +17,19 @@ static inline size_t dtype_size(Dtype dtype)
     return sizes[dtype];
 }
 
+/* Where sparse rows are not zero: row r at elements[starts[r]] up to elements[starts[r + 1]]. */
+typedef struct Nonzeros {
+    const size_t *starts; /* null if they are not known */
+    const uint32_t *elements;
+    const float *values; /* of those elements */
+} Nonzeros;
+
 /* The values of one input or target: rows of `size` elements, one after another. */
 typedef struct Column {
     const void *data;
     Dtype dtype;
     size_t size;
+    Nonzeros nonzeros;
 } Column;
 
 typedef struct Batch {

@@ -3,6 +3,7 @@
 #include "data/feature_survey.h"
 #include "data/pipeline/windows.h"
 #include "data/sources/source.h"
+#include "data/text_encoder.h"
 
 #define MAX_INDEX_COUNT ((size_t)1 << 24) /* floats hold no more whole numbers */
 
@@ -12,6 +13,7 @@ struct BatchEncoder {
     const SampleStore *store;
     size_t column_count;
     const FeatureSet **sets; /* of each column, or null */
+    TextEncoder **texts;     /* likewise, where a set has a text */
     Column *columns;
     uint32_t *index; /* 0, 1, 2, ... */
     size_t capacity; /* in rows */
@@ -23,24 +25,27 @@ static bool check_indices(const PortFeed *feed, const FeatureSet *set, const Por
     Place place = tree_place(feed->options.written, "features");
     if (port->kind != PORT_INDICES) {
         if (set->index_count)
-            notice_warn(notices,
-                        "input '%s' reads the indices of categories as amounts; give those with "
-                        "output_mode: int an input of their own, and that an Embedding",
-                        port->name);
+            notice_warn(
+                notices,
+                "input '%s' reads the indices of categories or tokens as amounts; give those with "
+                "output_mode: int an input of their own, and that an Embedding",
+                port->name);
         return true;
     }
     for (size_t i = 0; i < set->count; i++)
         if (!set->items[i].index_count)
             return fail_at(error, place,
                            "input '%s' feeds an Embedding, but '%s' gives no index; make it {type: "
-                           "Category, output_mode: int}, or move it to another input",
-                           port->name, set->items[i].name);
+                           "%s, output_mode: int}, or move it to another input",
+                           port->name, set->items[i].name,
+                           set->items[i].text ? "TextVectorization" : "Category");
     size_t limit = size_min(port->classes, MAX_INDEX_COUNT);
     if (set->index_count > limit)
         return fail_at(error, place,
-                       "these categories need %zu rows of an Embedding, but input '%s' takes %zu; "
-                       "raise input_dim, or set max_tokens",
-                       set->index_count, port->name, limit);
+                       "these %s need %zu rows of an Embedding, but input '%s' takes %zu; "
+                       "raise input_dim, or leave it out, or set max_tokens",
+                       set->has_text ? "tokens" : "categories", set->index_count, port->name,
+                       limit);
     return true;
 }
 
@@ -67,14 +72,29 @@ static bool check_fit(const PortFeed *feed, const FeatureSet *set, const DataReq
     return check_indices(feed, set, port, request->notices, error);
 }
 
-bool batch_encoder_new(MemoryPool *pool, const SampleStore *store, const DataRequest *request,
-                       BatchEncoder **encoder, Error *error)
+static bool read_texts(BatchEncoder *encoder, const PortFeed *feed, const RowSet *rows,
+                       const DataRequest *request, Error *error)
+{
+    const FeatureSet *set = encoder->sets[feed->column];
+    if (!set->has_text || request->sizes_inputs)
+        return true;
+    if (store_has_windows(encoder->store))
+        return fail_at(error, tree_place(feed->options.written, "features"),
+                       "a column of texts does not go with windows; leave it out");
+    encoder->texts[feed->column] =
+        text_encoder_new(encoder->pool, encoder->store, feed, set, rows, request->notices, error);
+    return encoder->texts[feed->column] != NULL;
+}
+
+bool batch_encoder_new(MemoryPool *pool, const SampleStore *store, const RowSet *rows,
+                       const DataRequest *request, BatchEncoder **encoder, Error *error)
 {
     BatchEncoder made = {
         .pool = pool,
         .store = store,
         .column_count = store->feed_count,
         .sets = pool_alloc(pool, store->feed_count, sizeof *made.sets),
+        .texts = pool_alloc(pool, store->feed_count, sizeof *made.texts),
         .columns = pool_alloc(pool, store->feed_count, sizeof *made.columns),
     };
     bool is_needed = store_has_windows(store);
@@ -91,6 +111,8 @@ bool batch_encoder_new(MemoryPool *pool, const SampleStore *store, const DataReq
         if (feed->source->split != SPLIT_TRAIN)
             features_survey(feed, entry->features, store->feed_count, request->notices);
         made.sets[i] = entry->features;
+        if (!read_texts(&made, feed, rows, request, error))
+            return false;
         made.columns[i] = (Column){.dtype = DTYPE_F32, .size = steps * entry->features->width};
         is_needed = true;
     }
@@ -106,8 +128,11 @@ static size_t row_bytes(const Column *column)
 size_t batch_encoder_bytes(const BatchEncoder *encoder, size_t rows)
 {
     size_t bytes = 0;
-    for (size_t i = 0; encoder && i < encoder->column_count; i++)
+    for (size_t i = 0; encoder && i < encoder->column_count; i++) {
         bytes = size_add(bytes, size_mul(rows, row_bytes(&encoder->columns[i])));
+        if (encoder->texts[i])
+            bytes = size_add(bytes, text_encoder_bytes(encoder->texts[i], rows));
+    }
     return bytes;
 }
 
@@ -122,6 +147,8 @@ bool batch_encoder_reserve(BatchEncoder *encoder, size_t rows, Error *error)
         if (!room)
             return false;
         column->data = room;
+        if (encoder->texts[i] && !text_encoder_reserve(encoder->texts[i], column, rows, error))
+            return false;
     }
     encoder->index = pool_alloc(encoder->pool, rows, sizeof *encoder->index);
     for (size_t i = 0; i < rows; i++)
@@ -153,11 +180,16 @@ static void gather_window(const BatchEncoder *encoder, size_t column, size_t sam
     }
 }
 
-void batch_encoder_apply(BatchEncoder *encoder, Batch *batch)
+bool batch_encoder_apply(BatchEncoder *encoder, Batch *batch, Error *error)
 {
     if (!encoder)
-        return;
+        return true;
     for (size_t i = 0; i < encoder->column_count; i++) {
+        if (encoder->texts[i]) {
+            if (!text_encoder_apply(encoder->texts[i], batch, error))
+                return false;
+            continue;
+        }
         size_t bytes = row_bytes(&encoder->columns[i]);
         for (size_t row = 0; row < batch->rows; row++) {
             void *out = (char *)encoder->columns[i].data + row * bytes;
@@ -169,4 +201,5 @@ void batch_encoder_apply(BatchEncoder *encoder, Batch *batch)
     }
     batch->columns = encoder->columns;
     batch->index = encoder->index;
+    return true;
 }

@@ -115,6 +115,10 @@ Dataset *data_open(const DataSpec *spec, SplitName split, const DataRequest *req
 Dataset *data_open_files(const char *const *x, size_t x_count, const char *const *y, size_t y_count,
                          const DataRequest *request, Error *error);
 
+/* Opens the values of --text, which must outlive it, for a request without targets. */
+Dataset *data_open_texts(const char *const *texts, size_t count, const DataRequest *request,
+                         Error *error);
+
 /* Accepts null. */
 void dataset_close(Dataset *dataset);
 

@@ -83,7 +83,8 @@ void dataset_close(Dataset *dataset)
 /* Returns the dataset, or closes it and returns null. Its features must have been fitted. */
 static Dataset *with_encoder(Dataset *dataset, const DataRequest *request, Error *error)
 {
-    if (batch_encoder_new(&dataset->pool, dataset->store, request, &dataset->encoder, error))
+    if (batch_encoder_new(&dataset->pool, dataset->store, &dataset->order.rows, request,
+                          &dataset->encoder, error))
         return dataset;
     dataset_close(dataset);
     return NULL;
@@ -134,9 +135,14 @@ static bool open_carved(const DataSpec *spec, const DataRequest *request, Notice
         if (!wanted[split])
             continue;
         size_t skipped = split == SPLIT_TRAIN ? store->rows - store->valid.count : 0;
-        /* All have the same features, so only the first can fail. */
         *wanted[split] = with_encoder(dataset_new(store, sets[split], skipped), request, error);
         ok = *wanted[split] != NULL;
+    }
+    for (size_t split = 0; !ok && split < SPLIT_COUNT; split++) {
+        if (!wanted[split])
+            continue;
+        dataset_close(*wanted[split]);
+        *wanted[split] = NULL;
     }
     store_release(store);
     return ok;
@@ -250,6 +256,27 @@ Dataset *data_open_files(const char *const *x, size_t x_count, const char *const
     Dataset *dataset = NULL;
     if (read_arguments(&pool, x, x_count, y, y_count, &files, error))
         dataset = open_whole(NULL, &store, error);
+    if (dataset)
+        dataset->arguments = pool;
+    else
+        pool_free(&pool);
+    return dataset;
+}
+
+Dataset *data_open_texts(const char *const *texts, size_t count, const DataRequest *request,
+                         Error *error)
+{
+    MemoryPool pool = {0};
+    Place place = {.file = "--text"};
+    SourceSpec source = source_spec_of_path(&pool, place.file, place);
+    StoreRequest store = {.data = request,
+                          .files =
+                              &(SplitSpec){.x = {.items = &source, .count = 1, .places = &place}},
+                          .split = SPLIT_TEST,
+                          .dir = ".",
+                          .from_command_line = true,
+                          .texts = &(List){.items = texts, .count = count}};
+    Dataset *dataset = open_whole(NULL, &store, error);
     if (dataset)
         dataset->arguments = pool;
     else
@@ -425,7 +452,8 @@ bool dataset_next(Dataset *dataset, Batch *batch, Error *error)
     } else if (!take_from_queue(dataset, part.end - part.first, batch, error)) {
         return false;
     }
-    batch_encoder_apply(dataset->encoder, batch);
+    if (!batch_encoder_apply(dataset->encoder, batch, error))
+        return false;
     batch->position = part.first;
     if (dataset->weights)
         gather_weights(dataset, batch);

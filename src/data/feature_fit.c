@@ -17,6 +17,10 @@ static bool tally_cell(const Component *feature, FeatureCell cell, ColumnTally *
         tally->gaps++;
         return true;
     }
+    if (type->is_text) {
+        const TextOptions *options = feature->options;
+        return token_counts_add(&tally->text, &options->tokenizer, bytes_of_text(cell.text), error);
+    }
     if (type->counts_tokens) {
         if (tally_add_token(tally, cell.text))
             return true;
@@ -41,7 +45,7 @@ static bool tally_row(void *context, size_t row, const Bytes *cells, MemoryPool 
     if (!row_set_has(fit->rows, row))
         return true;
     for (size_t i = 0; i < features->count; i++) {
-        FeatureCell cell = feature_cell(&fit->reader, cells[i], scratch);
+        FeatureCell cell = feature_cell(&fit->reader, i, cells[i], scratch);
         if (!tally_cell(&LIST_AT(*features, Component, i), cell, &fit->tallies[i], error)) {
             error_prepend(error, "column '%s': ", features->keys[i]);
             return false;
@@ -57,7 +61,7 @@ static bool add_states(const PortFeed *feed, ColumnTally *tallies, json_t *state
     for (size_t i = 0; i < features->count; i++) {
         const Component *feature = &LIST_AT(*features, Component, i);
         tally_finish(&tallies[i]);
-        if (!tallies[i].count && !tallies[i].tokens)
+        if (!tallies[i].count && !tallies[i].tokens && !tallies[i].text.texts)
             notice_warn(notices,
                         "%s: column '%s' has only gaps in the training rows; leave it out of the "
                         "features",

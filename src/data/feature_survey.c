@@ -74,7 +74,7 @@ static bool survey_row(void *context, size_t row, const Bytes *cells, MemoryPool
     if (!features_read(&survey->reader, cells, scratch, values, &ignored))
         return true;
     for (size_t i = 0; i < survey->set->count; i++)
-        survey_cell(survey, i, feature_cell(&survey->reader, cells[i], scratch).text, values[i],
+        survey_cell(survey, i, feature_cell(&survey->reader, i, cells[i], scratch).text, values[i],
                     scratch);
     survey->rows++;
     *done = survey->rows == MOST_ROWS;

@@ -82,10 +82,13 @@ bool data_find_input_shapes(const DataSpec *spec, const DataRequest *request, Fo
     SampleStore *store = store_peek(&files, error);
     for (size_t i = 0; store && i < request->port_count; i++) {
         const PortFeed *feed = &store->feeds[i];
-        if (!ports[i].is_target && !request->ports[i].shape.rank)
-            found[i] = (FoundShape){.shape = shape_of_feed(feed, store->feed_count),
-                                    .has_features = feed->content == CONTENT_CELLS,
-                                    .has_window = feed->options.window.length > 0};
+        if (ports[i].is_target)
+            continue;
+        found[i].has_features = feed->content == CONTENT_CELLS;
+        if (request->ports[i].shape.rank)
+            continue;
+        found[i].shape = shape_of_feed(feed, store->feed_count);
+        found[i].has_window = feed->options.window.length > 0;
     }
     pool_free(&pool);
     if (!store)

@@ -9,7 +9,7 @@ typedef struct FoundShape {
     bool has_window;   /* its first axis is then the steps */
 } FoundShape;
 
-/* Fills `found` for each of the request's ports that is an input with a shape of rank 0. It reads
- * only the start of the files. */
+/* Fills `found` for each of the request's ports that is an input. If it has a shape already, only
+ * `has_features` is set. It reads only the start of the files. */
 bool data_find_input_shapes(const DataSpec *spec, const DataRequest *request, FoundShape *found,
                             Error *error);

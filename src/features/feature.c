@@ -1,6 +1,6 @@
 #include "features/feature.h"
 
-extern const FeatureType feature_number, feature_category, feature_date;
+extern const FeatureType feature_number, feature_category, feature_date, feature_text;
 
 const Family feature_family = {
     .noun = "feature",
@@ -9,6 +9,7 @@ const Family feature_family = {
             &feature_number.component,
             &feature_category.component,
             &feature_date.component,
+            &feature_text.component,
             NULL,
         },
 };

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "features/tally.h"
+#include "features/text/vocabulary.h"
 #include "formats/text/cell.h"
 #include "spec/field.h"
 
@@ -25,6 +26,7 @@ typedef struct FeatureType {
     ComponentType component;
     Record state;         /* reads what `fit` returns */
     bool counts_tokens;   /* `fit` needs the cells' texts, and not their values */
+    bool is_text;         /* its options are TextOptions, and its cells are taken as written */
     const char *spelling; /* the options that only say how cells are written; may be null */
 
     /* Optional: looks at the column's cells in turn for how they are written. Once it knows, it
@@ -40,7 +42,8 @@ typedef struct FeatureType {
     /* Sets `width`, `index_count` and `vocabulary`, and may derive members of the state. */
     void (*prepare)(MemoryPool *pool, Feature *feature);
 
-    /* `out` has `width` zeros. The value of a gap is NaN. */
+    /* `out` has `width` zeros. The value of a gap is NaN. Null for a text, whose cell
+     * goes to vocabulary_encode instead. */
     void (*encode)(const Feature *feature, double value, float *out);
 
     /* Whether training gave no reason to expect the value. */
@@ -53,8 +56,9 @@ struct Feature {
     const FeatureType *type;
     const void *options;
     void *state;
-    List vocabulary;     /* of text, if it has one */
-    size_t first, width; /* its elements of the input */
+    List vocabulary;        /* of text, if it has one */
+    const Vocabulary *text; /* null unless its type is_text */
+    size_t first, width;    /* its elements of the input */
     /* If it gives an index: its rows of an Embedding, which the features of an input share. */
     size_t first_index, index_count;
 };

@@ -34,8 +34,10 @@ static bool is_gap(const SourceSpec *source, const char *text, MemoryPool *scrat
     return false;
 }
 
-FeatureCell feature_cell(const FeatureReader *reader, Bytes cell, MemoryPool *scratch)
+FeatureCell feature_cell(const FeatureReader *reader, size_t index, Bytes cell, MemoryPool *scratch)
 {
+    if (feature_type_of(&LIST_AT(reader->source->features, Component, index))->is_text)
+        return (FeatureCell){.text = cell.size ? encoding_to_utf8(scratch, cell) : ""};
     if (!cell.size)
         return (FeatureCell){0};
     const char *text = usual_spelling(scratch, cell);
@@ -50,7 +52,7 @@ bool features_read(const FeatureReader *reader, const Bytes *cells, MemoryPool *
     const List *features = &reader->source->features;
     for (size_t i = 0; i < features->count; i++) {
         const Component *feature = &LIST_AT(*features, Component, i);
-        FeatureCell cell = feature_cell(reader, cells[i], scratch);
+        FeatureCell cell = feature_cell(reader, i, cells[i], scratch);
         values[i] = NAN;
         if (!cell.text || feature_type_of(feature)->read(feature->options, cell, &values[i], error))
             continue;
@@ -59,6 +61,11 @@ bool features_read(const FeatureReader *reader, const Bytes *cells, MemoryPool *
         return false;
     }
     return true;
+}
+
+bool features_are_one_text(const List *features)
+{
+    return features->count == 1 && feature_type_of(&LIST_AT(*features, Component, 0))->is_text;
 }
 
 /* Its options, less those that say how cells are written. */
@@ -123,6 +130,8 @@ const FeatureSet *feature_set_new(MemoryPool *pool, const List *features, const 
                          feature->state, error))
             return NULL;
         type->prepare(pool, feature);
+        set->has_text |= type->is_text;
+        set->has_bag |= type->is_text && !feature->index_count;
         set->width += feature->width;
         set->index_count += feature->index_count;
     }
@@ -134,6 +143,7 @@ void feature_set_encode(const FeatureSet *set, const double *values, float *samp
     memset(sample, 0, set->width * sizeof *sample);
     for (size_t i = 0; i < set->count; i++) {
         const Feature *feature = &set->items[i];
-        feature->type->encode(feature, values[i], sample + feature->first);
+        if (!feature->text)
+            feature->type->encode(feature, values[i], sample + feature->first);
     }
 }

@@ -11,12 +11,16 @@ typedef struct FeatureReader {
     DecimalMark decimal;
 } FeatureReader;
 
-/* A cell as features see it. Its text is null for a gap. */
-FeatureCell feature_cell(const FeatureReader *reader, Bytes cell, MemoryPool *scratch);
+/* A cell as the feature at `index` sees it. Its text is null for a gap. */
+FeatureCell feature_cell(const FeatureReader *reader, size_t index, Bytes cell,
+                         MemoryPool *scratch);
 
 /* Sets one value for each feature, from its cell. A failure names the column, but not the row. */
 bool features_read(const FeatureReader *reader, const Bytes *cells, MemoryPool *scratch,
                    double *values, Error *error);
+
+/* Whether the list has one feature, which is a text. */
+bool features_are_one_text(const List *features);
 
 /* Whether two lists of features would make the same of the same data. Their columns may have other
  * names, and spell their values in other ways. */
@@ -32,6 +36,8 @@ typedef struct FeatureSet {
     size_t count;
     size_t width;       /* of a sample */
     size_t index_count; /* the rows that an Embedding needs for those that give indices */
+    bool has_text;
+    bool has_bag;       /* a text that gives an element for each token of its vocabulary */
     const Tree *states; /* a list of what each feature's `fit` returned */
 } FeatureSet;
 
@@ -39,5 +45,6 @@ typedef struct FeatureSet {
 const FeatureSet *feature_set_new(MemoryPool *pool, const List *features, const Tree *states,
                                   Error *error);
 
-/* From `count` values to `width` elements. */
+/* From `count` values to `width` elements. Those of a text stay zero, for vocabulary_encode to
+ * fill. Neither allocates. */
 void feature_set_encode(const FeatureSet *set, const double *values, float *sample);

@@ -63,6 +63,7 @@ void tally_free(ColumnTally *tally)
 {
     free(tally->sample);
     json_decref(tally->tokens);
+    pool_free(&tally->text.pool);
     *tally = (ColumnTally){0};
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/random.h"
 #include "base/text/json.h"
+#include "features/text/token_counts.h"
 
 enum {
     TALLY_MAX_SAMPLE = 1 << 15, /* numbers that are kept for quantiles */
@@ -21,6 +22,8 @@ typedef struct ColumnTally {
     Random random;
 
     json_t *tokens; /* how often each text came; null if none did */
+
+    TokenCounts text; /* of a column whose texts are cut into tokens */
 } ColumnTally;
 
 void tally_add_number(ColumnTally *tally, double number);

@@ -9,11 +9,11 @@
 #define SET_DECIMAL "set decimal to say what a number like 1,234 means"
 
 enum {
-    FEW_VALUES = 20,     /* so many are categories if some are words, as in 0, 1, 2, 3+ */
-    LEAST_ID_ROWS = 20,  /* fewer may well all differ */
-    SPACES_OF_PROSE = 4, /* in the mean cell */
-    OUTLIER_BINS = 8,    /* where the table is too small for bins otherwise */
-    RARE_COUNT = 5,      /* a weight that fewer rows train only learns them by heart */
+    FEW_VALUES = 20,    /* so many are categories if some are words, as in 0, 1, 2, 3+ */
+    LEAST_ID_ROWS = 20, /* fewer may well all differ */
+    WORDS_OF_PROSE = 5, /* in the mean cell */
+    OUTLIER_BINS = 8,   /* where the table is too small for bins otherwise */
+    RARE_COUNT = 5,     /* a weight that fewer rows train only learns them by heart */
 };
 
 /* As in id, user_id and PassengerId, but not in acid or PAID. */
@@ -54,6 +54,16 @@ static size_t most_places(const TableProfile *table)
     return size_min(size_max(table->rows / ROWS_A_PLACE, LEAST), MOST);
 }
 
+ColumnGuess column_guess_text(MemoryPool *pool, const TableProfile *table, size_t index,
+                              bool is_alone)
+{
+    return (ColumnGuess){
+        .use = COLUMN_TEXT,
+        .feature = texts_feature(pool, &table->columns[index].text, table->rows, is_alone),
+        .comment = "free text",
+    };
+}
+
 static ColumnGuess guess_category(MemoryPool *pool, const TableProfile *table, size_t index)
 {
     const ColumnProfile *column = &table->columns[index];
@@ -71,6 +81,9 @@ static ColumnGuess guess_category(MemoryPool *pool, const TableProfile *table, s
         guess.feature = pool_printf(pool, "{type: Category, min_count: %d}", RARE_COUNT);
     if (!mostly_differ(column))
         return guess;
+    bool is_words = table->layout.kinds[index] != CSV_IMAGE && column->words > column->dates;
+    if (is_words && text_survey_has_words(&column->text, WORDS_OF_PROSE))
+        return column_guess_text(pool, table, index, false);
     if (2 * column->gaps > table->rows) {
         guess.comment = "few values repeat, but a gap may tell something";
         return guess;
@@ -78,8 +91,7 @@ static ColumnGuess guess_category(MemoryPool *pool, const TableProfile *table, s
     guess.feature = "Category";
     if (table->layout.kinds[index] == CSV_IMAGE)
         return left_out(guess, FLAW_UNUSABLE, "names of images, which need an input of their own");
-    if (column->spaces >= SPACES_OF_PROSE * column->present)
-        return left_out(guess, FLAW_UNUSABLE, "free text");
+    guess.may_be_text = is_words && text_survey_has_words(&column->text, 2);
     return left_out(guess, FLAW_UNUSABLE, "an id or a name, since few values repeat");
 }
 

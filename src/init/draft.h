@@ -39,6 +39,7 @@ static inline ModelHead head_of_classes(size_t classes)
 
 typedef enum InputKind {
     INPUT_FEATURES, /* a table's, which are encoded before the model sees them */
+    INPUT_TEXT,     /* the same, where all of them are texts */
     INPUT_NUMBERS,
     INPUT_IMAGES,
 } InputKind;

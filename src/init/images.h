@@ -1,7 +1,8 @@
-/* The `data` section for a folder with a folder of images for each class, or for a folder that has
- * such a one for each split. */
+/* What a folder's images are like, and how they are to be read. */
 #pragma once
 
+#include "data/sources/source.h"
 #include "init/draft.h"
 
-bool images_draft(Draft *draft, const char *folder, Error *error);
+/* For an open folder of images: sets the problem's input, and writes what follows `path` in `x`. */
+bool images_describe(Draft *draft, const DataSource *source, Error *error);

@@ -3,7 +3,7 @@
 #include "base/text/unicode.h"
 #include "data/sources/registry.h"
 #include "init/arrays.h"
-#include "init/images.h"
+#include "init/class_folders.h"
 #include "init/recipe.h"
 #include "init/table.h"
 
@@ -24,7 +24,7 @@ static bool draft_folder(Draft *draft, const char *folder, Error *error)
                     folder);
     if (arrays_are_in_folder(draft->pool, folder))
         return arrays_draft_folder(draft, folder, error);
-    return images_draft(draft, folder, error);
+    return class_folders_draft(draft, folder, error);
 }
 
 static bool draft_data(Draft *draft, Error *error)

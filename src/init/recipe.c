@@ -82,7 +82,7 @@ static void begin_model(Draft *draft)
 {
     const Problem *problem = &draft->problem;
     draft_line(draft, NULL, "\nmodel:");
-    if (problem->input != INPUT_FEATURES)
+    if (problem->input != INPUT_FEATURES && problem->input != INPUT_TEXT)
         draft_line(draft, NULL, "  input_shape: %s", format_shape(problem->shape).text);
     draft_line(draft, NULL, "  layers:");
     if (problem->is_bytes)
@@ -97,6 +97,14 @@ static void write_early_stopping(Draft *draft, size_t patience)
 {
     draft_line(draft, NULL, "  - {type: EarlyStopping, patience: %zu, restore_best_weights: true}",
                patience);
+}
+
+static void write_averaging_callbacks(Draft *draft, size_t patience)
+{
+    draft_line(draft, NULL, "callbacks:");
+    draft_line(draft, "score and keep the averaged weights",
+               "  - {type: SwapEMAWeights, swap_on_epoch: true}");
+    write_early_stopping(draft, patience);
 }
 
 /* Many rows need room rather than dropout. Neighbouring bins say nearly the same, so dropping some
@@ -135,10 +143,24 @@ static void write_perceptron(Draft *draft)
                rate, decay);
     draft_line(draft, "at most", "fit: {batch_size: %zu, epochs: %zu}", batch_size,
                clamp(MOST_STEPS / steps, 20, 300));
-    draft_line(draft, NULL, "callbacks:");
-    draft_line(draft, "score and keep the averaged weights",
-               "  - {type: SwapEMAWeights, swap_on_epoch: true}");
-    write_early_stopping(draft, clamp(PATIENT_STEPS / steps, 3, 40));
+    write_averaging_callbacks(draft, clamp(PATIENT_STEPS / steps, 3, 40));
+}
+
+/* One hidden layer is enough for a bag of tokens. Each step updates all of its wide kernel, so the
+ * batches are large. */
+static void write_bag_of_tokens(Draft *draft)
+{
+    enum { STEPS_AN_EPOCH = 50, PATIENT_STEPS = 200, MOST_STEPS = 1500 };
+    size_t batch_size = choose_batch_size(draft->problem.rows, STEPS_AN_EPOCH, 32, 1024);
+    size_t steps = divide_up(draft->problem.rows, batch_size);
+    begin_model(draft);
+    draft_line(draft, NULL, "    - {type: Dense, units: 128, activation: relu}");
+    write_heads(draft, "Dropout, rate: 0.5");
+    draft_line(draft, NULL,
+               "optimizer: {type: AdamW, learning_rate: 0.004, weight_decay: 0.5, use_ema: true}");
+    draft_line(draft, "at most", "fit: {batch_size: %zu, epochs: %zu}", batch_size,
+               clamp(MOST_STEPS / steps, 10, 300));
+    write_averaging_callbacks(draft, clamp(PATIENT_STEPS / steps, 2, 40));
 }
 
 /* Each stage halves the image, until a few positions are left. */
@@ -196,6 +218,8 @@ void recipe_write(Draft *draft)
 {
     if (draft->problem.input == INPUT_IMAGES)
         write_convolutional(draft);
+    else if (draft->problem.input == INPUT_TEXT)
+        write_bag_of_tokens(draft);
     else
         write_perceptron(draft);
 }

@@ -86,6 +86,20 @@ static void note_unusable(const TableInputs *inputs)
     text_free(&names);
 }
 
+/* Texts get more tokens where they are all that there is, and then even short ones are used. */
+static void settle_texts(TableInputs *inputs)
+{
+    size_t width = inputs->train->layout.width, used = count_used(inputs);
+    for (size_t i = 0; i < width; i++)
+        if (is_used(&inputs->guesses[i]) && inputs->guesses[i].use != COLUMN_TEXT)
+            return;
+    for (size_t i = 0; i < width; i++) {
+        ColumnGuess *guess = &inputs->guesses[i];
+        if (is_used(guess) || (!used && guess->may_be_text))
+            *guess = column_guess_text(inputs->draft->pool, inputs->train, i, true);
+    }
+}
+
 static void add_strays(json_t *strays, const ColumnProfile *column)
 {
     if (!column || column->first_word_count > MAX_STRAY_WORDS)
@@ -102,7 +116,8 @@ static void write_missing(const TableInputs *inputs)
         json_object_set_new(marks, *mark, json_null());
     size_t usual = json_object_size(marks);
     for (size_t i = 0; i < inputs->train->layout.width; i++) {
-        if (!is_used(&inputs->guesses[i]) || inputs->guesses[i].use == COLUMN_CATEGORY)
+        ColumnUse use = inputs->guesses[i].use;
+        if (!is_used(&inputs->guesses[i]) || use == COLUMN_CATEGORY || use == COLUMN_TEXT)
             continue;
         add_strays(marks, &inputs->train->columns[i]);
         add_strays(marks, counterpart(inputs, i));
@@ -133,13 +148,15 @@ static void write_features(const TableInputs *inputs)
 {
     write_missing(inputs);
     draft_line(inputs->draft, NULL, "      features:");
+    bool is_all_text = true;
     for (size_t i = 0; i < inputs->train->layout.width; i++) {
         const ColumnGuess *guess = &inputs->guesses[i];
         if (guess->feature)
             write_feature(inputs, i);
         inputs->draft->problem.has_bins |= is_used(guess) && guess->has_bins;
+        is_all_text &= !is_used(guess) || guess->use == COLUMN_TEXT;
     }
-    inputs->draft->problem.input = INPUT_FEATURES;
+    inputs->draft->problem.input = is_all_text ? INPUT_TEXT : INPUT_FEATURES;
 }
 
 static bool is_all_numbers(const ColumnProfile *column)
@@ -198,7 +215,7 @@ static bool refuse_all_columns(const TableInputs *inputs, Error *error)
         if (inputs->guesses[i].flaw)
             error_append(error, "; %s is left out (%s)", table_column_key(inputs->draft, train, i),
                          inputs->guesses[i].comment);
-    error_append(error, "; give it columns of numbers, categories or dates");
+    error_append(error, "; give it columns of numbers, categories, dates or texts");
     return false;
 }
 
@@ -213,6 +230,7 @@ bool table_inputs_write(Draft *draft, const TableProfile *train, const TableProf
     };
     guess_columns(&inputs);
     settle_near_copies(&inputs);
+    settle_texts(&inputs);
     if (!count_used(&inputs))
         return refuse_all_columns(&inputs, error);
     draft_line(draft, NULL, "    x:");

@@ -268,7 +268,7 @@ static void sample_column(MemoryPool *pool, const TableProfile *table, CsvCells 
         if (cell_is_missing(text))
             continue;
         cells[column->present++] = (SampledCell){.text = text, .value = value, .row = row};
-        column->spaces += bytes_count(text, ' ', SIZE_MAX);
+        text_survey_add(&column->text, text);
     }
     qsort(cells, column->present, sizeof *cells, compare_cells);
     for (size_t i = 0; i < column->present; i++) {

@@ -7,6 +7,7 @@
 #include "formats/csv/sniff.h"
 #include "init/cell_pattern.h"
 #include "init/target.h"
+#include "init/texts.h"
 
 enum { MAX_STRAY_WORDS = 4 };
 
@@ -32,8 +33,8 @@ typedef struct ColumnProfile {
     double *values;           /* NaN unless the cell is a number */
     uint32_t *codes;          /* 0 for a gap */
     size_t present, distinct; /* cells that are no gaps, and their codes */
-    size_t spaces;            /* in its words */
     bool has_outliers;
+    TextSurvey text;
 } ColumnProfile;
 
 typedef struct TableProfile {

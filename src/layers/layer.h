@@ -74,6 +74,10 @@ struct Layer {
 
     const char *not_in_onnx; /* if set, the part of it that has no form in ONNX */
 
+    /* Of an input, once the data or a checkpoint has said so. */
+    size_t index_count; /* the rows of an Embedding that its features need; 0 if not known */
+    bool is_sparse;     /* it is a bag of tokens, and so nearly all zeros */
+
     /* Of an output that learns standardized targets, once the data or a checkpoint has said how. */
     const Standardization *standardization;
 };

@@ -289,6 +289,8 @@ bool model_build(MemoryPool *pool, const ModelSpec *spec, bool packed, Model *mo
     if (!add_inputs(pool, spec, model, error))
         return false;
     model->input_count = model->layer_count;
+    for (size_t i = 0; spec->index_counts && i < model->input_count; i++)
+        model->layers[i]->index_count = spec->index_counts[i];
     if (!add_layers(pool, spec, model, error))
         return false;
     for (size_t i = model->input_count; i < model->layer_count; i++)

@@ -15,9 +15,10 @@ enum {
 typedef struct ModelSpec {
     Place place;
     Shape input_shape;
-    List inputs;  /* of Shape, by name */
-    List layers;  /* of Component */
-    List outputs; /* of names */
+    List inputs;                /* of Shape, by name */
+    List layers;                /* of Component */
+    List outputs;               /* of names */
+    const size_t *index_counts; /* each input's Layer.index_count, if the data was asked */
 } ModelSpec;
 
 extern const Record model_record;

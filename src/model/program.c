@@ -52,7 +52,8 @@ static const LayerCall *lower(const Lowering *lowering, const Layer *layer)
     }
     if (column >= 0) {
         graph->layer = layer;
-        call->outputs[0] = emit_feed(graph, (size_t)column, layer->shape);
+        call->outputs[0] =
+            (layer->is_sparse ? emit_sparse_feed : emit_feed)(graph, (size_t)column, layer->shape);
     }
     lowering->program->computes[layer->index] = column < 0;
     return call;
@@ -179,7 +180,8 @@ static Program *empty_program(MemoryPool *pool, const Model *model, const Engine
         .computes = pool_alloc(pool, model->layer_count, sizeof(bool)),
     };
     for (size_t i = 0; i < model->layer_count; i++)
-        program->graph.activations += shape_size(model->layers[i]->shape);
+        if (!model->layers[i]->is_sparse)
+            program->graph.activations += shape_size(model->layers[i]->shape);
     return program;
 }
 

@@ -36,10 +36,19 @@ static void feed(const Task *task)
 const Op op_feed = {.name = "feed", .run = feed, .outputs = {REQUIRED(FLAT)}};
 const Op op_feed_rescale = {.name = "feed+rescale", .run = feed, .outputs = {REQUIRED(FLAT)}};
 
+static Value *emit(Graph *graph, FeedParams params, Shape shape)
+{
+    const FeedParams *kept = pool_copy(graph->pool, &params, sizeof params);
+    Node *node = graph_node(graph, &op_feed, BY_SAMPLES, kept, NO_VALUES);
+    return node_batch_output(graph, node, shape);
+}
+
 Value *emit_feed(Graph *graph, size_t column, Shape shape)
 {
-    FeedParams *params = POOL_NEW(graph->pool, FeedParams);
-    params->column = column;
-    Node *node = graph_node(graph, &op_feed, BY_SAMPLES, params, NO_VALUES);
-    return node_batch_output(graph, node, shape);
+    return emit(graph, (FeedParams){.column = column}, shape);
+}
+
+Value *emit_sparse_feed(Graph *graph, size_t column, Shape shape)
+{
+    return emit(graph, (FeedParams){.column = column, .is_sparse = true}, shape);
 }

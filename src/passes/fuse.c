@@ -3,6 +3,7 @@
 /* clang-format off */
 #define FUSIONS(X) \
     X(fuse_feed_rescale) \
+    X(fuse_sparse_feed) \
     X(fuse_relu_epilogue) \
     X(fuse_pad_conv) \
     X(fuse_conv_crop) \

@@ -45,12 +45,16 @@ bool network_load(Network *network, const Checkpoint *checkpoint, long threads, 
         return false;
     if (!checkpoint_load_decoding(checkpoint, network->decoding, error))
         return false;
-    return network_standardize(network, checkpoint->path, error);
+    return network_apply_decoding(network, checkpoint->path, error);
 }
 
-bool network_standardize(Network *network, const char *origin, Error *error)
+bool network_apply_decoding(Network *network, const char *origin, Error *error)
 {
     const Model *model = &network->model;
+    for (size_t i = 0; i < model->input_count; i++) {
+        const PortDecoding *entry = decoding_find(network->decoding, &network->objective.ports[i]);
+        model->layers[i]->is_sparse = entry && entry->features && entry->features->has_bag;
+    }
     for (size_t i = 0; i < model->output_count; i++) {
         Layer *output = model->outputs[i];
         const PortDecoding *entry =

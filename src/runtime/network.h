@@ -31,9 +31,10 @@ bool network_build(Network *network, NetworkSpec spec, long threads, size_t shar
  * be closed afterwards. */
 bool network_load(Network *network, const Checkpoint *checkpoint, long threads, Error *error);
 
-/* Tells each output how the record says that its targets were standardized. Programs that are
- * compiled afterwards follow that. `origin` is the file to blame for a record that does not fit. */
-bool network_standardize(Network *network, const char *origin, Error *error);
+/* Tells each input whether it is sparse, and each output how its targets were standardized.
+ * Programs that are compiled afterwards follow that. `origin` is the file to blame for a record
+ * that does not fit. */
+bool network_apply_decoding(Network *network, const char *origin, Error *error);
 
 /* Also after a failure to build or load. */
 void network_close(Network *network);

@@ -73,11 +73,11 @@ def test_each_column_is_given_a_meaning_or_a_reason(cnet, random):
         "shop_id": "Category",
         "listed": "Date",
         "packed": "Date",
+        "note": "TextVectorization",
     }
     assert {"12a", "NA"} <= set(spec["data"]["train"]["x"]["missing"])
     assert comment_on(text, "row") == "left out: an id"
     assert comment_on(text, "country") == "left out: a constant"
-    assert comment_on(text, "note") == "left out: free text"
     assert comment_on(text, "status") == "left out: a near copy of the target"
     assert "day_first or month_first" in comment_on(text, "unclear")
     scores = cnet.train("spec.yaml")["scores"]
@@ -263,3 +263,36 @@ def test_class_folders_of_unlike_images(cnet, random, folder, has_test):
     assert spec["model"]["input_shape"] == [10, 12, 3]
     assert spec["model"]["layers"][-1]["units"] == 3
     assert ("test" in spec["data"]) == has_test
+
+
+def remarks(random):
+    """Sentences, and for each the word that decides its class."""
+    moods = random.choice(["splendid", "dreadful"], ROWS)
+    return [f"visit {i} was {mood}, I think" for i, mood in enumerate(moods)], moods
+
+
+def test_a_column_of_sentences_is_learnt_as_text(cnet, random):
+    texts, moods = remarks(random)
+    write_table(cnet.folder / "t.csv", {"remark": texts, "mood": moods})
+    spec, _ = init(cnet, "t.csv", "--target", "mood")
+    assert spec["data"]["train"]["x"]["features"]["remark"]["split"] == "character"
+    assert cnet.train("spec.yaml", "--epochs", 10)["scores"]["val_accuracy"] > 0.9
+
+
+def test_a_few_words_are_a_text_only_if_there_is_nothing_else(cnet, random):
+    columns = {"name": [f"Ann Lee{i}" for i in range(ROWS)], "y": random.integers(0, 2, ROWS)}
+    write_table(cnet.folder / "t.csv", columns)
+    assert features(init(cnet, "t.csv", "--target", "y")[0]) == {"name": "TextVectorization"}
+    write_table(cnet.folder / "t.csv", columns | {"age": random.normal(size=ROWS)})
+    assert features(init(cnet, "t.csv", "--target", "y")[0]) == {"age": "Number"}
+
+
+def test_class_folders_of_long_texts_are_learnt_by_their_words(cnet, random):
+    for i, (text, mood) in enumerate(zip(*remarks(random), strict=True)):
+        path = cnet.folder / "all" / ("train" if i % 4 else "test") / mood / f"{i}.txt"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"{text}. " * 10)
+    spec, _ = init(cnet, "all")
+    assert spec["data"]["train"]["x"]["features"]["text"]["ngrams"] == 2
+    run = cnet.train("spec.yaml", "--epochs", 20)["run_dir"]
+    assert cnet.json("eval", run)["accuracy"] > 0.9

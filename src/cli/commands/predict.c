@@ -16,7 +16,7 @@
 #define MAX_CACHE_SIZE 1e18 /* fits a size_t */
 
 typedef struct PredictArguments {
-    Texts x, y, fetch, keep, columns;
+    Texts x, text, y, fetch, keep, columns;
     const char *split, *data_dir, *threshold, *output, *cache, *cache_size;
     bool loss;
 } PredictArguments;
@@ -38,6 +38,8 @@ typedef struct PredictJob {
 static const Option options[] = {
     {OPTION("x", PredictArguments, x, TEXTS), "FILE",
      .help = "the inputs; NAME=FILE for each of several"},
+    {OPTION("text", PredictArguments, text, TEXTS), "TEXT",
+     .help = "one sample for a model of texts, in place of --x"},
     {OPTION("split", PredictArguments, split, TEXT), "NAME",
      .help = "the spec's train, validation or test data, in place of --x"},
     {DATA_DIR_OPTION(PredictArguments)},
@@ -86,7 +88,9 @@ static bool read_size(const char *text, size_t *size, Error *error)
 static bool check_usage(const PredictArguments *given, Error *error)
 {
     const char *problem = NULL;
-    if (!given->x.count && !given->split)
+    if (given->text.count && (given->x.count || given->split || given->loss || given->keep.count))
+        problem = "--text goes with none of --x, --split, --loss and --keep";
+    else if (!given->x.count && !given->split && !given->text.count)
         problem = "the inputs are missing; add --x FILE, or --split NAME";
     else if (given->x.count && given->split)
         problem = "give either --x or --split";
@@ -212,6 +216,8 @@ static Dataset *open_data(const PredictJob *job, Spec *spec, const Prediction *m
         spec_data_request(spec, member->network, given->loss || !has_own_files, notices);
     request.forecast = (MemoryForecast){.bytes = prediction_bytes, .context = member};
     request.must_stream = job->model.folds_dir != NULL; /* or each fold would hold a copy */
+    if (given->text.count)
+        return data_open_texts(given->text.items, given->text.count, &request, error);
     if (!given->split)
         return data_open_files(given->x.items, given->x.count, given->y.items, given->y.count,
                                &request, error);

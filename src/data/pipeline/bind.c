@@ -6,6 +6,7 @@
 #include "data/sources/inherit.h"
 #include "data/sources/inventory.h"
 #include "data/sources/registry.h"
+#include "data/sources/text_files.h"
 
 static size_t count_ports(const DataRequest *data, bool targets)
 {
@@ -90,6 +91,30 @@ static bool names_same_records(const SourceSpec *earlier, const SourceSpec *own)
     return text_equal(earlier->path, own->path) && (has_same_rows || !own->rows);
 }
 
+/* What the port inherits from: the record of training, or of the initial weights while it is made.
+ */
+static const PortDecoding *find_trained(const DataRequest *data, const Port *port)
+{
+    bool learns = !data->decoding || !data->decoding->count;
+    return decoding_find(learns ? data->initial_decoding : data->decoding, port);
+}
+
+static bool identify(DataSource *source, const StoreRequest *request, const PortFeed *feed,
+                     Error *error)
+{
+    if (request->texts) {
+        source->format = &given_texts_format;
+        source->path = feed->options.path;
+        source->state = pool_copy(source->pool, request->texts, sizeof *request->texts);
+        return true;
+    }
+    bool needs_targets = count_ports(request->data, true) && !request->files->y.count;
+    const PortDecoding *trained = find_trained(request->data, &feed->port);
+    if (!text_files_are_meant(source, &feed->options, trained, needs_targets))
+        return source_identify(source, error);
+    return source_identify_texts(source, error);
+}
+
 /* Reuses a source that has the path if its records have fields. */
 static DataSource *find_source(SampleStore *store, const StoreRequest *request, size_t column,
                                Error *error)
@@ -115,7 +140,7 @@ static DataSource *find_source(SampleStore *store, const StoreRequest *request, 
                            .pool = &store->pool,
                            .notices = request->data->notices};
     POOL_PUSH(&store->pool, store->sources, store->source_count, source);
-    if (source_identify(source, error))
+    if (identify(source, request, &store->feeds[column], error))
         return source;
     suggest_data_dir(store, request, column, error);
     return NULL;
@@ -191,9 +216,7 @@ static bool bind_port(SampleStore *store, const StoreRequest *request, size_t co
     long found = list_find(list, port->name);
     const SourceSpec *stated = found >= 0 ? &LIST_AT(*list, SourceSpec, found) : NULL;
     const DataRequest *data = request->data;
-    bool learns = !data->decoding || !data->decoding->count;
-    const PortDecoding *trained =
-        decoding_find(learns ? data->initial_decoding : data->decoding, port);
+    const PortDecoding *trained = find_trained(data, port);
     if (port->is_target && copies_input(store, request, stated, trained)) {
         if (!bind_to_input(store, request, stated, trained, feed, error))
             return false;
@@ -239,7 +262,8 @@ bool store_bind(SampleStore *store, const StoreRequest *request, Error *error)
         return false;
     if (!check_names(request, true, error))
         return false;
-    inventory_add_split(request->files, request->dir);
+    if (!request->texts)
+        inventory_add_split(request->files, request->dir);
     bool has_weights = request->files->sample_weight.path && count_ports(request->data, true);
     store->has_weights = has_weights;
     store->feed_count = request->data->port_count + has_weights;

@@ -10,6 +10,7 @@ typedef struct StoreRequest {
     const char *dir;
     PipelineSpec pipeline;
     bool from_command_line;
+    const List *texts; /* if not null, these are the samples, and `files` only names them */
     bool stratify;
 } StoreRequest;
 

@@ -125,6 +125,8 @@ static uint64_t hash_values(const DataSource *source, const RawRecord *record, c
         if (!wanted[feed->column])
             continue;
         Bytes bytes = values[feed->column].bytes;
+        if (feed->content == CONTENT_CELLS) /* outside a table there is one */
+            bytes = *(const Bytes *)bytes.data;
         if (feed->content == CONTENT_IMAGE_PATH &&
             !image_read(&scratch, bytes.data, &bytes, &ignored))
             continue;

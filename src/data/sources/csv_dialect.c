@@ -136,7 +136,8 @@ static bool sniff_like_training(const TableSniffer *sniffer, CsvOptions options,
     return sniff(sniffer, options, layout, error);
 }
 
-/* In a table of nothing but text, only the names of features tell the header from a row. */
+/* In a table of nothing but text, only the names of features tell the header from a row. A model
+ * that was trained on files has nothing else to find its column by, so it expects a header. */
 static void look_for_feature_names(const TableSniffer *sniffer, CsvOptions options,
                                    CsvLayout *layout)
 {
@@ -148,10 +149,12 @@ static void look_for_feature_names(const TableSniffer *sniffer, CsvOptions optio
         const SourceSpec *spec = &source->feeds[i]->options;
         CsvLayout headed;
         Error ignored; /* then the first row is no header */
-        if (!source_spec_has(spec, "features") || isdigit((unsigned char)*spec->features.keys[0]))
+        bool had_files = source_spec_inherits(spec, "features") && !sniffer->trained;
+        bool has_names =
+            source_spec_has(spec, "features") && !isdigit((unsigned char)*spec->features.keys[0]);
+        if (!(had_files || has_names) || !sniff(sniffer, options, &headed, &ignored))
             continue;
-        if (sniff(sniffer, options, &headed, &ignored) &&
-            columns_are_named(&spec->columns, headed.names, headed.width))
+        if (had_files || columns_are_named(&spec->columns, headed.names, headed.width))
             *layout = headed;
     }
 }

@@ -69,9 +69,10 @@ bool feed_bind_features(PortFeed *feed, Error *error)
 
 FeatureReader feed_feature_reader(const PortFeed *feed)
 {
+    const char *decimal = feed->options.decimal; /* only a table has one */
     return (FeatureReader){
         .source = &feed->options,
-        .decimal = {.symbol = *feed->options.decimal, .is_certain = feed->traits.grouped},
+        .decimal = {.symbol = *(decimal ? decimal : "."), .is_certain = feed->traits.grouped},
     };
 }
 
@@ -146,7 +147,7 @@ static bool sniff_row(void *context, size_t row, const Bytes *cells, MemoryPool 
         const FeatureType *type = feature_type_of(feature);
         if (!type->sniff || sniffer->is_settled[i])
             continue;
-        FeatureCell cell = feature_cell(&sniffer->reader, cells[i], scratch);
+        FeatureCell cell = feature_cell(&sniffer->reader, i, cells[i], scratch);
         if (cell.text)
             sniffer->is_settled[i] = type->sniff(sniffer->pool, feature->options, cell,
                                                  &sniffer->option->entries[i].value);

@@ -23,6 +23,9 @@ static bool carries_over(const PortFeed *feed, const char *option)
         return false; /* x_train must never stand in for x_test */
     if (text_equal(option, "columns") && !format->has_fields)
         return true;
+    bool names_features = text_equal(option, "features") || text_equal(option, "columns");
+    if (names_features && feed->trained->options.features.count)
+        return source_format_takes(format, "features");
     return text_equal(feed->trained->format, format->name);
 }
 

@@ -76,6 +76,12 @@ bool source_identify(DataSource *source, Error *error)
                 source->files[source->file_count - 1]);
 }
 
+bool source_identify_texts(DataSource *source, Error *error)
+{
+    source->format = &texts_format;
+    return locate_files(source, error);
+}
+
 bool source_format_takes(const SourceFormat *format, const char *option)
 {
     return strstr(short_printf(" %s ", format->options).text, short_printf(" %s ", option).text);

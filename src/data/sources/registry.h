@@ -6,6 +6,12 @@
 /* Finds the files that source->path means, and by their content their format. */
 bool source_identify(DataSource *source, Error *error);
 
+/* No content shows these two: .txt files of one text each, and the values of --text. */
+extern const SourceFormat texts_format, given_texts_format;
+
+/* Finds the files, which text_files_are_meant has taken for texts. */
+bool source_identify_texts(DataSource *source, Error *error);
+
 bool source_format_takes(const SourceFormat *format, const char *option);
 
 /* Whether only the formats that list it take the option. */

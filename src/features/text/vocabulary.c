@@ -43,24 +43,33 @@ const char *vocabulary_token(const Vocabulary *vocabulary, size_t index)
     return index == first - 1 ? VOCABULARY_OTHER : "";
 }
 
-/* What one use of a token adds to its element. */
-static float weight_of(const Vocabulary *vocabulary, size_t index)
+size_t vocabulary_most_tokens(const Vocabulary *vocabulary)
+{
+    return vocabulary->options->output_mode == TEXT_INT ? vocabulary->width : SIZE_MAX;
+}
+
+size_t vocabulary_element(const Vocabulary *vocabulary, size_t position, size_t index)
+{
+    return vocabulary->options->output_mode == TEXT_INT ? position : index;
+}
+
+float vocabulary_add(const Vocabulary *vocabulary, size_t index, float element)
 {
     const List *weights = &vocabulary->idf_weights;
-    return index < weights->count ? (float)LIST_AT(*weights, double, index) : 1;
+    if (vocabulary->options->output_mode == TEXT_INT)
+        return (float)(vocabulary->first_row + index);
+    if (vocabulary->options->output_mode == TEXT_MULTI_HOT)
+        return 1;
+    return element + (index < weights->count ? (float)LIST_AT(*weights, double, index) : 1);
 }
 
 void vocabulary_encode(const Vocabulary *vocabulary, Bytes text, float *out)
 {
-    TextOutput mode = vocabulary->options->output_mode;
     TokenStream stream = token_stream(&vocabulary->options->tokenizer, text);
-    size_t most = mode == TEXT_INT ? vocabulary->width : SIZE_MAX;
     Token token;
-    for (size_t i = 0; i < most && token_next(&stream, &token); i++) {
+    for (size_t i = 0; i < vocabulary_most_tokens(vocabulary) && token_next(&stream, &token); i++) {
         size_t index = vocabulary_index(vocabulary, token);
-        if (mode == TEXT_INT)
-            out[i] = (float)index;
-        else
-            out[index] = mode == TEXT_MULTI_HOT ? 1 : out[index] + weight_of(vocabulary, index);
+        float *element = &out[vocabulary_element(vocabulary, i, index)];
+        *element = vocabulary_add(vocabulary, index, *element);
     }
 }

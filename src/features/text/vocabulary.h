@@ -19,8 +19,9 @@ typedef struct Vocabulary {
 
     const TextOptions *options;
     TokenTable table;
-    size_t size;  /* how many indices there are */
-    size_t width; /* of an encoded text */
+    size_t size;      /* how many indices there are */
+    size_t width;     /* of an encoded text */
+    size_t first_row; /* of a shared Embedding: added to each encoded index but padding's */
 } Vocabulary;
 
 extern const Field vocabulary_fields[];
@@ -32,6 +33,12 @@ size_t vocabulary_index(const Vocabulary *vocabulary, Token token);
 
 /* Of an index below `size`; empty for padding. */
 const char *vocabulary_token(const Vocabulary *vocabulary, size_t index);
+
+/* The steps of vocabulary_encode, for those who keep a text as its indices: how many tokens count,
+ * which element the token at a position goes to, and what it makes of that element. */
+size_t vocabulary_most_tokens(const Vocabulary *vocabulary);
+size_t vocabulary_element(const Vocabulary *vocabulary, size_t position, size_t index);
+float vocabulary_add(const Vocabulary *vocabulary, size_t index, float element);
 
 /* `out` has `width` zeros. */
 void vocabulary_encode(const Vocabulary *vocabulary, Bytes text, float *out);

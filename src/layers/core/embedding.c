@@ -11,8 +11,9 @@ typedef struct EmbeddingOptions {
 
 /* Indices travel as floats, which count exactly up to 2^24. */
 static const Field fields[] = {
-    {FIELD(EmbeddingOptions, input_dim, INT), .range = BETWEEN(1, 1 << 24),
-     .help = "the size of the vocabulary: the largest index plus one"},
+    {FIELD(EmbeddingOptions, input_dim, INT), .range = BETWEEN(1, 1 << 24), .fallback = "null",
+     .help = "the size of the vocabulary: the largest index plus one; by default what the input's "
+             "features need"},
     {FIELD(EmbeddingOptions, output_dim, INT), .range = AT_LEAST(1),
      .help = "the length of each vector"},
     WEIGHT_FIELDS(EmbeddingOptions, embeddings, "uniform"),
@@ -23,16 +24,32 @@ static const Field fields[] = {
     {0},
 };
 
+/* The spec that a run records has the number, so that a checkpoint is built without the data. */
+static size_t take_rows_from_data(const Layer *layer)
+{
+    size_t rows = layer->inputs[0]->index_count;
+    const Tree *number =
+        tree_scalar(layer->pool, pool_printf(layer->pool, "%zu", rows), layer->place);
+    *layer->spec.resolved = *tree_with(layer->pool, layer->spec.resolved, "input_dim", number);
+    return rows;
+}
+
 static bool build(Layer *layer, Error *error)
 {
     const EmbeddingOptions *options = layer->spec.options;
     Layer *source = layer->inputs[0];
-    size_t rows = (size_t)options->input_dim, width = (size_t)options->output_dim;
     if (source->type)
         return fail_layer(error, layer, "from",
                           "an Embedding reads indices straight from an input of the model, not "
                           "from '%s'; give them an entry in model.inputs, and name it in 'from'",
                           source->name);
+    if (options->input_dim < 0 && !source->index_count)
+        return fail_layer(error, layer, NULL,
+                          "Embedding needs 'input_dim', the largest index plus one, unless the "
+                          "training data gives '%s' features with output_mode: int",
+                          source->name);
+    size_t rows = options->input_dim > 0 ? (size_t)options->input_dim : take_rows_from_data(layer);
+    size_t width = (size_t)options->output_dim;
     if (options->input_length > 0 && (size_t)options->input_length != shape_size(source->shape))
         return fail_layer(error, layer, "input_length",
                           "input_length is %ld, but '%s' is %s; leave it out",

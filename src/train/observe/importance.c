@@ -104,8 +104,9 @@ static void hold(Importance *importance, PassedSample sample, size_t index)
     const Column *given = &sample.batch->columns[index];
     size_t bytes = given->size * dtype_size(given->dtype);
     if (!held->data) {
-        *held = *given;
-        held->data = pool_alloc(importance->pool, importance->capacity, bytes);
+        *held = (Column){.data = pool_alloc(importance->pool, importance->capacity, bytes),
+                         .dtype = given->dtype,
+                         .size = given->size};
     }
     memcpy(held_element(held, importance->rows, 0), batch_sample(sample.batch, index, sample.index),
            bytes);

@@ -10,10 +10,11 @@ typedef struct ShapeSearch {
     MemoryPool pool;
     Spec *spec;
     const Decoding *initial; /* of the initial weights; may be null */
-    size_t count;            /* of inputs; the next three have one item for each */
+    size_t count;            /* of inputs; the next four have one item for each */
     const char *const *names;
     Shape *shapes; /* those of the spec's model */
     FoundShape *found;
+    size_t *index_counts; /* likewise; 1 until the features are fitted, and 0 without any */
 } ShapeSearch;
 
 static bool lacks_shapes(const ModelSpec *model)
@@ -24,13 +25,23 @@ static bool lacks_shapes(const ModelSpec *model)
     return !model->inputs.count && !model->input_shape.rank;
 }
 
+static bool lacks_input_dim(const ModelSpec *model)
+{
+    for (size_t i = 0; i < model->layers.count; i++) {
+        const Tree *rows = tree_get(LIST_AT(model->layers, Component, i).resolved, "input_dim");
+        if (rows && rows->kind == TREE_NULL)
+            return true;
+    }
+    return false;
+}
+
 /* A model that lists no inputs has those that its training data names. */
 static void list_inputs(MemoryPool *pool, ShapeSearch *search)
 {
     static const char *const only[] = {MODEL_ONLY_INPUT};
     ModelSpec *model = &search->spec->model;
     const List *named = model->inputs.count ? &model->inputs : &search->spec->data.train.x;
-    if (!named->keys) {
+    if (!named->keys || model->input_shape.rank) {
         search->count = 1;
         search->names = only;
         search->shapes = &model->input_shape;
@@ -97,6 +108,7 @@ static bool build_draft(ShapeSearch *search, Objective *objective, Error *error)
         return false;
     spec->model.input_shape = search->spec->model.input_shape;
     spec->model.inputs = search->spec->model.inputs;
+    spec->model.index_counts = search->index_counts;
     Model *model = POOL_NEW(&search->pool, Model);
     if (!model_build(&search->pool, &spec->model, false, model, error))
         return false;
@@ -144,6 +156,7 @@ static bool measure_features(ShapeSearch *search, Error *error)
     dataset_close(train);
     for (size_t i = 0; i < search->count; i++) {
         const FeatureSet *features = decoding_find(request.decoding, &objective.ports[i])->features;
+        search->index_counts[i] = features ? features->index_count : 0;
         if (search->found[i].has_features && features &&
             shape_equal(search->shapes[i], search->found[i].shape))
             search->shapes[i] = shape_with_last(search->shapes[i], features->width);
@@ -165,10 +178,11 @@ static bool find_shapes(ShapeSearch *search, Error *error)
                            "'input_shape', the shape of one sample, such as [28, 28]",
                            search->names[i]);
         has_features |= search->found[i].has_features;
+        search->index_counts[i] = search->found[i].has_features;
     }
     for (size_t i = 0; i < search->count; i++)
         drop_axis_if_indices(search, i);
-    if (!search->found[0].has_window)
+    if (search->found[0].shape.rank && !search->found[0].has_window)
         add_channel_if_needed(search);
     return !has_features || measure_features(search, error);
 }
@@ -200,15 +214,18 @@ static void record_shapes(MemoryPool *pool, Spec *spec)
 
 bool infer_input_shapes(MemoryPool *pool, Spec *spec, Error *error)
 {
-    if (!lacks_shapes(&spec->model) || !data_has(&spec->data, SPLIT_TRAIN))
+    bool needs_shapes = lacks_shapes(&spec->model);
+    if (!(needs_shapes || lacks_input_dim(&spec->model)) || !data_has(&spec->data, SPLIT_TRAIN))
         return true;
     ShapeSearch search = {.spec = spec};
     list_inputs(pool, &search);
     search.found = pool_alloc(&search.pool, search.count, sizeof *search.found);
+    search.index_counts = pool_alloc(pool, search.count, sizeof *search.index_counts);
+    spec->model.index_counts = search.index_counts;
     bool ok = initial_weights_peek(&search.pool, spec->init_weights.path, &search.initial, error);
     if (ok)
         ok = find_shapes(&search, error);
-    if (ok)
+    if (ok && needs_shapes)
         record_shapes(pool, spec);
     pool_free(&search.pool);
     return ok;

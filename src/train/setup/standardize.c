@@ -117,5 +117,5 @@ bool standardize_targets(Trainer *trainer, Error *error)
     for (size_t i = 0; i < network->model.output_count; i++)
         if (!standardize_output(trainer, i, error))
             return false;
-    return network_standardize(network, CHECKPOINT_LAST, error);
+    return network_apply_decoding(network, CHECKPOINT_LAST, error);
 }
