@@ -262,7 +262,7 @@ class Flattener:
                 translator.refuse(f"it is shared with '{'/'.join(owner)}', {OWN_WEIGHTS}")
         frozen = bool(layer.roles) and not (scope.trainable and is_trainable(kind, config))
         if frozen and self.version >= 3:  # it leaves out a frozen layer's penalties
-            config = {key: config[key] for key in config if not key.endswith("_regularizer")}
+            config = without_penalties(config)
         layer.options = layer_options(kind, config, ranks[0], self.version, translator)
         if frozen:
             layer.options["trainable"] = False
@@ -271,6 +271,15 @@ class Flattener:
             follow_mask(layer, config, translator)
         self.layers.append(layer)
         return [layer]
+
+
+def without_penalties(config: Options) -> Options:
+    """Also those of the layers that it wraps."""
+    kept = {key: config[key] for key in config if not key.endswith("_regularizer")}
+    for key in "layer", "backward_layer":
+        if inner := kept.get(key):
+            kept[key] = inner | {"config": without_penalties(inner["config"])}
+    return kept
 
 
 def fits(given: list[int], shape: list[int | None]) -> bool:

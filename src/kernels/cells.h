@@ -10,7 +10,7 @@
 typedef enum CellStage {
     CELL_SIMPLE, /* g        h = a(g) */
     CELL_LSTM,   /* i f g o  c = s(f) c + s(i) a(g), and then h = s(o) a(c) */
-    CELL_GRU,    /* z r g    h = s(z) h + (1 - s(z)) a(g), where s(r) scales g's recurrent part */
+    CELL_GRU,    /* z r g    c = s(r) times g's recurrent part, which it replaces; then as below */
     /* A GRU without reset_after needs a product between these two halves. */
     CELL_GRU_RESET,  /* c = s(r) h, from which g's recurrent part is made */
     CELL_GRU_UPDATE, /* h = s(z) h + (1 - s(z)) a(g) */

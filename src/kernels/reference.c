@@ -224,10 +224,9 @@ static void cell_at(const CellStep *step, CellUnit unit)
         double scaled = step->stage == CELL_GRU ? unit.recurrent[g] : *unit.h;
         keep_slope(unit, GRU_RESET, scaled * r.slope);
         keep_slope(unit, GRU_RESET_FACTOR, r.value);
+        *unit.c = (float)(r.value * scaled);
         if (step->stage == CELL_GRU)
-            gru_update(step, unit, activate(a, unit.input[g] + r.value * scaled));
-        else
-            *unit.c = (float)(r.value * scaled);
+            gru_update(step, unit, activate(a, (double)unit.input[g] + *unit.c));
     }
 }
 

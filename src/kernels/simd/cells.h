@@ -1,4 +1,4 @@
-/* Recurrent cells: all that kernels/cells.h describes, in one pass over a step's gates. */
+/* Recurrent cells: all that kernels/cells.h describes, with no array between the operations. */
 #pragma once
 
 #include "kernels/simd/activations.h"
@@ -13,6 +13,7 @@ typedef struct CellLanes {
 typedef struct CellVariant {
     CellStage stage;
     bool backward;
+    bool second_half; /* see cell_halves */
     ActivationFn a, s;
 } CellVariant;
 
@@ -54,39 +55,43 @@ SPECIALIZED void simple_forward(CellVariant cell, CellLanes at)
     vec_put(at.h, g.value, at.left);
 }
 
-SPECIALIZED void lstm_forward(CellVariant cell, CellLanes at)
+SPECIALIZED void lstm_carry(CellVariant cell, CellLanes at)
 {
     VecActivated i = activate_gate(cell.s, at, LSTM_INPUT);
     VecActivated f = activate_gate(cell.s, at, LSTM_FORGET);
     VecActivated g = activate_gate(cell.a, at, LSTM_CANDIDATE);
-    VecActivated o = activate_gate(cell.s, at, LSTM_OUTPUT);
     Vec old = vec_get(at.c, at.left), c = vec_fma(f.value, old, i.value * g.value);
     keep_slope(at, LSTM_INPUT, g.value * i.slope);
     keep_slope(at, LSTM_FORGET, old * f.slope);
     keep_slope(at, LSTM_CANDIDATE, i.value * g.slope);
     keep_slope(at, LSTM_OLD_CARRY, f.value);
     vec_put(at.c, c, at.left);
+}
 
-    VecActivated shown = activate(cell.a, c);
+SPECIALIZED void lstm_state(CellVariant cell, CellLanes at)
+{
+    VecActivated o = activate_gate(cell.s, at, LSTM_OUTPUT);
+    VecActivated shown = activate(cell.a, vec_get(at.c, at.left));
     keep_slope(at, LSTM_OUTPUT, shown.value * o.slope);
     keep_slope(at, LSTM_NEW_CARRY, o.value * shown.slope);
     vec_put(at.h, o.value * shown.value, at.left);
 }
 
-/* Returns s(r) times `scaled`. */
-SPECIALIZED Vec gru_reset(CellVariant cell, CellLanes at, Vec scaled)
+SPECIALIZED void gru_carry(CellVariant cell, CellLanes at)
 {
+    Vec scaled =
+        cell.stage == CELL_GRU ? part_get(at, at.recurrent, GRU_CANDIDATE) : vec_get(at.h, at.left);
     VecActivated r = activate_gate(cell.s, at, GRU_RESET);
     keep_slope(at, GRU_RESET, scaled * r.slope);
     keep_slope(at, GRU_RESET_FACTOR, r.value);
-    return r.value * scaled;
+    vec_put(at.c, r.value * scaled, at.left);
 }
 
-SPECIALIZED void gru_forward(CellVariant cell, CellLanes at)
+SPECIALIZED void gru_state(CellVariant cell, CellLanes at)
 {
-    Vec recurrent = part_get(at, at.recurrent, GRU_CANDIDATE), h = vec_get(at.h, at.left);
-    if (cell.stage == CELL_GRU)
-        recurrent = gru_reset(cell, at, recurrent);
+    Vec h = vec_get(at.h, at.left);
+    Vec recurrent =
+        cell.stage == CELL_GRU ? vec_get(at.c, at.left) : part_get(at, at.recurrent, GRU_CANDIDATE);
     VecActivated z = activate_gate(cell.s, at, GRU_UPDATE);
     VecActivated g = activate(cell.a, part_get(at, at.input, GRU_CANDIDATE) + recurrent);
     keep_slope(at, GRU_UPDATE, (h - g.value) * z.slope);
@@ -99,12 +104,14 @@ SPECIALIZED void cell_forward_at(CellVariant cell, CellLanes at)
 {
     if (cell.stage == CELL_SIMPLE)
         simple_forward(cell, at);
+    else if (cell.stage == CELL_LSTM && cell.second_half)
+        lstm_state(cell, at);
     else if (cell.stage == CELL_LSTM)
-        lstm_forward(cell, at);
-    else if (cell.stage == CELL_GRU_RESET)
-        vec_put(at.c, gru_reset(cell, at, vec_get(at.h, at.left)), at.left);
+        lstm_carry(cell, at);
+    else if (cell.stage == CELL_GRU_UPDATE || cell.second_half)
+        gru_state(cell, at);
     else
-        gru_forward(cell, at);
+        gru_carry(cell, at);
 }
 
 /* Sets the gradient of a gate, given that of what the gate went into. */
@@ -195,15 +202,26 @@ SPECIALIZED void cell_rows(const CellStep *step, CellVariant cell)
         cell_columns(step, cell, units - left, units, left);
 }
 
+/* An activation that waits for another makes too long a chain for the processor to overlap with
+ * the next vector's. So the carry of every row comes first, and then the state. */
+SPECIALIZED void cell_halves(const CellStep *step, CellVariant cell)
+{
+    cell_rows(step, cell);
+    cell.second_half = true;
+    if (!cell.backward && (cell.stage == CELL_LSTM || cell.stage == CELL_GRU))
+        cell_rows(step, cell);
+}
+
 /* Turns the usual stages into constants. */
 SPECIALIZED void dispatch_stage(const CellStep *step, bool backward, ActivationFn a, ActivationFn s)
 {
     if (step->stage == CELL_LSTM)
-        cell_rows(step, (CellVariant){.stage = CELL_LSTM, .backward = backward, .a = a, .s = s});
+        cell_halves(step, (CellVariant){.stage = CELL_LSTM, .backward = backward, .a = a, .s = s});
     else if (step->stage == CELL_GRU)
-        cell_rows(step, (CellVariant){.stage = CELL_GRU, .backward = backward, .a = a, .s = s});
+        cell_halves(step, (CellVariant){.stage = CELL_GRU, .backward = backward, .a = a, .s = s});
     else
-        cell_rows(step, (CellVariant){.stage = step->stage, .backward = backward, .a = a, .s = s});
+        cell_halves(step,
+                    (CellVariant){.stage = step->stage, .backward = backward, .a = a, .s = s});
 }
 
 static void cell(const CellStep *step)
@@ -213,7 +231,7 @@ static void cell(const CellStep *step)
     if (any.a == FN_TANH && any.s == FN_SIGMOID)
         dispatch_stage(step, false, FN_TANH, FN_SIGMOID);
     else
-        cell_rows(step, any);
+        cell_halves(step, any);
 }
 
 static void cell_backward(const CellStep *step)
