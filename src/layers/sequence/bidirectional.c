@@ -25,26 +25,26 @@ static const Field fields[] = {
 };
 
 /* As in Keras, a masked step of a sequence puts out zeros, whatever the inner layers say. */
-static Direction forward_direction(const Layer *layer)
+static CellDirection forward_direction(const Layer *layer)
 {
     const BidirectionalOptions *options = layer->spec.options;
-    Direction direction = direction_of(&options->layer, "forward_");
+    CellDirection direction = direction_of(&options->layer, "forward_");
     direction.recurrence.zeroes = direction.recurrence.sequences;
     return direction;
 }
 
-static Direction backward_direction(const Layer *layer)
+static CellDirection backward_direction(const Layer *layer)
 {
     const BidirectionalOptions *options = layer->spec.options;
     bool given = options->backward_layer.type;
-    Direction direction =
+    CellDirection direction =
         direction_of(given ? &options->backward_layer : &options->layer, "backward_");
     direction.recurrence.backwards ^= !given;
     direction.recurrence.zeroes = direction.recurrence.flips = direction.recurrence.sequences;
     return direction;
 }
 
-static bool check_directions(const Layer *layer, Direction forward, Direction backward,
+static bool check_directions(const Layer *layer, CellDirection forward, CellDirection backward,
                              Error *error)
 {
     const BidirectionalOptions *options = layer->spec.options;
@@ -65,7 +65,7 @@ static bool check_directions(const Layer *layer, Direction forward, Direction ba
 static bool build(Layer *layer, Error *error)
 {
     const BidirectionalOptions *options = layer->spec.options;
-    Direction forward = forward_direction(layer), backward = backward_direction(layer);
+    CellDirection forward = forward_direction(layer), backward = backward_direction(layer);
     if (!check_directions(layer, forward, backward, error))
         return false;
     if (!direction_build(layer, forward, error))

@@ -15,19 +15,19 @@ typedef struct RecurrentOptions {
     bool return_sequences, go_backwards, zero_output_for_mask;
 } RecurrentOptions;
 
-typedef struct Direction {
+typedef struct CellDirection {
     const RecurrentOptions *options;
     const char *prefix; /* of its weights' roles: "", "forward_" or "backward_" */
     Recurrence recurrence;
-} Direction;
+} CellDirection;
 
 /* As the options of an LSTM, a GRU or a SimpleRNN have it. */
-Direction direction_of(const Component *spec, const char *prefix);
+CellDirection direction_of(const Component *spec, const char *prefix);
 
 /* Checks the input, adds the weights, and gives the layer this direction's shape and traits. */
-bool direction_build(Layer *layer, Direction direction, Error *error);
+bool direction_build(Layer *layer, CellDirection direction, Error *error);
 
-Value *direction_lower(Graph *graph, const Layer *layer, Direction direction,
+Value *direction_lower(Graph *graph, const Layer *layer, CellDirection direction,
                        const LayerCall *call);
 
 /* Those three layers, without the options that every layer has. */

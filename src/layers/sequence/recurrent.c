@@ -95,23 +95,23 @@ static CellKind kind_of(const Component *spec)
     return spec->type->options.fields == lstm_fields ? KIND_LSTM : KIND_SIMPLE;
 }
 
-Direction direction_of(const Component *spec, const char *prefix)
+CellDirection direction_of(const Component *spec, const char *prefix)
 {
     const RecurrentOptions *options = spec->options;
     CellKind kind = kind_of(spec);
     /* A SimpleRNN has no gates. With the usual function for them it gets the fastest kernel. */
     Activation gates = kind == KIND_SIMPLE ? ACTIVATION_SIGMOID : options->recurrent_activation;
-    return (Direction){.options = options,
-                       .prefix = prefix,
-                       .recurrence = {.kind = kind,
-                                      .activation = activation_function(options->activation),
-                                      .recurrent_activation = activation_function(gates),
-                                      .backwards = options->go_backwards,
-                                      .sequences = options->return_sequences,
-                                      .zeroes = options->zero_output_for_mask}};
+    return (CellDirection){.options = options,
+                           .prefix = prefix,
+                           .recurrence = {.kind = kind,
+                                          .activation = activation_function(options->activation),
+                                          .recurrent_activation = activation_function(gates),
+                                          .backwards = options->go_backwards,
+                                          .sequences = options->return_sequences,
+                                          .zeroes = options->zero_output_for_mask}};
 }
 
-static void add_weights(Layer *layer, Direction direction)
+static void add_weights(Layer *layer, CellDirection direction)
 {
     const RecurrentOptions *options = direction.options;
     size_t units = (size_t)options->units;
@@ -142,7 +142,7 @@ static Interval output_range(Recurrence recurrence)
     return usual ? activation_traits[ACTIVATION_TANH].range : INTERVAL_ALL;
 }
 
-bool direction_build(Layer *layer, Direction direction, Error *error)
+bool direction_build(Layer *layer, CellDirection direction, Error *error)
 {
     const RecurrentOptions *options = direction.options;
     const Layer *input = layer->inputs[0];
@@ -166,7 +166,8 @@ bool direction_build(Layer *layer, Direction direction, Error *error)
     return true;
 }
 
-static Value *weight_value(Graph *graph, const Layer *layer, Direction direction, const char *role)
+static Value *weight_value(Graph *graph, const Layer *layer, CellDirection direction,
+                           const char *role)
 {
     return layer_weight_value(graph, layer, short_printf("%s%s", direction.prefix, role).text);
 }
@@ -180,7 +181,8 @@ static Value *dropout_factors(Graph *graph, const char *stream, double rate, Sha
     return emit_dropout_mask(graph, dropout, shape);
 }
 
-Value *direction_lower(Graph *graph, const Layer *layer, Direction direction, const LayerCall *call)
+Value *direction_lower(Graph *graph, const Layer *layer, CellDirection direction,
+                       const LayerCall *call)
 {
     const RecurrentOptions *options = direction.options;
     RecurrentInputs inputs = {

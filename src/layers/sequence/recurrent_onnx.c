@@ -22,7 +22,7 @@ static OnnxCellFunction cell_function(ActivationFn function)
     return function < COUNT_OF(functions) ? functions[function] : (OnnxCellFunction){0};
 }
 
-bool direction_has_onnx_form(Direction direction)
+bool direction_has_onnx_form(CellDirection direction)
 {
     return cell_function(direction.recurrence.activation).name &&
            cell_function(direction.recurrence.recurrent_activation).name;
@@ -51,7 +51,7 @@ static void set_activations(Onnx *onnx, Recurrence recurrence)
 }
 
 /* The column of Keras's weights that ONNX has at `index`. */
-static size_t keras_column(Direction direction, size_t index)
+static size_t keras_column(CellDirection direction, size_t index)
 {
     static const size_t lstm[] = {LSTM_INPUT, LSTM_OUTPUT, LSTM_FORGET, LSTM_CANDIDATE};
     size_t units = (size_t)direction.options->units;
@@ -60,12 +60,12 @@ static size_t keras_column(Direction direction, size_t index)
     return lstm[index / units] * units + index % units;
 }
 
-static const Weight *weight_of(const Layer *layer, Direction direction, const char *role)
+static const Weight *weight_of(const Layer *layer, CellDirection direction, const char *role)
 {
     return layer_weight(layer, short_printf("%s%s", direction.prefix, role).text);
 }
 
-static OnnxValue *transposed_kernel(Onnx *onnx, Direction direction, const Weight *kernel)
+static OnnxValue *transposed_kernel(Onnx *onnx, CellDirection direction, const Weight *kernel)
 {
     const Layout *layout = &kernel->layout;
     float *next;
@@ -78,7 +78,7 @@ static OnnxValue *transposed_kernel(Onnx *onnx, Direction direction, const Weigh
 }
 
 /* The input's bias and then the recurrent one, which is zero if the layer has none. */
-static OnnxValue *joined_biases(Onnx *onnx, Direction direction, const Weight *bias)
+static OnnxValue *joined_biases(Onnx *onnx, CellDirection direction, const Weight *bias)
 {
     if (!bias)
         return NULL;
@@ -91,7 +91,7 @@ static OnnxValue *joined_biases(Onnx *onnx, Direction direction, const Weight *b
     return tensor;
 }
 
-static OnnxValue *every_state(Onnx *onnx, const Layer *layer, Direction direction, OnnxValue *x)
+static OnnxValue *every_state(Onnx *onnx, const Layer *layer, CellDirection direction, OnnxValue *x)
 {
     static const char *const ops[] = {[KIND_SIMPLE] = "RNN",
                                       [KIND_LSTM] = "LSTM",
@@ -130,7 +130,7 @@ static OnnxValue *reverse_steps(Onnx *onnx, OnnxValue *x)
     return slice_steps(onnx, x, -1, INT64_MIN, -1);
 }
 
-static OnnxValue *in_reading_order(Onnx *onnx, Direction direction, OnnxValue *x)
+static OnnxValue *in_reading_order(Onnx *onnx, CellDirection direction, OnnxValue *x)
 {
     x = swap_steps_and_batch(onnx, x);
     return direction.recurrence.backwards ? reverse_steps(onnx, x) : x;
@@ -161,7 +161,7 @@ static OnnxValue *move_to_front(Onnx *onnx, OnnxValue *x, Shape shape, OnnxValue
     return ONNX_OP(onnx, "ScatterElements", x, as_indices(onnx, places, shape.dims[1]), x);
 }
 
-static OnnxValue *every_masked_output(Onnx *onnx, const Layer *layer, Direction direction,
+static OnnxValue *every_masked_output(Onnx *onnx, const Layer *layer, CellDirection direction,
                                       OnnxValue *x, OnnxValue *mask)
 {
     mask = ONNX_OP(onnx, "Unsqueeze", mask, onnx_integers(onnx, INTEGERS(2)));
@@ -179,7 +179,7 @@ static OnnxValue *every_masked_output(Onnx *onnx, const Layer *layer, Direction 
     return ONNX_OP(onnx, "GatherElements", states, indices);
 }
 
-OnnxValue *direction_to_onnx(Onnx *onnx, const Layer *layer, Direction direction, OnnxValue *x)
+OnnxValue *direction_to_onnx(Onnx *onnx, const Layer *layer, CellDirection direction, OnnxValue *x)
 {
     OnnxValue *mask = x->mask;
     x = in_reading_order(onnx, direction, onnx_channels_last(onnx, x));

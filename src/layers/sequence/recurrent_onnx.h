@@ -4,6 +4,6 @@
 #include "layers/sequence/direction.h"
 
 /* Whether those ops have its activations. */
-bool direction_has_onnx_form(Direction direction);
+bool direction_has_onnx_form(CellDirection direction);
 
-OnnxValue *direction_to_onnx(Onnx *onnx, const Layer *layer, Direction direction, OnnxValue *x);
+OnnxValue *direction_to_onnx(Onnx *onnx, const Layer *layer, CellDirection direction, OnnxValue *x);

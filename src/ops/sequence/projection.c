@@ -1,7 +1,7 @@
 #include "ops/sequence/projection.h"
 
 /* The columns of a gate, and of those after it that share its dropout. */
-static Span shared_columns(const Projection *projection, GateProduct product, size_t gate)
+static Span shared_columns(const GateProjection *projection, GateProduct product, size_t gate)
 {
     bool each_has_its_own = projection->dropout.columns > product.source.columns;
     size_t gates = each_has_its_own ? 1 : product.gates.count;
@@ -9,7 +9,7 @@ static Span shared_columns(const Projection *projection, GateProduct product, si
 }
 
 /* The spare matrix, shaped like the source. */
-static Matrix spare_for(const Projection *projection, GateProduct product)
+static Matrix spare_for(const GateProjection *projection, GateProduct product)
 {
     Matrix spare = matrix_rows(projection->spare, 0, product.source.rows);
     spare.columns = product.source.columns;
@@ -17,7 +17,7 @@ static Matrix spare_for(const Projection *projection, GateProduct product)
 }
 
 /* Returns x times a gate's dropout, in the spare matrix, which x may be. */
-static Matrix dropped(const Projection *projection, GateProduct product, size_t gate, Matrix x)
+static Matrix dropped(const GateProjection *projection, GateProduct product, size_t gate, Matrix x)
 {
     Matrix dropout = projection->dropout, out = spare_for(projection, product);
     if (!dropout.data)
@@ -41,7 +41,7 @@ static Span take_columns(Span *columns)
     return taken;
 }
 
-static void multiply_columns(const Projection *projection, Matrix sums, Matrix x, Span columns)
+static void multiply_columns(const GateProjection *projection, Matrix sums, Matrix x, Span columns)
 {
     const Task *task = projection->task;
     const Layout *layout = &projection->kernel->layout;
@@ -64,7 +64,7 @@ static void multiply_columns(const Projection *projection, Matrix sums, Matrix x
                 .bias = projection->bias ? projection->bias + columns.first : NULL});
 }
 
-void project(const Projection *projection, GateProduct product)
+void project(const GateProjection *projection, GateProduct product)
 {
     for (size_t gate = product.gates.first; gate < product.gates.first + product.gates.count;) {
         Matrix x = dropped(projection, product, gate, product.source);
@@ -75,7 +75,7 @@ void project(const Projection *projection, GateProduct product)
     }
 }
 
-void project_back(const Projection *projection, GateProduct product)
+void project_back(const GateProjection *projection, GateProduct product)
 {
     const Kernels *kernels = projection->task->kernels;
     const Layout *layout = &projection->kernel->layout;
@@ -103,7 +103,7 @@ void project_back(const Projection *projection, GateProduct product)
     }
 }
 
-static void add_kernel_gradient(const Projection *projection, Matrix x, Matrix dy, Span columns)
+static void add_kernel_gradient(const GateProjection *projection, Matrix x, Matrix dy, Span columns)
 {
     const Task *task = projection->task;
     const Value *gradient = projection->kernel_gradient;
@@ -124,7 +124,7 @@ static void add_kernel_gradient(const Projection *projection, Matrix x, Matrix d
                 .accumulate = true});
 }
 
-static void add_bias_gradient(const Projection *projection, GateProduct product)
+static void add_bias_gradient(const GateProjection *projection, GateProduct product)
 {
     size_t first = product.gates.first * projection->units;
     CenteredMatrix dy = {.block = product.sums};
@@ -134,7 +134,7 @@ static void add_bias_gradient(const Projection *projection, GateProduct product)
                                            (CenteredMatrix){0}, 1, true);
 }
 
-void project_gradients(const Projection *projection, GateProduct product)
+void project_gradients(const GateProjection *projection, GateProduct product)
 {
     if (projection->bias_gradient)
         add_bias_gradient(projection, product);

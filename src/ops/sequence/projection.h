@@ -4,7 +4,7 @@
 
 #include "ops/sequence/walk.h"
 
-typedef struct Projection {
+typedef struct GateProjection {
     const Task *task;
     size_t units;        /* the columns of one gate */
     const Value *kernel; /* K, or going back its transpose */
@@ -14,7 +14,7 @@ typedef struct Projection {
     /* Going back: this shard's sums. Either may be null. */
     const Value *kernel_gradient;
     float *bias_gradient;
-} Projection;
+} GateProjection;
 
 /* What one product reads and writes, or the gradients of those. */
 typedef struct GateProduct {
@@ -24,10 +24,10 @@ typedef struct GateProduct {
 } GateProduct;
 
 /* Sets the sums. */
-void project(const Projection *projection, GateProduct product);
+void project(const GateProjection *projection, GateProduct product);
 
 /* Adds to the source's gradient, given that of the sums. */
-void project_back(const Projection *projection, GateProduct product);
+void project_back(const GateProjection *projection, GateProduct product);
 
 /* Adds to the gradients of the kernel and the bias, given the source and the sums' gradient. */
-void project_gradients(const Projection *projection, GateProduct product);
+void project_gradients(const GateProjection *projection, GateProduct product);

@@ -105,7 +105,7 @@ typedef struct Unrolling {
     const Task *task;
     const RecurrentParams *params;
     Workspace space;
-    Projection input, recurrent;
+    GateProjection input, recurrent;
     Matrix x, y, tape, dx; /* going back, y is its gradient */
     Chunk *chunk;
 } Unrolling;
@@ -118,7 +118,7 @@ static Unrolling unrolling_of(const Task *task)
                      .space = workspace_in(task->scratch, params),
                      .x = task_in(task, RNN_X)};
     run.input = run.recurrent =
-        (Projection){.task = task, .units = params->units, .spare = run.space.spare};
+        (GateProjection){.task = task, .units = params->units, .spare = run.space.spare};
     run.input.kernel = task->node->in[RNN_KERNEL];
     run.input.dropout = task_flat_in(task, RNN_DROPOUT);
     run.recurrent.kernel = task->node->in[RNN_RECURRENT_KERNEL];
