@@ -2,7 +2,7 @@
 
 #include "data/feature_survey.h"
 #include "data/pipeline/windows.h"
-#include "data/sources/source.h"
+#include "data/sources/long_text.h"
 #include "data/text_encoder.h"
 
 #define MAX_INDEX_COUNT ((size_t)1 << 24) /* floats hold no more whole numbers */
@@ -14,6 +14,7 @@ struct BatchEncoder {
     size_t column_count;
     const FeatureSet **sets; /* of each column, or null */
     TextEncoder **texts;     /* likewise, where a set has a text */
+    const float **indices;   /* likewise, of a long text: see long_text_indices */
     Column *columns;
     uint32_t *index; /* 0, 1, 2, ... */
     size_t capacity; /* in rows */
@@ -86,6 +87,21 @@ static bool read_texts(BatchEncoder *encoder, const PortFeed *feed, const RowSet
     return encoder->texts[feed->column] != NULL;
 }
 
+static bool index_tokens(BatchEncoder *encoder, const PortFeed *feed, const DataRequest *request,
+                         Error *error)
+{
+    const Vocabulary *vocabulary =
+        decoding_vocabulary(request->decoding, decoding_find(request->decoding, &feed->port));
+    if (!vocabulary)
+        return fail(error, STATUS_DATA, "%s: training fitted no vocabulary for %s",
+                    feed->source->path, feed_port_name(feed).text);
+    if (request->sizes_inputs)
+        return true;
+    encoder->indices[feed->column] = long_text_indices(
+        encoder->pool, feed, &request->ports[feed->column], vocabulary, request->notices, error);
+    return encoder->indices[feed->column] != NULL;
+}
+
 bool batch_encoder_new(MemoryPool *pool, const SampleStore *store, const RowSet *rows,
                        const DataRequest *request, BatchEncoder **encoder, Error *error)
 {
@@ -95,6 +111,7 @@ bool batch_encoder_new(MemoryPool *pool, const SampleStore *store, const RowSet 
         .column_count = store->feed_count,
         .sets = pool_alloc(pool, store->feed_count, sizeof *made.sets),
         .texts = pool_alloc(pool, store->feed_count, sizeof *made.texts),
+        .indices = pool_alloc(pool, store->feed_count, sizeof *made.indices),
         .columns = pool_alloc(pool, store->feed_count, sizeof *made.columns),
     };
     bool is_needed = store_has_windows(store);
@@ -103,6 +120,8 @@ bool batch_encoder_new(MemoryPool *pool, const SampleStore *store, const RowSet 
         size_t steps = window_steps(&feed->options.window);
         made.columns[i] =
             (Column){.dtype = store->feeds[i].dtype, .size = steps * shape_size(feed->port.shape)};
+        if (feed_reads_tokens(feed) && !index_tokens(&made, feed, request, error))
+            return false;
         if (feed->content != CONTENT_CELLS)
             continue;
         const PortDecoding *entry = decoding_find(request->decoding, &feed->port);
@@ -178,6 +197,9 @@ static void gather_window(const BatchEncoder *encoder, size_t column, size_t sam
         Batch rows = {.rows = 1, .columns = store->columns, .index = &row};
         encode_row(encoder->sets[column], batch_sample(&rows, column, 0), out + i * bytes, bytes);
     }
+    float *tokens = (float *)out;
+    for (size_t i = 0; encoder->indices[column] && i < window_steps(window); i++)
+        tokens[i] = encoder->indices[column][(size_t)tokens[i]];
 }
 
 bool batch_encoder_apply(BatchEncoder *encoder, Batch *batch, Error *error)

@@ -2,6 +2,7 @@
 
 #include "data/pipeline/windows.h"
 #include "data/sources/feed_features.h"
+#include "data/sources/long_text.h"
 #include "spec/tree_json.h"
 
 typedef struct FeatureFit {
@@ -83,10 +84,14 @@ static bool fit_to_rows(const SampleStore *store, const PortFeed *feed, const Ro
     MemoryPool pool = {0};
     size_t count = feed->options.features.count;
     RowSet rows = windows_rows(&pool, store, samples);
-    FeatureFit fit = {.reader = feed_feature_reader(feed),
-                      .rows = &rows,
-                      .tallies = pool_alloc(&pool, count, sizeof(ColumnTally))};
-    bool ok = feed_visit_cells(feed, store->feed_count, tally_row, &fit, error);
+    FeatureFit fit = {.rows = &rows, .tallies = pool_alloc(&pool, count, sizeof(ColumnTally))};
+    bool ok = true;
+    if (feed_reads_tokens(feed)) {
+        long_text_count(feed->source, &rows, &fit.tallies[0].text);
+    } else {
+        fit.reader = feed_feature_reader(feed);
+        ok = feed_visit_cells(feed, store->feed_count, tally_row, &fit, error);
+    }
     if (ok)
         ok = add_states(feed, fit.tallies, states, request->notices, error);
     for (size_t i = 0; i < count; i++)
@@ -121,7 +126,7 @@ bool features_fit(const SampleStore *store, const RowSet *rows, const DataReques
     for (size_t i = 0; i < store->feed_count; i++) {
         const PortFeed *feed = &store->file_feeds[i];
         const PortDecoding *entry = decoding_find(request->decoding, &feed->port);
-        bool is_due = feed->content == CONTENT_CELLS && entry && !entry->features;
+        bool is_due = feed->options.features.count && entry && !entry->features;
         if (is_due && !fit_feed(store, feed, rows, request, error))
             return false;
     }

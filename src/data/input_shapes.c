@@ -1,6 +1,7 @@
 #include "data/input_shapes.h"
 
 #include "data/pipeline/steps.h"
+#include "data/sources/long_text.h"
 #include "formats/image/image.h"
 
 enum { IMAGES_SEEN = 32 }; /* to tell a set of grey images from one that begins with some */
@@ -52,6 +53,8 @@ static Shape shape_of_feed(const PortFeed *feed, size_t column_count)
     static const size_t channels[] = {
         [COLOR_MODE_GRAYSCALE] = 1, [COLOR_MODE_RGB] = 3, [COLOR_MODE_RGBA] = 4};
     const SourceSpec *options = &feed->options;
+    if (feed_reads_tokens(feed))
+        return SHAPE(window_steps(&options->window));
     Shape shape = feed->stored;
     if (feed_has_images(feed)) {
         shape = shape_of_images(feed, column_count);
@@ -84,7 +87,7 @@ bool data_find_input_shapes(const DataSpec *spec, const DataRequest *request, Fo
         const PortFeed *feed = &store->feeds[i];
         if (ports[i].is_target)
             continue;
-        found[i].has_features = feed->content == CONTENT_CELLS;
+        found[i].has_features = feed->options.features.count > 0;
         if (request->ports[i].shape.rank)
             continue;
         found[i].shape = shape_of_feed(feed, store->feed_count);

@@ -4,6 +4,7 @@
 
 #include "base/text/float_text.h"
 #include "data/pipeline/windows.h"
+#include "data/sources/long_text.h"
 
 void split_warn_of_small_buffer(const SampleStore *store, size_t rows, Notices *notices)
 {
@@ -174,6 +175,11 @@ static bool take_fold(Splitter *splitter, RowSet *taken, Error *error)
     SampleStore *store = splitter->store;
     size_t index = (size_t)splitter->spec->fold.index, folds = (size_t)splitter->spec->fold.of;
     size_t count = splitter->rest.count;
+    if (feed_reads_tokens(store->file_feeds))
+        return fail(error, STATUS_USAGE,
+                    "%s: the folds of one text would each have a vocabulary of their own; use "
+                    "validation_split",
+                    store->sources[0]->path);
     if (folds > count)
         return fail(error, STATUS_DATA, "%s: %zu samples are too few for %zu folds",
                     store->sources[0]->path, count, folds);

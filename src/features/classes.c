@@ -5,6 +5,9 @@
 const char *classes_name(const Decoding *decoding, const char *port, size_t index)
 {
     const PortDecoding *entry = decoding_find(decoding, &(Port){.name = port, .is_target = true});
+    const Vocabulary *vocabulary = decoding_vocabulary(decoding, entry);
+    if (vocabulary && index < vocabulary->size)
+        return vocabulary_token(vocabulary, index);
     return entry && index < entry->classes.count ? entry->classes.names[index] : NULL;
 }
 

@@ -208,13 +208,22 @@ bool decoding_has_features(const Decoding *decoding)
     return false;
 }
 
+/* Targets share that of the first input. */
+const Vocabulary *decoding_vocabulary(const Decoding *decoding, const PortDecoding *entry)
+{
+    if (!entry || !text_equal(entry->format, FORMAT_LONG_TEXT))
+        return NULL;
+    const FeatureSet *features = decoding->ports[0].features;
+    return features && features->count ? features->items[0].text : NULL;
+}
+
 const ColumnSpan *decoding_column_spans(MemoryPool *pool, const Decoding *decoding,
                                         const Port *port, size_t *count)
 {
     const PortDecoding *entry = decoding_find(decoding, port);
     ColumnSpan *spans = NULL;
     *count = 0;
-    if (!entry)
+    if (!entry || entry->options.window.length)
         return NULL;
     const List *columns = &entry->options.columns;
     const FeatureSet *features = entry->features;

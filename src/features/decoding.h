@@ -18,6 +18,8 @@
 #include "layers/port.h"
 #include "ops/elementwise/standardize.h"
 
+#define FORMAT_LONG_TEXT "text"
+
 /* What a file showed of itself, beyond the options that it was read with. */
 typedef struct SourceTraits {
     size_t width;       /* the columns that there were to choose from; 0 if not known */
@@ -57,6 +59,10 @@ bool decoding_set_fitted(Decoding *decoding, const Port *port, const json_t *sta
 
 /* Whether any input has features. */
 bool decoding_has_features(const Decoding *decoding);
+
+/* The vocabulary whose indices a port has, if it reads one long text. Null if it does not, if
+ * `entry` is null, and until that is fitted. */
+const Vocabulary *decoding_vocabulary(const Decoding *decoding, const PortDecoding *entry);
 
 /* The elements [first, first + count) of an input's samples, which came from one column. */
 typedef struct ColumnSpan {

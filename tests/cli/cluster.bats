@@ -293,3 +293,20 @@ YAML
     succeeds train tiny.yaml --log-dir two
     equal "$(tensor_sum one/*/last.safetensors)" "$(tensor_sum two/*/last.safetensors)"
 }
+
+@test "ranks share the windows over a text as they do rows" {
+    seq 40 >numbers.txt
+    cat >text.yaml <<'YAML'
+data:
+  train: {x: {path: numbers.txt, features: {text: {type: TextVectorization, split: character}}, window: 5}}
+  validation_split: 0.2
+model: {layers: [{type: Embedding, output_dim: 4}, {type: Dense, units: 13, activation: softmax}]}
+loss: sparse_categorical_crossentropy
+optimizer: {type: SGD, learning_rate: 0.5}
+fit: {epochs: 2, batch_size: 7}
+YAML
+    succeeds train text.yaml --json
+    local alone=$output
+    on_ranks 2 0 train text.yaml --json
+    losses_match "$alone"
+}

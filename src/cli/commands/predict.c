@@ -8,6 +8,7 @@
 #include "base/os/inputs.h"
 #include "base/os/interrupt.h"
 #include "base/text/float_text.h"
+#include "cli/commands/predict_prompt.h"
 #include "features/units.h"
 #include "predict/deliver.h"
 #include "runs/inspect.h"
@@ -19,6 +20,7 @@ typedef struct PredictArguments {
     Texts x, text, y, fetch, keep, columns;
     const char *split, *data_dir, *threshold, *output, *cache, *cache_size;
     bool loss;
+    PromptArguments prompt;
 } PredictArguments;
 
 /* One use of the command. It must not move. */
@@ -60,6 +62,14 @@ static const Option options[] = {
      .help = "keep what is fetched here, and reuse or continue from it"},
     {OPTION("cache-size", PredictArguments, cache_size, TEXT), "SIZE",
      .help = "the most that the cache may hold (default: " DEFAULT_CACHE_SIZE ")"},
+    {OPTION("prompt", PredictArguments, prompt.text, TEXT), "TEXT",
+     .help = "continue this text with a language model, in place of --x"},
+    {OPTION("length", PredictArguments, prompt.length, COUNT), "N",
+     .help = "by this many characters or words (default: 200)"},
+    {OPTION("temperature", PredictArguments, prompt.temperature, TEXT), "T",
+     .help = "how boldly they are drawn; 0 takes the likeliest (default: 1)"},
+    {OPTION("seed", PredictArguments, prompt.seed, COUNT), "N",
+     .help = "decides the draws (default: 0)"},
     {0},
 };
 
@@ -411,10 +421,27 @@ bool predict_out_of_fold(const Invocation *call, const ModelFiles *folds, const 
     return ok;
 }
 
+static bool asks_for_samples(const PredictArguments *given)
+{
+    return given->x.count || given->text.count || given->y.count || given->fetch.count ||
+           given->keep.count || given->columns.count || given->split || given->data_dir ||
+           given->threshold || given->cache || given->cache_size || given->loss;
+}
+
 static bool predict(Invocation *call, const void *parsed, Error *error)
 {
+    const PredictArguments *given = parsed;
+    const PromptArguments *prompt = &given->prompt;
+    if (prompt->text && asks_for_samples(given))
+        return fail(error, STATUS_USAGE,
+                    "--prompt goes only with --length, --temperature, --seed and --output");
+    if (prompt->text)
+        return predict_from_prompt(call, prompt, given->output, error);
+    if (prompt->temperature || prompt->length != OPTION_NO_COUNT || prompt->seed != OPTION_NO_COUNT)
+        return fail(error, STATUS_USAGE,
+                    "--length, --temperature and --seed go with --prompt TEXT");
     PredictJob job;
-    job_start(&job, call, parsed);
+    job_start(&job, call, given);
     bool ok = read_usage(&job, error);
     if (ok)
         ok = locate_files_of_model(call, &job.model, error);

@@ -5,6 +5,8 @@
 #include "data/sources/feed_window.h"
 #include "data/sources/inherit.h"
 #include "data/sources/inventory.h"
+#include "data/sources/locate.h"
+#include "data/sources/long_text.h"
 #include "data/sources/registry.h"
 #include "data/sources/text_files.h"
 
@@ -100,8 +102,15 @@ static const PortDecoding *find_trained(const DataRequest *data, const Port *por
 }
 
 static bool identify(DataSource *source, const StoreRequest *request, const PortFeed *feed,
-                     Error *error)
+                     const PortFeed *first, Error *error)
 {
+    const PortDecoding *trained = find_trained(request->data, &feed->port);
+    if (long_text_is_meant(feed, first, trained)) {
+        if (request->texts)
+            return fail(error, STATUS_USAGE, "this model continues a text; give it --prompt TEXT");
+        source->format = &long_text_format;
+        return locate_files(source, error);
+    }
     if (request->texts) {
         source->format = &given_texts_format;
         source->path = feed->options.path;
@@ -109,7 +118,6 @@ static bool identify(DataSource *source, const StoreRequest *request, const Port
         return true;
     }
     bool needs_targets = count_ports(request->data, true) && !request->files->y.count;
-    const PortDecoding *trained = find_trained(request->data, &feed->port);
     if (!text_files_are_meant(source, &feed->options, trained, needs_targets))
         return source_identify(source, error);
     return source_identify_texts(source, error);
@@ -140,7 +148,7 @@ static DataSource *find_source(SampleStore *store, const StoreRequest *request, 
                            .pool = &store->pool,
                            .notices = request->data->notices};
     POOL_PUSH(&store->pool, store->sources, store->source_count, source);
-    if (identify(source, request, &store->feeds[column], error))
+    if (identify(source, request, &store->feeds[column], store->feeds, error))
         return source;
     suggest_data_dir(store, request, column, error);
     return NULL;
@@ -180,7 +188,7 @@ static bool bind_to_input(SampleStore *store, const StoreRequest *request, const
                        "y: x needs a model with one input; name the file of %s instead",
                        feed_port_name(feed).text);
     feed->copied = &store->feeds[0];
-    if (feed->copied->options.features.count)
+    if (feed->copied->options.features.count && !feed_reads_tokens(feed->copied))
         return fail_at(error, request->files->x.places[0],
                        "y: x needs an input of plain numbers, not features; choose the columns of "
                        "both with {path: ..., columns: ...}");
@@ -238,6 +246,8 @@ static bool bind_port(SampleStore *store, const StoreRequest *request, size_t co
         return lacks_source(request, feed, error);
     if (!feed_inherit(feed, trained, data->reads_as_version_1, error))
         return false;
+    if (feed_reads_tokens(feed))
+        return long_text_bind(feed, store->feeds, error);
     return feed_bind_window(feed, error) && feed_bind_features(feed, error);
 }
 

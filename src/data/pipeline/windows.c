@@ -19,12 +19,18 @@ static size_t sample_from(const SampleStore *store, size_t column, size_t row)
     return row < offset ? SIZE_MAX : row - offset + window_last_row(window_of(store, 0));
 }
 
-/* Here and in drop_samples, time does not grow with a window's length: the rows that are a
- * sampling_rate apart form a lane, and each lane keeps one count. */
+/* The rows that are a sampling_rate apart form a lane. The next two functions keep one count a
+ * lane, so their time does not grow with a window's length. */
+static size_t count_lanes(const SampleStore *store, const WindowSpec *window)
+{
+    size_t rate = (size_t)window->sampling_rate;
+    return rate > 1 ? size_min(rate, size_max(store->rows, 1)) : 1;
+}
+
 static void mark_rows(const SampleStore *store, size_t column, const RowSet *samples, bool *marked)
 {
     const WindowSpec *window = window_of(store, column);
-    size_t lanes = size_min((size_t)window->sampling_rate, store->rows);
+    size_t lanes = count_lanes(store, window);
     size_t *steps_left = memory_new(lanes, sizeof *steps_left);
     for (size_t row = 0; row < store->rows; row++) {
         size_t *left = &steps_left[row % lanes];
@@ -42,7 +48,7 @@ static void mark_rows(const SampleStore *store, size_t column, const RowSet *sam
 static void drop_samples(SampleStore *store, size_t column, const bool *marked, RowSet *samples)
 {
     const WindowSpec *window = window_of(store, column);
-    size_t lanes = size_min((size_t)window->sampling_rate, store->rows);
+    size_t lanes = count_lanes(store, window);
     size_t *clear_ahead = memory_new(lanes, sizeof *clear_ahead);
     if (samples->bits) /* other sets may share them */
         samples->bits = pool_copy(&store->pool, samples->bits, row_set_bytes(samples));

@@ -2,7 +2,7 @@
 
 #include "data/sources/source.h"
 
-static bool follow_training(PortFeed *feed, Error *error)
+bool feed_follow_features(PortFeed *feed, Error *error)
 {
     SourceSpec *options = &feed->options;
     MemoryPool *pool = feed->source->pool;
@@ -46,7 +46,7 @@ static void choose_own_columns(PortFeed *feed)
 bool feed_bind_features(PortFeed *feed, Error *error)
 {
     SourceSpec *options = &feed->options;
-    if (feed->trained && !follow_training(feed, error))
+    if (feed->trained && !feed_follow_features(feed, error))
         return false;
     if (!options->features.count) {
         if (!source_spec_has(options, "missing"))
@@ -160,7 +160,7 @@ bool feed_sniff_features(PortFeed *feed, size_t column_count, Error *error)
 {
     MemoryPool *pool = feed->source->pool;
     const List *features = &feed->options.features;
-    if (!features->count)
+    if (feed->content != CONTENT_CELLS)
         return true;
     FeatureSniffer sniffer = {
         .pool = pool,

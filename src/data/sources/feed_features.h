@@ -8,6 +8,9 @@
  * a port that holds their values. */
 bool feed_bind_features(PortFeed *feed, Error *error);
 
+/* Its first step, for a feed that was trained: refuses features that are not those of training. */
+bool feed_follow_features(PortFeed *feed, Error *error);
+
 /* feed_prepare and feed_convert, for such a feed. */
 bool feed_prepare_features(PortFeed *feed, Error *error);
 bool feed_convert_features(const PortFeed *feed, RawValue value, MemoryPool *scratch, double *out,

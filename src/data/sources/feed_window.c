@@ -45,7 +45,7 @@ static WindowSpec fill_in(const PortFeed *feed)
     WindowSpec usual = {.length = steps_of_port(feed), .stride = 1, .sampling_rate = 1};
     if (feed->trained && feed->trained->options.window.length)
         usual = feed->trained->options.window;
-    const WindowSpec *own = &feed->options.window;
+    const WindowSpec *own = feed->options.window.length ? &feed->options.window : &usual;
     return (WindowSpec){
         .length = given_or(own->length, usual.length),
         .stride = given_or(own->stride, usual.stride),
@@ -105,6 +105,23 @@ bool feed_bind_window(PortFeed *feed, Error *error)
     return narrow_port(feed, error);
 }
 
+bool feed_bind_next_window(PortFeed *feed, const PortFeed *input, Error *error)
+{
+    WindowSpec window = fill_in(feed);
+    const WindowSpec *given = &input->options.window;
+    bool was_trained_so = feed->trained && !feed->source->learns;
+    if (!states(feed, "offset") && !was_trained_so) {
+        if (!states(feed, "length"))
+            window.length = steps_of_port(feed);
+        if (!states(feed, "sampling_rate"))
+            window.sampling_rate = given->sampling_rate;
+        size_t next = window_row(given, window_steps(given));
+        window.offset = (long)size_sub(next, (size_t)((window.length - 1) * window.sampling_rate));
+    }
+    set_window(feed, window);
+    return feed_bind_window(feed, error);
+}
+
 static bool refuse_lack(const PortFeed *feed, const PortFeed *windowed, Error *error)
 {
     size_t last = window_last_row(&windowed->options.window);
@@ -147,7 +164,7 @@ static bool share_a_column(const PortFeed *a, const PortFeed *b)
         a->options.row_range.first != b->options.row_range.first)
         return false;
     if (!left->count || !right->count)
-        return !a->source->format->has_fields;
+        return !a->source->format->has_fields || b->options.features.count;
     for (size_t i = 0; i < left->count; i++)
         for (size_t j = 0; j < right->count; j++)
             if (text_equal(LIST_AT(*left, char *, i), LIST_AT(*right, char *, j)))

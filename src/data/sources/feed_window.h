@@ -8,6 +8,9 @@
  * one row. */
 bool feed_bind_window(PortFeed *feed, Error *error);
 
+/* The same for a target that by default ends one step after the input does. */
+bool feed_bind_next_window(PortFeed *feed, const PortFeed *input, Error *error);
+
 /* Once all are bound: refuses feeds whose samples would not line up, and gives them one stride. */
 bool feeds_align_windows(PortFeed *feeds, size_t count, Error *error);
 

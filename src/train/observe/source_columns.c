@@ -24,7 +24,7 @@ SourceColumns source_columns(MemoryPool *pool, const Decoding *decoding, const P
 {
     SourceColumns named = {0};
     const PortDecoding *entry = decoding_find(decoding, port);
-    if (!entry || entry->traits.images || port->shape.rank > 1)
+    if (!entry || entry->traits.images || entry->options.window.length || port->shape.rank > 1)
         return named;
     named.items = decoding_column_spans(pool, decoding, port, &named.count);
     return named.count ? named : by_index(pool, entry, shape_size(port->shape));

@@ -157,7 +157,8 @@ static bool measure_features(ShapeSearch *search, Error *error)
     for (size_t i = 0; i < search->count; i++) {
         const FeatureSet *features = decoding_find(request.decoding, &objective.ports[i])->features;
         search->index_counts[i] = features ? features->index_count : 0;
-        if (search->found[i].has_features && features &&
+        bool has_axis_of_features = search->shapes[i].rank > search->found[i].has_window;
+        if (features && has_axis_of_features &&
             shape_equal(search->shapes[i], search->found[i].shape))
             search->shapes[i] = shape_with_last(search->shapes[i], features->width);
     }
