@@ -5,6 +5,7 @@
  * what each of its passes multiplied by the recurrent kernel. */
 #include "ops/sequence/recurrent.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "graph/autodiff.h"
@@ -129,6 +130,7 @@ static Unrolling unrolling_of(const Task *task)
 /* For a matrix whose rows follow one another in memory that is its own. */
 static void clear_rows(Matrix matrix)
 {
+    assert(matrix.data);
     memset(matrix.data, 0, matrix.rows * matrix.stride * sizeof *matrix.data);
 }
 
