@@ -1,6 +1,7 @@
 /* The gradients of a convolution that is followed by max pooling. Three quarters of the grid's
  * gradient is zero, and ReLU and dropout zero most of the rest. So these ops list what is left, and
  * add up rows of the image or of the kernel for those entries alone. */
+#include <assert.h>
 #include <string.h>
 
 #include "graph/batch_sum.h"
@@ -89,6 +90,7 @@ static void list_by_place(const Patches *patches, Winners winners, ScaledRow *li
                           uint32_t *counts)
 {
     size_t filters = patches->shape.filters;
+    assert(winners.place);
     memset(counts, 0, patches->places * sizeof *counts);
     for (size_t filter = 0; filter < filters; filter++) {
         for (size_t i = filter; i < winners.count * filters; i += filters) {
