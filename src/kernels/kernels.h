@@ -310,6 +310,11 @@ typedef struct Kernels {
     SoftmaxScale (*softmax)(float *y, const float *x, size_t count);
     void (*softmax_backward)(float *dx, const float *dy, const float *y, size_t count);
 
+    /* For each row i: rstd[i] = 1 / sqrt(variance + epsilon), and z = (x - mean) rstd[i]. */
+    void (*standardize)(Matrix z, float *rstd, Matrix x, float epsilon);
+    /* dx = (dz - mean(dz) - z mean(dz z)) rstd[i] */
+    void (*standardize_backward)(Matrix dx, Matrix dz, Matrix z, const float *rstd);
+
     /* y is [queries, value_dim]. */
     void (*attention)(const AttentionHead *head, Matrix y);
     void (*attention_backward)(const AttentionHead *head, const AttentionGradients *gradients);

@@ -355,6 +355,36 @@ static float dot(const float *a, const float *b, size_t count)
     return (float)sum;
 }
 
+static void standardize(Matrix z, float *rstd, Matrix x, float epsilon)
+{
+    for (size_t i = 0; i < x.rows; i++) {
+        const float *row = matrix_row(x, i);
+        double sum = 0, squares = 0, count = (double)x.columns;
+        for (size_t j = 0; j < x.columns; j++)
+            sum += row[j];
+        double mean = sum / count;
+        for (size_t j = 0; j < x.columns; j++)
+            squares += (row[j] - mean) * (row[j] - mean);
+        rstd[i] = (float)(1 / sqrt(squares / count + epsilon));
+        for (size_t j = 0; j < x.columns; j++)
+            matrix_row(z, i)[j] = (float)((row[j] - mean) * rstd[i]);
+    }
+}
+
+static void standardize_backward(Matrix dx, Matrix dz, Matrix z, const float *rstd)
+{
+    for (size_t i = 0; i < z.rows; i++) {
+        const float *dz_row = matrix_row(dz, i), *z_row = matrix_row(z, i);
+        double mean_dz = 0, mean_dz_z = 0;
+        for (size_t j = 0; j < z.columns; j++) {
+            mean_dz += dz_row[j] / (double)z.columns;
+            mean_dz_z += (double)dz_row[j] * z_row[j] / (double)z.columns;
+        }
+        for (size_t j = 0; j < z.columns; j++)
+            matrix_row(dx, i)[j] = (float)((dz_row[j] - mean_dz - z_row[j] * mean_dz_z) * rstd[i]);
+    }
+}
+
 /* The weight that query i gives each key, before dropout. */
 static void attention_weights(const AttentionHead *head, size_t i, float *weights)
 {
@@ -623,6 +653,8 @@ const Kernels kernels_reference = {
     .activation_backward = activation_backward,
     .softmax = softmax,
     .softmax_backward = softmax_backward,
+    .standardize = standardize,
+    .standardize_backward = standardize_backward,
     .attention = attention,
     .attention_backward = attention_backward,
     .cell = cell,

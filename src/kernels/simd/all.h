@@ -20,4 +20,5 @@
     .dot = dot, .sum_magnitudes = sum_magnitudes, .gradient_squares = gradient_squares,     \
     .update = update, .softmax = softmax, .softmax_backward = softmax_backward,             \
     .attention = attention, .attention_backward = attention_backward, .cell = cell,         \
-    .cell_backward = cell_backward
+    .cell_backward = cell_backward, .standardize = standardize,                             \
+    .standardize_backward = standardize_backward

@@ -64,3 +64,63 @@ static void softmax_backward(float *dx, const float *dy, const float *y, size_t 
         vec_put(dx + i, vec_get(y + i, left) * (vec_get(dy + i, left) - mean), left);
     }
 }
+
+/* A short row is mostly a wait for its sums. So each step is taken for a band of rows, whose waits
+ * overlap, and which is small enough to stay in L1. */
+enum { NORM_BAND = 8 };
+
+SPECIALIZED float row_mean(ReduceKind of, const float *a, const float *b, size_t count)
+{
+    return reduce(of, a, b, count, 0, 0) / (float)count;
+}
+
+/* out = x * scale + offset */
+SPECIALIZED void rescale_row(float *out, const float *x, size_t count, float scale, float offset)
+{
+    for (size_t j = 0; j < count; j += LANES)
+        vec_put(out + j, vec_get(x + j, count - j) * scale + offset, count - j);
+}
+
+static void standardize(Matrix z, float *rstd, Matrix x, float epsilon)
+{
+    const size_t count = x.columns;
+    for (size_t first = 0; first < x.rows; first += NORM_BAND) {
+        size_t end = size_min(first + NORM_BAND, x.rows);
+        float means[NORM_BAND];
+        for (size_t i = first; i < end; i++)
+            means[i - first] = row_mean(SUM_VALUES, matrix_row(x, i), matrix_row(x, i), count);
+        for (size_t i = first; i < end; i++)
+            rescale_row(matrix_row(z, i), matrix_row(x, i), count, 1, -means[i - first]);
+        for (size_t i = first; i < end; i++) {
+            /* What rounding left of the mean matters where that is large beside the deviation. */
+            const float *row = matrix_row(z, i);
+            float rest = means[i - first] = row_mean(SUM_VALUES, row, row, count);
+            float variance = row_mean(SUM_PRODUCTS, row, row, count) - rest * rest;
+            rstd[i] = 1 / sqrtf((variance < 0 ? 0 : variance) + epsilon);
+        }
+        for (size_t i = first; i < end; i++) {
+            float *row = matrix_row(z, i);
+            rescale_row(row, row, count, rstd[i], -means[i - first] * rstd[i]);
+        }
+    }
+}
+
+static void standardize_backward(Matrix dx, Matrix dz, Matrix z, const float *rstd)
+{
+    for (size_t first = 0; first < z.rows; first += NORM_BAND) {
+        size_t end = size_min(first + NORM_BAND, z.rows);
+        float mean_dz[NORM_BAND], mean_dz_z[NORM_BAND];
+        for (size_t i = first; i < end; i++) {
+            const float *row = matrix_row(dz, i);
+            mean_dz[i - first] = row_mean(SUM_VALUES, row, row, z.columns);
+            mean_dz_z[i - first] = row_mean(SUM_PRODUCTS, row, matrix_row(z, i), z.columns);
+        }
+        for (size_t i = first; i < end; i++) {
+            const float offset = mean_dz[i - first], slope = mean_dz_z[i - first], scale = rstd[i];
+            for (size_t j = 0; j < z.columns; j += LANES) {
+                Vec explained = matrix_get(z, i, j) * slope + offset;
+                matrix_put(dx, i, j, (matrix_get(dz, i, j) - explained) * scale);
+            }
+        }
+    }
+}

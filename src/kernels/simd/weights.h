@@ -11,10 +11,17 @@ SPECIALIZED Vec regularized_gradient(Vec g, Vec w, float l1, float l2)
     return vec_fma(w, vec_splat(2 * l2), g);
 }
 
-typedef enum ReduceKind { SUM_PRODUCTS, SUM_MAGNITUDES, SUM_GRADIENT_SQUARES } ReduceKind;
+typedef enum ReduceKind {
+    SUM_VALUES,
+    SUM_PRODUCTS,
+    SUM_MAGNITUDES,
+    SUM_GRADIENT_SQUARES
+} ReduceKind;
 
 SPECIALIZED Vec reduce_step(ReduceKind reduction, Vec sum, Vec a, Vec b, float l1, float l2)
 {
+    if (reduction == SUM_VALUES)
+        return sum + a;
     if (reduction == SUM_GRADIENT_SQUARES) {
         Vec gradient = regularized_gradient(a, b, l1, l2);
         return vec_fma(gradient, gradient, sum);

@@ -4,7 +4,7 @@
 #include "graph/task.h"
 #include "ops/norm/columns.h"
 
-/* A row of ones in the task's scratch, which makes a sum a dot product. */
+/* A row of ones in the task's scratch. */
 static const float *ones(const Task *task, size_t count)
 {
     for (size_t j = 0; j < count; j++)
@@ -14,46 +14,19 @@ static const float *ones(const Task *task, size_t count)
 
 enum { STANDARDIZE_Z, STANDARDIZE_RSTD };
 
-/* For each row: rstd = 1 / sqrt(variance + epsilon), and z = (x - mean) rstd. */
 static void standardize(const Task *task)
 {
     const float *epsilon = task->node->params;
-    const Kernels *kernels = task->kernels;
-    Matrix x = task_in(task, OP_INPUT);
-    Matrix z = task_out(task, STANDARDIZE_Z), rstd = task_out(task, STANDARDIZE_RSTD);
-    const float *unit = ones(task, x.columns);
-    float count = (float)x.columns;
-    for (size_t i = 0; i < x.rows; i++) {
-        Matrix row = matrix_rows(z, i, 1);
-        float mean = kernels->dot(matrix_row(x, i), unit, x.columns) / count;
-        kernels->rescale(row, matrix_rows(x, i, 1), 1, -mean);
-        /* What rounding left of the mean matters where that is large beside the deviation. */
-        float rest = kernels->dot(row.data, unit, x.columns) / count;
-        float variance = kernels->dot(row.data, row.data, x.columns) / count - rest * rest;
-        float scale = 1 / sqrtf((variance < 0 ? 0 : variance) + *epsilon);
-        kernels->rescale(row, row, scale, -rest * scale);
-        *matrix_row(rstd, i) = scale;
-    }
+    task->kernels->standardize(task_out(task, STANDARDIZE_Z), task_out(task, STANDARDIZE_RSTD).data,
+                               task_in(task, OP_INPUT), *epsilon);
 }
 
 enum { BACK_DZ, BACK_Z, BACK_RSTD };
 
-/* dx = (dz - mean(dz) - z mean(dz z)) rstd */
 static void standardize_gradient(const Task *task)
 {
-    const Kernels *kernels = task->kernels;
-    Matrix dz = task_in(task, BACK_DZ), z = task_in(task, BACK_Z), rstd = task_in(task, BACK_RSTD);
-    Matrix dx = task_out(task, OP_OUTPUT);
-    const float *unit = ones(task, z.columns);
-    float count = (float)z.columns;
-    for (size_t i = 0; i < z.rows; i++) {
-        Matrix row = matrix_rows(dx, i, 1);
-        float mean_dz = kernels->dot(matrix_row(dz, i), unit, z.columns) / count;
-        float mean_dz_z = kernels->dot(matrix_row(dz, i), matrix_row(z, i), z.columns) / count;
-        kernels->rescale(row, matrix_rows(z, i, 1), -mean_dz_z, -mean_dz);
-        kernels->add(row, row, matrix_rows(dz, i, 1));
-        kernels->rescale(row, row, *matrix_row(rstd, i), 0);
-    }
+    task->kernels->standardize_backward(task_out(task, OP_OUTPUT), task_in(task, BACK_DZ),
+                                        task_in(task, BACK_Z), task_in(task, BACK_RSTD).data);
 }
 
 static const Op op_standardize_gradient = {
@@ -68,9 +41,7 @@ static const Op op_standardize_gradient = {
 static void standardize_backward(Graph *graph, const Node *node)
 {
     Value *z = node->out[STANDARDIZE_Z], *rstd = node->out[STANDARDIZE_RSTD];
-    Node *back =
-        emit_input_gradient(graph, node, &op_standardize_gradient, VALUES(z->gradient, z, rstd));
-    back->scratch = node->scratch;
+    emit_input_gradient(graph, node, &op_standardize_gradient, VALUES(z->gradient, z, rstd));
 }
 
 static const Op op_standardize = {
@@ -119,7 +90,6 @@ Value *emit_layer_norm(Graph *graph, Value *x, float epsilon, Value *gamma, Valu
 {
     const float *params = pool_copy(graph->pool, &epsilon, sizeof epsilon);
     Node *node = graph_node(graph, &op_standardize, BY_SAMPLES, params, VALUES(x));
-    node->scratch = shape_last(x->shape);
     Value *z = node_batch_output(graph, node, x->shape);
     node_batch_output(graph, node, shape_with_last(x->shape, 1));
     if (!gamma && !beta)

@@ -199,6 +199,18 @@ static void run_softmax(Trial *trial)
     trial->kernels->softmax_backward(output(trial, count), numbers(trial, count), y, count);
 }
 
+static void run_standardize(Trial *trial)
+{
+    size_t rows = pick(trial, 0, 20), columns = pick(trial, 1, 150);
+    Matrix z = matrix(trial, rows, columns, output), x = input_like(trial, z);
+    float mean = pick(trial, 0, 1) ? 1000 : 0, *rstd = output(trial, rows);
+    for (size_t i = 0; i < x.rows * x.stride; i++)
+        x.data[i] += mean;
+    trial->kernels->standardize(z, rstd, x, 0.1F);
+    Matrix dx = matrix(trial, rows, columns, output);
+    trial->kernels->standardize_backward(dx, input_like(trial, z), z, rstd);
+}
+
 /* None, or holes anywhere, or padding at either end, which may be all that there is. */
 static const float *any_mask(Trial *trial, size_t count)
 {
@@ -415,6 +427,7 @@ MATCHES(transpose, 100, 0)
 MATCHES(elementwise, 100, 1e-6)
 MATCHES(activation, 100, 1e-6)
 MATCHES(softmax, 100, 1e-6)
+MATCHES(standardize, 100, 1e-6)
 MATCHES(attention, 150, 5e-6)
 MATCHES(cell, 300, 2e-6)
 MATCHES(columns, 100, 2e-6)
@@ -447,6 +460,7 @@ int main(void)
         cmocka_unit_test(elementwise_kernels_match_the_reference),
         cmocka_unit_test(activation_kernels_match_the_reference),
         cmocka_unit_test(softmax_kernels_match_the_reference),
+        cmocka_unit_test(standardize_kernels_match_the_reference),
         cmocka_unit_test(attention_kernels_match_the_reference),
         cmocka_unit_test(cell_kernels_match_the_reference),
         cmocka_unit_test(columns_kernels_match_the_reference),
