@@ -80,7 +80,7 @@ LAYERS: Family = {
     "Dot": {"axes": REQUIRED, "normalize": False},
     "Dropout": {"rate": REQUIRED, "noise_shape": None, "seed": None},
     "Embedding": {
-        "input_dim": REQUIRED,
+        "input_dim": None,
         "output_dim": REQUIRED,
         **weight("embeddings", "uniform"),
         "mask_zero": False,

@@ -1,5 +1,6 @@
 /* The reference set: each kernel as its plain formula, with long sums in double precision. The
  * other sets are tested against it. */
+#include <assert.h>
 #include <math.h>
 
 #include "kernels/sets.h"
@@ -238,6 +239,7 @@ static float gate_backward(CellUnit unit, size_t gate, float gradient)
 
 static void cell_backward_at(const CellStep *step, CellUnit unit)
 {
+    assert(unit.slopes && "the forward step must have kept them");
     const size_t units = unit.units;
     float dh = *unit.h;
     if (step->stage == CELL_SIMPLE) {

@@ -109,7 +109,7 @@ refuses_layer() {
     refuses_layer '{type: Permute, dims: [1, 1]}' "each axis from 1 to 2 once"
     refuses_layer '{type: RepeatVector, n: 2}' "takes a vector"
     refuses_layer '{type: SpatialDropout2D, rate: 0.5}' "[height, width, channels]"
-    refuses_layer '{type: TimeDistributed, layer: Flatten}' "cannot wrap Flatten"
+    refuses_layer '{type: TimeDistributed, layer: Flatten}' "no stepwise layer 'Flatten'"
     refuses_layer '{type: TimeDistributed, layer: {type: LayerNormalization, axis: 1}}' "'axis'"
     refuses_layer 'Flatten, {type: TimeDistributed, layer: ReLU}' "use ReLU by itself"
 }

@@ -47,8 +47,10 @@ static const char *after_last(const char *text, char mark)
     return found ? found + 1 : text;
 }
 
-static void add_family_topics(HelpTopics *topics, const Family *family)
+static void add_family_topics(HelpTopics *topics, const Outline *outline, const Family *family)
 {
+    if (outline_home(outline, family->types[0]) != family) /* it only picks from another */
+        return;
     add_topic(topics, (HelpTopic){.name = after_last(outline_plural(family).text, ' '),
                                   .listed = true,
                                   .family = family});
@@ -76,7 +78,7 @@ static HelpTopics list_topics(const Outline *outline, const Command *const *comm
             (HelpTopic){.name = section->path, .listed = section->first == i, .section = section});
     }
     for (size_t i = 0; i < outline->family_count; i++)
-        add_family_topics(&topics, outline->families[i]);
+        add_family_topics(&topics, outline, outline->families[i]);
     return topics;
 }
 

@@ -64,6 +64,15 @@ const char *outline_path(const Outline *outline, const Record *record)
     return outline->sections[first_with(outline, record)].path;
 }
 
+const Family *outline_home(const Outline *outline, const ComponentType *type)
+{
+    for (size_t i = 0; i < outline->family_count; i++)
+        for (const ComponentType *const *member = outline->families[i]->types; *member; member++)
+            if (*member == type)
+                return outline->families[i];
+    return NULL;
+}
+
 ShortText outline_plural(const Family *family)
 {
     return short_printf("%s%s", family->noun, text_ends_with(family->noun, "s") ? "es" : "s");

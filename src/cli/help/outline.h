@@ -25,6 +25,9 @@ Outline outline_make(MemoryPool *pool);
 /* The path of the first section that has `record`. */
 const char *outline_path(const Outline *outline, const Record *record);
 
+/* The first family that has `type`. A later one only picks from it, as a wrapper's does. */
+const Family *outline_home(const Outline *outline, const ComponentType *type);
+
 /* "losses" */
 ShortText outline_plural(const Family *family);
 

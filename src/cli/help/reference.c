@@ -95,8 +95,13 @@ static void add_family(const Outline *outline, const Family *family, Text *text)
         text_printf(text, "\nEvery %s takes these besides its own options.\n", family->noun);
         add_fields(outline, &family->common, text);
     }
-    for (const ComponentType *const *type = family->types; *type; type++)
-        add_type(outline, family, *type, text);
+    for (const ComponentType *const *type = family->types; *type; type++) {
+        if (outline_home(outline, *type) == family)
+            add_type(outline, family, *type, text);
+        else
+            text_printf(text, "%s- `%s`, as above\n", type == family->types ? "\n" : "",
+                        (*type)->name);
+    }
 }
 
 void outline_write_reference(const Outline *outline, Text *text)

@@ -1,15 +1,38 @@
 /* A layer that works on the last axis already treats each step by itself. So the wrapper lends it
  * the whole sequence, and takes over its shape, its weights and its traits. */
 #include "layers/layer.h"
-#include "layers/registry.h"
 #include "ops/shape/reshape.h"
 
 typedef struct TimeDistributedOptions {
     Component layer;
 } TimeDistributedOptions;
 
+typedef struct StepwiseCommon {
+    bool trainable;
+} StepwiseCommon;
+
+extern const LayerType layer_dense, layer_activation, layer_relu, layer_leaky_relu, layer_softmax,
+    layer_dropout, layer_gaussian_noise, layer_batch_normalization, layer_layer_normalization;
+
+static const Field stepwise_fields[] = {
+    {FIELD(StepwiseCommon, trainable, BOOL), .fallback = "true", .help = "let its weights change"},
+    {0},
+};
+
+/* The layers that work on the last axis. */
+static const Family stepwise_family = {
+    .noun = "stepwise layer",
+    .types = (const ComponentType *const[]){&layer_dense.component, &layer_activation.component,
+                                            &layer_relu.component, &layer_leaky_relu.component,
+                                            &layer_softmax.component, &layer_dropout.component,
+                                            &layer_gaussian_noise.component,
+                                            &layer_batch_normalization.component,
+                                            &layer_layer_normalization.component, NULL},
+    .common = {.size = sizeof(StepwiseCommon), .fields = stepwise_fields},
+};
+
 static const Field fields[] = {
-    {FIELD(TimeDistributedOptions, layer, COMPONENT), .family = &layer_family,
+    {FIELD(TimeDistributedOptions, layer, COMPONENT), .family = &stepwise_family,
      .help = "one that works on the last axis: Dense, an activation, Dropout, GaussianNoise or "
              "a batch or layer norm"},
     {0},
@@ -21,17 +44,6 @@ static Layer inner_of(const Layer *layer)
     inner.spec = ((const TimeDistributedOptions *)layer->spec.options)->layer;
     inner.type = (const LayerType *)inner.spec.type;
     return inner;
-}
-
-static bool works_on_last_axis(const Layer *inner)
-{
-    static const char *const types[] = {"Dense",   "Activation", "ReLU", "LeakyReLU", "Softmax",
-                                        "Dropout", "GaussianNoise", "BatchNormalization",
-                                        "LayerNormalization"};
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (text_equal(layer_type_name(inner), types[i]))
-            return true;
-    return false;
 }
 
 /* Whether an option says more than its default does, which for an axis is the last. */
@@ -47,17 +59,12 @@ static bool is_set(const Layer *inner, const char *key)
 
 static bool check_inner(const Layer *layer, const Layer *inner, Error *error)
 {
-    static const char *const refused[] = {"axis", "noise_shape", "from", "input_shape"};
+    static const char *const refused[] = {"axis", "noise_shape"};
     if (layer->shape.rank < 2)
-        return fail_layer(error, layer, NULL,
-                          "TimeDistributed takes [steps, features], but '%s' is %s; use %s by itself",
-                          layer->inputs[0]->name, format_shape(layer->shape).text,
-                          layer_type_name(inner));
-    if (!works_on_last_axis(inner))
-        return fail_layer(error, layer, "layer",
-                          "TimeDistributed cannot wrap %s; it takes Dense, an activation, Dropout, "
-                          "GaussianNoise, BatchNormalization or LayerNormalization",
-                          layer_type_name(inner));
+        return fail_layer(
+            error, layer, NULL,
+            "TimeDistributed takes [steps, features], but '%s' is %s; use %s by itself",
+            layer->inputs[0]->name, format_shape(layer->shape).text, layer_type_name(inner));
     for (size_t i = 0; i < COUNT_OF(refused); i++)
         if (is_set(inner, refused[i]))
             return fail_layer(error, inner, refused[i],
@@ -76,7 +83,7 @@ static bool build(Layer *layer, Error *error)
     Layer inner = inner_of(layer);
     if (!check_inner(layer, &inner, error))
         return false;
-    inner.trainable &= ((const LayerCommon *)inner.spec.common)->trainable;
+    inner.trainable &= ((const StepwiseCommon *)inner.spec.common)->trainable;
     inner.range = layer_default_range(&inner);
     if (inner.type->build && !inner.type->build(&inner, error))
         return false;

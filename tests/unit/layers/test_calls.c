@@ -192,6 +192,11 @@ static bool mask_passes(const char *between)
     Layer *ends[] = {layer_named(&rig, "maker"), layer_named(&rig, "shower")};
     ends[0]->type = &make_mask;
     ends[1]->type = &show_mask;
+    ends[0]->masked = true;
+    for (size_t i = ends[0]->index + 1; i < ends[1]->index; i++) {
+        Layer *layer = rig.network.model.layers[i];
+        layer->masked = layer->type->keeps_mask && layer->inputs[0]->masked;
+    }
     const Program *program = rig_program_fetching(&rig, MODE_PREDICT, (Layers){ends, 2});
     bool passed = program->fetched[0] == program->fetched[1];
     rig_close(&rig);
