@@ -86,7 +86,9 @@ void listing_add_ops(MemoryPool *pool, const Program *program, size_t width, Tex
     json_t *ops = json_array();
     for (size_t n = 0; n < graph->node_count; n++) {
         const Node *node = graph->nodes[n];
-        const char *split = node->split == BY_SAMPLES ? "samples" : "features";
+        static const char *const splits[] = {
+            [BY_SAMPLES] = "samples", [BY_FEATURES] = "features", [UNSPLIT] = "none"};
+        const char *split = splits[node->split];
         table_add(&table, "%zu", node->stage);
         table_add(&table, "%s", phase_name(node->phase));
         table_add(&table, "%s", node_title(node).text);

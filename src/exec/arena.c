@@ -44,10 +44,15 @@ static Lifetime *find_lifetimes(const Graph *graph)
     return lifetimes;
 }
 
+static bool has_copy_for_each_shard(const Value *value)
+{
+    return value->storage == STORAGE_SHARDS || value->storage == STORAGE_COPIES;
+}
+
 static size_t room_for(const Graph *graph, const Schedule *schedule, const Value *value)
 {
     size_t size = value->layout.size;
-    if (value->storage == STORAGE_SHARDS)
+    if (has_copy_for_each_shard(value))
         size = size_mul(value->pitch, graph->shards);
     else if (value->tiled)
         size = size_mul(size, schedule->stages[value->producer->stage].tile);
@@ -105,14 +110,18 @@ Arena arena_plan(Graph *graph, const Schedule *schedule)
         Value *value = lifetime.value;
         if (!value)
             continue;
-        if (value->storage == STORAGE_SHARDS)
+        if (has_copy_for_each_shard(value))
             value->pitch = round_up(value->layout.size, PANEL);
         lifetime.size = room_for(graph, schedule, value);
         if (value->tiled) {
             tiled[tiled_count++] = lifetime;
         } else {
             lifetime.first = value->producer->stage;
-            lifetime.last = lifetime.kept ? schedule->count : graph->nodes[lifetime.last]->stage;
+            lifetime.last = graph->nodes[lifetime.last]->stage;
+            bool prepared =
+                lifetime.first < schedule->prologue && lifetime.last >= schedule->prologue;
+            if (lifetime.kept || prepared)
+                lifetime.last = schedule->count;
             shared[shared_count++] = lifetime;
         }
     }

@@ -12,7 +12,8 @@ struct Plan {
     Arena arena;
     float *memory;
     const Step *step;
-    bool profiling;
+    size_t first_stage; /* of this run */
+    bool has_run, profiling;
     double *seconds; /* [shard][node] */
 };
 
@@ -86,14 +87,14 @@ static void run_nodes(const Plan *plan, Node *const *nodes, size_t count, Task t
 static void run_stage(void *context, size_t index, size_t shard)
 {
     const Plan *plan = context;
-    const Stage *stage = &plan->schedule.stages[index];
+    const Stage *stage = &plan->schedule.stages[plan->first_stage + index];
     Task task = {.step = plan->step,
                  .kernels = plan->engine->kernels,
                  .shard = shard,
                  .shards = plan->graph->shards,
                  .samples = {0, plan->step->batch.rows},
                  .scratch = arena_scratch(&plan->arena, plan->memory, shard)};
-    run_nodes(plan, stage->nodes, stage->by_features, task);
+    run_nodes(plan, stage->nodes, stage->untiled, task);
 
     /* A shard with no samples still runs one tile, because its sums must be written. */
     Span own = span_share(task.samples.count, 1, shard, task.shards);
@@ -102,14 +103,16 @@ static void run_stage(void *context, size_t index, size_t shard)
         task.samples = span_share(own.count, 1, tile, tiles);
         task.samples.first += own.first;
         task.accumulate = tile > 0;
-        run_nodes(plan, stage->nodes + stage->by_features, stage->count - stage->by_features, task);
+        run_nodes(plan, stage->nodes + stage->untiled, stage->count - stage->untiled, task);
     }
 }
 
 void plan_run(Plan *plan, const Step *step)
 {
     plan->step = step;
-    team_run(plan->engine->team, run_stage, plan, plan->schedule.count);
+    plan->first_stage = step->same_weights && plan->has_run ? plan->schedule.prologue : 0;
+    plan->has_run = true;
+    team_run(plan->engine->team, run_stage, plan, plan->schedule.count - plan->first_stage);
 }
 
 void plan_profile(Plan *plan, bool on)

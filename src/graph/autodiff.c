@@ -14,7 +14,7 @@ static void add_backward(Graph *graph, const Node *node)
     graph_add_gradient(graph, node->in[BINARY_B], node_dy(node));
 }
 
-static const Op op_add = {
+const Op op_add = {
     .name = "add",
     .run = add,
     .backward = add_backward,

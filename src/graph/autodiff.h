@@ -16,3 +16,6 @@ Node *emit_input_gradient(Graph *graph, const Node *forward, const Op *op, Value
 
 /* The sum, element by element, of two batches of one shape. */
 Value *emit_add(Graph *graph, Value *a, Value *b);
+
+/* For fusions: the op of emit_add. */
+extern const Op op_add;

@@ -1,11 +1,12 @@
 #include "graph/batch_sum.h"
 
+#include "graph/edit.h"
 #include "graph/task.h"
 
 static void sum_shards(const Task *task)
 {
     const Value *parts = task->node->in[OP_INPUT];
-    Span own = layout_share(&parts->layout, task->shard, task->shards);
+    Span own = task_storage(task, &parts->layout);
     task_sum_shards(task, task_out(task, OP_OUTPUT), parts, own.first);
 }
 
@@ -14,6 +15,7 @@ const Op op_sum_shards = {
     .run = sum_shards,
     .inputs = {REQUIRED(WHOLE)},
     .outputs = {REQUIRED(STORAGE)},
+    .repeatable = true,
 };
 
 Value *node_batch_sum(Graph *graph, Node *node, Shape shape, Layout layout)
@@ -25,6 +27,14 @@ Value *node_batch_sum(Graph *graph, Node *node, Shape shape, Layout layout)
     Value *sum = node_output(graph, node, STORAGE_ONCE, shape, layout);
     sum->sums_batch = true;
     return sum;
+}
+
+Value *batch_sum_total(const Graph *graph, const Node *node)
+{
+    Value *sum = node->out[OP_OUTPUT];
+    if (sum->storage != STORAGE_SHARDS)
+        return sum;
+    return graph_find_reader(graph, sum, &op_sum_shards, OP_INPUT)->out[OP_OUTPUT];
 }
 
 Value *node_gradient_sum(Graph *graph, Node *node, Shape shape, Layout layout, size_t rows)

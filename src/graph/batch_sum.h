@@ -13,5 +13,8 @@ Value *node_batch_sum(Graph *graph, Node *node, Shape shape, Layout layout);
  * adds up the tiles itself. */
 Value *node_gradient_sum(Graph *graph, Node *node, Shape shape, Layout layout, size_t rows);
 
+/* For passes: the sum over the whole batch that `node` has a part in, as its OP_OUTPUT. */
+Value *batch_sum_total(const Graph *graph, const Node *node);
+
 /* STORAGE_SHARDS to STORAGE_ONCE. */
 extern const Op op_sum_shards;

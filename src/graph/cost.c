@@ -23,9 +23,22 @@ enum {
     /* A convolution's gemm reads all weights, or all their gradients, for so many patches. */
     GROUP_PLACES = 192,
     GROUP_FLOATS = 1 << 16,
+    /* With more, each would fetch so many others' cache lines that a barrier takes less time. */
+    MAX_REPEATING_SHARDS = 16,
+    /* A split within images costs barriers, so it must save more than one part in this many. */
+    MAX_IDLE_RATIO = 4,
+    /* Multiplications that take as long as one float of a Winograd transform, and as one of a
+     * kernel at its points, which is too large to stay in cache. */
+    MULTIPLIES_PER_TRANSFORM = 10,
+    MULTIPLIES_PER_FETCH = 24,
+    /* Enough rows to repay the setup of a product. */
+    WINOGRAD_TILES = 48,
     /* Few of a tile's activations are alive at once, so together they may exceed the cache. */
     CACHES_PER_TILE = 3,
 };
+
+/* Winograd's method rounds a little worse, so it must promise a clear gain. */
+#define WINOGRAD_MARGIN 0.85
 
 /* Something must move between cores. If shards own samples, it is the weights, their gradients and
  * the optimizer's slots; if they own units, it is the activations, which can then not be tiled.
@@ -50,6 +63,25 @@ Split cost_matmul_gradient_split(const Graph *graph, const Value *x, const Layou
     bool minor = size_mul(kernel->rows + kernel->columns, MINOR_LAYER_RATIO) < graph->activations;
     bool divisible = x->shape.rank == 1 && kernel->columns >= MIN_SPLIT_COLUMNS;
     return minor && divisible ? BY_FEATURES : forward;
+}
+
+/* By samples, the step takes as long as the shard with the most of them. */
+Split cost_image_split(const Graph *graph)
+{
+    size_t slots = round_up(graph->batch_size, graph->shards), idle = slots - graph->batch_size;
+    return idle * MAX_IDLE_RATIO > slots ? BY_FEATURES : BY_SAMPLES;
+}
+
+/* By samples, each shard has a copy of the gradient. Those may take no more memory than the layer's
+ * activations, which a split by features has to keep instead. */
+Split cost_conv_gradient_split(const Graph *graph, const Value *image, const Value *grid,
+                               const Layout *kernel)
+{
+    size_t copies = size_mul(kernel->size, graph->shards);
+    size_t activations = size_mul(image->layout.size + grid->layout.size, graph->batch_size);
+    if (graph->shards > 1 && copies > activations)
+        return BY_FEATURES;
+    return cost_image_split(graph);
 }
 
 bool cost_favors_partial_gradients(const Graph *graph, const Layout *kernel)
@@ -85,11 +117,38 @@ size_t cost_conv_group(const Graph *graph, size_t places, size_t image_floats)
     return size_max(size_min(images, graph->batch_size), 1);
 }
 
+bool cost_favors_repetition(const Graph *graph)
+{
+    return graph->training && graph->shards <= MAX_REPEATING_SHARDS;
+}
+
+size_t cost_of_block(size_t rows, size_t columns)
+{
+    return size_add(size_mul(rows, columns), size_mul(rows + columns, MULTIPLIES_PER_STORE));
+}
+
+bool cost_favors_winograd(const Graph *graph, Split split, WinogradWork work)
+{
+    double samples = (double)divide_up(graph->batch_size, split == BY_SAMPLES ? graph->shards : 1);
+    double pairs = (double)work.channels * (double)work.filters;
+    double transforms = MULTIPLIES_PER_TRANSFORM * (double)(work.channels + work.filters);
+    double point = samples * work.tiles * (pairs + transforms) + MULTIPLIES_PER_FETCH * pairs;
+    return work.points * point < WINOGRAD_MARGIN * samples * work.direct * pairs;
+}
+
+/* Tiles that will not stay in cache anyway should make the most of each pass over the kernel. */
+size_t cost_winograd_tiles(const Graph *graph, size_t tile_floats)
+{
+    bool fits = WINOGRAD_TILES * tile_floats * sizeof(float) <= graph->cache_bytes;
+    return fits ? WINOGRAD_TILES : 2 * WINOGRAD_TILES;
+}
+
 /* A tile should stay in cache. But each tile reads the weights again, so it may be at least as
  * large as they are. */
-size_t cost_tile_samples(const Graph *graph, size_t sample_floats, size_t weight_floats)
+size_t cost_tile_samples(const Graph *graph, size_t sample_floats, size_t weight_floats,
+                         size_t least)
 {
     size_t room = size_max(CACHES_PER_TILE * graph->cache_bytes / sizeof(float), weight_floats);
-    size_t samples = size_max(room / size_max(sample_floats, 1), 1);
+    size_t samples = size_max(room / size_max(sample_floats, 1), least);
     return size_min(samples, divide_up(graph->batch_size, graph->shards));
 }

@@ -15,6 +15,13 @@ Split cost_matmul_split(const Graph *graph, const Value *x, const Layout *kernel
 Split cost_matmul_gradient_split(const Graph *graph, const Value *x, const Layout *kernel,
                                  Split forward);
 
+/* How to split an op on images that can also divide a single one. */
+Split cost_image_split(const Graph *graph);
+
+/* How to split the gradient of a convolution's kernel. */
+Split cost_conv_gradient_split(const Graph *graph, const Value *image, const Value *grid,
+                               const Layout *kernel);
+
 /* Whether shards should exchange terms of dx = dy W' rather than read each other's columns of W. */
 bool cost_favors_partial_gradients(const Graph *graph, const Layout *kernel);
 
@@ -34,6 +41,26 @@ bool cost_favors_searched_conv_gradient(size_t run, size_t places);
 /* How many images a convolution puts into one gemm, given the patches and the floats in each. */
 size_t cost_conv_group(const Graph *graph, size_t places, size_t image_floats);
 
+/* Whether every shard should add up all shards' sums for itself, rather than meet the others once
+ * more. */
+bool cost_favors_repetition(const Graph *graph);
+
+/* The time that a shard takes for a part [rows, columns] of a product, in any unit. */
+size_t cost_of_block(size_t rows, size_t columns);
+
+/* For each pair of a channel and a filter, one sample of a convolution takes `direct`
+ * multiplications, or by Winograd's method one for each of the `points` of its `tiles`. */
+typedef struct WinogradWork {
+    size_t channels, filters;
+    size_t direct, tiles, points;
+} WinogradWork;
+
+bool cost_favors_winograd(const Graph *graph, Split split, WinogradWork work);
+
+/* How many tiles, of so many floats each, that method should multiply at a time. */
+size_t cost_winograd_tiles(const Graph *graph, size_t tile_floats);
+
 /* The most samples that a shard should take through a stage at a time, given the floats that the
- * stage puts out for one sample and those that it reads for all. */
-size_t cost_tile_samples(const Graph *graph, size_t sample_floats, size_t weight_floats);
+ * stage puts out for one sample and those that it reads for all. Its ops ask for `least`. */
+size_t cost_tile_samples(const Graph *graph, size_t sample_floats, size_t weight_floats,
+                         size_t least);

@@ -20,10 +20,15 @@ static size_t times_read(const Node *node, const Value *value)
     return times;
 }
 
+bool node_reads(const Node *node, const Value *value)
+{
+    return times_read(node, value) > 0;
+}
+
 Node *graph_first_reader(const Graph *graph, const Value *value)
 {
     for (size_t n = 0; n < graph->node_count; n++)
-        if (times_read(graph->nodes[n], value))
+        if (node_reads(graph->nodes[n], value))
             return graph->nodes[n];
     return NULL;
 }
@@ -34,6 +39,36 @@ size_t graph_readers(const Graph *graph, const Value *value)
     for (size_t n = 0; n < graph->node_count; n++)
         readers += times_read(graph->nodes[n], value);
     return readers;
+}
+
+bool graph_rewrites(const Graph *graph, const Value *value)
+{
+    for (size_t n = 0; n < graph->node_count; n++)
+        for (size_t i = 0; i < graph->nodes[n]->out_count; i++)
+            if (graph->nodes[n]->out[i] == value && graph->nodes[n] != value->producer)
+                return true;
+    return false;
+}
+
+static void change_producer(Value *value, Node *node)
+{
+    Node *former = value->producer;
+    for (size_t i = 0; i < former->out_count; i++)
+        if (former->out[i] == value)
+            former->out[i] = NULL;
+    value->producer = node;
+}
+
+void node_adopt(Node *node, Value *value)
+{
+    change_producer(value, node);
+    node_writes(node, value);
+}
+
+void node_replace_output(Node *node, Value *value)
+{
+    change_producer(value, node);
+    node->out[OP_OUTPUT] = value;
 }
 
 Node **graph_list_nodes(const Graph *graph)

@@ -11,6 +11,7 @@ typedef enum Storage {
     STORAGE_BATCH,  /* one tensor a sample */
     STORAGE_ONCE,   /* one tensor a step */
     STORAGE_SHARDS, /* one tensor a shard; their sum is what counts */
+    STORAGE_COPIES, /* one tensor a shard, all equal */
     STORAGE_WEIGHT,
 } Storage;
 
@@ -51,8 +52,9 @@ struct Node {
     size_t in_count, out_count;
     bool relu;         /* apply it to OP_OUTPUT */
     bool long_sum;     /* see node_gradient_sum */
+    bool late;         /* runs as late as its readers allow, rather than as early as it can */
     size_t scratch;    /* floats that each shard needs while it runs */
-    size_t least_tile; /* samples that it needs together to run at full speed */
+    size_t least_tile; /* samples that it needs at a time to run at full speed */
     double flops;      /* for a full batch; only matrix products count */
     const Layer *layer;
     Phase phase;

@@ -35,6 +35,11 @@ typedef struct Span {
     size_t first, count;
 } Span;
 
+static inline size_t span_end(Span span)
+{
+    return span.first + span.count;
+}
+
 /* One shard's part of [0, total), cut at multiples of `grain`. It may be empty. */
 static inline Span span_share(size_t total, size_t grain, size_t shard, size_t shards)
 {

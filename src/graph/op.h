@@ -17,6 +17,7 @@ typedef struct Task Task;
 typedef enum Split {
     BY_SAMPLES,  /* a shard takes some samples, and may be given them a tile at a time */
     BY_FEATURES, /* a shard takes all samples, and its own part of each operand */
+    UNSPLIT,     /* each shard does all of it for itself: see passes/repeat.h */
 } Split;
 
 /* The part of a value that one shard touches. */
@@ -27,7 +28,7 @@ typedef enum Partition {
     PARTITION_COLUMNS,  /* its own run of the last axis, in whole panels */
     PARTITION_FLAT,     /* the same, of each sample flattened to one row */
     PARTITION_STORAGE,  /* its own run of the memory, padding included */
-    PARTITION_OWN_COPY, /* its own copy of a STORAGE_SHARDS value */
+    PARTITION_OWN_COPY, /* its own copy of a STORAGE_SHARDS or STORAGE_COPIES value */
     PARTITION_COUNT,
 } Partition;
 
@@ -47,10 +48,11 @@ typedef struct Operand {
 enum { OP_MAX_OPERANDS = 8 };
 
 /* An op with more operands names them in an enum of its own. These are the usual ones. */
-enum { OP_INPUT };                    /* the only input, or the one that the op transforms */
-enum { OP_OUTPUT };                   /* the only output, or the result */
-enum { BINARY_A, BINARY_B };          /* of a op b */
-enum { BACKWARD_DY, BACKWARD_SAVED }; /* a gradient, and what the forward pass kept for it */
+enum { OP_INPUT };                         /* the only input, or the one that the op transforms */
+enum { OP_OUTPUT };                        /* the only output, or the result */
+enum { BINARY_A, BINARY_B };               /* of a op b */
+enum { PRODUCT_KERNEL = 1, PRODUCT_BIAS }; /* after the input of an op that `projects` */
+enum { BACKWARD_DY, BACKWARD_SAVED };      /* a gradient, and what the forward pass kept for it */
 
 typedef struct Op {
     const char *name; /* as --ops and --profile print it */
@@ -63,6 +65,9 @@ typedef struct Op {
     Operand inputs[OP_MAX_OPERANDS], outputs[OP_MAX_OPERANDS];
     bool variadic;   /* takes any number of inputs, each like the first */
     bool takes_relu; /* honours Node.relu */
+    bool projects;   /* each column of its result is linear in that of its kernel, plus its bias */
+    bool repeatable; /* is cheap, and works on the parts that task.h gives it, so it may be UNSPLIT
+                      */
     bool waits;      /* for other ranks, so the later it runs the better */
 } Op;
 

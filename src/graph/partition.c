@@ -3,6 +3,11 @@
 static Partition partition_of(const Graph *graph, const Node *node, const Operand *operand,
                               const Value *value)
 {
+    if (value->storage == STORAGE_COPIES)
+        return PARTITION_OWN_COPY;
+    if (node->split == UNSPLIT)
+        return PARTITION_WHOLE;
+
     /* A shard comes back to anything but a batch for each of its tiles, so nothing else may use
      * such a value within the stage. */
     if (node->split == BY_SAMPLES)

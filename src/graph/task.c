@@ -19,7 +19,7 @@ static Matrix operand_part(const Task *task, const Operand *operand, const Value
     const Layout *layout = &value->layout;
     float *data = value->data + task_offset(task, value);
     if (operand->partition == PARTITION_STORAGE) {
-        Span own = layout_share(layout, task->shard, task->shards);
+        Span own = task_storage(task, layout);
         return matrix_dense(data + own.first, 1, own.count);
     }
 

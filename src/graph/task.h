@@ -10,6 +10,7 @@ typedef struct Step {
     uint64_t seed;
     size_t iteration;   /* updates before this one */
     Update update;      /* the optimizer's part; each weight adds its penalty and clipping */
+    bool same_weights;  /* none has changed since the plan last ran, so it need not prepare them */
     bool samples_apart; /* at inference: how a sample rounds must not depend on the rest */
 } Step;
 
@@ -40,12 +41,20 @@ uint32_t *task_indices(const Task *task, const Value *value, size_t sample);
 /* The columns, of `width`, that this task owns under PARTITION_COLUMNS or PARTITION_FLAT. */
 static inline Span task_columns(const Task *task, size_t width)
 {
-    if (task->node->split == BY_SAMPLES)
+    if (task->node->split != BY_FEATURES)
         return (Span){0, width};
     return span_share(width, PANEL, task->shard, task->shards);
 }
 
-/* One shard's copy of a value. Unless it is tiled or STORAGE_SHARDS, all shards have the same. */
+/* The memory that it owns under PARTITION_STORAGE. */
+static inline Span task_storage(const Task *task, const Layout *layout)
+{
+    if (task->node->split != BY_FEATURES)
+        return (Span){0, layout->size};
+    return layout_share(layout, task->shard, task->shards);
+}
+
+/* One shard's copy of a value. If its pitch is 0, all shards have the same. */
 static inline float *value_copy(const Value *value, size_t shard)
 {
     return value->data + shard * value->pitch;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "graph/edit.h"
+
 typedef struct Verifier {
     const Graph *graph;
     bool *written;        /* by Value.id */
@@ -48,14 +50,6 @@ static const char *check_input(const Verifier *verifier, const Node *node, size_
     return check_operand(node, op_input(node->op, index), value);
 }
 
-static bool reads(const Node *node, const Value *value)
-{
-    for (size_t i = 0; i < node->in_count; i++)
-        if (node->in[i] == value)
-            return true;
-    return false;
-}
-
 static const char *check_output(const Verifier *verifier, const Node *node, size_t index)
 {
     const Value *value = node->out[index];
@@ -67,9 +61,11 @@ static const char *check_output(const Verifier *verifier, const Node *node, size
                   (value->storage == STORAGE_ONCE && verifier->graph->shards > 1);
     if (node->split == BY_SAMPLES && shared)
         return "would be written by every shard at once";
+    if ((node->split == UNSPLIT) != (value->storage == STORAGE_COPIES))
+        return "needs a copy for each shard if, and only if, its node is not split";
     if (value->weight)
         return NULL;
-    if (reads(node, value))
+    if (node_reads(node, value))
         return value->storage == STORAGE_ONCE ? NULL : "is written in place, but is no sum";
     if (verifier->written[value->id])
         return "is written twice";

@@ -8,6 +8,7 @@
 
 #include "base/text/text.h"
 #include "kernels/cells.h"
+#include "kernels/winograd.h"
 
 /* GEMM reads its B a panel at a time. A panel is this many adjacent columns, of every row. */
 enum { PANEL = 16 };
@@ -136,6 +137,25 @@ typedef struct CenteredMatrix {
     Matrix block;
     const float *center;
 } CenteredMatrix;
+
+/* relu(x * scale + shift + extra * extra_scale), with factors [columns]. All but x and scale are
+ * optional; a missing extra_scale is 1. */
+typedef struct Affine {
+    CenteredMatrix x;
+    const float *scale, *shift;
+    Matrix extra;
+    const float *extra_scale;
+    bool relu;
+} Affine;
+
+/* sums[j] and products[j] get the sums over i of a(i, j) and of a(i, j) * b(i, j), in one pass. If
+ * `gate` has data, a counts as 0 wherever the gate is not positive, and is written so to `gated`.
+ */
+typedef struct ColumnMoments {
+    CenteredMatrix a, b;
+    Matrix gate, gated;
+    float *sums, *products;
+} ColumnMoments;
 
 /* One spatial axis of a pooling or convolution window. */
 typedef struct WindowAxis {
@@ -319,10 +339,8 @@ typedef struct Kernels {
     void (*attention)(const AttentionHead *head, Matrix y);
     void (*attention_backward)(const AttentionHead *head, const AttentionGradients *gradients);
 
-    /* out = x * scale + shift + extra * extra_scale, with a factor for each column. `shift` and
-     * extra.data may be null. */
-    void (*affine)(Matrix out, CenteredMatrix x, const float *scale, const float *shift,
-                   Matrix extra, const float *extra_scale);
+    void (*affine)(Matrix out, const Affine *affine);
+    void (*column_moments)(const ColumnMoments *moments);
     /* sums[j] = scale * the sum over i of a(i, j) * b(i, j), or of a(i, j) if b has no data. */
     void (*column_sums)(float *sums, CenteredMatrix a, CenteredMatrix b, float scale,
                         bool accumulate);
@@ -343,6 +361,10 @@ typedef struct Kernels {
     /* A sum of AXPYs: for each term, out(i, j) += factor * base[offset + i * stride + j]. */
     void (*add_scaled_rows)(Matrix out, const float *base, size_t stride, const ScaledRow *rows,
                             size_t count);
+
+    void (*winograd_window)(const WinogradTile *tile);
+    void (*winograd_evaluate)(const WinogradTile *tile);
+    void (*winograd_combine)(const WinogradTile *tile);
 
     /* BLAS's sdot and sasum, on contiguous vectors. */
     float (*dot)(const float *a, const float *b, size_t count);

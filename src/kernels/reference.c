@@ -285,14 +285,34 @@ static double centered_at(CenteredMatrix x, size_t i, size_t j)
     return (double)matrix_row(x.block, i)[j] - (x.center ? x.center[j] : 0);
 }
 
-static void affine(Matrix out, CenteredMatrix x, const float *scale, const float *shift,
-                   Matrix extra, const float *extra_scale)
+static void affine(Matrix out, const Affine *f)
 {
-    for (size_t i = 0; i < out.rows; i++)
-        for (size_t j = 0; j < out.columns; j++)
-            matrix_row(out, i)[j] =
-                (float)(centered_at(x, i, j) * scale[j] + (shift ? shift[j] : 0) +
-                        (extra.data ? matrix_row(extra, i)[j] * extra_scale[j] : 0));
+    for (size_t i = 0; i < out.rows; i++) {
+        for (size_t j = 0; j < out.columns; j++) {
+            double sum = centered_at(f->x, i, j) * f->scale[j] + (f->shift ? f->shift[j] : 0);
+            if (f->extra.data)
+                sum += matrix_row(f->extra, i)[j] * (f->extra_scale ? f->extra_scale[j] : 1.0);
+            matrix_row(out, i)[j] = f->relu && sum < 0 ? 0 : (float)sum;
+        }
+    }
+}
+
+static void column_moments(const ColumnMoments *m)
+{
+    for (size_t j = 0; j < m->a.block.columns; j++) {
+        double sum = 0, products = 0;
+        for (size_t i = 0; i < m->a.block.rows; i++) {
+            double a = centered_at(m->a, i, j);
+            if (m->gate.data) {
+                a = matrix_row(m->gate, i)[j] > 0 ? a : 0;
+                matrix_row(m->gated, i)[j] = (float)a;
+            }
+            sum += a;
+            products += a * centered_at(m->b, i, j);
+        }
+        m->sums[j] = (float)sum;
+        m->products[j] = (float)products;
+    }
 }
 
 static void column_sums(float *sums, CenteredMatrix a, CenteredMatrix b, float scale,
@@ -662,6 +682,7 @@ const Kernels kernels_reference = {
     .cell = cell,
     .cell_backward = cell_backward,
     .affine = affine,
+    .column_moments = column_moments,
     .column_sums = column_sums,
     .column_maxima = column_maxima,
     .column_maxima_backward = column_maxima_backward,
@@ -670,6 +691,9 @@ const Kernels kernels_reference = {
     .sum_pool = sum_pool,
     .sum_unpool = sum_unpool,
     .add_scaled_rows = add_scaled_rows,
+    .winograd_window = reference_winograd_window,
+    .winograd_evaluate = reference_winograd_evaluate,
+    .winograd_combine = reference_winograd_combine,
     .dot = dot,
     .sum_magnitudes = sum_magnitudes,
     .gradient_squares = gradient_squares,

@@ -14,6 +14,7 @@
 #include "ops/update/penalty.h"
 #include "passes/distribute.h"
 #include "passes/fuse.h"
+#include "passes/repeat.h"
 
 typedef struct Lowering {
     Program *program;
@@ -209,6 +210,10 @@ static void run_passes(Program *program)
     for (size_t i = 0; engine->fuse && fusions[i]; i++) {
         graph_fuse(graph, fusions[i]);
         verify(program, fusions[i]->name);
+    }
+    if (engine->fuse) {
+        graph_repeat_small_nodes(graph);
+        verify(program, "repetition");
     }
 }
 

@@ -4,6 +4,8 @@
 #define FUSIONS(X) \
     X(fuse_feed_rescale) \
     X(fuse_sparse_feed) \
+    X(fuse_bn_fold) \
+    X(fuse_bn_residual) \
     X(fuse_relu_epilogue) \
     X(fuse_pad_conv) \
     X(fuse_conv_crop) \
@@ -12,10 +14,17 @@
     X(fuse_conv_pooled_region) \
     X(fuse_conv_sparse_gradients) \
     X(fuse_conv_global_max) \
+    X(fuse_winograd_forward) \
+    X(fuse_winograd_backward_data) \
+    X(fuse_winograd_backward_weights) \
     X(fuse_bn_dense_gradient) \
     X(fuse_matmul_partial_gradients) \
     X(fuse_matmul_update) \
-    X(fuse_bn_sparse_input)
+    X(fuse_bn_sparse_input) \
+    X(fuse_bn_bias_gradient) \
+    X(fuse_bn_statistics) \
+    X(fuse_bn_gradient_sums) \
+    X(fuse_bn_recompute)
 
 #define DECLARE(name) extern const Fusion name;
 #define ADDRESS_OF(name) &(name),

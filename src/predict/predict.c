@@ -212,7 +212,7 @@ static Matrix output_rows(const LayerSource *source, size_t width, size_t rows)
 static bool predict_chunk(Predictor *predictor, const Batch *batch, Error *error)
 {
     Prediction *prediction = predictor->prediction;
-    Step step = {.batch = *batch, .total_rows = batch->rows};
+    Step step = {.batch = *batch, .total_rows = batch->rows, .same_weights = true};
     if (predictor->hashes_again)
         fetch_keys_add_batch(predictor->hashes_again, &prediction->network->model, batch);
     if (predictor->fed_count && !fill_buffers(predictor, &step.batch, error))

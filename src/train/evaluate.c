@@ -54,6 +54,7 @@ void evaluation_begin(Evaluation *evaluation)
     const Network *network = evaluation->network;
     evaluation->penalty = model_penalty(&network->model, network->engine.kernels, false);
     evaluation->non_finite = 0;
+    evaluation->under_way = false;
     tally_clear(&evaluation->tally);
     for (size_t i = 0; i < network->model.output_count; i++)
         if (evaluation->batch_losses[i])
@@ -82,7 +83,9 @@ static void add_batch_losses(Evaluation *evaluation, size_t batch, Span rows)
 void evaluation_add(Evaluation *evaluation, Batch batch)
 {
     const Program *program = evaluation->program;
-    plan_run(program->plan, &(Step){.batch = batch, .total_rows = batch.rows});
+    Step step = {.batch = batch, .total_rows = batch.rows, .same_weights = evaluation->under_way};
+    plan_run(program->plan, &step);
+    evaluation->under_way = true;
     for (size_t i = 0; i < batch.rows; i++)
         evaluation->non_finite += !has_finite_losses(program, i);
     tally_add_counts(&evaluation->tally, program->scores, program->graph.shards);

@@ -10,6 +10,7 @@ typedef struct Evaluation {
     Program *program;
     Tally tally;
     double penalty;
+    bool under_way;    /* some batch has run since evaluation_begin */
     size_t non_finite; /* this rank's samples with an output or a loss that is NaN or infinite */
     /* By output, for a loss that is a mean over the steps that count, and else null: its sum in
      * each of the spec's batches. Those may be split between runs of the plan, and between ranks.

@@ -9,16 +9,42 @@
 #include "kernels/simd/pooling.h"
 #include "kernels/simd/rows.h"
 #include "kernels/simd/weights.h"
+#include "kernels/simd/winograd.h"
 
-#define SIMD_KERNELS                                                                        \
-    .bn_dense_gradient = bn_dense_gradient, .transpose = transpose, .u8_to_f32 = u8_to_f32, \
-    .rescale = rescale, .add = add, .multiply = multiply, .dropout = dropout,               \
-    .activation = activation, .activation_backward = activation_backward, .affine = affine, \
-    .column_sums = column_sums, .max_pool = max_pool, .max_unpool = max_unpool,             \
-    .sum_pool = sum_pool, .sum_unpool = sum_unpool, .column_maxima = column_maxima,         \
-    .column_maxima_backward = column_maxima_backward, .add_scaled_rows = add_scaled_rows,   \
-    .dot = dot, .sum_magnitudes = sum_magnitudes, .gradient_squares = gradient_squares,     \
-    .update = update, .softmax = softmax, .softmax_backward = softmax_backward,             \
-    .attention = attention, .attention_backward = attention_backward, .cell = cell,         \
-    .cell_backward = cell_backward, .standardize = standardize,                             \
-    .standardize_backward = standardize_backward
+/* clang-format off */
+#define SIMD_KERNELS \
+    .bn_dense_gradient = bn_dense_gradient, \
+    .transpose = transpose, \
+    .u8_to_f32 = u8_to_f32, \
+    .rescale = rescale, \
+    .add = add, \
+    .multiply = multiply, \
+    .dropout = dropout, \
+    .activation = activation, \
+    .activation_backward = activation_backward, \
+    .affine = affine, \
+    .column_moments = column_moments, \
+    .column_sums = column_sums, \
+    .max_pool = max_pool, \
+    .max_unpool = max_unpool, \
+    .sum_pool = sum_pool, \
+    .sum_unpool = sum_unpool, \
+    .column_maxima = column_maxima, \
+    .column_maxima_backward = column_maxima_backward, \
+    .add_scaled_rows = add_scaled_rows, \
+    .dot = dot, \
+    .sum_magnitudes = sum_magnitudes, \
+    .gradient_squares = gradient_squares, \
+    .update = update, \
+    .softmax = softmax, \
+    .softmax_backward = softmax_backward, \
+    .attention = attention, \
+    .attention_backward = attention_backward, \
+    .cell = cell, \
+    .cell_backward = cell_backward, \
+    .standardize = standardize, \
+    .standardize_backward = standardize_backward, \
+    .winograd_window = winograd_window, \
+    .winograd_evaluate = winograd_evaluate, \
+    .winograd_combine = winograd_combine
+/* clang-format on */

@@ -2,9 +2,11 @@
  * time, with its factors in registers, through bands of rows short enough to stay in L1. */
 #pragma once
 
+#include <math.h>
+
 #include "kernels/simd/elementwise.h"
 
-enum { BAND_ROWS = 32 };
+enum { BAND_ROWS = 32, STRIP_VECTORS = 32 };
 
 /* The vector from `j` of an array [columns]; zeros if the array is null. */
 SPECIALIZED Vec per_column(const float *vector, size_t j, size_t columns)
@@ -12,23 +14,53 @@ SPECIALIZED Vec per_column(const float *vector, size_t j, size_t columns)
     return vector ? vec_get(vector + j, columns - j) : vec_zero();
 }
 
-static void affine(Matrix out, CenteredMatrix x, const float *scale, const float *shift,
-                   Matrix extra, const float *extra_scale)
+/* The factors of some adjacent vectors of columns. */
+enum { AFFINE_VECTORS = 2 };
+typedef struct AffineFactors {
+    Vec center, scale, shift, extra_scale;
+} AffineFactors;
+
+SPECIALIZED AffineFactors affine_factors(const Affine *f, size_t j, size_t left)
 {
-    for (size_t band = 0; band < out.rows; band += BAND_ROWS) {
-        size_t end = size_min(band + BAND_ROWS, out.rows);
-        for (size_t j = 0; j < out.columns; j += LANES) {
-            Vec center = per_column(x.center, j, out.columns),
-                gain = per_column(scale, j, out.columns);
-            Vec offset = per_column(shift, j, out.columns);
-            Vec extra_gain = per_column(extra_scale, j, out.columns);
-            for (size_t i = band; i < end; i++) {
-                Vec value = vec_fma(matrix_get(x.block, i, j) - center, gain, offset);
-                if (extra.data)
-                    value = vec_fma(matrix_get(extra, i, j), extra_gain, value);
-                matrix_put(out, i, j, value);
-            }
+    return (AffineFactors){.center = f->x.center ? vec_get(f->x.center + j, left) : vec_zero(),
+                           .scale = vec_get(f->scale + j, left),
+                           .shift = f->shift ? vec_get(f->shift + j, left) : vec_zero(),
+                           .extra_scale =
+                               f->extra_scale ? vec_get(f->extra_scale + j, left) : vec_splat(1)};
+}
+
+/* Rows [first, end) of `vectors` vectors of columns from `j`, each of which has `left` lanes. */
+SPECIALIZED void affine_band(Matrix out, const Affine *f, size_t first, size_t end, size_t j,
+                             size_t vectors, size_t left)
+{
+    const Matrix x = f->x.block, extra = f->extra;
+    const Vec floor = vec_splat(f->relu ? 0 : -INFINITY);
+    AffineFactors by[AFFINE_VECTORS];
+    FOR_UP_TO (v, vectors, AFFINE_VECTORS)
+        by[v] = affine_factors(f, j + v * LANES, left);
+    for (size_t i = first; i < end; i++) {
+        FOR_UP_TO (v, vectors, AFFINE_VECTORS) {
+            size_t at = j + v * LANES;
+            Vec value = vec_get(matrix_row(x, i) + at, left) - by[v].center;
+            value = vec_fma(value, by[v].scale, by[v].shift);
+            if (extra.data)
+                value = vec_fma(vec_get(matrix_row(extra, i) + at, left), by[v].extra_scale, value);
+            vec_put(matrix_row(out, i) + at, vec_max(floor, value), left);
         }
+    }
+}
+
+/* The input often comes from far away, so a band is a page or so, which the hardware prefetches. */
+static void affine(Matrix out, const Affine *f)
+{
+    enum { BAND_FLOATS = 1024, FEWEST_ROWS = 4, WIDE = AFFINE_VECTORS * LANES };
+    const size_t band_rows = size_max(BAND_FLOATS / size_max(out.columns, 1), FEWEST_ROWS);
+    for (size_t band = 0; band < out.rows; band += band_rows) {
+        size_t end = size_min(band + band_rows, out.rows), j = 0;
+        for (; j + WIDE <= out.columns; j += WIDE)
+            affine_band(out, f, band, end, j, AFFINE_VECTORS, LANES);
+        for (; j < out.columns; j += LANES)
+            affine_band(out, f, band, end, j, 1, out.columns - j);
     }
 }
 
@@ -61,7 +93,6 @@ typedef double VecDouble __attribute__((vector_size(2 * sizeof(Vec))));
 static void column_sums(float *sums, CenteredMatrix a, CenteredMatrix b, float scale,
                         bool accumulate)
 {
-    enum { STRIP_VECTORS = 32 };
     const size_t rows = a.block.rows, columns = a.block.columns;
     for (size_t left = 0; left < columns; left += STRIP_VECTORS * LANES) {
         const size_t vectors = size_min(STRIP_VECTORS, divide_up(columns - left, LANES));
@@ -103,7 +134,6 @@ static void column_maxima(float *maxima, Matrix x)
 
 static void column_maxima_backward(Matrix dx, const float *dy, Matrix x, const float *maxima)
 {
-    enum { STRIP_VECTORS = 32 };
     for (size_t left = 0; left < x.columns; left += STRIP_VECTORS * LANES) {
         const size_t vectors = size_min(STRIP_VECTORS, divide_up(x.columns - left, LANES));
         Vec best[STRIP_VECTORS], shares[STRIP_VECTORS];
@@ -123,6 +153,54 @@ static void column_maxima_backward(Matrix dx, const float *dy, Matrix x, const f
                 VecInt won = matrix_get(x, i, j) == best[v];
                 matrix_put(dx, i, j, vec_select(won, shares[v], vec_zero()));
             }
+        }
+    }
+}
+
+/* Adds rows [first, end) of the vector of columns from `j`, which has `left` lanes, to two totals.
+ */
+SPECIALIZED void add_band_moments(VecDouble totals[2], const ColumnMoments *m, size_t first,
+                                  size_t end, size_t j, size_t left)
+{
+    const Matrix a = m->a.block, b = m->b.block, gate = m->gate, gated = m->gated;
+    const Vec a_center = m->a.center ? vec_get(m->a.center + j, left) : vec_zero();
+    const Vec b_center = m->b.center ? vec_get(m->b.center + j, left) : vec_zero();
+    Vec sum = vec_zero(), products = vec_zero();
+    for (size_t i = first; i < end; i++) {
+        Vec term = vec_get(matrix_row(a, i) + j, left) - a_center;
+        if (gate.data) {
+            term = vec_select(vec_get(matrix_row(gate, i) + j, left) > 0, term, vec_zero());
+            vec_put(matrix_row(gated, i) + j, term, left);
+        }
+        sum += term;
+        products = vec_fma(term, vec_get(matrix_row(b, i) + j, left) - b_center, products);
+    }
+    totals[0] += __builtin_convertvector(sum, VecDouble);
+    totals[1] += __builtin_convertvector(products, VecDouble);
+}
+
+/* Summed as column_sums does. Bands are short, so that the next one's chain of additions can begin
+ * while this one's is under way. */
+static void column_moments(const ColumnMoments *m)
+{
+    const size_t rows = m->a.block.rows, columns = m->a.block.columns;
+    for (size_t left = 0; left < columns; left += STRIP_VECTORS * LANES) {
+        const size_t vectors = size_min(STRIP_VECTORS, divide_up(columns - left, LANES));
+        VecDouble totals[STRIP_VECTORS][2];
+        for (size_t v = 0; v < vectors; v++)
+            totals[v][0] = totals[v][1] = (VecDouble){0};
+        for (size_t band = 0; band < rows; band += BAND_ROWS / 2) {
+            size_t end = size_min(band + BAND_ROWS / 2, rows);
+            for (size_t v = 0, j = left; v < vectors; v++, j += LANES) {
+                if (columns - j >= LANES)
+                    add_band_moments(totals[v], m, band, end, j, LANES);
+                else
+                    add_band_moments(totals[v], m, band, end, j, columns - j);
+            }
+        }
+        for (size_t v = 0, j = left; v < vectors; v++, j += LANES) {
+            vec_put(m->sums + j, __builtin_convertvector(totals[v][0], Vec), columns - j);
+            vec_put(m->products + j, __builtin_convertvector(totals[v][1], Vec), columns - j);
         }
     }
 }

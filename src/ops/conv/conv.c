@@ -2,65 +2,95 @@
 
 #include "graph/autodiff.h"
 #include "graph/batch_sum.h"
+#include "graph/cost.h"
 #include "ops/dense/matmul.h"
 #include "ops/dense/transpose.h"
 #include "ops/norm/columns.h"
 
-/* How many of the task's samples from `first` on go into one gemm. Alone, a small image gives it
- * too few rows. The order of a gemm's sums may depend on all its rows, though. */
-static size_t group_from(const Task *task, size_t first)
+/* The images from `first` on that go into one gemm. Alone, a small image gives it too few rows. The
+ * order of a gemm's sums may depend on all its rows, though. */
+static Matrix group_at(const Task *task, Matrix images, size_t first)
 {
     const Patches *patches = task->node->params;
-    return task->step->samples_apart ? 1 : size_min(patches->group, task->samples.count - first);
+    size_t most = task->step->samples_apart ? 1 : patches->group;
+    return matrix_rows(images, first, size_min(most, images.rows - first));
 }
 
-/* For each image: [places, depth] x [depth, filters] */
+/* For each group of images: [places, depth] x [depth, filters] */
 static void conv_forward(const Task *task)
 {
     const Patches *patches = task->node->params;
+    const size_t filters = patches->shape.filters;
     Matrix images = task_flat_in(task, CONV_X), grids = task_flat_out(task, OP_OUTPUT);
+    Block own = task_block(task, grids.rows * patches->places, 1, filters);
+    if (!own.columns.count)
+        return;
+    const float *bias = task_in(task, CONV_BIAS).data;
     Gemm gemm = {.depth = patches->depth,
-                 .a_rows = {.offsets = patches->place},
                  .a_depth = {.offsets = patches->tap},
-                 .c_rows = {.stride = patches->shape.filters, .offsets = patches->slot},
+                 .c_rows = {.stride = filters},
                  .c_panel = PANEL,
-                 .bias = task_in(task, CONV_BIAS).data,
+                 .bias = bias ? bias + own.columns.first : NULL,
                  .relu = task->node->relu};
-    gemm_read_weights(&gemm, task, task->node->in[CONV_KERNEL]);
-    for (size_t first = 0, count; first < grids.rows; first += count) {
-        count = group_from(task, first);
-        gemm.a = patches_pad(patches, matrix_rows(images, first, count), task->scratch);
-        gemm.rows = count * patches->places;
-        gemm.c = matrix_row(grids, first);
+    gemm_read_weights(&gemm, task->node->in[CONV_KERNEL], own.columns);
+    for (size_t row = own.rows.first; row < span_end(own.rows); row += gemm.rows) {
+        size_t sample = row / patches->places, place = row % patches->places;
+        Matrix group = group_at(task, images, sample);
+        gemm.rows = size_min(span_end(own.rows) - row, group.rows * patches->places - place);
+        gemm.a = patches_pad(patches, group, (Span){place, gemm.rows}, task->scratch);
+        gemm.a_rows.offsets = patches->place + place;
+        gemm.c = matrix_row(grids, sample) + own.columns.first;
+        if (patches->slot)
+            gemm.c_rows.offsets = patches->slot + place;
+        else
+            gemm.c += place * filters;
         task->kernels->gemm(&gemm);
     }
 }
 
-/* The sum over the images of [depth, places] x [places, filters] */
+/* The sum over the groups of images of [depth, places] x [places, filters] */
 static void conv_backward_weights(const Task *task)
 {
     const Patches *patches = task->node->params;
     Matrix images = task_flat_in(task, CONV_DW_IMAGE), grids = task_flat_in(task, CONV_DW_GRID);
+    Block own = task_block(task, patches->depth, 1, patches->shape.filters);
+    if (!own.rows.count || !own.columns.count)
+        return;
     Gemm gemm = {.a = task->scratch,
-                 .a_rows = {.offsets = patches->tap},
+                 .a_rows = {.offsets = patches->tap + own.rows.first},
                  .a_depth = {.offsets = patches->place},
                  .b = grids.data,
                  .b_stride = patches->shape.filters,
                  .b_panel = PANEL};
-    gemm_write_gradient(&gemm, task, task->node->out[OP_OUTPUT]);
+    gemm_write_gradient(&gemm, task, task->node->out[OP_OUTPUT], own);
     if (!grids.rows)
         task->kernels->gemm(&gemm); /* of no depth, so it writes zeros */
-    for (size_t first = 0, count; first < grids.rows; first += count) {
-        count = group_from(task, first);
-        gemm.a = patches_pad(patches, matrix_rows(images, first, count), task->scratch);
-        gemm.depth = count * patches->places;
-        gemm.b = matrix_row(grids, first);
+    Matrix group;
+    for (size_t sample = 0; sample < grids.rows; sample += group.rows) {
+        group = group_at(task, images, sample);
+        gemm.depth = group.rows * patches->places;
+        gemm.a = patches_pad(patches, group, (Span){0, gemm.depth}, task->scratch);
+        gemm.b = matrix_row(grids, sample) + own.columns.first;
         task->kernels->gemm(&gemm);
         gemm.accumulate = true;
     }
 }
 
-/* For each grid and each run of a patch: [places, filters] x [filters, run], added to the image */
+static bool axis_covers_once(WindowAxis axis, size_t dilation)
+{
+    return dilation == 1 && axis.size == axis.stride && axis.out * axis.size == axis.in;
+}
+
+/* Whether each pixel of the image lies in exactly one patch, as under a 1x1 kernel. */
+static bool covers_once(const Patches *patches)
+{
+    const ConvShape *shape = &patches->shape;
+    return !patches_scratch(patches) && axis_covers_once(shape->down, shape->dilation[0]) &&
+           axis_covers_once(shape->across, shape->dilation[1]);
+}
+
+/* For each group of grids and each run of a patch: [places, filters] x [filters, run], added to the
+ * images */
 static void conv_backward_data(const Task *task)
 {
     const Patches *patches = task->node->params;
@@ -76,13 +106,14 @@ static void conv_backward_data(const Task *task)
                  .b_padded = run.packed,
                  .c_rows = {.offsets = patches->place},
                  .c_panel = PANEL,
-                 .accumulate = true};
-    for (size_t first = 0, count; first < grids.rows; first += count) {
-        count = group_from(task, first);
-        Matrix group = matrix_rows(images, first, count);
-        float *sum = patches_sum_begin(patches, group, task->scratch);
-        gemm.rows = count * patches->places;
-        gemm.a = matrix_row(grids, first);
+                 .accumulate = !covers_once(patches)};
+    Matrix group;
+    for (size_t sample = 0; sample < grids.rows; sample += group.rows) {
+        group = group_at(task, images, sample);
+        float *sum =
+            gemm.accumulate ? patches_sum_begin(patches, group, task->scratch) : group.data;
+        gemm.rows = group.rows * patches->places;
+        gemm.a = matrix_row(grids, sample);
         for (size_t r = 0; r < patches->runs; r++) {
             gemm.b = transposed->data + r * run.size;
             gemm.c = sum + patches->tap[r * patches->run];
@@ -97,9 +128,10 @@ static void conv_backward_data(const Task *task)
         task->kernels->add(pixels, pixels, matrix_broadcast(bias, pixels.rows, pixels.columns));
 }
 
-static Node *conv_node(Graph *graph, const Op *op, const Patches *patches, Values inputs)
+static Node *conv_node(Graph *graph, const Op *op, Split split, const Patches *patches,
+                       Values inputs)
 {
-    Node *node = graph_node(graph, op, BY_SAMPLES, patches, inputs);
+    Node *node = graph_node(graph, op, split, patches, inputs);
     node->scratch = patches_scratch(patches);
     node->flops =
         2.0 * graph->batch_size * patches->places * patches->depth * patches->shape.filters;
@@ -109,7 +141,7 @@ static Node *conv_node(Graph *graph, const Op *op, const Patches *patches, Value
 static Value *emit_forward(Graph *graph, const Patches *patches, Value *image, Value *kernel,
                            Value *bias)
 {
-    Node *node = conv_node(graph, &op_conv_forward, patches,
+    Node *node = conv_node(graph, &op_conv_forward, cost_image_split(graph), patches,
                            VALUES([CONV_X] = image, [CONV_KERNEL] = kernel, [CONV_BIAS] = bias));
     return node_batch_output(graph, node, conv_grid_shape(patches->shape, image->shape.rank));
 }
@@ -118,7 +150,7 @@ static Value *emit_backward_data(Graph *graph, const Patches *patches, Value *gr
                                  Value *bias)
 {
     Value *transposed = emit_transposed_kernel(graph, kernel, patches->runs, kernel->layout.packed);
-    Node *node = conv_node(graph, &op_conv_backward_data, patches,
+    Node *node = conv_node(graph, &op_conv_backward_data, BY_SAMPLES, patches,
                            VALUES([CONV_X] = grid, [CONV_KERNEL] = kernel, [CONV_BIAS] = bias,
                                   [CONV_TRANSPOSED] = transposed));
     return node_batch_output(graph, node, conv_image_shape(patches->shape, grid->shape.rank));
@@ -128,7 +160,8 @@ static Value *emit_backward_data(Graph *graph, const Patches *patches, Value *gr
 static void add_weight_gradients(Graph *graph, const Node *node, Value *image, Value *grid)
 {
     Value *kernel = node->in[CONV_KERNEL];
-    Node *sum = conv_node(graph, &op_conv_backward_weights, node->params,
+    Split split = cost_conv_gradient_split(graph, image, grid, &kernel->layout);
+    Node *sum = conv_node(graph, &op_conv_backward_weights, split, node->params,
                           VALUES([CONV_DW_IMAGE] = image, [CONV_DW_GRID] = grid));
     Value *gradient =
         node_gradient_sum(graph, sum, kernel->shape, kernel->layout, grid->layout.rows);
@@ -155,11 +188,12 @@ const Op op_conv_forward = {
     .name = "convolution",
     .run = conv_forward,
     .backward = differentiate_forward,
-    .inputs = {[CONV_X] = REQUIRED(SAMPLES),
+    .inputs = {[CONV_X] = REQUIRED(WHOLE),
                [CONV_KERNEL] = REQUIRED(WHOLE),
                [CONV_BIAS] = OPTIONAL(WHOLE)},
-    .outputs = {REQUIRED(SAMPLES)},
+    .outputs = {REQUIRED(WHOLE)},
     .takes_relu = true,
+    .projects = true,
 };
 
 const Op op_conv_backward_data = {
@@ -176,7 +210,7 @@ const Op op_conv_backward_data = {
 const Op op_conv_backward_weights = {
     .name = "convolution_kernel_gradient",
     .run = conv_backward_weights,
-    .inputs = {[CONV_DW_IMAGE] = REQUIRED(SAMPLES), [CONV_DW_GRID] = REQUIRED(SAMPLES)},
+    .inputs = {[CONV_DW_IMAGE] = REQUIRED(WHOLE), [CONV_DW_GRID] = REQUIRED(WHOLE)},
     .outputs = {REQUIRED(WHOLE)},
 };
 

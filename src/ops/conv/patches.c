@@ -86,14 +86,32 @@ static Inset inside_padding(const Patches *patches)
                    .left = shape->across.before};
 }
 
-const float *patches_pad(const Patches *patches, Matrix images, float *scratch)
+/* Rows [first, end) of one padded image. */
+static void pad_rows(const Patches *patches, float *padded, const float *image, size_t first,
+                     size_t end)
+{
+    Inset inset = inside_padding(patches);
+    size_t own_first = size_min(size_max(first, inset.top) - inset.top, inset.inner.dims[0]);
+    size_t own_end = size_min(size_max(end, inset.top) - inset.top, inset.inner.dims[0]);
+    image += own_first * inset.inner.dims[1] * inset.inner.dims[2];
+    padded += first * inset.outer.dims[1] * inset.outer.dims[2];
+    inset.top = size_max(first, inset.top) - first;
+    inset.inner.dims[0] = own_end - own_first;
+    inset.outer.dims[0] = end - first;
+    inset_pad(&inset, padded, image);
+}
+
+const float *patches_pad(const Patches *patches, Matrix images, Span places, float *scratch)
 {
     if (!patches_scratch(patches))
         return images.data;
-    Inset inset = inside_padding(patches);
-    size_t size = conv_padded_size(patches->shape);
-    for (size_t i = 0; i < images.rows; i++)
-        inset_pad(&inset, scratch + i * size, matrix_row(images, i));
+    const size_t height = patches->padded_height;
+    const size_t width = patches->padded_width * patches->shape.channels;
+    size_t first = patches->place[places.first] / width;
+    size_t end = patches->place[span_end(places) - 1] / width + patches->shape.down.size;
+    for (size_t i = first / height, top = i * height; top < end; i++, top += height)
+        pad_rows(patches, scratch + top * width, matrix_row(images, i), size_max(first, top) - top,
+                 size_min(end - top, height));
     return scratch;
 }
 

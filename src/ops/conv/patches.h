@@ -46,8 +46,9 @@ void patches_repeat_for_group(const Patches *patches, uint32_t *table, size_t st
 /* The scratch memory that the functions below use: 0 if the image needs no padding. */
 size_t patches_scratch(const Patches *patches);
 
-/* Up to a group of images, one a row, with their padding: themselves, or copies in `scratch`. */
-const float *patches_pad(const Patches *patches, Matrix images, float *scratch);
+/* Up to a group of images, one a row, with their padding: themselves, or copies in `scratch` of the
+ * rows that these places read. */
+const float *patches_pad(const Patches *patches, Matrix images, Span places, float *scratch);
 
 /* Zeroed memory in which to sum padded images, and what moves those sums to `images`. */
 float *patches_sum_begin(const Patches *patches, Matrix images, float *scratch);

@@ -10,39 +10,38 @@
 
 enum { TRANSPOSED_ROWS = 64 }; /* samples of dy that backward_data transposes at a time */
 
-/* Where the task's columns begin. A shard that has none must not point beyond the matrix. */
-static size_t first_element(const Layout *layout, Span columns)
+/* Where a part begins. One that is empty must not point beyond the matrix. */
+static size_t first_element(const Layout *layout, size_t row, Span columns)
 {
-    return columns.count ? layout_at(layout, 0, columns.first) : 0;
+    return columns.count ? layout_at(layout, row, columns.first) : 0;
 }
 
-void gemm_read_weights(Gemm *gemm, const Task *task, const Value *weights)
+void gemm_read_weights(Gemm *gemm, const Value *weights, Span columns)
 {
     const Layout *layout = &weights->layout;
-    Span own = task_columns(task, layout->columns);
-    gemm->columns = own.count;
-    gemm->b = weights->data + first_element(layout, own);
+    gemm->columns = columns.count;
+    gemm->b = weights->data + first_element(layout, 0, columns);
     gemm->b_stride = layout->stride;
     gemm->b_panel = layout->panel;
     gemm->b_padded = layout->packed;
 }
 
-void gemm_write_gradient(Gemm *gemm, const Task *task, const Value *gradient)
+void gemm_write_gradient(Gemm *gemm, const Task *task, const Value *gradient, Block part)
 {
     const Layout *layout = &gradient->layout;
-    Span own = task_columns(task, layout->columns);
-    float *data = value_copy(gradient, task->shard);
-    gemm->rows = layout->rows;
-    gemm->columns = own.count;
-    gemm->c = data + first_element(layout, own);
+    gemm->rows = part.rows.count;
+    gemm->columns = part.columns.count;
+    gemm->c =
+        value_copy(gradient, task->shard) + first_element(layout, part.rows.first, part.columns);
     gemm->c_rows = (GemmAxis){.stride = layout->stride};
     gemm->c_panel = layout->panel;
     gemm->accumulate = task->accumulate;
 
     /* The optimizer reads the last panel's padding, which must be zero. */
-    bool owns_padding = layout->packed && own.count % PANEL != 0;
-    if (owns_padding && !task->accumulate)
-        memset(data + layout->size - layout->panel, 0, layout->panel * sizeof *data);
+    bool has_padding = layout->packed && gemm->columns % PANEL != 0;
+    if (has_padding && !task->accumulate)
+        memset(gemm->c + gemm->columns / PANEL * layout->panel, 0,
+               gemm->rows * PANEL * sizeof *gemm->c);
 }
 
 static void forward(const Task *task)
@@ -58,7 +57,8 @@ static void forward(const Task *task)
                  .c_panel = PANEL,
                  .bias = task_in(task, MATMUL_BIAS).data,
                  .relu = task->node->relu};
-    gemm_read_weights(&gemm, task, task->node->in[MATMUL_KERNEL]);
+    const Value *kernel = task->node->in[MATMUL_KERNEL];
+    gemm_read_weights(&gemm, kernel, task_columns(task, kernel->layout.columns));
     /* With this hint the kernels choose a method by the zeros of the whole batch. */
     if (task->step->samples_apart)
         gemm.b_padded = false;
@@ -76,7 +76,8 @@ static void backward_weights(const Task *task)
                  .b_stride = dy.stride,
                  .b_panel = PANEL,
                  .b_padded = dy.stride % PANEL == 0};
-    gemm_write_gradient(&gemm, task, task->node->out[OP_OUTPUT]);
+    const Value *gradient = task->node->out[OP_OUTPUT];
+    gemm_write_gradient(&gemm, task, gradient, task_column_block(task, &gradient->layout));
     task->kernels->gemm(&gemm);
 }
 
@@ -199,6 +200,7 @@ const Op op_matmul = {
                [MATMUL_BIAS] = OPTIONAL(COLUMNS)},
     .outputs = {REQUIRED(COLUMNS)},
     .takes_relu = true,
+    .projects = true,
 };
 
 Value *emit_matmul(Graph *graph, Value *x, Value *kernel, Value *bias)

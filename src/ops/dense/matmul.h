@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "graph/task.h"
+#include "graph/block.h"
 
 /* x is a batch [..., in], the kernel [in, out] and the bias [out] or null. */
 Value *emit_matmul(Graph *graph, Value *x, Value *kernel, Value *bias);
@@ -22,8 +22,9 @@ extern const Op op_matmul_backward_data; /* split by features */
  * starts at `corner` and has dx_t's rows and dy's columns. `spare` takes dy', in whole panels. */
 void matmul_transposed_dx(const Task *task, Matrix dx_t, Matrix dy, size_t corner, float *spare);
 
-/* Points a gemm's B at the task's columns of a matrix of weights, and sets its width. */
-void gemm_read_weights(Gemm *gemm, const Task *task, const Value *weights);
+/* Points a gemm's B at some columns of a matrix of weights, and sets its width. */
+void gemm_read_weights(Gemm *gemm, const Value *weights, Span columns);
 
-/* Points a gemm's C at the task's columns of such a matrix's gradient, a sum over the batch. */
-void gemm_write_gradient(Gemm *gemm, const Task *task, const Value *gradient);
+/* Points a gemm's C at a part of such a matrix's gradient, a sum over the batch, and sets its size.
+ */
+void gemm_write_gradient(Gemm *gemm, const Task *task, const Value *gradient, Block part);

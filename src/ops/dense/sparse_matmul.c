@@ -56,7 +56,8 @@ static void forward(const Task *task)
     const float *bias = task_in(task, MATMUL_BIAS).data;
     Matrix y = task_out(task, OP_OUTPUT);
     Gemm kernel = {0};
-    gemm_read_weights(&kernel, task, task->node->in[MATMUL_KERNEL]);
+    const Value *weights = task->node->in[MATMUL_KERNEL];
+    gemm_read_weights(&kernel, weights, task_columns(task, weights->layout.columns));
     for (size_t first = 0; first < y.columns; first += PANEL) {
         const float *panel = kernel.b + first / PANEL * kernel.b_panel;
         size_t width = size_min(PANEL, y.columns - first);
@@ -99,7 +100,8 @@ static void backward_weights(const Task *task)
 {
     Matrix dy = task_in(task, MATMUL_DW_DY);
     Gemm gradient = {0};
-    gemm_write_gradient(&gradient, task, task->node->out[OP_OUTPUT]);
+    const Value *out = task->node->out[OP_OUTPUT];
+    gemm_write_gradient(&gradient, task, out, task_column_block(task, &out->layout));
     for (size_t first = 0; first < gradient.columns; first += PANEL) {
         Matrix panel = {.data = gradient.c + first / PANEL * gradient.c_panel,
                         .rows = gradient.rows,

@@ -22,7 +22,7 @@ static void stretch(const Task *task, size_t sample, Matrix out, Matrix x)
         gains[j] = (float)gain;
     task->kernels->column_sums(means, (CenteredMatrix){x, NULL}, (CenteredMatrix){0},
                                1 / (float)x.rows, false);
-    task->kernels->affine(out, (CenteredMatrix){x, means}, gains, means, (Matrix){0}, NULL);
+    task->kernels->affine(out, &(Affine){.x = {x, means}, .scale = gains, .shift = means});
 }
 
 static void forward(const Task *task)

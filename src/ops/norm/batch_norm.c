@@ -86,6 +86,7 @@ static const Op op_factors = {
                 [FACTOR_STDDEV] = REQUIRED(COLUMNS),
                 [FACTOR_R] = REQUIRED(COLUMNS),
                 [FACTOR_D] = REQUIRED(COLUMNS)},
+    .repeatable = true,
 };
 
 /* Returns the node's outputs. */
@@ -207,9 +208,10 @@ static const Op op_backward_factors = {
     .outputs = {[BACK_DGAMMA] = REQUIRED(COLUMNS),
                 [BACK_SLOPE] = REQUIRED(COLUMNS),
                 [BACK_OFFSET] = REQUIRED(COLUMNS)},
+    .repeatable = true,
 };
 
-static const Op op_backward_data = {
+const Op op_batch_norm_gradient = {
     .name = "batch_norm_gradient",
     .run = affine_run,
     .inputs = {AFFINE_INPUTS},
@@ -249,7 +251,7 @@ static void backward(Graph *graph, const Node *node)
 {
     Value *const *in = node->in;
     Value *const *back = emit_backward_factors(graph, node, in[NORM_GAMMA], in[NORM_BETA], NULL);
-    emit_input_gradient(graph, node, &op_backward_data,
+    emit_input_gradient(graph, node, &op_batch_norm_gradient,
                         VALUES(in[AFFINE_X], in[AFFINE_CENTER], back[BACK_SLOPE], back[BACK_OFFSET],
                                node_dy(node), in[AFFINE_SCALE]));
 }
@@ -260,6 +262,7 @@ const Op op_batch_norm = {
     .backward = backward,
     .inputs = {AFFINE_INPUTS, [NORM_GAMMA] = OPTIONAL(COLUMNS), [NORM_BETA] = OPTIONAL(COLUMNS)},
     .outputs = {REQUIRED(COLUMNS)},
+    .takes_relu = true,
 };
 
 Value *emit_batch_norm(Graph *graph, const BatchNorm *options, Value *x, BatchNormWeights weights)
@@ -289,8 +292,10 @@ enum { MASKED_GAMMA = AFFINE_SHIFT + 1, MASKED_BETA, MASKED_MASK, MASKED_COUNT }
 static void masked_forward(const Task *task)
 {
     CenteredMatrix x = {task_in(task, AFFINE_X), task_in(task, AFFINE_CENTER).data};
-    task->kernels->affine(task_out(task, OP_OUTPUT), x, task_in(task, AFFINE_SCALE).data,
-                          task_in(task, AFFINE_SHIFT).data, (Matrix){0}, NULL);
+    Affine affine = {.x = x,
+                     .scale = task_in(task, AFFINE_SCALE).data,
+                     .shift = task_in(task, AFFINE_SHIFT).data};
+    task->kernels->affine(task_out(task, OP_OUTPUT), &affine);
 }
 
 /* The slope and the offset come through the statistics, in which padding had no part. */
@@ -338,6 +343,11 @@ Value *emit_masked_batch_norm(Graph *graph, const BatchNorm *options, Value *x, 
         emit_moving_statistics(graph, use_of(graph, options, x),
                                VALUES(mean, variance, factor[FACTOR_STDDEV]), weights);
     return y;
+}
+
+Value *batch_norm_variance(const Node *norm)
+{
+    return norm->in[AFFINE_SCALE]->producer->in[IN_VARIANCE];
 }
 
 Value *batch_norm_stddev(const Node *norm)

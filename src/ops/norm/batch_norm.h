@@ -40,5 +40,9 @@ Value *emit_frozen_batch_norm(Graph *graph, const BatchNorm *options, Value *x,
 /* For fusions. Its first inputs are those of affine_run, with the batch's mean as the center. */
 extern const Op op_batch_norm;
 
-/* The batch's standard deviation, with epsilon, for a node of that op. */
+/* Makes the gradient of its x. */
+extern const Op op_batch_norm_gradient;
+
+/* For a node of op_batch_norm: the batch's variance, and its standard deviation with epsilon. */
+Value *batch_norm_variance(const Node *norm);
 Value *batch_norm_stddev(const Node *norm);

@@ -14,9 +14,7 @@ static CenteredMatrix centered_in(const Task *task, size_t batch, size_t center)
 /* A node that is split by samples has a second output, for its own use from tile to tile. */
 enum { COLUMN_SUM_LOST = OP_OUTPUT + 1 };
 
-/* Kahan's summation: `lost` is what rounding has taken from each sum so far. Without it, the mean
- * of many tiles with a large common part would drift. */
-static void add_compensated(float *sums, float *lost, const float *terms, size_t count)
+void add_compensated(float *sums, float *lost, const float *terms, size_t count)
 {
     for (size_t j = 0; j < count; j++) {
         float term = terms[j] + lost[j], sum = sums[j] + term;
@@ -153,9 +151,13 @@ Value *emit_masked_column_variance(Graph *graph, CenteredValue x, Value *mask, V
 
 void affine_run(const Task *task)
 {
-    task->kernels->affine(task_out(task, OP_OUTPUT), centered_in(task, AFFINE_X, AFFINE_CENTER),
-                          task_in(task, AFFINE_SCALE).data, task_in(task, AFFINE_SHIFT).data,
-                          task_in(task, AFFINE_EXTRA), task_in(task, AFFINE_EXTRA_SCALE).data);
+    Affine affine = {.x = centered_in(task, AFFINE_X, AFFINE_CENTER),
+                     .scale = task_in(task, AFFINE_SCALE).data,
+                     .shift = task_in(task, AFFINE_SHIFT).data,
+                     .extra = task_in(task, AFFINE_EXTRA),
+                     .extra_scale = task_in(task, AFFINE_EXTRA_SCALE).data,
+                     .relu = task->node->relu};
+    task->kernels->affine(task_out(task, OP_OUTPUT), &affine);
 }
 
 static void affine_backward(Graph *graph, const Node *node)
@@ -165,12 +167,13 @@ static void affine_backward(Graph *graph, const Node *node)
     graph_add_gradient(graph, node->in[AFFINE_X], dx);
 }
 
-static const Op op_affine = {
+const Op op_affine = {
     .name = "affine",
     .run = affine_run,
     .backward = affine_backward,
     .inputs = {AFFINE_INPUTS},
     .outputs = {REQUIRED(COLUMNS)},
+    .takes_relu = true,
 };
 
 Value *emit_affine(Graph *graph, Split split, CenteredValue x, Value *scale, Value *shift)

@@ -23,6 +23,10 @@ Value *emit_masked_column_variance(Graph *graph, CenteredValue x, Value *mask, V
 enum { COLUMN_SUM_A, COLUMN_SUM_A_CENTER, COLUMN_SUM_B, COLUMN_SUM_B_CENTER };
 extern const Op op_column_sum;
 
+/* Adds a tile's sums to those so far by Kahan's method: `lost` is what rounding has taken from
+ * each. Without it, the mean of many tiles with a large common part would drift. */
+void add_compensated(float *sums, float *lost, const float *terms, size_t count);
+
 /* (x - center) * scale + shift, where only x has a gradient. `shift` may be null. */
 Value *emit_affine(Graph *graph, Split split, CenteredValue x, Value *scale, Value *shift);
 
@@ -42,3 +46,4 @@ enum {
     [AFFINE_SCALE] = REQUIRED(COLUMNS), [AFFINE_SHIFT] = OPTIONAL(COLUMNS), \
     [AFFINE_EXTRA] = OPTIONAL(COLUMNS), [AFFINE_EXTRA_SCALE] = OPTIONAL(COLUMNS)
 void affine_run(const Task *task);
+extern const Op op_affine;

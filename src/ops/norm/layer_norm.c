@@ -56,12 +56,12 @@ enum { SCALE_Z, SCALE_GAMMA, SCALE_BETA };
 
 static void scale_and_shift(const Task *task)
 {
-    Matrix z = task_in(task, SCALE_Z), no_extra = {0};
+    Matrix z = task_in(task, SCALE_Z);
     const float *gamma = task_in(task, SCALE_GAMMA).data, *beta = task_in(task, SCALE_BETA).data;
     if (!gamma)
         gamma = ones(task, z.columns);
-    task->kernels->affine(task_out(task, OP_OUTPUT), (CenteredMatrix){z, NULL}, gamma, beta,
-                          no_extra, NULL);
+    task->kernels->affine(task_out(task, OP_OUTPUT),
+                          &(Affine){.x = {.block = z}, .scale = gamma, .shift = beta});
 }
 
 static void scale_and_shift_backward(Graph *graph, const Node *node)

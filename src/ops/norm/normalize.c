@@ -37,11 +37,11 @@ static void apply(const Task *task, bool with_mean)
     const float *center = with_mean && !normalize->invert ? mean : NULL;
     const float *shift = with_mean && normalize->invert ? mean : NULL;
 
-    Matrix x = task_flat_in(task, NORMALIZE_X), y = task_flat_out(task, OP_OUTPUT), no_extra = {0};
+    Matrix x = task_flat_in(task, NORMALIZE_X), y = task_flat_out(task, OP_OUTPUT);
     for (size_t i = 0; i < y.rows; i++) {
         Matrix in = matrix_dense(matrix_row(x, i), x.columns / features, features);
         Matrix out = matrix_dense(matrix_row(y, i), in.rows, features);
-        task->kernels->affine(out, (CenteredMatrix){in, center}, scale, shift, no_extra, NULL);
+        task->kernels->affine(out, &(Affine){.x = {in, center}, .scale = scale, .shift = shift});
     }
 }
 

@@ -66,7 +66,8 @@ static void sparse_backward_weights(const Task *task)
     if (!task->accumulate)
         memset(gradient, 0, out->layout.size * sizeof *gradient);
     for (size_t sample = 0; sample < images.rows; sample++) {
-        const float *image = patches_pad(patches, matrix_rows(images, sample, 1), task->scratch);
+        const float *image = patches_pad(patches, matrix_rows(images, sample, 1),
+                                         (Span){0, patches->places}, task->scratch);
         Winners winners = winners_of(task, sample);
         for (size_t filter = 0; filter < filters; filter++) {
             size_t count = 0;
@@ -163,9 +164,7 @@ static void make_backward_weights_sparse(Graph *graph, Node *conv, Value *dy, Va
     Value *gradient = conv->out[OP_OUTPUT];
     if (!gradient->layout.packed)
         return;
-    Node *total = conv; /* leaves the sum over the whole batch */
-    if (gradient->storage == STORAGE_SHARDS)
-        total = graph_find_reader(graph, gradient, &op_sum_shards, OP_INPUT);
+    Node *total = batch_sum_total(graph, conv)->producer;
 
     graph_insert_before(graph, conv);
     Node *sparse = graph_node(graph, &op_sparse_backward_weights, BY_SAMPLES, patches,

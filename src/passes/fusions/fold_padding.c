@@ -42,21 +42,13 @@ static void fold_pad(Graph *graph, Node *pad)
     }
 }
 
-/* Makes the node before `crop` put out the cropped value, so that the crop is pruned. */
-static void take_over_crop(Node *source, Node *crop)
-{
-    source->out[OP_OUTPUT] = crop->out[OP_OUTPUT];
-    source->out[OP_OUTPUT]->producer = source;
-    crop->out_count = 0;
-}
-
 static void fold_crop(Graph *graph, Node *crop)
 {
     Node *conv = crop->in[OP_INPUT]->producer;
     if (conv->op != &op_conv_backward_data || graph_readers(graph, crop->in[OP_INPUT]) != 1)
         return;
     convolve_inside(graph, conv, crop->params);
-    take_over_crop(conv, crop);
+    node_replace_output(conv, crop->out[OP_OUTPUT]);
 }
 
 static bool no_window_is_empty(WindowAxis axis)
@@ -87,7 +79,7 @@ static void fold_pad_into_max_pool(Graph *graph, Node *pool)
         if (!crop || graph_readers(graph, dx) != 1)
             return;
         unpool->params = pooling;
-        take_over_crop(unpool, crop);
+        node_replace_output(unpool, crop->out[OP_OUTPUT]);
     }
     pool->params = pooling;
     pool->in[OP_INPUT] = pad->in[OP_INPUT];

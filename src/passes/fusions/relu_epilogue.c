@@ -1,4 +1,5 @@
-/* Moves a ReLU into the gemm before it, which applies it while the result is in registers. */
+/* Moves a ReLU into the gemm or the batch norm before it, which applies it while the result is in
+ * registers. */
 #include "ops/elementwise/activation.h"
 #include "passes/fusion.h"
 
@@ -9,9 +10,7 @@ static void apply(Graph *graph, Node *relu)
     if (!source->op->takes_relu || source->relu || graph_readers(graph, x) != 1)
         return;
     source->relu = true;
-    source->out[OP_OUTPUT] = y;
-    y->producer = source;
-    relu->out_count = 0; /* so it is pruned */
+    node_replace_output(source, y);
 }
 
 const Fusion fuse_relu_epilogue = {.name = "relu_epilogue", .op = &op_relu, .apply = apply};

@@ -13,6 +13,7 @@ size_t profile_bytes(const Program *program, size_t n)
     const size_t copies[] = {[STORAGE_BATCH] = graph->batch_size,
                              [STORAGE_ONCE] = 1,
                              [STORAGE_SHARDS] = graph->shards,
+                             [STORAGE_COPIES] = graph->shards,
                              [STORAGE_WEIGHT] = 0};
     size_t floats = node->scratch * graph->shards;
     for (size_t i = 0; i < node->out_count; i++)

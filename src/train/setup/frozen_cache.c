@@ -214,7 +214,8 @@ static void table_compute(const FrozenTable *table, const FrozenCache *frozen, B
         Batch piece = batch;
         piece.rows = size_min(most, batch.rows - done);
         piece.index += done;
-        Step step = {.batch = piece, .total_rows = piece.rows, .samples_apart = true};
+        Step step = {
+            .batch = piece, .total_rows = piece.rows, .same_weights = true, .samples_apart = true};
         plan_run(frozen->program->plan, &step);
         table_put(table, frozen, &piece, first + done);
     }

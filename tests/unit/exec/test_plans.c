@@ -32,9 +32,12 @@ static const char *describe_plan(MemoryPool *pool, const char *path, size_t shar
         const Stage *stage = &schedule->stages[s];
         for (size_t n = 0; n < stage->count; n++) {
             const Node *node = stage->nodes[n];
-            if (n == 0 && stage->by_features)
+            bool begins = n == 0 || node->split != stage->nodes[n - 1]->split;
+            if (begins && node->split == UNSPLIT)
+                text_printf(&text, "stage %zu, in every shard\n", s);
+            if (begins && node->split == BY_FEATURES)
                 text_printf(&text, "stage %zu, by features\n", s);
-            if (n == stage->by_features)
+            if (begins && node->split == BY_SAMPLES)
                 text_printf(&text, "stage %zu, by samples, %zu at a time\n", s, stage->tile);
             text_printf(&text, "    %s (%s)\n", node_title(node).text, node_subject(node));
         }

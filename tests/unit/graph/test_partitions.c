@@ -10,11 +10,16 @@
 
 enum { ROWS = 7, SHARDS = 3, RANDOM_MODELS = 60 };
 
+static bool has_copies(const Value *value)
+{
+    return value->storage == STORAGE_SHARDS || value->storage == STORAGE_COPIES;
+}
+
 static size_t element_count(const Value *value)
 {
     if (value->storage == STORAGE_BATCH)
         return ROWS * value->layout.size;
-    return (value->storage == STORAGE_SHARDS ? SHARDS : 1) * value->layout.size;
+    return (has_copies(value) ? SHARDS : 1) * value->layout.size;
 }
 
 /* Memory of its own for each value but a view, so that all stay alive and none is tiled. */
@@ -23,7 +28,7 @@ static void leave_the_arena(Graph *graph)
     for (size_t id = 0; id < graph->value_count; id++) {
         Value *value = graph->values[id];
         value->tiled = false;
-        value->pitch = value->storage == STORAGE_SHARDS ? value->layout.size : 0;
+        value->pitch = has_copies(value) ? value->layout.size : 0;
         if (!value->weight)
             value->data = pool_alloc(graph->pool, element_count(value) + PANEL, sizeof(float));
     }

@@ -290,9 +290,58 @@ static void run_columns(Trial *trial)
     CenteredMatrix a = centered_like(trial, out);
     CenteredMatrix b = pick(trial, 0, 1) ? centered_like(trial, out) : (CenteredMatrix){0};
     const float *scale = numbers(trial, out.columns), *shift = maybe_numbers(trial, out.columns);
-    trial->kernels->affine(out, a, scale, shift, b.block, b.block.data ? scale : NULL);
+    Affine affine = {.x = a, .scale = scale, .shift = shift, .extra = b.block};
+    affine.extra_scale = maybe_numbers(trial, out.columns);
+    affine.relu = pick(trial, 0, 1);
+    trial->kernels->affine(out, &affine);
     float *sums = output(trial, out.columns);
     trial->kernels->column_sums(sums, a, b, 0.25F, pick(trial, 0, 1));
+}
+
+static void run_moments(Trial *trial)
+{
+    ColumnMoments moments = {.gated = any_output(trial)};
+    moments.a = centered_like(trial, moments.gated);
+    moments.b = centered_like(trial, moments.gated);
+    if (pick(trial, 0, 1))
+        moments.gate = input_like(trial, moments.gated);
+    moments.sums = output(trial, moments.gated.columns);
+    moments.products = output(trial, moments.gated.columns);
+    trial->kernels->column_moments(&moments);
+}
+
+/* Its pixels come from `make`, and its points from `make_points`. */
+static WinogradTile winograd_tile(Trial *trial, size_t height, size_t width,
+                                  float *(*make)(Trial *, size_t),
+                                  float *(*make_points)(Trial *, size_t))
+{
+    WinogradTile tile = {.height = pick(trial, 0, 3) ? height : 1, .width = width};
+    tile.channels = pick(trial, 1, 40);
+    tile.point_stride = tile.channels + pick(trial, 0, 3);
+    tile.points = make_points(trial, WINOGRAD_POINTS * WINOGRAD_POINTS * tile.point_stride);
+    float *pixels = make(trial, height * width * tile.channels);
+    for (size_t i = 0; i < height * width; i++)
+        tile.pixels[i / width][i % width] = pixels + i * tile.channels;
+    return tile;
+}
+
+static void run_winograd(Trial *trial)
+{
+    WinogradTile tile = winograd_tile(trial, WINOGRAD_POINTS, WINOGRAD_POINTS, numbers, output);
+    trial->kernels->winograd_window(&tile);
+
+    size_t height = pick(trial, 2, 5), width = pick(trial, 0, 1) ? height : pick(trial, 2, 5);
+    tile = winograd_tile(trial, height, width, numbers, output);
+    tile.scaled = pick(trial, 0, 1);
+    trial->kernels->winograd_evaluate(&tile);
+
+    tile = winograd_tile(trial, height, width, output, numbers);
+    tile.scaled = pick(trial, 0, 1);
+    tile.bias = maybe_numbers(trial, tile.channels);
+    tile.accumulate = pick(trial, 0, 1);
+    tile.relu = pick(trial, 0, 1);
+    tile.pixels[0][pick(trial, 0, width)] = NULL;
+    trial->kernels->winograd_combine(&tile);
 }
 
 static WindowAxis any_window_axis(Trial *trial)
@@ -431,6 +480,8 @@ MATCHES(standardize, 100, 1e-6)
 MATCHES(attention, 150, 5e-6)
 MATCHES(cell, 300, 2e-6)
 MATCHES(columns, 100, 2e-6)
+MATCHES(moments, 100, 5e-6)
+MATCHES(winograd, 100, 5e-5) /* its terms are up to 256 times its inputs */
 MATCHES(pooling, 200, 1e-6)
 MATCHES(sum_pooling, 100, 4e-6)
 MATCHES(maxima, 60, 1e-6)
@@ -464,6 +515,8 @@ int main(void)
         cmocka_unit_test(attention_kernels_match_the_reference),
         cmocka_unit_test(cell_kernels_match_the_reference),
         cmocka_unit_test(columns_kernels_match_the_reference),
+        cmocka_unit_test(moments_kernels_match_the_reference),
+        cmocka_unit_test(winograd_kernels_match_the_reference),
         cmocka_unit_test(pooling_kernels_match_the_reference),
         cmocka_unit_test(sum_pooling_kernels_match_the_reference),
         cmocka_unit_test(maxima_kernels_match_the_reference),

@@ -30,6 +30,14 @@ static bool looks_fused(const Program *program, const FusionExample *example)
     return *example->op == '-' ? !has_op(program, example->op + 1) : has_op(program, example->op);
 }
 
+static void assert_fused(const Program *program, size_t example)
+{
+    bool fused = looks_fused(program, &fusion_examples[example]);
+    if (!fused)
+        print_error("example %zu has no %s\n", example, fusion_examples[example].op);
+    assert_true(fused);
+}
+
 static void assert_same_weights(Rig *got, Rig *want, size_t example)
 {
     for (size_t w = 0; w < want->network.model.weight_count; w++) {
@@ -60,7 +68,7 @@ static void fused_plans_train_as_plain_ones_do(void **state)
                 const Program *program = train(&got, &fusion_examples[e],
                                                (Setting){kernels_available(set), shards, true});
                 if (got.network.engine.kernels->packs && shards > 1)
-                    assert_true(looks_fused(program, &fusion_examples[e]));
+                    assert_fused(program, e);
                 assert_same_weights(&got, &want, e);
                 rig_close(&got);
             }

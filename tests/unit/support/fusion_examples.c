@@ -8,6 +8,10 @@
 #define JOIN "{type: Add, from: [a, b]}"
 #define CONV(more) "{type: Conv2D, filters: 19, kernel_size: 3, activation: relu" more "}"
 #define CONV1D(more) "{type: Conv1D, filters: 19, kernel_size: 3, activation: relu" more "}"
+#define WIDE_CONV(size, more) "{type: Conv2D, filters: 35, kernel_size: " size more "}"
+#define CONV_NORM(name)                                                                      \
+    "{type: Conv2D, filters: 5, kernel_size: 3, padding: same}, {type: BatchNormalization, " \
+    "beta_initializer: RandomNormal, name: " name "}"
 #define ADAM(more) "{type: Adam, epsilon: 1e-2, amsgrad: true" more "}"
 
 const FusionExample fusion_examples[] = {
@@ -39,6 +43,24 @@ const FusionExample fusion_examples[] = {
     {"unfold_kernel_gradient", "[150]", NORM "," WIDE, ADAM(", global_clipnorm: 0.1")},
     {"matmul_update", "[30, 30, 1]", CONV("") ", GlobalAveragePooling2D," WIDE "," WIDE,
      ADAM(", clipnorm: 0.1")},
+    {"winograd+relu", "[12, 11, 21]",
+     WIDE_CONV("3", ", padding: same, activation: relu") ", Flatten", "SGD"},
+    {"winograd_input_gradient", "[10, 9, 2]",
+     WIDE_CONV("1", ", activation: tanh") "," WIDE_CONV("[5, 2]", ", padding: same") ", Flatten",
+     "SGD"},
+    {"winograd_kernel_gradient", "[10, 10, 35]",
+     "{type: Conv2DTranspose, filters: 30, kernel_size: 3}, GlobalAveragePooling2D", "SGD"},
+    {"winograd", "[8, 4, 90]",
+     "{type: Conv2D, filters: 90, kernel_size: 3, padding: same}"
+     ", Flatten",
+     "SGD"},
+    {"winograd", "[47, 60]",
+     "{type: Conv1D, filters: 50, kernel_size: 3, padding: causal}, GlobalAveragePooling1D", "SGD"},
+    {"merge_moments", "[6, 5, 2]",
+     CONV_NORM("n") ", ReLU," CONV_NORM("m") ", ReLU, MaxPooling2D, Flatten", "SGD"},
+    {"batch_norm+relu", "[6, 5, 2]", CONV_NORM("a") "," CONV_NORM("b") "," JOIN ", ReLU, Flatten",
+     ADAM(", clipnorm: 0.1")},
+    {"batch_norm_gradient_sums", "[20]", "{type: Dense, units: 40}," NORM ", ReLU", "SGD"},
     {"convolution+relu", "[9, 7, 2]", CONV("") ", MaxPooling2D, Flatten", "SGD"},
     {"sparse_input_gradient", "[9, 8, 2]", CONV("") "," CONV("") ", MaxPooling2D, Flatten", "SGD"},
     {"sparse_kernel_gradient", "[9, 8, 13]",
@@ -59,6 +81,24 @@ const FusionExample fusion_examples[] = {
     {"-crop", "[9, 8, 2]",
      CONV("") ", ZeroPadding2D, {type: MaxPooling2D, pool_size: 3, strides: 2}, Flatten", "SGD"},
     /* Here the zeros win, and must stay. */
+    {"winograd+relu", "[12, 11, 21]",
+     WIDE_CONV("3", ", padding: same, activation: relu") ", Flatten", "SGD"},
+    {"winograd_input_gradient", "[10, 9, 2]",
+     WIDE_CONV("1", ", activation: tanh") "," WIDE_CONV("[5, 2]", ", padding: same") ", Flatten",
+     "SGD"},
+    {"winograd_kernel_gradient", "[10, 10, 35]",
+     "{type: Conv2DTranspose, filters: 30, kernel_size: 3}, GlobalAveragePooling2D", "SGD"},
+    {"winograd", "[8, 4, 90]",
+     "{type: Conv2D, filters: 90, kernel_size: 3, padding: same}"
+     ", Flatten",
+     "SGD"},
+    {"winograd", "[47, 60]",
+     "{type: Conv1D, filters: 50, kernel_size: 3, padding: causal}, GlobalAveragePooling1D", "SGD"},
+    {"merge_moments", "[6, 5, 2]",
+     CONV_NORM("n") ", ReLU," CONV_NORM("m") ", ReLU, MaxPooling2D, Flatten", "SGD"},
+    {"batch_norm+relu", "[6, 5, 2]", CONV_NORM("a") "," CONV_NORM("b") "," JOIN ", ReLU, Flatten",
+     ADAM(", clipnorm: 0.1")},
+    {"batch_norm_gradient_sums", "[20]", "{type: Dense, units: 40}," NORM ", ReLU", "SGD"},
     {"convolution+relu", "[9, 2]",
      CONV1D("") ", {type: ZeroPadding1D, padding: 2}, MaxPooling1D, {type: Rescaling, scale: -1},"
                 "ZeroPadding1D, MaxPooling1D, Flatten",

@@ -1,0 +1,288 @@
+#include "ops/conv/winograd.h"
+
+#include <string.h>
+
+#include "graph/cost.h"
+#include "ops/conv/conv.h"
+#include "ops/conv/winograd_tiles.h"
+#include "ops/dense/transpose.h"
+
+/* A kernel at its points is a packed matrix [channels, filters] for each, a cache line apart. */
+static size_t kernel_point_stride(size_t channels, size_t filters)
+{
+    return size_add(size_mul(channels, round_up(filters, PANEL)), PANEL);
+}
+
+/* Within a panel of a packed matrix the rows are adjacent, so some rows of one tap are one run of
+ * floats, which a transform takes for the channels of one pixel. */
+static WinogradTile tile_of_taps(const Tiling *tiling, float *first, ptrdiff_t tap_stride,
+                                 size_t rows)
+{
+    WinogradTile tile = {.height = tiling->down.taps,
+                         .width = tiling->across.taps,
+                         .channels = rows * PANEL,
+                         .scaled = true};
+    for (size_t i = 0; i < tile.height; i++)
+        for (size_t j = 0; j < tile.width; j++)
+            tile.pixels[i][j] = first + (ptrdiff_t)(i * tile.width + j) * tap_stride;
+    return tile;
+}
+
+static void kernel_to_points(const Task *task, float *taps, ptrdiff_t tap_stride, size_t panel)
+{
+    const Tiling *tiling = task->node->params;
+    Block own = task_block(task, tiling->channels, 1, tiling->filters);
+    for (size_t j = own.columns.first; j < span_end(own.columns); j += PANEL) {
+        float *first = taps + panel_at(panel, j) + own.rows.first * PANEL;
+        WinogradTile tile = tile_of_taps(tiling, first, tap_stride, own.rows.count);
+        tile.points = task->node->out[OP_OUTPUT]->data + j * tiling->channels;
+        tile.points += own.rows.first * PANEL;
+        tile.point_stride = kernel_point_stride(tiling->channels, tiling->filters);
+        task->kernels->winograd_evaluate(&tile);
+    }
+}
+
+static void transform_kernel(const Task *task)
+{
+    const Tiling *tiling = task->node->params;
+    const Value *kernel = task->node->in[OP_INPUT];
+    kernel_to_points(task, kernel->data, (ptrdiff_t)(tiling->channels * PANEL),
+                     kernel->layout.panel);
+}
+
+/* From a kernel whose taps are each transposed. Reading them last to first turns it round. */
+static void transform_turned_kernel(const Task *task)
+{
+    const Value *transposed = task->node->in[OP_INPUT];
+    Layout tap = transposed_run_layout(transposed);
+    float *last = transposed->data + transposed->layout.size - tap.size;
+    kernel_to_points(task, last, -(ptrdiff_t)tap.size, tap.panel);
+}
+
+static const Op op_transform_kernel = {
+    .name = "winograd_kernel",
+    .run = transform_kernel,
+    .inputs = {REQUIRED(WHOLE)},
+    .outputs = {REQUIRED(WHOLE)},
+};
+
+static const Op op_transform_turned_kernel = {
+    .name = "winograd_kernel",
+    .run = transform_turned_kernel,
+    .inputs = {REQUIRED(WHOLE)},
+    .outputs = {REQUIRED(WHOLE)},
+};
+
+/* The index'th of the nearly equal runs in which products take these tiles. */
+static Span run_of_tiles(const Tiling *tiling, Span tiles, size_t index)
+{
+    Span run = span_share(tiles.count, 1, index, divide_up(tiles.count, tiling->most_tiles));
+    run.first += tiles.first;
+    return run;
+}
+
+/* At each point: y = x kernel. The table of offsets spares each small gemm from making its own. */
+static void multiply_by_kernel(const Task *task, TilePoints y, TilePoints x)
+{
+    const Tiling *tiling = task->node->params;
+    const float *kernel = task->node->in[CONV_KERNEL]->data + y.channels.first * tiling->channels;
+    Gemm gemm = {.rows = x.tiles.count,
+                 .columns = y.channels.count,
+                 .depth = tiling->channels,
+                 .a_rows = {.stride = x.stride},
+                 .a_depth = {.offsets = tiling->count},
+                 .b_stride = PANEL,
+                 .b_panel = tiling->channels * PANEL,
+                 .b_padded = true,
+                 .c_rows = {.stride = y.stride},
+                 .c_panel = PANEL};
+    for (size_t p = 0; p < tiling->points; p++) {
+        gemm.a = x.data + p * x.point_stride;
+        gemm.b = kernel + p * kernel_point_stride(tiling->channels, tiling->filters);
+        gemm.c = y.data + p * y.point_stride;
+        task->kernels->gemm(&gemm);
+    }
+}
+
+static void convolve(const Task *task)
+{
+    const Tiling *tiling = task->node->params;
+    Matrix images = task_flat_in(task, CONV_X), grids = task_flat_out(task, OP_OUTPUT);
+    Block own = task_block(task, grids.rows * tiling->tiles, 1, tiling->filters);
+    if (!own.columns.count)
+        return;
+    for (size_t run = 0; run * tiling->most_tiles < own.rows.count; run++) {
+        Span tiles = run_of_tiles(tiling, own.rows, run);
+        TilePoints x = tile_points_at(tiling, task->scratch, tiles, (Span){0, tiling->channels});
+        TilePoints y = tile_points_at(tiling, tile_points_end(tiling, x), tiles, own.columns);
+        tiles_from_images(task, tiling, x, images);
+        multiply_by_kernel(task, y, x);
+        tiles_to_grids(task, tiling, grids, y, task_in(task, CONV_BIAS).data);
+    }
+}
+
+#define CONVOLVE_OPERANDS                       \
+    .inputs = {[CONV_X] = REQUIRED(WHOLE),      \
+               [CONV_KERNEL] = REQUIRED(WHOLE), \
+               [CONV_BIAS] = OPTIONAL(WHOLE)},  \
+    .outputs = {REQUIRED(WHOLE)}
+
+static const Op op_forward = {
+    .name = "winograd", .run = convolve, CONVOLVE_OPERANDS, .takes_relu = true};
+static const Op op_backward_data = {
+    .name = "winograd_input_gradient", .run = convolve, CONVOLVE_OPERANDS};
+
+/* At each point: sums += x' dy, a packed matrix. */
+static void add_products(const Task *task, float *sums, TilePoints x, TilePoints dy, bool first)
+{
+    const Tiling *tiling = task->node->params;
+    Gemm gemm = {.rows = x.channels.count,
+                 .columns = dy.channels.count,
+                 .depth = x.tiles.count,
+                 .a_rows = {.offsets = tiling->count},
+                 .a_depth = {.stride = x.stride},
+                 .b_stride = dy.stride,
+                 .b_panel = PANEL,
+                 .b_padded = true,
+                 .c_rows = {.stride = PANEL},
+                 .c_panel = x.channels.count * PANEL,
+                 .accumulate = !first};
+    for (size_t p = 0; p < tiling->points; p++) {
+        gemm.a = x.data + p * x.point_stride;
+        gemm.b = dy.data + p * dy.point_stride;
+        gemm.c = sums + p * kernel_point_stride(gemm.rows, gemm.columns);
+        task->kernels->gemm(&gemm);
+    }
+}
+
+/* The optimizer reads the last panel's padding, which must be zero. */
+static void clear_padding(const WinogradTile *tile, size_t columns)
+{
+    for (size_t i = 0; i < tile->height; i++)
+        for (size_t j = 0; j < tile->width; j++)
+            for (size_t at = 0; at < tile->channels; at += PANEL)
+                memset(tile->pixels[i][j] + at + columns, 0, (PANEL - columns) * sizeof(float));
+}
+
+static void points_to_gradient(const Task *task, float *sums, Block own)
+{
+    const Tiling *tiling = task->node->params;
+    const Value *gradient = task->node->out[OP_OUTPUT];
+    for (size_t j = 0; j < own.columns.count; j += PANEL) {
+        float *first = value_copy(gradient, task->shard) +
+                       layout_at(&gradient->layout, own.rows.first, own.columns.first + j);
+        WinogradTile tile =
+            tile_of_taps(tiling, first, (ptrdiff_t)(tiling->channels * PANEL), own.rows.count);
+        tile.points = sums + j * own.rows.count;
+        tile.point_stride = kernel_point_stride(own.rows.count, own.columns.count);
+        tile.accumulate = task->accumulate;
+        task->kernels->winograd_combine(&tile);
+        if (own.columns.count - j < PANEL)
+            clear_padding(&tile, own.columns.count - j);
+    }
+}
+
+static void backward_weights(const Task *task)
+{
+    const Tiling *tiling = task->node->params;
+    Matrix images = task_flat_in(task, CONV_DW_IMAGE), grids = task_flat_in(task, CONV_DW_GRID);
+    Block own = task_block(task, tiling->channels, PANEL, tiling->filters);
+    if (!own.rows.count || !own.columns.count)
+        return;
+    size_t size = tiling->points * kernel_point_stride(own.rows.count, own.columns.count);
+    float *sums = task->scratch;
+    Span all = {0, grids.rows * tiling->tiles};
+    if (!all.count)
+        memset(sums, 0, size * sizeof *sums);
+    for (size_t run = 0; run * tiling->most_tiles < all.count; run++) {
+        Span tiles = run_of_tiles(tiling, all, run);
+        TilePoints x = tile_points_at(tiling, sums + size, tiles, own.rows);
+        TilePoints dy = tile_points_at(tiling, tile_points_end(tiling, x), tiles, own.columns);
+        tiles_from_images(task, tiling, x, images);
+        tiles_from_grids(task, tiling, dy, grids);
+        add_products(task, sums, x, dy, run == 0);
+    }
+    points_to_gradient(task, sums, own);
+}
+
+static const Op op_backward_weights = {
+    .name = "winograd_kernel_gradient",
+    .run = backward_weights,
+    .inputs = {[CONV_DW_IMAGE] = REQUIRED(WHOLE), [CONV_DW_GRID] = REQUIRED(WHOLE)},
+    .outputs = {REQUIRED(WHOLE)},
+};
+
+static bool axis_fits(WindowAxis axis, size_t dilation)
+{
+    return axis.stride == 1 && dilation == 1 && axis.size < WINOGRAD_POINTS;
+}
+
+bool winograd_suits(const Graph *graph, const Node *node)
+{
+    const Patches *patches = node->params;
+    ConvShape shape = patches->shape;
+    if (!axis_fits(shape.down, shape.dilation[0]) || !axis_fits(shape.across, shape.dilation[1]))
+        return false;
+    Tiling tiling = tiling_of(shape, node->op == &op_conv_backward_data);
+    WinogradWork work = {.channels = tiling.channels,
+                         .filters = tiling.filters,
+                         .direct = patches->places * shape.down.size * shape.across.size,
+                         .tiles = tiling.tiles,
+                         .points = tiling.points};
+    return shape.across.size > 1 && cost_favors_winograd(graph, node->split, work);
+}
+
+static const Tiling *tiling_for(Graph *graph, const Node *node, bool backward)
+{
+    const Patches *patches = node->params;
+    Tiling tiling = tiling_of(patches->shape, backward);
+    size_t floats = tiling.points * (tiling.channels + tiling.filters);
+    return tiling_new(graph, tiling, cost_winograd_tiles(graph, floats));
+}
+
+static void rewrite(Graph *graph, Node *node, const Op *op, const Tiling *tiling, Values inputs)
+{
+    node_rewrite(graph, node, op, tiling, inputs);
+    node->scratch =
+        tile_points_size(tiling, tiling->channels) + tile_points_size(tiling, tiling->filters);
+    node->least_tile = divide_up(tiling->most_tiles, tiling->tiles);
+    node->flops = 2.0 * graph->batch_size * tiling->tiles * tiling->points * tiling->channels *
+                  tiling->filters;
+}
+
+static Value *emit_kernel_points(Graph *graph, const Op *op, const Tiling *tiling, Value *kernel)
+{
+    Node *node = graph_node(graph, op, BY_FEATURES, tiling, VALUES(kernel));
+    Shape shape = SHAPE(tiling->points, kernel_point_stride(tiling->channels, tiling->filters));
+    return node_output(graph, node, STORAGE_ONCE, shape, layout_plain(shape));
+}
+
+void winograd_rewrite_forward(Graph *graph, Node *node)
+{
+    const Tiling *tiling = tiling_for(graph, node, false);
+    Value *points = emit_kernel_points(graph, &op_transform_kernel, tiling, node->in[CONV_KERNEL]);
+    rewrite(graph, node, &op_forward, tiling,
+            VALUES(node->in[CONV_X], points, node->in[CONV_BIAS]));
+}
+
+void winograd_rewrite_backward_data(Graph *graph, Node *node)
+{
+    const Tiling *tiling = tiling_for(graph, node, true);
+    size_t taps = tiling->down.taps * tiling->across.taps;
+    Value *transposed = emit_transposed_kernel(graph, node->in[CONV_KERNEL], taps, true);
+    Value *points = emit_kernel_points(graph, &op_transform_turned_kernel, tiling, transposed);
+    node->split = cost_image_split(graph);
+    rewrite(graph, node, &op_backward_data, tiling,
+            VALUES(node->in[CONV_X], points, node->in[CONV_BIAS]));
+}
+
+void winograd_rewrite_backward_weights(Graph *graph, Node *node)
+{
+    const Tiling *tiling = tiling_for(graph, node, false);
+    rewrite(graph, node, &op_backward_weights, tiling,
+            VALUES(node->in[CONV_DW_IMAGE], node->in[CONV_DW_GRID]));
+    size_t shards = node->split == BY_FEATURES ? graph->shards : 1;
+    Block largest = block_share(tiling->channels, PANEL, tiling->filters, 0, shards);
+    node->scratch +=
+        tiling->points * kernel_point_stride(largest.rows.count, largest.columns.count);
+}
