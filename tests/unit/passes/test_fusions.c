@@ -77,10 +77,71 @@ static void fused_plans_train_as_plain_ones_do(void **state)
     }
 }
 
+#define IMAGE_MODEL                                                                    \
+    "{model: {input_shape: [29, 26, 3], layers: ["                                     \
+    "{type: Conv2D, name: stem, filters: 35, kernel_size: 3, padding: same},"          \
+    "{type: Conv2D, filters: 35, kernel_size: 3, padding: same},"                      \
+    "{type: BatchNormalization, name: norm, momentum: 0.1, beta_initializer: normal}," \
+    "{type: Add, from: [stem, norm]}, {type: Activation, activation: tanh},"           \
+    "{type: Conv2D, filters: 18, kernel_size: 3, strides: 2, padding: same},"          \
+    "GlobalAveragePooling2D, {type: Dense, units: 3}]}, loss: mse, optimizer: SGD}"
+
+static bool is_split_within_samples(const Program *program, const char *op)
+{
+    for (size_t n = 0; n < program->graph.node_count; n++)
+        if (text_equal(program->graph.nodes[n]->op->name, op))
+            return program->graph.nodes[n]->split == BY_FEATURES;
+    return false;
+}
+
+static void one_image_is_divided_among_the_shards(void **state)
+{
+    (void)state;
+    static const size_t shard_counts[] = {2, 6, 64};
+    Rig want;
+    rig_open(&want, IMAGE_MODEL, (Setting){"reference", 1, false}, 1);
+    rig_run(&want, rig_program(&want, MODE_TRAIN, NULL), 1);
+    double loss = rig_run(&want, rig_program(&want, MODE_SCORE, NULL), 1);
+    for (size_t i = 0; i < COUNT_OF(shard_counts); i++) {
+        Rig got;
+        rig_open(&got, IMAGE_MODEL, (Setting){.shards = shard_counts[i], .fuse = true}, 1);
+        rig_run(&got, rig_program(&got, MODE_TRAIN, NULL), 1);
+        assert_same_weights(&got, &want, i);
+        const Program *scoring = rig_program(&got, MODE_SCORE, NULL);
+        assert_float_equal(rig_run(&got, scoring, 1), loss, 1e-5 * loss);
+        assert_true(is_split_within_samples(scoring, "convolution"));
+        if (got.network.engine.kernels->packs)
+            assert_true(is_split_within_samples(scoring, "winograd"));
+        rig_close(&got);
+    }
+    rig_close(&want);
+}
+
+static void weights_are_prepared_again_only_when_they_may_have_changed(void **state)
+{
+    (void)state;
+    Rig rig;
+    rig_open(&rig, IMAGE_MODEL, (Setting){.shards = 2, .fuse = true}, 2);
+    const Program *scoring = rig_program(&rig, MODE_SCORE, NULL);
+    assert_true(has_op(scoring, "fold_batch_norm"));
+    assert_false(has_op(scoring, "affine"));
+    rig.step.same_weights = true;
+    double first = rig_run(&rig, scoring, 2);
+    assert_true(rig_run(&rig, scoring, 2) == first);
+
+    layer_weight(model_layer(&rig.network.model, "norm"), "beta")->data[0] += 1;
+    assert_true(rig_run(&rig, scoring, 2) == first);
+    rig.step.same_weights = false;
+    assert_true(rig_run(&rig, scoring, 2) != first);
+    rig_close(&rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fused_plans_train_as_plain_ones_do),
+        cmocka_unit_test(one_image_is_divided_among_the_shards),
+        cmocka_unit_test(weights_are_prepared_again_only_when_they_may_have_changed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
