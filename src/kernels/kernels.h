@@ -106,6 +106,9 @@ typedef enum ActivationFn {
     FN_GELU,
     FN_SELU,
     FN_SOFTPLUS,
+    FN_RELU6,
+    FN_HARD_SIGMOID, /* 0.2 x + 0.5 within [0, 1], as in tf.keras */
+    FN_HARD_SWISH,   /* x relu6(x + 3) / 6 */
     FN_SWISH,
 } ActivationFn;
 
@@ -116,7 +119,8 @@ typedef enum ActivationFn {
 /* Whether an activation's derivative can be computed from its output, or else needs its input. */
 static inline bool activation_slope_from_output(ActivationFn function)
 {
-    return function != FN_GELU && function != FN_SOFTPLUS && function != FN_SWISH;
+    return function != FN_GELU && function != FN_SOFTPLUS && function != FN_SWISH &&
+           function != FN_HARD_SIGMOID && function != FN_HARD_SWISH;
 }
 
 /* One step of a recurrent cell (cells.h), on a row for each sample. Going back, each matrix holds

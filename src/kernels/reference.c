@@ -86,6 +86,12 @@ static double normal_cdf(double x)
     return erfc(-x / M_SQRT2) / 2;
 }
 
+/* Keeps a NaN. */
+static double clamp(double x, double low, double high)
+{
+    return x < low ? low : x > high ? high : x;
+}
+
 static double activation_at(ActivationFn fn, double x)
 {
     switch (fn) {
@@ -105,6 +111,12 @@ static double activation_at(ActivationFn fn, double x)
         return x < 0 ? -SELU_FLOOR * expm1(x) : SELU_SCALE * x;
     case FN_SOFTPLUS:
         return (x < 0 ? 0 : x) + log1p(exp(-fabs(x)));
+    case FN_RELU6:
+        return clamp(x, 0, 6);
+    case FN_HARD_SIGMOID:
+        return clamp(0.2 * x + 0.5, 0, 1);
+    case FN_HARD_SWISH:
+        return x * clamp(x + 3, 0, 6) / 6;
     default: /* FN_SWISH */
         return x * sigmoid(x);
     }
@@ -130,6 +142,12 @@ static double derivative_at(ActivationFn fn, double at)
         return at < 0 ? at - SELU_FLOOR : SELU_SCALE;
     case FN_SOFTPLUS:
         return sigmoid(at);
+    case FN_RELU6:
+        return at > 0 && at < 6;
+    case FN_HARD_SIGMOID:
+        return fabs(at) <= 2.5 ? 0.2 : 0;
+    case FN_HARD_SWISH:
+        return fabs(at) < 3 ? at / 3 + 0.5 : at > 0;
     default: /* FN_SWISH */
         return sigmoid(at) * (1 + at * (1 - sigmoid(at)));
     }

@@ -12,4 +12,8 @@ const ActivationTraits activation_traits[] = {
     [ACTIVATION_SILU] = {.range = {-0.28, INFINITY}},
     [ACTIVATION_SELU] = {.range = {-1.76, INFINITY}},
     [ACTIVATION_SOFTPLUS] = {.range = {0, INFINITY}},
+    [ACTIVATION_RELU6] = {.range = {0, 6}},
+    [ACTIVATION_HARD_SIGMOID] = {.range = {0, 1}},
+    [ACTIVATION_HARD_SWISH] = {.range = {-0.375, INFINITY}},
+    [ACTIVATION_HARD_SILU] = {.range = {-0.375, INFINITY}},
 };

@@ -110,6 +110,13 @@ OnnxValue *onnx_activation(Onnx *onnx, Activation activation, OnnxValue *x)
     case ACTIVATION_SWISH:
     case ACTIVATION_SILU:
         return ONNX_OP(onnx, "Mul", x, ONNX_OP(onnx, "Sigmoid", x));
+    case ACTIVATION_RELU6:
+        return ONNX_OP(onnx, "Clip", x, onnx_scalar(onnx, 0), onnx_scalar(onnx, 6));
+    case ACTIVATION_HARD_SIGMOID:
+        return ONNX_OP(onnx, "HardSigmoid", x);
+    case ACTIVATION_HARD_SWISH:
+    case ACTIVATION_HARD_SILU:
+        return ONNX_OP(onnx, "HardSwish", x);
     }
     return x;
 }
@@ -128,6 +135,34 @@ OnnxValue *onnx_resize(Onnx *onnx, OnnxValue *x, Interpolation interpolation, Sh
     OnnxValue *y = ONNX_OP(onnx, "Resize", x, NULL, NULL, sizes);
     onnx_set_text(onnx, "mode", interpolation == INTERPOLATION_BILINEAR ? "linear" : "nearest");
     return y;
+}
+
+/* Runtimes disagree on which pixel is nearest when two are, so the model lists them. */
+static OnnxValue *gather_nearest(Onnx *onnx, OnnxValue *x, size_t axis, Span window, size_t count)
+{
+    MemoryPool pool = {0};
+    int64_t *places = pool_alloc(&pool, count, sizeof *places);
+    for (size_t i = 0; i < count; i++)
+        places[i] = (int64_t)resize_nearest(window, count, i);
+    OnnxValue *y = ONNX_OP(onnx, "Gather", x, onnx_integers(onnx, (OnnxIntegers){places, count}));
+    onnx_set_int(onnx, "axis", onnx_axis(x, axis));
+    pool_free(&pool);
+    return y;
+}
+
+OnnxValue *onnx_resize_part(Onnx *onnx, OnnxValue *x, Resize resize, Shape to)
+{
+    if (resize.interpolation == INTERPOLATION_NEAREST) {
+        x = gather_nearest(onnx, x, 0, resize.rows, to.dims[0]);
+        return gather_nearest(onnx, x, 1, resize.columns, to.dims[1]);
+    }
+    int64_t top = (int64_t)resize.rows.first, bottom = top + (int64_t)resize.rows.count;
+    int64_t left = (int64_t)resize.columns.first, right = left + (int64_t)resize.columns.count;
+    OnnxValue *starts = onnx_integers(onnx, INTEGERS(top, left));
+    OnnxValue *ends = onnx_integers(onnx, INTEGERS(bottom, right));
+    OnnxValue *axes = onnx_integers(onnx, INTEGERS(onnx_axis(x, 0), onnx_axis(x, 1)));
+    OnnxValue *part = ONNX_OP(onnx, "Slice", x, starts, ends, axes);
+    return onnx_resize(onnx, part, INTERPOLATION_BILINEAR, to);
 }
 
 OnnxValue *onnx_identity(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)

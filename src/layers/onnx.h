@@ -34,8 +34,11 @@ OnnxValue *onnx_broadcast(Onnx *onnx, OnnxValue *x, Shape from, Shape to);
 
 OnnxValue *onnx_activation(Onnx *onnx, Activation activation, OnnxValue *x);
 
-/* ONNX's form of affine_map_resize, for a whole image or sequence. */
+/* Of a whole image or sequence. The nearest pixel is cnet's only if the factors are whole. */
 OnnxValue *onnx_resize(Onnx *onnx, OnnxValue *x, Interpolation interpolation, Shape to);
+
+/* As emit_resize. */
+OnnxValue *onnx_resize_part(Onnx *onnx, OnnxValue *x, Resize resize, Shape to);
 
 /* The `onnx` function of a layer that does nothing at inference. */
 OnnxValue *onnx_identity(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs);

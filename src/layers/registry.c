@@ -54,6 +54,7 @@
     X(layer_flatten) \
     X(layer_permute) \
     X(layer_repeat_vector) \
+    X(layer_resizing) \
     X(layer_rescaling) \
     X(layer_normalization) \
     X(layer_random_flip) \
@@ -61,6 +62,7 @@
     X(layer_random_rotation) \
     X(layer_random_zoom) \
     X(layer_random_crop) \
+    X(layer_random_brightness) \
     X(layer_random_contrast)
 
 #define LOSSES(X) \

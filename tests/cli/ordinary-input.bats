@@ -169,7 +169,7 @@ resolved() {
     local assignment
     for assignment in metrics=SpecificityAtSensitivity metrics=poisson loss=squared_hinge \
         optimizer=ftrl model.layers.0=ConvLSTM3D callbacks=RemoteMonitor \
-        model.layers.1.activation=hard_sigmoid model.layers.1.kernel_constraint=RadialConstraint; do
+        model.layers.1.activation=softsign model.layers.1.kernel_constraint=RadialConstraint; do
         refuses 2 'not supported' -- check spec.yaml --set "$assignment"
         stderr_lacks 'did you mean'
     done

@@ -18,7 +18,8 @@ steps: {all: [5..40, [1..3, $depth]]}
 image: {all: [$side, $side, [1..3, $depth]]}
 ids: [{all: [1..6]}, {all: [3..5, 3..5]}]
 pair: [1..3, 2..3, {all: [1..4, 1..4]}]
-act: [relu, relu, relu, relu, linear, sigmoid, tanh, softmax, elu, gelu, swish, selu, softplus]
+act: [relu, relu, relu, relu, linear, sigmoid, tanh, softmax, elu, gelu, swish, selu, softplus,
+  [relu6, hard_sigmoid, hard_swish]]
 reg: [l2, l1, {l2: 0.003}, {l2: 0.03}, {l1: 0.001, l2: 0.002}]
 limit: [non_neg, {type: UnitNorm}, {type: MaxNorm, max_value: [0.3, 1], axis_: -1}]
 learnt: [{}, {}, {trainable_: false, use_bias_: false, kernel_regularizer_: $reg}, {
@@ -31,7 +32,7 @@ conv: {type: [Conv2D, Conv2D, Conv2D, Conv2DTranspose], filters: $depth, kernel_
   activation: $act, padding: [valid, same], +: [{strides_: $pair}, {dilation_rate_: $pair}],
   ++: $learnt}
 pool: {type: [MaxPool2D, MaxPool2D, AvgPool2D], pool_size_: $pair, strides_: $pair, padding_: same}
-bn: {type: BatchNormalization, momentum_: [0, 0.6], fused_: false, +: $norm, ++: [{}, {},
+bn: {type: BatchNormalization, momentum_: [0, 0.6], fused_: false, training_: false, +: $norm, ++: [{}, {},
   {renorm: true, renorm_momentum_: 0.5, renorm_clipping_: {rmin: 0.8, rmax: 1.2, dmax: 0.1}}]}
 join: [{type: [Add, Add, Subtract, Average]}, {type: Multiply}, {type: Concatenate, axis_: 1..2},
   {type: Dot, axes: [-1, 1], normalize_: true}]
@@ -48,7 +49,10 @@ reshaping: [{type: Permute, dims: [{all: [2, 1]}, {all: [2, 3, 1]}, {all: [1, 3,
 any: [$dense, $dense, $dense, $bn, $join, $other, $other, $reshaping]
 on_images: [$conv, $conv, $conv, $pool, $pool, $bn, $join, $any, [{type: [GlobalAvgPool2D,
   GlobalMaxPool2D], keepdims_: true}, {type: UpSampling2D, size_: $pair, interpolation: [nearest,
-  bilinear]}], [{type: ZeroPadding2D, padding_: $margins}, {type: Cropping2D, cropping: $margins}]]
+  bilinear]}], [{type: ZeroPadding2D, padding_: $margins}, {type: Cropping2D, cropping: $margins}], $photo]
+photo: [{type: Resizing, height: 2..12, width: 2..12, interpolation: [nearest, bilinear],
+  crop_to_aspect_ratio_: true}, [{type: Rescaling, scale: {all: [0.5, -2, 1]}, offset_: {all: [0, 1, -1]}},
+  {type: RandomBrightness, factor: {all: [0.1, 0.1]}, value_range: {all: [-1, 2]}}]]
 ends: [0..2, {all: [0..3, 0..3]}]
 margins: [$ends, {all: [{all: [0..3, 0..2]}, {all: [0..2, 0..3]}]}]
 conv1d: {filters: $depth, kernel_size: 1..5, activation: $act, ++: $learnt, +: [

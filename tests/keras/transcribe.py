@@ -21,6 +21,14 @@ Spec = dict[str, Any]
 IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 
 
+def hard_swish(x: Any) -> Any:
+    return x * tf.nn.relu6(x + 3) / 6
+
+
+# The activations that only Keras 3 has by name.
+keras.utils.get_custom_objects().update(hard_swish=hard_swish, relu6=tf.nn.relu6)
+
+
 def with_numbers(node: Any) -> Any:
     """A copy without aliases, in which the numbers that PyYAML misses (1e-07, 1/255) are floats."""
     if isinstance(node, dict):
@@ -80,6 +88,7 @@ def make(module: Any, node: Any) -> Any:
     """Instantiate `Name` or `{type: Name, ...}` from a Keras module."""
     options = {"type": node} if isinstance(node, str) else dict(node)
     options.pop("from", None)
+    options.pop("training", None)
     name = options.pop("type")
     kind = LAYERS.get(name) or find_class(module, name)
     return kind(**{key: make_option(key, value) for key, value in options.items()})
@@ -117,7 +126,8 @@ def connect(graph: Spec) -> Any:
         names = as_list(node.get("from")) if isinstance(node, dict) else []
         sources = [values[name] for name in names] or [last]
         layer = make(keras.layers, node)
-        last = values[layer.name] = layer(sources if len(sources) > 1 else sources[0])
+        mode = {} if isinstance(node, str) or node.get("training", True) else {"training": False}
+        last = values[layer.name] = layer(sources if len(sources) > 1 else sources[0], **mode)
     return keras.Model(inputs, [values[name] for name in as_list(graph.get("outputs"))] or [last])
 
 

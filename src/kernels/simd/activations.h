@@ -91,6 +91,12 @@ SPECIALIZED Vec activation_at(ActivationFn fn, Vec x)
         return vec_select(x < 0, vec_expm1(x) * -SELU_FLOOR, x * SELU_SCALE);
     case FN_SOFTPLUS:
         return vec_max(vec_zero(), x) + vec_log1p(vec_exp(-vec_abs(x)));
+    case FN_RELU6:
+        return vec_clamp(x, 0, 6);
+    case FN_HARD_SIGMOID:
+        return vec_clamp(x * 0.2F + 0.5F, 0, 1);
+    case FN_HARD_SWISH:
+        return x * vec_clamp(x + 3, 0, 6) * (1.F / 6);
     default: /* FN_SWISH */
         return x * vec_sigmoid(x);
     }
@@ -118,6 +124,14 @@ SPECIALIZED Vec activation_backward_at(ActivationFn fn, Vec dy, Vec at)
         return dy * vec_select(at < 0, at - SELU_FLOOR, vec_splat(SELU_SCALE));
     case FN_SOFTPLUS:
         return dy * vec_sigmoid(at);
+    case FN_RELU6:
+        return vec_select((at > 0) & (at < 6), dy, vec_zero());
+    case FN_HARD_SIGMOID:
+        return vec_select(vec_abs(at) <= 2.5F, dy * 0.2F, vec_zero());
+    case FN_HARD_SWISH: {
+        Vec outside = vec_select(at > 0, dy, vec_zero());
+        return vec_select(vec_abs(at) < 3, dy * (at * (1.F / 3) + 0.5F), outside);
+    }
     default: { /* FN_SWISH */
         Vec gate = vec_sigmoid(at);
         return dy * gate * (1 + at * (1 - gate));

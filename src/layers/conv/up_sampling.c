@@ -34,22 +34,12 @@ static bool build(Layer *layer, Error *error)
     return true;
 }
 
-static AffineMap stretch(const void *options, Random *random, Shape from, Shape to)
-{
-    (void)options;
-    (void)random;
-    return affine_map_resize((Span){0, from.dims[0]}, (Span){0, from.dims[1]}, to);
-}
-
 static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
 {
     const UpSamplingOptions *options = layer->spec.options;
     if (options->interpolation == INTERPOLATION_BILINEAR) {
-        Warp warp = {.choose = stretch,
-                     .interpolation = INTERPOLATION_BILINEAR,
-                     .fill_mode = FILL_NEAREST,
-                     .rng = {.has_seed = true}}; /* it draws nothing */
-        return emit_warp(graph, call->inputs[0], warp, layer->shape);
+        Resize whole = resize_whole(layer->inputs[0]->shape, INTERPOLATION_BILINEAR);
+        return emit_resize(graph, call->inputs[0], whole, layer->shape);
     }
     return emit_upsample(graph, call->inputs[0], layer->shape);
 }

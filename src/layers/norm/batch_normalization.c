@@ -5,7 +5,7 @@
 typedef struct BatchNormOptions {
     BatchNorm norm; /* first, so that its members' offsets hold for the whole */
     List axis;
-    bool center, scale;
+    bool center, scale, training;
     WeightOptions beta, gamma, moving_mean, moving_variance;
 } BatchNormOptions;
 
@@ -52,6 +52,9 @@ static const Field fields[] = {
      .help = "how much of renorm's own statistics a step keeps"},
     {FIELD(BatchNorm, fused, BOOL), .fallback = "true", .null_is_default = true,
      .help = "on images, let the moving variance follow the unbiased estimate"},
+    {FIELD(BatchNormOptions, training, BOOL), .fallback = "true", .null_is_default = true,
+     .help = "if false, training too uses the moving statistics and leaves them as they are, "
+             "while gamma and beta learn, as when Keras calls the layer with training=False"},
     {0},
 };
 
@@ -68,7 +71,7 @@ static bool build(Layer *layer, Error *error)
 {
     const BatchNormOptions *options = layer->spec.options;
     layer->affine = true;
-    layer->varies = layer->trainable;
+    layer->varies = layer->trainable && options->training;
     long axis = options->axis.count == 1 ? LIST_AT(options->axis, long, 0) : 0;
     if (axis != -1 && axis != (long)layer->shape.rank)
         return fail_layer(error, layer, "axis", "only the last axis can be normalized; use -1");
@@ -87,7 +90,7 @@ static bool build(Layer *layer, Error *error)
         add_state(layer, "renorm_mean", options->moving_mean, NULL);
         add_state(layer, "renorm_stddev", options->moving_variance, sqrtf);
     }
-    layer->state_momentum = options->norm.momentum;
+    layer->state_momentum = options->training ? options->norm.momentum : 0;
     return true;
 }
 
@@ -106,6 +109,8 @@ static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
     Value *x = call->inputs[0];
     if (!graph->training || !layer->trainable)
         return emit_frozen_batch_norm(graph, &options->norm, x, weights);
+    if (!options->training)
+        return emit_fixed_batch_norm(graph, &options->norm, x, weights);
     if (call->mask && !batch_norm_is_fused(&options->norm, x->shape))
         return emit_masked_batch_norm(graph, &options->norm, x, call->mask, weights);
     return emit_batch_norm(graph, &options->norm, x, weights);

@@ -122,11 +122,8 @@ static AffineMap fit_centre(const void *given, Random *random, Shape from, Shape
 {
     (void)given;
     (void)random;
-    size_t height = from.dims[0], width = from.dims[1];
-    size_t rows = size_max(size_min(height, width * to.dims[0] / to.dims[1]), 1);
-    size_t columns = size_max(size_min(width, height * to.dims[1] / to.dims[0]), 1);
-    return affine_map_resize((Span){(height - rows) / 2, rows},
-                             (Span){(width - columns) / 2, columns}, to);
+    Resize centre = resize_centre(from, to, INTERPOLATION_BILINEAR);
+    return affine_map_resize(centre.rows, centre.columns, to);
 }
 
 static AffineMap crop(const void *given, Random *random, Shape from, Shape to)
@@ -333,15 +330,8 @@ static bool build_crop(Layer *layer, Error *error)
 
 static OnnxValue *crop_to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
 {
-    AffineMap map = fit_centre(NULL, NULL, layer->inputs[0]->shape, layer->shape);
-    int64_t top = (int64_t)map.rows.first, left = (int64_t)map.columns.first;
-    OnnxValue *starts = onnx_integers(onnx, INTEGERS(top, left));
-    OnnxValue *ends = onnx_integers(
-        onnx, INTEGERS(top + (int64_t)map.rows.count, left + (int64_t)map.columns.count));
-    OnnxValue *axes =
-        onnx_integers(onnx, INTEGERS(onnx_axis(inputs[0], 0), onnx_axis(inputs[0], 1)));
-    OnnxValue *centre = ONNX_OP(onnx, "Slice", inputs[0], starts, ends, axes);
-    return onnx_resize(onnx, centre, INTERPOLATION_BILINEAR, layer->shape);
+    Resize centre = resize_centre(layer->inputs[0]->shape, layer->shape, INTERPOLATION_BILINEAR);
+    return onnx_resize_part(onnx, inputs[0], centre, layer->shape);
 }
 
 const LayerType layer_random_crop = {

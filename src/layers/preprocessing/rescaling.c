@@ -2,36 +2,86 @@
 #include "ops/elementwise/arithmetic.h"
 
 typedef struct RescalingOptions {
-    double scale, offset;
+    List scale, offset; /* of double */
 } RescalingOptions;
 
 static const Field fields[] = {
-    {FIELD(RescalingOptions, scale, NUMBER), .help = "the factor, such as 1/255"},
-    {FIELD(RescalingOptions, offset, NUMBER), .fallback = "0", .help = "added afterwards"},
+    {FIELD(RescalingOptions, scale, LIST), .item = &(const Field){.kind = FIELD_NUMBER},
+     .help = "the factor, such as 1/255, or one for each channel"},
+    {FIELD(RescalingOptions, offset, LIST), .fallback = "0",
+     .item = &(const Field){.kind = FIELD_NUMBER},
+     .help = "added afterwards; one number, or one for each channel"},
     {0},
 };
 
+static bool check_count(const Layer *layer, const char *key, List numbers, Error *error)
+{
+    size_t channels = shape_last(layer->shape);
+    if (numbers.count != 1 && numbers.count != channels)
+        return fail_layer(error, layer, key,
+                          "%s has %zu numbers; give one, or one for each channel (%zu)", key,
+                          numbers.count, channels);
+    return true;
+}
+
+static Interval hull_of(List numbers)
+{
+    Interval hull = interval_point(LIST_AT(numbers, double, 0));
+    for (size_t i = 1; i < numbers.count; i++)
+        hull = interval_hull(hull, interval_point(LIST_AT(numbers, double, i)));
+    return hull;
+}
+
 static bool build(Layer *layer, Error *error)
 {
-    (void)error;
     const RescalingOptions *options = layer->spec.options;
-    Interval scaled = interval_scale(layer->inputs[0]->range, options->scale);
-    layer->range = interval_add(scaled, interval_point(options->offset));
+    if (!check_count(layer, "scale", options->scale, error))
+        return false;
+    if (!check_count(layer, "offset", options->offset, error))
+        return false;
+    Interval scaled = interval_multiply(layer->inputs[0]->range, hull_of(options->scale));
+    layer->range = interval_add(scaled, hull_of(options->offset));
     layer->affine = true;
     return true;
+}
+
+/* Fills `out`, repeating a lone number. */
+static void spread(List numbers, float *out, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] = (float)LIST_AT(numbers, double, i % numbers.count);
 }
 
 static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
 {
     const RescalingOptions *options = layer->spec.options;
-    return emit_rescale(graph, call->inputs[0], (float)options->scale, (float)options->offset);
+    size_t count = size_max(options->scale.count, options->offset.count);
+    float *scales = pool_alloc(graph->pool, count, sizeof *scales);
+    float *offsets = pool_alloc(graph->pool, count, sizeof *offsets);
+    spread(options->scale, scales, count);
+    spread(options->offset, offsets, count);
+    if (count == 1)
+        return emit_rescale(graph, call->inputs[0], scales[0], offsets[0]);
+    return emit_rescale_channels(graph, call->inputs[0], scales, offsets);
+}
+
+static OnnxValue *apply_in_onnx(Onnx *onnx, const char *op_type, OnnxValue *x, List numbers)
+{
+    if (numbers.count == 1)
+        return ONNX_OP(onnx, op_type, x, onnx_scalar(onnx, LIST_AT(numbers, double, 0)));
+    float *elements;
+    OnnxValue *constant = onnx_tensor(onnx, "constant", SHAPE(numbers.count), &elements);
+    spread(numbers, elements, numbers.count);
+    return ONNX_OP(onnx, op_type, onnx_channels_last(onnx, x), constant);
 }
 
 static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
 {
     const RescalingOptions *options = layer->spec.options;
-    OnnxValue *y = ONNX_OP(onnx, "Mul", inputs[0], onnx_scalar(onnx, options->scale));
-    return options->offset != 0 ? ONNX_OP(onnx, "Add", y, onnx_scalar(onnx, options->offset)) : y;
+    OnnxValue *y = apply_in_onnx(onnx, "Mul", inputs[0], options->scale);
+    if (interval_contains(interval_point(0), hull_of(options->offset)))
+        return y;
+    return apply_in_onnx(onnx, "Add", y, options->offset);
 }
 
 const LayerType layer_rescaling = {

@@ -3,21 +3,27 @@
  * many steps have counted so far. Tensors here are [steps, batch, ...], as the ops want them. */
 #include "layers/sequence/recurrent_onnx.h"
 
-/* The ops' name for a function, if they have it, and whether it takes an alpha and a beta. */
+/* The ops' name for a function, if they have it, and the alpha and beta that it takes. */
 typedef struct OnnxCellFunction {
     const char *name;
-    bool alpha, beta;
+    bool has_alpha, has_beta;
+    float alpha, beta;
 } OnnxCellFunction;
 
 static OnnxCellFunction cell_function(ActivationFn function)
 {
     static const OnnxCellFunction functions[] = {
-        [FN_LINEAR] = {.name = "Affine", .alpha = true, .beta = true},
+        [FN_LINEAR] = {.name = "Affine", .has_alpha = true, .has_beta = true, .alpha = 1},
         [FN_RELU] = {.name = "Relu"},
         [FN_SIGMOID] = {.name = "Sigmoid"},
         [FN_TANH] = {.name = "Tanh"},
-        [FN_ELU] = {.name = "Elu", .alpha = true},
+        [FN_ELU] = {.name = "Elu", .has_alpha = true, .alpha = 1},
         [FN_SOFTPLUS] = {.name = "Softplus"},
+        [FN_HARD_SIGMOID] = {.name = "HardSigmoid",
+                             .has_alpha = true,
+                             .has_beta = true,
+                             .alpha = 0.2F,
+                             .beta = 0.5F},
     };
     return function < COUNT_OF(functions) ? functions[function] : (OnnxCellFunction){0};
 }
@@ -31,23 +37,25 @@ bool direction_has_onnx_form(CellDirection direction)
 static void set_activations(Onnx *onnx, Recurrence recurrence)
 {
     enum { MOST = 3 };
-    static const float ones[MOST] = {1, 1, 1}, zeros[MOST] = {0};
+    float alphas[MOST], betas[MOST];
     const char *names[MOST];
-    size_t count = 0, alphas = 0, betas = 0;
+    size_t count = 0, alpha_count = 0, beta_count = 0;
     size_t wanted = recurrence.kind == KIND_SIMPLE ? 1 : recurrence.kind == KIND_LSTM ? 3 : 2;
     for (; count < wanted; count++) {
         bool of_gates = count == 0 && recurrence.kind != KIND_SIMPLE;
         OnnxCellFunction function =
             cell_function(of_gates ? recurrence.recurrent_activation : recurrence.activation);
         names[count] = function.name;
-        alphas += function.alpha;
-        betas += function.beta;
+        if (function.has_alpha)
+            alphas[alpha_count++] = function.alpha;
+        if (function.has_beta)
+            betas[beta_count++] = function.beta;
     }
     onnx_set_texts(onnx, "activations", names, count);
-    if (alphas)
-        onnx_set_floats(onnx, "activation_alpha", ones, alphas);
-    if (betas)
-        onnx_set_floats(onnx, "activation_beta", zeros, betas);
+    if (alpha_count)
+        onnx_set_floats(onnx, "activation_alpha", alphas, alpha_count);
+    if (beta_count)
+        onnx_set_floats(onnx, "activation_beta", betas, beta_count);
 }
 
 /* The column of Keras's weights that ONNX has at `index`. */

@@ -56,6 +56,10 @@ static const ActivationOps elementwise[] = {
     [ACTIVATION_SILU] = {FN_SWISH, OPS_NAMED("silu")},
     [ACTIVATION_SELU] = {FN_SELU, OPS_NAMED("selu")},
     [ACTIVATION_SOFTPLUS] = {FN_SOFTPLUS, OPS_NAMED("softplus")},
+    [ACTIVATION_RELU6] = {FN_RELU6, OPS_NAMED("relu6")},
+    [ACTIVATION_HARD_SIGMOID] = {FN_HARD_SIGMOID, OPS_NAMED("hard_sigmoid")},
+    [ACTIVATION_HARD_SWISH] = {FN_HARD_SWISH, OPS_NAMED("hard_swish")},
+    [ACTIVATION_HARD_SILU] = {FN_HARD_SWISH, OPS_NAMED("hard_silu")},
 };
 
 float sigmoid(float logit)

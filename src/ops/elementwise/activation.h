@@ -15,6 +15,10 @@ typedef enum Activation {
     ACTIVATION_SILU,
     ACTIVATION_SELU,
     ACTIVATION_SOFTPLUS,
+    ACTIVATION_RELU6,
+    ACTIVATION_HARD_SIGMOID,
+    ACTIVATION_HARD_SWISH,
+    ACTIVATION_HARD_SILU,
 } Activation;
 
 Value *emit_activation(Graph *graph, Activation activation, Value *x);

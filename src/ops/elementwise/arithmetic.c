@@ -57,3 +57,39 @@ Value *emit_rescale(Graph *graph, Value *x, float scale, float offset)
     *params = (Rescale){.scale = scale, .offset = offset};
     return graph_elementwise(graph, &op_rescale, params, VALUES(x));
 }
+
+typedef struct ChannelRescale {
+    const float *scales, *offsets;
+} ChannelRescale;
+
+static void rescale_channels(const Task *task)
+{
+    const ChannelRescale *params = task->node->params;
+    Affine affine = {.x = {.block = task_in(task, OP_INPUT)},
+                     .scale = params->scales,
+                     .shift = params->offsets};
+    task->kernels->affine(task_out(task, OP_OUTPUT), &affine);
+}
+
+static void rescale_channels_backward(Graph *graph, const Node *node)
+{
+    const ChannelRescale *params = node->params;
+    Value *dx = emit_rescale_channels(graph, node_dy(node), params->scales, NULL);
+    graph_add_gradient(graph, node->in[OP_INPUT], dx);
+}
+
+static const Op op_rescale_channels = {
+    .name = "rescale_channels",
+    .run = rescale_channels,
+    .backward = rescale_channels_backward,
+    .inputs = {REQUIRED(SAMPLES)},
+    .outputs = {REQUIRED(SAMPLES)},
+};
+
+Value *emit_rescale_channels(Graph *graph, Value *x, const float *scales, const float *offsets)
+{
+    ChannelRescale *params = POOL_NEW(graph->pool, ChannelRescale);
+    *params = (ChannelRescale){.scales = scales, .offsets = offsets};
+    Node *node = graph_node(graph, &op_rescale_channels, BY_SAMPLES, params, VALUES(x));
+    return node_batch_output(graph, node, x->shape);
+}

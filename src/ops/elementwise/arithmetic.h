@@ -9,7 +9,11 @@ Value *emit_multiply(Graph *graph, Value *a, Value *b);
 /* x * scale + offset */
 Value *emit_rescale(Graph *graph, Value *x, float scale, float offset);
 
-/* For fusions: that op, and its params. */
+/* The same with a number for each place on the last axis. The arrays must outlive the graph, and
+ * `offsets` may be null. */
+Value *emit_rescale_channels(Graph *graph, Value *x, const float *scales, const float *offsets);
+
+/* For fusions: emit_rescale's op, and its params. */
 extern const Op op_rescale;
 
 typedef struct Rescale {

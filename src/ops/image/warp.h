@@ -1,6 +1,7 @@
 /* Resampling images through an affine map, as TensorFlow's projective transform and resize do. */
 #pragma once
 
+#include "ops/image/resize.h"
 #include "ops/layer_rng.h"
 
 /* What lies beyond the edges of a b c d. */
@@ -10,8 +11,6 @@ typedef enum FillMode {
     FILL_WRAP,     /* c d | a b c d | a b */
     FILL_NEAREST,  /* a a | a b c d | d d */
 } FillMode;
-
-typedef enum Interpolation { INTERPOLATION_NEAREST, INTERPOLATION_BILINEAR } Interpolation;
 
 /* per_row * row + per_column * column + offset */
 typedef struct AffineCoordinate {

@@ -364,3 +364,35 @@ Value *emit_frozen_batch_norm(Graph *graph, const BatchNorm *options, Value *x,
     return emit_affine(graph, value_split(x), (CenteredValue){x, mean}, factor[FACTOR_SCALE],
                        factor[FACTOR_SHIFT]);
 }
+
+/* The statistics are constants, so nothing passes back through them. */
+static void fixed_backward(Graph *graph, const Node *node)
+{
+    Value *const *in = node->in;
+    emit_backward_factors(graph, node, in[NORM_GAMMA], in[NORM_BETA], NULL);
+    CenteredValue dy = {.batch = node_dy(node)};
+    Value *dx = emit_affine(graph, node->split, dy, in[AFFINE_SCALE], NULL);
+    graph_add_gradient(graph, in[AFFINE_X], dx);
+}
+
+static const Op op_fixed_batch_norm = {
+    .name = "fixed_batch_norm",
+    .run = affine_run,
+    .backward = fixed_backward,
+    .inputs = {AFFINE_INPUTS, [NORM_GAMMA] = OPTIONAL(COLUMNS), [NORM_BETA] = OPTIONAL(COLUMNS)},
+    .outputs = {REQUIRED(COLUMNS)},
+    .takes_relu = true,
+};
+
+Value *emit_fixed_batch_norm(Graph *graph, const BatchNorm *options, Value *x,
+                             BatchNormWeights weights)
+{
+    Value *mean = weights.moving_mean, *variance = weights.moving_variance;
+    Value *const *factor =
+        emit_factors(graph, options, VALUES(mean, variance, weights.gamma, weights.beta));
+    Node *node = graph_node(
+        graph, &op_fixed_batch_norm, x->shape.rank == 1 ? BY_FEATURES : BY_SAMPLES, options,
+        VALUES(x, mean, factor[FACTOR_SCALE],
+               factor[FACTOR_SHIFT], [NORM_GAMMA] = weights.gamma, [NORM_BETA] = weights.beta));
+    return node_batch_output(graph, node, x->shape);
+}

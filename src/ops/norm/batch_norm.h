@@ -37,6 +37,10 @@ bool batch_norm_is_fused(const BatchNorm *options, Shape shape);
 Value *emit_frozen_batch_norm(Graph *graph, const BatchNorm *options, Value *x,
                               BatchNormWeights weights);
 
+/* The same, with gradients for gamma and beta. */
+Value *emit_fixed_batch_norm(Graph *graph, const BatchNorm *options, Value *x,
+                             BatchNormWeights weights);
+
 /* For fusions. Its first inputs are those of affine_run, with the batch's mean as the center. */
 extern const Op op_batch_norm;
 

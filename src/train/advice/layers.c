@@ -40,13 +40,13 @@ static bool is_all(const Weight *weight, float value)
 
 static void review_frozen_statistics(Review *review, const Layer *layer)
 {
-    if (!layer->trainable && is_all(layer_weight(layer, "moving_mean"), 0) &&
+    if (!layer->varies && is_all(layer_weight(layer, "moving_mean"), 0) &&
         is_all(layer_weight(layer, "moving_variance"), 1))
         review_warn(review, layer->name, layer->place,
                     "'%s' is frozen with its initial statistics (mean 0, variance 1), so it "
                     "normalizes nothing; load trained ones with --init-weights, or remove "
-                    "trainable: false",
-                    layer->name);
+                    "%s: false",
+                    layer->name, layer->trainable ? "training" : "trainable");
 }
 
 static const char *feature_name(Review *review, const Layer *layer, size_t feature, size_t count)

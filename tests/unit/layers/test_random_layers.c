@@ -216,6 +216,21 @@ static void contrast_scales_each_channel_about_its_mean(void **state)
     rig_close(&trial.rig);
 }
 
+static void brightness_shifts_each_image_within_its_range(void **state)
+{
+    (void)state;
+    Trial trial;
+    start(&trial, "RandomBrightness, factor: 0.2, value_range: [-1, 9]", 1);
+    double shifts[SAMPLES];
+    for (size_t i = 0; i < SAMPLES; i++) {
+        shifts[i] = pixel(&trial, i, 3)[1] - 3;
+        assert_float_equal(pixel(&trial, i, 0)[0], fmax(shifts[i], -1), 1e-5);
+        assert_float_equal(pixel(&trial, i, PIXELS - 1)[0], fmin(HEIGHT - 1 + shifts[i], 9), 1e-5);
+    }
+    expect_uniform(shifts, -2, 2);
+    rig_close(&trial.rig);
+}
+
 static bool same_draws(const Trial *a, const Trial *b)
 {
     for (size_t i = 0; i < (size_t)SAMPLES * PIXELS * 2; i++)
@@ -310,6 +325,7 @@ int main(void)
         cmocka_unit_test(zooms_are_uniform_and_keep_proportions),
         cmocka_unit_test(crops_are_exact_and_reach_every_place),
         cmocka_unit_test(contrast_scales_each_channel_about_its_mean),
+        cmocka_unit_test(brightness_shifts_each_image_within_its_range),
         cmocka_unit_test(draws_follow_the_seed_and_the_step_but_not_the_shards),
         cmocka_unit_test(targets_move_with_their_input),
         cmocka_unit_test(labels_are_moved_but_never_blended),
