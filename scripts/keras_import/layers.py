@@ -155,8 +155,13 @@ def layer_options(
     if kind == "TimeDistributed":
         return {"layer": wrapped_layer(saved["layer"], rank, version, translator)}
     config = {key: plain(value) for key, value in saved.items()}
-    for part in recurrent.directions(kind, config).values() if kind in recurrent.KINDS else [config]:
-        if version >= 3 and "hard_sigmoid" in (part.get("activation"), part.get("recurrent_activation")):
+    for part in (
+        recurrent.directions(kind, config).values() if kind in recurrent.KINDS else [config]
+    ):
+        if version >= 3 and "hard_sigmoid" in (
+            part.get("activation"),
+            part.get("recurrent_activation"),
+        ):
             translator.refuse("cnet has Keras 3's hard_sigmoid only at the end of a layer")
     if kind in recurrent.KINDS:
         for direction in recurrent.directions(kind, config).values():

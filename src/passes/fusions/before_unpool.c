@@ -28,6 +28,7 @@ static Node *move_relu_gradient(Graph *graph, Node *unpool)
                              VALUES(dy, pooling->out[MAX_POOL_Y]));
     Value *masked = node_batch_output(graph, early, dy->shape);
     node_rewrite(graph, late, &op_max_unpool, unpool->params, VALUES(masked, winners));
+    late->split = unpool->split;
     return late;
 }
 
