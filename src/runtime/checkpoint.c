@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/os/inputs.h"
+#include "runtime/pytorch.h"
 
 enum { PIECE_FLOATS = 1 << 16 }; /* of a tensor, read at a time */
 
@@ -76,22 +77,30 @@ const Tree *checkpoint_spec_tree(const Checkpoint *checkpoint, MemoryPool *pool,
     return tree;
 }
 
-const NamedTensor *checkpoint_find_tensor(const Checkpoint *checkpoint, const char *name,
-                                          const Weight *weight, Error *error)
+static const NamedTensor *find_tensor(const Checkpoint *checkpoint, const char *name,
+                                      const Weight *weight, bool is_pytorch, Error *error)
 {
     const NamedTensor *tensor = safetensors_tensor(&checkpoint->file.content, name);
+    Shape shape = is_pytorch ? pytorch_shape(weight) : weight->shape;
     if (!tensor)
         error_set(error, STATUS_DATA, "layer '%s' needs %s, which the file lacks",
                   weight->layer->name, name);
-    else if (!weight_has_shape(weight, tensor->shape))
+    else if (is_pytorch ? !shape_equal(shape, tensor->shape)
+                        : !weight_has_shape(weight, tensor->shape))
         error_set(error, STATUS_DATA, "layer '%s' needs %s of shape %s, but the file's is %s",
-                  weight->layer->name, name, format_shape(weight->shape).text,
+                  weight->layer->name, name, format_shape(shape).text,
                   format_shape(tensor->shape).text);
     else if (tensor->unusable)
         error_set(error, STATUS_DATA, "%s %s", name, tensor->unusable);
     else
         return tensor;
     return NULL;
+}
+
+const NamedTensor *checkpoint_find_tensor(const Checkpoint *checkpoint, const char *name,
+                                          const Weight *weight, Error *error)
+{
+    return find_tensor(checkpoint, name, weight, false, error);
 }
 
 static bool are_finite(const float *floats, size_t count)
@@ -131,71 +140,145 @@ bool checkpoint_read_tensor(const Checkpoint *checkpoint, const NamedTensor *ten
     return read_rows(checkpoint, tensor, layout, data, NULL, error);
 }
 
-/* Checks the file's weights for a layer, and if `store`, gives them to it on the way. */
-static bool read_layer(const Checkpoint *checkpoint, const Layer *layer, bool store, Error *error)
+/* A file's tensors on their way into a model. */
+typedef struct WeightLoader {
+    const Checkpoint *checkpoint;
+    const Model *model;
+    MemoryPool pool;
+    bool is_pytorch;
+    const char **names; /* of each weight in the file; null if it can have none */
+    Notices *notices;
+} WeightLoader;
+
+/* A tensor in another order has to be read whole. */
+static bool read_reordered(const Checkpoint *checkpoint, const NamedTensor *tensor,
+                           const Weight *weight, bool *finite, Error *error)
 {
-    for (size_t i = 0; i < layer->weight_count; i++) {
-        const Weight *weight = layer->weights[i];
-        const NamedTensor *tensor = checkpoint_find_tensor(checkpoint, weight->name, weight, error);
-        if (!tensor)
-            return false;
-        bool finite = true;
-        float *data = store ? weight->data : NULL;
-        if (!read_rows(checkpoint, tensor, &weight->layout, data, &finite, error))
-            return false;
-        if (!finite)
-            return fail(error, STATUS_DATA, "%s holds NaN or infinity", weight->name);
+    MemoryPool pool = {0};
+    size_t count = shape_size(tensor->shape);
+    float *floats = pool_alloc_large(&pool, count * sizeof *floats, tensor->name, error);
+    bool ok = floats != NULL;
+    if (ok)
+        ok = safetensors_read(&checkpoint->file, tensor, 0, count, floats, error);
+    if (ok) {
+        *finite = are_finite(floats, count);
+        ok = pytorch_import(weight, floats, error);
     }
+    pool_free(&pool);
+    return ok;
+}
+
+static bool read_weight(const WeightLoader *loader, const Weight *weight, bool store, Error *error)
+{
+    const Checkpoint *checkpoint = loader->checkpoint;
+    const char *name = loader->names[weight->index];
+    if (!name)
+        return fail(error, STATUS_DATA, "layer '%s' is a %s, which cannot take PyTorch's weights",
+                    weight->layer->name, layer_type_name(weight->layer));
+    const NamedTensor *tensor = find_tensor(checkpoint, name, weight, loader->is_pytorch, error);
+    if (!tensor)
+        return false;
+    bool ok, finite = true;
+    if (store && loader->is_pytorch && pytorch_reorders(weight))
+        ok = read_reordered(checkpoint, tensor, weight, &finite, error);
+    else
+        ok = read_rows(checkpoint, tensor, &weight->layout, store ? weight->data : NULL, &finite,
+                       error);
+    if (ok && !finite)
+        return fail(error, STATUS_DATA, "%s holds NaN or infinity", name);
+    return ok;
+}
+
+/* Checks the file's weights for a layer, and if `store`, gives them to it on the way. */
+static bool read_layer(const WeightLoader *loader, const Layer *layer, bool store, Error *error)
+{
+    for (size_t i = 0; i < layer->weight_count; i++)
+        if (!read_weight(loader, layer->weights[i], store, error))
+            return false;
     return true;
 }
 
 /* Lists the file's weights that the model has no place for. */
-static const char *unused_tensors(const Checkpoint *checkpoint, const Model *model,
-                                  MemoryPool *pool)
+static const char *unused_tensors(WeightLoader *loader)
 {
+    const Safetensors *content = &loader->checkpoint->file.content;
     Text names = {0};
-    for (size_t t = 0; t < checkpoint->file.content.tensor_count; t++) {
-        const char *name = checkpoint->file.content.tensors[t].name;
-        bool placed = text_starts_with(name, CHECKPOINT_STATE_PREFIX);
-        for (size_t i = 0; !placed && i < model->weight_count; i++)
-            placed = text_equal(model->weights[i]->name, name);
+    for (size_t t = 0; t < content->tensor_count; t++) {
+        const char *name = content->tensors[t].name;
+        bool placed = loader->is_pytorch ? pytorch_is_counter(name)
+                                         : text_starts_with(name, CHECKPOINT_STATE_PREFIX);
+        for (size_t i = 0; !placed && i < loader->model->weight_count; i++)
+            placed = loader->names[i] && text_equal(loader->names[i], name);
         if (!placed)
             text_printf(&names, "%s%s", names.length ? ", " : "", name);
     }
-    return text_finish(&names, pool);
+    return text_finish(&names, &loader->pool);
 }
 
-bool checkpoint_load_weights(const Checkpoint *checkpoint, const Model *model, bool only_matching,
-                             Notices *notices, Error *error)
+static bool load_layers(WeightLoader *loader, bool only_matching, Error *error)
 {
+    const char *path = loader->checkpoint->path;
     size_t loaded = 0;
-    for (size_t i = 0; i < model->layer_count; i++) {
-        const Layer *layer = model->layers[i];
+    const Layer *stuck = NULL; /* the first that neither the file nor training sets */
+    for (size_t i = 0; i < loader->model->layer_count; i++) {
+        const Layer *layer = loader->model->layers[i];
         /* A layer that may be left out gets all of its weights or none. */
         bool optional = only_matching || !layer->used;
-        if (optional && !read_layer(checkpoint, layer, false, error)) {
+        if (optional && !read_layer(loader, layer, false, error)) {
             if (error->status != STATUS_DATA)
                 return false;
-            notice_note(notices, "%s: not loaded: %s", checkpoint->path, error->message);
+            notice_note(loader->notices, "%s: not loaded: %s", path, error->message);
+            if (!stuck && layer->used && !layer->trainable && !layer->adapts)
+                stuck = layer;
             continue;
         }
-        if (!read_layer(checkpoint, layer, true, error)) {
-            error_prepend(error, "%s: ", checkpoint->path);
+        if (!read_layer(loader, layer, true, error)) {
+            error_prepend(error, "%s: ", path);
             return false;
         }
         loaded += layer->weight_count;
     }
     if (!loaded && only_matching)
         return fail(error, STATUS_DATA, "%s: matches no layer of the model by name and shape",
-                    checkpoint->path);
-    MemoryPool pool = {0};
-    const char *unused = unused_tensors(checkpoint, model, &pool);
+                    path);
+    if (stuck)
+        notice_warn(loader->notices,
+                    "%s has no weights that fit layer '%s', which is frozen and so stays as it was "
+                    "initialized; use the file of this model, or let the layer train",
+                    path, stuck->name);
+    const char *unused = unused_tensors(loader);
     if (*unused && only_matching)
-        notice_note(notices, "%s: the model has no place for %s", checkpoint->path, unused);
+        notice_note(loader->notices, "%s: the model has no place for %s", path, unused);
     else if (*unused)
-        notice_warn(notices, "%s: the model has no place for %s", checkpoint->path, unused);
-    pool_free(&pool);
+        notice_warn(loader->notices, "%s: the model has no place for %s", path, unused);
     return true;
+}
+
+static const char **own_names(MemoryPool *pool, const Model *model)
+{
+    const char **names = pool_alloc(pool, model->weight_count, sizeof *names);
+    for (size_t i = 0; i < model->weight_count; i++)
+        names[i] = model->weights[i]->name;
+    return names;
+}
+
+bool checkpoint_load_weights(const Checkpoint *checkpoint, const Model *model, bool only_matching,
+                             Notices *notices, Error *error)
+{
+    const Safetensors *content = &checkpoint->file.content;
+    WeightLoader loader = {
+        .checkpoint = checkpoint,
+        .model = model,
+        .is_pytorch = pytorch_wrote(content),
+        .notices = notices,
+    };
+    loader.names = loader.is_pytorch ? pytorch_names(&loader.pool, content, model)
+                                     : own_names(&loader.pool, model);
+    bool ok = load_layers(&loader, only_matching, error);
+    if (ok && loader.is_pytorch)
+        pytorch_compare_model(model, checkpoint->path, notices);
+    pool_free(&loader.pool);
+    return ok;
 }
 
 bool checkpoint_load_decoding(const Checkpoint *checkpoint, Decoding *decoding, Error *error)

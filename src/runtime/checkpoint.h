@@ -50,8 +50,9 @@ const NamedTensor *checkpoint_find_tensor(const Checkpoint *checkpoint, const ch
 bool checkpoint_read_tensor(const Checkpoint *checkpoint, const NamedTensor *tensor,
                             const Layout *layout, float *data, Error *error);
 
-/* Sets the model's weights, which must have memory. If `only_matching`, layers that the file lacks
- * or has in other shapes are left as they are, and listed in a note. */
+/* Sets the model's weights, which must have memory, from a file of ours or of PyTorch's. If
+ * `only_matching`, layers that the file lacks or has in other shapes are left as they are, and
+ * listed in a note. */
 bool checkpoint_load_weights(const Checkpoint *checkpoint, const Model *model, bool only_matching,
                              Notices *notices, Error *error);
 
