@@ -179,6 +179,11 @@ size_t dataset_source_row(const Dataset *dataset, uint32_t id);
 /* The file that a sample came from, if the first input has a file a sample; or else null. */
 const char *dataset_sample_name(const Dataset *dataset, uint32_t id);
 
+/* The files of some samples, or with null `ids` of all ids below `count`, by the first input that
+ * has a file a sample. Null if none has. It may read a table of paths once more. */
+const char **dataset_sample_files(MemoryPool *pool, const Dataset *dataset, const uint32_t *ids,
+                                  size_t count);
+
 /* What the samples are read from, with the first input's source first. */
 struct DataSource *const *dataset_sources(const Dataset *dataset, size_t *count);
 

@@ -13,6 +13,7 @@
 #include "data/pipeline/windows.h"
 #include "data/sources/arguments.h"
 #include "data/sources/image_log.h"
+#include "data/sources/row_files.h"
 #include "data/split.h"
 #include "data/split_targets.h"
 
@@ -485,6 +486,17 @@ size_t dataset_source_row(const Dataset *dataset, uint32_t id)
 const char *dataset_sample_name(const Dataset *dataset, uint32_t id)
 {
     return dataset->store->names ? dataset->store->names[id] : NULL;
+}
+
+const char **dataset_sample_files(MemoryPool *pool, const Dataset *dataset, const uint32_t *ids,
+                                  size_t count)
+{
+    const SampleStore *store = dataset->store;
+    const char **files = NULL;
+    for (size_t i = 0; !files && i < store->feed_count; i++)
+        if (!store->file_feeds[i].port.is_target)
+            files = row_files(pool, &store->file_feeds[i], ids, count);
+    return files;
 }
 
 DataSource *const *dataset_sources(const Dataset *dataset, size_t *count)

@@ -73,6 +73,7 @@ static json_t *entry_to_json(const PortDecoding *entry)
     put_flag(json, "header_stated", entry->traits.header_stated);
     put_flag(json, "grouped", entry->traits.grouped);
     put_flag(json, "copies_input", entry->traits.copies_input);
+    pixel_traits_put(json, &entry->pixels);
     put_classes(json, &entry->classes);
     const Standardization *standardization = &entry->standardization;
     put_floats(json, "mean", standardization->mean, standardization->units);
@@ -167,6 +168,7 @@ static bool add_from_json(Decoding *decoding, const char *port, bool is_target, 
     json_object_del(json, "format");
     entry.traits = take_traits(json);
     entry.traits.images |= text_equal(entry.format, "images"); /* older records lack the trait */
+    entry.pixels = pixel_traits_take(pool, json);
     entry.classes = take_classes(pool, json);
     const Tree *states = tree_from_json(pool, json_object_get(json, "fitted"), place);
     json_object_del(json, "fitted");

@@ -15,6 +15,7 @@
 #include "base/text/json.h"
 #include "features/class_set.h"
 #include "features/feature_set.h"
+#include "features/pixel_traits.h"
 #include "layers/port.h"
 #include "ops/elementwise/standardize.h"
 
@@ -35,6 +36,7 @@ typedef struct PortDecoding {
     const char *format;
     SourceSpec options; /* stated, inherited and sniffed alike; see source_spec_portable */
     SourceTraits traits;
+    PixelTraits pixels;
     ClassSet classes;
     Standardization standardization; /* of a target; no units until it is fitted */
     const FeatureSet *features;      /* null without features, and until they are fitted */

@@ -25,6 +25,7 @@ bool deliver_predictions(Ensemble *ensemble, KeptCells *kept, Sink *sink,
             return false;
         SinkSample sample = {
             .position = ensemble->position,
+            .id = holder->sample->id,
             .row = dataset_source_row(holder->data, holder->sample->id),
             .fold = (size_t)(holder - ensemble->members),
             .file = holder->sample->file,

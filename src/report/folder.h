@@ -11,6 +11,7 @@
  *     threshold_curve.csv           for two classes
  *     permutation_importance.csv    for tables
  *     worst_rows.csv
+ *     strips.png, worst_strips.png  for images
  *
  * A file of these that does not apply is removed, so that none is left from another model. */
 bool report_folder_write(const Assessment *assessment, const char *title, const char *folder,

@@ -15,6 +15,26 @@ void events_picture(Events *events, const char *tag, int64_t step, Picture pictu
     pool_free(&pool);
 }
 
+void events_mistake_files(Events *events, const char *tag, int64_t step,
+                          const Classification *classification)
+{
+    MemoryPool pool = {0};
+    Text text = {0};
+    for (size_t i = 0; i < classification->worst_count; i++) {
+        const Mistake *mistake = &classification->worst[i];
+        if (!mistake->file)
+            continue;
+        unicode_add_visible(&text, pool_printf(&pool, "%s: true %s, said %s", mistake->file,
+                                               classification->names[mistake->truth],
+                                               classification->names[mistake->predicted]));
+        text_add(&text, "\n");
+    }
+    if (text.length)
+        events_code(events, tag, step, text_get(&text));
+    text_free(&text);
+    pool_free(&pool);
+}
+
 static void add_pr_curve(Events *events, const char *tag, int64_t step, const ScoreCounts *counts)
 {
     enum {

@@ -9,6 +9,11 @@
 /* An empty picture is skipped. */
 void events_picture(Events *events, const char *tag, int64_t step, Picture picture);
 
+/* As text, the files of the worst mistakes, if they have any. A picture has room for no more than
+ * the end of a path, and only for ASCII. */
+void events_mistake_files(Events *events, const char *tag, int64_t step,
+                          const Classification *classification);
+
 /* "<prefix>/<class>" for each class that has a curve, and "<prefix>" for all of them pooled. */
 void events_pr_curves(Events *events, const char *prefix, int64_t step,
                       const Classification *classification);

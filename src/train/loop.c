@@ -221,6 +221,8 @@ static bool end_epoch(Trainer *trainer, double began, Error *error)
     bool averaged = swap_ema_weights_use(trainer->callbacks).callbacks;
     swap_averages_if(averaged, trainer);
     bool ok = run_callbacks(trainer, CALLBACK_AFTER_EPOCH, history, error);
+    if (ok)
+        ok = observer_after_callbacks(trainer->observer, error);
     swap_averages_if(averaged, trainer);
     return ok;
 }

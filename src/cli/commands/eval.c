@@ -269,7 +269,8 @@ static bool load_and_score(Invocation *call, const EvalArguments *given, SplitNa
         return false;
     if (given->report && !assess_outputs(network))
         return fail(error, STATUS_USAGE,
-                    "--report needs an output with no mask that gives each sample one class, or at "
+                    "--report needs an output with no mask that gives each sample one class, an "
+                    "image, or at "
                     "most 16,384 numbers or labels, and this model has none");
 
     Dataset *data = open_data(&call->notices, given, split, &spec, network, error);

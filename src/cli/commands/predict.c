@@ -11,6 +11,7 @@
 #include "cli/commands/predict_prompt.h"
 #include "features/units.h"
 #include "predict/deliver.h"
+#include "predict/sinks/images.h"
 #include "runs/inspect.h"
 
 #define DEFAULT_CACHE_SIZE "2G"
@@ -57,7 +58,7 @@ static const Option options[] = {
     {OPTION("fetch", PredictArguments, fetch, TEXTS), "LAYER,...",
      .help = "give these layers' outputs in place of the model's"},
     {OPTION("output", PredictArguments, output, TEXT), "FILE", .letter = 'o',
-     .help = "write to a .csv, .npy or .safetensors file"},
+     .help = "write to a .csv, .npy or .safetensors file, or PNG images to DIR/"},
     {OPTION("cache", PredictArguments, cache, TEXT), "DIR",
      .help = "keep what is fetched here, and reuse or continue from it"},
     {OPTION("cache-size", PredictArguments, cache_size, TEXT), "SIZE",
@@ -122,12 +123,17 @@ static bool choose_format(PredictJob *job, Error *error)
     const PredictArguments *given = job->given;
     const SinkFormat *format = job->call->json ? &sink_json : &sink_csv;
     if (given->output)
-        format = sink_format_of(given->output, error);
+        format = image_folder_is_meant(given->output) ? &sink_images
+                                                      : sink_format_of(given->output, error);
     if (!format)
         return false;
     job->sink.format = format;
     if (given->columns.count && format != &sink_csv)
         return fail(error, STATUS_USAGE, "--columns picks the columns of a CSV; give -o FILE.csv");
+    if (format == &sink_images && (given->keep.count || given->loss))
+        return fail(error, STATUS_USAGE,
+                    "%s: a folder holds only images; for --keep and --loss, write a .csv file",
+                    given->output);
     if (format->only_numbers && (given->keep.count || given->loss || given->threshold))
         return fail(error, STATUS_USAGE,
                     "%s: holds only the layers' outputs; for --keep, --loss and --threshold, write "
@@ -201,6 +207,13 @@ static bool describe_outputs(PredictJob *job, Error *error)
     for (size_t i = 0; !given->fetch.count && i < sink->layers.count; i++) {
         outputs[i] = meaning_of_output(sink->pool, first->network, i);
         takes_threshold |= meaning_takes_threshold(&outputs[i]);
+    }
+    if (sink->format == &sink_images) {
+        sink->images =
+            image_folder_new(sink->pool, given->output, first->network, sink->layers, error);
+        if (!sink->images)
+            return false;
+        takes_threshold = image_folder_takes_threshold(sink->images);
     }
     if (given->threshold && !takes_threshold)
         return fail(error, STATUS_USAGE,
@@ -320,7 +333,7 @@ static bool prepare(PredictJob *job, Error *error)
     sink->kept_count = job->kept.count;
     sink->with_files = dataset_sample_name(data, 0) != NULL;
     sink->with_folds = is_out_of_fold(job);
-    return true;
+    return !sink->images || image_folder_plan(pool, sink->images, data, error);
 }
 
 static bool write_predictions(PredictJob *job, Error *error)
@@ -334,7 +347,7 @@ static bool write_predictions(PredictJob *job, Error *error)
         return false;
     if (given->cache && !folder_make(given->cache, error))
         return false;
-    bool has_file = sink->format != &sink_json;
+    bool has_file = sink->format != &sink_json && !sink->images;
     if (has_file && !atomic_file_open(&sink->file, given->output, job->naming, error))
         return false;
     if (!sink_begin(sink, error))
@@ -344,12 +357,30 @@ static bool write_predictions(PredictJob *job, Error *error)
     return sink_end(sink, error);
 }
 
+/* A name with no ending has always been that of a CSV file, but a folder may have been meant. */
+static void suggest_folder(const PredictJob *job)
+{
+    const Network *network = job->ensemble.members[0].network;
+    const char *output = job->given->output;
+    if (!output || strchr(path_name(output), '.') || job->given->fetch.count)
+        return;
+    ImageForm form =
+        image_form_of_output(&network->model, &network->objective, network->decoding, 0);
+    if (image_form_applies(&form) && path_is_regular(output))
+        notice_note(&job->call->notices,
+                    "%s is a CSV file; for a folder of PNG images, end its name with a slash",
+                    output);
+}
+
 static void explain(const PredictJob *job)
 {
     const Network *network = job->ensemble.members[0].network;
     Notices *notices = &job->call->notices;
-    if (!job->given->fetch.count)
+    if (job->sink.images)
+        image_folder_explain(job->sink.images, notices, job->call->result);
+    else if (!job->given->fetch.count)
         units_explain(&network->objective, network->decoding, "predictions", notices);
+    suggest_folder(job);
     if (job->non_finite.count)
         notice_warn(notices,
                     "the outputs for %zu of the %zu samples are not finite, first for sample %zu; "

@@ -8,6 +8,7 @@
 #include "data/sources/feed_window.h"
 #include "data/sources/image_log.h"
 #include "data/sources/inherit.h"
+#include "data/sources/pixel_survey.h"
 
 #define MAX_ROWS ((size_t)UINT32_MAX)
 
@@ -102,7 +103,7 @@ static bool count_rows(SampleStore *store, const DataRequest *data, Error *error
     return true;
 }
 
-/* Predictions need the names. Reports can do without, where they would make a stream grow. */
+/* Predictions need the names. Reports look up a few, where all would make a stream grow. */
 static bool name_samples(SampleStore *store, Error *error)
 {
     bool needed = !store->streams || !store->feeds[store->feed_count - 1].port.is_target;
@@ -168,6 +169,7 @@ static void record_training(SampleStore *store, const PortFeed *feeds, const Dat
 {
     for (size_t i = 0; i < data->port_count; i++) {
         PortDecoding entry = feed_decoding(&feeds[i]);
+        entry.pixels = pixel_survey(&store->pool, &feeds[i]);
         decoding_add(data->decoding, &entry);
         const char *changes = feed_inherited_changes(&store->pool, &feeds[i]);
         if (*changes)

@@ -1,7 +1,5 @@
 #include "data/sources/feed_image.h"
 
-#include "formats/image/image.h"
-
 static const size_t channels_of_mode[] = {
     [COLOR_MODE_AUTO] = 0, [COLOR_MODE_GRAYSCALE] = 1, [COLOR_MODE_RGB] = 3, [COLOR_MODE_RGBA] = 4};
 
@@ -107,6 +105,15 @@ bool feed_image_convert(const PortFeed *feed, Bytes stored, MemoryPool *scratch,
         return true;
     error_prepend(error, "%s: ", path);
     return false;
+}
+
+bool feed_image_decode(const PortFeed *feed, Bytes stored, MemoryPool *scratch, Image *image,
+                       Error *error)
+{
+    Bytes encoded = stored;
+    if (feed->content == CONTENT_IMAGE_PATH && !image_read(scratch, stored.data, &encoded, error))
+        return false;
+    return image_decode(scratch, encoded, image_request(feed), image, error);
 }
 
 void feed_image_explain(unsigned changes, Error *error)

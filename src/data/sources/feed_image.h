@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/sources/feed.h"
+#include "formats/image/image.h"
 
 /* Refuses options that do not fit the port, and sets `is_bytes`. */
 bool feed_image_prepare(PortFeed *feed, Error *error);
@@ -13,3 +14,7 @@ bool feed_image_convert(const PortFeed *feed, Bytes stored, MemoryPool *scratch,
 
 /* After a value was refused: appends where it came from, if the picture does not show it. */
 void feed_image_explain(unsigned changes, Error *error);
+
+/* The image that feed_image_convert begins with, before it is resized or checked. */
+bool feed_image_decode(const PortFeed *feed, Bytes stored, MemoryPool *scratch, Image *image,
+                       Error *error);

@@ -95,16 +95,11 @@ static size_t count_marks(const ImageLog *log, unsigned bit, size_t *first)
 /* The image's own file if it has one, or else the place of its record. */
 static const char *name_image(MemoryPool *pool, const PortFeed *feed, const RawRecord *record)
 {
-    const DataSource *source = feed->source;
-    size_t columns = source->feeds[source->feed_count - 1]->column + 1;
-    bool *wanted = pool_alloc(pool, columns, sizeof *wanted);
-    RawValue *values = pool_alloc(pool, columns, sizeof *values);
-    wanted[feed->column] = true;
+    RawValue value;
+    if (feed->content == CONTENT_IMAGE_PATH && source_pick_one(feed, record, pool, &value))
+        return pool_printf(pool, "%s: ", (const char *)value.bytes.data);
     Error place = {0};
-    if (feed->content == CONTENT_IMAGE_PATH &&
-        source->format->pick(source, record, wanted, pool, values, &place))
-        return pool_printf(pool, "%s: ", (const char *)values[feed->column].bytes.data);
-    source_locate_error(source, record, &place);
+    source_locate_error(feed->source, record, &place);
     return pool_text(pool, place.message);
 }
 

@@ -51,3 +51,18 @@ void source_locate_error(const DataSource *source, const RawRecord *record, Erro
     else
         error_prepend(error, "%s: row %zu (index %zu): ", source->path, row + 1, row);
 }
+
+bool source_pick_one(const PortFeed *feed, const RawRecord *record, MemoryPool *scratch,
+                     RawValue *value)
+{
+    const DataSource *source = feed->source;
+    size_t columns = source->feeds[source->feed_count - 1]->column + 1;
+    bool *wanted = pool_alloc(scratch, columns, sizeof *wanted);
+    RawValue *values = pool_alloc(scratch, columns, sizeof *values);
+    wanted[feed->column] = true;
+    Error ignored; /* it is reported, or the sample skipped, when the record is decoded */
+    if (!source->format->pick(source, record, wanted, scratch, values, &ignored))
+        return false;
+    *value = values[feed->column];
+    return true;
+}

@@ -116,3 +116,7 @@ bool source_cut(DataSource *source, const SourceSpec *options, Error *error);
 /* The format's `next` and `locate_error`, with their defaults and shared parts. */
 bool source_next(const DataSource *source, SourceCursor *cursor, RawRecord *record, Error *error);
 void source_locate_error(const DataSource *source, const RawRecord *record, Error *error);
+
+/* The value of one feed in a record of its source. False if the record is corrupt. */
+bool source_pick_one(const PortFeed *feed, const RawRecord *record, MemoryPool *scratch,
+                     RawValue *value);

@@ -37,6 +37,8 @@ typedef struct Image {
     size_t height, width, channels;
     bool is_deep; /* uint16_t rather than uint8_t */
     void *pixels;
+    bool is_bilevel;  /* its file has one bit of grey a pixel */
+    Bytes palette;    /* red, green and blue for each index, if the pixels are indices */
     unsigned changes; /* a set of ImageChange */
 } Image;
 
@@ -57,6 +59,9 @@ bool image_read(MemoryPool *pool, const char *path, Bytes *encoded, Error *error
 /* The pixels are in `pool`. */
 bool image_decode(MemoryPool *pool, Bytes encoded, ImageRequest request, Image *image,
                   Error *error);
+
+/* The file of an image with 1, 3 or 4 channels. Bilevel pixels must be 0 or 1. */
+Bytes image_encode_png(MemoryPool *pool, const Image *image);
 
 /* tf.image.resize, without antialiasing: bilinear, or else from the nearest pixel. */
 void image_resize(const Image *image, size_t height, size_t width, bool nearest, float *out);

@@ -111,6 +111,15 @@ static bool read_pixels(png_structp png, png_infop info, MemoryPool *pool, Image
     return true;
 }
 
+static Bytes copy_palette(png_structp png, png_infop info, MemoryPool *pool)
+{
+    png_colorp palette = NULL;
+    int count = 0;
+    png_get_PLTE(png, info, &palette, &count);
+    size_t size = (size_t)count * sizeof *palette;
+    return size ? (Bytes){pool_copy(pool, palette, size), size} : (Bytes){0};
+}
+
 static bool read_image(png_structp png, png_infop info, MemoryPool *pool, ImageRequest request,
                        Image *image, Error *error)
 {
@@ -123,7 +132,11 @@ static bool read_image(png_structp png, png_infop info, MemoryPool *pool, ImageR
     if (!image_check_size(image, error))
         return false;
     size_t channels = image_choose_channels(request, image);
+    image->is_bilevel =
+        png_get_color_type(png, info) == PNG_COLOR_TYPE_GRAY && png_get_bit_depth(png, info) == 1;
     ask_for_pixels(png, info, request.palette, channels, image);
+    if (image->changes & IMAGE_KEPT_INDICES)
+        image->palette = copy_palette(png, info, pool);
     if (!request.keeps_depth && is_deep_colour_with_gamma(png, info) && channels == CHANNELS_GREY) {
         png_set_strip_16(png);
         image->changes |= IMAGE_LOST_DEPTH;

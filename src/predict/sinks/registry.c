@@ -22,7 +22,8 @@ const SinkFormat *sink_format_of(const char *path, Error *error)
         if (strcasecmp(ending, formats[i].ending) == 0)
             return formats[i].format;
     error_set(error, STATUS_USAGE,
-              "%s: predictions are not written as %s; end the name in .csv, .npy or .safetensors",
+              "%s: predictions are not written as %s; end the name in .csv, .npy or .safetensors, "
+              "or in / for a folder of images",
               path, ending);
     return NULL;
 }

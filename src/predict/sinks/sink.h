@@ -9,6 +9,7 @@
 /* The results for one sample. */
 typedef struct SinkSample {
     size_t position; /* how many came before it */
+    uint32_t id;     /* see dataset_batch_ids */
     size_t row;      /* in its source, from 0 */
     size_t fold;
     const char *file;
@@ -29,7 +30,7 @@ typedef struct SinkFormat {
 } SinkFormat;
 
 /* CSV and .npy take the same memory for any number of samples, and .npy holds one layer. */
-extern const SinkFormat sink_csv, sink_npy, sink_safetensors, sink_json;
+extern const SinkFormat sink_csv, sink_npy, sink_safetensors, sink_json, sink_images;
 
 /* The caller sets the first group of members, and zeroes the rest. */
 struct Sink {
@@ -45,9 +46,10 @@ struct Sink {
     float threshold;          /* see sink_decide; NaN if none was given */
     const char *const *picks; /* of CSV's columns: see sink_columns_choose */
     size_t pick_count;
-    bool on_terminal; /* names are then made visible, and otherwise left as they are */
-    json_t *json;     /* the object that sink_json adds to */
-    AtomicFile file;  /* open, for the other formats */
+    bool on_terminal;           /* names are then made visible, and otherwise left as they are */
+    json_t *json;               /* the object that sink_json adds to */
+    struct ImageFolder *images; /* for sink_images */
+    AtomicFile file;            /* open, for the other formats */
 
     Text text;             /* not written yet */
     float **probabilities; /* by layer: see sink_decide */

@@ -50,8 +50,10 @@ static json_t *point_to_json(OperatingPoint point)
 
 json_t *assessment_to_json(const Assessment *assessment)
 {
-    static const char *const kinds[] = {
-        [OUTPUT_CLASSES] = "classes", [OUTPUT_LABELS] = "labels", [OUTPUT_VALUES] = "values"};
+    static const char *const kinds[] = {[OUTPUT_CLASSES] = "classes",
+                                        [OUTPUT_LABELS] = "labels",
+                                        [OUTPUT_VALUES] = "values",
+                                        [OUTPUT_PIXELS] = "pixels"};
     json_t *json = json_object();
     json_object_set_new(json, "kind", json_text(kinds[assessment->kind]));
     json_object_set_new(json, "samples", json_integer((json_int_t)assessment->samples));

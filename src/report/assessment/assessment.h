@@ -7,12 +7,14 @@
 
 #include "report/assessment/ranking.h"
 #include "report/classification/classification.h"
+#include "report/pictures/strips.h"
 
 typedef enum OutputKind {
     OUTPUT_OTHER,   /* nothing that a report covers */
     OUTPUT_CLASSES, /* one class a sample */
     OUTPUT_LABELS,  /* any number of labels a sample */
     OUTPUT_VALUES,  /* regression */
+    OUTPUT_PIXELS,  /* an image that is none of those: too large, a mask or a map of classes */
 } OutputKind;
 
 enum { ASSESSMENT_WORST = CLASSIFICATION_WORST };
@@ -46,6 +48,7 @@ typedef struct Assessment {
     Sheet curve;
     Scatter *scatters;
     size_t scatter_count;
+    Strips first_strips, worst_strips; /* of an image, whatever its kind */
 
     Sheet importance;             /* of the table's columns, the greatest first */
     const char *importance_score; /* whose rise it is */

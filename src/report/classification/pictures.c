@@ -4,7 +4,7 @@
 #include "report/classification/report.h"
 
 enum { MARGIN = 12, TILE_SIDE = 140, BAR_LENGTH = 240 }; /* in pixels */
-enum { MAX_LABEL = 14, LABEL_TAIL = 4 };                 /* in letters */
+enum { MAX_LABEL = 14, MAX_PATH = 24, LABEL_TAIL = 4 };  /* in letters */
 enum { TILE_COLUMNS = 6 };
 
 /* The class's name cut to length, or its number if the font cannot spell it. */
@@ -169,14 +169,16 @@ ValueRange mistakes_range(const Classification *classification)
 
 typedef struct Caption {
     ShortText truth, predicted;
+    const char *file; /* "" if there is none */
 } Caption;
 
-static Caption caption_of(const Classification *all, const Mistake *mistake)
+static Caption caption_of(MemoryPool *pool, const Classification *all, const Mistake *mistake)
 {
     return (Caption){.truth = short_printf("true %s", label(all, mistake->truth).text),
                      .predicted =
                          short_printf("said %s %.0f%%", label(all, mistake->predicted).text,
-                                      100 * mistake->predicted_probability)};
+                                      100 * mistake->predicted_probability),
+                     .file = mistake->file ? picture_fit_path(pool, mistake->file, MAX_PATH) : ""};
 }
 
 Picture mistakes_picture(MemoryPool *pool, const Classification *classification)
@@ -190,16 +192,18 @@ Picture mistakes_picture(MemoryPool *pool, const Classification *classification)
         if (!mistake->pixels)
             continue;
         tiles[count] = gallery_sample(pool, mistake->pixels, all->image, range, TILE_SIDE);
-        captions[count] = caption_of(all, mistake);
+        captions[count] = caption_of(pool, all, mistake);
         across = size_max(across, tiles[count].width);
         across = size_max(across, width_of(captions[count].truth.text));
         across = size_max(across, width_of(captions[count].predicted.text));
+        across = size_max(across, width_of(captions[count].file));
         count++;
     }
     if (!count)
         return (Picture){0};
     across += MARGIN;
-    size_t down = tiles[0].height + 2 * (LETTER_HEIGHT + 2) + MARGIN;
+    size_t line = LETTER_HEIGHT + 2, lines = all->worst[0].file ? 3 : 2;
+    size_t down = tiles[0].height + lines * line + MARGIN;
     size_t columns = size_min(count, TILE_COLUMNS);
     Picture picture =
         picture_new(pool, MARGIN + columns * across, MARGIN + divide_up(count, columns) * down);
@@ -208,7 +212,8 @@ Picture mistakes_picture(MemoryPool *pool, const Classification *classification)
         picture_paste(picture, x, y, tiles[i]);
         y += tiles[i].height + 2;
         picture_write(picture, x, y, captions[i].truth.text, COLOR_INK);
-        picture_write(picture, x, y + LETTER_HEIGHT + 2, captions[i].predicted.text, COLOR_RED);
+        picture_write(picture, x, y + line, captions[i].predicted.text, COLOR_RED);
+        picture_write(picture, x, y + 2 * line, captions[i].file, COLOR_BLUE);
     }
     return picture;
 }

@@ -79,7 +79,7 @@ static void add_importance(MemoryPool *pool, Text *html, const Assessment *asses
 
 static void add_worst(Text *html, const Assessment *assessment)
 {
-    if (!sheet_rows(&assessment->worst))
+    if (!sheet_rows(&assessment->worst) || assessment->kind == OUTPUT_PIXELS)
         return;
     const Classification *classification = assessment->classification;
     if (!classification) {
@@ -108,6 +108,8 @@ void report_add_assessment(Text *html, const Assessment *assessment, const char 
                 pool_printf(&pool, "which is %s; on %s %s", assessment->guess,
                             format_count(assessment->samples).text, samples));
     add_scores(html, &assessment->scores);
+    report_add_strips(html, "Predictions", &assessment->first_strips);
+    report_add_strips(html, "Worst predictions", &assessment->worst_strips);
     if (sheet_rows(&assessment->parts)) {
         add_heading(html, assessment->kind == OUTPUT_LABELS ? "Each label" : "Each target", "");
         add_sheet(html, &assessment->parts);

@@ -56,21 +56,6 @@ static void add_matrix(Text *html, const Classification *all, const size_t *clas
     text_add(html, "</tr></tbody></table></div>\n");
 }
 
-/* Every three bytes become four digits of six bits; '=' stands for those that are missing. */
-static void add_base64(Text *html, Bytes content)
-{
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    const uint8_t *bytes = content.data;
-    for (size_t at = 0; at < content.size; at += 3) {
-        size_t count = size_min(content.size - at, 3);
-        uint32_t bits = 0;
-        for (size_t i = 0; i < count; i++)
-            bits |= (uint32_t)bytes[at + i] << (16 - 8 * i);
-        for (size_t i = 0; i < 4; i++)
-            text_write(html, i <= count ? &digits[bits >> (18 - 6 * i) & 63] : "=", 1);
-    }
-}
-
 static void add_mistake(Text *html, const Classification *all, const Mistake *mistake,
                         ValueRange range)
 {
@@ -78,17 +63,20 @@ static void add_mistake(Text *html, const Classification *all, const Mistake *mi
     if (mistake->pixels) {
         MemoryPool pool = {0};
         Picture picture = gallery_sample(&pool, mistake->pixels, all->image, range, IMAGE_SIDE);
-        text_printf(html, "<img alt='sample %zu' src='data:image/png;base64,", mistake->index);
-        add_base64(html, picture_encode(&pool, picture));
-        text_add(html, "'>");
+        report_add_picture(html, picture, mistake->index);
         pool_free(&pool);
     }
     text_add(html, "<figcaption>true ");
     html_add_element(html, "b", all->names[mistake->truth]);
     text_add(html, "<br><span class='said'>said ");
     html_add_element(html, "b", all->names[mistake->predicted]);
-    text_printf(html, " %.1f%%</span><br><small>sample %zu</small></figcaption></figure>\n",
+    text_printf(html, " %.1f%%</span><br><small>sample %zu</small>",
                 100 * mistake->predicted_probability, mistake->index);
+    if (mistake->file) {
+        text_add(html, "<br>");
+        html_add_element(html, "small", picture_path_end(mistake->file));
+    }
+    text_add(html, "</figcaption></figure>\n");
 }
 
 void report_add_confusion(Text *html, const Classification *all, const char *samples)

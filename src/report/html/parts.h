@@ -31,3 +31,9 @@ void report_add_thresholds(Text *html, const Assessment *assessment);
 
 /* A row of three plots of a regression. */
 void report_add_scatter(Text *html, const Scatter *scatter);
+
+/* A section of strips, if there are any. `heading` is not escaped. */
+void report_add_strips(Text *html, const char *heading, const Strips *strips);
+
+/* An <img> of a sample, which holds the picture itself. */
+void report_add_picture(Text *html, Picture picture, size_t sample);

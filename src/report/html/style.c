@@ -57,6 +57,8 @@ static const char *const style[] = {
     ".dense td,.dense th{min-width:26px;padding:3px;font-size:11px}",
     ".upward span{writing-mode:vertical-rl;rotate:180deg}",
     ".mistakes{display:grid;gap:16px;grid-template-columns:repeat(auto-fill,minmax(118px,1fr))}",
+    ".strips{display:grid;gap:16px 28px;"
+    "grid-template-columns:repeat(auto-fill,minmax(min(440px,100%),1fr))}",
     "figure{margin:0;font-size:13px}.said{color:var(--bad)}",
     "img{display:block;width:100%;margin-bottom:5px;border-radius:6px;image-rendering:pixelated}",
 };

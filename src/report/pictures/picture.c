@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <png.h>
+#include <string.h>
 
 #include "report/pictures/font.h"
 
@@ -77,6 +78,23 @@ void picture_write(Picture picture, size_t x, size_t y, const char *text, Color 
 void picture_write_upward(Picture picture, size_t x, size_t y, const char *text, Color color)
 {
     write_text(picture, x, y, text, color, true);
+}
+
+const char *picture_path_end(const char *path)
+{
+    const char *start = path_name(path);
+    if (start > path)
+        start--;
+    while (start > path && start[-1] != '/')
+        start--;
+    return start;
+}
+
+const char *picture_fit_path(MemoryPool *pool, const char *path, size_t letters)
+{
+    const char *end = picture_path_end(path);
+    size_t length = strlen(end);
+    return length <= letters ? end : pool_printf(pool, "~%s", end + length - (letters - 1));
 }
 
 Bytes picture_encode(MemoryPool *pool, Picture picture)

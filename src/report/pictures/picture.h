@@ -43,5 +43,11 @@ enum { LETTER_WIDTH = 12, LETTER_HEIGHT = 18 };
 void picture_write(Picture picture, size_t x, size_t y, const char *text, Color color);
 void picture_write_upward(Picture picture, size_t x, size_t y, const char *text, Color color);
 
+/* The end of a path, from its last folder on, which may be a class. Points into `path`. */
+const char *picture_path_end(const char *path);
+
+/* The same, or as much of its end as fits in so many letters, of which there are at least two. */
+const char *picture_fit_path(MemoryPool *pool, const char *path, size_t letters);
+
 /* The PNG file of a picture that is not empty. */
 Bytes picture_encode(MemoryPool *pool, Picture picture);

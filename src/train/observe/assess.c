@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "train/observe/classify.h"
+#include "train/observe/image_review.h"
 #include "train/observe/importance.h"
 #include "train/observe/source_columns.h"
 #include "train/observe/worst_rows.h"
@@ -15,6 +16,8 @@ typedef struct Assessor {
     Random random;
     double log_loss; /* the sum over the classified samples */
     Importance *importance;
+    ImageReview *images; /* null unless the output is one */
+    size_t visited;
 } Assessor;
 
 bool assess_applies(const Network *network, size_t output)
@@ -33,6 +36,8 @@ size_t assess_outputs(const Network *network)
 /* Of two classes only the second is held, and of more none, since their counts tell all. */
 static size_t held_width(const Network *network, size_t output)
 {
+    if (output_kind(network, output) == OUTPUT_PIXELS)
+        return 0;
     size_t classes = classes_count(&network->model, &network->objective, output);
     if (classes)
         return classes == 2 ? 1 : 0;
@@ -53,6 +58,7 @@ size_t assess_bytes(const Network *network, size_t samples, AssessLimits limits)
         size_t width = held_width(network, i);
         size_t row = 2 * width * sizeof(float) + sizeof(uint32_t) + RANKING_BYTES_A_ROW;
         size_t held = held_rows(width, samples, limits) * row + width * BYTES_A_NAME;
+        held = size_add(held, image_review_bytes(network, i));
         size_t pass = classify_applies(network, i) ? classify_bytes(network, samples)
                                                    : output_reader_bytes(network, i, samples);
         most = size_max(most, size_add(pass, held + importance_bytes(network, i, samples)));
@@ -112,6 +118,9 @@ static void hold(Outcomes *outcomes, const OutputReader *reader, uint32_t id)
 static void add_sample(void *context, const OutputReader *reader, PassedSample sample)
 {
     Assessor *assessor = context;
+    assessor->visited++;
+    if (assessor->images)
+        image_review_add(assessor->images, reader, sample);
     if (reader->kind == OUTPUT_CLASSES) {
         classify_sample(assessor->result->classification, reader, sample);
         assessor->log_loss += output_reader_error(reader);
@@ -127,19 +136,24 @@ static void summarize(const Assessor *assessor, const Dataset *data, size_t pass
 {
     Assessment *result = assessor->result;
     Classification *classification = result->classification;
-    result->samples = classification ? classification->samples : assessor->outcomes.rows;
-    result->is_drawn = (classification ? passed : assessor->capacity) < dataset_count(data);
+    bool counts_all = classification || result->kind == OUTPUT_PIXELS;
+    result->samples = counts_all ? assessor->visited : assessor->outcomes.rows;
+    result->is_drawn = (counts_all ? passed : assessor->capacity) < dataset_count(data);
     if (!result->samples)
         return;
     if (classification) {
         assess_classes(result, assessor->log_loss / (double)result->samples, &assessor->outcomes);
         classify_name_mistakes(classification, data);
+    } else if (result->kind == OUTPUT_PIXELS) {
+        assess_pixels(result, image_review_tally(assessor->images));
     } else if (result->kind == OUTPUT_LABELS) {
         assess_labels(result, &assessor->outcomes);
     } else {
         assess_values(result, &assessor->outcomes);
     }
     worst_rows_describe(result, data);
+    if (assessor->images)
+        image_review_name(assessor->images, data);
 }
 
 static bool assess_in(MemoryPool *pool, const Network *network, size_t output, Dataset *data,
@@ -157,8 +171,11 @@ static bool assess_in(MemoryPool *pool, const Network *network, size_t output, D
     Assessor assessor = {
         .result = result,
         .random = {.key = random_key(0, "outcomes")},
-        .importance = importance_new(pool, network, output, samples, limits.runs),
+        .images =
+            image_review_new(&result->pool, &reader, &result->first_strips, &result->worst_strips),
     };
+    if (result->kind != OUTPUT_PIXELS)
+        assessor.importance = importance_new(pool, network, output, samples, limits.runs);
     if (!make_room(pool, &assessor, &reader, samples, limits, error))
         return false;
     if (!output_pass(&reader, data, limits.samples, add_sample, &assessor, error))

@@ -47,12 +47,13 @@ void classify_sample(void *classification, const OutputReader *reader, PassedSam
 
 void classify_name_mistakes(Classification *result, const Dataset *data)
 {
+    uint32_t ids[CLASSIFICATION_WORST] = {0};
+    for (size_t i = 0; i < result->worst_count; i++)
+        ids[i] = (uint32_t)result->worst[i].index;
+    const char **files = dataset_sample_files(&result->pool, data, ids, result->worst_count);
     for (size_t i = 0; i < result->worst_count; i++) {
-        Mistake *mistake = &result->worst[i];
-        uint32_t id = (uint32_t)mistake->index;
-        const char *file = dataset_sample_name(data, id);
-        mistake->file = file ? pool_text(&result->pool, file) : NULL;
-        mistake->index = dataset_source_row(data, id);
+        result->worst[i].file = files ? files[i] : NULL;
+        result->worst[i].index = dataset_source_row(data, ids[i]);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "report/graphs/describe.h"
 #include "report/summaries.h"
 #include "train/observe/classify.h"
+#include "train/observe/image_summaries.h"
 #include "train/observe/probe.h"
 #include "train/observe/profile.h"
 #include "train/observe/result_names.h"
@@ -205,9 +206,12 @@ static void log_classification(const Classification *all, Topics due, const char
     if (due & TOPIC(CONFUSION_MATRIX))
         events_picture(point.events, pool_printf(&pool, "confusion_matrix%s", suffix), point.step,
                        confusion_picture(&pool, all));
-    if (due & TOPIC(WORST_MISTAKES))
+    if (due & TOPIC(WORST_MISTAKES)) {
         events_picture(point.events, pool_printf(&pool, "worst_mistakes%s", suffix), point.step,
                        mistakes_picture(&pool, all));
+        events_mistake_files(point.events, pool_printf(&pool, "worst_mistakes_files%s", suffix),
+                             point.step, all);
+    }
     if (due & TOPIC(PR_CURVES))
         events_pr_curves(point.events, pool_printf(&pool, "pr_curves%s", suffix), point.step, all);
     pool_free(&pool);
@@ -319,4 +323,17 @@ bool observer_after_epoch(Observer *observer, Error *error)
         return true;
     LogChannel *channel = &observer->channels[0];
     return log_due(observer, channel, point_of(channel, observer->trainer->state.epoch), error);
+}
+
+bool observer_after_callbacks(const Observer *observer, Error *error)
+{
+    const Trainer *trainer = observer->trainer;
+    const RunWriter *writer = &trainer->run_writer;
+    size_t epoch = trainer->state.epoch, epochs = (size_t)trainer->spec.fit.epochs;
+    bool due = trainer->state.stopped || image_summaries_due(epoch + 1, epochs);
+    if (!due || !ranks_lead(trainer))
+        return true;
+    Dataset *data = trainer->validation ? trainer->validation : trainer->train;
+    Events *events = trainer->validation ? writer->validation : writer->train;
+    return image_summaries_log(&trainer->network, data, events, (int64_t)epoch, error);
 }

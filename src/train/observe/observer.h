@@ -19,3 +19,6 @@ bool observer_after_step(Observer *observer, Error *error);
 
 /* Before run_writer_epoch, which flushes what this adds. */
 bool observer_after_epoch(Observer *observer, Error *error);
+
+/* Once the epoch's callbacks have run, and it is known whether it was the last. */
+bool observer_after_callbacks(const Observer *observer, Error *error);

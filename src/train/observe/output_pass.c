@@ -13,7 +13,7 @@ static size_t target_column(const Network *network, size_t output)
     return network->model.input_count + output;
 }
 
-OutputKind output_kind(const Network *network, size_t output)
+static OutputKind kind_of_numbers(const Network *network, size_t output)
 {
     if (network->model.outputs[output]->masked) /* a report would take its padding for data */
         return OUTPUT_OTHER;
@@ -27,6 +27,24 @@ OutputKind output_kind(const Network *network, size_t output)
     if (target->kind == PORT_BINARY && width == shape_last(shape))
         return OUTPUT_LABELS;
     return target->kind == PORT_VALUES ? OUTPUT_VALUES : OUTPUT_OTHER;
+}
+
+ImageForm output_image_form(const Network *network, size_t output)
+{
+    return image_form_of_output(&network->model, &network->objective, network->decoding, output);
+}
+
+bool output_is_image(const Network *network, size_t output)
+{
+    ImageForm form = output_image_form(network, output);
+    return image_form_applies(&form);
+}
+
+OutputKind output_kind(const Network *network, size_t output)
+{
+    OutputKind kind = kind_of_numbers(network, output);
+    bool is_pixels = kind == OUTPUT_OTHER || kind == OUTPUT_LABELS;
+    return is_pixels && output_is_image(network, output) ? OUTPUT_PIXELS : kind;
 }
 
 static ProgramRequest request_for(const Network *network, size_t output, size_t samples)
@@ -52,11 +70,14 @@ bool output_reader_open(OutputReader *reader, MemoryPool *pool, const Network *n
     Classes classes =
         classes_of_output(pool, model, &network->objective, network->decoding, output);
     size_t width = classes.count ? classes.count : shape_size(model->outputs[output]->shape);
+    OutputKind kind = output_kind(network, output);
+    if (kind == OUTPUT_PIXELS)
+        width = 0;
     ProgramRequest request = request_for(network, output, samples);
     *reader = (OutputReader){
         .network = network,
         .output = output,
-        .kind = output_kind(network, output),
+        .kind = kind,
         .target = target,
         .program = program_new(pool, model, NULL, &network->engine, request, error),
         .classes = classes,
@@ -95,6 +116,9 @@ bool output_reader_read(OutputReader *reader, const Batch *batch, size_t sample)
 {
     const float *output = value_sample(reader->program->fetched[0], sample);
     size_t column = target_column(reader->network, reader->output);
+    if (reader->kind == OUTPUT_PIXELS)
+        return row_is_finite(output,
+                             shape_size(reader->network->model.outputs[reader->output]->shape));
     if (reader->kind == OUTPUT_CLASSES) {
         reader->truth = true_class(batch, column, sample, reader->target->kind);
         return classes_decide(&reader->classes, output, reader->predicted) != CLASS_NONE;
@@ -123,18 +147,19 @@ double output_reader_error(const OutputReader *reader)
     return measure(reader->predicted, reader->actual, reader->width);
 }
 
-bool output_pass(OutputReader *reader, Dataset *data, size_t limit, OutputVisitor *visit,
-                 void *context, Error *error)
+static bool run_pass(OutputReader *reader, Dataset *data, size_t limit, bool shuffle,
+                     OutputVisitor *visit, void *context, Error *error)
 {
+    bool is_whole = limit >= dataset_count(data);
     size_t remaining = size_min(limit, dataset_count(data));
     DataPass pass = {
         .batch_size = reader->program->graph.batch_size,
-        .shuffle = limit < dataset_count(data),
+        .shuffle = shuffle,
     };
     if (!dataset_begin(data, pass, error))
         return false;
     /* A whole pass goes on to its end, where a stream makes its last checks. */
-    while (remaining || !pass.shuffle) {
+    while (remaining || is_whole) {
         Batch batch;
         if (!dataset_next(data, &batch, error))
             return false;
@@ -150,4 +175,16 @@ bool output_pass(OutputReader *reader, Dataset *data, size_t limit, OutputVisito
         }
     }
     return true;
+}
+
+bool output_pass(OutputReader *reader, Dataset *data, size_t limit, OutputVisitor *visit,
+                 void *context, Error *error)
+{
+    return run_pass(reader, data, limit, limit < dataset_count(data), visit, context, error);
+}
+
+bool output_pass_first(OutputReader *reader, Dataset *data, size_t count, OutputVisitor *visit,
+                       void *context, Error *error)
+{
+    return run_pass(reader, data, count, false, visit, context, error);
 }

@@ -3,11 +3,16 @@
 
 #include "data/data.h"
 #include "features/classes.h"
+#include "features/image_form.h"
 #include "features/units.h"
 #include "report/assessment/assessment.h"
 #include "runtime/network.h"
 
 OutputKind output_kind(const Network *network, size_t output);
+
+/* An image of few enough numbers is of the kind OUTPUT_VALUES. */
+ImageForm output_image_form(const Network *network, size_t output);
+bool output_is_image(const Network *network, size_t output);
 
 typedef struct OutputReader {
     const Network *network;
@@ -17,7 +22,7 @@ typedef struct OutputReader {
     const Program *program; /* fetches the output */
     Classes classes;
     Units units;
-    size_t width; /* the numbers, labels or classes */
+    size_t width; /* the numbers, labels or classes; 0 for pixels, which it does not read */
     /* Of the latest sample that was read. */
     float *predicted; /* [width]: numbers in the file's units, or probabilities */
     float *actual;    /* [width]: likewise, or 0 and 1; not for classes */
@@ -52,3 +57,7 @@ typedef void OutputVisitor(void *context, const OutputReader *reader, PassedSamp
 /* Visits the samples whose output is finite. Of more than `limit` it takes so many, shuffled. */
 bool output_pass(OutputReader *reader, Dataset *data, size_t limit, OutputVisitor *visit,
                  void *context, Error *error);
+
+/* The same for the first `count` samples. */
+bool output_pass_first(OutputReader *reader, Dataset *data, size_t count, OutputVisitor *visit,
+                       void *context, Error *error);

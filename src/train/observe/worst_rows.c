@@ -59,6 +59,22 @@ static void add_cells(MemoryPool *pool, Assessment *assessment, const Dataset *d
     assessment->shows_rows = true;
 }
 
+static void add_files(MemoryPool *pool, Assessment *assessment, const Dataset *data)
+{
+    size_t count = sheet_rows(&assessment->worst);
+    const char **paths = dataset_sample_files(pool, data, assessment->worst_ids, count);
+    if (!count || !paths)
+        return;
+    const char *heading = "file";
+    for (size_t i = 0; i < assessment->worst.width; i++)
+        if (text_equal(assessment->worst.headings[i], heading))
+            heading = "file.1"; /* the table has such a column of its own */
+    Sheet files = SHEET_NEW(pool, heading);
+    for (size_t i = 0; i < count; i++)
+        sheet_add_text(&files, paths[i]);
+    assessment->worst = sheet_join(&assessment->worst, &files);
+}
+
 void worst_rows_describe(Assessment *assessment, const Dataset *data)
 {
     Sheet *worst = &assessment->worst;
@@ -72,5 +88,6 @@ void worst_rows_describe(Assessment *assessment, const Dataset *data)
         add_cells(&pool, assessment, data, &table);
         table_reader_close(&table);
     }
+    add_files(&pool, assessment, data);
     pool_free(&pool);
 }

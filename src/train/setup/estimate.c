@@ -2,6 +2,7 @@
 
 #include "train/callbacks/callback_list.h"
 #include "train/observe/classify.h"
+#include "train/observe/image_summaries.h"
 #include "train/observe/probe.h"
 #include "train/optimizers/optimizer.h"
 #include "train/ranks.h"
@@ -57,7 +58,7 @@ static size_t log_bytes(const Trainer *trainer, size_t batch_size, size_t sample
     size_t classifying = assess_bytes(&trainer->network, samples, REPORT_LIMITS);
     if (!logs_classes(trainer))
         classifying = size_sub(classifying, last_checkpoint_bytes(trainer));
-    return size_add(classifying,
+    return size_add(size_max(classifying, image_summaries_bytes(&trainer->network)),
                     probe_scratch_bytes(&trainer->network, trainer->collections, batch_size));
 }
 
