@@ -56,16 +56,18 @@ static void note_hazards(const Graph *graph, const Node *node, Hazards *hazards)
     }
 }
 
-/* By Value.id: whether it is made from weights alone, as a transposed kernel is, or the factors of
- * a frozen batch norm. */
+/* By Value.id: whether it is made from the weights alone, as the step finds them, as a transposed
+ * kernel is, or the factors of a frozen batch norm. */
 static const bool *find_prepared(const Graph *graph)
 {
     bool *prepared = pool_alloc(graph->pool, graph->value_count, sizeof *prepared);
+    for (size_t id = 0; id < graph->value_count; id++)
+        prepared[id] = graph->values[id]->weight != NULL; /* until a node writes it */
     for (size_t n = 0; n < graph->node_count; n++) {
         const Node *node = graph->nodes[n];
         bool from_weights = node->split == BY_FEATURES && node->in_count > 0;
         for (size_t i = 0; i < node->in_count; i++)
-            from_weights &= !node->in[i] || node->in[i]->weight || prepared[node->in[i]->id];
+            from_weights &= !node->in[i] || prepared[node->in[i]->id];
         for (size_t i = 0; i < node->out_count; i++)
             from_weights &= !node->out[i] || node->out[i]->storage == STORAGE_ONCE;
         for (size_t i = 0; i < node->out_count; i++)
