@@ -14,6 +14,10 @@ enum {
     MAX_TILED_UPDATE_BATCH = 128,
     /* Multiplications in a gemm that take as long as storing one float and reading it back. */
     MULTIPLIES_PER_STORE = 12,
+    /* A copied float must take part in at least so many multiplications. A kernel's is slower to
+     * copy, since it comes from farther away. */
+    MULTIPLIES_PER_PACKED = 100,
+    MIN_TRANSPOSING_BATCH = 256,
     /* Shorter runs leave vectors too empty, and smaller windows leave too few zeros. */
     MIN_SPARSE_RUN = 2 * PANEL,
     MIN_SPARSE_WINDOW = 4,
@@ -93,6 +97,17 @@ bool cost_favors_partial_gradients(const Graph *graph, const Layout *kernel)
 bool cost_favors_tiled_update(const Graph *graph)
 {
     return graph->batch_size <= MAX_TILED_UPDATE_BATCH;
+}
+
+bool cost_favors_packed_kernel_gradient(const Layout *kernel, size_t rows)
+{
+    size_t copied = size_mul(kernel->rows + kernel->columns, MULTIPLIES_PER_PACKED);
+    return rows >= MULTIPLIES_PER_PACKED && size_mul(kernel->rows, kernel->columns) >= copied;
+}
+
+bool cost_favors_transposed_kernel(const Graph *graph)
+{
+    return graph->batch_size >= MIN_TRANSPOSING_BATCH;
 }
 
 bool cost_favors_gram_norm(const Graph *graph, const Layout *kernel)

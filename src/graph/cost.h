@@ -28,6 +28,11 @@ bool cost_favors_partial_gradients(const Graph *graph, const Layout *kernel);
 /* Whether to update a Dense kernel from tiles of its gradient rather than store the gradient. */
 bool cost_favors_tiled_update(const Graph *graph);
 
+/* Whether to copy the operands of dW = x' dy, over so many rows, into better layouts; and whether
+ * dx = dy W', split by features, repays a transposed copy of W. */
+bool cost_favors_packed_kernel_gradient(const Layout *kernel, size_t rows);
+bool cost_favors_transposed_kernel(const Graph *graph);
+
 /* Whether two Gram matrices give that gradient's norm sooner than a pass over it would. */
 bool cost_favors_gram_norm(const Graph *graph, const Layout *kernel);
 

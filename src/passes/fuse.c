@@ -19,8 +19,11 @@
     X(fuse_winograd_backward_weights) \
     X(fuse_bn_dense_gradient) \
     X(fuse_matmul_partial_gradients) \
+    X(fuse_embedding_update) \
     X(fuse_matmul_update) \
     X(fuse_bn_sparse_input) \
+    X(fuse_packed_backward_weights) \
+    X(fuse_packed_backward_data) \
     X(fuse_bn_bias_gradient) \
     X(fuse_bn_statistics) \
     X(fuse_bn_gradient_sums) \

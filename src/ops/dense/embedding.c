@@ -29,34 +29,37 @@ static size_t run_length(const float *indices, size_t count)
     return run;
 }
 
-/* Each shard sees the whole batch and owns some rows of the table, so none needs a copy of it. A
- * run of one index, such as padding, is summed by itself first, or its row's sum would drift. */
+/* A run, such as padding, is summed by itself first, or its row's sum would drift. */
+void embedding_add_run(const Kernels *kernels, Matrix sum, Matrix dy, Matrix indices, size_t sample,
+                       size_t step)
+{
+    size_t run = run_length(matrix_row(indices, sample) + step, indices.columns - step);
+    Matrix terms = matrix_dense(matrix_row(dy, sample) + step * sum.columns, run, sum.columns);
+    if (run == 1)
+        kernels->add(sum, sum, terms);
+    else
+        kernels->column_sums(sum.data, (CenteredMatrix){.block = terms}, (CenteredMatrix){0}, 1,
+                             true);
+}
+
+/* Each shard sees the whole batch and owns some rows of the table, so none needs a copy of it. */
 static void backward_table(const Task *task)
 {
     Matrix dy = task_flat_in(task, BACKWARD_DY), indices = task_flat_in(task, BACKWARD_SAVED);
     Matrix table = task_out(task, OP_OUTPUT);
-    size_t width = table.columns;
     Span own = span_share(table.rows, 1, task->shard, task->shards);
-    memset(matrix_row(table, own.first), 0, own.count * width * sizeof *table.data);
+    memset(matrix_row(table, own.first), 0, own.count * table.columns * sizeof *table.data);
     for (size_t i = 0; i < indices.rows; i++) {
         const float *sample = matrix_row(indices, i);
-        for (size_t j = 0, run; j < indices.columns; j += run) {
+        for (size_t j = 0; j < indices.columns; j += run_length(sample + j, indices.columns - j)) {
             size_t index = (size_t)sample[j];
-            run = run_length(sample + j, indices.columns - j);
-            if (index < own.first || index >= own.first + own.count)
-                continue;
-            Matrix sum = matrix_rows(table, index, 1);
-            CenteredMatrix terms = {.block =
-                                        matrix_dense(matrix_row(dy, i) + j * width, run, width)};
-            if (run == 1)
-                task->kernels->add(sum, sum, terms.block);
-            else
-                task->kernels->column_sums(sum.data, terms, (CenteredMatrix){0}, 1, true);
+            if (index >= own.first && index < span_end(own))
+                embedding_add_run(task->kernels, matrix_rows(table, index, 1), dy, indices, i, j);
         }
     }
 }
 
-static const Op op_embedding_backward = {
+const Op op_embedding_backward = {
     .name = "embedding_gradient",
     .run = backward_table,
     .inputs = {[BACKWARD_DY] = REQUIRED(WHOLE), [BACKWARD_SAVED] = REQUIRED(WHOLE)},

@@ -9,3 +9,11 @@ Value *emit_embedding(Graph *graph, Value *indices, Value *table);
 
 /* A batch of indices that count 0, 1, 2, ... along the last axis of `shape`. */
 Value *emit_positions(Graph *graph, Shape shape);
+
+/* For fusions: the op that makes the table's gradient from dy and the indices. */
+extern const Op op_embedding_backward;
+
+/* Adds to `sum`, one row, the dy of the run of equal indices that begins at a sample's step. `dy`
+ * and `indices` have a row for each sample. */
+void embedding_add_run(const Kernels *kernels, Matrix sum, Matrix dy, Matrix indices, size_t sample,
+                       size_t step);

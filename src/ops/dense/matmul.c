@@ -137,11 +137,11 @@ const Op op_matmul_backward_data = {
 
 /* A tile may hold too few samples to fill a vector, so a node split by samples multiplies by a
  * transposed copy of W instead. */
-static const Op op_backward_data_by_samples = {
+const Op op_matmul_by_transposed = {
     .name = "matmul_input_gradient",
     .run = forward,
-    .inputs = {[MATMUL_X] = REQUIRED(SAMPLES), [MATMUL_KERNEL] = REQUIRED(WHOLE)},
-    .outputs = {REQUIRED(SAMPLES)},
+    .inputs = {[MATMUL_X] = REQUIRED(WHOLE), [MATMUL_KERNEL] = REQUIRED(WHOLE)},
+    .outputs = {REQUIRED(COLUMNS)},
 };
 
 static const uint32_t *column_offsets(MemoryPool *pool, const Layout *layout)
@@ -161,7 +161,7 @@ static Value *emit_backward_data(Graph *graph, const Node *matmul)
     Node *node;
     if (matmul->split == BY_SAMPLES) {
         Value *transposed = emit_transposed_kernel(graph, kernel, 1, layout->packed);
-        node = graph_node(graph, &op_backward_data_by_samples, BY_SAMPLES, NULL,
+        node = graph_node(graph, &op_matmul_by_transposed, BY_SAMPLES, NULL,
                           VALUES([MATMUL_X] = dy, [MATMUL_KERNEL] = transposed));
     } else {
         node = graph_node(graph, &op_matmul_backward_data, BY_FEATURES,

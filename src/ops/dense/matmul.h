@@ -18,8 +18,12 @@ extern const Op op_matmul_backward_weights;
 enum { MATMUL_DX_DY, MATMUL_DX_KERNEL };
 extern const Op op_matmul_backward_data; /* split by features */
 
-/* For a node with that op's inputs and params: dx_t = W dy', where W is the part of the kernel that
- * starts at `corner` and has dx_t's rows and dy's columns. `spare` takes dy', in whole panels. */
+/* The same result, from the inputs of op_matmul: dy, and a transposed kernel. */
+extern const Op op_matmul_by_transposed;
+
+/* For a node with op_matmul_backward_data's inputs and params: dx_t = W dy', where W is the part of
+ * the kernel that starts at `corner` and has dx_t's rows and dy's columns. `spare` takes dy', in
+ * whole panels. */
 void matmul_transposed_dx(const Task *task, Matrix dx_t, Matrix dy, size_t corner, float *spare);
 
 /* Points a gemm's B at some columns of a matrix of weights, and sets its width. */

@@ -2,6 +2,7 @@
 #include "support/fusion_examples.h"
 #include "support/rig.h"
 
+#include "ops/dense/matmul.h"
 #include "report/graphs/describe.h"
 
 enum { ROWS = 21, STEPS = 3 };
@@ -77,6 +78,36 @@ static void fused_plans_train_as_plain_ones_do(void **state)
     }
 }
 
+static size_t count_packed_gradients(const Program *program)
+{
+    size_t count = 0;
+    for (size_t n = 0; n < program->graph.node_count; n++) {
+        const Node *node = program->graph.nodes[n];
+        count += node->op == &op_matmul_by_transposed && node->split == BY_FEATURES;
+        count += text_equal(node->op->name, "matmul_kernel_gradient") && node->scratch > 0;
+    }
+    return count;
+}
+
+static void large_dense_gradients_are_packed(void **state)
+{
+    (void)state;
+    enum { MANY = 301 };
+    const char *spec = "{model: {input_shape: [2], layers: [{type: Dense, units: 201, activation: "
+                       "tanh}, {type: Dense, units: 203}]}, loss: mse, optimizer: SGD}";
+    Rig want, got;
+    rig_open(&want, spec, (Setting){"reference", 1, false}, MANY);
+    rig_open(&got, spec, (Setting){.shards = 3, .fuse = true}, MANY);
+    const Program *program = rig_program(&got, MODE_TRAIN, NULL);
+    if (got.network.engine.kernels->packs)
+        assert_int_equal(count_packed_gradients(program), 2);
+    rig_run(&want, rig_program(&want, MODE_TRAIN, NULL), MANY);
+    rig_run(&got, program, MANY);
+    assert_same_weights(&got, &want, 0);
+    rig_close(&got);
+    rig_close(&want);
+}
+
 #define IMAGE_MODEL                                                                    \
     "{model: {input_shape: [29, 26, 3], layers: ["                                     \
     "{type: Conv2D, name: stem, filters: 35, kernel_size: 3, padding: same},"          \
@@ -140,6 +171,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fused_plans_train_as_plain_ones_do),
+        cmocka_unit_test(large_dense_gradients_are_packed),
         cmocka_unit_test(one_image_is_divided_among_the_shards),
         cmocka_unit_test(weights_are_prepared_again_only_when_they_may_have_changed),
     };
