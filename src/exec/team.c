@@ -30,8 +30,16 @@ typedef struct ShardClaim {
     alignas(CACHE_LINE) atomic_size_t stages; /* how many stages this shard has been begun in */
 } ShardClaim;
 
-/* Stages are numbered through the team's whole life. Stage s may begin once s * shards shards are
- * done and s < released. */
+/* Every write to the counter that threads spin on takes its cache line from all of them. So shards
+ * count themselves done in groups, and only the last of a group writes that counter. */
+enum { MOST_GROUPS = 8 };
+
+typedef struct ShardGroup {
+    alignas(CACHE_LINE) atomic_size_t done; /* shards, in all stages */
+} ShardGroup;
+
+/* Stages are numbered through the team's whole life. Stage s may begin once s * group_count groups
+ * are done and s < released. */
 struct Team {
     alignas(CACHE_LINE) atomic_size_t done;
     atomic_size_t released;
@@ -44,10 +52,11 @@ struct Team {
     size_t first_stage;
 
     alignas(CACHE_LINE) size_t threads;
-    size_t shards, started;
+    size_t shards, started, group_size, group_count;
     TeamMember *members;
     ShardClaim *claims;
     MemoryPool pool;
+    ShardGroup groups[MOST_GROUPS];
 };
 
 static void wake_sleepers(Team *team)
@@ -100,6 +109,20 @@ static void wait_until(Team *team, const atomic_size_t *counter, size_t goal)
     }
 }
 
+static size_t shards_in_group(const Team *team, size_t group)
+{
+    return size_min(team->group_size, team->shards - group * team->group_size);
+}
+
+static void count_done(Team *team, size_t stage, size_t shard)
+{
+    size_t group = shard / team->group_size, size = shards_in_group(team, group);
+    if (size > 1 && atomic_fetch_add(&team->groups[group].done, 1) + 1 < (stage + 1) * size)
+        return;
+    if (atomic_fetch_add(&team->done, 1) + 1 == (stage + 1) * team->group_count)
+        wake_sleepers(team);
+}
+
 static void run_if_unclaimed(Team *team, size_t stage, size_t shard)
 {
     atomic_size_t *claim = &team->claims[shard].stages;
@@ -109,24 +132,34 @@ static void run_if_unclaimed(Team *team, size_t stage, size_t shard)
     if (!atomic_compare_exchange_strong(claim, &expected, stage + 1))
         return;
     team->job(team->context, stage - team->first_stage, shard);
-    size_t done = atomic_fetch_add(&team->done, 1) + 1;
-    if (done == (stage + 1) * team->shards)
-        wake_sleepers(team);
+    count_done(team, stage, shard);
+}
+
+/* Leaves the claims of finished groups in their owners' caches. */
+static void steal(Team *team, size_t stage)
+{
+    for (size_t group = 0; group < team->group_count; group++) {
+        size_t size = shards_in_group(team, group);
+        if (atomic_load(&team->groups[group].done) >= (stage + 1) * size)
+            continue;
+        for (size_t i = 0; i < size; i++)
+            run_if_unclaimed(team, stage, group * team->group_size + i);
+    }
 }
 
 /* Works until every released stage is done, and returns how many stages that makes. */
 static size_t work(Team *team, size_t member)
 {
     for (;;) {
-        size_t stage = atomic_load(&team->done) / team->shards, goal = (stage + 1) * team->shards;
+        size_t stage = atomic_load(&team->done) / team->group_count;
+        size_t goal = (stage + 1) * team->group_count;
         if (stage >= atomic_load(&team->released) || atomic_load(&team->stopping))
             return stage;
         for (size_t shard = member; shard < team->shards; shard += team->threads)
             run_if_unclaimed(team, stage, shard);
         if (spin_until(&team->done, goal, STEAL_AFTER))
             continue;
-        for (size_t shard = 0; shard < team->shards; shard++)
-            run_if_unclaimed(team, stage, shard);
+        steal(team, stage);
         wait_until(team, &team->done, goal);
     }
 }
@@ -185,6 +218,8 @@ Team *team_new(size_t threads, size_t shards, Error *error)
     }
     team->threads = size_min(threads, shards);
     team->shards = shards;
+    team->group_size = divide_up(shards, MOST_GROUPS);
+    team->group_count = divide_up(shards, team->group_size);
     team->claims = (ShardClaim *)(team + 1);
     team->members = pool_alloc(&pool, team->threads, sizeof *team->members);
     team->pool = pool;

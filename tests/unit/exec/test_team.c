@@ -4,7 +4,7 @@
 
 #include "exec/team.h"
 
-enum { MOST_SHARDS = 16, STAGES = 7 };
+enum { MOST_SHARDS = 64, STAGES = 7 };
 
 /* Plain memory, so that ThreadSanitizer sees any stage that is not ordered after the last. */
 typedef struct Ledger {
@@ -45,7 +45,8 @@ static void check_team(size_t threads, size_t shards)
 static void each_shard_of_each_stage_runs_once_and_in_order(void **state)
 {
     (void)state;
-    static const size_t sizes[][2] = {{1, 1}, {1, 3}, {2, 2}, {2, 5}, {3, 3}, {4, 2}, {16, 16}};
+    static const size_t sizes[][2] = {{1, 1}, {1, 3},  {2, 2},  {2, 5},  {3, 3},
+                                      {4, 2}, {3, 19}, {2, 64}, {16, 16}};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         check_team(sizes[i][0], sizes[i][1]);
 }
