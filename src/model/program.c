@@ -90,6 +90,19 @@ static Value *feed_target(const Lowering *lowering, const Objective *objective, 
     return emit_target_moves(graph, model, output, target, kind != PORT_VALUES);
 }
 
+static void fetch_targets(const Lowering *lowering, const Objective *objective, Layers fetches)
+{
+    Program *program = lowering->program;
+    const Model *model = program->model;
+    program->targets = pool_alloc(program->graph.pool, model->output_count, sizeof(Value *));
+    for (size_t output = 0; output < model->output_count; output++) {
+        program->graph.layer = model->outputs[output];
+        for (size_t i = 0; i < fetches.count; i++)
+            if (fetches.items[i] == model->outputs[output])
+                program->targets[output] = keep(feed_target(lowering, objective, output));
+    }
+}
+
 /* Where targets are standardized, the loss is in those units, and the metrics in the targets' own.
  */
 static void add_scores(const Lowering *lowering, const Objective *objective)
@@ -228,6 +241,8 @@ Program *program_compile(MemoryPool *pool, const Model *model, const Objective *
     };
     for (size_t i = 0; i < request.fetches.count; i++)
         program->fetched[i] = fetch(&lowering, request.fetches.items[i], request);
+    if (request.fetches_targets)
+        fetch_targets(&lowering, objective, request.fetches);
     if (request.mode >= MODE_SCORE)
         add_scores(&lowering, objective);
     verify(program, "lowering");

@@ -34,7 +34,9 @@ typedef struct ProgramRequest {
     Layers fetches;
     /* Fetch a standardized output as later layers read it, rather than in its targets' units. */
     bool fetches_raw;
-    bool fetches_masks;         /* in place of the outputs, which must all have one */
+    bool fetches_masks; /* in place of the outputs, which must all have one */
+    /* Also give the targets of fetched outputs as their losses see them, after any crop. */
+    bool fetches_targets;
     const Clipping *clipping;   /* for MODE_TRAIN */
     const Averaging *averaging; /* likewise; may be null */
     /* Size tiles for this machine's cache. The last bits of results may then differ from machine to
@@ -49,6 +51,7 @@ typedef struct Program {
     Graph graph;
     Plan *plan;
     Value **fetched; /* as in the request */
+    Value **targets; /* by output: see fetches_targets */
     Value **scores;  /* as in the objective */
     /* By Weight.index. */
     Value **gradients; /* MODE_PROBE: of the losses, without the penalty; in the weight's layout */
@@ -58,7 +61,7 @@ typedef struct Program {
 } Program;
 
 /* Takes no memory for values, so the weights need none yet either. `objective` may be null for
- * MODE_PREDICT. */
+ * MODE_PREDICT without fetches_targets. */
 Program *program_compile(MemoryPool *pool, const Model *model, const Objective *objective,
                          const Engine *engine, ProgramRequest request);
 

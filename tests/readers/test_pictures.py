@@ -184,6 +184,15 @@ def test_class_maps_keep_their_indices(cnet, options):
     assert np.array_equal((target == predicted).all(-1), said[0] == CLASSES[0])
 
 
+@pytest.mark.parametrize("side", [4, 12])
+def test_a_target_is_cropped_as_it_is_for_the_loss(cnet, side):
+    crop = f"{{type: RandomCrop, name: crop, height: {side}, width: {side}, targets: [same]}}"
+    run = train(cnet, f"{crop}, {{type: Rescaling, name: same, scale: 1}}", y="x")
+    strip = strips_of(run / "report.html")[0]
+    assert np.array_equal(strip[:, 262:454], strip[:, 460:])
+    assert strip[:, 460:].std() > 10
+
+
 def test_a_large_image_is_scored_and_thinned(cnet):
     large = GREY.repeat(40, 1).repeat(40, 2)
     np.save(cnet.folder / "y.npy", large)

@@ -27,7 +27,8 @@ void report_add_strips(Text *html, const char *heading, const Strips *strips)
     if (strips->has_classes)
         text_add(html, "each class has a colour, and class 0 is black");
     else
-        text_printf(html, "in those two, black is %.4g and white is %.4g", range.low, range.high);
+        text_printf(html, "in the last two, black is %.5g and white is %.5g", range.low,
+                    range.high);
     text_add(html, "</small></h2>\n<div class='card strips'>\n");
     for (size_t i = 0; i < strips->count; i++)
         add_strip(html, strips, i);

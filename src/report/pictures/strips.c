@@ -5,6 +5,7 @@
 #include "report/pictures/gallery.h"
 
 enum { GAP = 6, MARGIN = 12, SMALL_SIDE = 192, MIN_COLUMN = 11 * LETTER_WIDTH }; /* in pixels */
+enum { MAX_DRAWN_WIDTH = 2 * STRIP_MAX_SIDE };
 
 Shape strip_tile_shape(Shape image)
 {
@@ -88,7 +89,7 @@ static Shape drawn_shape(const Strips *strips, size_t tile)
     Shape target = strips->shapes[TILE_TARGET], own = strips->shapes[tile];
     size_t zoom = size_max(SMALL_SIDE / size_max(target.dims[0], target.dims[1]), 1);
     size_t height = target.dims[0] * zoom, width = divide_up(own.dims[1] * height, own.dims[0]);
-    return SHAPE(height, size_min(width, (size_t)2 * STRIP_MAX_SIDE));
+    return SHAPE(height, size_min(width, MAX_DRAWN_WIDTH));
 }
 
 /* The tile that stands at a place from the left: the inputs come first. */
@@ -105,19 +106,29 @@ static size_t left_of(const Strips *strips, size_t place)
     return left;
 }
 
-static void draw_tile(Picture picture, size_t left, const Strips *strips, size_t index, size_t tile)
+/* With a pixel for each of the tile's. */
+static Picture color_tile(MemoryPool *pool, const Strips *strips, size_t index, size_t tile)
 {
-    Shape shape = strips->shapes[tile], drawn = drawn_shape(strips, tile);
+    Shape shape = strips->shapes[tile];
     ValueRange range = strips_range(strips, tile);
     bool has_classes = strips->has_classes && tile < TILE_INPUTS;
-    for (size_t row = 0; row < drawn.dims[0]; row++) {
-        Color *line = &picture.pixels[row * picture.width + left];
-        for (size_t column = 0; column < drawn.dims[1]; column++) {
-            const float *pixel =
-                nearest(strips->items[index].tiles[tile], shape, drawn, row, column);
-            line[column] =
-                has_classes ? class_color(*pixel) : value_color(pixel, shape.dims[2], range);
-        }
+    Picture picture = picture_new(pool, shape.dims[1], shape.dims[0]);
+    const float *pixel = strips->items[index].tiles[tile];
+    for (size_t i = 0; i < picture.width * picture.height; i++, pixel += shape.dims[2])
+        picture.pixels[i] =
+            has_classes ? class_color(*pixel) : value_color(pixel, shape.dims[2], range);
+    return picture;
+}
+
+static void paste_resized(Picture picture, size_t left, Picture tile, size_t width)
+{
+    size_t columns[MAX_DRAWN_WIDTH];
+    for (size_t x = 0; x < width; x++)
+        columns[x] = x * tile.width / width;
+    for (size_t y = 0; y < picture.height; y++) {
+        const Color *line = &tile.pixels[y * tile.height / picture.height * tile.width];
+        for (size_t x = 0; x < width; x++)
+            picture.pixels[y * picture.width + left + x] = line[columns[x]];
     }
 }
 
@@ -126,8 +137,11 @@ Picture strip_picture(MemoryPool *pool, const Strips *strips, size_t index)
     Picture picture = picture_new(pool, left_of(strips, strips->tile_count) - GAP,
                                   drawn_shape(strips, TILE_TARGET).dims[0]);
     picture_fill(picture, 0, 0, picture.width, picture.height, COLOR_FAINT);
-    for (size_t place = 0; place < strips->tile_count; place++)
-        draw_tile(picture, left_of(strips, place), strips, index, tile_at(strips, place));
+    for (size_t place = 0; place < strips->tile_count; place++) {
+        size_t tile = tile_at(strips, place);
+        paste_resized(picture, left_of(strips, place), color_tile(pool, strips, index, tile),
+                      drawn_shape(strips, tile).dims[1]);
+    }
     return picture;
 }
 

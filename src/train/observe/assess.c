@@ -152,8 +152,10 @@ static void summarize(const Assessor *assessor, const Dataset *data, size_t pass
         assess_values(result, &assessor->outcomes);
     }
     worst_rows_describe(result, data);
-    if (assessor->images)
+    if (assessor->images) {
         image_review_name(assessor->images, data);
+        result->parts = (Sheet){0}; /* a row for each pixel tells nobody anything */
+    }
 }
 
 static bool assess_in(MemoryPool *pool, const Network *network, size_t output, Dataset *data,

@@ -2,7 +2,7 @@
 
 #include "report/pictures/gallery.h"
 
-/* Which images a strip shows, and where they are in a batch. */
+/* Which images a strip shows, and where its inputs are in a batch. */
 typedef struct StripLayout {
     Shape images[STRIP_MAX_TILES];
     size_t columns[STRIP_MAX_TILES];
@@ -34,11 +34,10 @@ static Shape input_image(const Network *network, size_t input, Shape output)
     return shown.rank == 3 ? shown : (Shape){0};
 }
 
-static StripLayout lay_out(const Network *network, size_t output, Shape image)
+static StripLayout lay_out(const Network *network, Shape image)
 {
     StripLayout layout = {
         .images = {[TILE_TARGET] = image, [TILE_PREDICTION] = image},
-        .columns = {[TILE_TARGET] = network->model.input_count + output},
         .count = TILE_INPUTS,
     };
     for (size_t i = 0; i < network->model.input_count && layout.count < STRIP_MAX_TILES; i++) {
@@ -72,7 +71,7 @@ ImageReview *image_review_new(MemoryPool *pool, const OutputReader *reader, Stri
     *review = (ImageReview){
         .pool = pool,
         .form = form,
-        .layout = lay_out(reader->network, reader->output, form.shape),
+        .layout = lay_out(reader->network, form.shape),
         .tally = pixel_tally_new(pool, form.classes, form.kind == PIXEL_PROBABILITIES),
         .first = first,
         .worst = worst,
@@ -85,38 +84,12 @@ ImageReview *image_review_new(MemoryPool *pool, const OutputReader *reader, Stri
     return review;
 }
 
-static float likeliest_class(PassedSample sample, size_t column, size_t pixel, size_t classes)
+static void read_target(const ImageForm *form, const float *target, float *pixels)
 {
-    size_t first = pixel * classes, best = 0;
-    for (size_t i = 1; i < classes; i++)
-        if (batch_element(sample.batch, column, sample.index, first + i) >
-            batch_element(sample.batch, column, sample.index, first + best))
-            best = i;
-    return (float)best;
-}
-
-/* A target that is larger than the output is cropped with the input: at inference, to its centre.
- */
-static void read_target(const ImageReview *review, PassedSample sample)
-{
-    const ImageForm *form = &review->form;
-    const Port *port = form->target;
-    size_t height = form->shape.dims[0], width = form->shape.dims[1],
-           channels = form->shape.dims[2];
-    Shape stored = port->shape;
-    size_t axes = port->kind == PORT_INDICES ? 2 : 3;
-    if (stored.rank != axes)
-        stored = form->shape;
-    size_t top = (stored.dims[0] - height) / 2, left = (stored.dims[1] - width) / 2;
-    size_t column = review->layout.columns[TILE_TARGET];
-    float *out = review->images[TILE_TARGET];
-    for (size_t y = 0; y < height; y++) {
-        size_t first = ((top + y) * stored.dims[1] + left) * channels;
-        for (size_t i = first; i < first + width * channels; i++)
-            *out++ = port->kind == PORT_ONE_HOT
-                         ? likeliest_class(sample, column, i, form->classes)
-                         : batch_element(sample.batch, column, sample.index, i);
-    }
+    if (form->target->kind == PORT_ONE_HOT)
+        image_form_read(form, target, pixels);
+    else
+        memcpy(pixels, target, shape_size(form->shape) * sizeof *pixels);
 }
 
 static void to_file_units(float *values, size_t count, Units units)
@@ -162,7 +135,8 @@ void image_review_add(void *context, const OutputReader *reader, PassedSample sa
     ImageReview *review = context;
     float *actual = review->images[TILE_TARGET], *predicted = review->images[TILE_PREDICTION];
     size_t size = shape_size(review->form.shape);
-    read_target(review, sample);
+    read_target(&review->form, value_sample(reader->program->targets[reader->output], sample.index),
+                actual);
     image_form_read(&review->form, value_sample(reader->program->fetched[0], sample.index),
                     predicted);
     if (review->form.kind == PIXEL_VALUES) {
@@ -211,7 +185,7 @@ size_t image_review_bytes(const Network *network, size_t output)
     ImageForm form = output_image_form(network, output);
     if (!image_form_applies(&form))
         return 0;
-    StripLayout layout = lay_out(network, output, form.shape);
+    StripLayout layout = lay_out(network, form.shape);
     size_t bytes = 0;
     for (size_t i = 0; i < layout.count; i++) {
         size_t kept = shape_size(strip_tile_shape(layout.images[i])) * 2 * STRIPS_MAX;

@@ -54,6 +54,7 @@ static ProgramRequest request_for(const Network *network, size_t output, size_t 
         .batch_size =
             size_min(network_chunk(network, samples), ROWS_A_SHARD * network->engine.shards),
         .fetches = {&network->model.outputs[output], 1},
+        .fetches_targets = output_is_image(network, output),
     };
 }
 
@@ -79,7 +80,7 @@ bool output_reader_open(OutputReader *reader, MemoryPool *pool, const Network *n
         .output = output,
         .kind = kind,
         .target = target,
-        .program = program_new(pool, model, NULL, &network->engine, request, error),
+        .program = program_new(pool, model, &network->objective, &network->engine, request, error),
         .classes = classes,
         .units = units_of_port(network->decoding, target),
         .width = width,

@@ -19,7 +19,7 @@ typedef struct OutputReader {
     size_t output;
     OutputKind kind;
     const Port *target;
-    const Program *program; /* fetches the output */
+    const Program *program; /* fetches the output, and of an image also its target */
     Classes classes;
     Units units;
     size_t width; /* the numbers, labels or classes; 0 for pixels, which it does not read */
