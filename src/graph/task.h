@@ -8,8 +8,9 @@ typedef struct Step {
     Batch batch;
     size_t total_rows; /* of the batch on all ranks together: what a mean divides by */
     uint64_t seed;
-    size_t iteration;   /* updates before this one */
-    Update update;      /* the optimizer's part; each weight adds its penalty and clipping */
+    size_t iteration;      /* updates before this one */
+    Update update;         /* the optimizer's part; each weight adds its penalty and clipping */
+    const Update *updates; /* if not null, that part for each weight, by Weight.index */
     bool same_weights;  /* none has changed since the plan last ran, so it need not prepare them */
     bool samples_apart; /* at inference: how a sample rounds must not depend on the rest */
 } Step;

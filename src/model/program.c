@@ -152,10 +152,15 @@ static void add_training(Program *program, ProgramRequest request)
     }
     graph_differentiate(graph);
 
-    size_t reached = 0; /* a weight that no gradient reaches stays as it is, as in Keras */
-    for (size_t i = 0; i < count; i++)
+    /* As in Keras, a weight that no loss reaches stays as it is, unless it has a penalty. */
+    size_t reached = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!trained[i]->gradient && program->penalty_sums[trained[i]->weight->index])
+            emit_zero_gradient(graph, trained[i]);
         if (trained[i]->gradient)
             trained[reached++] = trained[i];
+    }
+    program->update_order = update_order_of(program->model, graph);
     Value **clipped = pool_alloc(graph->pool, reached, sizeof *clipped);
     if (graph->updating)
         emit_updates(graph, (Values){trained, reached}, request.clipping, request.averaging,

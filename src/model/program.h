@@ -10,6 +10,7 @@
 
 #include "exec/plan.h"
 #include "model/objective.h"
+#include "model/update_order.h"
 #include "ops/update/update.h"
 
 typedef enum ProgramMode {
@@ -55,9 +56,10 @@ typedef struct Program {
     Value **scores;  /* as in the objective */
     /* By Weight.index. */
     Value **gradients; /* MODE_PROBE: of the losses, without the penalty; in the weight's layout */
-    Value **penalty_sums; /* see emit_penalty_sums */
-    Value **clipped;      /* see emit_updates */
-    bool *computes;       /* by Layer.index */
+    Value **penalty_sums;     /* see emit_penalty_sums */
+    Value **clipped;          /* see emit_updates */
+    bool *computes;           /* by Layer.index */
+    UpdateOrder update_order; /* MODE_TRAIN */
 } Program;
 
 /* Takes no memory for values, so the weights need none yet either. `objective` may be null for

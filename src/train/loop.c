@@ -118,8 +118,8 @@ static bool train_step(Trainer *trainer, Batch batch, double frozen_penalty, Err
         .total_rows = dataset_batch_rows(trainer->train),
         .seed = (uint64_t)trainer->spec.seed,
         .iteration = state->iteration,
-        .update = optimizer_step(&trainer->spec.optimizer, rate, state->iteration),
     };
+    optimizer_step(&trainer->spec.optimizer, rate, &program->update_order, &step);
     observer_before_step(trainer->observer, &step, rate);
 
     /* Forward, backward and update, from the frozen layers' outputs if those are cached. */

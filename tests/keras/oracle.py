@@ -59,8 +59,10 @@ def record(case: Path) -> None:
 
 
 def gap_of_variant(case: Path, initial: Weights, overrides: list[str]) -> Gap:
-    # A few eager steps take less time than tracing a graph.
-    history, weights = replay(read_spec(case / "spec.yaml", overrides), case, initial, eager=True)
+    spec = read_spec(case / "spec.yaml", overrides)
+    # A few eager steps take less time than tracing a graph, but they make another Nadam.
+    eager = "nadam" not in str(spec.get("optimizer")).lower()
+    history, weights = replay(spec, case, initial, eager)
     tensors = {name: Tensor(list(w.shape), w.ravel().tolist()) for name, w in weights.items()}
     return widest_gap(case, history, tensors)
 

@@ -28,3 +28,22 @@ Value *emit_penalty_sums(Graph *graph, Value *weight)
     Node *node = graph_node(graph, &op_penalty_sums, BY_FEATURES, NULL, VALUES(weight));
     return node_shards_output(graph, node, SHAPE(PENALTY_SUM_COUNT));
 }
+
+static void zero_gradient(const Task *task)
+{
+    Matrix own = task_out(task, OP_OUTPUT);
+    memset(own.data, 0, own.columns * sizeof(float));
+}
+
+static const Op op_zero_gradient = {
+    .name = "zero_gradient",
+    .run = zero_gradient,
+    .outputs = {REQUIRED(STORAGE)},
+};
+
+void emit_zero_gradient(Graph *graph, Value *weight)
+{
+    graph->layer = weight->weight->layer;
+    Node *node = graph_node(graph, &op_zero_gradient, BY_FEATURES, NULL, NO_VALUES);
+    weight->gradient = node_output(graph, node, STORAGE_ONCE, weight->shape, weight->layout);
+}

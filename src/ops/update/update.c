@@ -47,7 +47,8 @@ Update update_begin(const Task *task)
     const Clipping *clipping = task->node->params;
     const Weight *weight = task->node->out[UPDATE_WEIGHT]->weight;
     const Value *squared_norm = task->node->in[UPDATE_SQUARED_NORM];
-    Update update = task->step->update;
+    const Step *step = task->step;
+    Update update = step->updates ? step->updates[weight->index] : step->update;
     update.l1 = weight->l1;
     update.l2 = weight->l2;
     update.scale = 1;

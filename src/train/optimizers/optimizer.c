@@ -1,6 +1,7 @@
 #include "train/optimizers/optimizer.h"
 
 #include "train/optimizers/lr_schedule.h"
+#include "train/optimizers/nadam.h"
 
 /* Shared by the whole family; what a member does not read stays zero. */
 typedef struct OptimizerOptions {
@@ -246,38 +247,7 @@ unsigned optimizer_slots(const Component *optimizer)
     return slots;
 }
 
-/* Nadam's momentum rises from half of beta_1 towards all of it. */
-static double nadam_momentum(double beta_1, double step)
-{
-    return beta_1 * (1 - 0.5 * pow(0.96, step));
-}
-
-/* The product of its momentums so far. They soon all round to beta_1. */
-static double nadam_product(double beta_1, size_t steps)
-{
-    enum { RISING_STEPS = 512 };
-    double product = pow(beta_1, (double)steps), decay = 1;
-    for (size_t step = 0; step < size_min(steps, RISING_STEPS) && product > 1e-10; step++) {
-        decay *= 0.96;
-        product *= 1 - 0.5 * decay;
-    }
-    return product;
-}
-
-/* Corrects the running means for having started at zero. The correction of the mean square is taken
- * out of the root, and so applies to epsilon too. */
-static void correct_nadam(Update *update, const OptimizerOptions *options, size_t step)
-{
-    double momentum = nadam_momentum(options->beta_1, (double)step);
-    double next_momentum = nadam_momentum(options->beta_1, (double)step + 1);
-    double product = nadam_product(options->beta_1, step);
-    double root = sqrt(1 - pow((float)options->beta_2, (double)step)), rate = update->rate * root;
-    update->rate = (float)(rate * next_momentum / (1 - product * next_momentum));
-    update->gradient_rate = (float)(rate * (1 - momentum) / (1 - product));
-    update->epsilon *= (float)root;
-}
-
-/* The same, but as in Keras it leaves epsilon alone. */
+/* Corrects the running means for having started at zero. As in Keras, it leaves epsilon alone. */
 static void correct_adam(Update *update, const OptimizerOptions *options, size_t step)
 {
     float t = (float)step;
@@ -285,7 +255,7 @@ static void correct_adam(Update *update, const OptimizerOptions *options, size_t
         sqrtf(1 - powf((float)options->beta_2, t)) / (1 - powf((float)options->beta_1, t));
 }
 
-Update optimizer_step(const Component *optimizer, float rate, size_t iteration)
+static Update common_update(const Component *optimizer, float rate, size_t iteration)
 {
     const OptimizerOptions *options = optimizer->options;
     Update update = {
@@ -301,7 +271,16 @@ Update optimizer_step(const Component *optimizer, float rate, size_t iteration)
     };
     if (update.rule == RULE_ADAM)
         correct_adam(&update, options, iteration + 1);
-    if (update.rule == RULE_NADAM)
-        correct_nadam(&update, options, iteration + 1);
     return update;
+}
+
+void optimizer_step(const Component *optimizer, float rate, const UpdateOrder *order, Step *step)
+{
+    const OptimizerOptions *options = optimizer->options;
+    step->update = common_update(optimizer, rate, step->iteration);
+    if (step->update.rule != RULE_NADAM)
+        return;
+    Nadam numbers = {.beta_1 = options->beta_1, .beta_2 = options->beta_2};
+    nadam_correct(numbers, step->update, step->iteration + 1, order);
+    step->updates = order->updates;
 }

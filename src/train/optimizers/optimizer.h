@@ -1,6 +1,7 @@
 /* Optimizers: their options, the slots that they keep, and the numbers of one step. */
 #pragma once
 
+#include "model/update_order.h"
 #include "ops/update/update.h"
 
 extern const Family optimizer_family;
@@ -15,5 +16,5 @@ const char *optimizer_slot_name(const Component *optimizer, size_t slot);
 /* A bit for each slot that it has. */
 unsigned optimizer_slots(const Component *optimizer);
 
-/* `iteration` counts from 0. */
-Update optimizer_step(const Component *optimizer, float rate, size_t iteration);
+/* Sets the optimizer's part of `step`, for its iteration. It may then point into `order`. */
+void optimizer_step(const Component *optimizer, float rate, const UpdateOrder *order, Step *step);

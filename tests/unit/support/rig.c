@@ -93,12 +93,7 @@ void rig_open(Rig *rig, const char *spec, Setting setting, size_t rows)
 
     uint64_t seed = (uint64_t)rig->spec.seed;
     model_initialize(&network->model, seed);
-    float rate = lr_schedule_rate(optimizer_lr_schedule(optimizer), 0);
-    rig->step = (Step){
-        .batch = random_batch(rig),
-        .seed = seed,
-        .update = optimizer_step(optimizer, rate, 0),
-    };
+    rig->step = (Step){.batch = random_batch(rig), .seed = seed};
 }
 
 void rig_close(Rig *rig)
@@ -128,6 +123,11 @@ Program *rig_program_fetching(Rig *rig, ProgramMode mode, Layers fetches)
                               .clipping = optimizer_clipping(&rig->spec.optimizer)};
     Program *program = network_program(network, request, &error);
     require(program, "", &error);
+    if (mode == MODE_TRAIN) {
+        const Component *optimizer = &rig->spec.optimizer;
+        float rate = lr_schedule_rate(optimizer_lr_schedule(optimizer), 0);
+        optimizer_step(optimizer, rate, &program->update_order, &rig->step);
+    }
     return program;
 }
 
