@@ -294,13 +294,19 @@ YAML
     equal "$(tensor_sum one/*/last.safetensors)" "$(tensor_sum two/*/last.safetensors)"
 }
 
-@test "ranks share the windows over a text as they do rows" {
+@test "ranks share a text's windows, and the dropout of recurrence and attention, as one process does" {
     seq 40 >numbers.txt
     cat >text.yaml <<'YAML'
 data:
   train: {x: {path: numbers.txt, features: {text: {type: TextVectorization, split: character}}, window: 5}}
   validation_split: 0.2
-model: {layers: [{type: Embedding, output_dim: 4}, {type: Dense, units: 13, activation: softmax}]}
+model:
+  layers:
+    - {type: Embedding, output_dim: 4, embeddings_initializer: he_normal}
+    - {type: LSTM, units: 5, return_sequences: true, dropout: 0.3, recurrent_dropout: 0.3}
+    - {type: GRU, units: 5, return_sequences: true, dropout: 0.3, recurrent_dropout: 0.3}
+    - {type: MultiHeadAttention, num_heads: 2, key_dim: 3, dropout: 0.3, use_causal_mask: true}
+    - {type: Dense, units: 13, activation: softmax}
 loss: sparse_categorical_crossentropy
 optimizer: {type: SGD, learning_rate: 0.5}
 fit: {epochs: 2, batch_size: 7}

@@ -60,6 +60,38 @@ continues() {
     equal "$output" $'class_name\nsee'
 }
 
+# The next letter does not follow from the last, but from the one before it.
+@test "an LSTM and a transformer sample from what they remember" {
+    repeat 60 aabb >story.txt
+    local layers attention='{type: PositionEmbedding, name: places, sequence_length: 4},
+        {type: Add, name: placed, from: [vectors, places]},
+        {type: MultiHeadAttention, name: seen, num_heads: 2, key_dim: 4, use_causal_mask: true},
+        {type: Add, from: [placed, seen]}, {type: Dense, units: 16, activation: tanh}'
+    for layers in '{type: LSTM, units: 8}' '{type: LSTM, units: 8, return_sequences: true}' \
+        "$attention"; do
+        RATE=0.02 write_spec character "$layers, {type: Dense, units: 4}"
+        succeeds train spec.yaml --epochs 15
+        continues abbaa 7 abbaabbaabba
+        [[ $layers == *8\} ]] || continues ba 4 baabba
+    done
+}
+
+@test "recurrence and attention with dropout resume exactly, also in Nadam's first steps" {
+    repeat 9 abac >story.txt
+    local noisy='return_sequences: true, dropout: 0.3, recurrent_dropout: 0.3'
+    write_spec character "{type: LSTM, units: 3, $noisy},
+        {type: Bidirectional, layer: {type: GRU, units: 3, $noisy}},
+        {type: MultiHeadAttention, num_heads: 2, key_dim: 3, dropout: 0.3}, $EACH_STEP"
+    local nadam=(--set 'optimizer={type: Nadam, learning_rate: 0.01, beta_1: 0.999}'
+        --set fit.batch_size=32)
+    succeeds train spec.yaml "${nadam[@]}" --epochs 3 --json
+    local whole
+    whole=$(tensor_sum "$(json .run_dir)/last.safetensors")
+    succeeds train spec.yaml "${nadam[@]}" --epochs 1 --json
+    succeeds train --resume "$(json .run_dir)" --epochs 3 --json
+    equal "$(tensor_sum "$(json .run_dir)/last.safetensors")" "$whole"
+}
+
 @test "draws follow the seed, and are never padding, [UNK] or a spare unit" {
     repeat 9 abc >story.txt
     RATE=0 write_spec character "$EACH_STEP"

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "graph/partition.h"
+#include "ops/dense/sparse_matmul.h"
 #include "support/fusion_examples.h"
 #include "support/random_model.h"
 #include "support/rig.h"
@@ -160,11 +161,15 @@ static void check_task(const Graph *graph, const Task *task)
     pool_free(&footprint.pool);
 }
 
-static void check_model(const char *spec, Setting setting)
+/* With `is_sparse`, the input passes for a bag of tokens. */
+static void check_model(const char *spec, Setting setting, bool is_sparse)
 {
     Rig rig;
     rig_open(&rig, spec, setting, ROWS);
+    rig.network.model.layers[0]->is_sparse = is_sparse;
     Graph *graph = &rig_program(&rig, MODE_TRAIN, NULL)->graph;
+    if (is_sparse && setting.fuse)
+        assert_ptr_equal(graph->nodes[0]->op, &op_sparse_matmul);
     leave_the_arena(graph);
     rig.step.total_rows = ROWS;
     Task task = {.step = &rig.step, .kernels = rig.network.engine.kernels, .shards = SHARDS};
@@ -183,25 +188,49 @@ static void check_model(const char *spec, Setting setting)
     rig_close(&rig);
 }
 
-static void check_every_way(const char *spec)
+static void check_every_way(const char *spec, bool is_sparse)
 {
-    check_model(spec, (Setting){.shards = SHARDS, .fuse = true});
-    check_model(spec, (Setting){.shards = SHARDS});
-    check_model(spec, (Setting){.kernels = "reference", .shards = SHARDS, .fuse = true});
+    check_model(spec, (Setting){.shards = SHARDS, .fuse = true}, is_sparse);
+    check_model(spec, (Setting){.shards = SHARDS}, is_sparse);
+    check_model(spec, (Setting){.kernels = "reference", .shards = SHARDS, .fuse = true}, is_sparse);
 }
 
 static void the_ops_of_fusions_keep_to_their_partitions(void **state)
 {
     Sandbox *box = *state;
     for (size_t i = 0; i < fusion_example_count; i++)
-        check_every_way(fusion_example_spec(&box->pool, &fusion_examples[i]));
+        check_every_way(fusion_example_spec(&box->pool, &fusion_examples[i]), false);
 }
 
 static void the_ops_of_random_models_keep_to_their_partitions(void **state)
 {
     Sandbox *box = *state;
     for (uint64_t number = 0; number < RANDOM_MODELS; number++)
-        check_every_way(random_model(&box->pool, number));
+        check_every_way(random_model(&box->pool, number), false);
+}
+
+static void products_with_a_bag_of_tokens_keep_to_their_partitions(void **state)
+{
+    (void)state;
+    check_every_way(
+        "{model: {input_shape: [23], layers: [{type: Dense, units: 53, activation: relu},"
+        " {type: Dense, units: 3}]}, loss: mse}",
+        true);
+}
+
+static void the_ops_of_sequences_keep_to_their_partitions(void **state)
+{
+    (void)state;
+    check_every_way(
+        "{model: {input_shape: [5], layers: ["
+        " {type: Embedding, name: words, input_dim: 3, output_dim: 4, mask_zero: true},"
+        " {type: Dense, units: 4, kernel_regularizer: l2},"
+        " {type: PositionEmbedding, name: places, sequence_length: 5},"
+        " {type: Add, from: [words, places]},"
+        " {type: MultiHeadAttention, num_heads: 2, key_dim: 3, dropout: 0.2},"
+        " {type: GRU, units: 19, return_sequences: true, dropout: 0.2, recurrent_dropout: 0.2},"
+        " {type: Bidirectional, layer: {type: LSTM, units: 3}}]}, loss: mse, optimizer: Nadam}",
+        false);
 }
 
 int main(void)
@@ -209,6 +238,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SANDBOX_TEST(the_ops_of_fusions_keep_to_their_partitions),
         SANDBOX_TEST(the_ops_of_random_models_keep_to_their_partitions),
+        cmocka_unit_test(products_with_a_bag_of_tokens_keep_to_their_partitions),
+        cmocka_unit_test(the_ops_of_sequences_keep_to_their_partitions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
