@@ -1,36 +1,6 @@
 #include "predict/meaning.h"
 
-#include "data/sources/columns.h"
-
-/* The names of the target's columns, if it had so many and they had names; or else null. */
-static const char *const *column_names(const PortDecoding *entry, size_t count)
-{
-    const List *columns = &entry->options.columns;
-    bool named = entry->options.header && !columns_are_positions(columns);
-    return named && columns->count == count ? columns->items : NULL;
-}
-
-/* "OT+3" is the column OT, three rows after the last that the first input reads. */
-static const char *const *step_names(MemoryPool *pool, const Network *network,
-                                     const PortDecoding *entry, size_t size)
-{
-    const PortDecoding *input = decoding_find(network->decoding, &network->objective.ports[0]);
-    const WindowSpec *window = &entry->options.window;
-    size_t steps = window_steps(window), width = size / steps;
-    if (!input || size % steps)
-        return NULL;
-    const char *const *columns = column_names(entry, width);
-    const char **names = pool_alloc(pool, size, sizeof *names);
-    for (size_t i = 0; i < size; i++) {
-        size_t row = window_row(window, i / width), column = i % width;
-        const char *name = columns ? columns[column] : entry->port;
-        if (!columns && width > 1)
-            name = pool_printf(pool, "%s_%zu", name, column);
-        long ahead = (long)row - (long)window_last_row(&input->options.window);
-        names[i] = pool_printf(pool, "%s%+ld", name, ahead);
-    }
-    return names;
-}
+#include "data/target_names.h"
 
 OutputMeaning meaning_of_output(MemoryPool *pool, const Network *network, size_t output)
 {
@@ -48,7 +18,7 @@ OutputMeaning meaning_of_output(MemoryPool *pool, const Network *network, size_t
     if (!entry)
         return meaning;
     if (meaning.classes.count) {
-        const char *const *names = column_names(entry, 1);
+        const char *const *names = target_column_names(entry, 1);
         meaning.target = names ? names[0] : NULL;
     } else if (entry->options.separator && entry->classes.count == shape_size(shape)) {
         meaning.names = entry->classes.names;
@@ -56,10 +26,10 @@ OutputMeaning meaning_of_output(MemoryPool *pool, const Network *network, size_t
         meaning.separator = entry->options.separator;
     } else if (entry->options.window.length) {
         if (port->kind == PORT_VALUES || port->kind == PORT_BINARY)
-            meaning.names = step_names(pool, network, entry, shape_size(shape));
+            meaning.names = target_step_names(pool, network, port, shape_size(shape));
         meaning.goes_by_names = meaning.names != NULL;
     } else {
-        meaning.names = column_names(entry, shape_size(shape));
+        meaning.names = target_column_names(entry, shape_size(shape));
         meaning.goes_by_names = meaning.names && entry->options.standardize;
     }
     return meaning;

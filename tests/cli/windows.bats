@@ -63,6 +63,14 @@ rows_of() {
     refuses 3 "short.csv has 2 rows, but one sample's windows need 3" -- predict --x short.csv
 }
 
+@test "a report names each target by its column and its step" {
+    write_series 10
+    UNITS=4 write_spec "$X" 'columns: [a, b], window: {length: 2, offset: 3}' 'test_split: 0.3'
+    succeeds train spec.yaml
+    succeeds eval --report report
+    equal "$(cut -d, -f1 report/target_scores.csv | paste -sd ' ')" 'name a+1 b+1 a+2 b+2'
+}
+
 @test "arrays have windows too" {
     { idx_header 8 6 && bytes 10 11 12 13 14 15; } >series.idx
     SERIES=series.idx write_spec 'window: 3' 'window: {length: 2, offset: 3}'

@@ -1,6 +1,7 @@
 #include "train/observe/assess.h"
 
 #include "base/random.h"
+#include "data/target_names.h"
 #include "train/observe/classify.h"
 #include "train/observe/image_review.h"
 #include "train/observe/importance.h"
@@ -66,14 +67,17 @@ size_t assess_bytes(const Network *network, size_t samples, AssessLimits limits)
     return most;
 }
 
-/* By the labels' names, or else by the targets' columns, or else by number. */
+/* By the labels' names, or else by the targets' columns and steps, or else by number. */
 static const char **name_targets(MemoryPool *pool, const OutputReader *reader, size_t width)
 {
     const Decoding *decoding = reader->network->decoding;
     SourceColumns columns = source_columns(pool, decoding, reader->target);
+    const char *const *steps = target_step_names(pool, reader->network, reader->target, width);
     const char **names = pool_alloc(pool, width, sizeof *names);
     for (size_t i = 0; i < width; i++) {
         names[i] = classes_name(decoding, reader->target->name, i);
+        if (!names[i] && steps)
+            names[i] = steps[i];
         if (!names[i])
             names[i] = columns.count == width ? columns.items[i].name : pool_printf(pool, "%zu", i);
     }
