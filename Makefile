@@ -57,7 +57,7 @@ ZSH_COMPLETIONS ?= zsh/site-functions
 # The scripts that become commands, with cnet- before their names.
 TOOLS := fetch-data from-keras
 # What goes to share/cnet, under the same paths.
-SHIPPED := $(wildcard specs/*.yaml scripts/*-example* scripts/render-synthetic) \
+SHIPPED := $(wildcard specs/*.yaml specs/blocks/*.yaml scripts/*-example* scripts/render-synthetic) \
 	$(wildcard scripts/keras_import/*.py) data/README.md \
 	$(addprefix scripts/,$(TOOLS) lib/common.bash lib/versions.bash lib/datasets.sha256 \
 		requirements/from-keras.txt)
@@ -152,6 +152,17 @@ check-versions:
 $(BUILD)/generated/%.pb-c.c: src/%.proto | check-versions
 	@mkdir -p $(@D)
 	$(PROTOC) --proto_path=src --c_out=$(BUILD)/generated $<
+
+# The blocks that cnet ships, as rows of a C table. The folder changes when a file is added.
+SHIPPED_BLOCKS := $(sort $(wildcard specs/blocks/*.yaml))
+$(BUILD)/src/model/blocks/import.o: $(BUILD)/generated/shipped_blocks.inc
+$(BUILD)/generated/shipped_blocks.inc: $(SHIPPED_BLOCKS) specs/blocks
+	@mkdir -p $(@D)
+	for file in $(SHIPPED_BLOCKS); do \
+		echo "{\"$$(basename $$file .yaml)\","; \
+		sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' $$file; \
+		echo '},'; \
+	done >$@
 
 $(BUILD)/man/%: man/%.md
 	@mkdir -p $(@D)

@@ -51,7 +51,8 @@ struct Layer {
     Component spec;
     Place place;
     bool trainable;
-    bool used; /* some output depends on it */
+    bool used;             /* some output depends on it */
+    const Layer *original; /* of a Shared: the layer whose type, options and weights it has */
     Layer **inputs;
     size_t input_count;
 

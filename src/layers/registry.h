@@ -11,4 +11,7 @@ typedef struct LayerCommon {
     Shape input_shape;
 } LayerCommon;
 
+/* The type that calls an earlier layer again. */
+#define LAYER_SHARED "Shared"
+
 extern const Family layer_family, loss_family, metric_family;

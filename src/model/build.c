@@ -5,9 +5,8 @@
 #include "layers/weights/constraints.h"
 #include "layers/weights/initializers.h"
 #include "layers/weights/regularizers.h"
+#include "model/blocks/blocks.h"
 #include "model/targets.h"
-
-enum { MAX_NAME_BYTES = 200 };
 
 static const LayerCommon *common_of(const Component *layer)
 {
@@ -53,6 +52,16 @@ static const Field model_fields[] = {
     {FIELD(ModelSpec, outputs, LIST), .fallback = "null",
      .item = &(const Field){.kind = FIELD_TEXT},
      .help = "the layers that losses apply to; by default, the last"},
+    {FIELD(ModelSpec, blocks, MAP), .fallback = "null",
+     .item = &(const Field){.kind = FIELD_RECORD, .record = &block_record},
+     .help =
+         "lists of layers, by the names under which they are used as types; see cnet-blocks(7)"},
+    {FIELD(ModelSpec, import, LIST), .fallback = "null", .item = &(const Field){.kind = FIELD_TEXT},
+     .help = "files of blocks, relative to the spec; a bare name is one that cnet ships"},
+    {FIELD(ModelSpec, set, MAP), .fallback = "null", .item = &(const Field){.kind = FIELD_TREE},
+     .help = "changes to layers by name or pattern, such as {layer4.trainable: true}"},
+    {FIELD(ModelSpec, groups, MAP), .fallback = "null", .item = &(const Field){.kind = FIELD_TEXT},
+     .help = "a label for each start of names that is drawn as one box; blocks fill it in"},
     {0},
 };
 
@@ -61,8 +70,8 @@ const Record model_record = {
 
 static bool add_layer(MemoryPool *pool, Model *model, Layer layer, Error *error)
 {
-    if (!*layer.name || strlen(layer.name) > MAX_NAME_BYTES)
-        return fail_at(error, layer.place, "a name has from 1 to %d bytes", MAX_NAME_BYTES);
+    if (!*layer.name || strlen(layer.name) > MODEL_MAX_NAME_BYTES)
+        return fail_at(error, layer.place, "a name has from 1 to %d bytes", MODEL_MAX_NAME_BYTES);
     const Layer *twin = model_layer(model, layer.name);
     if (twin)
         return fail_at(error, layer.place,
@@ -126,6 +135,14 @@ static bool add_layers(MemoryPool *pool, const ModelSpec *spec, Model *model, Er
     return true;
 }
 
+/* The only input answers to "input" even if the data gives it another name. */
+static Layer *find_input(const Model *model, const char *name, Place place, Error *error)
+{
+    if (model->input_count == 1 && text_equal(name, MODEL_ONLY_INPUT) && !model_layer(model, name))
+        return model->layers[0];
+    return model_find(model, name, place, error);
+}
+
 static bool connect(const Model *model, Layer *layer, Error *error)
 {
     const List *from = &common_of(&layer->spec)->from;
@@ -136,7 +153,7 @@ static bool connect(const Model *model, Layer *layer, Error *error)
     layer->inputs = pool_alloc(layer->pool, layer->input_count, sizeof *layer->inputs);
     layer->inputs[0] = model->layers[layer->index - 1];
     for (size_t i = 0; i < from->count; i++) {
-        layer->inputs[i] = model_find(model, LIST_AT(*from, char *, i), from->places[i], error);
+        layer->inputs[i] = find_input(model, LIST_AT(*from, char *, i), from->places[i], error);
         if (!layer->inputs[i])
             return false;
     }
@@ -285,7 +302,7 @@ static bool shape_layer(Model *model, Layer *layer, bool packed, Error *error)
 
 bool model_build(MemoryPool *pool, const ModelSpec *spec, bool packed, Model *model, Error *error)
 {
-    *model = (Model){0};
+    *model = (Model){.groups = spec->groups};
     if (!add_inputs(pool, spec, model, error))
         return false;
     model->input_count = model->layer_count;

@@ -5,6 +5,7 @@
 
 enum {
     MODEL_MAX_LAYERS = 2000,
+    MODEL_MAX_NAME_BYTES = 200,
     MODEL_MAX_ELEMENTS = INT32_MAX, /* of a weight, or of one sample's output from a layer */
 };
 
@@ -18,6 +19,8 @@ typedef struct ModelSpec {
     List inputs;                /* of Shape, by name */
     List layers;                /* of Component */
     List outputs;               /* of names */
+    List groups;                /* of the type of each use of a block, by name */
+    List blocks, import, set;   /* empty, since blocks/blocks.h has dealt with them */
     const size_t *index_counts; /* each input's Layer.index_count, if the data was asked */
 } ModelSpec;
 
@@ -30,6 +33,8 @@ typedef struct Model {
     size_t output_count;
     Weight **weights;
     size_t weight_count;
+    List groups; /* as in ModelSpec; a group has the layers whose names start with its own and a dot
+                  */
 } Model;
 
 /* Weights get their layouts, packed if the kernels want that, but no memory. */

@@ -82,6 +82,26 @@ static const Tree *set_below(const Override *override, const Tree *tree, const c
     return child ? tree_with(override->pool, tree, key, child) : NULL;
 }
 
+/* Names are known only once blocks are expanded, so a change by name waits in model.set, after any
+ * earlier ones. Null if `path` names no layer. */
+static const Tree *set_by_name(MemoryPool *pool, const Tree *root, const char *path,
+                               const Tree *value)
+{
+    static const char prefix[] = "model.layers.";
+    const Tree *model = tree_get(root, "model"), *layers = tree_get(model, "layers");
+    if (!text_starts_with(path, prefix) || !layers || layers->kind != TREE_LIST)
+        return NULL;
+    path = pool_text(pool, path + strlen(prefix));
+    if (strspn(path, "0123456789") == strcspn(path, "."))
+        return NULL;
+    const Tree *set = tree_get(model, "set");
+    if (!set || set->kind == TREE_NULL)
+        set = tree_new(pool, TREE_MAP, value->place);
+    if (set->kind == TREE_MAP)
+        set = tree_with(pool, tree_with(pool, set, path, NULL), path, value);
+    return tree_with(pool, root, "model", tree_with(pool, model, "set", set));
+}
+
 const Tree *tree_set(MemoryPool *pool, const Tree *root, const char *path, const Tree *value,
                      Error *error)
 {
@@ -93,6 +113,9 @@ const Tree *tree_set(MemoryPool *pool, const Tree *root, const char *path, const
                      TREE_MAX_DEPTH);
         return NULL;
     }
+    const Tree *changed = set_by_name(pool, root, path, value);
+    if (changed)
+        return changed;
     Override override = {.pool = pool, .path = path, .value = value, .error = error};
     return set_below(&override, root, path);
 }

@@ -16,7 +16,8 @@ void error_set_at(Error *error, Place place, const char *format, ...)
     va_start(arguments, format);
     text_vprintf(&problem, format, arguments);
     va_end(arguments);
-    error_set(error, STATUS_USAGE, "%s: %s", place_text(&pool, place), text_get(&problem));
+    error_set(error, STATUS_USAGE, "%s: %s%s%s", place_text(&pool, place),
+              place.within ? place.within : "", place.within ? ": " : "", text_get(&problem));
     text_free(&problem);
     pool_free(&pool);
 }

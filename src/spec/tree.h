@@ -13,8 +13,9 @@ enum {
 };
 
 typedef struct Place {
-    const char *file; /* or the command-line option that the node came from */
-    int line, column; /* from 1; line 0 means that `file` says it all */
+    const char *file;   /* or the command-line option that the node came from */
+    int line, column;   /* from 1; line 0 means that `file` says it all */
+    const char *within; /* if the text is used many times, which: "in the Residual at a.yaml:9:7" */
 } Place;
 
 /* Sets a STATUS_USAGE error that begins with "file:line:column: ". */
@@ -76,7 +77,8 @@ void tree_write_line(Text *text, const Tree *tree);
 const char *tree_spell(MemoryPool *pool, const Tree *tree);
 
 /* A copy of `root` with `value` at the dotted `path`. It makes missing parents and turns a bare
- * `Name` into `{type: Name}`; other uses of an alias on the way keep their value. */
+ * `Name` into `{type: Name}`; other uses of an alias on the way keep their value. A path that
+ * names layers, as model.layers.head.units does, becomes an entry of model.set. */
 const Tree *tree_set(MemoryPool *pool, const Tree *root, const char *path, const Tree *value,
                      Error *error);
 

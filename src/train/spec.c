@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/os/home.h"
+#include "model/blocks/blocks.h"
 #include "runs/inspect.h"
 #include "train/callbacks/callback_list.h"
 #include "train/callbacks/tensorboard.h"
@@ -151,6 +152,34 @@ void spec_record_initial_weights(MemoryPool *pool, Spec *spec, InitialWeights in
                        initial.only_matching ? "true" : "false");
 }
 
+static bool expand_blocks(MemoryPool *pool, const char *path, Spec *spec, Error *error)
+{
+    const Tree *model = tree_get(spec->written, "model");
+    spec->expanded = spec->written;
+    if (!model)
+        return true;
+    model = blocks_import(pool, model, path, error);
+    if (!model)
+        return false;
+    spec->written = tree_with(pool, spec->written, "model", model);
+    model = blocks_expand(pool, model, error);
+    if (!model)
+        return false;
+    spec->expanded = tree_with(pool, spec->written, "model", model);
+    return true;
+}
+
+/* They would only clutter a run's spec. */
+static const Tree *without_empty_block_keys(MemoryPool *pool, const Tree *resolved)
+{
+    static const char *const keys[] = {"blocks", "import", "set", "groups"};
+    const Tree *model = tree_get(resolved, "model");
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (!tree_get(model, keys[i])->count)
+            model = tree_with(pool, model, keys[i], NULL);
+    return tree_with(pool, resolved, "model", model);
+}
+
 bool spec_read(MemoryPool *pool, const Tree *tree, const char *path, Overrides overrides,
                Spec *spec, Error *error)
 {
@@ -161,10 +190,13 @@ bool spec_read(MemoryPool *pool, const Tree *tree, const char *path, Overrides o
     spec->written = apply_overrides(pool, tree, overrides, error);
     if (!spec->written)
         return false;
-    spec->resolved = record_read(pool, &spec_record, "the spec", spec->written, spec, error);
+    if (!expand_blocks(pool, path, spec, error))
+        return false;
+    spec->resolved = record_read(pool, &spec_record, "the spec", spec->expanded, spec, error);
     if (!spec->resolved)
         return false;
     spec->resolved = tree_with(pool, spec->resolved, "sweep", NULL);
+    spec->resolved = without_empty_block_keys(pool, spec->resolved);
     if (!spec->name)
         spec->name = network_default_name(pool, path);
     const char *dir = spec->data.dir ? spec->data.dir : ".";

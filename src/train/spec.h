@@ -30,8 +30,9 @@ typedef struct Spec {
     LogsSpec logs;
     const Tree *sweep; /* for `cnet sweep` to read, or null; not part of `resolved` */
 
-    bool is_stored; /* see spec_mark_stored */
-    const Tree *written;
+    bool is_stored;       /* see spec_mark_stored */
+    const Tree *written;  /* with the overrides and the imported blocks */
+    const Tree *expanded; /* the same with plain layers in place of blocks */
     const Tree *resolved; /* defaults filled in and data.dir absolute: it replays the run */
 } Spec;
 

@@ -217,6 +217,40 @@ static json_t *family_schema(const Outline *outline, const Family *family)
     return branch(of_type("object"), map, alone);
 }
 
+/* Any layer takes the keys of a use, such as `repeat`. What a block takes only the reader knows, so
+ * a model that has blocks may name any type that is no layer's. */
+static void allow_blocks(json_t *definitions)
+{
+    json_t *layer = json_object_get(definitions, "layer");
+    json_t *map = json_object_get(layer, "then"), *type;
+    json_t *controls = json_pack("{so so so so}", "if", reference_to("switch"), "repeat",
+                                 number_schema((Range)AT_LEAST(0), true), "first",
+                                 of_type("object"), "each", of_type("object"));
+    size_t index;
+    json_array_foreach (json_object_get(map, "allOf"), index, type) {
+        json_t *object = json_object_get(type, "then");
+        json_object_update(json_object_get(object, "properties"), controls);
+        /* `each` may give a required option. */
+        json_t *required = json_pack("{sO}", "required", json_object_get(object, "required"));
+        json_object_del(object, "required");
+        json_object_update_new(
+            object, branch(json_pack("{s[s]}", "required", "each"), json_true(), required));
+    }
+    json_decref(controls);
+
+    json_t *names = json_object_get(json_object_get(map, "properties"), "type");
+    json_t *is_layer = branch(of_type("object"), json_pack("{s{sO}}", "properties", "type", names),
+                              json_incref(names));
+    json_t *model = json_object_get(definitions, "model");
+    json_t *layers = json_object_get(json_object_get(model, "properties"), "layers");
+    json_t *plain = json_pack("{s{so}}", "properties", "layers", json_deep_copy(layers));
+    json_object_update_new(
+        layers, list_schema(branch(is_layer, reference_to("layer"), NULL), json_object()));
+    json_t *has_blocks = either(json_pack("{s[s]}", "required", "blocks"),
+                                json_pack("{s[s]}", "required", "import"));
+    json_object_update_new(model, branch(has_blocks, json_true(), plain));
+}
+
 static bool schema(Invocation *call, const void *parsed, Error *error)
 {
     (void)parsed;
@@ -231,6 +265,7 @@ static bool schema(Invocation *call, const void *parsed, Error *error)
     for (size_t i = 0; i < outline.family_count; i++)
         define(definitions, outline.families[i]->noun,
                family_schema(&outline, outline.families[i]));
+    allow_blocks(definitions);
 
     json_object_update_new(call->result, json_pack("{ss ss}", "$schema",
                                                    "http://json-schema.org/draft-07/schema#",

@@ -104,7 +104,7 @@ static bool look_at_files(ShapeSearch *search, Error *error)
 static bool build_draft(ShapeSearch *search, Objective *objective, Error *error)
 {
     NetworkSpec *spec = POOL_NEW(&search->pool, NetworkSpec);
-    if (!network_spec_read(&search->pool, search->spec->written, spec, error))
+    if (!network_spec_read(&search->pool, search->spec->expanded, spec, error))
         return false;
     spec->model.input_shape = search->spec->model.input_shape;
     spec->model.inputs = search->spec->model.inputs;
