@@ -92,7 +92,10 @@ class Archive:
                 for role in weight_roles(kind, layer["config"]):
                     yield address, role, f"{path}/{attention.attention_path(role, self.version)}"
                 continue
-            for inner, roles in weight_groups(kind, layer["config"]).items():
+            groups = weight_groups(kind, layer["config"])
+            if not groups and f"{path}/vars" in self.store:
+                groups = {"vars": []}
+            for inner, roles in groups.items():
                 check_count(address, len(roles), len(self.find(f"{path}/{inner}")))
                 for index, role in enumerate(roles):
                     yield address, role, f"{path}/{inner}/{index}"
@@ -101,9 +104,9 @@ class Archive:
         """An .h5 file has one list for each outermost layer, with the trainable weights first."""
         for layer in self.model["config"]["layers"]:
             trainable, frozen = self.partition(layer, ())
-            if not trainable + frozen:
-                continue
             group = f"model_weights/{name_of(layer)}"
+            if not trainable + frozen and group not in self.store:
+                continue
             names = listed(self.find(group).attrs, "weight_names")
             check_count((name_of(layer),), len(trainable + frozen), len(names))
             for (address, role), name in zip(trainable + frozen, names, strict=True):
@@ -131,9 +134,12 @@ class Archive:
 
 def check_count(address: Address, wanted: int, found: int) -> None:
     if wanted != found:
+        few = found < wanted
+        why = (
+            "a model must be built before it is saved" if few else "cnet has no place for the rest"
+        )
         raise UnreadableError(
-            f"holds {found} weights for layer '{'/'.join(address)}', which has {wanted}; "
-            "a model must be built before it is saved"
+            f"holds {found} weights for layer '{'/'.join(address)}', which has {wanted}; {why}"
         )
 
 

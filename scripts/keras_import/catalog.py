@@ -147,8 +147,8 @@ LAYERS: Family = {
 STEPWISE = {"Activation", "BatchNormalization", "Dense", "Dropout", "GaussianNoise", "LeakyReLU"}
 STEPWISE |= {"LayerNormalization", "ReLU", "Softmax"}
 MERGES = {"Add", "Average", "Concatenate", "Dot", "Multiply", "Subtract"}
-# The functions of keras.ops that are saved under a layer's name, and can stand for that layer.
-OPS = {"Add", "Concatenate", "Multiply", "Reshape", "Softmax", "Subtract"}
+# The functions of keras.ops that are saved or rewritten under the name of a layer like them.
+OPS = {"Add", "Concatenate", "Multiply", "Rescaling", "Reshape", "Softmax", "Subtract"}
 
 # Layers that cnet has, but that would not predict as they do in one version of Keras, and why.
 UNSUPPORTED = {
@@ -244,6 +244,12 @@ INITIALIZERS: Family = {
     "RandomNormal": {"mean": 0, "stddev": 0.05, "seed": None},
     "RandomUniform": {"minval": -0.05, "maxval": 0.05, "seed": None},
     "TruncatedNormal": {"mean": 0, "stddev": 0.05, "seed": None},
+    "VarianceScaling": {
+        "scale": 1,
+        "mode": "fan_in",
+        "distribution": "truncated_normal",
+        "seed": None,
+    },
     "Zeros": {},
 }
 REGULARIZERS: Family = {"L1": {"l1": 0.01}, "L1L2": {"l1": 0, "l2": 0}, "L2": {"l2": 0.01}}
@@ -282,7 +288,6 @@ CHOICES = {
     ],
     "fill_mode": ["reflect", "constant", "wrap", "nearest"],
     "interpolation": ["nearest", "bilinear"],
-    "mode": ["horizontal_and_vertical", "horizontal", "vertical"],
     "padding": ["valid", "same"],
     "reduction": ["auto", "sum"],
 }

@@ -15,6 +15,7 @@ PAIRS = {"kernel_size", "strides", "dilation_rate", "pool_size", "size"}
 LISTS = {"axis", "boundaries", "factor", "height_factor", "width_factor", "mean", "variance"}
 LISTS |= PAIRS | {"noise_shape", "renorm_clipping", "target_shape", "values"}
 LISTS |= {"alpha", "axes", "dims", "label_weights", "output_shape", "thresholds"}
+LISTS |= {"offset", "scale", "value_range"}
 WEIGHT_FAMILIES = "initializer", "regularizer", "constraint"
 
 

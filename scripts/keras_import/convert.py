@@ -67,7 +67,9 @@ def translate(
         weights = archive.weights()
     problems.warnings += [f"left out: {problem}" for problem in problems.training]
     tensors = {
-        f"{layer.name}/{role}": weights[layer.address, role]
+        f"{layer.name}/{role}": (
+            layer.constants[role] if layer.constants else weights[layer.address, role]
+        )
         for layer in graph.layers
         for role in layer.roles
     }

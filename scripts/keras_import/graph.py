@@ -1,11 +1,12 @@
 """From Keras's nested models and their calls to one flat list of layers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from . import attention, catalog, masks
+from . import attention, catalog, functions, masks, modes, recurrent
 from .archive import Address, Archive, is_model, name_of
+from .calls import Reference, batch_shape, references
 from .catalog import Options
 from .components import Translator, describe, plain
 from .layers import is_op, is_trainable, layer_options, output_rank, weight_roles, why_unsupported
@@ -24,6 +25,7 @@ class Layer:
     sources: list["Layer"] = field(default_factory=list)
     options: Options = field(default_factory=dict)
     roles: list[str] = field(default_factory=list)
+    constants: dict[str, Any] = field(default_factory=dict)  # weights that are not in the file
     name: str = ""  # in the spec
     mask: masks.Mask = field(default_factory=masks.Mask)  # followed only for Keras 3
 
@@ -37,39 +39,12 @@ class Graph:
 
 
 @dataclass(frozen=True)
-class Reference:
-    """One output of one call of a layer, and its key if it stands in a dictionary."""
-
-    layer: str
-    call: int
-    output: int
-    key: str | None
-
-
-@dataclass(frozen=True)
 class Scope:
     """What a layer inherits from the models around it."""
 
     address: Address = ()
     trainable: bool = True
     training: bool | None = None  # as forced by a call
-
-
-def references(nest: Any, key: str | None = None) -> Iterator[Reference]:
-    """The tensors in nested lists and dictionaries, in Keras's order."""
-    match nest:
-        case {"class_name": "__keras_tensor__", "config": config}:
-            yield from references(config["keras_history"], key)
-        case {"class_name": "__tuple__"}:
-            yield from references(plain(nest), key)
-        case [str(layer), int(call), int(output), *_]:
-            yield Reference(layer, call, output, key)
-        case list():
-            for item in nest:
-                yield from references(item, key)
-        case dict():
-            for inner in sorted(nest):
-                yield from references(nest[inner], inner)
 
 
 def split_call(call: Any) -> tuple[Any, Options]:
@@ -114,10 +89,6 @@ def origins_of(
             else:
                 found |= origins_of(arguments, ops, look_up)
     return frozenset(found)
-
-
-def batch_shape(config: Options) -> Any:
-    return config.get("batch_shape") or config.get("batch_input_shape")
 
 
 def declared_shape(model: Options) -> Any:
@@ -165,7 +136,7 @@ class Flattener:
         config = saved["config"]
         scope = replace(scope, trainable=scope.trainable and config.get("trainable", True))
         if saved["class_name"] != "Sequential":
-            return self.functional(config, sources, scope)
+            return self.functional(functions.as_layers(config), sources, scope)
         for layer in config["layers"]:
             if layer["class_name"] != "InputLayer":
                 sources = self.call(layer, sources, scope)
@@ -248,14 +219,20 @@ class Flattener:
         if reason := why_unsupported(saved, self.version):
             translator.refuse(reason)
             return [Layer(address, kind, None)]
+        steep = self.version >= 3 and config.get("activation") == "hard_sigmoid"
+        if steep and kind not in recurrent.KINDS:
+            for step in functions.spell_out_hard_sigmoid(saved):
+                sources = self.call(step, sources, scope)
+            return sources
         ranks = [source.rank for source in sources]
         if is_op(saved) and len(set(ranks) - {None}) > 1:
             translator.refuse(
-                "keras.ops lines up tensors of unequal ranks from the right, which mixes the "
+                "a function lines up tensors of unequal ranks from the right, which mixes the "
                 f"samples of a batch; use the layer {kind}, or a Reshape first"
             )
         layer = Layer(address, kind, output_rank(kind, config, ranks), sources)
         layer.roles = weight_roles(kind, config)
+        layer.constants = saved.get("constants", {})
         if layer.roles and (identity := saved.get("shared_object_id")) is not None:
             owner = self.owners.setdefault(identity, address)
             if owner != address:
@@ -266,11 +243,24 @@ class Flattener:
         layer.options = layer_options(kind, config, ranks[0], self.version, translator)
         if frozen:
             layer.options["trainable"] = False
+        if scope.training is False:
+            layer.kind, layer.options = modes.as_at_inference(kind, layer.options)
         check_call(layer, scope.training, translator)
+        self.layers.append(layer)
+        if is_op(saved):
+            return [self.without_mask(layer, translator)]
         if self.version >= 3:
             follow_mask(layer, config, translator)
-        self.layers.append(layer)
         return [layer]
+
+    def without_mask(self, layer: Layer, translator: Translator) -> Layer:
+        """A function drops its operands' masks. A merge in cnet does not, but a Rescaling does."""
+        masks.check_use("function", [source.mask for source in layer.sources], translator)
+        masked = any(each.kind == "Masking" or "mask_zero" in each.options for each in self.layers)
+        if masked and layer.kind != "Rescaling":
+            address = (*layer.address[:-1], f"{layer.address[-1]}_unmasked")
+            self.layers.append(Layer(address, "Rescaling", layer.rank, [layer], {"scale": 1}))
+        return self.layers[-1]
 
 
 def without_penalties(config: Options) -> Options:
@@ -306,13 +296,8 @@ def check_call(layer: Layer, training: bool | None, translator: Translator) -> N
         translator.refuse("in cnet, an Embedding reads straight from an input of the model")
     if layer.rank and layer.rank - 1 > catalog.MAX_RANK:
         translator.refuse(f"its output has more than {catalog.MAX_RANK} axes a sample")
-    learning = kind == "BatchNormalization" and layer.options.get("trainable", True)
-    cell = layer.options.get("layer", layer.options)
-    drops = "Dropout" in kind or "dropout" in cell or "recurrent_dropout" in cell
-    if training is not None and (learning or drops or kind.startswith("Random")):
-        replace(translator, training_only=not training).refuse(
-            f"cnet cannot call a layer with training={training}"
-        )
+    if training and modes.depends_on_mode(kind, layer.options):
+        translator.refuse("cnet cannot call a layer with training=True")
 
 
 def follow_mask(layer: Layer, config: Options, translator: Translator) -> None:

@@ -72,7 +72,7 @@ def is_trainable(kind: str, config: Options) -> bool:
 
 
 def is_op(saved: Options) -> bool:
-    """Whether Keras 3 saved a call of a function in keras.ops, rather than a layer."""
+    """Whether it is a call of a function, as in keras.ops, rather than a layer."""
     return "ops" in (saved.get("module") or "").split(".")
 
 
@@ -107,12 +107,25 @@ def last_axes(
     return found[0] if len(found) == 1 else found
 
 
-def flatten_statistics(config: Options, translator: Translator) -> None:
-    for key in "mean", "variance":
+def flatten_constants(
+    config: Options, keys: tuple[str, str], rank: int | None, translator: Translator
+) -> None:
+    """Makes each a number, or a list with one for each channel."""
+    for key in (key for key in keys if key in config):
         values = np.asarray(config[key], float)
-        if values.ndim and values.size != values.shape[-1]:
+        if values.ndim and (values.size != values.shape[-1] or values.ndim > (rank or values.ndim)):
             translator.refuse(f"{key} may vary only along the last axis")
+        if not np.isfinite(values).all():
+            translator.refuse(f"{key} must be finite")
         config[key] = values.ravel().tolist() if values.size > 1 else values.item()
+
+
+def refuse_hard_sigmoid(kind: str, config: Options, translator: Translator) -> None:
+    """Keras 3's is not cnet's, and inside a layer no other layers can stand for it."""
+    parts = recurrent.directions(kind, config).values() if kind in recurrent.KINDS else [config]
+    for part in parts:
+        if "hard_sigmoid" in (part.get("activation"), part.get("recurrent_activation")):
+            translator.refuse("cnet has no form of Keras 3's hard_sigmoid inside another layer")
 
 
 def spell_out_norm_axes(kind: str, config: Options) -> None:
@@ -155,14 +168,8 @@ def layer_options(
     if kind == "TimeDistributed":
         return {"layer": wrapped_layer(saved["layer"], rank, version, translator)}
     config = {key: plain(value) for key, value in saved.items()}
-    for part in (
-        recurrent.directions(kind, config).values() if kind in recurrent.KINDS else [config]
-    ):
-        if version >= 3 and "hard_sigmoid" in (
-            part.get("activation"),
-            part.get("recurrent_activation"),
-        ):
-            translator.refuse("cnet has Keras 3's hard_sigmoid only at the end of a layer")
+    if version >= 3:
+        refuse_hard_sigmoid(kind, config, translator)
     if kind in recurrent.KINDS:
         for direction in recurrent.directions(kind, config).values():
             spell_out_norm_axes(kind, direction)
@@ -178,7 +185,11 @@ def layer_options(
     if kind == "BatchNormalization" and version >= 3 and rank == 4 and not config.get("renorm"):
         config["fused"] = False  # Keras 3's moving variance is always the biased one
     if kind == "Normalization" and config.get("mean") is not None:
-        flatten_statistics(config, translator)
+        flatten_constants(config, ("mean", "variance"), rank, translator)
+    if kind == "Rescaling":
+        flatten_constants(config, ("scale", "offset"), rank, translator)
+    if kind == "Resizing":  # these are only for pad_to_aspect_ratio, which is refused
+        config = {key: config[key] for key in config if not key.startswith("fill_")}
     if kind == "Normalization" and config.get("invert") and config.get("mean") is None:
         translator.refuse("invert needs a mean and a variance that are given, not adapted")
     if kind == "Concatenate" and rank and config["axis"] % rank == 0:

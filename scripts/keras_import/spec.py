@@ -63,7 +63,7 @@ def item(layer: Options) -> list[str]:
 def fraction(scale: float) -> float | Verbatim:
     """1/255 for 0.00392156862745098."""
     if 1e-6 < scale < 1 and len(repr(scale)) > 8:
-        divisor = round(1 / scale, 1)
+        divisor = round(1 / scale, 3)
         if math.isclose(1 / divisor, scale, rel_tol=1e-12):
             return Verbatim(f"1/{flow(divisor)}")
     return scale
@@ -96,7 +96,10 @@ def model_lines(graph: Graph) -> list[str]:
             written["from"] = names if len(names) > 1 else names[0]
         written |= layer.options
         if layer.kind == "Rescaling":
-            written["scale"] = fraction(written["scale"])
+            scale = written["scale"]
+            written["scale"] = (
+                [*map(fraction, scale)] if isinstance(scale, list) else fraction(scale)
+            )
         lines += item(written)
     if lists_outputs:
         lines += entry("outputs", [output.name for output in graph.outputs], "  ")

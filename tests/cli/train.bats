@@ -157,6 +157,9 @@ he_uniform|variance = 2 / 16; reach = flat
 he_normal|variance = 2 / 16; reach = cut
 lecun_uniform|variance = 1 / 16; reach = flat
 lecun_normal|variance = 1 / 16; reach = cut
+variance_scaling|variance = 1 / 16; reach = cut
+{type: VarianceScaling, scale: 2, mode: fan_out, distribution: untruncated_normal}|variance = 2 / 2048
+{type: VarianceScaling, scale: 3, mode: fan_avg, distribution: uniform}|variance = 6 / 2064; reach = flat
 random_normal|variance = 0.05 ^ 2
 {type: RandomUniform, minval: 1, maxval: 3}|mean = 2; variance = 1 / 3; reach = flat
 {type: TruncatedNormal, mean: 1, stddev: 0.5}|mean = 1; variance = (1 / cut) ^ 2; reach = cut

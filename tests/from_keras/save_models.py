@@ -18,6 +18,7 @@ keras = importlib.import_module({2: "tf_keras", 3: "keras"}[VERSION])
 layers = keras.layers
 random = np.random.default_rng(VERSION)
 ROWS = 6
+BOTH = ".keras", ".h5"
 
 # A model, its inputs by name and its targets by name, both in the model's order.
 Case = tuple[Any, dict[str, Any], dict[str, Any]]
@@ -171,6 +172,38 @@ def transformer() -> Case:
     return model, {"steps": normal(5, 4), "memory": normal(3, 2)}, {"attended": normal(5, 2, 2)}
 
 
+def arithmetic() -> Case:
+    """Operators between tensors and with constants, and the hard activations."""
+    image = keras.Input((3, 3, 2), name="image")
+    start = keras.initializers.VarianceScaling(2, "fan_out", "uniform")
+    x = layers.Conv2D(3, 2, activation="hard_sigmoid", kernel_initializer=start)(4 * image)
+    x = -(1 - x) / np.array([0.2, -0.4, 0.1], "f4") + 3.0
+    gate = layers.Activation("hard_sigmoid")(layers.GlobalAveragePooling2D(keepdims=True)(x))
+    x = layers.Rescaling([1.0, -2.0, 3.0], offset=1)(x * gate - 0.5) + x
+    x = layers.Activation("hard_swish" if VERSION == 3 else "swish", name="gated")(x - gate)
+    return keras.Model(image, x), {"image": normal(3, 3, 2)}, {"gated": normal(2, 2, 3)}
+
+
+def transfer() -> Case:
+    """A base that is called with training=False, after ResNet's own preprocessing."""
+    slash = "/" if VERSION == 2 else "_"  # which Keras 3 forbids
+    base = keras.Sequential(
+        [
+            keras.Input((4, 3, 3)),
+            layers.Rescaling(1 / 64),
+            layers.Conv2D(2, 2, name=f"stem{slash}conv"),
+            layers.BatchNormalization(name="norm"),
+            layers.Dropout(0.5, noise_shape=(None, 1, 1, 1), name="drop"),
+        ]
+    )
+    photo = keras.Input((5, 6, 3), name="photo")
+    x = layers.RandomBrightness(0.2)(layers.Resizing(4, 3, crop_to_aspect_ratio=True)(photo))
+    x = base(keras.applications.resnet50.preprocess_input(x), training=False)
+    model = keras.Model(photo, layers.GlobalAveragePooling2D(name="features")(x))
+    photos = random.integers(0, 256, (ROWS, 5, 6, 3)).astype("f4")
+    return model, {"photo": photos}, {"features": normal(2)}
+
+
 def refused() -> Any:
     """One of each kind of thing that cnet lacks."""
     sequence = keras.Input((None, 2), name="sequence")
@@ -196,12 +229,12 @@ def scramble(model: Any) -> None:
             weight.assign(value + random.uniform(-0.3, 0.3, value.shape).astype("f4"))
 
 
-def save(model: Any, stem: Path) -> None:
-    for suffix in ".keras", ".h5":
+def save(model: Any, stem: Path, suffixes: tuple[str, ...] = BOTH) -> None:
+    for suffix in suffixes:
         model.save(stem.with_suffix(suffix))
 
 
-def record(case: Case, stem: Path) -> None:
+def record(case: Case, stem: Path, suffixes: tuple[str, ...] = BOTH) -> None:
     model, x, y = case
     scramble(model)
     for layer in model.layers:
@@ -217,16 +250,18 @@ def record(case: Case, stem: Path) -> None:
         arrays[f"predicted/{name}"] = array
     if getattr(model, "optimizer", None):
         arrays["loss"] = model.evaluate(inputs, targets, verbose=0, return_dict=True)["loss"]
-    save(model, stem)
+    save(model, stem, suffixes)
     np.savez_compressed(stem, **arrays)
 
 
 def main() -> None:
     folder = Path(sys.argv[2]) if len(sys.argv) > 2 else Path(__file__).parent
-    for make in classifier, decoder, branches, series, transformer, padded, memory:
+    for make in classifier, decoder, branches, series, transformer, padded, memory, arithmetic:
         keras.backend.clear_session()
         keras.utils.set_random_seed(1)
         record(make(), folder / f"keras{VERSION}-{make.__name__}")
+    # Keras 2 cannot put a slice in a .keras file, nor Keras 3 its image layers in an .h5.
+    record(transfer(), folder / f"keras{VERSION}-transfer", (".h5" if VERSION == 2 else ".keras",))
     save(refused(), folder / f"keras{VERSION}-refused")
 
 

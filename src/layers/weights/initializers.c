@@ -14,9 +14,15 @@ typedef enum DrawKind {
     DRAW_ORTHOGONAL
 } DrawKind;
 
+/* VarianceScaling's choices. */
+typedef enum FanMode { FAN_IN, FAN_OUT, FAN_AVERAGE } FanMode;
+typedef enum ScaledDraw { SCALED_TRUNCATED, SCALED_NORMAL, SCALED_UNIFORM } ScaledDraw;
+
 /* Shared by the whole family, each member of which reads a few. */
 typedef struct InitializerOptions {
-    double value, mean, stddev, minval, maxval, gain;
+    double value, mean, stddev, minval, maxval, gain, scale;
+    FanMode mode;
+    ScaledDraw distribution;
     long seed;
 } InitializerOptions;
 
@@ -63,6 +69,19 @@ static const Field orthogonal_fields[] = {
     {0},
 };
 
+static const Field scaling_fields[] = {
+    {FIELD(InitializerOptions, scale, NUMBER), .fallback = "1", .range = ABOVE(0),
+     .help = "the variance times the fan"},
+    {FIELD(InitializerOptions, mode, CHOICE), .fallback = "fan_in",
+     .choices = (const char *const[]){"fan_in", "fan_out", "fan_avg", NULL},
+     .help = "the fan: a unit's inputs, an input's units, or their mean"},
+    {FIELD(InitializerOptions, distribution, CHOICE), .fallback = "truncated_normal",
+     .choices = (const char *const[]){"truncated_normal", "untruncated_normal", "uniform", NULL},
+     .help = "what is drawn from"},
+    SEED_FIELD,
+    {0},
+};
+
 /* clang-format off */
 #define INITIALIZER(NAME, ALIASES, HELP, FIELDS, ...) \
     &(const InitializerType){ \
@@ -89,6 +108,8 @@ const Family initializer_family = {
                         .distribution = DRAW_UNIFORM, .in = 1),
             INITIALIZER("LecunNormal", "lecun_normal", "Truncated normal, variance 1 / fan_in.",
                         seeded, .distribution = DRAW_TRUNCATED, .in = 1),
+            INITIALIZER("VarianceScaling", "variance_scaling", "Variance scale / fan.",
+                        scaling_fields, .base = 0),
             INITIALIZER("RandomUniform", "random_uniform uniform", "Uniform between two bounds.",
                         uniform_fields, .distribution = DRAW_UNIFORM),
             INITIALIZER("RandomNormal", "random_normal normal", "Normal.", normal_fields,
@@ -123,13 +144,15 @@ static double draw(DrawKind distribution, Random *random)
 
 static double scale_of(const InitializerType *type, const InitializerOptions *options, Shape shape)
 {
-    if (!type->in)
+    if (!type->in && !type->out)
         return options->stddev + (options->maxval - options->minval) / 2;
     /* A kernel is [..., in, out], and each position in front multiplies both fans. */
     double size = (double)shape_size(shape);
     double fan_in = shape.rank > 1 ? size / (double)shape.dims[shape.rank - 1] : size;
     double fan_out = shape.rank > 1 ? size / (double)shape.dims[shape.rank - 2] : size;
     double stddev = 1 / sqrt(type->in * fan_in + type->out * fan_out);
+    if (type->distribution == DRAW_NORMAL)
+        return stddev;
     return type->distribution == DRAW_UNIFORM ? sqrt(3) * stddev : stddev / TRUNCATED_STDDEV;
 }
 
@@ -160,17 +183,34 @@ bool initializer_check(const Weight *weight, Error *error)
     return true;
 }
 
+/* VarianceScaling has as options what the others have in their types. */
+static InitializerType type_of(const Component *initializer)
+{
+    static const double shares_of_in[] = {[FAN_IN] = 1, [FAN_OUT] = 0, [FAN_AVERAGE] = 0.5};
+    static const DrawKind draws[] = {[SCALED_TRUNCATED] = DRAW_TRUNCATED,
+                                     [SCALED_NORMAL] = DRAW_NORMAL,
+                                     [SCALED_UNIFORM] = DRAW_UNIFORM};
+    InitializerType type = *(const InitializerType *)initializer->type;
+    if (type.component.options.fields == scaling_fields) {
+        const InitializerOptions *options = initializer->options;
+        type.distribution = draws[options->distribution];
+        type.in = shares_of_in[options->mode] / options->scale;
+        type.out = (1 - shares_of_in[options->mode]) / options->scale;
+    }
+    return type;
+}
+
 void weight_initialize(const Weight *weight, uint64_t seed)
 {
-    const InitializerType *type = (const InitializerType *)weight->options.initializer.type;
+    InitializerType type = type_of(&weight->options.initializer);
     const InitializerOptions *options = weight->options.initializer.options;
     bool own_seed = options->seed != FIELD_NO_INT;
     Random random = {.key = own_seed ? random_key((uint64_t)options->seed, "initializer")
                                      : random_key(seed, weight->name)};
-    if (type->distribution == DRAW_ORTHOGONAL)
+    if (type.distribution == DRAW_ORTHOGONAL)
         draw_orthogonal(&weight->layout, weight->data, (float)options->gain, &random);
     else
-        draw_elements(weight, type, &random);
+        draw_elements(weight, &type, &random);
     for (size_t j = 0; j < weight->ones.count; j++)
         weight->data[layout_at(&weight->layout, 0, weight->ones.first + j)] = 1;
 }
