@@ -344,8 +344,10 @@ void dataset_budget_pass(Dataset *dataset, DataPass pass, MemoryBudget *budget)
 {
     const SampleStore *store = dataset->store;
     size_t count = dataset_count(dataset);
-    budget_add(budget, MEMORY_TABLES,
-               batch_encoder_bytes(dataset->encoder, size_min(pass.batch_size, count)));
+    size_t tokens = batch_encoder_bytes(dataset->encoder, 0);
+    size_t encoder = batch_encoder_bytes(dataset->encoder, size_min(pass.batch_size, count));
+    budget_add(budget, MEMORY_TABLES, tokens);
+    budget_add(budget, MEMORY_WORKING, encoder - tokens);
     if (store->columns) {
         budget_add(budget, MEMORY_TABLES, count * sizeof *dataset->index);
         return;

@@ -2,6 +2,8 @@
 
 #include "data/pipeline/steps.h"
 #include "data/sources/long_text.h"
+#include "features/feature.h"
+#include "features/text/text_options.h"
 #include "formats/image/image.h"
 
 enum { IMAGES_SEEN = 32 }; /* to tell a set of grey images from one that begins with some */
@@ -48,7 +50,22 @@ static Shape shape_of_images(const PortFeed *feed, size_t column_count)
     return shape;
 }
 
-static Shape shape_of_feed(const PortFeed *feed, size_t column_count)
+/* Of a text, what the spec states; otherwise 1, which may be too few. */
+static size_t least_width(const List *features, bool *has_open_text)
+{
+    size_t width = 0;
+    for (size_t i = 0; i < features->count; i++) {
+        const Component *feature = &LIST_AT(*features, Component, i);
+        const TextOptions *text =
+            ((const FeatureType *)feature->type)->is_text ? feature->options : NULL;
+        bool is_stated = text && text->output_sequence_length > 0;
+        width += is_stated ? (size_t)text->output_sequence_length : 1;
+        *has_open_text |= text && !is_stated;
+    }
+    return width;
+}
+
+static Shape shape_of_feed(const PortFeed *feed, size_t column_count, bool *has_open_text)
 {
     static const size_t channels[] = {
         [COLOR_MODE_GRAYSCALE] = 1, [COLOR_MODE_RGB] = 3, [COLOR_MODE_RGBA] = 4};
@@ -62,6 +79,8 @@ static Shape shape_of_feed(const PortFeed *feed, size_t column_count)
             memcpy(shape.dims, options->resize, sizeof options->resize);
         if (options->color_mode != COLOR_MODE_AUTO)
             shape.dims[2] = channels[options->color_mode];
+    } else if (options->features.count) {
+        shape = SHAPE(least_width(&options->features, has_open_text));
     } else if (!shape.rank) {
         shape = SHAPE(1);
     }
@@ -90,7 +109,7 @@ bool data_find_input_shapes(const DataSpec *spec, const DataRequest *request, Fo
         found[i].has_features = feed->options.features.count > 0;
         if (request->ports[i].shape.rank)
             continue;
-        found[i].shape = shape_of_feed(feed, store->feed_count);
+        found[i].shape = shape_of_feed(feed, store->feed_count, &found[i].has_open_text);
         found[i].has_window = feed->options.window.length > 0;
     }
     pool_free(&pool);

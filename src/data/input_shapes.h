@@ -4,9 +4,10 @@
 #include "data/data.h"
 
 typedef struct FoundShape {
-    Shape shape;       /* rank 0 if the files do not tell */
-    bool has_features; /* then `shape` has one element for each, until they are fitted */
-    bool has_window;   /* its first axis is then the steps */
+    Shape shape;        /* rank 0 if the files do not tell */
+    bool has_features;  /* then the last axis of `shape` is a guess, until they are fitted */
+    bool has_open_text; /* one of them is a text, of a length that only the data knows */
+    bool has_window;    /* its first axis is then the steps */
 } FoundShape;
 
 /* Fills `found` for each of the request's ports that is an input. If it has a shape already, only

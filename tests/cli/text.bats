@@ -113,6 +113,31 @@ takes_every_form_of_text() {
     stderr_has "Embedding needs 'input_dim'"
 }
 
+@test "convolutions, pools and positions fit a text whose length the data gives" {
+    local filters='{type: Conv1D, filters: 2, kernel_size: 2}, MaxPooling1D, Flatten'
+    write_table_spec '{body: TextVectorization}' "{type: Embedding, output_dim: 2}, $filters"
+    trains
+    gives '[[3,1,0]]' --text 'good grief'
+    write_table_spec '{body: TextVectorization}' "{type: Embedding, output_dim: 2}, $filters,
+        {type: LSTM, units: 2}"
+    refuses 2 'LSTM reads [steps, features]' -- check spec.yaml
+    write_table_spec '{body: TextVectorization}' \
+        '{type: Embedding, output_dim: 2}, {type: PositionEmbedding, sequence_length: 3}, Flatten'
+    succeeds check spec.yaml
+    write_table_spec '{body: {type: TextVectorization, output_sequence_length: 4}}' \
+        "{type: Embedding, output_dim: 2, input_length: 4}, $filters"
+    trains
+    gives '[[3,1,0,0]]' --text 'good grief'
+}
+
+@test "the layer in a wrapper may have a name, as in Keras" {
+    write_table_spec '{body: TextVectorization}' '{type: Embedding, output_dim: 2},
+        {type: TimeDistributed, layer: {type: Dense, name: each, units: 2}},
+        {type: Bidirectional, layer: {type: GRU, name: both, units: 2}}'
+    trains
+    tensor "$run_dir/last.safetensors" time_distributed/kernel
+}
+
 @test "texts in one input share an Embedding and its padding" {
     write_table_spec '{body: TextVectorization, mood: TextVectorization}' \
         '{type: Embedding, output_dim: 2}, Flatten'

@@ -8,6 +8,7 @@ typedef struct TimeDistributedOptions {
 } TimeDistributedOptions;
 
 typedef struct StepwiseCommon {
+    const char *name;
     bool trainable;
 } StepwiseCommon;
 
@@ -15,6 +16,8 @@ extern const LayerType layer_dense, layer_activation, layer_relu, layer_leaky_re
     layer_dropout, layer_gaussian_noise, layer_batch_normalization, layer_layer_normalization;
 
 static const Field stepwise_fields[] = {
+    {FIELD(StepwiseCommon, name, TEXT), .fallback = "null",
+     .help = "a label, as in Keras; weights go by the wrapper's name"},
     {FIELD(StepwiseCommon, trainable, BOOL), .fallback = "true", .help = "let its weights change"},
     {0},
 };

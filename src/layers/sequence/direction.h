@@ -30,5 +30,5 @@ bool direction_build(Layer *layer, CellDirection direction, Error *error);
 Value *direction_lower(Graph *graph, const Layer *layer, CellDirection direction,
                        const LayerCall *call);
 
-/* Those three layers, without the options that every layer has. */
+/* Those three layers, as a wrapper takes them. */
 extern const Family recurrent_family;

@@ -235,8 +235,19 @@ const LayerType layer_gru =
 const LayerType layer_lstm =
     RECURRENT_LAYER("LSTM", "lstm", lstm_fields, "Long short-term memory, over [steps, features].");
 
+typedef struct RecurrentCommon {
+    const char *name;
+} RecurrentCommon;
+
+static const Field common_fields[] = {
+    {FIELD(RecurrentCommon, name, TEXT), .fallback = "null",
+     .help = "a label, as in Keras; weights go by the wrapper's name"},
+    {0},
+};
+
 const Family recurrent_family = {
     .noun = "recurrent layer",
     .types = (const ComponentType *const[]){&layer_lstm.component, &layer_gru.component,
                                             &layer_simple_rnn.component, NULL},
+    .common = {.size = sizeof(RecurrentCommon), .fields = common_fields},
 };

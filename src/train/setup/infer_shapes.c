@@ -1,10 +1,12 @@
 /* A model needs its inputs' shapes, but the width of features depends on which rows train, which
- * may depend on the targets that the model asks for. So a draft of the model, with one element for
- * each feature, opens the data first. */
+ * may depend on the targets that the model asks for. So a draft of the model, with a guess at
+ * that width, opens the data first. */
 #include "train/setup/infer_shapes.h"
 
 #include "data/input_shapes.h"
 #include "train/setup/initial_weights.h"
+
+enum { LONGEST_DRAFT_TEXT = 4096 };
 
 typedef struct ShapeSearch {
     MemoryPool pool;
@@ -15,6 +17,7 @@ typedef struct ShapeSearch {
     Shape *shapes; /* those of the spec's model */
     FoundShape *found;
     size_t *index_counts; /* likewise; 1 until the features are fitted, and 0 without any */
+    size_t layers_shaped; /* how far the latest draft got */
 } ShapeSearch;
 
 static bool lacks_shapes(const ModelSpec *model)
@@ -110,9 +113,11 @@ static bool build_draft(ShapeSearch *search, Objective *objective, Error *error)
     spec->model.inputs = search->spec->model.inputs;
     spec->model.index_counts = search->index_counts;
     Model *model = POOL_NEW(&search->pool, Model);
-    if (!model_build(&search->pool, &spec->model, false, model, error))
-        return false;
-    return objective_build(&search->pool, &spec->objective, model, objective, error);
+    bool is_built = model_build(&search->pool, &spec->model, false, model, error);
+    search->layers_shaped = is_built;
+    for (size_t i = 0; i < model->layer_count; i++)
+        search->layers_shaped += model->layers[i]->shape.rank > 0;
+    return is_built && objective_build(&search->pool, &spec->objective, model, objective, error);
 }
 
 /* Arrays of grey images mostly lack the axis of channels that a convolution needs. */
@@ -141,10 +146,43 @@ static void drop_axis_if_indices(ShapeSearch *search, size_t input)
         *shape = rows;
 }
 
+/* Returns false if no text can grow. */
+static bool double_open_texts(ShapeSearch *search)
+{
+    bool is_any = false;
+    for (size_t i = 0; i < search->count; i++) {
+        FoundShape *found = &search->found[i];
+        if (!found->has_open_text || shape_last(found->shape) >= LONGEST_DRAFT_TEXT)
+            continue;
+        found->shape = shape_with_last(found->shape, 2 * shape_last(found->shape));
+        search->shapes[i] = found->shape;
+        is_any = true;
+    }
+    return is_any;
+}
+
+/* A convolution needs a long enough text, and a PositionEmbedding a short enough one. If no length
+ * will do, the error is that of the draft which got furthest. */
+static bool build_draft_of_any_length(ShapeSearch *search, Objective *objective, Error *error)
+{
+    if (build_draft(search, objective, error))
+        return true;
+    size_t furthest = search->layers_shaped;
+    while (double_open_texts(search)) {
+        Error longer;
+        if (build_draft(search, objective, &longer))
+            return true;
+        if (search->layers_shaped > furthest)
+            *error = longer;
+        furthest = size_max(furthest, search->layers_shaped);
+    }
+    return false;
+}
+
 static bool measure_features(ShapeSearch *search, Error *error)
 {
     Objective objective;
-    if (!build_draft(search, &objective, error))
+    if (!build_draft_of_any_length(search, &objective, error))
         return false;
     DataSpec data = search->spec->data;
     data.pipeline.cache = NULL;
