@@ -92,6 +92,23 @@ continues() {
     equal "$(tensor_sum "$(json .run_dir)/last.safetensors")" "$whole"
 }
 
+@test "a model that can read its targets draws a warning" {
+    repeat 9 abc >story.txt
+    local layer attention='type: MultiHeadAttention, num_heads: 1, key_dim: 4'
+    local conv='type: Conv1D, filters: 3, kernel_size: 3' gru='type: GRU, units: 3, return_sequences: true'
+    for layer in "$attention" "$conv, padding: same" "type: Bidirectional, layer: {$gru}"; do
+        write_spec character "{$layer}, $EACH_STEP"
+        succeeds check spec.yaml
+        stderr_has "'dense' sees the token that it is to predict"
+    done
+    for layer in "$attention, use_causal_mask: true" "$conv, padding: causal" "$gru" \
+        'type: Bidirectional, layer: {type: GRU, units: 3}'; do
+        write_spec character "{$layer}, $EACH_STEP"
+        succeeds check spec.yaml
+        stderr_lacks warning
+    done
+}
+
 @test "draws follow the seed, and are never padding, [UNK] or a spare unit" {
     repeat 9 abc >story.txt
     RATE=0 write_spec character "$EACH_STEP"

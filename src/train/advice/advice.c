@@ -52,6 +52,7 @@ void advice_give(Advice *advice, const Spec *spec, const Network *network, Datas
     review_linear_chains(&review);
     review_layers(&review);
     review_lost_masks(&review);
+    review_look_ahead(&review);
     review_outputs(&review);
     review_training(&review);
     review_validation(&review);

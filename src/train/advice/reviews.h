@@ -12,6 +12,9 @@ void review_layers(Review *review);
 /* Masks that are dropped before something that would have used them. */
 void review_lost_masks(Review *review);
 
+/* A language model that can read its targets. */
+void review_look_ahead(Review *review);
+
 /* Each output against what its loss and metrics expect, and against its targets. */
 void review_outputs(Review *review);
 
