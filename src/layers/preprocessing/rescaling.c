@@ -1,5 +1,6 @@
 #include "layers/layer.h"
 #include "ops/elementwise/arithmetic.h"
+#include "ops/shape/broadcast.h"
 
 typedef struct RescalingOptions {
     List scale, offset; /* of double */
@@ -14,10 +15,15 @@ static const Field fields[] = {
     {0},
 };
 
+static size_t count_of(const RescalingOptions *options)
+{
+    return size_max(options->scale.count, options->offset.count);
+}
+
 static bool check_count(const Layer *layer, const char *key, List numbers, Error *error)
 {
     size_t channels = shape_last(layer->shape);
-    if (numbers.count != 1 && numbers.count != channels)
+    if (!numbers.count || (numbers.count != 1 && numbers.count != channels))
         return fail_layer(error, layer, key,
                           "%s has %zu numbers; give one, or one for each channel (%zu)", key,
                           numbers.count, channels);
@@ -35,6 +41,9 @@ static Interval hull_of(List numbers)
 static bool build(Layer *layer, Error *error)
 {
     const RescalingOptions *options = layer->spec.options;
+    /* As in Keras, a lone channel is repeated to fit. */
+    if (shape_last(layer->shape) == 1)
+        layer->shape = shape_with_last(layer->shape, count_of(options));
     if (!check_count(layer, "scale", options->scale, error))
         return false;
     if (!check_count(layer, "offset", options->offset, error))
@@ -55,14 +64,15 @@ static void spread(List numbers, float *out, size_t count)
 static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
 {
     const RescalingOptions *options = layer->spec.options;
-    size_t count = size_max(options->scale.count, options->offset.count);
+    size_t count = count_of(options);
     float *scales = pool_alloc(graph->pool, count, sizeof *scales);
     float *offsets = pool_alloc(graph->pool, count, sizeof *offsets);
     spread(options->scale, scales, count);
     spread(options->offset, offsets, count);
     if (count == 1)
         return emit_rescale(graph, call->inputs[0], scales[0], offsets[0]);
-    return emit_rescale_channels(graph, call->inputs[0], scales, offsets);
+    Value *x = emit_broadcast(graph, call->inputs[0], layer->shape);
+    return emit_rescale_channels(graph, x, scales, offsets);
 }
 
 static OnnxValue *apply_in_onnx(Onnx *onnx, const char *op_type, OnnxValue *x, List numbers)
@@ -79,14 +89,15 @@ static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inpu
 {
     const RescalingOptions *options = layer->spec.options;
     OnnxValue *y = apply_in_onnx(onnx, "Mul", inputs[0], options->scale);
-    if (interval_contains(interval_point(0), hull_of(options->offset)))
+    if (options->offset.count == 1 && LIST_AT(options->offset, double, 0) == 0)
         return y;
     return apply_in_onnx(onnx, "Add", y, options->offset);
 }
 
 const LayerType layer_rescaling = {
     .component = {.name = "Rescaling",
-                  .help = "x * scale + offset.",
+                  .help = "x * scale + offset. Given a number for each channel, it makes that many "
+                          "of a lone one.",
                   .options = {.size = sizeof(RescalingOptions), .fields = fields}},
     .prefix = "rescaling",
     .build = build,

@@ -105,6 +105,7 @@ static const LayerExample layer_examples[] = {
     {IMAGE, "Flatten"},
     {FLAT, "{type: Rescaling, scale: -3, offset: 1}"},
     {THIN_IMAGE, "{type: Rescaling, scale: [2, -1, 0.5], offset: 1}"},
+    {THIN_IMAGE, "{type: Rescaling, from: thin, scale: 2, offset: [1, 0, -1]}"},
     {THIN_IMAGE, "{type: Resizing, height: 4, width: 11}"},
     {IMAGE, "{type: Resizing, height: 8, width: 3, interpolation: nearest, "
             "crop_to_aspect_ratio: true}"},
