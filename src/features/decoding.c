@@ -254,6 +254,12 @@ void decoding_set_standardization(Decoding *decoding, const Port *port,
     decoding->ports[entry - decoding->ports].standardization = standardization;
 }
 
+void decoding_set_pixels(Decoding *decoding, const Port *port, PixelTraits pixels)
+{
+    const PortDecoding *entry = decoding_find(decoding, port);
+    decoding->ports[entry - decoding->ports].pixels = pixels;
+}
+
 char *decoding_to_text(MemoryPool *pool, const Decoding *decoding)
 {
     json_t *json = json_object();

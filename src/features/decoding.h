@@ -80,6 +80,9 @@ const ColumnSpan *decoding_column_spans(MemoryPool *pool, const Decoding *decodi
 void decoding_set_standardization(Decoding *decoding, const Port *port,
                                   Standardization standardization);
 
+/* Likewise. */
+void decoding_set_pixels(Decoding *decoding, const Port *port, PixelTraits pixels);
+
 /* As JSON on one line. A null record is an empty one. */
 char *decoding_to_text(MemoryPool *pool, const Decoding *decoding);
 

@@ -39,7 +39,7 @@ static Shape fold(size_t size, size_t height, size_t width)
 static Shape unflatten(size_t size, const PortDecoding *entry, const Port *input,
                        const Decoding *decoding)
 {
-    if (entry && entry->traits.images && entry->pixels.height) {
+    if (entry && entry->pixels.height) {
         const PixelTraits *stored = &entry->pixels;
         return entry->options.transpose ? fold(size, stored->width, stored->height)
                                         : fold(size, stored->height, stored->width);

@@ -13,6 +13,11 @@ typedef struct PixelTraits {
     Bytes palette;        /* red, green and blue for each index, if the values were indices */
 } PixelTraits;
 
+static inline bool pixel_traits_are_known(const PixelTraits *traits)
+{
+    return traits->bits || traits->low < traits->high;
+}
+
 /* Adds "pixels" to a port's object, unless nothing is known. */
 void pixel_traits_put(json_t *port, const PixelTraits *traits);
 

@@ -4,13 +4,16 @@ import base64
 import csv
 import html
 import io
+import json
 import re
+import shutil
 
 import numpy as np
 import pytest
 from board import picture, series, sets, steps
 from PIL import Image
-from safetensors.numpy import load_file
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
 
 HEIGHT, WIDTH, COUNT = 6, 8, 8
 ZOOM = 192 // WIDTH
@@ -122,6 +125,33 @@ def test_sixteen_bit_targets_give_sixteen_bits_in_their_units(cnet, stream):
     result = cnet.json("predict", "--x", "x", "-o", "out/")
     assert np.array_equal(read(cnet.folder / "out"), depth)
     assert result["images"] == {"rescaling": {"bits": 16, "scale": 0.005, "offset": -5}}
+
+
+def test_a_checkpoint_without_the_depth_finds_it_in_the_files_or_in_the_scale(cnet):
+    save(cnet.folder / "y", GREY.astype("u2") * 200)
+    path = train(cnet, "{type: Rescaling, scale: 200}") / "best.safetensors"
+    with safe_open(path, "np") as file:
+        metadata = {key: file.metadata()[key] for key in ("spec", "decoding")}
+    decoding = json.loads(metadata["decoding"])
+    target = decoding["targets"]["rescaling"]
+    del target["pixels"]
+
+    def bits():
+        save_file(
+            load_file(path),
+            cnet.folder / "old.safetensors",
+            metadata | {"decoding": json.dumps(decoding)},
+        )
+        return cnet.json("predict", "old.safetensors", "--x", "x", "-o", "out/")["images"][
+            "rescaling"
+        ]["bits"]
+
+    assert bits() == 16
+    assert np.array_equal(read(cnet.folder / "out"), read(cnet.folder / "y"))
+    shutil.rmtree(cnet.folder / "y")
+    assert bits() == 8
+    target["scale"] = 0.001
+    assert bits() == 16
 
 
 def test_colours_are_transposed_back_and_cut_to_their_range(cnet):

@@ -9,6 +9,7 @@
 #include "base/os/interrupt.h"
 #include "base/text/float_text.h"
 #include "cli/commands/predict_prompt.h"
+#include "data/pixel_recall.h"
 #include "features/units.h"
 #include "predict/deliver.h"
 #include "predict/sinks/images.h"
@@ -277,6 +278,10 @@ static bool add_member(PredictJob *job, Error *error)
     member->layers = (Layers){model->outputs, model->output_count};
     if (given->fetch.count && !find_fetches(pool, model, given->fetch, &member->layers, error))
         return false;
+    if (index == 0 && job->sink.format == &sink_images) {
+        DataRequest training = spec_data_request(spec, member->network, true, NULL);
+        data_recall_pixels(&spec->data, &training);
+    }
     if (index == 0 && !describe_outputs(job, error))
         return false;
     if (!ensemble_check_member(job->ensemble.members[0].network, member->network, checkpoint,

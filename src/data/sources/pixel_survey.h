@@ -3,5 +3,5 @@
 
 #include "data/sources/feed.h"
 
-/* For a feed whose samples have been checked. Of what cannot be an image it reads nothing. */
+/* For a feed whose source is open. Of what cannot be an image it reads nothing. */
 PixelTraits pixel_survey(MemoryPool *pool, const PortFeed *feed);

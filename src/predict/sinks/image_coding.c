@@ -42,7 +42,13 @@ static void choose_range(ImageCoding *coding, const PixelTraits *stored)
     }
 }
 
-/* Older records lack the depth. Nobody divides 8 bits by more than 256. */
+/* These two are for an older record whose training files are gone. */
+static bool suggests_pixels(const PortDecoding *entry)
+{
+    return entry && (entry->traits.images || fabs(entry->options.scale) < 1);
+}
+
+/* Nobody divides 8 bits by more than 256. */
 static size_t guess_bits(const PortDecoding *entry)
 {
     size_t stated = source_spec_dtype(&entry->options).size;
@@ -80,7 +86,7 @@ ImageCoding image_coding_new(MemoryPool *pool, ImageForm form, const Decoding *d
     if (form.kind == PIXEL_CLASSES) {
         bool needs_depth = to_pixel(&coding, (double)form.classes - 1) > UINT8_MAX + 0.5;
         coding.bits = needs_depth || stored.bits == 16 ? 16 : 8;
-    } else if (!stored.bits && entry && entry->traits.images) {
+    } else if (!pixel_traits_are_known(&stored) && suggests_pixels(entry)) {
         coding.bits = guess_bits(entry);
     } else if (!stored.bits) {
         choose_range(&coding, &stored);

@@ -11,8 +11,8 @@ typedef struct ImageReview ImageReview;
 ImageReview *image_review_new(MemoryPool *pool, const OutputReader *reader, Strips *first,
                               Strips *worst);
 
-/* An OutputVisitor. */
-void image_review_add(void *review, const OutputReader *reader, PassedSample sample);
+/* An OutputVisitor, whose context is the review. */
+void image_review_add(void *context, const OutputReader *reader, PassedSample sample);
 
 const PixelTally *image_review_tally(const ImageReview *review);
 
