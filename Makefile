@@ -155,8 +155,8 @@ $(BUILD)/generated/%.pb-c.c: src/%.proto | check-versions
 
 # The blocks that cnet ships, as rows of a C table. The folder changes when a file is added.
 SHIPPED_BLOCKS := $(sort $(wildcard specs/blocks/*.yaml))
-$(BUILD)/src/model/blocks/import.o: $(BUILD)/generated/shipped_blocks.inc
-$(BUILD)/generated/shipped_blocks.inc: $(SHIPPED_BLOCKS) specs/blocks
+$(BUILD)/src/model/blocks/import.o: $(BUILD)/generated/model/blocks/shipped.inc
+$(BUILD)/generated/model/blocks/shipped.inc: $(SHIPPED_BLOCKS) specs/blocks
 	@mkdir -p $(@D)
 	for file in $(SHIPPED_BLOCKS); do \
 		echo "{\"$$(basename $$file .yaml)\","; \

@@ -12,8 +12,6 @@ from .components import Translator, describe, plain
 from .layers import is_op, is_trainable, layer_options, output_rank, weight_roles, why_unsupported
 from .problems import Problems, UnreadableError
 
-OWN_WEIGHTS = "and in cnet each layer has its own weights"
-
 
 @dataclass(eq=False)
 class Layer:
@@ -26,6 +24,7 @@ class Layer:
     options: Options = field(default_factory=dict)
     roles: list[str] = field(default_factory=list)
     constants: dict[str, Any] = field(default_factory=dict)  # weights that are not in the file
+    original: "Layer | None" = None  # the first call, if this one uses its weights again
     name: str = ""  # in the spec
     mask: masks.Mask = field(default_factory=masks.Mask)  # followed only for Keras 3
 
@@ -58,6 +57,15 @@ def split_call(call: Any) -> tuple[Any, Options]:
     if isinstance(first, dict):
         return call, split_call(list(first.values()))[1]
     return call, first[3] if len(first) > 3 else {}
+
+
+def first_call_numbers(config: Options) -> dict[str, int]:
+    """By layer. The calls of a nested model count from 0 or 1, as its kind and Keras's version go."""
+    calls = [split_call(call) for layer in config["layers"] for call in layer["inbound_nodes"]]
+    first: dict[str, int] = {}
+    for reference in references([config["output_layers"], *map(list, calls)]):
+        first[reference.layer] = min(reference.call, first.get(reference.layer, reference.call))
+    return first
 
 
 def find_mask_ops(config: Options) -> dict[str, Options]:
@@ -109,6 +117,7 @@ class Flattener:
         self.shapes = dict(shapes)  # from the command line, by input; "" is the only one
         self.problems = problems
         self.layers: list[Layer] = []
+        self.first_calls: dict[Address, Layer] = {}  # of the layers with weights
         self.owners: dict[Any, Address] = {}  # by Keras's shared_object_id
 
     def input(self, name: str, config: Options, saved: Any, alone: bool) -> tuple[Layer, list[int]]:
@@ -146,10 +155,11 @@ class Flattener:
         calls = {name_of(layer): len(layer["inbound_nodes"]) for layer in config["layers"]}
         entries = zip(references(config["input_layers"]), sources, strict=True)
         done = {(entry.layer, 0): [source] for entry, source in entries}
+        first = first_call_numbers(config)
 
         def look_up(reference: Reference) -> Layer | None:
-            # The versions number a nested model's calls differently; an only call needs no number.
-            found = done.get((reference.layer, reference.call * (calls[reference.layer] > 1)))
+            index = reference.call - first[reference.layer] if calls[reference.layer] > 1 else 0
+            found = done.get((reference.layer, index))
             return found[min(reference.output, len(found) - 1)] if found else None
 
         waiting = []
@@ -157,7 +167,6 @@ class Flattener:
         for layer in config["layers"]:
             if name_of(layer) in mask_ops:
                 continue
-            self.check_sharing(layer, scope)
             waiting += [(layer, index) for index in range(calls[name_of(layer)])]
         while waiting:
             blocked = []
@@ -179,8 +188,6 @@ class Flattener:
                         keywords[key] = None
                 outputs = self.call(called, found, self.enter(layer, keywords, scope))
                 done[name_of(layer), index] = outputs
-                if is_model(layer) and calls[name_of(layer)] > 1:  # refused; either numbering
-                    done.setdefault((name_of(layer), index + 1), outputs)
             if len(blocked) == len(waiting):
                 raise UnreadableError(f"is damaged: nothing feeds '{name_of(blocked[0][0])}'")
             waiting = blocked
@@ -192,11 +199,14 @@ class Flattener:
     def translator(self, saved: Options, scope: Scope) -> Translator:
         return Translator(self.problems, f"layer '{'/'.join((*scope.address, name_of(saved)))}'")
 
-    def check_sharing(self, saved: Options, scope: Scope) -> None:
+    def share_weights(self, layer: Layer, translator: Translator) -> None:
         """A layer without weights is simply written once for each call."""
-        count = len(saved["inbound_nodes"])
-        if count > 1 and (is_model(saved) or weight_roles(saved["class_name"], saved["config"])):
-            self.translator(saved, scope).refuse(f"it is shared by {count} calls, {OWN_WEIGHTS}")
+        first = self.first_calls.setdefault(layer.address, layer) if layer.roles else layer
+        if first is layer:
+            return
+        if layer.options != first.options:
+            translator.refuse("in cnet, all calls of a shared layer have the same training=")
+        layer.original, layer.roles = first, []
 
     def enter(self, saved: Options, keywords: Options, scope: Scope) -> Scope:
         """The scope of one call, given its keyword arguments."""
@@ -236,7 +246,9 @@ class Flattener:
         if layer.roles and (identity := saved.get("shared_object_id")) is not None:
             owner = self.owners.setdefault(identity, address)
             if owner != address:
-                translator.refuse(f"it is shared with '{'/'.join(owner)}', {OWN_WEIGHTS}")
+                translator.refuse(
+                    f"it is shared with '{'/'.join(owner)}' of another model; call one model twice"
+                )
         frozen = bool(layer.roles) and not (scope.trainable and is_trainable(kind, config))
         if frozen and self.version >= 3:  # it leaves out a frozen layer's penalties
             config = without_penalties(config)
@@ -246,6 +258,7 @@ class Flattener:
         if scope.training is False:
             layer.kind, layer.options = modes.as_at_inference(kind, layer.options)
         check_call(layer, scope.training, translator)
+        self.share_weights(layer, translator)
         self.layers.append(layer)
         if is_op(saved):
             return [self.without_mask(layer, translator)]
@@ -322,7 +335,8 @@ def check_outputs(outputs: list[Layer], problems: Problems) -> None:
 def give_names(graph: Graph) -> None:
     """Keras's own where they are free; inner layers yield, and take their model's as a prefix."""
     taken: set[str] = set()
-    for layer in sorted([*graph.inputs, *graph.layers], key=lambda layer: len(layer.address)):
+    layers = [*graph.inputs, *graph.layers]
+    for layer in sorted(layers, key=lambda layer: (bool(layer.original), len(layer.address))):
         reserved = ("type", "path") if layer in graph.outputs else ()
         name, whole, number = layer.address[-1], "_".join(layer.address), 0
         while name in taken or name in reserved:

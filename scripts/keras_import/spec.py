@@ -74,6 +74,7 @@ def model_lines(graph: Graph) -> list[str]:
     before = [next(iter(graph.inputs)) if len(graph.inputs) == 1 else None, *graph.layers]
     wired = {a for a, b in zip(graph.layers, before, strict=False) if a.sources != [b]}
     named = {source for layer in wired for source in layer.sources}
+    named.update(each for layer in graph.layers if layer.original for each in (layer, layer.original))
     lists_outputs = graph.outputs != graph.layers[-1:]
     named.update(graph.outputs if lists_outputs else [])
 
@@ -85,7 +86,7 @@ def model_lines(graph: Graph) -> list[str]:
     lines.append("  layers:")
     unnamed: Counter[str] = Counter()
     for layer in graph.layers:
-        written: Options = {"type": layer.kind}
+        written: Options = {"type": "Shared" if layer.original else layer.kind}
         count = unnamed[layer.kind]
         if layer in named or layer.name != snake_case(layer.kind) + f"_{count}" * bool(count):
             written["name"] = layer.name
@@ -94,7 +95,7 @@ def model_lines(graph: Graph) -> list[str]:
         if layer in wired:
             names = [source.name for source in layer.sources]
             written["from"] = names if len(names) > 1 else names[0]
-        written |= layer.options
+        written |= {"layer": layer.original.name} if layer.original else layer.options
         if layer.kind == "Rescaling":
             scale = written["scale"]
             written["scale"] = (

@@ -31,7 +31,9 @@ static json_t *list_layer(Table *table, const Layer *layer, const double *flops)
     }
     size_t parameters = layer_parameters(layer);
     table_add(table, "%s", layer->name);
-    table_add(table, "%s%s", layer_type_name(layer),
+    ShortText window = layer_window(layer);
+    table_add(table, "%s%s%s%s%s", layer_type_name(layer), *window.text ? " " : "", window.text,
+              layer->original ? " (shared)" : "",
               parameters && !layer->trainable ? " (frozen)" : "");
     table_add(table, "%s", format_shape(layer->shape).text);
     table_add(table, "%s", format_count(parameters).text);
@@ -42,6 +44,8 @@ static json_t *list_layer(Table *table, const Layer *layer, const double *flops)
     json_t *json = json_pack("{so ss so sI so}", "name", json_text(layer->name), "type",
                              layer_type_name(layer), "shape", shape_to_json(layer->shape),
                              "parameters", (json_int_t)parameters, "from", from);
+    if (layer->original)
+        json_object_set_new(json, "shares", json_text(layer->original->name));
     if (flops)
         json_object_set_new(json, "flops", json_integer((json_int_t)flops[layer->index]));
     return json;

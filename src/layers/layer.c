@@ -42,6 +42,7 @@ Interval layer_default_range(const Layer *layer)
 
 Weight *layer_weight(const Layer *layer, const char *role)
 {
+    layer = layer_owner(layer);
     for (size_t i = 0; i < layer->weight_count; i++)
         if (text_equal(layer->weights[i]->role, role))
             return layer->weights[i];

@@ -51,8 +51,8 @@ struct Layer {
     Component spec;
     Place place;
     bool trainable;
-    bool used;             /* some output depends on it */
-    const Layer *original; /* of a Shared: the layer whose type, options and weights it has */
+    bool used;       /* some output depends on it */
+    Layer *original; /* of a Shared: the layer whose type, options and weights it has */
     Layer **inputs;
     size_t input_count;
 
@@ -99,7 +99,13 @@ bool layer_keeps_logits(const Layer *layer);
 /* The range that a layer has until its `build` says better. */
 Interval layer_default_range(const Layer *layer);
 
-/* Each is null if the layer has no such weight. */
+/* The layer that lists the weights which this one computes with: itself, unless it is a Shared. */
+static inline const Layer *layer_owner(const Layer *layer)
+{
+    return layer->original ? layer->original : layer;
+}
+
+/* Each is null if the layer's owner has no such weight. */
 Weight *layer_weight(const Layer *layer, const char *role);
 Value *layer_weight_value(Graph *graph, const Layer *layer, const char *role);
 

@@ -34,6 +34,7 @@
     X(layer_embedding) \
     X(layer_masking) \
     X(layer_time_distributed) \
+    X(layer_shared) \
     X(layer_position_embedding) \
     X(layer_multi_head_attention) \
     X(layer_simple_rnn) \

@@ -6,6 +6,7 @@
 #include "layers/weights/initializers.h"
 #include "layers/weights/regularizers.h"
 #include "model/blocks/blocks.h"
+#include "model/sharing.h"
 #include "model/targets.h"
 
 static const LayerCommon *common_of(const Component *layer)
@@ -145,6 +146,8 @@ static Layer *find_input(const Model *model, const char *name, Place place, Erro
 
 static bool connect(const Model *model, Layer *layer, Error *error)
 {
+    if (!sharing_link(model, layer, error))
+        return false;
     const List *from = &common_of(&layer->spec)->from;
     if (!from->count && layer->index == model->input_count && model->input_count > 1)
         return fail_layer(error, layer, NULL,
@@ -177,6 +180,14 @@ typedef struct TopologicalSort {
     const Layer *cycle; /* where the cycle that is being reported began */
 } TopologicalSort;
 
+/* What must be built before a layer: its inputs, and then its original. Null after the last. */
+static Layer *prerequisite(const Layer *layer, size_t index)
+{
+    if (index < layer->input_count)
+        return layer->inputs[index];
+    return index == layer->input_count ? layer->original : NULL;
+}
+
 /* Places a layer after all that it reads, so a spec that is already in order stays so. */
 static bool sort_from(TopologicalSort *sorting, Layer *layer, Error *error)
 {
@@ -188,8 +199,8 @@ static bool sort_from(TopologicalSort *sorting, Layer *layer, Error *error)
     if (sorting->marks[layer->index] == PLACED)
         return true;
     sorting->marks[layer->index] = OPEN;
-    for (size_t i = 0; i < layer->input_count; i++) {
-        if (sort_from(sorting, layer->inputs[i], error))
+    for (size_t i = 0; prerequisite(layer, i); i++) {
+        if (sort_from(sorting, prerequisite(layer, i), error))
             continue;
         if (sorting->cycle)
             error_append(error, " -> %s%s", layer->name,
@@ -249,8 +260,8 @@ static void mark_used(const Model *model)
 {
     for (size_t i = model->layer_count; i-- > 0;) {
         const Layer *layer = model->layers[i];
-        for (size_t j = 0; j < layer->input_count; j++)
-            layer->inputs[j]->used |= layer->used;
+        for (size_t j = 0; prerequisite(layer, j); j++)
+            prerequisite(layer, j)->used |= layer->used;
     }
 }
 
@@ -291,7 +302,8 @@ static bool shape_layer(Model *model, Layer *layer, bool packed, Error *error)
     if (layer->type) {
         layer->shape = layer->inputs[0]->shape;
         layer->masked = layer->type->keeps_mask && layer->inputs[0]->masked;
-        if (layer->type->build && !layer->type->build(layer, error))
+        bool (*build)(Layer *, Error *) = layer->original ? sharing_build : layer->type->build;
+        if (build && !build(layer, error))
             return false;
     }
     for (size_t i = 0; i < layer->weight_count; i++)

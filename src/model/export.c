@@ -12,6 +12,8 @@ static OnnxValue *add_layer(MemoryPool *pool, Onnx *onnx, const Layer *layer,
         inputs[i] = results[layer->inputs[i]->index];
     onnx_set_scope(onnx, layer->name);
     OnnxValue *result = layer->type->onnx(onnx, layer, inputs);
+    if (layer->original)
+        onnx_reuse_constants(onnx);
     result->rank = layer->shape.rank;
     result->channels_first &= result->rank > 1;
     OnnxValue *mask = result->mask ? result->mask : inputs[0]->mask;

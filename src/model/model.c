@@ -23,6 +23,11 @@ Layer *model_find(const Model *model, const char *name, Place place, Error *erro
     return NULL;
 }
 
+bool model_name_is_within(const char *name, const char *outer)
+{
+    return text_starts_with(name, outer) && name[strlen(outer)] == '.';
+}
+
 bool model_check_output(const Model *model, const char *name, const char *section, Place place,
                         Error *error)
 {

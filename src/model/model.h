@@ -46,6 +46,9 @@ Layer *model_layer(const Model *model, const char *name);
 /* The same, but with a spec error at `place` that suggests the nearest name. */
 Layer *model_find(const Model *model, const char *name, Place place, Error *error);
 
+/* Whether `name` is that of a layer or a use inside the use called `outer`. */
+bool model_name_is_within(const char *name, const char *outer);
+
 /* Whether the model has such an output. If not, the spec error blames `section`. */
 bool model_check_output(const Model *model, const char *name, const char *section, Place place,
                         Error *error);

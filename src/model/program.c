@@ -9,6 +9,7 @@
 #include "graph/verify.h"
 #include "layers/losses/loss.h"
 #include "layers/metrics/metric.h"
+#include "model/call_order.h"
 #include "model/targets.h"
 #include "ops/feed.h"
 #include "ops/update/penalty.h"
@@ -244,6 +245,10 @@ Program *program_compile(MemoryPool *pool, const Model *model, const Objective *
         .fed = request.fed.count ? request.fed : (Layers){model->layers, model->input_count},
         .calls = pool_alloc(pool, model->layer_count, sizeof(LayerCall)),
     };
+    Layers ordered =
+        program->graph.updating ? call_order_of_shared_state(pool, model) : (Layers){0};
+    for (size_t i = 0; i < ordered.count; i++)
+        lower(&lowering, ordered.items[i]);
     for (size_t i = 0; i < request.fetches.count; i++)
         program->fetched[i] = fetch(&lowering, request.fetches.items[i], request);
     if (request.fetches_targets)

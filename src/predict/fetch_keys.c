@@ -39,9 +39,10 @@ uint64_t *fetch_keys_of_layers(MemoryPool *pool, const Network *network, const u
         key = layer->type ? hash_options(layer, key) : hash_bytes(&hashes[i], sizeof *hashes, key);
         for (size_t j = 0; j < layer->input_count; j++)
             key = hash_bytes(&keys[layer->inputs[j]->index], sizeof *keys, key);
-        for (size_t j = 0; j < layer->weight_count; j++)
-            key = hash_bytes(layer->weights[j]->data,
-                             layer->weights[j]->layout.size * sizeof(float), key);
+        const Layer *owner = layer_owner(layer);
+        for (size_t j = 0; j < owner->weight_count; j++)
+            key = hash_bytes(owner->weights[j]->data,
+                             owner->weights[j]->layout.size * sizeof(float), key);
         const Standardization *by = layer->standardization;
         if (by) {
             key = hash_bytes(by->mean, by->units * sizeof *by->mean, key);

@@ -91,6 +91,7 @@ static bool is_a(const Layer *layer, const char *type)
 static bool mixes_features(const Layer *layer)
 {
     bool mixes = layer->projects;
+    layer = layer_owner(layer);
     for (size_t i = 0; i < layer->weight_count; i++)
         mixes |= layer->weights[i]->is_matrix;
     return mixes;
@@ -242,7 +243,8 @@ static bool pads_unevenly(const Layer *layer)
     if (!padding || !padding->text || !text_equal(padding->text, "same"))
         return false;
     size_t in = layer->inputs[0]->shape.dims[0];
-    bool is_pointwise = layer->weight_count && layer->weights[0]->shape.dims[0] == 1;
+    const Layer *owner = layer_owner(layer);
+    bool is_pointwise = owner->weight_count && owner->weights[0]->shape.dims[0] == 1;
     return layer->shape.dims[0] < in && in % 2 == 0 && !is_pointwise;
 }
 

@@ -40,6 +40,11 @@ cuts_at() {
     cuts_at "" --set "model.layers=[$START, {type: Dense, units: 4, activation: relu}, $FROZEN, $HEAD]"
 }
 
+@test "a further call of a trained layer is no part of a trunk" {
+    cuts_at "" --set "model.layers=[$START, {type: Dense, units: 8, activation: tanh},
+        {type: Shared, layer: dense, from: flatten}, {type: Multiply, from: [dense, shared]}, $HEAD]"
+}
+
 @test "a branch around the trunk still gets the inputs" {
     cuts_at frozen --set "model.layers=[$START, $FROZEN,
         {type: Dense, units: 4, activation: relu, from: flatten},

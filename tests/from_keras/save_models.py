@@ -204,6 +204,18 @@ def transfer() -> Case:
     return model, {"photo": photos}, {"features": normal(2)}
 
 
+def siamese() -> Case:
+    """A Sequential, a Functional model and a layer, each called twice."""
+    tower = keras.Sequential([keras.Input((3,)), layers.Dense(3), layers.BatchNormalization()])
+    entry = keras.Input((3,))
+    neck = keras.Model(entry, layers.Dense(3, "tanh")(entry))
+    twice = layers.Dense(3, "tanh", name="twice")
+    left, right = keras.Input((3,), name="left"), keras.Input((3,), name="right")
+    gap = layers.Subtract()([neck(tower(left)), neck(tower(right))])
+    model = keras.Model([left, right], layers.Dense(1, name="score")(twice(twice(gap))))
+    return model, {"left": normal(3), "right": normal(3)}, {"score": normal(1)}
+
+
 def refused() -> Any:
     """One of each kind of thing that cnet lacks."""
     sequence = keras.Input((None, 2), name="sequence")
@@ -262,6 +274,7 @@ def main() -> None:
         record(make(), folder / f"keras{VERSION}-{make.__name__}")
     # Keras 2 cannot put a slice in a .keras file, nor Keras 3 its image layers in an .h5.
     record(transfer(), folder / f"keras{VERSION}-transfer", (".h5" if VERSION == 2 else ".keras",))
+    record(siamese(), folder / f"keras{VERSION}-siamese")
     save(refused(), folder / f"keras{VERSION}-refused")
 
 

@@ -33,7 +33,7 @@ static void compile(const Spec *spec, Network *network)
     const Program *program = program_compile(&network->pool, &network->model, &network->objective,
                                              &network->engine, request);
     Text dot = {0};
-    model_write_dot(&network->model, spec->name, &dot);
+    model_write_dot(&network->model, spec->name, 0, &dot);
     graph_write_dot(&program->graph, spec->name, &dot);
     text_free(&dot);
 }

@@ -46,7 +46,7 @@ other: [{type: LayerNormalization, axis_: [{all: [1, 2, 3]}, {all: [2, 3]}, {all
 reshaping: [{type: Permute, dims: [{all: [2, 1]}, {all: [2, 3, 1]}, {all: [1, 3, 2]}]},
   {type: RepeatVector, n: 1..5}, {type: [SpatialDropout1D, SpatialDropout2D], rate: 0},
   {type: TimeDistributed, layer: [$dense, $dense, {type: [LayerNormalization, ReLU]}]}]
-any: [$dense, $dense, $dense, $bn, $join, $other, $other, $reshaping]
+any: [$dense, $dense, $dense, $bn, $join, $other, $other, $reshaping, {type: Shared}]
 on_images: [$conv, $conv, $conv, $pool, $pool, $bn, $join, $any, [{type: [GlobalAvgPool2D,
   GlobalMaxPool2D], keepdims_: true}, {type: UpSampling2D, size_: $pair, interpolation: [nearest,
   bilinear]}], [{type: ZeroPadding2D, padding_: $margins}, {type: Cropping2D, cropping: $margins}], $photo]

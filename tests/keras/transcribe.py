@@ -122,12 +122,18 @@ def connect(graph: Spec) -> Any:
     values = {name: keras.Input(shape, name=name) for name, shape in shapes.items()}
     inputs = list(values.values())
     last = inputs[0]
+    made: dict[str, Any] = {}  # each layer and the mode of its calls, by the name of any call
     for node in nodes:
         names = as_list(node.get("from")) if isinstance(node, dict) else []
         sources = [values[name] for name in names] or [last]
-        layer = make(keras.layers, node)
-        mode = {} if isinstance(node, str) or node.get("training", True) else {"training": False}
-        last = values[layer.name] = layer(sources if len(sources) > 1 else sources[0], **mode)
+        if isinstance(node, dict) and node["type"] == "Shared":
+            name, (layer, mode) = node["name"], made[node["layer"]]
+        else:
+            layer = make(keras.layers, node)
+            learns = isinstance(node, str) or node.get("training", True)
+            name, mode = layer.name, {} if learns else {"training": False}
+        made[name] = layer, mode
+        last = values[name] = layer(sources if len(sources) > 1 else sources[0], **mode)
     return keras.Model(inputs, [values[name] for name in as_list(graph.get("outputs"))] or [last])
 
 

@@ -49,6 +49,27 @@ def test_a_box_for_each_layer_and_an_arrow_for_each_input(cnet, repo):
     }
 
 
+def test_a_block_is_one_box_unless_it_is_opened(cnet, repo):
+    spec = repo / "specs/resnet20.yaml"
+
+    def picture(*options):
+        boxes, edges, _ = draw(cnet("graph", spec, "--dot", *options).stdout)
+        named = {(boxes[tail][0], boxes[head][0]) for tail, head in edges}
+        return {lines[0]: lines[1:] for lines in boxes.values()}, named
+
+    boxes, edges = picture()
+    assert boxes["layer1"] == ["3 x Residual, 21 layers", "[32, 32, 16]", "14,208 parameters"]
+    assert {edge for edge in edges if "layer2" in edge} == {
+        ("layer1", "layer2"),
+        ("layer2", "layer3"),
+    }
+    assert ("layer1.2", "layer2.0") in picture("--depth", 1)[1]
+    boxes, _ = picture("--expand")
+    assert len(boxes) == len(cnet.json("graph", spec)["layers"])
+    assert boxes["layer2.0.conv1"][0] == "Conv2D 3x3, stride 2"
+    assert "MaxPooling2D 1x1, stride 2" in cnet("graph", spec).stdout
+
+
 @pytest.mark.parametrize("fuse", ["0", "1"])
 def test_every_op_of_a_step_is_drawn(cnet, repo, fuse):
     result = cnet.json(

@@ -90,6 +90,14 @@ def test_it_predicts_and_scores_as_keras_did(cnet, convert, saved, model):
 
 
 @pytest.mark.parametrize("saved", SAVED)
+def test_layers_and_models_that_are_called_twice_keep_one_set_of_weights(cnet, convert, saved):
+    path = MODELS / saved.format("siamese")
+    convert(path)
+    assert_predicts_as_keras(cnet, f"{path.stem}.safetensors", path.stem)
+    assert cnet.json("graph", f"{path.stem}.yaml")["parameters"] == 12 + 12 + 12 + 12 + 4
+
+
+@pytest.mark.parametrize("saved", SAVED)
 def test_masks_are_carried_over(cnet, convert, saved):
     path = MODELS / saved.format("padded")
     convert(path)
@@ -147,7 +155,6 @@ def test_all_that_cnet_lacks_is_named_at_once(convert, tmp_path, saved):
     said = convert(MODELS / saved.format("refused"), status=2)
     for pattern in [
         "'sequence'.*--input-shape",
-        "'twice'.*shared",
         "'code'.*Lambda",
         "'grouped'.*groups=2",
         "'odd'.*activity_regularizer",
@@ -306,7 +313,7 @@ def test_the_catalog_is_what_cnet_has(cnet):
             branch["if"]["properties"]["type"]["enum"][0]: branch["then"]["properties"]
             for branch in schema[family]["then"]["allOf"]
         }
-        never_saved = {"Constant"} if "schedule" in family else {"l1_l2", "l2_loss"}
+        never_saved = {"Constant"} if "schedule" in family else {"l1_l2", "l2_loss", "Shared"}
         assert classes.keys() == real.keys() - never_saved
         for kind, options in classes.items():
             assert options == {key: default_of(real[kind][key]) for key in options}, kind

@@ -54,6 +54,13 @@ def test_runtime_agrees_with_predict(cnet, case):
     expect_agreement(cnet, run, session, {name: case / file for name, file in files.items()})
 
 
+def test_shared_weights_are_exported_once(cnet, repo):
+    run = cnet.train(repo / "tests/keras/cases/shared-siamese/spec.yaml", "--epochs", 1)["run_dir"]
+    model, _ = export(cnet, run)
+    floats = [t for t in model.graph.initializer if t.data_type == onnx.TensorProto.FLOAT]
+    assert sum(np.prod(t.dims) for t in floats if t.dims) == cnet.json("graph", run)["parameters"]
+
+
 def test_standardized_targets_are_exported_in_their_own_units(cnet, write_idx):
     random = np.random.default_rng(0)
     means, deviations = np.array([5000, -300]), np.array([100, 2])

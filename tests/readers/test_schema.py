@@ -18,8 +18,13 @@ GOOD = [
     "loss: {dense_1: {type: SparseCategoricalCrossentropy}}",
     "data: {train: {x: {input: {path: a, columns: 1..3}}, y: b}}",
     "model: {layers: {type: Dense, units: 3, input_shape: 4, kernel_regularizer: {l2: 0.1}}}",
+    "model: {input_shape: 4, blocks: {B: {options: {n: 3}, layers: [{type: Dense, units: $n}]}},"
+    " layers: [B, {type: B, repeat: 2, first: {n: 4}}]}",
+    "model: {input_shape: 4, layers: [{type: Dense, each: {units: [4, 3]}}, {type: ReLU, if: no}]}",
 ]
 BAD = [
+    "model: {input_shape: 4, blocks: {B: {layer: [ReLU]}}, layers: [B]}",
+    "model: {input_shape: 4, blocks: {B: {layers: [ReLU]}}, layers: [B, {type: Dense, unit: 3}]}",
     "optimiser: sgd",
     "optimizer: Adma",
     "optimizer: {type: Adam, beat1: 0.9}",

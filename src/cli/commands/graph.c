@@ -14,7 +14,8 @@
 
 typedef struct GraphArguments {
     Texts set;
-    bool dot, svg, png, ops;
+    bool dot, svg, png, ops, expand;
+    long depth;
     const char *output;
 } GraphArguments;
 
@@ -24,6 +25,10 @@ static const Option options[] = {
     {OPTION("png", GraphArguments, png, FLAG), .help = "draw it as PNG, with Graphviz"},
     {OPTION("ops", GraphArguments, ops, FLAG),
      .help = "show the forward, backward and update ops of a training step"},
+    {OPTION("expand", GraphArguments, expand, FLAG),
+     .help = "draw every layer, rather than one box for a block"},
+    {OPTION("depth", GraphArguments, depth, COUNT), "N",
+     .help = "open only the outer N levels of blocks and repeats"},
     {OPTION("output", GraphArguments, output, TEXT), "FILE", .letter = 'o',
      .help = "write to a file, in the format that its ending names"},
     {OPTION("set", GraphArguments, set, TEXTS), "KEY=VALUE",
@@ -113,8 +118,11 @@ static void describe(Invocation *call, const GraphArguments *given, bool dot, Tr
             graph_write_dot(&program->graph, spec->name, text);
     } else {
         listing_add_layers(call->pool, &network->model, width, table, call->result);
+        size_t depth = given->expand ? SIZE_MAX : 0;
+        if (given->depth >= 0)
+            depth = (size_t)given->depth;
         if (dot)
-            model_write_dot(&network->model, spec->name, text);
+            model_write_dot(&network->model, spec->name, depth, text);
     }
     text_free(&unwanted);
 }

@@ -13,7 +13,8 @@ struct Onnx {
     const char *const *reserved;
     size_t reserved_count;
     const char *scope;
-    size_t names; /* made up so far */
+    size_t scope_nodes, scope_constants; /* how many there were when it began */
+    size_t names;                        /* made up so far */
 };
 
 /* A copy in the pool of a message with these members. */
@@ -36,6 +37,8 @@ Onnx *onnx_new(MemoryPool *pool, const char *name, const char *const *reserved,
 void onnx_set_scope(Onnx *onnx, const char *scope)
 {
     onnx->scope = scope;
+    onnx->scope_nodes = onnx->graph.n_nodes;
+    onnx->scope_constants = onnx->graph.n_initializers;
 }
 
 static bool is_reserved(const Onnx *onnx, const char *name)
@@ -165,6 +168,42 @@ OnnxValue *onnx_integers(Onnx *onnx, OnnxIntegers integers)
 {
     return add_constant(onnx, "constant", ONNX_INT64, SHAPE(integers.count),
                         pool_copy(onnx->pool, integers.items, integers.count * sizeof(int64_t)));
+}
+
+static bool are_equal(const Onnx__Tensor *a, const Onnx__Tensor *b)
+{
+    if (a->element != b->element || a->n_dims != b->n_dims)
+        return false;
+    for (size_t i = 0; i < a->n_dims; i++)
+        if (a->dims[i] != b->dims[i])
+            return false;
+    return memcmp(a->little_endian.data, b->little_endian.data, a->little_endian.len) == 0;
+}
+
+static void rename_inputs(Onnx *onnx, const char *from, char *to)
+{
+    for (size_t n = onnx->scope_nodes; n < onnx->graph.n_nodes; n++) {
+        Onnx__Node *node = onnx->graph.nodes[n];
+        for (size_t i = 0; i < node->n_inputs; i++)
+            if (text_equal(node->inputs[i], from))
+                node->inputs[i] = to;
+    }
+}
+
+void onnx_reuse_constants(Onnx *onnx)
+{
+    Onnx__Tensor **constants = onnx->graph.initializers;
+    size_t kept = onnx->scope_constants;
+    for (size_t i = onnx->scope_constants; i < onnx->graph.n_initializers; i++) {
+        size_t twin = 0;
+        while (twin < onnx->scope_constants && !are_equal(constants[twin], constants[i]))
+            twin++;
+        if (twin < onnx->scope_constants)
+            rename_inputs(onnx, constants[i]->name, constants[twin]->name);
+        else
+            constants[kept++] = constants[i];
+    }
+    onnx->graph.n_initializers = kept;
 }
 
 int64_t onnx_axis(const OnnxValue *x, size_t axis)

@@ -42,6 +42,10 @@ Onnx *onnx_new(MemoryPool *pool, const char *name, const char *const *reserved,
 /* What the made-up names begin with from here on. It must be set before any node is added. */
 void onnx_set_scope(Onnx *onnx, const char *scope);
 
+/* Drops each constant of this scope that an earlier scope has too, and has its nodes read that one.
+ * No later node may read this scope's constants. */
+void onnx_reuse_constants(Onnx *onnx);
+
 /* Each has a free batch axis before `shape`. */
 OnnxValue *onnx_add_input(Onnx *onnx, const char *name, Shape shape);
 void onnx_add_output(Onnx *onnx, const char *name, Shape shape, OnnxValue *result);

@@ -4,10 +4,11 @@
 
 #include "base/text/hint.h"
 #include "layers/registry.h"
+#include "model/model.h"
 
 enum { MAX_EDITS = 256, MAX_PATH_BYTES = 300 };
 
-typedef enum NameMatch { MATCH_NONE, MATCH_ANCESTOR, MATCH_ITSELF } NameMatch;
+typedef enum PatternMatch { MATCH_NONE, MATCH_ANCESTOR, MATCH_ITSELF } PatternMatch;
 
 bool edits_read(MemoryPool *pool, const Tree *set, LayerEdits *edits, Error *error)
 {
@@ -29,7 +30,7 @@ bool edits_read(MemoryPool *pool, const Tree *set, LayerEdits *edits, Error *err
 }
 
 /* The pattern is the first `length` bytes of `path`. */
-static NameMatch match_name(const char *path, size_t length, const char *name)
+static PatternMatch match_name(const char *path, size_t length, const char *name)
 {
     char pattern[MAX_PATH_BYTES + sizeof ".*"];
     memcpy(pattern, path, length);
@@ -68,7 +69,7 @@ static bool block_takes(const EditTarget *target, const char *path)
     return false;
 }
 
-static bool target_takes(const EditTarget *target, NameMatch match, const char *path)
+static bool target_takes(const EditTarget *target, PatternMatch match, const char *path)
 {
     static const char *const own_keys[] = {"type", "name", "from", "if", "repeat", "first", "each"};
     for (size_t i = 0; i < COUNT_OF(own_keys); i++)
@@ -85,7 +86,7 @@ static bool target_takes(const EditTarget *target, NameMatch match, const char *
 static const char *find_key(LayerEdit *edit, const EditTarget *target)
 {
     for (const char *dot = strchr(edit->path, '.'); dot; dot = strchr(dot + 1, '.')) {
-        NameMatch match = match_name(edit->path, (size_t)(dot - edit->path), target->name);
+        PatternMatch match = match_name(edit->path, (size_t)(dot - edit->path), target->name);
         if (match == MATCH_NONE)
             continue;
         if (target_takes(target, match, dot + 1))
@@ -93,11 +94,6 @@ static const char *find_key(LayerEdit *edit, const EditTarget *target)
         edit->found_name |= !strchr(dot + 1, '.');
     }
     return NULL;
-}
-
-static bool is_below(const char *name, const char *outer)
-{
-    return outer && text_starts_with(name, outer) && name[strlen(outer)] == '.';
 }
 
 /* What an edit within a block's option, such as regularizer.l2, starts from. */
@@ -115,7 +111,9 @@ const Tree *edits_apply(LayerEdits *edits, EditTarget target, Error *error)
     POOL_PUSH(edits->pool, edits->names, edits->name_count, target.name);
     for (size_t i = 0; target.map && i < edits->count; i++) {
         LayerEdit *edit = &edits->items[i];
-        const char *key = is_below(target.name, edit->taken_by) ? NULL : find_key(edit, &target);
+        if (edit->taken_by && model_name_is_within(target.name, edit->taken_by))
+            continue;
+        const char *key = find_key(edit, &target);
         if (!key)
             continue;
         edit->was_applied = true;

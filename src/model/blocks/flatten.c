@@ -166,6 +166,11 @@ static const NamedInstance *find_shared(const Flattener *flattener, const Instan
     if (!field_read(flattener->pool, &field, call->instance->layer, &shared, flattener->error))
         return NULL;
     const Tree *name = tree_get(shared.resolved, "layer");
+    if (!tree_flag(shared.resolved, "trainable")) {
+        error_set_at(flattener->error, tree_place(shared.written, "trainable"),
+                     "its weights are those of '%s'; freeze that instead", name->text);
+        return NULL;
+    }
     for (const InstanceCall *outer = call->outer; outer; outer = outer->outer) {
         const NamedInstance *named =
             find_named(flattener, instance_join_names(flattener->pool, outer->name, name->text));
@@ -202,6 +207,8 @@ static void add_group(Flattener *flattener, const InstanceCall *call)
     const char *label = instance->type;
     if (instance->kind == INSTANCE_REPEAT)
         label = pool_printf(pool, "%zu x %.100s", instance->child_count, label);
+    if (call->original_name)
+        label = pool_printf(pool, "%.100s shared with %s", label, call->original_name);
     tree_add(pool, flattener->groups, call->name, tree_text(pool, label, call->place));
 }
 

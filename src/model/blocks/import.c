@@ -10,7 +10,7 @@ enum { MAX_IMPORTS = 64 };
 static const struct {
     const char *name, *yaml;
 } shipped[] = {
-#include "shipped_blocks.inc"
+#include "model/blocks/shipped.inc"
     {0},
 };
 

@@ -7,8 +7,9 @@ static void describe_options(MemoryPool *pool, const Layer *layer, DiagramNode *
         const char *key = layer->spec.written->entries[i].key;
         if (text_equal(key, "type") || text_equal(key, "name") || text_equal(key, "from"))
             continue;
+        const Tree *options = layer->original ? layer->spec.written : layer->spec.resolved;
         Text value = {0};
-        tree_write_line(&value, tree_get(layer->spec.resolved, key));
+        tree_write_line(&value, tree_get(options, key));
         POOL_PUSH(pool, attributes, node->attribute_count,
                   (DiagramAttribute){key, text_finish(&value, pool)});
     }
@@ -37,6 +38,44 @@ Diagram model_diagram(MemoryPool *pool, const Model *model)
         describe_options(pool, layer, &nodes[i]);
     }
     return (Diagram){nodes, model->layer_count};
+}
+
+/* "3x5" for an option that is a number or a list of them; "" if it is null or missing. */
+static ShortText extents_text(const Tree *extents)
+{
+    ShortText text =
+        short_printf("%s", extents && extents->kind == TREE_SCALAR ? extents->text : "");
+    for (size_t i = 0; extents && i < extents->count; i++)
+        text = short_printf("%s%s%s", text.text, i ? "x" : "", extents->entries[i].value->text);
+    return text;
+}
+
+/* The same, but "2" for [2, 2]. */
+static ShortText step_text(const Tree *steps)
+{
+    bool is_square = steps && steps->count == 2 &&
+                     text_equal(steps->entries[0].value->text, steps->entries[1].value->text);
+    return extents_text(is_square ? steps->entries[0].value : steps);
+}
+
+ShortText layer_window(const Layer *layer)
+{
+    const Tree *options = layer->spec.resolved, *pool_size = tree_get(options, "pool_size");
+    const Tree *size = pool_size ? pool_size : tree_get(options, "kernel_size");
+    ShortText text = extents_text(size);
+    if (!size)
+        return text;
+    if (size->count < 2 && layer->type->spatial_axes == 2)
+        text = short_printf("%sx%s", text.text, text.text);
+    ShortText stride = step_text(tree_get(options, "strides"));
+    ShortText dilation = step_text(tree_get(options, "dilation_rate"));
+    if (!*stride.text)
+        stride = step_text(pool_size);
+    if (*stride.text && !text_equal(stride.text, "1"))
+        text = short_printf("%s, stride %s", text.text, stride.text);
+    if (*dilation.text && !text_equal(dilation.text, "1"))
+        text = short_printf("%s, dilation %s", text.text, dilation.text);
+    return text;
 }
 
 ShortText node_title(const Node *node)

@@ -16,6 +16,10 @@ const char *node_subject(const Node *node);
 
 const char *phase_name(Phase phase);
 
-/* Graphviz: one box a layer, or one box an op. */
-void model_write_dot(const Model *model, const char *title, Text *text);
+/* "3x3, stride 2" for a layer that slides a kernel or a pool over its input, and otherwise "". */
+ShortText layer_window(const Layer *layer);
+
+/* Graphviz: one box a layer, or one box an op. The use of a block is one box too, unless it lies
+ * within the outermost `depth` levels, which are opened. */
+void model_write_dot(const Model *model, const char *title, size_t depth, Text *text);
 void graph_write_dot(const Graph *graph, const char *title, Text *text);

@@ -17,7 +17,7 @@ static void review_activation(Review *review, const Layer *layer)
                     layer->name, name);
         return;
     }
-    if (!traits.takes_logits || layer->weight_count)
+    if (!traits.takes_logits || layer_owner(layer)->weight_count)
         return;
     const Layer *before = review_producer(layer->inputs[0]);
     if (before->activation == layer->activation)
@@ -95,7 +95,8 @@ static void review_layer(Review *review, const Layer *layer)
     if (!layer->type)
         return;
     review_activation(review, layer);
-    review_frozen_statistics(review, layer);
+    if (!layer->original)
+        review_frozen_statistics(review, layer);
     if (layer->adapts)
         review_constant_features(review, layer);
 }

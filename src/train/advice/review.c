@@ -86,7 +86,7 @@ const char *review_feature_name(Review *review, const Port *input, size_t elemen
 
 const Layer *review_producer(const Layer *layer)
 {
-    while (layer->input_count == 1 && !layer->weight_count &&
+    while (layer->input_count == 1 && !layer_owner(layer)->weight_count &&
            (layer->affine || layer->type->keeps_range))
         layer = layer->inputs[0];
     return layer;

@@ -17,7 +17,7 @@ static void mark_exposed(const Model *model, FrozenMark *marks)
         marks[model->outputs[i]->index].exposed = true;
     for (size_t i = model->layer_count; i-- > 0;) {
         const Layer *layer = model->layers[i];
-        if (!marks[i].exposed || layer->weight_count)
+        if (!marks[i].exposed || layer_owner(layer)->weight_count)
             continue;
         for (size_t j = 0; j < layer->input_count; j++)
             marks[layer->inputs[j]->index].exposed = true;
@@ -31,8 +31,9 @@ static void mark_fixed(const Layer *layer, FrozenMark *marks)
     bool squashes = activation_traits[layer->activation].takes_logits;
     mark->fixed = !layer->varies && !(squashes && mark->exposed);
     mark->costly = layer->projects;
-    for (size_t i = 0; i < layer->weight_count; i++)
-        mark->fixed &= !layer->weights[i]->trainable;
+    const Layer *owner = layer_owner(layer);
+    for (size_t i = 0; i < owner->weight_count; i++)
+        mark->fixed &= !owner->weights[i]->trainable;
     for (size_t i = 0; i < layer->input_count; i++) {
         mark->fixed &= marks[layer->inputs[i]->index].fixed;
         mark->costly |= marks[layer->inputs[i]->index].costly;

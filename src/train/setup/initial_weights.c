@@ -31,9 +31,9 @@ static bool file_has_layer(const Checkpoint *checkpoint, const Layer *layer)
 /* A head that starts afresh owes nothing to the targets that its namesake had. */
 static bool file_has_head(const Checkpoint *checkpoint, const Layer *output)
 {
-    while (!output->weight_count && output->input_count)
+    while (!layer_owner(output)->weight_count && output->input_count)
         output = output->inputs[0];
-    return file_has_layer(checkpoint, output);
+    return file_has_layer(checkpoint, layer_owner(output));
 }
 
 static bool load_decoding(Trainer *trainer, const Checkpoint *checkpoint, Error *error)

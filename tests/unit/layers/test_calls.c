@@ -1,5 +1,5 @@
-/* What a call of a layer may do that no spec asks for: use weights that another call uses too, put
- * out several values, and pass on a mask. */
+/* What a call of a layer may do beyond its plain result: use weights that another call uses too,
+ * put out several values, and pass on a mask. */
 #include "graph/autodiff.h"
 #include "ops/elementwise/arithmetic.h"
 #include "support/rig.h"

@@ -22,6 +22,9 @@ typedef struct LayerExample {
 static const LayerExample layer_examples[] = {
     {FLAT, "{type: Dense, units: 50, activation: relu}, {type: Dense, units: 1, use_bias: false}"},
     {SERIES, "{type: Dense, units: 33, activation: sigmoid}"},
+    {SERIES, "{type: Dense, name: once, units: 18, activation: tanh}, {type: Shared, layer: once}"},
+    {SERIES, "{type: GRU, name: once, units: 18, return_sequences: true}, "
+             "{type: Shared, layer: once}"},
     {IMAGE, "{type: Conv2D, filters: 17, kernel_size: [2, 3], padding: same, activation: relu}"},
     {THIN_IMAGE, "{type: Conv2D, filters: 5, kernel_size: 3, strides: [2, 3], padding: same}"},
     {THIN_IMAGE, "{type: Conv2D, filters: 33, kernel_size: 2, dilation_rate: [3, 2]}"},
@@ -214,7 +217,8 @@ static void every_layer_has_an_onnx_form(void **state)
 {
     (void)state;
     for (const ComponentType *const *type = layer_family.types; *type; type++)
-        assert_non_null(((const LayerType *)*type)->onnx);
+        if (!text_equal((*type)->name, LAYER_SHARED)) /* which has its original's */
+            assert_non_null(((const LayerType *)*type)->onnx);
 }
 
 static double largest(const float *values, size_t count)
