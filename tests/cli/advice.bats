@@ -221,6 +221,7 @@ MASK='{type: Conv2D, name: mask, filters: 1, kernel_size: 1, activation: sigmoid
     model a,b,c mse "" "$(dense 2)" "$(dense 8 relu)" "$(dense 3)"
     is_clean
     warns "one linear map" -- --set model.layers.1.units=8
+    is_clean --set model.layers.1.units=8 --set model.layers.1.trainable=false
 }
 
 @test "mode auto goes by a metric's type, whatever its name" {

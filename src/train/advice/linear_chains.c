@@ -32,11 +32,14 @@ static bool is_narrower(const Layer *layer, const Layer *other)
 }
 
 /* The product before `layer` that could be folded into it, or null. One that is narrower than both
- * its sides limits the rank, as in an autoencoder, and so has a job. */
+ * its sides limits the rank, as in an autoencoder, and so has a job. So has a frozen one, which
+ * somebody chose as it is. */
 static const Layer *redundant_before(const Layer *layer, const Layer **sources)
 {
     const Layer *before = sources[layer->inputs[0]->index];
-    if (before && is_narrower(before, before->inputs[0]) && is_narrower(before, layer))
+    if (!before || !before->trainable)
+        return NULL;
+    if (is_narrower(before, before->inputs[0]) && is_narrower(before, layer))
         return NULL;
     return before;
 }
