@@ -60,7 +60,7 @@ def split_call(call: Any) -> tuple[Any, Options]:
 
 
 def first_call_numbers(config: Options) -> dict[str, int]:
-    """By layer. The calls of a nested model count from 0 or 1, as its kind and Keras's version go."""
+    """By layer. A nested model's calls count from 0 or 1, by its kind and Keras's version."""
     calls = [split_call(call) for layer in config["layers"] for call in layer["inbound_nodes"]]
     first: dict[str, int] = {}
     for reference in references([config["output_layers"], *map(list, calls)]):

@@ -74,7 +74,8 @@ def model_lines(graph: Graph) -> list[str]:
     before = [next(iter(graph.inputs)) if len(graph.inputs) == 1 else None, *graph.layers]
     wired = {a for a, b in zip(graph.layers, before, strict=False) if a.sources != [b]}
     named = {source for layer in wired for source in layer.sources}
-    named.update(each for layer in graph.layers if layer.original for each in (layer, layer.original))
+    named.update(layer for layer in graph.layers if layer.original)
+    named.update(layer.original for layer in graph.layers if layer.original)
     lists_outputs = graph.outputs != graph.layers[-1:]
     named.update(graph.outputs if lists_outputs else [])
 

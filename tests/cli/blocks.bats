@@ -75,6 +75,10 @@ TEXT
                  {type: Mix, from: [re_lu, b], repeat: 2}]'
     equal "$(wiring model.yaml)" 'dense.0<a dense.1<dense.0 mix.0.add<dense.1,b mix.1.add<mix.0.add,b'
     equal "$(trainable model.yaml)" 27
+    equal "$(trainable model.yaml --set model.layers.dense.units=2)" 12
+
+    write_model 'inputs: {input: [2], b: [2]}, layers: [{type: ReLU, from: input, repeat: 1}]'
+    equal "$(wiring model.yaml)" 're_lu.0<input'
 }
 
 @test "a run and a sweep need no file of blocks, and the shipped blocks need no file at all" {

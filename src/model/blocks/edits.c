@@ -106,6 +106,20 @@ static const Tree *with_default(MemoryPool *pool, const EditTarget *target, cons
     return target->map;
 }
 
+/* Whether the target hands the key's value to what is inside it in its own way, as with
+ * `$filters * 4`. Otherwise the edit goes on down: `trainable` does in Keras, and a value in `each`
+ * would hide it. */
+static bool passes_on(const EditTarget *target, const char *key)
+{
+    const Tree *each = tree_get(target->map, "each");
+    for (size_t i = 0; each && each->kind == TREE_MAP && i < each->count; i++)
+        if (starts_with_key(key, each->entries[i].key))
+            return false;
+    if (text_equal(key, "trainable"))
+        return false;
+    return target->block || each || tree_get(target->map, "repeat") || text_equal(key, "repeat");
+}
+
 const Tree *edits_apply(LayerEdits *edits, EditTarget target, Error *error)
 {
     POOL_PUSH(edits->pool, edits->names, edits->name_count, target.name);
@@ -117,11 +131,7 @@ const Tree *edits_apply(LayerEdits *edits, EditTarget target, Error *error)
         if (!key)
             continue;
         edit->was_applied = true;
-        /* A use passes an option on in its own way, as in `$filters * 4`. As in Keras, `trainable`
-         * goes all the way down. */
-        bool has_insides = target.block || tree_get(target.map, "repeat") ||
-                           tree_get(target.map, "each") || text_equal(key, "repeat");
-        if (has_insides && !text_equal(key, "trainable"))
+        if (passes_on(&target, key))
             edit->taken_by = target.name;
         const Tree *map = with_default(edits->pool, &target, key);
         target.map = tree_set(edits->pool, map, key, edit->value, error);

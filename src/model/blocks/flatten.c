@@ -287,7 +287,10 @@ static const Tree *connected_layers(const Flattener *flattener, const Tree *star
         const Tree *from = resolve_all(flattener, layer->from);
         if (!from)
             return NULL;
-        bool follows = from->count == 1 && text_equal(from->entries[0].value->text, previous);
+        /* Of several inputs, the first layer must go on naming the one that it named. */
+        const Tree *source = from->entries[0].value;
+        bool follows =
+            from->count == 1 && (i ? text_equal(source->text, previous) : source == start);
         tree_add(pool, layers, NULL, tree_with(pool, layer->map, "from", follows ? NULL : from));
         previous = tree_get(layer->map, "name")->text;
     }

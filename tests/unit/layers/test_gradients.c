@@ -184,9 +184,13 @@ static const char *example_spec(MemoryPool *pool, size_t index)
 
 static bool uses(const Network *network, const ComponentType *type)
 {
-    for (size_t i = 0; i < network->model.layer_count; i++)
-        if (network->model.layers[i]->used && network->model.layers[i]->spec.type == type)
+    for (size_t i = 0; i < network->model.layer_count; i++) {
+        const Layer *layer = network->model.layers[i];
+        bool is_one =
+            layer->original ? text_equal(type->name, LAYER_SHARED) : layer->spec.type == type;
+        if (layer->used && is_one)
             return true;
+    }
     return network->objective.scores[0].spec->type == type;
 }
 
