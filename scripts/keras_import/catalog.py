@@ -23,14 +23,17 @@ AFFINE = {
     **weight("kernel", "glorot_uniform"),
     **weight("bias", "zeros"),
 }
-CONVOLUTION = {
-    "filters": REQUIRED,
-    "kernel_size": REQUIRED,
-    "strides": 1,
-    "padding": "valid",
-    "dilation_rate": 1,
-    **AFFINE,
+WINDOW = {"kernel_size": REQUIRED, "strides": 1, "padding": "valid", "dilation_rate": 1}
+CONVOLUTION = {"filters": REQUIRED, **WINDOW, **AFFINE}
+DEPTHWISE = {
+    **WINDOW,
+    "depth_multiplier": 1,
+    "activation": "linear",
+    "use_bias": True,
+    **weight("depthwise", "glorot_uniform"),
+    **weight("bias", "zeros"),
 }
+SEPARABLE = {"filters": REQUIRED, **DEPTHWISE, **weight("pointwise", "glorot_uniform")}
 POOLING = {"pool_size": 2, "strides": None, "padding": "valid"}
 NORMALIZING = {
     "axis": -1,
@@ -71,13 +74,15 @@ LAYERS: Family = {
     },
     "Bidirectional": {"layer": REQUIRED, "merge_mode": "concat", "backward_layer": None},
     "Concatenate": {"axis": -1},
-    "Conv1D": CONVOLUTION,
+    "Conv1D": {**CONVOLUTION, "groups": 1},
     "Conv1DTranspose": CONVOLUTION,
-    "Conv2D": CONVOLUTION,
+    "Conv2D": {**CONVOLUTION, "groups": 1},
     "Conv2DTranspose": CONVOLUTION,
     "Cropping1D": {"cropping": 1},
     "Cropping2D": {"cropping": 0},
     "Dense": {"units": REQUIRED, **AFFINE},
+    "DepthwiseConv1D": DEPTHWISE,
+    "DepthwiseConv2D": DEPTHWISE,
     "Dot": {"axes": REQUIRED, "normalize": False},
     "Dropout": {"rate": REQUIRED, "noise_shape": None, "seed": None},
     "Embedding": {
@@ -132,6 +137,8 @@ LAYERS: Family = {
         "interpolation": "bilinear",
         "crop_to_aspect_ratio": False,
     },
+    "SeparableConv1D": SEPARABLE,
+    "SeparableConv2D": SEPARABLE,
     "SimpleRNN": RECURRENT,
     "Softmax": {"axis": -1},
     "SpatialDropout1D": {"rate": REQUIRED, "seed": None},

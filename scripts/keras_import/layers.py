@@ -13,14 +13,22 @@ STATE = {"moving_mean", "moving_variance", "moving_stddev", "renorm_mean", "reno
 STATE |= {"mean", "variance", "count"}
 # With the rank of the kernel.
 CONVOLUTIONS = {"Conv1D": 3, "Conv1DTranspose": 3, "Conv2D": 4, "Conv2DTranspose": 4}
+# With the kernels that each has in place of one.
+FACTORED = {
+    **dict.fromkeys(["DepthwiseConv1D", "DepthwiseConv2D"], ("depthwise_kernel",)),
+    **dict.fromkeys(
+        ["SeparableConv1D", "SeparableConv2D"], ("depthwise_kernel", "pointwise_kernel")
+    ),
+}
 
 
 def weight_roles(kind: str, config: Options) -> list[str]:
     """The layer's weights, in the order in which Keras saves them."""
     if kind == "TimeDistributed":
         return weight_roles(config["layer"]["class_name"], config["layer"]["config"])
-    if kind == "Dense" or kind in CONVOLUTIONS:
-        return ["kernel", "bias"] if config.get("use_bias", True) else ["kernel"]
+    if kind == "Dense" or kind in CONVOLUTIONS or kind in FACTORED:
+        kernels = FACTORED.get(kind, ("kernel",))
+        return [*kernels, "bias"] if config.get("use_bias", True) else [*kernels]
     if kind in recurrent.KINDS:
         return [role for roles in recurrent.weight_groups(kind, config).values() for role in roles]
     if kind in ("Embedding", "PositionEmbedding"):
@@ -134,6 +142,7 @@ def spell_out_norm_axes(kind: str, config: Options) -> None:
     features = len(listed) if isinstance(listed, list) else 1
     ranks = {"kernel": CONVOLUTIONS.get(kind, 2), "embeddings": 2, "bias": 1}
     ranks |= {"recurrent": 2, "bias": 2 if config.get("reset_after") else 1}
+    ranks |= dict.fromkeys(["depthwise", "pointwise"], 3 if kind.endswith("1D") else 4)
     for key, saved in config.items():
         role, _, part = key.partition("_")
         inner = saved.get("config") if isinstance(saved, dict) else None
@@ -178,6 +187,9 @@ def layer_options(
         attention.simplify_attention(config, rank, translator)
     else:
         spell_out_norm_axes(kind, config)
+    if kind in FACTORED:  # Keras 2 saves these, which nothing reads
+        for unused in catalog.weight("kernel", ""):
+            config.pop(unused, None)
     if kind == "LeakyReLU" and "negative_slope" in config:
         config["alpha"] = config.pop("negative_slope")
     if "Pooling" in kind and config.get("strides") == config.get("pool_size"):

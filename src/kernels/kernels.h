@@ -8,6 +8,7 @@
 
 #include "base/text/text.h"
 #include "kernels/cells.h"
+#include "kernels/depthwise.h"
 #include "kernels/winograd.h"
 
 /* GEMM reads its B a panel at a time. A panel is this many adjacent columns, of every row. */
@@ -365,6 +366,8 @@ typedef struct Kernels {
     /* A sum of AXPYs: for each term, out(i, j) += factor * base[offset + i * stride + j]. */
     void (*add_scaled_rows)(Matrix out, const float *base, size_t stride, const ScaledRow *rows,
                             size_t count);
+
+    void (*depthwise)(const Depthwise *product);
 
     void (*winograd_window)(const WinogradTile *tile);
     void (*winograd_evaluate)(const WinogradTile *tile);

@@ -709,6 +709,7 @@ const Kernels kernels_reference = {
     .sum_pool = sum_pool,
     .sum_unpool = sum_unpool,
     .add_scaled_rows = add_scaled_rows,
+    .depthwise = reference_depthwise,
     .winograd_window = reference_winograd_window,
     .winograd_evaluate = reference_winograd_evaluate,
     .winograd_combine = reference_winograd_combine,

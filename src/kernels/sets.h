@@ -5,6 +5,7 @@
 
 extern const Kernels kernels_reference, kernels_blas, kernels_avx2, kernels_avx512, kernels_neon;
 
+void reference_depthwise(const Depthwise *p);
 void reference_winograd_window(const WinogradTile *tile);
 void reference_winograd_evaluate(const WinogradTile *tile);
 void reference_winograd_combine(const WinogradTile *tile);

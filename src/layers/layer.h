@@ -64,6 +64,7 @@ struct Layer {
     double state_momentum; /* how much of its moving statistics a step keeps, if it has any */
     bool affine;           /* at inference, its output is an affine function of its inputs */
     bool projects;         /* it multiplies by a kernel, as Dense and the convolutions do */
+    bool factored;         /* its kernel is sparse by design, so no neighbour should absorb it */
     Activation activation; /* the one that it ends with; linear if none of these */
     bool is_identity;      /* its output is the very tensor that it was given */
     bool forgets_logits;   /* see layer_keeps_logits */

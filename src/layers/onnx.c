@@ -21,11 +21,12 @@ OnnxValue *onnx_weight(Onnx *onnx, const Layer *layer, const char *role)
     return weight ? onnx_weight_or(onnx, layer, role, weight->shape, 0) : NULL;
 }
 
-OnnxValue *onnx_conv_kernel(Onnx *onnx, const Layer *layer)
+OnnxValue *onnx_conv_kernel(Onnx *onnx, const Layer *layer, const char *role)
 {
-    const Weight *kernel = layer_weight(layer, "kernel");
+    const Weight *kernel = layer_weight(layer, role);
     size_t axes = kernel->shape.rank - 2;
-    size_t in = kernel->shape.dims[axes], out = kernel->shape.dims[axes + 1];
+    size_t out = kernel->layout.columns;
+    size_t in = kernel->shape.dims[axes] * kernel->shape.dims[axes + 1] / out;
     Shape shape = {.rank = kernel->shape.rank, .dims = {out, in}};
     memcpy(shape.dims + 2, kernel->shape.dims, axes * sizeof *shape.dims);
     float *next;

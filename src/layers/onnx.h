@@ -17,8 +17,8 @@ OnnxValue *onnx_weight_or(Onnx *onnx, const Layer *layer, const char *role, Shap
                           float fill);
 
 /* The kernel [window..., a, b] as [b, a, window...], which is what both Conv and
- * ConvTranspose make of Keras's kernels. */
-OnnxValue *onnx_conv_kernel(Onnx *onnx, const Layer *layer);
+ * ConvTranspose make of Keras's kernels. A depthwise one becomes [a * b, 1, window...]. */
+OnnxValue *onnx_conv_kernel(Onnx *onnx, const Layer *layer, const char *role);
 
 /* `y` with `mask`, which may be null. */
 OnnxValue *onnx_with_mask(const Layer *layer, OnnxValue *y, OnnxValue *mask);

@@ -11,6 +11,10 @@
     X(layer_conv2d) \
     X(layer_conv1d_transpose) \
     X(layer_conv1d) \
+    X(layer_depthwise_conv2d) \
+    X(layer_depthwise_conv1d) \
+    X(layer_separable_conv2d) \
+    X(layer_separable_conv1d) \
     X(layer_average_pooling2d) \
     X(layer_max_pooling2d) \
     X(layer_average_pooling1d) \

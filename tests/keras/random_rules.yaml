@@ -31,6 +31,12 @@ dense: {type: Dense, units: $width, activation: $act, +: $learnt}
 conv: {type: [Conv2D, Conv2D, Conv2D, Conv2DTranspose], filters: $depth, kernel_size: [3, 5, $pair],
   activation: $act, padding: [valid, same], +: [{strides_: $pair}, {dilation_rate_: $pair}],
   ++: $learnt}
+factored: {activation: $act, depth_multiplier_: 2..3, use_bias_: false, trainable_: false,
+  depthwise_regularizer_: $reg, depthwise_constraint_: $limit, padding: [valid, same],
+  +: [{strides_: 2..3}, {dilation_rate_: 2..3}]}
+depthwise: [{type: DepthwiseConv2D, kernel_size: [3, 5, $pair], +: $factored},
+  {type: SeparableConv2D, filters: $depth, kernel_size: [3, $pair], pointwise_regularizer_: $reg, +: $factored},
+  {type: Conv2D, groups: 2..3, filters: [6, 18, 42], kernel_size: $pair, padding_: same, strides_: 2}]
 pool: {type: [MaxPool2D, MaxPool2D, AvgPool2D], pool_size_: $pair, strides_: $pair, padding_: same}
 bn: {type: BatchNormalization, momentum_: [0, 0.6], fused_: false, training_: false, +: $norm, ++: [{}, {},
   {renorm: true, renorm_momentum_: 0.5, renorm_clipping_: {rmin: 0.8, rmax: 1.2, dmax: 0.1}}]}
@@ -47,7 +53,7 @@ reshaping: [{type: Permute, dims: [{all: [2, 1]}, {all: [2, 3, 1]}, {all: [1, 3,
   {type: RepeatVector, n: 1..5}, {type: [SpatialDropout1D, SpatialDropout2D], rate: 0},
   {type: TimeDistributed, layer: [$dense, $dense, {type: [LayerNormalization, ReLU]}]}]
 any: [$dense, $dense, $dense, $bn, $join, $other, $other, $reshaping, {type: Shared}]
-on_images: [$conv, $conv, $conv, $pool, $pool, $bn, $join, $any, [{type: [GlobalAvgPool2D,
+on_images: [$conv, $conv, $conv, $depthwise, $pool, $pool, $bn, $join, $any, [{type: [GlobalAvgPool2D,
   GlobalMaxPool2D], keepdims_: true}, {type: UpSampling2D, size_: $pair, interpolation: [nearest,
   bilinear]}], [{type: ZeroPadding2D, padding_: $margins}, {type: Cropping2D, cropping: $margins}], $photo]
 photo: [{type: Resizing, height: 2..12, width: 2..12, interpolation: [nearest, bilinear],
@@ -66,7 +72,10 @@ recurrent: {trainable_: [true, false], +: [$cell, {+: $cell, zero_output_for_mas
   {type: Bidirectional, layer: $cell, merge_mode_: [sum, mul, ave]}]}
 attention: {type: MultiHeadAttention, num_heads: 1..4, key_dim: 1..20, value_dim_: 1..20,
   output_shape_: $width, use_causal_mask: [true, false], +: $learnt}
-along_steps: [$conv1d, $conv1d, $conv1d, $attention, $attention, $recurrent, $recurrent, $recurrent,
+depthwise1d: [{type: DepthwiseConv1D, kernel_size: 1..5, +: $factored},
+  {type: SeparableConv1D, filters: $depth, kernel_size: 1..5, +: $factored},
+  {type: Conv1D, groups: 2..3, filters: [6, 18], kernel_size: 1..5, padding_: causal}]
+along_steps: [$depthwise1d, $conv1d, $conv1d, $conv1d, $attention, $attention, $recurrent, $recurrent, $recurrent,
   {type: PositionEmbedding, sequence_length: 30..50},
   {type: [MaxPool1D, AvgPool1D], pool_size_: 1..5, strides_: 1..4, padding_: same},
   {type: [GlobalAvgPool1D, GlobalMaxPool1D], keepdims_: true}, [{type: UpSampling1D, size_: 1..3},

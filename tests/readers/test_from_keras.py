@@ -156,7 +156,6 @@ def test_all_that_cnet_lacks_is_named_at_once(convert, tmp_path, saved):
     for pattern in [
         "'sequence'.*--input-shape",
         "'code'.*Lambda",
-        "'grouped'.*groups=2",
         "'odd'.*activity_regularizer",
         "'planar'.*channels_first",
         "'always'.*training=True",

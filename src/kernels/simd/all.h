@@ -5,6 +5,7 @@
 #include "kernels/simd/attention.h"
 #include "kernels/simd/cells.h"
 #include "kernels/simd/columns.h"
+#include "kernels/simd/depthwise.h"
 #include "kernels/simd/elementwise.h"
 #include "kernels/simd/pooling.h"
 #include "kernels/simd/rows.h"
@@ -44,6 +45,7 @@
     .cell_backward = cell_backward, \
     .standardize = standardize, \
     .standardize_backward = standardize_backward, \
+    .depthwise = depthwise, \
     .winograd_window = winograd_window, \
     .winograd_evaluate = winograd_evaluate, \
     .winograd_combine = winograd_combine

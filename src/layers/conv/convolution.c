@@ -1,48 +1,34 @@
 /* Convolutions, and transposed ones, which are the gradient of a convolution by its input. */
+#include "layers/conv/convolution.h"
+
 #include "layers/axes.h"
-#include "layers/conv/window.h"
 #include "layers/onnx.h"
 #include "layers/options.h"
 #include "layers/weights/fields.h"
 #include "ops/conv/conv.h"
 
-typedef struct ConvOptions {
-    long filters;
-    size_t kernel_size[2], strides[2], dilation_rate[2];
-    Padding padding;
-    Activation activation;
-    bool use_bias;
-    WeightOptions kernel, bias;
-} ConvOptions;
-
 /* clang-format off */
-#define CONV_FIELDS(EXTENTS, size_help, padding_field) \
-    {FIELD(ConvOptions, filters, INT), .range = AT_LEAST(1), \
-     .help = "the channels of the output"}, \
-    {FIELD(ConvOptions, kernel_size, EXTENTS), .help = (size_help)}, \
-    {FIELD(ConvOptions, strides, EXTENTS), .fallback = "1", .help = "how far the window moves"}, \
-    padding_field(ConvOptions), \
-    {FIELD(ConvOptions, dilation_rate, EXTENTS), .fallback = "1", \
-     .help = "how far apart the window's cells are"}, \
-    ACTIVATION_FIELD(ConvOptions), \
-    {FIELD(ConvOptions, use_bias, BOOL), .fallback = "true", .help = "add a bias"}, \
+#define GROUPS_FIELD \
+    {FIELD(ConvOptions, groups, INT), .fallback = "1", .range = AT_LEAST(1), \
+     .help = "cut the channels and the filters into so many groups, each convolved by itself"}
+
+#define KERNEL_FIELDS \
+    CONV_RESULT_FIELDS, \
     WEIGHT_FIELDS(ConvOptions, kernel, "glorot_uniform"), \
     WEIGHT_FIELDS(ConvOptions, bias, "zeros"), \
     {0}
-
-#define CAUSAL_PADDING_FIELD(Struct) \
-    {FIELD(Struct, padding, CHOICE), .fallback = "valid", .choices = causal_padding_names, \
-     .help = "valid stays inside the input; same pads it to keep its length over the strides; " \
-             "causal pads only its start, so that no step sees a later one"}
 /* clang-format on */
 
-static const Field image_fields[] = {
-    CONV_FIELDS(PAIR, "the window's height and width", PADDING_FIELD)};
-static const Field sequence_fields[] = {CONV_FIELDS(SINGLE, "the window's length", PADDING_FIELD)};
-static const Field causal_fields[] = {
-    CONV_FIELDS(SINGLE, "the window's length", CAUSAL_PADDING_FIELD)};
+static const Field image_fields[] = {CONV_FILTERS_FIELD, CONV_IMAGE_FIELDS, GROUPS_FIELD,
+                                     KERNEL_FIELDS};
+static const Field sequence_fields[] = {
+    CONV_FILTERS_FIELD, CONV_SEQUENCE_FIELDS(CAUSAL_PADDING_FIELD), GROUPS_FIELD, KERNEL_FIELDS};
+static const Field transposed_image_fields[] = {CONV_FILTERS_FIELD, CONV_IMAGE_FIELDS,
+                                                KERNEL_FIELDS};
+static const Field transposed_sequence_fields[] = {
+    CONV_FILTERS_FIELD, CONV_SEQUENCE_FIELDS(PADDING_FIELD), KERNEL_FIELDS};
 
-static bool check_options(void *record, const Tree *written, Error *error)
+bool conv_check_options(void *record, const Tree *written, Error *error)
 {
     const ConvOptions *options = record;
     bool strided = options->strides[0] * options->strides[1] != 1;
@@ -69,13 +55,21 @@ static ConvShape over_image(const ConvOptions *options, Shape input, size_t filt
         .dilation = {options->dilation_rate[0], options->dilation_rate[1]},
         .channels = image.dims[2],
         .filters = filters,
+        .groups = 1,
     };
+}
+
+ConvShape conv_over_input(const Layer *layer, size_t filters, size_t groups)
+{
+    ConvShape conv = over_image(layer->spec.options, layer->inputs[0]->shape, filters);
+    conv.groups = groups;
+    return conv;
 }
 
 static ConvShape forward_of(const Layer *layer)
 {
     const ConvOptions *options = layer->spec.options;
-    return over_image(options, layer->inputs[0]->shape, (size_t)options->filters);
+    return conv_over_input(layer, (size_t)options->filters, (size_t)options->groups);
 }
 
 static ConvShape transposed_of(const Layer *layer)
@@ -83,37 +77,65 @@ static ConvShape transposed_of(const Layer *layer)
     return over_image(layer->spec.options, layer->shape, shape_last(layer->inputs[0]->shape));
 }
 
-static bool add_weights(Layer *layer, ConvShape conv, Error *error)
+bool conv_check_input(const Layer *layer, Error *error)
 {
     const ConvOptions *options = layer->spec.options;
+    size_t window[] = {reach(options, 0), reach(options, 1)};
+    return layer_check_spatial_axes(layer, error) &&
+           window_fits(layer, "kernel_size", window, options->padding, error);
+}
+
+bool conv_check_size(const Layer *layer, ConvShape conv, Error *error)
+{
     if (conv_padded_size(conv) > INT32_MAX)
         return fail_layer(error, layer, "kernel_size",
                           "its input, with padding, is past the limit of %s elements",
                           format_count(INT32_MAX).text);
-    Shape kernel =
-        SHAPE(options->kernel_size[0], options->kernel_size[1], conv.channels, conv.filters);
-    kernel = shape_tail(kernel, layer->type->spatial_axes + 2);
-    layer_add_weight(
-        layer,
-        (Weight){.role = "kernel", .shape = kernel, .options = options->kernel, .is_matrix = true});
+    return true;
+}
+
+Shape conv_kernel_shape(const Layer *layer, const size_t window[2], size_t in, size_t out)
+{
+    return shape_tail(SHAPE(window[0], window[1], in, out), layer->type->spatial_axes + 2);
+}
+
+void conv_finish(Layer *layer)
+{
+    const ConvOptions *options = layer->spec.options;
     if (options->use_bias)
         layer_add_weight(layer, (Weight){.role = "bias",
-                                         .shape = SHAPE((size_t)options->filters),
+                                         .shape = SHAPE(shape_last(layer->shape)),
                                          .options = options->bias});
     layer->projects = true;
     layer_ends_with(layer, options->activation);
+}
+
+static bool add_weights(Layer *layer, ConvShape conv, Error *error)
+{
+    const ConvOptions *options = layer->spec.options;
+    if (!conv_check_size(layer, conv, error))
+        return false;
+    Shape kernel =
+        conv_kernel_shape(layer, options->kernel_size, conv.channels / conv.groups, conv.filters);
+    layer_add_weight(layer, (Weight){.role = "kernel",
+                                     .shape = kernel,
+                                     .options = options->kernel,
+                                     .is_matrix = conv.groups == 1});
+    layer->factored = conv.groups > 1;
+    conv_finish(layer);
     return true;
 }
 
 static bool build_forward(Layer *layer, Error *error)
 {
-    const ConvOptions *options = layer->spec.options;
-    size_t window[] = {reach(options, 0), reach(options, 1)};
-    if (!layer_check_spatial_axes(layer, error))
-        return false;
-    if (!window_fits(layer, "kernel_size", window, options->padding, error))
+    if (!conv_check_input(layer, error))
         return false;
     ConvShape conv = forward_of(layer);
+    if (conv.channels % conv.groups || conv.filters % conv.groups)
+        return fail_layer(error, layer, "groups",
+                          "groups is %zu, but must divide both the channels of '%s' (%zu) and "
+                          "the filters (%zu)",
+                          conv.groups, layer->inputs[0]->name, conv.channels, conv.filters);
     layer->shape = conv_grid_shape(conv, layer->shape.rank);
     return add_weights(layer, conv, error);
 }
@@ -151,21 +173,23 @@ static Value *lower_transposed(Graph *graph, const Layer *layer, LayerCall *call
     return emit_activation(graph, layer->activation, sum);
 }
 
-static OnnxValue *conv_to_onnx(Onnx *onnx, const Layer *layer, const char *op_type, ConvShape shape,
-                               OnnxValue *x)
+OnnxValue *conv_to_onnx(Onnx *onnx, const Layer *layer, const char *op_type, ConvShape shape,
+                        OnnxValue *x, const char *kernel, OnnxValue *bias)
 {
     x = onnx_channels_first(onnx, x);
-    OnnxValue *kernel = onnx_conv_kernel(onnx, layer);
-    OnnxValue *y = ONNX_OP(onnx, op_type, x, kernel, onnx_weight(onnx, layer, "bias"));
+    OnnxValue *y = ONNX_OP(onnx, op_type, x, onnx_conv_kernel(onnx, layer, kernel), bias);
     window_set_onnx_axes(onnx, layer, "dilations", shape.dilation[0], shape.dilation[1]);
     window_to_onnx(onnx, layer, shape.down, shape.across);
+    if (shape.groups > 1)
+        onnx_set_int(onnx, "group", (int64_t)shape.groups);
     return y;
 }
 
 static OnnxValue *forward_to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
 {
-    return onnx_activation(onnx, layer->activation,
-                           conv_to_onnx(onnx, layer, "Conv", forward_of(layer), inputs[0]));
+    OnnxValue *y = conv_to_onnx(onnx, layer, "Conv", forward_of(layer), inputs[0], "kernel",
+                                onnx_weight(onnx, layer, "bias"));
+    return onnx_activation(onnx, layer->activation, y);
 }
 
 /* The pixels at the end of the image that no window reaches. */
@@ -177,7 +201,8 @@ static size_t unreached(WindowAxis axis)
 static OnnxValue *transposed_to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inputs)
 {
     ConvShape shape = transposed_of(layer);
-    OnnxValue *y = conv_to_onnx(onnx, layer, "ConvTranspose", shape, inputs[0]);
+    OnnxValue *y = conv_to_onnx(onnx, layer, "ConvTranspose", shape, inputs[0], "kernel",
+                                onnx_weight(onnx, layer, "bias"));
     window_set_onnx_axes(onnx, layer, "output_padding", unreached(shape.down),
                          unreached(shape.across));
     return onnx_activation(onnx, layer->activation, y);
@@ -188,8 +213,8 @@ const LayerType layer_conv1d = {
                   .aliases = "Convolution1D",
                   .help = "Slides a kernel along a sequence.",
                   .options = {.size = sizeof(ConvOptions),
-                              .fields = causal_fields,
-                              .check = check_options}},
+                              .fields = sequence_fields,
+                              .check = conv_check_options}},
     .prefix = "conv1d",
     .spatial_axes = 1,
     .build = build_forward,
@@ -203,7 +228,7 @@ const LayerType layer_conv2d = {
                   .help = "Slides a kernel over an image.",
                   .options = {.size = sizeof(ConvOptions),
                               .fields = image_fields,
-                              .check = check_options}},
+                              .check = conv_check_options}},
     .prefix = "conv2d",
     .spatial_axes = 2,
     .build = build_forward,
@@ -216,8 +241,8 @@ const LayerType layer_conv1d_transpose = {
                   .aliases = "Convolution1DTranspose",
                   .help = "Stamps a kernel into a longer sequence for each step of its input.",
                   .options = {.size = sizeof(ConvOptions),
-                              .fields = sequence_fields,
-                              .check = check_options}},
+                              .fields = transposed_sequence_fields,
+                              .check = conv_check_options}},
     .prefix = "conv1d_transpose",
     .spatial_axes = 1,
     .build = build_transposed,
@@ -230,8 +255,8 @@ const LayerType layer_conv2d_transpose = {
                   .aliases = "Convolution2DTranspose",
                   .help = "Stamps a kernel into a larger image for each pixel of its input.",
                   .options = {.size = sizeof(ConvOptions),
-                              .fields = image_fields,
-                              .check = check_options}},
+                              .fields = transposed_image_fields,
+                              .check = conv_check_options}},
     .prefix = "conv2d_transpose",
     .spatial_axes = 2,
     .build = build_transposed,

@@ -3,6 +3,7 @@
 #include "graph/autodiff.h"
 #include "graph/batch_sum.h"
 #include "graph/cost.h"
+#include "ops/conv/depthwise.h"
 #include "ops/dense/matmul.h"
 #include "ops/dense/transpose.h"
 #include "ops/norm/columns.h"
@@ -14,6 +15,38 @@ static Matrix group_at(const Task *task, Matrix images, size_t first)
     const Patches *patches = task->node->params;
     size_t most = task->step->samples_apart ? 1 : patches->group;
     return matrix_rows(images, first, size_min(most, images.rows - first));
+}
+
+/* Runs a gemm whose columns are the filters from `first` on. Each run of them that has channels of
+ * its own takes a gemm of its own. */
+static void gemm_over_filters(const Task *task, const Gemm *whole, size_t first)
+{
+    const ConvShape *shape = &((const Patches *)task->node->params)->shape;
+    const size_t channels = shape->channels / shape->groups;
+    const size_t filters = shape->filters / shape->groups;
+    Gemm part = *whole;
+    for (size_t j = 0; j < whole->columns; j += part.columns) {
+        part.columns = size_min(whole->columns - j, filters - (first + j) % filters);
+        part.a = whole->a + (first + j) / filters * channels;
+        part.b = whole->b + j;
+        part.c = whole->c + j;
+        part.bias = whole->bias ? whole->bias + j : NULL;
+        task->kernels->gemm(&part);
+    }
+}
+
+/* The same for the way back, where the filters are the depth and the channels are the result. */
+static void gemm_over_channels(const Task *task, const Gemm *whole)
+{
+    const ConvShape *shape = &((const Patches *)task->node->params)->shape;
+    Gemm part = *whole;
+    part.depth = shape->filters / shape->groups;
+    for (size_t i = 0; i < shape->groups; i++) {
+        part.a = whole->a + i * part.depth;
+        part.b = whole->b + i * part.depth * whole->b_stride;
+        part.c = whole->c + i * whole->columns;
+        task->kernels->gemm(&part);
+    }
 }
 
 /* For each group of images: [places, depth] x [depth, filters] */
@@ -44,7 +77,7 @@ static void conv_forward(const Task *task)
             gemm.c_rows.offsets = patches->slot + place;
         else
             gemm.c += place * filters;
-        task->kernels->gemm(&gemm);
+        gemm_over_filters(task, &gemm, own.columns.first);
     }
 }
 
@@ -71,7 +104,7 @@ static void conv_backward_weights(const Task *task)
         gemm.depth = group.rows * patches->places;
         gemm.a = patches_pad(patches, group, (Span){0, gemm.depth}, task->scratch);
         gemm.b = matrix_row(grids, sample) + own.columns.first;
-        task->kernels->gemm(&gemm);
+        gemm_over_filters(task, &gemm, own.columns.first);
         gemm.accumulate = true;
     }
 }
@@ -117,7 +150,7 @@ static void conv_backward_data(const Task *task)
         for (size_t r = 0; r < patches->runs; r++) {
             gemm.b = transposed->data + r * run.size;
             gemm.c = sum + patches->tap[r * patches->run];
-            task->kernels->gemm(&gemm);
+            gemm_over_channels(task, &gemm);
         }
         patches_sum_end(patches, group, task->scratch);
     }
@@ -216,6 +249,8 @@ const Op op_conv_backward_weights = {
 
 Value *emit_conv(Graph *graph, ConvShape shape, Value *image, Value *kernel, Value *bias)
 {
+    if (shape.groups > 1 && shape.groups == shape.channels)
+        return emit_depthwise(graph, shape, image, kernel, bias);
     return emit_forward(graph, patches_new(graph, shape), image, kernel, bias);
 }
 

@@ -43,7 +43,7 @@ static const uint32_t *list_taps(MemoryPool *pool, const Patches *patches)
     uint32_t *taps = pool_alloc(pool, patches->depth, sizeof *taps), *next = taps;
     for (size_t i = 0; i < shape->down.size; i += shape->dilation[0])
         for (size_t j = 0; j < shape->across.size; j += shape->dilation[1])
-            for (size_t channel = 0; channel < shape->channels; channel++)
+            for (size_t channel = 0; channel < shape->channels / shape->groups; channel++)
                 *next++ = (uint32_t)((i * patches->padded_width + j) * shape->channels + channel);
     return taps;
 }
@@ -53,14 +53,15 @@ const Patches *patches_new(const Graph *graph, ConvShape shape)
     MemoryPool *pool = graph->pool;
     size_t height = (shape.down.size - 1) / shape.dilation[0] + 1;
     size_t width = (shape.across.size - 1) / shape.dilation[1] + 1;
+    size_t channels = shape.channels / shape.groups;
     Patches *patches = POOL_NEW(pool, Patches);
     *patches = (Patches){
         .shape = shape,
         .padded_height = padded_extent(shape.down),
         .padded_width = padded_extent(shape.across),
         .places = shape.down.out * shape.across.out,
-        .depth = height * width * shape.channels,
-        .run = shape.dilation[1] == 1 ? width * shape.channels : shape.channels,
+        .depth = height * width * channels,
+        .run = shape.dilation[1] == 1 && shape.groups == 1 ? width * channels : channels,
     };
     patches->runs = patches->depth / patches->run;
     patches->group = cost_conv_group(graph, patches->places, conv_padded_size(shape));

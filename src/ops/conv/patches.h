@@ -5,11 +5,14 @@
 #include "graph/task.h"
 
 /* An image [down.in, across.in, channels], a grid [down.out, across.out, filters] with one patch of
- * the image behind each place, and a kernel [height, width, channels, filters]. */
+ * the image behind each place, and a kernel [height, width, channels / groups, filters]. */
 typedef struct ConvShape {
     WindowAxis down, across; /* their sizes include the dilation */
     size_t dilation[2];
     size_t channels, filters;
+    /* Both are cut into so many equal runs, and each run of filters reads only its own channels.
+     * With more than one, the kernel is not packed. */
+    size_t groups;
 } ConvShape;
 
 /* The shapes of the two, which are sequences if `rank` is 2. */
@@ -30,7 +33,7 @@ typedef struct Patches {
     ConvShape shape;
     size_t padded_height, padded_width;
     size_t places;         /* of the grid, that are computed */
-    size_t depth;          /* floats in a patch */
+    size_t depth;          /* floats in a patch that one filter reads */
     size_t group;          /* images that one gemm takes, which lie one after another */
     const uint32_t *place; /* [group, places] where each patch begins in the padded images */
     const uint32_t *tap;   /* [depth] where each of its elements is from there */

@@ -148,13 +148,19 @@ static const Op op_sparse_backward_data = {
     .outputs = {REQUIRED(SAMPLES)},
 };
 
-/* No filter may win twice in one place, and a patch's runs must be evenly spaced. */
+/* Whether a patch's runs are its rows, and every filter reads the same ones. */
+static bool runs_are_rows(const Patches *patches)
+{
+    return patches->shape.dilation[1] == 1 && patches->shape.groups == 1;
+}
+
+/* No filter may win twice in one place. */
 static bool suits(const Node *conv, const Node *unpool)
 {
     const Patches *patches = conv->params;
     const Pooling *pooling = unpool->params;
     size_t window = pooling->down.stride * pooling->across.stride;
-    return !windows_overlap(*pooling) && patches->shape.dilation[1] == 1 &&
+    return !windows_overlap(*pooling) && runs_are_rows(patches) &&
            cost_favors_sparse_conv_gradients(patches->run, window);
 }
 
@@ -221,8 +227,7 @@ static void apply_to_global_max(Graph *graph, Node *unpool)
     if (!conv)
         return;
     const Patches *patches = conv->params;
-    if (patches->shape.dilation[1] == 1 &&
-        cost_favors_searched_conv_gradient(patches->run, patches->places))
+    if (runs_are_rows(patches) && cost_favors_searched_conv_gradient(patches->run, patches->places))
         make_backward_weights_sparse(graph, conv, grid, NULL);
 }
 

@@ -2,6 +2,7 @@
  * transposed convolution drops the border of what it sums, so a crop widens that border. The two
  * rules cover a ZeroPadding's gradient as well, which is a crop. */
 #include "ops/conv/conv.h"
+#include "ops/conv/depthwise.h"
 #include "ops/elementwise/activation.h"
 #include "ops/pool/pooling.h"
 #include "ops/shape/pad.h"
@@ -26,18 +27,31 @@ static void convolve_inside(Graph *graph, Node *conv, const Inset *inset)
     conv->scratch = patches_scratch(patches);
 }
 
+static void slide_inside(Graph *graph, Node *depthwise, const Inset *inset)
+{
+    ConvShape *shape = pool_copy(graph->pool, depthwise->params, sizeof *shape);
+    move_inside(inset, &shape->down, &shape->across);
+    depthwise->params = shape;
+}
+
 static void fold_pad(Graph *graph, Node *pad)
 {
     static const struct {
         const Op *op;
         size_t image;
-    } readers[] = {{&op_conv_forward, CONV_X}, {&op_conv_backward_weights, CONV_DW_IMAGE}};
+        void (*move)(Graph *graph, Node *reader, const Inset *inset);
+    } readers[] = {
+        {&op_conv_forward, CONV_X, convolve_inside},
+        {&op_conv_backward_weights, CONV_DW_IMAGE, convolve_inside},
+        {&op_depthwise_forward, OP_INPUT, slide_inside},
+        {&op_depthwise_backward_weights, OP_INPUT, slide_inside},
+    };
     const Value *padded = pad->out[OP_OUTPUT];
     for (size_t i = 0; i < COUNT_OF(readers); i++) {
         Node *conv;
         while ((conv = graph_find_reader(graph, padded, readers[i].op, readers[i].image))) {
             conv->in[readers[i].image] = pad->in[OP_INPUT];
-            convolve_inside(graph, conv, pad->params);
+            readers[i].move(graph, conv, pad->params);
         }
     }
 }
@@ -45,9 +59,14 @@ static void fold_pad(Graph *graph, Node *pad)
 static void fold_crop(Graph *graph, Node *crop)
 {
     Node *conv = crop->in[OP_INPUT]->producer;
-    if (conv->op != &op_conv_backward_data || graph_readers(graph, crop->in[OP_INPUT]) != 1)
+    if (graph_readers(graph, crop->in[OP_INPUT]) != 1)
         return;
-    convolve_inside(graph, conv, crop->params);
+    if (conv->op == &op_conv_backward_data)
+        convolve_inside(graph, conv, crop->params);
+    else if (conv->op == &op_depthwise_backward_data)
+        slide_inside(graph, conv, crop->params);
+    else
+        return;
     node_replace_output(conv, crop->out[OP_OUTPUT]);
 }
 

@@ -4,7 +4,8 @@
 #include "ops/conv/conv.h"
 #include "passes/fusion.h"
 
-/* The products rely on the vector kernels, whose weights are packed. */
+/* The products rely on the vector kernels, whose weights are packed. A kernel that is cut into
+ * groups never is. */
 static bool suits(const Graph *graph, const Node *node, const Value *kernel)
 {
     return kernel->layout.packed && winograd_suits(graph, node);

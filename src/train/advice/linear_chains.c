@@ -14,7 +14,7 @@ static const Layer **find_linear_sources(Review *review)
         is_output[model->outputs[i]->index] = true;
     for (size_t i = model->input_count; i < model->layer_count; i++) {
         const Layer *layer = model->layers[i];
-        if (!layer->affine || is_output[i])
+        if (!layer->affine || layer->factored || is_output[i])
             continue;
         sources[i] = layer->projects ? layer : sources[layer->inputs[0]->index];
         for (size_t j = 1; j < layer->input_count; j++)
@@ -36,6 +36,8 @@ static bool is_narrower(const Layer *layer, const Layer *other)
  * somebody chose as it is. */
 static const Layer *redundant_before(const Layer *layer, const Layer **sources)
 {
+    if (layer->factored)
+        return NULL;
     const Layer *before = sources[layer->inputs[0]->index];
     if (!before || !before->trainable)
         return NULL;

@@ -325,6 +325,41 @@ static WinogradTile winograd_tile(Trial *trial, size_t height, size_t width,
     return tile;
 }
 
+/* Places or taps, `step` floats apart, of which a quarter run backwards from `*origin`. Returns how
+ * far they reach. */
+static size_t some_steps(Trial *trial, ptrdiff_t count, size_t least, ptrdiff_t *step,
+                         size_t *origin)
+{
+    size_t length = least + pick(trial, 0, 3), reach = (size_t)count * length;
+    bool backwards = !pick(trial, 0, 3);
+    *step = backwards ? -(ptrdiff_t)length : (ptrdiff_t)length;
+    *origin += backwards ? reach : 0;
+    return reach;
+}
+
+static void run_depthwise(Trial *trial)
+{
+    Depthwise p = {.channels = pick(trial, 0, 70)};
+    size_t y_size = p.channels, x_size = p.channels, w_size = p.channels, y = 0, x = 0, w = 0;
+    DepthwiseAxis *axes[] = {&p.across, &p.down};
+    for (size_t i = 0; i < COUNT_OF(axes); i++) {
+        DepthwiseAxis *axis = axes[i];
+        axis->places = (ptrdiff_t)pick(trial, 0, 7);
+        axis->taps = (ptrdiff_t)pick(trial, 0, 4);
+        y_size += some_steps(trial, axis->places, y_size, &axis->y_place, &y);
+        x_size += some_steps(trial, axis->places, p.channels, &axis->x_place, &x);
+        x_size += some_steps(trial, axis->taps, p.channels, &axis->x_tap, &x);
+        w_size += some_steps(trial, axis->taps, p.channels, &axis->w_tap, &w);
+    }
+    p.y = output(trial, y_size) + y;
+    p.x = numbers(trial, x_size) + x;
+    p.w = numbers(trial, w_size) + w;
+    p.bias = maybe_numbers(trial, p.channels);
+    p.accumulate = pick(trial, 0, 1);
+    p.relu = pick(trial, 0, 1);
+    trial->kernels->depthwise(&p);
+}
+
 static void run_winograd(Trial *trial)
 {
     WinogradTile tile = winograd_tile(trial, WINOGRAD_POINTS, WINOGRAD_POINTS, numbers, output);
@@ -481,6 +516,7 @@ MATCHES(attention, 150, 5e-6)
 MATCHES(cell, 300, 2e-6)
 MATCHES(columns, 100, 2e-6)
 MATCHES(moments, 100, 5e-6)
+MATCHES(depthwise, 200, 2e-6)
 MATCHES(winograd, 100, 5e-5) /* its terms are up to 256 times its inputs */
 MATCHES(pooling, 200, 1e-6)
 MATCHES(sum_pooling, 100, 4e-6)
@@ -516,6 +552,7 @@ int main(void)
         cmocka_unit_test(cell_kernels_match_the_reference),
         cmocka_unit_test(columns_kernels_match_the_reference),
         cmocka_unit_test(moments_kernels_match_the_reference),
+        cmocka_unit_test(depthwise_kernels_match_the_reference),
         cmocka_unit_test(winograd_kernels_match_the_reference),
         cmocka_unit_test(pooling_kernels_match_the_reference),
         cmocka_unit_test(sum_pooling_kernels_match_the_reference),

@@ -31,6 +31,15 @@ static const LayerExample layer_examples[] = {
     {THIN_IMAGE, "{type: Conv2D, filters: 18, kernel_size: 2, activation: relu}, MaxPooling2D"},
     {THIN_IMAGE, "{type: Conv2DTranspose, filters: 17, kernel_size: 3, strides: 2, padding: same}"},
     {IMAGE, "{type: Conv2DTranspose, filters: 2, kernel_size: [1, 3], strides: [2, 1]}"},
+    {SERIES, "{type: Conv1D, filters: 39, kernel_size: 2, groups: 3, padding: causal}"},
+    {THIN_IMAGE, "{type: Conv2D, filters: 6, kernel_size: 2, groups: 3, activation: tanh},"
+                 "{type: Conv2D, filters: 34, kernel_size: 2, groups: 2}, MaxPooling2D"},
+    {IMAGE, "{type: DepthwiseConv2D, kernel_size: 3, padding: same, activation: relu}"},
+    {IMAGE, "{type: DepthwiseConv2D, kernel_size: [5, 2], strides: [2, 3], padding: same}"},
+    {THIN_IMAGE, "{type: SeparableConv2D, filters: 5, kernel_size: [2, 4], dilation_rate: [3, 2], "
+                 "depth_multiplier: 3, padding: same}"},
+    {LONG_SERIES, "{type: DepthwiseConv1D, kernel_size: 4, strides: 3, depth_multiplier: 2}"},
+    {SERIES, "{type: SeparableConv1D, filters: 17, kernel_size: 5, padding: causal}"},
     {IMAGE, "{type: MaxPooling2D, pool_size: 3, strides: 2, padding: same}"},
     {THIN_IMAGE, "MaxPooling2D"},
     {IMAGE, "{type: AveragePooling2D, pool_size: [2, 3], strides: 2, padding: same}"},

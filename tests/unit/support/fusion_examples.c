@@ -83,6 +83,16 @@ const FusionExample fusion_examples[] = {
      CONV("") ", {type: ZeroPadding2D, padding: [[4, 0], [1, 5]]}," CONV(
          ", strides: 2") ", Flatten",
      "SGD"},
+    {"-pad", "[6, 5, 2]",
+     CONV("") ", {type: ZeroPadding2D, padding: [[4, 0], [1, 5]]},"
+              "{type: DepthwiseConv2D, kernel_size: 3, strides: 2, depth_multiplier: 2}, Flatten",
+     "SGD"},
+    {"-crop", "[7, 2]",
+     CONV1D("") ", {type: ZeroPadding1D, padding: [7, 2]},"
+                "{type: DepthwiseConv1D, kernel_size: 3, dilation_rate: 2}, Flatten",
+     "SGD"},
+    {"depthwise+relu", "[10, 3, 35]",
+     "{type: DepthwiseConv2D, kernel_size: 3, padding: same, activation: relu}, Flatten", "SGD"},
     {"-crop", "[9, 8, 2]",
      CONV("") ", ZeroPadding2D, {type: MaxPooling2D, pool_size: 3, strides: 2}, Flatten", "SGD"},
     /* Here the zeros win, and must stay. */

@@ -1,0 +1,12 @@
+/* Depthwise convolution: each channel of the image has its own filters, which are adjacent in the
+ * grid. The kernel is [height * width, filters], and is not packed. */
+#pragma once
+
+#include "ops/conv/patches.h"
+
+/* `bias` may be null. */
+Value *emit_depthwise(Graph *graph, ConvShape shape, Value *image, Value *kernel, Value *bias);
+
+/* For fusions. The params of all three ops are a ConvShape. The image is the OP_INPUT of the first
+ * and the last, and the result of the second. */
+extern const Op op_depthwise_forward, op_depthwise_backward_data, op_depthwise_backward_weights;
