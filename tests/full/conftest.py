@@ -8,3 +8,4 @@ READERS = Path(__file__).resolve().parents[1] / "readers"
 sys.path.append(str(READERS))
 shared = runpy.run_path(str(READERS / "conftest.py"))
 cnet_in, cnet, write_idx = shared["cnet_in"], shared["cnet"], shared["write_idx"]
+repo = shared["repo"]
