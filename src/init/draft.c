@@ -99,6 +99,15 @@ const char *draft_path(Draft *draft, const char *path)
     return quote_path(draft, path_join(pool, folder, path_name(path)));
 }
 
+const char *draft_path_from_spec(Draft *draft, const char *path)
+{
+    MemoryPool *pool = draft->pool;
+    const char *folder = path_folder(pool, path), *spec_folder = draft->request.spec_folder;
+    folder = spec_folder ? folder_from(pool, path_absolute(pool, spec_folder), folder)
+                         : path_absolute(pool, folder);
+    return quote_path(draft, path_join(pool, folder, path_name(path)));
+}
+
 void draft_note_unlabelled(Draft *draft, const char *path)
 {
     draft_line(draft, NULL,

@@ -8,7 +8,8 @@ typedef enum InitTask { INIT_GUESS, INIT_CLASSIFY, INIT_REGRESS, INIT_FORECAST }
 
 typedef struct InitRequest {
     const char *data;
-    const char *test; /* may be null */
+    const char *test;    /* may be null */
+    const char *weights; /* to fine-tune; may be null */
     const char *const *targets;
     size_t target_count;
     InitTask task;
@@ -46,10 +47,12 @@ typedef enum InputKind {
 
 typedef struct Problem {
     InputKind input;
-    Shape shape;   /* of a sample, unless it is features */
-    bool is_bytes; /* its values are from 0 to 255 */
-    bool has_bins; /* some of its features do */
-    size_t rows;   /* that train, once the validation data is taken away */
+    Shape shape;       /* of a sample, unless it is features */
+    bool is_bytes;     /* its values are from 0 to 255 */
+    bool is_photos;    /* it is class folders of images */
+    const char *trunk; /* the block that request.weights is for */
+    bool has_bins;     /* some of its features do */
+    size_t rows;       /* that train, once the validation data is taken away */
     ModelHead *heads;
     size_t head_count;
 } Problem;
@@ -74,6 +77,9 @@ void draft_begin_data(Draft *draft, const char *folder);
 
 /* A file or a folder as that section names it, quoted. */
 const char *draft_path(Draft *draft, const char *path);
+
+/* A file as the other sections name it, quoted. */
+const char *draft_path_from_spec(Draft *draft, const char *path);
 
 /* In place of a test split, for a file that has no targets. */
 void draft_note_unlabelled(Draft *draft, const char *path);

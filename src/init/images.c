@@ -6,6 +6,9 @@
 
 enum {
     MAX_SIDE = 64, /* at which a network that starts from nothing still trains in minutes */
+    /* A pretrained ResNet has seen images of 224, and shrinks them 32 times. */
+    MIN_PRETRAINED_SIDE = 128,
+    MAX_PRETRAINED_SIDE = 224,
     MAX_DECODED = 200,
 };
 
@@ -47,10 +50,13 @@ static bool survey_images(const DataSource *source, ImageSurvey *survey, Error *
     return ok;
 }
 
-static Shape choose_shape(const ImageSurvey *survey)
+static Shape choose_shape(const ImageSurvey *survey, bool is_pretrained)
 {
     double height = survey->height, width = survey->width;
-    double factor = fmin(1, MAX_SIDE / sqrt(height * width));
+    double side = sqrt(height * width), chosen = fmin(side, MAX_SIDE);
+    if (is_pretrained)
+        chosen = fmin(fmax(side, MIN_PRETRAINED_SIDE), MAX_PRETRAINED_SIDE);
+    double factor = chosen / side;
     return SHAPE((size_t)fmax(1, round(height * factor)), (size_t)fmax(1, round(width * factor)),
                  survey->has_colour ? 3 : 1);
 }
@@ -61,7 +67,12 @@ bool images_describe(Draft *draft, const DataSource *source, Error *error)
     ImageSurvey survey = {0};
     if (!survey_images(source, &survey, error))
         return false;
-    Shape shape = choose_shape(&survey);
+    /* Such weights take three channels of bytes, whatever the files have. */
+    bool is_pretrained = draft->request.weights != NULL;
+    survey.has_colour |= is_pretrained;
+    survey.is_deep &= !is_pretrained;
+    Shape shape = choose_shape(&survey, is_pretrained);
+    draft->problem.is_photos = true;
     draft->problem.input = INPUT_IMAGES;
     draft->problem.shape = shape;
     draft->problem.is_bytes = !survey.is_deep;

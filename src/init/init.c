@@ -4,6 +4,7 @@
 #include "data/sources/registry.h"
 #include "init/arrays.h"
 #include "init/class_folders.h"
+#include "init/pretrained.h"
 #include "init/recipe.h"
 #include "init/table.h"
 
@@ -57,8 +58,14 @@ bool init_draft(Draft *draft, Error *error)
         return false;
     if (!check_spelling(draft->pool, draft->request.test, error))
         return false;
+    if (!check_spelling(draft->pool, draft->request.weights, error))
+        return false;
     draft_line(draft, NULL, "# Written by cnet init. These are guesses: change any that is wrong.");
     if (!draft_data(draft, error))
+        return false;
+    if (!draft->request.weights)
+        pretrained_offer(draft);
+    else if (!pretrained_identify(draft, error))
         return false;
     if (draft->request.task != INIT_FORECAST)
         recipe_write(draft);

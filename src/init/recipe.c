@@ -214,9 +214,49 @@ static void write_convolutional(Draft *draft)
     write_early_stopping(draft, size_max(epochs / 2, 2));
 }
 
+static void write_trunk(Draft *draft)
+{
+    const Problem *problem = &draft->problem;
+    draft_line(draft, NULL, "\ninit_weights:");
+    draft_line(draft, NULL, "  path: %s", draft_path_from_spec(draft, draft->request.weights));
+    draft_line(draft, "the head is new", "  skip_mismatch: true");
+    draft_line(draft, NULL, "\nmodel:");
+    draft_line(draft, NULL, "  import: resnet");
+    draft_line(draft, NULL, "  input_shape: %s", format_shape(problem->shape).text);
+    draft_line(draft, "slower and better: trains the last stage too",
+               "  # set: {layer4.trainable: true}");
+    draft_line(draft, NULL, "  layers:");
+    draft_line(draft, NULL, "    - ImageNetScaling");
+    draft_line(draft, "frozen, so it runs once for each image",
+               "    - {type: %s, name: '', trainable: false}", problem->trunk);
+    draft_line(draft, NULL, "    - GlobalAveragePooling2D");
+}
+
+/* No image is shifted or flipped, since the trunk would then have to run in every epoch. */
+static void write_fine_tuning(Draft *draft)
+{
+    enum { BATCH_SIZE = 32, STEPS = 400 };
+    size_t steps_an_epoch = divide_up(draft->problem.rows, BATCH_SIZE);
+    size_t epochs = clamp(divide_up(STEPS, steps_an_epoch), 3, 30);
+    write_trunk(draft);
+    write_heads(draft, "Dropout, rate: 0.2");
+    draft_line(draft, NULL, "optimizer:");
+    draft_line(draft, NULL, "  type: Adam");
+    draft_line(draft, "the steps add up to all the epochs", "  learning_rate:");
+    draft_line(draft, NULL, "    type: CosineDecay");
+    draft_line(draft, NULL, "    initial_learning_rate: 0.003");
+    draft_line(draft, NULL, "    decay_steps: %zu", epochs * steps_an_epoch);
+    draft_line(draft, NULL, "fit: {batch_size: %d, epochs: %zu}", BATCH_SIZE, epochs);
+    draft_line(draft, "a save takes longer than an epoch of the head", "logs: {save_every: 10}");
+    draft_line(draft, NULL, "callbacks:");
+    write_early_stopping(draft, size_max(epochs / 2, 2));
+}
+
 void recipe_write(Draft *draft)
 {
-    if (draft->problem.input == INPUT_IMAGES)
+    if (draft->problem.trunk)
+        write_fine_tuning(draft);
+    else if (draft->problem.input == INPUT_IMAGES)
         write_convolutional(draft);
     else if (draft->problem.input == INPUT_TEXT)
         write_bag_of_tokens(draft);

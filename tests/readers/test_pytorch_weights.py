@@ -7,6 +7,7 @@ import pytest
 import yaml
 from board import sets
 from numpy.lib.stride_tricks import sliding_window_view
+from PIL import Image
 from safetensors.numpy import load_file, save_file
 
 NORM = {"type": "BatchNormalization", "epsilon": 1e-5, "trainable": False}
@@ -196,3 +197,53 @@ def test_habits_of_keras_that_would_change_the_results_are_pointed_out(cnet):
     assert "layer 'bn' has Keras's 0.001" in said
     assert "padding: same in layer 'conv'" in said
     assert "layer 'conv' reads a Reshape" in said
+
+
+def test_a_block_that_holds_most_of_the_file_takes_it_under_its_own_name(cnet):
+    w = state_dict({"fc1.weight": (2, 2), "fc1.bias": (2,), "fc2.weight": (3, 2), "fc2.bias": (3,)})
+    blocks = {"Trunk": {"layers": [dense("fc1", 2), dense("fc2", 3)]}}
+    x = samples(2)
+    expected = linear(linear(x, w, "fc1"), w, "fc2")
+    assert_predicts(cnet, w, x, [{"type": "Trunk", "name": "trunk"}], expected, blocks=blocks)
+
+    write_spec(cnet, x, [dense("other.fc1", 2), dense("fc2", 3)])
+    assert "other.fc1.weight, which the file lacks" in cnet("check", "spec.yaml", status=3).stderr
+
+
+@pytest.fixture
+def photos(cnet):
+    for name in "cat", "dog", "fox":
+        (cnet.folder / "photos" / name).mkdir(parents=True)
+        for i in range(3):
+            Image.new("L", (40, 10), 50 * i).save(cnet.folder / "photos" / name / f"{i}.png")
+
+
+@pytest.mark.usefixtures("photos")
+def test_init_offers_pretrained_weights_and_writes_a_spec_for_them(cnet):
+    assert "cnet-fetch-data resnet18" in cnet("init", "photos").stderr
+    stage = {"layer3.1.conv2.weight": np.zeros((256, 256, 3, 3), "f2")}
+    save_file(stage, cnet.folder / "w.safetensors")
+    (cnet.folder / "specs").mkdir()
+    cnet("init", "photos", "--init-weights", "w.safetensors", "-o", "specs/photos.yaml")
+    spec = yaml.safe_load((cnet.folder / "specs/photos.yaml").read_text())
+    assert spec["init_weights"] == {"path": "../w.safetensors", "skip_mismatch": True}
+    assert spec["model"]["input_shape"] == [64, 256, 3]
+    said = cnet("check", "specs/photos.yaml").stderr
+    assert "needs layer2.0.downsample.1.weight" in said
+    assert "layer3.1.conv2" not in said
+
+
+@pytest.mark.usefixtures("photos")
+def test_init_refuses_weights_that_it_has_no_blocks_for(cnet):
+    resnet34 = {
+        f"layer3.{i}.conv{j}.weight": np.zeros((256, 256, 3, 3), "f2") for i, j in ((1, 2), (2, 1))
+    }
+    save_file(resnet34, cnet.folder / "w.safetensors")
+    options = "--init-weights", "w.safetensors"
+    assert "is not PyTorch's ResNet-18" in cnet("init", "photos", *options, status=3).stderr
+    assert (
+        "w.safetensors"
+        in cnet("init", "photos", *options, "-o", "w.safetensors", "--force", status=2).stderr
+    )
+    np.savez(cnet.folder / "a.npz", x=np.float32(np.eye(20)), y=np.arange(20) % 2)
+    assert "no class folders" in cnet("init", "a.npz", *options, status=2).stderr

@@ -9,7 +9,7 @@
 
 typedef struct InitArguments {
     Texts target;
-    const char *test, *task, *output;
+    const char *test, *task, *init_weights, *output;
     bool force;
 } InitArguments;
 
@@ -19,6 +19,8 @@ static const Option options[] = {
     {OPTION("test", InitArguments, test, TEXT), "FILE", .help = "the test data"},
     {OPTION("task", InitArguments, task, TEXT), "TASK",
      .help = "classify, regress or forecast (default: by the target's values)"},
+    {OPTION("init-weights", InitArguments, init_weights, TEXT), "FILE",
+     .help = "for photos: fine-tune this ResNet, from cnet-fetch-data resnet18"},
     {OPTION("output", InitArguments, output, TEXT), "FILE", .letter = 'o',
      .help = "write the spec there, in place of standard output"},
     {OPTION("force", InitArguments, force, FLAG), .help = "replace that file if it exists"},
@@ -73,6 +75,7 @@ static bool init(Invocation *call, const void *parsed, Error *error)
     InitRequest request = {
         .data = call->operand,
         .test = given->test,
+        .weights = given->init_weights,
         .targets = given->target.items,
         .target_count = given->target.count,
         .spec_folder = given->output ? path_folder(call->pool, given->output) : NULL,
@@ -82,6 +85,8 @@ static bool init(Invocation *call, const void *parsed, Error *error)
     inventory_add_path(request.data, ".");
     if (request.test)
         inventory_add_path(request.test, ".");
+    if (request.weights)
+        inputs_add(request.weights);
     if (given->output && !check_output(call->pool, given, error))
         return false;
     Draft draft = {.pool = call->pool, .notices = &call->notices, .request = request};
