@@ -178,8 +178,10 @@ static const NamedInstance *find_shared(const Flattener *flattener, const Instan
             return named;
     }
     Hint hint = {.given = name->text};
-    for (size_t i = 0; i < flattener->named_count; i++)
-        hint_offer(&hint, flattener->named[i].name);
+    const char *known;
+    json_t *position;
+    json_object_foreach (flattener->positions, known, position)
+        hint_offer(&hint, known);
     error_set_at(flattener->error, tree_place(shared.written, "layer"),
                  "there is no earlier layer or block '%s' to share", name->text);
     hint_explain(&hint, flattener->error);

@@ -358,7 +358,7 @@ static bool make_instance(Instantiator *maker, const Enclosure *enclosure, const
     EditTarget target = {.map = item};
     if (item->kind == TREE_SCALAR)
         target.map = tree_with(pool, tree_new(pool, TREE_MAP, item->place), "type", item);
-    ItemKeys keys;
+    ItemKeys keys = {0};
     if (!read_item(maker, &target, &keys))
         return false;
     const char *name = keys.name ? keys.name : automatic_name(maker, enclosure, &target);
