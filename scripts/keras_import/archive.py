@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
@@ -110,9 +111,10 @@ class Archive:
             names = listed(self.find(group).attrs, "weight_names")
             check_count((name_of(layer),), len(trainable + frozen), len(names))
             for (address, role), name in zip(trainable + frozen, names, strict=True):
-                own_name = role.removeprefix("forward_").removeprefix("backward_")
+                # Keras 3 calls the only kernel of a depthwise convolution just that.
+                own_names = role, re.sub("^(forward|backward|depthwise)_", "", role)
                 inner = "_".join(name.split("/")[-2:])  # as for attention's query/kernel
-                if not name.rpartition("/")[2].startswith(own_name) and not inner.startswith(role):
+                if not name.rpartition("/")[2].startswith(own_names) and not inner.startswith(role):
                     raise UnreadableError(f"has {name} where a {role} should be; {RESAVE}")
                 yield address, role, f"{group}/{name}"
 
