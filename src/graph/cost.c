@@ -145,10 +145,9 @@ size_t cost_of_block(size_t rows, size_t columns)
 bool cost_favors_winograd(const Graph *graph, Split split, WinogradWork work)
 {
     double samples = (double)divide_up(graph->batch_size, split == BY_SAMPLES ? graph->shards : 1);
-    double pairs = (double)work.channels * (double)work.filters;
-    double transforms = MULTIPLIES_PER_TRANSFORM * (double)(work.channels + work.filters);
-    double point = samples * work.tiles * (pairs + transforms) + MULTIPLIES_PER_FETCH * pairs;
-    return work.points * point < WINOGRAD_MARGIN * samples * work.direct * pairs;
+    double tile = work.pairs + MULTIPLIES_PER_TRANSFORM * (double)work.transformed;
+    double point = samples * work.tiles * tile + MULTIPLIES_PER_FETCH * work.pairs;
+    return work.points * point < WINOGRAD_MARGIN * samples * work.direct;
 }
 
 /* Tiles that will not stay in cache anyway should make the most of each pass over the kernel. */

@@ -53,11 +53,12 @@ bool cost_favors_repetition(const Graph *graph);
 /* The time that a shard takes for a part [rows, columns] of a product, in any unit. */
 size_t cost_of_block(size_t rows, size_t columns);
 
-/* For each pair of a channel and a filter, one sample of a convolution takes `direct`
- * multiplications, or by Winograd's method one for each of the `points` of its `tiles`. */
+/* One sample of a convolution takes `direct` multiplications. By Winograd's method, each of the
+ * `points` of its `tiles` takes one for each of the `pairs` of a channel and a filter, and has so
+ * many floats `transformed`. */
 typedef struct WinogradWork {
-    size_t channels, filters;
-    size_t direct, tiles, points;
+    double direct, pairs;
+    size_t tiles, points, transformed;
 } WinogradWork;
 
 bool cost_favors_winograd(const Graph *graph, Split split, WinogradWork work);

@@ -4,6 +4,7 @@
 
 #include "graph/cost.h"
 #include "ops/conv/conv.h"
+#include "ops/conv/phased_kernel.h"
 #include "ops/conv/winograd_tiles.h"
 #include "ops/dense/transpose.h"
 
@@ -115,9 +116,9 @@ static void convolve(const Task *task)
         Span tiles = run_of_tiles(tiling, own.rows, run);
         TilePoints x = tile_points_at(tiling, task->scratch, tiles, (Span){0, tiling->channels});
         TilePoints y = tile_points_at(tiling, tile_points_end(tiling, x), tiles, own.columns);
-        tiles_from_images(task, tiling, x, images);
+        tiles_from_inputs(task, tiling, x, images);
         multiply_by_kernel(task, y, x);
-        tiles_to_grids(task, tiling, grids, y, task_in(task, CONV_BIAS).data);
+        tiles_to_outputs(task, tiling, grids, y, task_in(task, CONV_BIAS).data);
     }
 }
 
@@ -198,8 +199,8 @@ static void backward_weights(const Task *task)
         Span tiles = run_of_tiles(tiling, all, run);
         TilePoints x = tile_points_at(tiling, sums + size, tiles, own.rows);
         TilePoints dy = tile_points_at(tiling, tile_points_end(tiling, x), tiles, own.columns);
-        tiles_from_images(task, tiling, x, images);
-        tiles_from_grids(task, tiling, dy, grids);
+        tiles_from_inputs(task, tiling, x, images);
+        tiles_from_outputs(task, tiling, dy, grids);
         add_products(task, sums, x, dy, run == 0);
     }
     points_to_gradient(task, sums, own);
@@ -212,30 +213,35 @@ static const Op op_backward_weights = {
     .outputs = {REQUIRED(WHOLE)},
 };
 
-static bool axis_fits(WindowAxis axis, size_t dilation)
+static ConvShape shape_of(const Node *node)
 {
-    return axis.stride == 1 && dilation == 1 && axis.size < WINOGRAD_POINTS;
+    return ((const Patches *)node->params)->shape;
+}
+
+/* A transform takes whole vectors, in each phase. */
+static size_t transformed_floats(const TiledSide *side)
+{
+    return side->down.phases * side->across.phases * round_up(side->depth, PANEL / 2);
 }
 
 bool winograd_suits(const Graph *graph, const Node *node)
 {
     const Patches *patches = node->params;
-    ConvShape shape = patches->shape;
-    if (!axis_fits(shape.down, shape.dilation[0]) || !axis_fits(shape.across, shape.dilation[1]))
+    if (!tiling_fits(patches->shape))
         return false;
-    Tiling tiling = tiling_of(shape, node->op == &op_conv_backward_data);
-    WinogradWork work = {.channels = tiling.channels,
-                         .filters = tiling.filters,
-                         .direct = patches->places * shape.down.size * shape.across.size,
-                         .tiles = tiling.tiles,
-                         .points = tiling.points};
-    return shape.across.size > 1 && cost_favors_winograd(graph, node->split, work);
+    Tiling tiling = tiling_of(patches->shape, node->op == &op_conv_backward_data);
+    WinogradWork work = {
+        .direct = (double)patches->places * patches->depth * patches->shape.filters,
+        .tiles = tiling.tiles,
+        .points = tiling.points,
+        .pairs = (double)tiling.channels * tiling.filters,
+        .transformed = transformed_floats(&tiling.in) + transformed_floats(&tiling.out)};
+    return cost_favors_winograd(graph, node->split, work);
 }
 
 static const Tiling *tiling_for(Graph *graph, const Node *node, bool backward)
 {
-    const Patches *patches = node->params;
-    Tiling tiling = tiling_of(patches->shape, backward);
+    Tiling tiling = tiling_of(shape_of(node), backward);
     size_t floats = tiling.points * (tiling.channels + tiling.filters);
     return tiling_new(graph, tiling, cost_winograd_tiles(graph, floats));
 }
@@ -260,7 +266,8 @@ static Value *emit_kernel_points(Graph *graph, const Op *op, const Tiling *tilin
 void winograd_rewrite_forward(Graph *graph, Node *node)
 {
     const Tiling *tiling = tiling_for(graph, node, false);
-    Value *points = emit_kernel_points(graph, &op_transform_kernel, tiling, node->in[CONV_KERNEL]);
+    Value *kernel = emit_phased_kernel(graph, shape_of(node), node->in[CONV_KERNEL]);
+    Value *points = emit_kernel_points(graph, &op_transform_kernel, tiling, kernel);
     rewrite(graph, node, &op_forward, tiling,
             VALUES(node->in[CONV_X], points, node->in[CONV_BIAS]));
 }
@@ -269,7 +276,8 @@ void winograd_rewrite_backward_data(Graph *graph, Node *node)
 {
     const Tiling *tiling = tiling_for(graph, node, true);
     size_t taps = tiling->down.taps * tiling->across.taps;
-    Value *transposed = emit_transposed_kernel(graph, node->in[CONV_KERNEL], taps, true);
+    Value *kernel = emit_phased_kernel(graph, shape_of(node), node->in[CONV_KERNEL]);
+    Value *transposed = emit_transposed_kernel(graph, kernel, taps, true);
     Value *points = emit_kernel_points(graph, &op_transform_turned_kernel, tiling, transposed);
     node->split = cost_image_split(graph);
     rewrite(graph, node, &op_backward_data, tiling,
@@ -279,6 +287,7 @@ void winograd_rewrite_backward_data(Graph *graph, Node *node)
 void winograd_rewrite_backward_weights(Graph *graph, Node *node)
 {
     const Tiling *tiling = tiling_for(graph, node, false);
+    make_gradient_phased(graph, shape_of(node), node);
     rewrite(graph, node, &op_backward_weights, tiling,
             VALUES(node->in[CONV_DW_IMAGE], node->in[CONV_DW_GRID]));
     size_t shards = node->split == BY_FEATURES ? graph->shards : 1;

@@ -1,4 +1,4 @@
-/* Convolutions of stride 1 by Winograd's minimal filtering (kernels/winograd.h). The output is cut
+/* Convolutions by Winograd's minimal filtering (kernels/winograd.h). The output is cut
  * into tiles, of 4x4 for a 3x3 kernel, and each of a tile's 36 points is one row of a product
  *
  *   [tiles, channels] x [channels, filters]

@@ -1,27 +1,56 @@
 #include "ops/conv/winograd_tiles.h"
 
-static TileAxis tile_axis(WindowAxis axis, bool backward)
+static size_t taps_in_phase(WindowAxis axis)
 {
-    size_t window = axis.size == 1 ? 1 : WINOGRAD_POINTS, step = window + 1 - axis.size;
-    size_t out = backward ? axis.in : axis.out;
-    return (TileAxis){.in = backward ? axis.out : axis.in,
-                      .out = out,
-                      .before = backward ? axis.size - 1 - axis.before : axis.before,
-                      .taps = axis.size,
-                      .step = step,
-                      .window = window,
-                      .tiles = divide_up(out, step)};
+    return divide_up(axis.size, axis.stride);
+}
+
+static bool has_taps(WindowAxis axis)
+{
+    return taps_in_phase(axis) > 1 && taps_in_phase(axis) < WINOGRAD_POINTS;
+}
+
+bool tiling_fits(ConvShape shape)
+{
+    if (shape.dilation[0] != 1 || shape.dilation[1] != 1 || !has_taps(shape.across))
+        return false;
+    return has_taps(shape.down) || (shape.down.size == 1 && shape.down.stride == 1);
+}
+
+/* Going back, the places begin with the first that holds a pixel of the image. */
+static TileAxis cut_axis(WindowAxis axis, bool backward, PhasedAxis *in, PhasedAxis *out)
+{
+    size_t taps = taps_in_phase(axis), window = taps == 1 ? 1 : WINOGRAD_POINTS;
+    size_t step = window + 1 - taps;
+    PhasedAxis image = {.pixels = axis.in, .phases = axis.stride, .before = axis.before};
+    PhasedAxis grid = {.pixels = axis.out, .phases = 1};
+    if (backward) {
+        grid.before = taps - 1 - axis.before / axis.stride;
+        image.before %= axis.stride;
+    }
+    *in = backward ? grid : image;
+    *out = backward ? image : grid;
+    size_t places = divide_up(out->before + out->pixels, out->phases);
+    return (TileAxis){
+        .taps = taps, .step = step, .window = window, .tiles = divide_up(places, step)};
+}
+
+static size_t phased_depth(const TiledSide *side)
+{
+    return side->down.phases * side->across.phases * side->depth;
 }
 
 Tiling tiling_of(ConvShape shape, bool backward)
 {
-    TileAxis down = tile_axis(shape.down, backward), across = tile_axis(shape.across, backward);
-    return (Tiling){.down = down,
-                    .across = across,
-                    .channels = backward ? shape.filters : shape.channels,
-                    .filters = backward ? shape.channels : shape.filters,
-                    .points = down.window * across.window,
-                    .tiles = down.tiles * across.tiles};
+    Tiling tiling = {.in = {.depth = backward ? shape.filters : shape.channels},
+                     .out = {.depth = backward ? shape.channels : shape.filters}};
+    tiling.down = cut_axis(shape.down, backward, &tiling.in.down, &tiling.out.down);
+    tiling.across = cut_axis(shape.across, backward, &tiling.in.across, &tiling.out.across);
+    tiling.channels = phased_depth(&tiling.in);
+    tiling.filters = phased_depth(&tiling.out);
+    tiling.points = tiling.down.window * tiling.across.window;
+    tiling.tiles = tiling.down.tiles * tiling.across.tiles;
+    return tiling;
 }
 
 const Tiling *tiling_new(Graph *graph, Tiling tiling, size_t most_tiles)
@@ -57,49 +86,52 @@ TilePoints tile_points_at(const Tiling *tiling, float *data, Span tiles, Span ch
                         .point_stride = point_stride(tiling->most_tiles, stride)};
 }
 
-/* One side of a convolution, as its tiles see it. */
-typedef struct TiledSide {
+/* A transform between one side's pixels and the points. */
+typedef struct TilePass {
+    const Tiling *tiling;
+    const TiledSide *side;
     Matrix samples;
-    size_t height, width, depth; /* of a sample */
-    size_t top, left;            /* the padding */
-    float *outside;              /* stands for a pixel past the edge */
-} TiledSide;
+    float *outside; /* stands for a pixel past the edge */
+    const float *bias;
+    void (*transform)(const WinogradTile *tile);
+    WinogradTile tile;
+} TilePass;
 
-static TiledSide grid_side(const Tiling *tiling, Matrix grids, float *outside)
-{
-    return (TiledSide){.samples = grids,
-                       .height = tiling->down.out,
-                       .width = tiling->across.out,
-                       .depth = tiling->filters,
-                       .outside = outside};
-}
-
-/* Points `tile` at the pixels from (top, left) of one sample. A place before the edge has wrapped
+/* Points the tile at the pixels from (top, left) of one sample. One before the edge has wrapped
  * round, and so is past the other. */
-static void find_pixels(WinogradTile *tile, const TiledSide *side, float *sample, size_t top,
-                        size_t left)
+static void find_pixels(TilePass *pass, float *sample, size_t top, size_t left)
 {
-    for (size_t i = 0; i < tile->height; i++) {
-        size_t row = top + i, width = row < side->height ? side->width : 0;
-        size_t at = (row * side->width + left) * side->depth;
-        for (size_t j = 0; j < tile->width; j++, at += side->depth)
-            tile->pixels[i][j] = left + j < width ? sample + at : side->outside;
+    const TiledSide side = *pass->side;
+    const size_t height = pass->tile.height, width = pass->tile.width;
+    float *const outside = pass->outside;
+    for (size_t i = 0, row = top; i < height; i++, row += side.down.phases) {
+        size_t end = row < side.down.pixels ? side.across.pixels : 0;
+        size_t at = (row * side.across.pixels + left) * side.depth;
+        for (size_t j = 0, column = left; j < width; j++, column += side.across.phases) {
+            pass->tile.pixels[i][j] = column < end ? sample + at : outside;
+            at += side.across.phases * side.depth;
+        }
     }
 }
 
-static void transform_tiles(const Tiling *tiling, const TiledSide *side, TilePoints points,
-                            WinogradTile *tile, void (*transform)(const WinogradTile *))
+/* The channels of `points` lie in one phase, from `channel` of its pixels on. */
+static void transform_phase(TilePass *pass, TilePoints points, size_t phase, size_t channel)
 {
+    const Tiling *tiling = pass->tiling;
+    const PhasedAxis rows = pass->side->down, columns = pass->side->across;
+    const size_t top = phase / columns.phases - rows.before;
+    const size_t left = phase % columns.phases - columns.before;
     size_t sample = points.tiles.first / tiling->tiles, index = points.tiles.first % tiling->tiles;
     size_t down = index / tiling->across.tiles, across = index % tiling->across.tiles;
-    tile->channels = points.channels.count;
-    tile->point_stride = points.point_stride;
+    pass->tile.channels = points.channels.count;
+    pass->tile.point_stride = points.point_stride;
+    pass->tile.bias = pass->bias ? pass->bias + channel : NULL;
     for (size_t t = 0; t < points.tiles.count; t++) {
-        find_pixels(tile, side, matrix_row(side->samples, sample) + points.channels.first,
-                    down * tiling->down.step - side->top,
-                    across * tiling->across.step - side->left);
-        tile->points = points.data + t * points.stride;
-        transform(tile);
+        find_pixels(pass, matrix_row(pass->samples, sample) + channel,
+                    top + down * tiling->down.step * rows.phases,
+                    left + across * tiling->across.step * columns.phases);
+        pass->tile.points = points.data + t * points.stride;
+        pass->transform(&pass->tile);
 
         if (++across < tiling->across.tiles)
             continue;
@@ -111,33 +143,49 @@ static void transform_tiles(const Tiling *tiling, const TiledSide *side, TilePoi
     }
 }
 
-void tiles_from_images(const Task *task, const Tiling *tiling, TilePoints to, Matrix images)
+static void transform_tiles(TilePass *pass, TilePoints points)
 {
-    TiledSide side = {.samples = images,
-                      .height = tiling->down.in,
-                      .width = tiling->across.in,
-                      .depth = tiling->channels,
-                      .top = tiling->down.before,
-                      .left = tiling->across.before,
-                      .outside = tiling->zeros};
-    WinogradTile tile = {.height = tiling->down.window, .width = tiling->across.window};
-    transform_tiles(tiling, &side, to, &tile, task->kernels->winograd_window);
+    const size_t depth = pass->side->depth, end = span_end(points.channels);
+    for (size_t first = points.channels.first; first < end; first = span_end(points.channels)) {
+        points.channels = (Span){first, size_min(end - first, depth - first % depth)};
+        transform_phase(pass, points, first / depth, first % depth);
+        points.data += points.channels.count;
+    }
 }
 
-void tiles_from_grids(const Task *task, const Tiling *tiling, TilePoints to, Matrix grids)
+void tiles_from_inputs(const Task *task, const Tiling *tiling, TilePoints to, Matrix inputs)
 {
-    TiledSide side = grid_side(tiling, grids, tiling->zeros);
-    WinogradTile tile = {.height = tiling->down.step, .width = tiling->across.step};
-    transform_tiles(tiling, &side, to, &tile, task->kernels->winograd_evaluate);
+    TilePass pass = {.tiling = tiling,
+                     .side = &tiling->in,
+                     .samples = inputs,
+                     .outside = tiling->zeros,
+                     .transform = task->kernels->winograd_window,
+                     .tile = {.height = tiling->down.window, .width = tiling->across.window}};
+    transform_tiles(&pass, to);
 }
 
-void tiles_to_grids(const Task *task, const Tiling *tiling, Matrix grids, TilePoints from,
-                    const float *bias)
+static TilePass output_pass(const Tiling *tiling, Matrix outputs)
 {
-    TiledSide side = grid_side(tiling, grids, NULL);
-    WinogradTile tile = {.height = tiling->down.step,
-                         .width = tiling->across.step,
-                         .bias = bias ? bias + from.channels.first : NULL,
-                         .relu = task->node->relu};
-    transform_tiles(tiling, &side, from, &tile, task->kernels->winograd_combine);
+    return (TilePass){.tiling = tiling,
+                      .side = &tiling->out,
+                      .samples = outputs,
+                      .tile = {.height = tiling->down.step, .width = tiling->across.step}};
+}
+
+void tiles_from_outputs(const Task *task, const Tiling *tiling, TilePoints to, Matrix outputs)
+{
+    TilePass pass = output_pass(tiling, outputs);
+    pass.outside = tiling->zeros;
+    pass.transform = task->kernels->winograd_evaluate;
+    transform_tiles(&pass, to);
+}
+
+void tiles_to_outputs(const Task *task, const Tiling *tiling, Matrix outputs, TilePoints from,
+                      const float *bias)
+{
+    TilePass pass = output_pass(tiling, outputs);
+    pass.bias = bias;
+    pass.tile.relu = task->node->relu;
+    pass.transform = task->kernels->winograd_combine;
+    transform_tiles(&pass, from);
 }

@@ -1,13 +1,26 @@
-/* How Winograd's method cuts a convolution into tiles, and takes them to their points and back. */
+/* How Winograd's method cuts a convolution into tiles, and takes them to their points and back.
+ *
+ * The method needs a stride of 1. With a stride of 2, the image's even and odd rows and columns are
+ * four *phases*, which count as further channels of an image of half the size. */
 #pragma once
 
 #include "graph/block.h"
 #include "ops/conv/patches.h"
 
+/* Along one axis of the input or the output, place u of phase p is pixel u * phases + p - before.
+ */
+typedef struct PhasedAxis {
+    size_t pixels, phases;
+    size_t before; /* wraps round if the input is cropped */
+} PhasedAxis;
+
+typedef struct TiledSide {
+    PhasedAxis down, across;
+    size_t depth; /* of a pixel */
+} TiledSide;
+
 typedef struct TileAxis {
-    size_t in, out;
-    size_t before; /* padding in front of the input; it wraps round if the input is cropped */
-    size_t taps;   /* of the kernel */
+    size_t taps;   /* of the kernel, in each phase */
     size_t step;   /* outputs in a tile */
     size_t window; /* inputs that a tile reads, which is also its points */
     size_t tiles;
@@ -15,13 +28,17 @@ typedef struct TileAxis {
 
 typedef struct Tiling {
     TileAxis down, across;
-    size_t channels, filters;
-    size_t points;         /* of a tile */
-    size_t tiles;          /* of a sample */
-    size_t most_tiles;     /* that one product takes */
-    float *zeros;          /* a pixel of padding */
-    const uint32_t *count; /* 0, 1, 2, ...: as a gemm's table of offsets */
+    TiledSide in, out;
+    size_t channels, filters; /* of the two sides, in all their phases */
+    size_t points;            /* of a tile */
+    size_t tiles;             /* of a sample */
+    size_t most_tiles;        /* that one product takes */
+    float *zeros;             /* a pixel of padding */
+    const uint32_t *count;    /* 0, 1, 2, ...: as a gemm's table of offsets */
 } Tiling;
+
+/* Whether the method applies at all. */
+bool tiling_fits(ConvShape shape);
 
 /* Of the convolution, or of its gradient by the image: that is a convolution too, of the grid with
  * the kernel turned round. The members from `most_tiles` on are left to tiling_new. */
@@ -32,7 +49,7 @@ const Tiling *tiling_new(Graph *graph, Tiling tiling, size_t most_tiles);
 typedef struct TilePoints {
     float *data;
     Span tiles;    /* counted through the task's samples */
-    Span channels; /* of the image's or the grid's */
+    Span channels; /* of the input's or the output's */
     size_t stride, point_stride;
 } TilePoints;
 
@@ -45,8 +62,8 @@ static inline float *tile_points_end(const Tiling *tiling, TilePoints points)
     return points.data + tiling->points * points.point_stride;
 }
 
-/* `images` and `grids` have a row for each sample. */
-void tiles_from_images(const Task *task, const Tiling *tiling, TilePoints to, Matrix images);
-void tiles_from_grids(const Task *task, const Tiling *tiling, TilePoints to, Matrix grids);
-void tiles_to_grids(const Task *task, const Tiling *tiling, Matrix grids, TilePoints from,
-                    const float *bias);
+/* `inputs` and `outputs` have a row for each sample. */
+void tiles_from_inputs(const Task *task, const Tiling *tiling, TilePoints to, Matrix inputs);
+void tiles_from_outputs(const Task *task, const Tiling *tiling, TilePoints to, Matrix outputs);
+void tiles_to_outputs(const Task *task, const Tiling *tiling, Matrix outputs, TilePoints from,
+                      const float *bias);

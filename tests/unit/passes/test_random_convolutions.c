@@ -15,7 +15,7 @@ static size_t pick(Random *random, size_t least, size_t most)
 static const char *random_spec(MemoryPool *pool, Random *random)
 {
     Text text = {0};
-    size_t height = pick(random, 9, 17), width = pick(random, 9, 17);
+    size_t height = pick(random, 12, 21), width = pick(random, 12, 21);
     text_printf(&text, "{model: {input_shape: [%zu, %zu, 2], layers: [", height, width);
     text_printf(&text, "{type: Dense, units: %zu},", pick(random, 17, 50));
     for (size_t layer = 0; layer < 2; layer++) {
@@ -25,8 +25,14 @@ static const char *random_spec(MemoryPool *pool, Random *random)
             text_printf(&text, "{type: ZeroPadding2D, padding: [[3, 0], [1, 4]]},");
         const char *type = pick(random, 0, 3) ? "Conv2D" : "Conv2DTranspose";
         const char *padding = pick(random, 0, 1) ? "same" : "valid";
-        text_printf(&text, "{type: %s, filters: %zu, kernel_size: [%zu, %zu], padding: %s},", type,
-                    pick(random, 17, 50), down, across, padding);
+        size_t stride = layer == 1 && pick(random, 0, 2) ? pick(random, 2, 3) : 1;
+        text_printf(&text, "{type: %s, filters: %zu, padding: %s, ", type, pick(random, 17, 50),
+                    padding);
+        if (stride > 1)
+            text_printf(&text, "strides: [%zu, 2], kernel_size: [%zu, %zu]},", stride,
+                        down + 2 * stride - 3, across + 2);
+        else
+            text_printf(&text, "kernel_size: [%zu, %zu]},", down, across);
         if (pick(random, 0, 1))
             text_printf(&text, "{type: BatchNormalization, momentum: 0.5},");
         text_printf(&text, "{type: Activation, activation: tanh},");
@@ -35,10 +41,10 @@ static const char *random_spec(MemoryPool *pool, Random *random)
     return text_finish(&text, pool);
 }
 
-static bool uses_winograd(const Program *program)
+static bool has_op(const Program *program, const char *name)
 {
     for (size_t n = 0; n < program->graph.node_count; n++)
-        if (text_equal(program->graph.nodes[n]->op->name, "winograd"))
+        if (text_equal(program->graph.nodes[n]->op->name, name))
             return true;
     return false;
 }
@@ -65,7 +71,7 @@ static double gradient_gap(Rig *got, const Program *ours, Rig *want, const Progr
 static void fused_convolutions_equal_direct_ones(void **state)
 {
     Sandbox *box = *state;
-    size_t by_winograd = 0;
+    size_t by_winograd = 0, phased = 0;
     bool packs = false;
     for (uint64_t model = 0; model < MODELS; model++) {
         Random random = {.key = model};
@@ -85,12 +91,13 @@ static void fused_convolutions_equal_direct_ones(void **state)
         if (!(gap < 5e-5))
             fprintf(stderr, "off by %g on %zu rows and %zu shards: %s\n", gap, rows, shards, spec);
         assert_true(gap < 5e-5);
-        by_winograd += uses_winograd(ours);
+        by_winograd += has_op(ours, "winograd");
+        phased += has_op(ours, "phase_kernel");
         packs = got.network.engine.kernels->packs;
         rig_close(&got);
         rig_close(&want);
     }
-    assert_true(!packs || by_winograd >= MODELS / 4);
+    assert_true(!packs || (by_winograd >= MODELS / 4 && phased >= MODELS / 8));
 }
 
 int main(void)
