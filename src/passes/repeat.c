@@ -3,24 +3,24 @@
 #include "graph/cost.h"
 
 /* What the later nodes do with a value. */
-typedef struct Demand {
+typedef struct ValueDemand {
     bool by_all;   /* every shard reads all of it */
     bool one_copy; /* someone needs it to have just one */
-} Demand;
+} ValueDemand;
 
 /* An op asks task.h for any operand that it takes in parts, and is then given its shard's copy. */
-static void note_demands(const Node *node, Demand *demands)
+static void note_demands(const Node *node, ValueDemand *demands)
 {
     for (size_t i = 0; i < node->in_count; i++) {
         if (!node->in[i])
             continue;
-        Demand *demand = &demands[node->in[i]->id];
+        ValueDemand *demand = &demands[node->in[i]->id];
         demand->by_all |= node->split != BY_FEATURES;
         demand->one_copy |= op_input(node->op, i)->partition == PARTITION_WHOLE;
     }
 }
 
-static bool is_worth_repeating(const Node *node, const Demand *demands)
+static bool is_worth_repeating(const Node *node, const ValueDemand *demands)
 {
     bool wanted = false;
     for (size_t i = 0; i < node->out_count; i++) {
@@ -36,7 +36,7 @@ void graph_repeat_small_nodes(Graph *graph)
 {
     if (!cost_favors_repetition(graph))
         return;
-    Demand *demands = pool_alloc(graph->pool, graph->value_count, sizeof *demands);
+    ValueDemand *demands = pool_alloc(graph->pool, graph->value_count, sizeof *demands);
     for (size_t n = graph->node_count; n-- > 0;) {
         Node *node = graph->nodes[n];
         if (node->op->repeatable && is_worth_repeating(node, demands)) {
