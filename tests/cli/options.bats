@@ -98,7 +98,7 @@ resolved_has() { stream_check resolved has "$@"; }
     wrong fit.epochs.a=1 "whole number"
     wrong fit..epochs=1 "empty key"
     wrong model.layers.9.units=1 "list of 4"
-    wrong model.layers.-1.units=1 "count from 0"
+    wrong model.layers.-1.units=1 "no layer matches '-1'"
     wrong 'model.layers[2].units=1' model.layers.2.units
     wrong 'metrics=[accuracy' "close this ["
     wrong "$(printf 'a.%.0s' {1..70})a=1" "limit of 64"
