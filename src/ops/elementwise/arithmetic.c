@@ -65,9 +65,8 @@ typedef struct ChannelRescale {
 static void rescale_channels(const Task *task)
 {
     const ChannelRescale *params = task->node->params;
-    Affine affine = {.x = {.block = task_in(task, OP_INPUT)},
-                     .scale = params->scales,
-                     .shift = params->offsets};
+    Affine affine = {
+        .x = {.block = task_in(task, OP_INPUT)}, .scale = params->scales, .shift = params->offsets};
     task->kernels->affine(task_out(task, OP_OUTPUT), &affine);
 }
 
