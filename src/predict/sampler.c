@@ -21,7 +21,8 @@ typedef struct Sampler {
 /* Whether each step of the output is the token after one of the input's, up to its last. */
 static bool gives_next_tokens(const WindowSpec *input, const WindowSpec *target)
 {
-    bool is_dense = input->sampling_rate == 1 && (target->sampling_rate == 1 || target->length == 1);
+    bool is_dense =
+        input->sampling_rate == 1 && (target->sampling_rate == 1 || target->length == 1);
     return is_dense && target->offset > input->offset &&
            window_last_row(target) == window_last_row(input) + 1;
 }
@@ -42,7 +43,8 @@ static bool sampler_open(Sampler *sampler, Network *network, Error *error)
     size_t steps = shape_size(model->outputs[0]->shape) / classes;
     if (steps > context || vocabulary->size > size_min(ports[0].classes, classes) ||
         vocabulary->size == text_first_index(vocabulary->options))
-        return fail(error, STATUS_DATA, "the checkpoint's vocabulary and windows do not fit its model");
+        return fail(error, STATUS_DATA,
+                    "the checkpoint's vocabulary and windows do not fit its model");
     ProgramRequest request = {
         .mode = MODE_PREDICT, .batch_size = 1, .fetches = {.items = model->outputs, .count = 1}};
     MemoryPool *pool = &network->pool;
@@ -71,7 +73,8 @@ static void push_token(Sampler *sampler, size_t index)
 static void push_prompt(Sampler *sampler, const SamplerRequest *request)
 {
     const Vocabulary *vocabulary = sampler->vocabulary;
-    TokenStream stream = token_stream(&vocabulary->options->tokenizer, bytes_of_text(request->prompt));
+    TokenStream stream =
+        token_stream(&vocabulary->options->tokenizer, bytes_of_text(request->prompt));
     Token token, first_unknown = {0};
     size_t unknown = 0;
     while (token_next(&stream, &token)) {
@@ -113,7 +116,8 @@ static size_t draw_token(Sampler *sampler, const float *output, double temperatu
     bool are_logits = sampler->network->objective.scores[0].form == FORM_LOGITS;
     double total = 0;
     for (size_t i = first; i < end; i++) {
-        double gap = are_logits ? (double)output[i] - output[best] : log((double)output[i] / output[best]);
+        double gap =
+            are_logits ? (double)output[i] - output[best] : log((double)output[i] / output[best]);
         sampler->weights[i] = exp(gap / temperature);
         total += sampler->weights[i];
     }
