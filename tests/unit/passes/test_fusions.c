@@ -167,6 +167,30 @@ static void weights_are_prepared_again_only_when_they_may_have_changed(void **st
     rig_close(&rig);
 }
 
+/* One image, so that the shards divide its rows or its channels. */
+static void a_depthwise_kernel_takes_in_its_norm(void **state)
+{
+    (void)state;
+    static const char spec[] =
+        "{model: {input_shape: [5, 4, 37], layers: [{type: DepthwiseConv2D, kernel_size: 3, "
+        "padding: same, bias_initializer: RandomNormal}, {type: BatchNormalization, "
+        "gamma_initializer: RandomNormal, moving_mean_initializer: RandomNormal}, ReLU, Flatten, "
+        "{type: Dense, units: 3}]}, loss: mse}";
+    Rig plain;
+    rig_open(&plain, spec, (Setting){.kernels = "reference", .shards = 1}, 1);
+    double want = rig_run(&plain, rig_program(&plain, MODE_SCORE, NULL), 1);
+    for (size_t shards = 1; shards <= 6; shards++) {
+        Rig rig;
+        rig_open(&rig, spec, (Setting){.shards = shards, .fuse = true}, 1);
+        const Program *scoring = rig_program(&rig, MODE_SCORE, NULL);
+        assert_true(has_op(scoring, "fold_batch_norm"));
+        assert_true(has_op(scoring, "depthwise+relu"));
+        assert_true(fabs(rig_run(&rig, scoring, 1) - want) <= 1e-6 * want);
+        rig_close(&rig);
+    }
+    rig_close(&plain);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -174,6 +198,7 @@ int main(void)
         cmocka_unit_test(large_dense_gradients_are_packed),
         cmocka_unit_test(one_image_is_divided_among_the_shards),
         cmocka_unit_test(weights_are_prepared_again_only_when_they_may_have_changed),
+        cmocka_unit_test(a_depthwise_kernel_takes_in_its_norm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
