@@ -105,6 +105,23 @@ def test_a_convolutional_model_with_square_kernels_and_a_flattened_image(cnet):
     assert_predicts(cnet, w, x, layers, linear(np.maximum(hidden, 0), w, "fc2"))
 
 
+def test_depthwise_and_grouped_convolutions(cnet):
+    w = state_dict(
+        {"dw.weight": (6, 1, 2, 3), "grouped.weight": (4, 3, 2, 1), "fc.weight": (3, 24)}
+    )
+    depthwise = {"kernel_size": [2, 3], "depth_multiplier": 2, "use_bias": False}
+    grouped = {"filters": 4, "kernel_size": [2, 1], "groups": 2, "use_bias": False}
+    layers = [
+        {"type": "DepthwiseConv2D", "name": "dw", **depthwise},
+        {"type": "Conv2D", "name": "grouped", **grouped},
+        "Flatten",
+        dense("fc", 3, use_bias=False),
+    ]
+    x = samples(5, 4, 3)
+    image = conv2d(conv2d(x.transpose(0, 3, 1, 2), w["dw.weight"], 3), w["grouped.weight"], 2)
+    assert_predicts(cnet, w, x, layers, image.reshape(4, -1) @ w["fc.weight"].T)
+
+
 def test_a_transposed_convolution(cnet):
     w = state_dict({"up.weight": (2, 2, 2, 2), "up.bias": (2,), "fc.weight": (3, 48)})
     layers = [
