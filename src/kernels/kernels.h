@@ -1,5 +1,5 @@
 /* The arithmetic. A kernel sees pointers and sizes, runs on the calling thread and allocates
- * nothing. Every set computes the same functions; reference.c is their plainest statement.
+ * nothing. Every set computes the same functions; reference/ is their plainest statement.
  *
  * Nothing needs to be aligned, and nothing outside a stated extent is read or written. An output
  * may be one of the inputs only where the kernel works element by element.

@@ -92,4 +92,4 @@ static inline Vec vec_zip_high(Vec a, Vec b)
 #include "kernels/simd/all.h"
 #include "kernels/simd/gemm.h"
 
-const Kernels kernels_avx2 = {.name = "avx2", .packs = true, .gemm = gemm, SIMD_KERNELS};
+const Kernels kernels_avx2 = {.name = "avx2", .packs = true, KERNEL_FUNCTIONS};

@@ -89,4 +89,4 @@ static inline Vec vec_zip_high(Vec a, Vec b)
 #include "kernels/simd/all.h"
 #include "kernels/simd/gemm.h"
 
-const Kernels kernels_avx512 = {.name = "avx512", .packs = true, .gemm = gemm, SIMD_KERNELS};
+const Kernels kernels_avx512 = {.name = "avx512", .packs = true, KERNEL_FUNCTIONS};

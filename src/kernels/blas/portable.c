@@ -35,4 +35,4 @@ static void gemm(const Gemm *p)
     blas_gemm(p, &kernels_blas);
 }
 
-const Kernels kernels_blas = {.name = "blas", .gemm = gemm, SIMD_KERNELS};
+const Kernels kernels_blas = {.name = "blas", KERNEL_FUNCTIONS};

@@ -29,4 +29,4 @@ static inline Vec vec_min(Vec a, Vec b)
 #include "kernels/simd/all.h"
 #include "kernels/simd/gemm.h"
 
-const Kernels kernels_neon = {.name = "neon", .packs = true, .gemm = gemm, SIMD_KERNELS};
+const Kernels kernels_neon = {.name = "neon", .packs = true, KERNEL_FUNCTIONS};

@@ -1,6 +1,6 @@
 /* The vector kernels are written once, in this folder, and compiled once for each instruction set.
  * The set's source file defines the following, includes simd/all.h and fills its table from
- * SIMD_KERNELS. Arithmetic operators on Vec are the compiler's own.
+ * KERNEL_FUNCTIONS. Arithmetic operators on Vec are the compiler's own.
  *
  *   Vec, LANES                    the type, and how many floats it holds
  *   vec_splat, vec_load, vec_store

@@ -1,7 +1,9 @@
 /* Winograd's transforms as products with their matrices, in double precision. */
+#pragma once
+
 #include <math.h>
 
-#include "kernels/sets.h"
+#include "kernels/kernels.h"
 
 /* The element for one point and one of `count` pixels along an axis. */
 typedef double Coefficient(size_t point, size_t pixel, size_t count);
@@ -54,12 +56,12 @@ static void pixels_to_points(const WinogradTile *tile, Coefficient *coefficient)
     }
 }
 
-void reference_winograd_window(const WinogradTile *tile)
+static void winograd_window(const WinogradTile *tile)
 {
     pixels_to_points(tile, window_coefficient);
 }
 
-void reference_winograd_evaluate(const WinogradTile *tile)
+static void winograd_evaluate(const WinogradTile *tile)
 {
     pixels_to_points(tile, power_coefficient);
 }
@@ -76,7 +78,7 @@ static void combine_pixel(const WinogradTile *tile, size_t i, size_t j)
     }
 }
 
-void reference_winograd_combine(const WinogradTile *tile)
+static void winograd_combine(const WinogradTile *tile)
 {
     for (size_t i = 0; i < tile->height; i++)
         for (size_t j = 0; j < tile->width; j++)

@@ -1,4 +1,7 @@
-#include "kernels/sets.h"
+/* A depthwise convolution, one output at a time. */
+#pragma once
+
+#include "kernels/kernels.h"
 
 static double sum_taps(const Depthwise *p, const float *x, const float *w)
 {
@@ -10,7 +13,7 @@ static double sum_taps(const Depthwise *p, const float *x, const float *w)
     return sum;
 }
 
-void reference_depthwise(const Depthwise *p)
+static void depthwise(const Depthwise *p)
 {
     for (ptrdiff_t a = 0; a < p->down.places; a++) {
         for (ptrdiff_t b = 0; b < p->across.places; b++) {
