@@ -36,8 +36,8 @@ static OnnxValue *add_way_back(Onnx *onnx, const Layer *output, OnnxValue *x)
     return ONNX_OP(onnx, "Add", scaled, mean);
 }
 
-bool model_to_onnx(MemoryPool *pool, const Model *model, const char *name, Bytes *file,
-                   Error *error)
+bool model_to_onnx(MemoryPool *pool, const Model *model, const char *name, OnnxMetadata metadata,
+                   Bytes *file, Error *error)
 {
     /* The weights are copied into the graph, and again into the file. */
     if (!memory_check(size_mul(model_bytes(model, 0), 2), "the ONNX file", error))
@@ -63,5 +63,5 @@ bool model_to_onnx(MemoryPool *pool, const Model *model, const char *name, Bytes
         OnnxValue *result = add_way_back(onnx, output, results[output->index]);
         onnx_add_output(onnx, output->name, output->shape, result);
     }
-    return onnx_finish(onnx, file, error);
+    return onnx_finish(onnx, metadata, file, error);
 }

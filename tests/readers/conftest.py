@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import subprocess
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,6 +68,17 @@ class Cnet:
 def repo():
     """The top of the source tree."""
     return REPO
+
+
+@pytest.fixture(scope="session")
+def manual_blocks():
+    """manual_blocks(page) lists the indented blocks of a page of the manual."""
+
+    def read(page):
+        blocks = re.findall(r"(?<=\n\n)(?: {4}.*\n+)+", (REPO / "man" / page).read_text())
+        return [textwrap.dedent(block).rstrip() + "\n" for block in blocks]
+
+    return read
 
 
 @pytest.fixture(scope="session")

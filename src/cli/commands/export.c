@@ -1,9 +1,10 @@
 /* cnet export */
 #include "model/export.h"
-#include "base/os/console.h"
 
 #include "base/os/atomic_file.h"
+#include "base/os/console.h"
 #include "cli/locate.h"
+#include "predict/contract.h"
 
 typedef struct ExportArguments {
     const char *onnx;
@@ -44,19 +45,45 @@ static void report(Invocation *call, const Model *model, const char *path, size_
         console_say("wrote %s (%s)", path, format_bytes(bytes).text);
 }
 
+static const char *on_one_line(MemoryPool *pool, const json_t *json)
+{
+    Text text = {0};
+    json_write(&text, json, 0);
+    return text_finish(&text, pool);
+}
+
+/* For the file, and for the result. */
+static OnnxMetadata describe_use(Invocation *call, const Network *network)
+{
+    json_t *contract = contract_of_network(network);
+    OnnxProperty properties[] = {
+        {"cnet.version", pool_printf(call->pool, "%d", CONTRACT_VERSION)},
+        {"cnet.inputs", on_one_line(call->pool, json_object_get(contract, "inputs"))},
+        {"cnet.outputs", on_one_line(call->pool, json_object_get(contract, "outputs"))},
+    };
+    Text words = {0};
+    contract_explain(contract, &words);
+    json_object_set_new(call->result, "metadata", contract);
+    json_object_set_new(call->result, "instructions", json_text(text_get(&words)));
+    return (OnnxMetadata){
+        .description = text_finish(&words, call->pool),
+        .properties = pool_copy(call->pool, properties, sizeof properties),
+        .property_count = COUNT_OF(properties),
+    };
+}
+
 static bool write_onnx(Invocation *call, Network *network, const char *path, Error *error)
 {
+    OnnxMetadata metadata = describe_use(call, network);
     Bytes file;
-    if (!model_to_onnx(&network->pool, &network->model, network->spec.name, &file, error))
+    if (!model_to_onnx(&network->pool, &network->model, network->spec.name, metadata, &file, error))
         return false;
     if (!file_replace(path, file, ATOMIC_USER_PATH, error))
         return false;
-    if (decoding_has_features(network->decoding))
-        notice_note(
-            &call->notices,
-            "the exported model takes features as cnet encodes them, not the cells of a "
-            "table; cnet predict --fetch INPUT writes them, and cnet-tables(7) has the rules");
     report(call, &network->model, path, file.size);
+    char *rest = pool_text(call->pool, metadata.description);
+    while (!call->json && !call->notices.quiet && *rest)
+        console_say("%s", strsep(&rest, "\n"));
     return true;
 }
 
@@ -78,7 +105,9 @@ const Command export_command = {
     .name = "export",
     .operand = "[MODEL]",
     .summary = "write a trained model as ONNX",
-    .details = MODEL_HELP,
+    .details =
+        MODEL_HELP "\n\nIt says what a caller must do before and after the graph. The file's "
+                   "metadata\nholds the same: columns, encodings and class names.",
     .options = options,
     .size = sizeof(ExportArguments),
     .run = export,

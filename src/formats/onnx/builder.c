@@ -285,13 +285,19 @@ void onnx_add_output(Onnx *onnx, const char *name, Shape shape, OnnxValue *resul
     POOL_PUSH(onnx->pool, onnx->graph.outputs, onnx->graph.n_outputs, new_port(onnx, name, shape));
 }
 
-bool onnx_finish(Onnx *onnx, Bytes *file, Error *error)
+bool onnx_finish(Onnx *onnx, OnnxMetadata metadata, Bytes *file, Error *error)
 {
     Onnx__OperatorSet *operators = MESSAGE(onnx, Onnx__OperatorSet, onnx__operator_set__descriptor,
                                            .domain = "", .version = OPERATOR_SET);
-    const Onnx__Model *model = MESSAGE(
+    Onnx__Model *model = MESSAGE(
         onnx, Onnx__Model, onnx__model__descriptor, .ir_version = IR_VERSION, .graph = &onnx->graph,
         .producer_name = "cnet", .producer_version = CNET_VERSION, .operator_set = operators);
+    model->description = pool_text(onnx->pool, metadata.description);
+    for (size_t i = 0; i < metadata.property_count; i++)
+        POOL_PUSH(onnx->pool, model->properties, model->n_properties,
+                  MESSAGE(onnx, Onnx__Property, onnx__property__descriptor,
+                          .key = pool_text(onnx->pool, metadata.properties[i].key),
+                          .value = pool_text(onnx->pool, metadata.properties[i].value)));
     size_t size = onnx__model__get_packed_size(model);
     if (size > INT32_MAX)
         return fail(error, STATUS_RESOURCE,

@@ -84,5 +84,16 @@ int64_t onnx_axis(const OnnxValue *x, size_t axis);
 /* Each sample's elements, in Keras's order, in another shape. */
 OnnxValue *onnx_reshape(Onnx *onnx, OnnxValue *x, Shape shape);
 
+typedef struct OnnxProperty {
+    const char *key, *value;
+} OnnxProperty;
+
+/* What a file says of itself, in UTF-8: its doc_string and its metadata_props. */
+typedef struct OnnxMetadata {
+    const char *description;
+    const OnnxProperty *properties;
+    size_t property_count;
+} OnnxMetadata;
+
 /* The content of the file. Fails past the format's limit of 2 GB. */
-bool onnx_finish(Onnx *onnx, Bytes *file, Error *error);
+bool onnx_finish(Onnx *onnx, OnnxMetadata metadata, Bytes *file, Error *error);
