@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/os/home.h"
+#include "base/os/path.h"
 #include "base/text/hint.h"
 
 bool options_read_count(const char *name, const char *text, long least, long *count, Error *error)
@@ -129,7 +130,7 @@ bool options_parse(const OptionParser *parser, char *const *words, const char **
             return fail(error, STATUS_USAGE, "unexpected argument '%s'; see cnet %s --help", word,
                         parser->command);
         } else {
-            *operand = path_expand_home(parser->pool, word);
+            *operand = path_of_input(path_expand_home(parser->pool, word));
         }
     }
     return true;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/os/path.h"
 #include "features/class_set.h"
 #include "features/feature.h"
 
@@ -104,6 +105,7 @@ static bool check_source(void *record, const Tree *written, Error *error)
         spec->label_offset = 0;
     if (!*spec->path)
         return fail_at(error, tree_place(written, "path"), "the path is empty");
+    spec->path = path_of_input(spec->path);
     if (!parse_rows(spec->rows ? spec->rows : "..", &spec->row_range))
         return fail_at(error, tree_place(written, "rows"),
                        "rows must be a range such as 0..999 or 1000.., which counts from 0 and "

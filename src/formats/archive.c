@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <zip.h>
 
+#include "base/os/pipe.h"
 #include "formats/gzip_source.h"
 #include "formats/magic.h"
 
@@ -58,12 +59,15 @@ static bool is_gzipped(const char *path)
 /* Sets *size, unless that is null, to the bytes of the archive. Null on failure. */
 static zip_t *open_zip(const char *path, size_t *size, Error *error)
 {
-    bool has_gzip = is_gzipped(path);
+    const char *file = pipe_as_file(path, error);
+    if (!file)
+        return NULL;
+    bool has_gzip = is_gzipped(file);
     zip_error_t cause;
     zip_error_init(&cause);
     errno = 0;
     zip_source_t *source =
-        has_gzip ? gzip_source_create(path, &cause) : zip_source_file_create(path, 0, -1, &cause);
+        has_gzip ? gzip_source_create(file, &cause) : zip_source_file_create(file, 0, -1, &cause);
     zip_t *zip = source ? zip_open_from_source(source, ZIP_RDONLY, &cause) : NULL;
     if (!zip) {
         explain(path, &cause, error);

@@ -12,6 +12,7 @@
 
 #include "base/os/inputs.h"
 #include "base/os/machine.h"
+#include "base/os/pipe.h"
 #include "base/text/text.h"
 #include "formats/magic.h"
 #include "formats/text/encoding.h"
@@ -219,15 +220,18 @@ static Stream *add_inflater(Stream *inner, int window)
 
 static Stream *open_file(const char *path, Error *error)
 {
+    const char *file = pipe_as_file(path, error);
+    if (!file)
+        return NULL;
     Stream *stream = new_layer(path, produce_from_file);
     struct stat info;
     inputs_add(path);
-    stream->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    stream->descriptor = open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (stream->descriptor < 0 || fstat(stream->descriptor, &info) != 0) {
         error_set(error, STATUS_DATA, "%s: cannot read: %s", path, strerror(errno));
     } else if (!S_ISREG(info.st_mode)) {
-        error_set(error, STATUS_DATA,
-                  "%s is not a regular file; data is read more than once, so save it to one", path);
+        error_set(error, STATUS_DATA, "%s is not a regular file or a pipe; save the data to one",
+                  path);
     } else {
         stream->file_size = (size_t)info.st_size;
         return stream;
@@ -383,7 +387,8 @@ static bool inflate_at_once(const char *path, void *out, size_t size)
     /* No budget has an entry for it, so it must be small beside the data. */
     enum { ALWAYS_SMALL = 16 << 20, SMALL_SHARE = 8 };
     size_t limit = size_min((available - size) / 2, size_max(ALWAYS_SMALL, size / SMALL_SHARE));
-    bool ok = file_read(&pool, path, limit, STATUS_DATA, &packed, &ignored);
+    const char *file = pipe_as_file(path, &ignored);
+    bool ok = file && file_read(&pool, file, limit, STATUS_DATA, &packed, &ignored);
     if (ok) {
         size_t used = 0;
         enum libdeflate_result result = libdeflate_gzip_decompress_ex(

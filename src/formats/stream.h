@@ -1,6 +1,6 @@
 /* The content of a file or of a member of a zip archive, in order and through a buffer, with any
  * gzip around a file, or zlib around a TFRecord, taken off. Failures are STATUS_DATA and name the
- * file. */
+ * file. A path may be a pipe's: see base/os/pipe.h. */
 #pragma once
 
 #include "formats/archive.h"

@@ -221,7 +221,7 @@ bool arrays_draft_npz(Draft *draft, const char *path, Error *error)
                        .y_key = target};
     if (!open_pair(draft, &train, SPLIT_TRAIN, "npz", error))
         return ask_for_arrays(draft->pool, path, &archive, error);
-    if (!write_train(draft, path_folder(draft->pool, path), &train, error))
+    if (!write_train(draft, draft_folder_of(draft, path), &train, error))
         return false;
     if (!write_npz_test(draft, &train, error))
         return false;

@@ -90,9 +90,20 @@ void draft_begin_data(Draft *draft, const char *folder)
         draft_line(draft, NULL, "  dir: %s", quote_path(draft, dir));
 }
 
+const char *draft_folder_of(Draft *draft, const char *file)
+{
+    return path_is_descriptor(file) ? "." : path_folder(draft->pool, file);
+}
+
 const char *draft_path(Draft *draft, const char *path)
 {
     MemoryPool *pool = draft->pool;
+    if (path_is_descriptor(path)) {
+        notice_note(draft->notices,
+                    "the spec names the pipe as \"-\", which is standard input; pipe the same data "
+                    "to the commands that read it, or write a file's name there");
+        return "\"-\"";
+    }
     if (path_is_folder(path))
         return quote_path(draft, folder_from(pool, draft->dir, path));
     const char *folder = folder_from(pool, draft->dir, path_folder(pool, path));

@@ -75,6 +75,9 @@ const char *draft_quote(Draft *draft, const char *text);
 /* Begins the `data` section, whose paths start from `folder`. */
 void draft_begin_data(Draft *draft, const char *folder);
 
+/* The folder for that: the file's own, or for a shell's pipe the working directory. */
+const char *draft_folder_of(Draft *draft, const char *file);
+
 /* A file or a folder as that section names it, quoted. */
 const char *draft_path(Draft *draft, const char *path);
 

@@ -131,7 +131,7 @@ static void write_data(const Forecast *forecast, const TableProfile *test)
 {
     Draft *draft = forecast->draft;
     const TableProfile *table = forecast->table;
-    draft_begin_data(draft, path_folder(draft->pool, table->path));
+    draft_begin_data(draft, draft_folder_of(draft, table->path));
     draft_line(draft, NULL, "  train:");
     draft_line(draft, NULL, "    x:");
     write_input(forecast, "history", "the past of what is forecast", forecast->targets);

@@ -153,7 +153,7 @@ static bool write_data(Draft *draft, const TableProfile *train, const TableProfi
 {
     bool can_score =
         test && test->targets.count == train->targets.count && test->unlabelled < test->rows;
-    draft_begin_data(draft, path_folder(draft->pool, train->path));
+    draft_begin_data(draft, draft_folder_of(draft, train->path));
     draft_line(draft, NULL, "  train:");
     if (!table_inputs_write(draft, train, test, error))
         return false;

@@ -114,6 +114,7 @@ static bool read_search(Sweep *sweep, const char *path, const SweepRequest *requ
     }
     if (!tree)
         return false;
+    path = spec_home(path);
     Spec spec;
     if (!spec_read(pool, tree, path, overrides, &spec, error))
         return false;

@@ -180,10 +180,16 @@ static const Tree *without_empty_block_keys(MemoryPool *pool, const Tree *resolv
     return tree_with(pool, resolved, "model", model);
 }
 
+const char *spec_home(const char *path)
+{
+    return path_is_descriptor(path) ? path_name(path) : path;
+}
+
 bool spec_read(MemoryPool *pool, const Tree *tree, const char *path, Overrides overrides,
                Spec *spec, Error *error)
 {
     *spec = (Spec){0};
+    path = spec_home(path);
     if (tree->kind != TREE_MAP)
         return fail_at(error, tree->place, "%s; a spec is a YAML map of data, model, loss and more",
                        tree->kind == TREE_NULL ? "the file is empty" : "this is not a spec");

@@ -49,6 +49,9 @@ typedef struct Overrides {
 
 #define NO_OVERRIDES ((Overrides){.epochs = -1, .seed = -1})
 
+/* The path that a spec counts as having. One from a pipe is as if in the working directory. */
+const char *spec_home(const char *path);
+
 /* All three fill `spec` with memory from `pool`. `path` is the file that the spec came from: it
  * gives the default name, and data.dir's base. */
 bool spec_read(MemoryPool *pool, const Tree *tree, const char *path, Overrides overrides,

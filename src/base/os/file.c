@@ -2,22 +2,41 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/os/inputs.h"
 #include "base/text/text.h"
 
+int file_open_to_read(const char *path, int flags)
+{
+    if (text_equal(path, PATH_STANDARD_INPUT) && lseek(STDIN_FILENO, 0, SEEK_CUR) != 0)
+        return fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    return open(path, O_RDONLY | O_CLOEXEC | flags);
+}
+
+ssize_t file_get_some(int descriptor, void *bytes, size_t capacity)
+{
+    for (;;) {
+        ssize_t got = read(descriptor, bytes, capacity);
+        if (got >= 0 || (errno != EINTR && errno != EAGAIN))
+            return got;
+        if (errno == EAGAIN) /* whoever made the pipe may have left it non-blocking */
+            poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, -1);
+    }
+}
+
 ssize_t file_get(int descriptor, void *bytes, size_t capacity)
 {
     size_t size = 0;
     while (size < capacity) {
-        ssize_t got = read(descriptor, (char *)bytes + size, capacity - size);
+        ssize_t got = file_get_some(descriptor, (char *)bytes + size, capacity - size);
+        if (got < 0)
+            return -1;
         if (got == 0)
             break;
-        if (got < 0 && errno != EINTR)
-            return -1;
-        size += got > 0 ? (size_t)got : 0;
+        size += (size_t)got;
     }
     return (ssize_t)size;
 }
@@ -51,7 +70,7 @@ static bool read_to_end(MemoryPool *pool, int descriptor, const char *path, size
 static bool open_and_read(MemoryPool *pool, const char *path, int flags, size_t limit,
                           Status status, Bytes *content, Error *error)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | flags);
+    int descriptor = file_open_to_read(path, flags);
     if (descriptor < 0 && errno == ELOOP && flags & O_NOFOLLOW)
         return fail(error, status,
                     "%s: is a link, and none inside a run is followed; put the file itself there",
@@ -80,7 +99,9 @@ bool file_put(int descriptor, const char *path, Bytes content, Error *error)
 {
     for (size_t done = 0; done < content.size;) {
         ssize_t put = write(descriptor, (const char *)content.data + done, content.size - done);
-        if (put < 0 && errno != EINTR)
+        if (put < 0 && errno == EAGAIN)
+            poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
+        else if (put < 0 && errno != EINTR)
             return fail(error, STATUS_RESOURCE, "%s: cannot write: %s", path, strerror(errno));
         done += put > 0 ? (size_t)put : 0;
     }

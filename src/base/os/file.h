@@ -21,6 +21,12 @@ bool file_read(MemoryPool *pool, const char *path, size_t limit, Status status, 
 bool file_read_own(MemoryPool *pool, const char *path, size_t limit, Status status, Bytes *content,
                    Error *error);
 
+/* A new descriptor, or -1. Standard input is read from where it stands, and may be a socket. */
+int file_open_to_read(const char *path, int flags);
+
+/* Waits for some bytes of an open file, and reads them. Returns how many, 0 at its end, or -1. */
+ssize_t file_get_some(int descriptor, void *bytes, size_t capacity);
+
 /* Reads from an open file until `capacity` bytes or its end. Returns how many, or -1. */
 ssize_t file_get(int descriptor, void *bytes, size_t capacity);
 

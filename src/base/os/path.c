@@ -10,6 +10,17 @@
 
 #include "base/text/text.h"
 
+const char *path_of_input(const char *path)
+{
+    return text_equal(path, "-") ? PATH_STANDARD_INPUT : path;
+}
+
+bool path_is_descriptor(const char *path)
+{
+    return text_equal(path, PATH_STANDARD_INPUT) || text_starts_with(path, "/dev/fd/") ||
+           text_starts_with(path, "/proc/self/fd/");
+}
+
 char *path_join(MemoryPool *pool, const char *folder, const char *path)
 {
     if (path[0] == '/' || !folder[0] || text_equal(folder, "."))

@@ -3,6 +3,15 @@
 
 #include "base/memory.h"
 
+#define PATH_STANDARD_INPUT "/dev/stdin"
+
+/* For a file to read: standard input for "-", and otherwise `path`. */
+const char *path_of_input(const char *path);
+
+/* Whether it only numbers a descriptor of this process, as a shell's <(...) does. Such a path is in
+ * no folder of the user's, and means nothing to a later command. */
+bool path_is_descriptor(const char *path);
+
 /* `path` if it is absolute or `folder` is ".", or else the two with a slash between. */
 char *path_join(MemoryPool *pool, const char *folder, const char *path);
 

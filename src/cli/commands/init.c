@@ -74,7 +74,7 @@ static bool init(Invocation *call, const void *parsed, Error *error)
     const InitArguments *given = parsed;
     InitRequest request = {
         .data = call->operand,
-        .test = given->test,
+        .test = given->test ? path_of_input(given->test) : NULL,
         .weights = given->init_weights,
         .targets = given->target.items,
         .target_count = given->target.count,

@@ -1,5 +1,6 @@
 #include "data/pipeline/footprint.h"
 
+#include "base/os/pipe.h"
 #include "base/text/format.h"
 #include "data/pipeline/windows.h"
 
@@ -61,6 +62,8 @@ static bool fits(const SampleStore *store, const DataRequest *request, const Mem
 bool store_choose_to_stream(SampleStore *store, const DataRequest *request, Error *error)
 {
     const PipelineSpec *pipeline = &store->pipeline;
+    for (size_t i = 0; request->budget && i < store->source_count; i++)
+        budget_add(request->budget, MEMORY_DATA, pipe_bytes(store->sources[i]->path));
     MemoryBudget budget =
         request->budget ? *request->budget : budget_open(machine_memory_limits(), 1, 1);
     if (store_has_windows(store)) {

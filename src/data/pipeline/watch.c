@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/hash.h"
+#include "base/os/pipe.h"
 
 /* Not by ctime, which a backup's hard link or a chmod changes too. 0 if there is no such file. */
 static uint64_t stamp_of(const char *path)
@@ -28,6 +29,8 @@ static bool check_stamp(const char *path, uint64_t stamp, Error *error)
 void watch_add(MemoryPool *pool, FileWatch *watch, const DataSource *source)
 {
     for (size_t i = 0; source->format->next && i < source->file_count; i++) {
+        if (path_is_pipe(source->files[i])) /* its copy cannot change */
+            continue;
         WatchedFile file = {.path = source->files[i], .stamp = stamp_of(source->files[i])};
         POOL_PUSH(pool, watch->files, watch->count, file);
     }

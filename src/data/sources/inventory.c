@@ -1,11 +1,14 @@
 #include "data/sources/inventory.h"
 
 #include "base/os/inputs.h"
+#include "base/os/pipe.h"
 #include "data/sources/registry.h"
 
 /* A source that cannot be read is reported by whoever opens it. Its files are kept all the same. */
 static void find_files(const char *path, const char *dir)
 {
+    if (path_is_descriptor(path) || path_is_pipe(path)) /* it may be meant for another reader */
+        return;
     MemoryPool pool = {0};
     DataSource source = {.path = path, .dir = dir, .pool = &pool};
     Error ignored;

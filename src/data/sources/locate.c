@@ -56,8 +56,11 @@ static void explain_absence(MemoryPool *pool, const char *path, char **names, si
 {
     const char *name = canonical_name(pool, path_name(path));
     error_set(error, STATUS_DATA, "%s: no such file", path);
-    if (text_ends_with(name, "-ubyte") &&
-        (text_starts_with(name, "train-") || text_starts_with(name, "t10k-"))) {
+    if (path_is_descriptor(path)) {
+        error_append(error, "; a shell's <(...) lasts for one command, so give the data in that "
+                            "way again, or as a file");
+    } else if (text_ends_with(name, "-ubyte") &&
+               (text_starts_with(name, "train-") || text_starts_with(name, "t10k-"))) {
         error_append(error, "; run scripts/fetch-data to download MNIST, or say where it is with "
                             "--data-dir");
     } else if (!path_is_folder(path_folder(pool, path))) {

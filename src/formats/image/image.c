@@ -3,6 +3,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "base/os/pipe.h"
 #include "formats/image/codec.h"
 #include "formats/magic.h"
 
@@ -35,7 +36,11 @@ bool image_has_suffix(Bytes name)
 
 bool image_read(MemoryPool *pool, const char *path, Bytes *encoded, Error *error)
 {
-    struct stat info; /* opening a pipe would wait for ever */
+    if (path_is_descriptor(path))
+        path = pipe_as_file(path, error);
+    if (!path)
+        return false;
+    struct stat info; /* a named pipe in a folder may have no writer, and would wait for ever */
     if (stat(path, &info) == 0 && !S_ISREG(info.st_mode))
         return fail(error, STATUS_DATA, "%s is not a regular file", path);
     return file_read(pool, path, MAX_IMAGE_BYTES, STATUS_DATA, encoded, error);
