@@ -1,4 +1,4 @@
-# make                             build/cnet
+# make                             build/cnet, and libcnet in build/lib
 # make MPI=1                       build/mpi/cnet, which can train on several machines
 # make test                        every test but the slow ones (scripts/test)
 # make bench                       the benchmark beside its peers (scripts/bench)
@@ -14,6 +14,7 @@ BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 PROTOC ?= protoc
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 PACKAGES := yaml-0.1 libprotobuf-c zlib libdeflate libpng libjpeg jansson libxxhash \
 	libzip libutf8proc libexif
 
@@ -22,7 +23,9 @@ PREPROCESS := -std=c11 -D_GNU_SOURCE -Isrc -isystem $(BUILD)/generated \
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	$(if $(WERROR),-Werror)
 INSTRUMENT := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -DCNET_SANITIZED)
-COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) -pthread -fno-math-errno $(INSTRUMENT) $(CFLAGS) -MMD -MP
+# One set of objects serves the program and the library, which keeps only the sections that it uses.
+CODE := -pthread -fno-math-errno -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
+COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) $(CODE) $(INSTRUMENT) $(CFLAGS) -MMD -MP
 LINK = $(CC) -pthread $(INSTRUMENT) $(CFLAGS) $(LDFLAGS)
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -ldl $(LDLIBS)
 
@@ -49,8 +52,14 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))
 MAN_PAGES := $(patsubst %.md,$(BUILD)/%,$(wildcard man/*.[1-8].md))
 
-PREFIX ?= /usr/local
 VERSION := $(shell sed -n 's/.*CNET_VERSION "\(.*\)"/\1/p' src/base/version.h)
+# Its number changes only if a program that was built with an earlier cnet.h would break.
+SONAME := libcnet.so.1
+SHARED := $(SONAME).$(VERSION)
+LIBRARY_PACKAGES := yaml-0.1 jansson libxxhash libutf8proc
+LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARY_PACKAGES)) -lm $(LDLIBS)
+
+PREFIX ?= /usr/local
 BIN = $(DESTDIR)$(PREFIX)/bin
 SHARE = $(DESTDIR)$(PREFIX)/share
 ZSH_COMPLETIONS ?= zsh/site-functions
@@ -62,11 +71,12 @@ SHIPPED := $(wildcard specs/*.yaml specs/blocks/*.yaml scripts/*-example* script
 	$(addprefix scripts/,$(TOOLS) lib/common.bash lib/versions.bash lib/datasets.sha256 \
 		requirements/from-keras.txt)
 
-.PHONY: all unit-tests test bench man reference install uninstall deb tidy clean check-versions
+.PHONY: all library unit-tests test bench man reference install uninstall deb tidy clean check-versions
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(PROGRAM)
+all: $(PROGRAM) library
+library: $(BUILD)/lib/$(SHARED) $(BUILD)/lib/libcnet.a
 unit-tests: $(UNIT_TESTS)
 man: $(MAN_PAGES)
 
@@ -107,11 +117,11 @@ deb:
 clean:
 	rm -rf $(BUILD)
 
-$(BUILD)/cnet: $(BUILD)/src/cli/main.o $(BUILD)/libcnet.a
+$(BUILD)/cnet: $(BUILD)/src/cli/main.o $(BUILD)/objects.a
 	$(LINK) -o $@ $^ $(LIBS)
 
-# The library's no_mpi.o is left out, because nothing in it is then missing.
-$(BUILD)/mpi/cnet: $(BUILD)/src/cli/main.o $(MPI_OBJECT) $(BUILD)/libcnet.a
+# The archive's no_mpi.o is left out, because nothing in it is then missing.
+$(BUILD)/mpi/cnet: $(BUILD)/src/cli/main.o $(MPI_OBJECT) $(BUILD)/objects.a
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) $(call mpi_flags,link)
 
@@ -120,21 +130,31 @@ $(MPI_OBJECT) $(MPI_OBJECT:.o=.tidy): private PREPROCESS += \
 
 $(BUILD)/tests/unit/%: private PREPROCESS += -Itests/unit
 
-$(BUILD)/libcnet.a: $(OBJECTS)
+$(BUILD)/objects.a: $(OBJECTS)
 	@rm -f $@
 	@$(AR) qcsT $@ $^
 
-# The test of runtime/ gets every object of the folders up to that one and no other, so that the
-# linker proves that inference stands alone.
-RUNTIME_FOLDERS := base spec formats kernels graph ops passes exec layers model features runtime
-RUNTIME_OBJECTS := $(GENERATED:.c=.o) \
-	$(foreach folder,$(RUNTIME_FOLDERS),$(filter $(BUILD)/src/$(folder)/%,$(OBJECTS)))
-RUNTIME_TEST := $(BUILD)/tests/unit/runtime/test_runtime
+# Both forms of the library hold just what the functions of cnet.h reach, and show no other name.
+LIBRARY_OBJECTS := $(filter $(BUILD)/src/library/%,$(OBJECTS)) $(BUILD)/objects.a
 
-$(RUNTIME_TEST): $(RUNTIME_OBJECTS)
-$(filter-out $(RUNTIME_TEST),$(UNIT_TESTS)): $(UNIT_SUPPORT) $(BUILD)/libcnet.a
+$(BUILD)/lib/cnet.o: $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) -r -nostdlib -Wl,--gc-sections,--gc-keep-exported -o $@ $^
+	$(OBJCOPY) --localize-hidden $@
+	$(OBJCOPY) --strip-unneeded $@
 
-$(UNIT_TESTS): %: %.o
+$(BUILD)/lib/libcnet.a: $(BUILD)/lib/cnet.o
+	@rm -f $@
+	$(AR) rcs $@ $<
+
+$(BUILD)/lib/$(SHARED): $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D)
+	$(LINK) -shared -Wl,-soname,$(SONAME),--gc-sections,--as-needed $(if $(SANITIZE),,-z defs) \
+		-o $@ $^ $(LIBRARY_LIBS)
+	ln -sf $(SHARED) $(@D)/$(SONAME)
+	ln -sf $(SONAME) $(@D)/libcnet.so
+
+$(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/objects.a
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka
 
 $(BUILD)/%.o: %.c | $(GENERATED)

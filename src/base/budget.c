@@ -61,6 +61,12 @@ MemoryBudget budget_open(MemoryLimits limits, size_t workers, size_t threads)
     };
 }
 
+MemoryBudget budget_unlimited(void)
+{
+    return (MemoryBudget){.limits = {.memory = SIZE_MAX, .address_space = SIZE_MAX, .ranks = 1},
+                          .workers = 1};
+}
+
 void budget_add(MemoryBudget *budget, MemoryUse use, size_t bytes)
 {
     budget->bytes[use] = size_add(budget->bytes[use], bytes);

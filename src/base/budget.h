@@ -46,6 +46,9 @@ typedef struct MemoryBudget {
 /* For so many processes, of so many threads each. */
 MemoryBudget budget_open(MemoryLimits limits, size_t workers, size_t threads);
 
+/* One that refuses nothing, for a process that is not cnet's to account for. */
+MemoryBudget budget_unlimited(void);
+
 void budget_add(MemoryBudget *budget, MemoryUse use, size_t bytes);
 
 /* For things of one use that never exist together: only the largest counts. */

@@ -1,12 +1,13 @@
 #include "base/hash.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <xxhash.h>
 
 #include "base/memory.h"
 
-enum { PIECE_BYTES = 256 << 10 };
+struct Hasher {
+    XXH3_state_t *state;
+};
 
 uint64_t hash_bytes(const void *bytes, size_t size, uint64_t seed)
 {
@@ -18,24 +19,33 @@ uint64_t hash_text(const char *text, uint64_t seed)
     return hash_bytes(text, strlen(text), seed);
 }
 
-bool hash_file(FILE *file, size_t size, uint64_t seed, uint64_t *hash)
+static void release_hasher(void *hasher)
 {
-    XXH3_state_t *state = XXH3_createState();
-    if (!state)
+    XXH3_freeState(((Hasher *)hasher)->state);
+}
+
+Hasher *hasher_new(MemoryPool *pool)
+{
+    Hasher *hasher = pool_own(pool, sizeof *hasher, release_hasher);
+    hasher->state = XXH3_createState();
+    if (!hasher->state)
         memory_exhausted();
-    XXH3_64bits_reset_withSeed(state, seed);
-    char *piece = memory_resize(NULL, size_min(size, PIECE_BYTES), 1);
-    while (size) {
-        size_t got = fread(piece, 1, size_min(size, PIECE_BYTES), file);
-        if (!got)
-            break;
-        XXH3_64bits_update(state, piece, got);
-        size -= got;
-    }
-    *hash = XXH3_64bits_digest(state);
-    free(piece);
-    XXH3_freeState(state);
-    return size == 0;
+    return hasher;
+}
+
+void hasher_begin(Hasher *hasher, uint64_t seed)
+{
+    XXH3_64bits_reset_withSeed(hasher->state, seed);
+}
+
+void hasher_add(Hasher *hasher, const void *bytes, size_t size)
+{
+    XXH3_64bits_update(hasher->state, bytes, size);
+}
+
+uint64_t hasher_result(const Hasher *hasher)
+{
+    return XXH3_64bits_digest(hasher->state);
 }
 
 ShortText hash_digits(uint64_t hash)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdint.h>
-#include <stdio.h>
 
 #include "base/text/text.h"
 
@@ -10,9 +9,13 @@
 uint64_t hash_bytes(const void *bytes, size_t size, uint64_t seed);
 uint64_t hash_text(const char *text, uint64_t seed);
 
-/* What hash_bytes would give for the next `size` bytes of a file, which are read a little at a
- * time. False if they cannot be read. */
-bool hash_file(FILE *file, size_t size, uint64_t seed, uint64_t *hash);
+/* Gives what hash_bytes would, for bytes that come a piece at a time. It may begin again. */
+typedef struct Hasher Hasher;
+
+Hasher *hasher_new(MemoryPool *pool) NEVER_NULL;
+void hasher_begin(Hasher *hasher, uint64_t seed);
+void hasher_add(Hasher *hasher, const void *bytes, size_t size);
+uint64_t hasher_result(const Hasher *hasher);
 
 /* Sixteen hexadecimal digits. */
 ShortText hash_digits(uint64_t hash);

@@ -1,6 +1,8 @@
 #include "base/memory.h"
 
 #include <malloc.h>
+#include <setjmp.h>
+#include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,10 +17,25 @@ enum { HUGE_PAGE = 2 << 20 };
 /* Every allocation is the C library's or the kernel's own, so the sanitizers see each one. */
 typedef struct PoolBlock {
     struct PoolBlock *next;
-    void *separate; /* a large allocation, which lies elsewhere */
-    size_t mapped;  /* its length if it came from mmap */
+    struct PoolBlock *older, **link; /* its place in an Attempt; `link` is null if it is in none */
+    void (*release)(void *payload);  /* may be null */
     max_align_t payload[];
 } PoolBlock;
+
+/* The payload of a block that owns a large allocation. */
+typedef struct LargeMemory {
+    void *start;
+    size_t mapped; /* its length if it came from mmap */
+} LargeMemory;
+
+/* A call of memory_try. */
+typedef struct Attempt {
+    jmp_buf escape;
+    PoolBlock *newest; /* of the blocks that it has made and not freed, in whatever pool */
+} Attempt;
+
+/* With any other model, a thread's first use of a library from dlopen allocates, or aborts. */
+static _Thread_local Attempt *attempt __attribute__((tls_model("initial-exec")));
 
 static void (*on_exhaustion)(void);
 
@@ -29,6 +46,8 @@ void memory_on_exhaustion(void (*handler)(void))
 
 void memory_exhausted(void)
 {
+    if (attempt)
+        longjmp(attempt->escape, 1);
     if (on_exhaustion)
         on_exhaustion();
     abort();
@@ -63,19 +82,77 @@ bool memory_check(size_t bytes, const char *what, Error *error)
                 format_bytes(available).text);
 }
 
+static void join_attempt(PoolBlock *block)
+{
+    if (!attempt)
+        return;
+    block->older = attempt->newest;
+    if (block->older)
+        block->older->link = &block->older;
+    block->link = &attempt->newest;
+    attempt->newest = block;
+}
+
+static void leave_attempt(PoolBlock *block)
+{
+    if (!block->link)
+        return;
+    *block->link = block->older;
+    if (block->older)
+        block->older->link = block->link;
+    block->link = NULL;
+}
+
+static void free_block(PoolBlock *block)
+{
+    leave_attempt(block);
+    if (block->release)
+        block->release(block->payload);
+    free(block);
+}
+
+/* Apart from memory_try, because longjmp may undo changes to the variables of setjmp's caller. */
+static bool work_or_escape(MemoryWork *work, void *context, Error *error)
+{
+    if (setjmp(attempt->escape))
+        return fail(error, STATUS_RESOURCE, "out of memory");
+    return work(context, error);
+}
+
+bool memory_try(MemoryWork *work, void *context, Error *error)
+{
+    Attempt own;
+    own.newest = NULL;
+    attempt = &own;
+    bool ok = work_or_escape(work, context, error);
+    attempt = NULL;
+    while (own.newest) {
+        if (ok)
+            leave_attempt(own.newest);
+        else
+            free_block(own.newest);
+    }
+    return ok;
+}
+
 void pool_free(MemoryPool *pool)
 {
     PoolBlock *block = pool->blocks;
     pool->blocks = NULL;
     while (block) {
         PoolBlock *next = block->next;
-        if (block->mapped)
-            munmap(block->separate, block->mapped);
-        else
-            free(block->separate);
-        free(block);
+        free_block(block);
         block = next;
     }
+}
+
+static void release_large(void *payload)
+{
+    const LargeMemory *large = payload;
+    if (large->mapped)
+        munmap(large->start, large->mapped);
+    else
+        free(large->start);
 }
 
 size_t pool_bytes(const MemoryPool *pool)
@@ -83,16 +160,45 @@ size_t pool_bytes(const MemoryPool *pool)
     size_t bytes = 0;
     for (PoolBlock *block = pool->blocks; block; block = block->next) {
         bytes += sizeof(size_t) + malloc_usable_size(block);
-        bytes += block->mapped ? block->mapped - HUGE_PAGE : malloc_usable_size(block->separate);
+        const LargeMemory *large = (const void *)block->payload;
+        if (block->release == release_large)
+            bytes += large->mapped ? large->mapped - HUGE_PAGE : malloc_usable_size(large->start);
     }
     return bytes;
 }
 
-void *pool_alloc(MemoryPool *pool, size_t count, size_t size)
+void *pool_own(MemoryPool *pool, size_t bytes, void (*release)(void *owned))
 {
-    PoolBlock *block = memory_new(1, size_add(sizeof *block, size_mul(count, size)));
+    PoolBlock *block = memory_new(1, size_add(sizeof *block, bytes));
+    block->release = release;
     block->next = pool->blocks;
     pool->blocks = block;
+    join_attempt(block);
+    return block->payload;
+}
+
+void *pool_alloc(MemoryPool *pool, size_t count, size_t size)
+{
+    size_t bytes = size_mul(count, size), taken = round_up(bytes, alignof(max_align_t));
+    if (taken >= pool->room_bytes)
+        return pool_own(pool, bytes, NULL);
+    void *memory = memset(pool->room, 0, bytes);
+    pool->room += taken;
+    pool->room_bytes -= taken;
+    return memory;
+}
+
+void *pool_resize(MemoryPool *pool, size_t bytes)
+{
+    if (!pool->blocks)
+        return pool_own(pool, bytes, NULL);
+    PoolBlock *block = memory_resize(pool->blocks, size_add(sizeof *block, bytes), 1);
+    pool->blocks = block;
+    if (block->link) { /* its neighbours in the attempt point at where it was */
+        *block->link = block;
+        if (block->older)
+            block->older->link = &block->older;
+    }
     return block->payload;
 }
 
@@ -123,14 +229,13 @@ char *pool_printf(MemoryPool *pool, const char *format, ...)
 }
 
 /* Huge pages spare the TLB, which weights streamed once a step would otherwise overrun. */
-static void *map_huge(PoolBlock *block, size_t bytes)
+static void *map_huge(LargeMemory *large, size_t bytes)
 {
     size_t length = bytes + HUGE_PAGE;
     char *start = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
         return NULL;
-    block->separate = start;
-    block->mapped = length;
+    *large = (LargeMemory){.start = start, .mapped = length};
     start += -(uintptr_t)start % HUGE_PAGE;
     madvise(start, bytes - bytes % HUGE_PAGE, MADV_HUGEPAGE);
     return start;
@@ -140,13 +245,12 @@ void *pool_alloc_large(MemoryPool *pool, size_t bytes, const char *what, Error *
 {
     if (!memory_check(bytes, what, error))
         return NULL;
-    pool_alloc(pool, 0, 0); /* an empty block, to own the memory */
-    PoolBlock *block = pool->blocks;
+    LargeMemory *large = pool_own(pool, sizeof *large, release_large);
     void *memory = NULL;
     if (bytes >= HUGE_PAGE)
-        memory = map_huge(block, bytes);
-    else if (posix_memalign(&block->separate, CACHE_LINE, size_max(bytes, 1)) == 0)
-        memory = memset(block->separate, 0, bytes);
+        memory = map_huge(large, bytes);
+    else if (posix_memalign(&large->start, CACHE_LINE, size_max(bytes, 1)) == 0)
+        memory = memset(large->start, 0, bytes);
     if (!memory)
         error_set(error, STATUS_RESOURCE, "out of memory: cannot allocate %s for %s",
                   format_bytes(bytes).text, what);

@@ -2,7 +2,8 @@
  *
  * Memory whose size the user's input decides (data, weights, arenas) is checked against what the
  * machine has and fails with an Error that says what it was for. Everything else is small, and
- * never returns null: if even that runs out, the handler that main installed ends the process.
+ * never returns null. If even that runs out, memory_try fails, or outside one the handler that main
+ * installed ends the process.
  */
 #pragma once
 
@@ -58,7 +59,15 @@ static inline size_t round_up(size_t a, size_t multiple)
 void memory_on_exhaustion(void (*handler)(void));
 _Noreturn void memory_exhausted(void);
 
-/* Small allocations, released with free(). memory_new zeroes. */
+typedef bool MemoryWork(void *context, Error *error);
+
+/* Does `work`, and abandons it with STATUS_RESOURCE if a small allocation fails. If it fails in any
+ * way, all that this thread added to any pool meanwhile is freed. So `work` must keep whatever it
+ * holds in pools (see pool_own), add to none that is older, and allocate under no lock. These calls
+ * do not nest. */
+bool memory_try(MemoryWork *work, void *context, Error *error);
+
+/* Small allocations, released with free() and never by memory_try. memory_new zeroes. */
 void *memory_new(size_t count, size_t size) NEVER_NULL;
 void *memory_resize(void *memory, size_t count, size_t size) NEVER_NULL;
 
@@ -69,7 +78,15 @@ bool memory_check(size_t bytes, const char *what, Error *error);
  * time may use it. */
 typedef struct MemoryPool {
     struct PoolBlock *blocks;
+    char *room; /* what is left of the buffer of pool_within */
+    size_t room_bytes;
 } MemoryPool;
+
+/* A pool that uses up `buffer` before it allocates. Free it like any other. */
+static inline MemoryPool pool_within(max_align_t *buffer, size_t bytes)
+{
+    return (MemoryPool){.room = (char *)buffer, .room_bytes = bytes};
+}
 
 void pool_free(MemoryPool *pool);
 
@@ -81,6 +98,13 @@ void *pool_alloc(MemoryPool *pool, size_t count, size_t size) NEVER_NULL;
 void *pool_copy(MemoryPool *pool, const void *memory, size_t bytes) NEVER_NULL;
 char *pool_text(MemoryPool *pool, const char *text) NEVER_NULL;
 char *pool_printf(MemoryPool *pool, const char *format, ...) PRINTF_LIKE(2) NEVER_NULL;
+
+/* Zeroed memory for something that holds more than memory, such as an open file. When the pool is
+ * freed, `release` is called on it, before anything older is freed. */
+void *pool_own(MemoryPool *pool, size_t bytes, void (*release)(void *owned)) NEVER_NULL;
+
+/* Like realloc, for a pool that holds nothing but what this function returned last. */
+void *pool_resize(MemoryPool *pool, size_t bytes) NEVER_NULL;
 
 /* Zeroed and aligned to a cache line; null after a failed memory_check or allocation. */
 void *pool_alloc_large(MemoryPool *pool, size_t bytes, const char *what, Error *error);

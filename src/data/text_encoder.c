@@ -206,41 +206,18 @@ static void clear_samples(TextEncoder *encoder)
     encoder->rows = 0;
 }
 
-/* Both write the feature's part of `sample`, list its nonzeros at `end`, and return the new end. */
-static uint32_t *put_value(const Feature *feature, double value, float *sample, uint32_t *end)
-{
-    feature->type->encode(feature, value, sample + feature->first);
-    for (size_t i = feature->first; i < feature->first + feature->width; i++)
-        if (sample[i] != 0)
-            *end++ = (uint32_t)i;
-    return end;
-}
-
-static uint32_t *put_text(const Feature *feature, const uint32_t *indices, float *sample,
-                          uint32_t *end)
-{
-    for (size_t i = 0; i < indices[0]; i++) {
-        size_t element = feature->first + vocabulary_element(feature->text, i, indices[1 + i]);
-        bool was_zero = sample[element] == 0;
-        sample[element] = vocabulary_add(feature->text, indices[1 + i], sample[element]);
-        if (was_zero && sample[element] != 0)
-            *end++ = (uint32_t)element;
-    }
-    return end;
-}
-
 bool text_encoder_apply(TextEncoder *encoder, const Batch *batch, Error *error)
 {
     const FeatureSet *set = encoder->set;
     clear_samples(encoder);
-    uint32_t *end = encoder->elements;
     for (size_t row = 0; row < batch->rows; row++) {
         const double *values = batch_sample(batch, encoder->feed->column, row);
-        float *sample = encoder->samples + row * set->width;
+        EncodedSample sample = {.values = encoder->samples + row * set->width,
+                                .nonzeros = encoder->elements + encoder->starts[row]};
         for (size_t i = 0; i < set->count; i++) {
             const Feature *feature = &set->items[i];
             if (!feature->text) {
-                end = put_value(feature, values[i], sample, end);
+                feature_put_value(feature, values[i], &sample);
                 continue;
             }
             const HeldText *text = find_slot(encoder, i, values[i]);
@@ -249,11 +226,12 @@ bool text_encoder_apply(TextEncoder *encoder, const Batch *batch, Error *error)
                             "%s changed while in use; leave data as it is until cnet ends, or give "
                             "cnet a copy",
                             encoder->feed->source->path);
-            end = put_text(feature, text->indices, sample, end);
+            for (size_t at = 0; at < text->indices[0]; at++)
+                vocabulary_put(feature->text, at, text->indices[1 + at], feature->first, &sample);
         }
-        encoder->starts[row + 1] = (size_t)(end - encoder->elements);
+        encoder->starts[row + 1] = encoder->starts[row] + sample.nonzero_count;
         for (size_t i = encoder->starts[row]; i < encoder->starts[row + 1]; i++)
-            encoder->values[i] = sample[encoder->elements[i]];
+            encoder->values[i] = sample.values[encoder->elements[i]];
     }
     encoder->rows = batch->rows;
     return true;

@@ -21,5 +21,9 @@ typedef struct Engine {
  * rank may use, and with `shards` 0 one for each thread. */
 bool engine_start(Engine *engine, long threads, size_t shards, Error *error);
 
+/* One that asks neither the environment nor another library for anything. It has one shard, and
+ * needs a team before it can run a plan. */
+Engine engine_standalone(void);
+
 /* Accepts a zeroed engine. */
 void engine_stop(Engine *engine);

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "spec/json_parse.h"
 #include "spec/tree_json.h"
 
 static const char *side_name(bool is_target)
@@ -84,44 +85,51 @@ static json_t *entry_to_json(const PortDecoding *entry)
     return json;
 }
 
-/* Each take_ function removes its keys, so that what is left are the source's options. */
-static bool take_flag(json_t *json, const char *key)
+/* Each take function removes its keys from the map, so that what is left are the source's options.
+ * This one returns the value, or null. */
+static const Tree *take(Tree *map, const char *key)
 {
-    bool value = json_is_true(json_object_get(json, key));
-    json_object_del(json, key);
+    for (TreeEntry *entry = map->entries; entry < map->entries + map->count; entry++) {
+        if (!text_equal(entry->key, key))
+            continue;
+        const Tree *value = entry->value;
+        map->count--;
+        memmove(entry, entry + 1, (size_t)(map->entries + map->count - entry) * sizeof *entry);
+        return value;
+    }
+    return NULL;
+}
+
+static bool take_flag(Tree *map, const char *key)
+{
+    bool value = tree_flag(map, key);
+    take(map, key);
     return value;
 }
 
-static SourceTraits take_traits(json_t *json)
+static SourceTraits take_traits(Tree *map)
 {
-    SourceTraits traits = {.width = (size_t)json_integer_value(json_object_get(json, "width"))};
-    json_object_del(json, "width");
-    traits.images = take_flag(json, "images");
-    traits.header_stated = take_flag(json, "header_stated");
-    traits.grouped = take_flag(json, "grouped");
-    traits.copies_input = take_flag(json, "copies_input");
+    SourceTraits traits = {0};
+    tree_json_count(take(map, "width"), &traits.width);
+    traits.images = take_flag(map, "images");
+    traits.header_stated = take_flag(map, "header_stated");
+    traits.grouped = take_flag(map, "grouped");
+    traits.copies_input = take_flag(map, "copies_input");
     return traits;
 }
 
-static const char *copy_string(MemoryPool *pool, const json_t *string)
+static ClassSet take_classes(MemoryPool *pool, Tree *map)
 {
-    return pool_text(pool, json_is_string(string) ? json_string_value(string) : "");
-}
-
-static ClassSet take_classes(MemoryPool *pool, json_t *json)
-{
-    ClassSet classes = {.by_value = take_flag(json, "classes_by_value")};
-    const json_t *names = json_object_get(json, "classes");
-    for (size_t i = 0; i < json_array_size(names); i++)
-        POOL_PUSH(pool, classes.names, classes.count, copy_string(pool, json_array_get(names, i)));
-    const char *text;
-    json_t *name;
-    json_object_foreach (json_object_get(json, "spellings"), text, name) {
-        ClassSpelling spelling = {.text = pool_text(pool, text), .name = copy_string(pool, name)};
+    ClassSet classes = {.by_value = take_flag(map, "classes_by_value")};
+    const Tree *names = take(map, "classes"), *spellings = take(map, "spellings");
+    for (size_t i = 0; names && i < names->count; i++)
+        POOL_PUSH(pool, classes.names, classes.count,
+                  tree_json_string(names->entries[i].value, ""));
+    for (size_t i = 0; spellings && spellings->kind == TREE_MAP && i < spellings->count; i++) {
+        ClassSpelling spelling = {.text = spellings->entries[i].key,
+                                  .name = tree_json_string(spellings->entries[i].value, "")};
         POOL_PUSH(pool, classes.spellings, classes.spelling_count, spelling);
     }
-    json_object_del(json, "classes");
-    json_object_del(json, "spellings");
     class_set_index(pool, &classes);
     return classes;
 }
@@ -133,51 +141,48 @@ static bool set_fitted(MemoryPool *pool, PortDecoding *entry, const Tree *states
 }
 
 /* What is missing or no number is NaN. */
-static const float *take_floats(MemoryPool *pool, json_t *json, const char *key, size_t count)
+static const float *read_floats(MemoryPool *pool, const Tree *list, size_t count)
 {
     float *values = pool_alloc(pool, count, sizeof *values);
-    for (size_t i = 0; i < count; i++) {
-        const json_t *number = json_array_get(json_object_get(json, key), i);
-        values[i] = json_is_number(number) ? (float)json_number_value(number) : NAN;
-    }
-    json_object_del(json, key);
+    for (size_t i = 0; i < count; i++)
+        values[i] = list && i < list->count ? (float)tree_json_number(list->entries[i].value) : NAN;
     return values;
 }
 
-static bool take_standardization(MemoryPool *pool, json_t *json, Standardization *taken)
+static bool take_standardization(MemoryPool *pool, Tree *map, Standardization *taken)
 {
-    taken->units = json_array_size(json_object_get(json, "mean"));
-    taken->mean = take_floats(pool, json, "mean", taken->units);
-    taken->deviation = take_floats(pool, json, "deviation", taken->units);
+    const Tree *mean = take(map, "mean");
+    taken->units = mean ? mean->count : 0;
+    taken->mean = read_floats(pool, mean, taken->units);
+    taken->deviation = read_floats(pool, take(map, "deviation"), taken->units);
     for (size_t i = 0; i < taken->units; i++)
         if (!isfinite(taken->mean[i]) || !isfinite(taken->deviation[i]) || taken->deviation[i] <= 0)
             return false;
     return true;
 }
 
-/* Uses up `json`. */
-static bool add_from_json(Decoding *decoding, const char *port, bool is_target, json_t *json,
-                          const char *origin, Error *error)
+/* The entry refers to `json`, which must be in the record's pool. */
+static bool add_from_json(Decoding *decoding, const char *port, bool is_target, const Tree *json,
+                          Error *error)
 {
     MemoryPool *pool = decoding->pool;
-    Place place = {.file = pool_text(pool, origin)};
-    if (!json_is_object(json))
+    Place place = json->place;
+    if (json->kind != TREE_MAP)
         return fail_at(error, place, "'%s' is not an object", port);
+    Tree *map = tree_with(pool, json, "path", tree_text(pool, "the training data", place));
+    take(map, "folder"); /* no record has one, and reading it would look for a user's home */
     PortDecoding entry = {.port = pool_text(pool, port), .is_target = is_target};
-    entry.format = copy_string(pool, json_object_get(json, "format"));
-    json_object_del(json, "format");
-    entry.traits = take_traits(json);
+    entry.format = tree_json_string(take(map, "format"), "");
+    entry.traits = take_traits(map);
     entry.traits.images |= text_equal(entry.format, "images"); /* older records lack the trait */
-    entry.pixels = pixel_traits_take(pool, json);
-    entry.classes = take_classes(pool, json);
-    const Tree *states = tree_from_json(pool, json_object_get(json, "fitted"), place);
-    json_object_del(json, "fitted");
-    if (!take_standardization(pool, json, &entry.standardization))
+    entry.pixels = pixel_traits_read(pool, take(map, "pixels"));
+    entry.classes = take_classes(pool, map);
+    const Tree *states = take(map, "fitted");
+    if (!take_standardization(pool, map, &entry.standardization))
         return fail_at(error, place, "'%s' has a mean or a deviation that cannot be", port);
-    json_object_set_new(json, "path", json_string("the training data"));
-    if (!source_spec_read(pool, port, tree_from_json(pool, json, place), &entry.options, error))
+    if (!source_spec_read(pool, port, map, &entry.options, error))
         return false;
-    if (states->kind != TREE_NULL && !set_fitted(pool, &entry, states, error))
+    if (states && states->kind != TREE_NULL && !set_fitted(pool, &entry, states, error))
         return false;
     POOL_PUSH(pool, decoding->ports, decoding->count, entry);
     return true;
@@ -187,8 +192,9 @@ static bool add_from_json(Decoding *decoding, const char *port, bool is_target, 
 const PortDecoding *decoding_add(Decoding *decoding, const PortDecoding *entry)
 {
     json_t *json = entry_to_json(entry);
+    const Tree *tree = tree_from_json(decoding->pool, json, (Place){.file = "training"});
     Error error;
-    bool added = add_from_json(decoding, entry->port, entry->is_target, json, "training", &error);
+    bool added = add_from_json(decoding, entry->port, entry->is_target, tree, &error);
     assert(added);
     (void)added;
     json_decref(json);
@@ -287,29 +293,24 @@ char *decoding_to_unfitted_text(MemoryPool *pool, const Decoding *decoding)
     return decoding_to_text(pool, &unfitted);
 }
 
-static bool add_side(Decoding *decoding, const json_t *json, bool is_target, const char *origin,
-                     Error *error)
+static bool add_side(Decoding *decoding, const Tree *json, bool is_target, Error *error)
 {
-    const char *port;
-    json_t *entry;
-    json_object_foreach (json_object_get(json, side_name(is_target)), port, entry)
-        if (!add_from_json(decoding, port, is_target, entry, origin, error))
+    const Tree *side = tree_get(json, side_name(is_target));
+    for (size_t i = 0; side && side->kind == TREE_MAP && i < side->count; i++)
+        if (!add_from_json(decoding, side->entries[i].key, is_target, side->entries[i].value,
+                           error))
             return false;
     return true;
 }
 
 bool decoding_parse(Decoding *decoding, const char *text, const char *origin, Error *error)
 {
-    json_t *json = json_loads(text, 0, NULL);
-    bool ok = json_is_object(json);
-    if (!ok)
-        error_set(error, STATUS_DATA, "%s: it is not a JSON object", origin);
-    if (ok)
-        ok = add_side(decoding, json, false, origin, error);
-    if (ok)
-        ok = add_side(decoding, json, true, origin, error);
-    json_decref(json);
-    if (!ok)
-        error->status = STATUS_DATA;
-    return ok;
+    Place place = {.file = pool_text(decoding->pool, origin)};
+    const Tree *json = tree_parse_json(decoding->pool, bytes_of_text(text), place, error);
+    if (!json || json->kind != TREE_MAP)
+        return fail(error, STATUS_DATA, "%s: it is not a JSON object", origin);
+    if (add_side(decoding, json, false, error) && add_side(decoding, json, true, error))
+        return true;
+    error->status = STATUS_DATA;
+    return false;
 }

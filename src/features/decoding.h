@@ -19,6 +19,7 @@
 #include "layers/port.h"
 #include "ops/elementwise/standardize.h"
 
+#define FORMAT_CSV "CSV"
 #define FORMAT_LONG_TEXT "text"
 
 /* What a file showed of itself, beyond the options that it was read with. */

@@ -70,6 +70,13 @@ static inline const FeatureType *feature_type_of(const Component *feature)
     return (const FeatureType *)feature->type;
 }
 
+/* Of a feature that is no text. */
+static inline void feature_put_value(const Feature *feature, double value, EncodedSample *sample)
+{
+    feature->type->encode(feature, value, sample->values + feature->first);
+    encoded_sample_list(sample, feature->first, feature->width);
+}
+
 /* A column that never varied in training has taught the model nothing, so it stays at zero. */
 static inline float feature_standardize(double value, double mean, double deviation)
 {

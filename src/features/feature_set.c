@@ -34,6 +34,13 @@ static bool is_gap(const SourceSpec *source, const char *text, MemoryPool *scrat
     return false;
 }
 
+FeatureReader feature_reader(const SourceSpec *source, bool grouped)
+{
+    const char *decimal = source->decimal ? source->decimal : "."; /* only a table has one */
+    return (FeatureReader){.source = source,
+                           .decimal = {.symbol = *decimal, .is_certain = grouped}};
+}
+
 FeatureCell feature_cell(const FeatureReader *reader, size_t index, Bytes cell, MemoryPool *scratch)
 {
     if (feature_type_of(&LIST_AT(reader->source->features, Component, index))->is_text)
@@ -46,20 +53,26 @@ FeatureCell feature_cell(const FeatureReader *reader, size_t index, Bytes cell, 
     return (FeatureCell){.text = text, .decimal = reader->decimal};
 }
 
+bool feature_read(const FeatureReader *reader, size_t index, Bytes cell, MemoryPool *scratch,
+                  double *value, Error *error)
+{
+    const List *features = &reader->source->features;
+    const Component *feature = &LIST_AT(*features, Component, index);
+    FeatureCell seen = feature_cell(reader, index, cell, scratch);
+    *value = NAN;
+    if (!seen.text || feature_type_of(feature)->read(feature->options, seen, value, error))
+        return true;
+    error_prepend(error, "column '%.*s': '%.*s' ", MAX_QUOTED, features->keys[index],
+                  (int)unicode_cut_bytes(seen.text, MAX_QUOTED), seen.text);
+    return false;
+}
+
 bool features_read(const FeatureReader *reader, const Bytes *cells, MemoryPool *scratch,
                    double *values, Error *error)
 {
-    const List *features = &reader->source->features;
-    for (size_t i = 0; i < features->count; i++) {
-        const Component *feature = &LIST_AT(*features, Component, i);
-        FeatureCell cell = feature_cell(reader, i, cells[i], scratch);
-        values[i] = NAN;
-        if (!cell.text || feature_type_of(feature)->read(feature->options, cell, &values[i], error))
-            continue;
-        error_prepend(error, "column '%.*s': '%.*s' ", MAX_QUOTED, features->keys[i],
-                      (int)unicode_cut_bytes(cell.text, MAX_QUOTED), cell.text);
-        return false;
-    }
+    for (size_t i = 0; i < reader->source->features.count; i++)
+        if (!feature_read(reader, i, cells[i], scratch, &values[i], error))
+            return false;
     return true;
 }
 

@@ -11,11 +11,17 @@ typedef struct FeatureReader {
     DecimalMark decimal;
 } FeatureReader;
 
+/* `grouped` is as in SourceTraits. */
+FeatureReader feature_reader(const SourceSpec *source, bool grouped);
+
 /* A cell as the feature at `index` sees it. Its text is null for a gap. */
 FeatureCell feature_cell(const FeatureReader *reader, size_t index, Bytes cell,
                          MemoryPool *scratch);
 
-/* Sets one value for each feature, from its cell. A failure names the column, but not the row. */
+/* Sets the value of one feature, or of each, from its cell. A failure names the column, but not the
+ * row. */
+bool feature_read(const FeatureReader *reader, size_t index, Bytes cell, MemoryPool *scratch,
+                  double *value, Error *error);
 bool features_read(const FeatureReader *reader, const Bytes *cells, MemoryPool *scratch,
                    double *values, Error *error);
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "spec/json_parse.h"
+
 enum { MAX_PALETTE_BYTES = 3 * 256 };
 
 static void put_count(json_t *json, const char *key, size_t count)
@@ -32,40 +34,42 @@ void pixel_traits_put(json_t *port, const PixelTraits *traits)
     json_decref(json);
 }
 
-static size_t count_at(const json_t *json, const char *key)
+static size_t count_at(const Tree *map, const char *key)
 {
-    return (size_t)json_integer_value(json_object_get(json, key));
+    size_t count;
+    tree_json_count(tree_get(map, key), &count);
+    return count;
 }
 
-static float finite_at(const json_t *json, const char *key)
+static float finite_at(const Tree *map, const char *key)
 {
-    float value = (float)json_number_value(json_object_get(json, key));
+    float value = (float)tree_json_number(tree_get(map, key));
     return isfinite(value) ? value : 0;
 }
 
-static Bytes read_palette(MemoryPool *pool, const json_t *palette)
+static Bytes read_palette(MemoryPool *pool, const Tree *palette)
 {
-    size_t size = size_min(json_array_size(palette), MAX_PALETTE_BYTES);
+    size_t size = palette ? size_min(palette->count, MAX_PALETTE_BYTES) : 0;
     uint8_t *bytes = pool_alloc(pool, size, 1);
-    for (size_t i = 0; i < size; i++)
-        bytes[i] = (uint8_t)json_integer_value(json_array_get(palette, i));
+    for (size_t i = 0; i < size; i++) {
+        size_t level;
+        tree_json_count(palette->entries[i].value, &level);
+        bytes[i] = (uint8_t)level;
+    }
     return (Bytes){bytes, size};
 }
 
-PixelTraits pixel_traits_take(MemoryPool *pool, json_t *port)
+PixelTraits pixel_traits_read(MemoryPool *pool, const Tree *pixels)
 {
-    const json_t *json = json_object_get(port, "pixels");
-    if (!json)
+    if (!pixels)
         return (PixelTraits){0};
-    size_t bits = count_at(json, "bits");
-    PixelTraits traits = {
+    size_t bits = count_at(pixels, "bits");
+    return (PixelTraits){
         .bits = bits == 1 || bits == 8 || bits == 16 ? bits : 0,
-        .low = finite_at(json, "low"),
-        .high = finite_at(json, "high"),
-        .height = count_at(json, "height"),
-        .width = count_at(json, "width"),
-        .palette = read_palette(pool, json_object_get(json, "palette")),
+        .low = finite_at(pixels, "low"),
+        .high = finite_at(pixels, "high"),
+        .height = count_at(pixels, "height"),
+        .width = count_at(pixels, "width"),
+        .palette = read_palette(pool, tree_get(pixels, "palette")),
     };
-    json_object_del(port, "pixels");
-    return traits;
 }

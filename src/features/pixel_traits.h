@@ -4,6 +4,7 @@
 
 #include "base/os/file.h"
 #include "base/text/json.h"
+#include "spec/tree.h"
 
 /* What is not known is zero. */
 typedef struct PixelTraits {
@@ -21,5 +22,5 @@ static inline bool pixel_traits_are_known(const PixelTraits *traits)
 /* Adds "pixels" to a port's object, unless nothing is known. */
 void pixel_traits_put(json_t *port, const PixelTraits *traits);
 
-/* Removes it again. */
-PixelTraits pixel_traits_take(MemoryPool *pool, json_t *port);
+/* Reads the value of "pixels", which may be null. */
+PixelTraits pixel_traits_read(MemoryPool *pool, const Tree *pixels);

@@ -69,6 +69,11 @@ bool source_spec_has(const SourceSpec *spec, const char *option);
 /* Whether `option` has a value that the spec did not give it. */
 bool source_spec_inherits(const SourceSpec *spec, const char *option);
 
+static inline bool source_spec_changes_values(const SourceSpec *spec)
+{
+    return spec->label_offset || !isnan(spec->scale) || !isnan(spec->offset);
+}
+
 /* An option that the spec gives, and that features rule out; or null. */
 const char *source_spec_clash_with_features(const SourceSpec *spec);
 

@@ -10,6 +10,16 @@ Units units_of_port(const Decoding *decoding, const Port *port)
     return (Units){.scale = isnan(scale) ? 1 : scale, .offset = isnan(offset) ? 0 : offset};
 }
 
+void units_apply(const SourceSpec *options, float *values, size_t count)
+{
+    if (!source_spec_changes_values(options))
+        return;
+    float scale = isnan(options->scale) ? 1 : (float)options->scale;
+    float offset = isnan(options->offset) ? 0 : (float)options->offset;
+    for (size_t i = 0; i < count; i++)
+        values[i] = (values[i] - (float)options->label_offset) * scale + offset;
+}
+
 static void add_way_back(Text *text, const Port *port, Units units)
 {
     text_printf(text, "%sa value y of '%s' is ", text->length ? ", and " : "", port->name);

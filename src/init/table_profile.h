@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/text/name_index.h"
-#include "data/sources/columns.h"
+#include "features/columns.h"
 #include "formats/csv/sniff.h"
 #include "init/cell_pattern.h"
 #include "init/target.h"

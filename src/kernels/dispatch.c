@@ -15,8 +15,8 @@ enum {
     FPCR_FLUSH_TO_ZERO = 1 << 24
 };
 
-/* Lists the sets that this CPU can run, fastest first, and returns their number. */
-static size_t list_sets(const Kernels *sets[MAX_SETS])
+/* Both list the sets that this CPU can run, fastest first, and return their number. */
+static size_t list_vector_sets(const Kernels *sets[MAX_SETS])
 {
     size_t count = 0;
 #if defined(__x86_64__)
@@ -28,9 +28,21 @@ static size_t list_sets(const Kernels *sets[MAX_SETS])
 #elif defined(__aarch64__)
     sets[count++] = &kernels_neon;
 #endif
+    return count;
+}
+
+static size_t list_sets(const Kernels *sets[MAX_SETS])
+{
+    size_t count = list_vector_sets(sets);
     sets[count++] = &kernels_blas;
     sets[count++] = &kernels_reference;
     return count;
+}
+
+const Kernels *kernels_standalone(void)
+{
+    const Kernels *sets[MAX_SETS];
+    return list_vector_sets(sets) ? sets[0] : &kernels_reference;
 }
 
 const char *kernels_available(size_t index)

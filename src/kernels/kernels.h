@@ -385,6 +385,9 @@ typedef struct Kernels {
 /* The set called `name`, or with null or "" the fastest that this machine can run. */
 const Kernels *kernels_choose(const char *name, Error *error);
 
+/* The fastest that needs no other library. */
+const Kernels *kernels_standalone(void);
+
 /* The name of the index'th set that this CPU can run, fastest first; null past the last. */
 const char *kernels_available(size_t index);
 

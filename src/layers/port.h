@@ -1,6 +1,8 @@
 /* What a model asks of its data. */
 #pragma once
 
+#include <math.h>
+
 #include "base/shape.h"
 
 typedef enum PortKind {
@@ -18,3 +20,9 @@ typedef struct Port {
     PortKind kind;
     size_t classes;
 } Port;
+
+/* Of PORT_INDICES. */
+static inline bool port_has_index(const Port *port, double value)
+{
+    return value >= 0 && value < (double)port->classes && value == floor(value);
+}

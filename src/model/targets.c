@@ -1,7 +1,5 @@
 #include "model/targets.h"
 
-#include <stdlib.h>
-
 bool target_moves_with(const Layer *layer, const Layer *output)
 {
     for (size_t i = 0; i < layer->moved_targets.count; i++)
@@ -92,9 +90,10 @@ bool targets_check(const Model *model, Error *error)
         }
     }
     for (size_t i = 0; i < model->output_count; i++) {
-        bool *feeds = memory_new(model->layer_count, sizeof *feeds);
+        MemoryPool pool = {0};
+        bool *feeds = pool_alloc(&pool, model->layer_count, sizeof *feeds);
         bool ok = check_output(model, model->outputs[i], feeds, error);
-        free(feeds);
+        pool_free(&pool);
         if (!ok)
             return false;
     }

@@ -1,8 +1,8 @@
 #include "predict/contract.h"
 
-#include "data/sources/columns.h"
+#include "features/columns.h"
 #include "features/units.h"
-#include "predict/meaning.h"
+#include "runtime/meaning.h"
 #include "spec/tree_json.h"
 
 static void put_count(json_t *object, const char *key, size_t count)

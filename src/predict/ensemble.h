@@ -5,8 +5,8 @@
  * data, and on their validation splits the prediction of the one fold that did not train on it. */
 #pragma once
 
-#include "predict/meaning.h"
 #include "predict/predict.h"
+#include "runtime/meaning.h"
 
 /* The caller sets the first group of members, and zeroes the rest. */
 typedef struct Ensemble {

@@ -1,7 +1,7 @@
 #include "predict/kept_cells.h"
 
-#include "data/sources/columns.h"
 #include "data/table_reader.h"
+#include "features/columns.h"
 
 typedef struct KeptColumn {
     const TableReader *table;

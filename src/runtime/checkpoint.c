@@ -14,12 +14,9 @@ const char *checkpoint_metadata(const Checkpoint *checkpoint, const char *key)
     return text ? text : "";
 }
 
-bool checkpoint_open(Checkpoint *checkpoint, const char *path, Error *error)
+static bool check_version(const Checkpoint *checkpoint, Error *error)
 {
-    checkpoint->path = pool_text(&checkpoint->pool, path);
-    inputs_add(path);
-    if (!safetensors_open(&checkpoint->pool, path, &checkpoint->file, error))
-        return false;
+    const char *path = checkpoint->path;
     if (!text_starts_with(checkpoint_metadata(checkpoint, "generator"), "cnet "))
         return true;
     const char *version = safetensors_metadatum(&checkpoint->file.content, "format_version");
@@ -32,6 +29,23 @@ bool checkpoint_open(Checkpoint *checkpoint, const char *path, Error *error)
         return fail(error, STATUS_DATA, "%s: is damaged: it has lost its checksum or its version",
                     path);
     return true;
+}
+
+bool checkpoint_open(Checkpoint *checkpoint, const char *path, Error *error)
+{
+    checkpoint->path = pool_text(&checkpoint->pool, path);
+    inputs_add(path);
+    if (!safetensors_open(&checkpoint->pool, path, &checkpoint->file, error))
+        return false;
+    return check_version(checkpoint, error);
+}
+
+bool checkpoint_open_bytes(Checkpoint *checkpoint, const char *name, Bytes bytes, Error *error)
+{
+    checkpoint->path = pool_text(&checkpoint->pool, name);
+    if (!safetensors_open_bytes(&checkpoint->pool, name, bytes, &checkpoint->file, error))
+        return false;
+    return check_version(checkpoint, error);
 }
 
 void checkpoint_close(Checkpoint *checkpoint)

@@ -31,6 +31,10 @@ typedef struct Checkpoint {
 /* Accepts any safetensors file, but not one of a newer format than ours. Close it even if this
  * fails. */
 bool checkpoint_open(Checkpoint *checkpoint, const char *path, Error *error);
+
+/* The same for bytes, which must last until it is closed. Errors call them `name`. */
+bool checkpoint_open_bytes(Checkpoint *checkpoint, const char *name, Bytes bytes, Error *error);
+
 void checkpoint_close(Checkpoint *checkpoint);
 
 /* Whether a file begins as a safetensors file does, or is named as one. */

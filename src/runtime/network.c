@@ -5,16 +5,21 @@ enum {
     CHUNK_MAX_FLOATS = 1 << 20, /* of the inputs and targets */
 };
 
-bool network_build(Network *network, NetworkSpec spec, long threads, size_t shards, Error *error)
+static bool start(Network *network, long threads, size_t shards, Error *error)
 {
-    MemoryPool *pool = &network->pool;
-    network->spec = spec;
-    network->decoding = decoding_new(pool);
     if (!engine_start(&network->engine, threads, shards, error))
         return false;
     if (!network->budget.workers)
         network->budget = budget_open(cluster_memory_limits(&network->engine.cluster), 1,
                                       network->engine.threads);
+    return true;
+}
+
+static bool build(Network *network, NetworkSpec spec, Error *error)
+{
+    MemoryPool *pool = &network->pool;
+    network->spec = spec;
+    network->decoding = decoding_new(pool);
     bool packed = network->engine.kernels->packs;
     if (!model_build(pool, &network->spec.model, packed, &network->model, error))
         return false;
@@ -22,20 +27,29 @@ bool network_build(Network *network, NetworkSpec spec, long threads, size_t shar
                            error);
 }
 
+bool network_build(Network *network, NetworkSpec spec, long threads, size_t shards, Error *error)
+{
+    return start(network, threads, shards, error) && build(network, spec, error);
+}
+
 bool network_load(Network *network, const Checkpoint *checkpoint, long threads, Error *error)
+{
+    return start(network, threads, 0, error) && network_restore(network, checkpoint, error);
+}
+
+bool network_restore(Network *network, const Checkpoint *checkpoint, Error *error)
 {
     const Tree *tree = checkpoint_spec_tree(checkpoint, &network->pool, error);
     if (!tree)
         return false;
+    network->written = tree;
     NetworkSpec spec;
-    if (!network_spec_read(&network->pool, tree, &spec, error)) {
+    if (!network_spec_read(&network->pool, tree, &spec, error) || !build(network, spec, error)) {
         error->status = STATUS_DATA; /* the fault is the file's, not the user's */
         return false;
     }
     if (!spec.name)
-        spec.name = network_default_name(&network->pool, checkpoint->path);
-    if (!network_build(network, spec, threads, 0, error))
-        return false;
+        network->spec.name = network_default_name(&network->pool, checkpoint->path);
     budget_add(&network->budget, MEMORY_WEIGHTS, model_bytes(&network->model, 0));
     if (!budget_check(&network->budget, error))
         return false;
@@ -98,13 +112,18 @@ Program *network_program(Network *network, ProgramRequest request, Error *error)
     return plan_allocate(program->plan, error) ? program : NULL;
 }
 
-size_t network_chunk(const Network *network, size_t samples)
+size_t network_chunk_limit(const Network *network)
 {
     size_t sample_floats = 1;
     for (size_t i = 0; i < network->objective.port_count; i++)
         sample_floats += shape_size(network->objective.ports[i].shape);
+    return CHUNK_MAX_FLOATS / sample_floats;
+}
+
+size_t network_chunk(const Network *network, size_t samples)
+{
     size_t rows =
-        size_min(CHUNK_ROWS_A_SHARD * network->engine.shards, CHUNK_MAX_FLOATS / sample_floats);
+        size_min(CHUNK_ROWS_A_SHARD * network->engine.shards, network_chunk_limit(network));
     size_t batch_size = (size_t)network->spec.batch_size;
     size_t batches = size_max(rows / batch_size, 1);
     return size_max(size_min(batches * batch_size, samples), 1);

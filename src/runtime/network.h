@@ -17,6 +17,7 @@ typedef struct Network {
     MemoryPool pool;     /* owns the model, its weights and its programs */
     MemoryBudget budget; /* of those and of whatever works with them; may be opened beforehand */
     NetworkSpec spec;
+    const Tree *written; /* all of the spec, if it came from a checkpoint */
     Engine engine;
     Model model;
     Objective objective;
@@ -31,6 +32,9 @@ bool network_build(Network *network, NetworkSpec spec, long threads, size_t shar
  * be closed afterwards. */
 bool network_load(Network *network, const Checkpoint *checkpoint, long threads, Error *error);
 
+/* The same, for a network that has been given its engine and its budget. */
+bool network_restore(Network *network, const Checkpoint *checkpoint, Error *error);
+
 /* Tells each input whether it is sparse, and each output how its targets were standardized.
  * Programs that are compiled afterwards follow that. `origin` is the file to blame for a record
  * that does not fit. */
@@ -44,6 +48,9 @@ size_t network_program_bytes(const Network *network, ProgramRequest request);
 
 /* program_new, in the network's pool and within its budget. */
 Program *network_program(Network *network, ProgramRequest request, Error *error);
+
+/* How many samples make a few megabytes of inputs and targets; it may be 0. */
+size_t network_chunk_limit(const Network *network);
 
 /* How many samples to run at a time outside training: a multiple of the spec's batch size that
  * keeps the threads busy, but no more than `samples`. */

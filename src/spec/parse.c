@@ -4,7 +4,7 @@
 #include <yaml.h>
 
 #include "base/text/hint.h"
-#include "base/text/json.h"
+#include "base/text/name_table.h"
 #include "spec/syntax_error.h"
 #include "spec/tidy.h"
 
@@ -12,6 +12,7 @@
 typedef struct ParsedNode {
     const Tree *tree;
     size_t nodes, height;
+    const char *anchor; /* its name, if it is among the anchored */
 } ParsedNode;
 
 typedef struct TreeParser {
@@ -24,7 +25,8 @@ typedef struct TreeParser {
     size_t nodes;
     ParsedNode *anchored;
     size_t anchor_count;
-    json_t *anchors; /* name to index; JSON objects serve as hash tables here */
+    NameTable anchors;   /* where each name is in `anchored` */
+    MemoryPool *scratch; /* owns this struct, and what the tree does not need */
 } TreeParser;
 
 static Place here(const TreeParser *parser)
@@ -57,15 +59,15 @@ static bool count_nodes(TreeParser *parser, size_t more_nodes, size_t depth)
 
 static bool parse_alias(TreeParser *parser, size_t depth, ParsedNode *out)
 {
-    const char *name = (const char *)parser->event.data.alias.anchor, *known;
-    json_t *index = json_object_get(parser->anchors, name);
-    if (index) {
-        *out = parser->anchored[json_integer_value(index)];
+    const char *name = (const char *)parser->event.data.alias.anchor;
+    size_t index = name_table_find(&parser->anchors, name);
+    if (index != NAME_ABSENT) {
+        *out = parser->anchored[index];
         return count_nodes(parser, out->nodes, depth + out->height);
     }
     Hint hint = {.given = name};
-    json_object_foreach (parser->anchors, known, index)
-        hint_offer(&hint, known);
+    for (size_t i = 0; i < parser->anchor_count; i++)
+        hint_offer(&hint, parser->anchored[i].anchor);
     error_set_at(parser->error, here(parser), "*%s has no complete &%s before it", name, name);
     hint_explain(&hint, parser->error);
     return false;
@@ -124,14 +126,14 @@ static bool parse_list(TreeParser *parser, size_t depth, ParsedNode *out)
     return true;
 }
 
-static void add_entry(TreeParser *parser, Tree *map, json_t *lines, TreeEntry entry)
+static void add_entry(TreeParser *parser, Tree *map, NameTable *lines, TreeEntry entry)
 {
-    json_object_set_new(lines, entry.key, json_integer(entry.place.line));
+    name_table_add(parser->scratch, lines, entry.key, (size_t)entry.place.line);
     POOL_PUSH(parser->pool, map->entries, map->count, entry);
 }
 
 /* The map's own keys win over merged ones, and earlier sources over later ones. */
-static bool merge(TreeParser *parser, Tree *map, json_t *lines, const Tree *source)
+static bool merge(TreeParser *parser, Tree *map, NameTable *lines, const Tree *source)
 {
     if (source->kind != TREE_MAP && source->kind != TREE_LIST)
         return fail_at(parser->error, source->place, "'<<' takes a map, as in <<: *name");
@@ -139,13 +141,13 @@ static bool merge(TreeParser *parser, Tree *map, json_t *lines, const Tree *sour
         TreeEntry entry = source->entries[i];
         if (source->kind == TREE_LIST && !merge(parser, map, lines, entry.value))
             return false;
-        if (source->kind == TREE_MAP && !json_object_get(lines, entry.key))
+        if (source->kind == TREE_MAP && name_table_find(lines, entry.key) == NAME_ABSENT)
             add_entry(parser, map, lines, entry);
     }
     return true;
 }
 
-static bool parse_entries(TreeParser *parser, size_t depth, Tree *map, json_t *lines,
+static bool parse_entries(TreeParser *parser, size_t depth, Tree *map, NameTable *lines,
                           ParsedNode *out)
 {
     const Tree *merged = NULL;
@@ -159,13 +161,13 @@ static bool parse_entries(TreeParser *parser, size_t depth, Tree *map, json_t *l
             return false;
         if (!key->text)
             return fail_at(parser->error, place, "a key must be a name, not a list or a map");
-        const json_t *first = json_object_get(lines, key->text);
-        if (first)
+        size_t first = name_table_find(lines, key->text);
+        if (first != NAME_ABSENT)
             return fail_at(parser->error, place,
                            "'%s' is given twice (first on line %d); remove one", key->text,
-                           (int)json_integer_value(first));
+                           (int)first);
         if (!key->is_text && text_equal(key->text, "<<")) {
-            json_object_set_new(lines, key->text, json_integer(place.line));
+            name_table_add(parser->scratch, lines, key->text, (size_t)place.line);
             merged = value;
         } else {
             add_entry(parser, map, lines,
@@ -181,10 +183,19 @@ static bool parse_map(TreeParser *parser, size_t depth, ParsedNode *out)
     *out = (ParsedNode){.tree = map, .nodes = 1, .height = 1};
     if (!advance(parser))
         return false;
-    json_t *lines = json_object(); /* the line of each key so far */
-    bool ok = parse_entries(parser, depth, map, lines, out);
-    json_decref(lines);
-    return ok;
+    NameTable lines = {0}; /* the line of each key so far */
+    return parse_entries(parser, depth, map, &lines, out);
+}
+
+/* A name that is used again stands for the later node. */
+static void add_anchor(TreeParser *parser, const char *name, ParsedNode node)
+{
+    size_t index = name_table_add(parser->scratch, &parser->anchors, name, parser->anchor_count);
+    node.anchor = name;
+    if (index < parser->anchor_count)
+        parser->anchored[index] = node;
+    else
+        POOL_PUSH(parser->scratch, parser->anchored, parser->anchor_count, node);
 }
 
 /* `depth` counts the lists and maps around the node. Ends on the node's last event. */
@@ -200,7 +211,7 @@ static bool parse_node(TreeParser *parser, size_t depth, ParsedNode *out)
     if (tag && (!text_starts_with(tag, "tag:yaml.org,2002:") || strstr(tag, "python/")))
         return fail_at(parser->error, here(parser), "the tag %s means nothing here; remove it",
                        tag);
-    anchor = anchor ? pool_text(parser->pool, anchor) : NULL;
+    anchor = anchor ? pool_text(parser->scratch, anchor) : NULL;
 
     if (!count_nodes(parser, 1, type == YAML_SCALAR_EVENT ? depth : depth + 1))
         return false;
@@ -211,10 +222,8 @@ static bool parse_node(TreeParser *parser, size_t depth, ParsedNode *out)
         ok = parse_list(parser, depth, out);
     else
         ok = parse_map(parser, depth, out);
-    if (ok && anchor) {
-        json_object_set_new(parser->anchors, anchor, json_integer((long)parser->anchor_count));
-        POOL_PUSH(parser->pool, parser->anchored, parser->anchor_count, *out);
-    }
+    if (ok && anchor)
+        add_anchor(parser, anchor, *out);
     return ok;
 }
 
@@ -245,19 +254,28 @@ static const Tree *parse_stream(TreeParser *parser)
     return NULL;
 }
 
+static void release_parser(void *owned)
+{
+    TreeParser *parser = owned;
+    yaml_event_delete(&parser->event);
+    yaml_parser_delete(&parser->yaml);
+}
+
 const Tree *tree_parse(MemoryPool *pool, Bytes yaml, const char *file, Error *error)
 {
     yaml = tidy_yaml(pool, yaml);
-    TreeParser parser = {
-        .pool = pool, .error = error, .file = pool_text(pool, file), .source = yaml};
-    if (!yaml_parser_initialize(&parser.yaml))
+    MemoryPool scratch = {0};
+    TreeParser *parser = pool_own(&scratch, sizeof *parser, release_parser);
+    *parser = (TreeParser){.pool = pool,
+                           .error = error,
+                           .file = pool_text(pool, file),
+                           .source = yaml,
+                           .scratch = &scratch};
+    if (!yaml_parser_initialize(&parser->yaml))
         memory_exhausted();
-    yaml_parser_set_input_string(&parser.yaml, yaml.data, yaml.size);
-    parser.anchors = json_object();
-    const Tree *root = parse_stream(&parser);
-    json_decref(parser.anchors);
-    yaml_event_delete(&parser.event);
-    yaml_parser_delete(&parser.yaml);
+    yaml_parser_set_input_string(&parser->yaml, yaml.data, yaml.size);
+    const Tree *root = parse_stream(parser);
+    pool_free(&scratch);
     return root;
 }
 

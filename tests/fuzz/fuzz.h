@@ -20,6 +20,9 @@ void fuzz_write(const char *path, Bytes content);
 /* Removes from `input` and returns, as text, what precedes its first zero. */
 char *fuzz_take_text(MemoryPool *pool, Bytes *input);
 
+/* A copy with its length and its checksum made right: see target_checkpoint.c. */
+Bytes fuzz_mend_checkpoint(MemoryPool *pool, Bytes input);
+
 /* Null after the last. */
 const char *fuzz_target_name(size_t index);
 

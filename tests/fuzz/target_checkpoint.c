@@ -3,35 +3,52 @@
  * as that of its header. */
 #include "formats/safetensors/format.h"
 #include "fuzz.h"
+#include "spec/json_parse.h"
 #include "train/optimizers/optimizer.h"
 #include "train/save/train_checkpoint.h"
 #include "train/trainer.h"
 
 #define PATH "model.safetensors"
 
-static uint64_t checksum(json_t *header, Bytes data)
+static size_t count_at(const Tree *list, size_t index)
+{
+    size_t count = 0;
+    if (list && index < list->count)
+        tree_json_count(list->entries[index].value, &count);
+    return count;
+}
+
+static uint64_t hash_tensor(MemoryPool *pool, const char *name, const Tree *entry, Bytes data)
+{
+    const Tree *offsets = tree_get(entry, "data_offsets"), *shape = tree_get(entry, "shape");
+    size_t begin = count_at(offsets, 0), end = count_at(offsets, 1);
+    if (!shape || begin > end || end > data.size)
+        return 0;
+    size_t *extents = pool_alloc(pool, shape->count, sizeof *extents);
+    for (size_t i = 0; i < shape->count; i++)
+        extents[i] = count_at(shape, i);
+    const char *dtype = tree_json_string(tree_get(entry, "dtype"), "");
+    return hash_bytes((const char *)data.data + begin, end - begin,
+                      safetensors_seed(name, dtype, extents, shape->count));
+}
+
+static uint64_t checksum(MemoryPool *pool, const Tree *header, Bytes data)
 {
     uint64_t sum = 0;
-    const char *key;
-    json_t *entry;
-    json_object_foreach (json_object_get(header, SAFETENSORS_METADATA), key, entry)
-        if (!json_is_string(entry))
-            return 0;
-    json_object_foreach (header, key, entry) {
-        const json_t *offsets = json_object_get(entry, "data_offsets");
-        size_t begin = (size_t)json_integer_value(json_array_get(offsets, 0));
-        size_t end = (size_t)json_integer_value(json_array_get(offsets, 1));
-        if (text_equal(key, SAFETENSORS_METADATA))
-            sum += safetensors_hash_metadata(entry);
-        else if (begin <= end && end <= data.size)
-            sum += hash_bytes((const char *)data.data + begin, end - begin,
-                              safetensors_seed(key, entry));
-    }
+    const Tree *metadata = tree_get(header, SAFETENSORS_METADATA);
+    if (!metadata || metadata->kind != TREE_MAP)
+        return 0;
+    for (size_t i = 0; i < metadata->count; i++)
+        sum += safetensors_hash_metadatum(metadata->entries[i].key,
+                                          tree_json_string(metadata->entries[i].value, ""));
+    for (size_t i = 0; i < header->count; i++)
+        if (header->entries[i].value != metadata)
+            sum += hash_tensor(pool, header->entries[i].key, header->entries[i].value, data);
     return sum;
 }
 
 /* Only a checksum of zeros is replaced, which leaves room for wrong ones. */
-static void mend(char *file, size_t size)
+static void mend(MemoryPool *pool, char *file, size_t size)
 {
     char *text = file + SAFETENSORS_PREFIX;
     size_t rest = size - SAFETENSORS_PREFIX;
@@ -42,11 +59,21 @@ static void mend(char *file, size_t size)
     memcpy(file, &length, sizeof length);
     size_t width = strlen(hash_digits(0).text);
     char *digits = memmem(text, length, hash_digits(0).text, width);
-    json_t *header = json_loadb(text, length, 0, NULL);
+    Bytes json = {memcpy(pool_alloc(pool, length + 1, 1), text, length), length};
+    Error ignored;
+    const Tree *header = tree_parse_json(pool, json, (Place){0}, &ignored);
     if (digits)
-        memcpy(digits, hash_digits(checksum(header, (Bytes){text + length, rest - length})).text,
+        memcpy(digits,
+               hash_digits(checksum(pool, header, (Bytes){text + length, rest - length})).text,
                width);
-    json_decref(header);
+}
+
+Bytes fuzz_mend_checkpoint(MemoryPool *pool, Bytes input)
+{
+    char *file = pool_copy(pool, input.data, input.size);
+    if (input.size > SAFETENSORS_PREFIX)
+        mend(pool, file, input.size);
+    return (Bytes){file, input.size};
 }
 
 /* What could be loaded can be saved again. */
@@ -95,10 +122,7 @@ static bool resume(const Checkpoint *checkpoint, Trainer *trainer, Error *error)
 
 bool fuzz_checkpoint(MemoryPool *pool, Bytes input, Error *error)
 {
-    char *file = pool_copy(pool, input.data, input.size);
-    if (input.size > SAFETENSORS_PREFIX)
-        mend(file, input.size);
-    fuzz_write(PATH, (Bytes){file, input.size});
+    fuzz_write(PATH, fuzz_mend_checkpoint(pool, input));
     Checkpoint checkpoint = {0};
     Network network = {0};
     Trainer trainer = {0};

@@ -62,6 +62,7 @@ bool fuzz_text(MemoryPool *pool, Bytes input, Error *error)
     if (!vocabulary->options->vocabulary && vocabulary->options->max_tokens < 0)
         expect_known(pool, vocabulary, text);
     if (set->width <= MOST_ELEMENTS)
-        vocabulary_encode(vocabulary, input, pool_alloc(pool, set->width, sizeof(float)));
+        vocabulary_encode(vocabulary, input, 0,
+                          &(EncodedSample){.values = pool_alloc(pool, set->width, sizeof(float))});
     return true;
 }

@@ -27,6 +27,25 @@ ssize_t file_get_some(int descriptor, void *bytes, size_t capacity)
     }
 }
 
+void file_close(int *descriptor)
+{
+    if (*descriptor >= 0)
+        close(*descriptor);
+    *descriptor = -1;
+}
+
+static void release_descriptor(void *descriptor)
+{
+    file_close(descriptor);
+}
+
+int *file_open_in(MemoryPool *pool, const char *path, int flags)
+{
+    int *descriptor = pool_own(pool, sizeof *descriptor, release_descriptor);
+    *descriptor = file_open_to_read(path, flags);
+    return descriptor;
+}
+
 ssize_t file_get(int descriptor, void *bytes, size_t capacity)
 {
     size_t size = 0;
@@ -70,15 +89,15 @@ static bool read_to_end(MemoryPool *pool, int descriptor, const char *path, size
 static bool open_and_read(MemoryPool *pool, const char *path, int flags, size_t limit,
                           Status status, Bytes *content, Error *error)
 {
-    int descriptor = file_open_to_read(path, flags);
-    if (descriptor < 0 && errno == ELOOP && flags & O_NOFOLLOW)
+    int *descriptor = file_open_in(pool, path, flags);
+    if (*descriptor < 0 && errno == ELOOP && flags & O_NOFOLLOW)
         return fail(error, status,
                     "%s: is a link, and none inside a run is followed; put the file itself there",
                     path);
-    if (descriptor < 0)
+    if (*descriptor < 0)
         return fail(error, status, "%s: cannot open: %s", path, strerror(errno));
-    bool ok = read_to_end(pool, descriptor, path, limit, status, content, error);
-    close(descriptor);
+    bool ok = read_to_end(pool, *descriptor, path, limit, status, content, error);
+    file_close(descriptor);
     return ok;
 }
 

@@ -32,3 +32,8 @@ ssize_t file_get(int descriptor, void *bytes, size_t capacity);
 
 /* Writes all of `content` to an open file, which `path` names in a message. */
 bool file_put(int descriptor, const char *path, Bytes content, Error *error);
+
+/* file_open_to_read, for a descriptor that is closed by file_close, or else when the pool is freed.
+ */
+int *file_open_in(MemoryPool *pool, const char *path, int flags) NEVER_NULL;
+void file_close(int *descriptor);

@@ -27,7 +27,7 @@ void text_sort(const char **texts, size_t count)
 
 void text_free(Text *text)
 {
-    free(text->bytes);
+    pool_free(&text->pool);
     *text = (Text){0};
 }
 
@@ -42,7 +42,7 @@ static char *extend(Text *text, size_t length)
     size_t needed = size_add(text->length + 1, length);
     if (!text->bytes || needed > text->capacity) {
         text->capacity = size_max(needed, 2 * text->capacity);
-        text->bytes = memory_resize(text->bytes, text->capacity, 1);
+        text->bytes = pool_resize(&text->pool, text->capacity);
     }
     text->length += length;
     text->bytes[text->length] = '\0';

@@ -22,6 +22,7 @@ void text_sort(const char **texts, size_t count);
 typedef struct Text {
     char *bytes;
     size_t length, capacity;
+    MemoryPool pool; /* of `bytes` */
 } Text;
 
 void text_free(Text *text);

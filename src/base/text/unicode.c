@@ -1,6 +1,5 @@
 #include "base/text/unicode.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
 
@@ -51,6 +50,11 @@ bool unicode_is_valid(const char *bytes, size_t size)
         at += character.size;
     }
     return true;
+}
+
+size_t unicode_encode(long code, char *out)
+{
+    return (size_t)utf8proc_encode_char((utf8proc_int32_t)code, (utf8proc_uint8_t *)out);
 }
 
 char *unicode_make_valid(MemoryPool *pool, const char *text)
@@ -125,6 +129,20 @@ char *unicode_make_visible(MemoryPool *pool, const char *words)
     Text text = {0};
     unicode_add_visible(&text, words);
     return text_finish(&text, pool);
+}
+
+void unicode_copy_visible(char *out, size_t size, const char *words)
+{
+    const char *end = words + unicode_cut_bytes(words, size - 1);
+    while (words < end) {
+        Character character = first_character(words);
+        if (is_hidden(character))
+            *out++ = '?';
+        else
+            out = mempcpy(out, words, character.size);
+        words += character.size;
+    }
+    *out = '\0';
 }
 
 void unicode_add_visible_json(Text *text, const char *json)
@@ -203,27 +221,31 @@ int unicode_compare_caseless(const char *a, const char *b)
     }
 }
 
+/* utf8proc_map, but in the pool's memory. `text` is valid. */
+static const char *map(MemoryPool *pool, const char *text, utf8proc_option_t options)
+{
+    const utf8proc_uint8_t *bytes = (const utf8proc_uint8_t *)text;
+    options |= UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPOSE;
+    utf8proc_ssize_t count = utf8proc_decompose(bytes, 0, NULL, 0, options);
+    if (count < 0)
+        memory_exhausted();
+    utf8proc_int32_t *codes = pool_alloc(pool, (size_t)count + 1, sizeof *codes);
+    utf8proc_decompose(bytes, 0, codes, count, options);
+    utf8proc_reencode(codes, count, options);
+    return (const char *)codes;
+}
+
 const char *unicode_compose(MemoryPool *pool, const char *text)
 {
     size_t size = strlen(text);
     if (unicode_is_ascii(text, size) || !unicode_is_valid(text, size))
         return text;
-    utf8proc_uint8_t *composed = utf8proc_NFC((const utf8proc_uint8_t *)text);
-    if (!composed)
-        memory_exhausted();
-    const char *copy = pool_text(pool, (const char *)composed);
-    free(composed);
-    return copy;
+    return map(pool, text, 0);
 }
 
 const char *unicode_fold(MemoryPool *pool, const char *text)
 {
     if (!unicode_is_valid(text, strlen(text)))
         return text;
-    utf8proc_uint8_t *folded = utf8proc_NFKC_Casefold((const utf8proc_uint8_t *)text);
-    if (!folded)
-        memory_exhausted();
-    const char *copy = pool_text(pool, (const char *)folded);
-    free(folded);
-    return copy;
+    return map(pool, text, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
 }

@@ -7,6 +7,9 @@
 bool unicode_is_ascii(const char *bytes, size_t size);
 bool unicode_is_valid(const char *bytes, size_t size);
 
+/* Writes the character with that code, and returns its size: at most 4. */
+size_t unicode_encode(long code, char *out);
+
 /* A copy that is valid. If `text` is not, its encoding is unknown, so every byte beyond ASCII
  * becomes '?'. */
 char *unicode_make_valid(MemoryPool *pool, const char *text) NEVER_NULL;
@@ -16,6 +19,10 @@ char *unicode_make_valid(MemoryPool *pool, const char *text) NEVER_NULL;
  * is spelled <0xE9>. To do it twice changes nothing. */
 void unicode_add_visible(Text *text, const char *words);
 char *unicode_make_visible(MemoryPool *pool, const char *words) NEVER_NULL;
+
+/* The same without allocating: as much as fits in `size` bytes, with '?' for each such character.
+ */
+void unicode_copy_visible(char *out, size_t size, const char *words);
 
 /* The same for one line of JSON, where the spelling is \u00a0 and the meaning stays. */
 void unicode_add_visible_json(Text *text, const char *json);

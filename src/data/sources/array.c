@@ -1,6 +1,6 @@
 #include "data/sources/array.h"
 
-#include "data/sources/columns.h"
+#include "features/columns.h"
 
 enum { MAX_ROW_BYTES = 256 << 20 };
 

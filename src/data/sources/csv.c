@@ -382,7 +382,7 @@ static void csv_add_inputs(DataSource *source)
 }
 
 const SourceFormat csv_format = {
-    .name = "CSV",
+    .name = FORMAT_CSV,
     .options = "columns features missing header delimiter decimal folder separator",
     .has_fields = true,
     .has_targets = true,

@@ -2,8 +2,8 @@
  * comes first, then what the table plainly shows, and then what the training table had. */
 #pragma once
 
-#include "data/sources/columns.h"
 #include "data/sources/source.h"
+#include "features/columns.h"
 #include "formats/csv/sniff.h"
 
 /* Settles the delimiter and the header. */

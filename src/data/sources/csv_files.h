@@ -1,8 +1,8 @@
 /* The columns of a table that name files. */
 #pragma once
 
-#include "data/sources/columns.h"
 #include "data/sources/source.h"
+#include "features/columns.h"
 #include "formats/csv/sniff.h"
 
 /* How a message says where a table's images are. */

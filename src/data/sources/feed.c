@@ -6,6 +6,7 @@
 #include "data/sources/feed_labels.h"
 #include "data/sources/image_log.h"
 #include "data/sources/source.h"
+#include "features/units.h"
 
 static void suggest_fit(const PortFeed *feed, Error *error)
 {
@@ -140,7 +141,7 @@ static bool is_advised_later(const PortFeed *feed)
 static bool check_index(const PortFeed *feed, double value, Error *error)
 {
     const Port *port = &feed->port;
-    if (value >= 0 && value < (double)port->classes && value == floor(value))
+    if (port_has_index(port, value))
         return true;
     long offset = feed->options.label_offset;
     error_set(error, STATUS_DATA, "the %s is %.9g", port->is_target ? "label" : "index",
@@ -244,15 +245,6 @@ static void transpose(const PortFeed *feed, MemoryPool *scratch, char *sample)
             memcpy(sample + (x * height + y) * cell, stored + (y * width + x) * cell, cell);
 }
 
-static void change_values(const PortFeed *feed, float *values)
-{
-    const SourceSpec *options = &feed->options;
-    float scale = isnan(options->scale) ? 1 : (float)options->scale;
-    float offset = isnan(options->offset) ? 0 : (float)options->offset;
-    for (size_t i = 0, size = shape_size(feed->port.shape); i < size; i++)
-        values[i] = (values[i] - (float)options->label_offset) * scale + offset;
-}
-
 bool feed_convert(const PortFeed *feed, RawValue value, size_t row, MemoryPool *scratch, void *out,
                   Error *error)
 {
@@ -263,8 +255,8 @@ bool feed_convert(const PortFeed *feed, RawValue value, size_t row, MemoryPool *
         return false;
     if (feed->options.transpose)
         transpose(feed, scratch, out);
-    if (feed_changes_values(feed) && !feed->classes.count && !feed->options.separator)
-        change_values(feed, out);
+    if (!feed->classes.count && !feed->options.separator)
+        units_apply(&feed->options, out, shape_size(feed->port.shape));
     if (!feed_check(feed, out, error)) {
         feed_image_explain(changes, error);
         return false;

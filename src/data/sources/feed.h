@@ -89,8 +89,7 @@ static inline bool feed_has_images(const PortFeed *feed)
 
 static inline bool feed_changes_values(const PortFeed *feed)
 {
-    const SourceSpec *options = &feed->options;
-    return options->label_offset || !isnan(options->scale) || !isnan(options->offset);
+    return source_spec_changes_values(&feed->options);
 }
 
 /* Once its source is open: refuses shapes and options that do not fit, and sets `dtype`. */

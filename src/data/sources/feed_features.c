@@ -69,11 +69,7 @@ bool feed_bind_features(PortFeed *feed, Error *error)
 
 FeatureReader feed_feature_reader(const PortFeed *feed)
 {
-    const char *decimal = feed->options.decimal; /* only a table has one */
-    return (FeatureReader){
-        .source = &feed->options,
-        .decimal = {.symbol = *(decimal ? decimal : "."), .is_certain = feed->traits.grouped},
-    };
+    return feature_reader(&feed->options, feed->traits.grouped);
 }
 
 bool feed_prepare_features(PortFeed *feed, Error *error)

@@ -48,12 +48,8 @@ size_t vocabulary_most_tokens(const Vocabulary *vocabulary)
     return vocabulary->options->output_mode == TEXT_INT ? vocabulary->width : SIZE_MAX;
 }
 
-size_t vocabulary_element(const Vocabulary *vocabulary, size_t position, size_t index)
-{
-    return vocabulary->options->output_mode == TEXT_INT ? position : index;
-}
-
-float vocabulary_add(const Vocabulary *vocabulary, size_t index, float element)
+/* What a token makes of the element that it goes to. */
+static float add_token(const Vocabulary *vocabulary, size_t index, float element)
 {
     const List *weights = &vocabulary->idf_weights;
     if (vocabulary->options->output_mode == TEXT_INT)
@@ -63,13 +59,21 @@ float vocabulary_add(const Vocabulary *vocabulary, size_t index, float element)
     return element + (index < weights->count ? (float)LIST_AT(*weights, double, index) : 1);
 }
 
-void vocabulary_encode(const Vocabulary *vocabulary, Bytes text, float *out)
+void vocabulary_put(const Vocabulary *vocabulary, size_t position, size_t index, size_t first,
+                    EncodedSample *sample)
+{
+    size_t element = first + (vocabulary->options->output_mode == TEXT_INT ? position : index);
+    float before = sample->values[element];
+    sample->values[element] = add_token(vocabulary, index, before);
+    if (before == 0)
+        encoded_sample_list(sample, element, 1);
+}
+
+void vocabulary_encode(const Vocabulary *vocabulary, Bytes text, size_t first,
+                       EncodedSample *sample)
 {
     TokenStream stream = token_stream(&vocabulary->options->tokenizer, text);
     Token token;
-    for (size_t i = 0; i < vocabulary_most_tokens(vocabulary) && token_next(&stream, &token); i++) {
-        size_t index = vocabulary_index(vocabulary, token);
-        float *element = &out[vocabulary_element(vocabulary, i, index)];
-        *element = vocabulary_add(vocabulary, index, *element);
-    }
+    for (size_t i = 0; i < vocabulary_most_tokens(vocabulary) && token_next(&stream, &token); i++)
+        vocabulary_put(vocabulary, i, vocabulary_index(vocabulary, token), first, sample);
 }

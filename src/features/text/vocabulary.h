@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "features/encoded_sample.h"
 #include "features/text/text_options.h"
 #include "features/text/token_table.h"
 
@@ -34,11 +35,12 @@ size_t vocabulary_index(const Vocabulary *vocabulary, Token token);
 /* Of an index below `size`; empty for padding. */
 const char *vocabulary_token(const Vocabulary *vocabulary, size_t index);
 
-/* The steps of vocabulary_encode, for those who keep a text as its indices: how many tokens count,
- * which element the token at a position goes to, and what it makes of that element. */
-size_t vocabulary_most_tokens(const Vocabulary *vocabulary);
-size_t vocabulary_element(const Vocabulary *vocabulary, size_t position, size_t index);
-float vocabulary_add(const Vocabulary *vocabulary, size_t index, float element);
+/* Writes a text to the `width` values of `sample` that begin at `first`. */
+void vocabulary_encode(const Vocabulary *vocabulary, Bytes text, size_t first,
+                       EncodedSample *sample);
 
-/* `out` has `width` zeros. */
-void vocabulary_encode(const Vocabulary *vocabulary, Bytes text, float *out);
+/* The same in steps, for those who keep a text as its indices: how many tokens count, and what the
+ * token at one position adds. */
+size_t vocabulary_most_tokens(const Vocabulary *vocabulary);
+void vocabulary_put(const Vocabulary *vocabulary, size_t position, size_t index, size_t first,
+                    EncodedSample *sample);

@@ -103,6 +103,11 @@ static Bytes trimmed(const char *start, const char *stop)
     }
 }
 
+Bytes csv_trim(Bytes cell)
+{
+    return trimmed(cell.data, (const char *)cell.data + cell.size);
+}
+
 static Bytes unquoted(Bytes cell, MemoryPool *pool)
 {
     if (!bytes_contain(cell, '"'))

@@ -25,6 +25,9 @@ typedef struct CsvCells {
 
 CsvCells csv_cells(const CsvDialect *dialect, Bytes line);
 
+/* Without the blanks around it. */
+Bytes csv_trim(Bytes cell);
+
 /* The next cell, without blanks or quotes around it; an empty one after the last. It points into
  * the line, or if quotes were doubled into `pool`. */
 Bytes csv_cell(CsvCells *cells, MemoryPool *pool);

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "base/hash.h"
-#include "base/text/json.h"
 #include "formats/safetensors/safetensors.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are stored as they lie");
@@ -15,8 +14,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are stored as
 
 enum { SAFETENSORS_PREFIX = sizeof(uint64_t), SAFETENSORS_MAX_HEADER = 100000000 };
 
-/* The sum over a header's metadata, the checksum itself aside. */
-uint64_t safetensors_hash_metadata(json_t *metadata);
+/* A metadatum's term of the sum. That of the checksum itself is 0. */
+uint64_t safetensors_hash_metadatum(const char *key, const char *value);
 
-/* The seed of the hash of a tensor's bytes, from its entry in the header. */
-uint64_t safetensors_seed(const char *name, const json_t *entry);
+/* The seed of the hash of a tensor's bytes. */
+uint64_t safetensors_seed(const char *name, const char *dtype, const size_t *extents, size_t rank);

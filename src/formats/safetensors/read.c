@@ -1,13 +1,17 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "formats/element.h"
 #include "formats/safetensors/format.h"
+#include "spec/json_parse.h"
 
 enum {
-    START_BYTES = 100,       /* enough to tell what kind of file it is */
-    CONVERTED_BYTES = 16384, /* at a time */
+    START_BYTES = 100,        /* enough to tell what kind of file it is */
+    CONVERTED_BYTES = 16384,  /* at a time */
+    HASHED_BYTES = 256 << 10, /* likewise */
 };
 
 static float from_f64(const char *bytes)
@@ -63,8 +67,8 @@ static const SafetensorsDtype dtypes[] = {
 
 /* A tensor as the header describes it. */
 typedef struct TensorEntry {
-    const char *name;
-    const json_t *json;           /* like the name, only while the file is being opened */
+    const char *name, *dtype;     /* only while the file is being opened */
+    uint64_t seed;                /* of its hash */
     const SafetensorsDtype *type; /* null if unknown */
     Shape shape;                  /* its rank may be past MAX_RANK */
     size_t begin, end;
@@ -72,6 +76,7 @@ typedef struct TensorEntry {
 
 typedef struct SafetensorsReader {
     MemoryPool *pool;
+    MemoryPool *scratch; /* holds the header */
     const char *path;
     SafetensorsFile *file;
     size_t data_size;
@@ -101,19 +106,28 @@ static const char *other_format(Bytes file)
     return NULL;
 }
 
-static bool fail_to_read(const SafetensorsFile *file, Error *error)
+static bool fail_to_read(const SafetensorsFile *file, const char *reason, Error *error)
 {
-    const char *reason = feof(file->stream) ? "it was cut short while in use" : strerror(errno);
     return fail(error, STATUS_DATA, "%s: cannot read: %s", file->path, reason);
 }
 
+/* What is asked for lies within the size that the file had when it was opened. */
 static bool read_at(const SafetensorsFile *file, size_t offset, void *bytes, size_t size,
                     Error *error)
 {
-    if (fseeko(file->stream, (off_t)offset, SEEK_SET) != 0)
-        return fail_to_read(file, error);
-    if (fread(bytes, 1, size, file->stream) != size)
-        return fail_to_read(file, error);
+    if (!file->descriptor) {
+        memcpy(bytes, (const char *)file->bytes.data + offset, size);
+        return true;
+    }
+    for (size_t done = 0; done < size;) {
+        ssize_t got =
+            pread(*file->descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
+        if (got == 0)
+            return fail_to_read(file, "it was cut short while in use", error);
+        if (got < 0 && errno != EINTR)
+            return fail_to_read(file, strerror(errno), error);
+        done += got > 0 ? (size_t)got : 0;
+    }
     return true;
 }
 
@@ -145,47 +159,36 @@ static bool find_header(SafetensorsReader *reader, size_t file_size)
     return true;
 }
 
-static bool read_size(const json_t *list, size_t index, size_t *size)
+/* Null unless `list` is one of whole numbers from 0. */
+static const size_t *read_sizes(MemoryPool *pool, const Tree *list)
 {
-    const json_t *value = json_array_get(list, index);
-    *size = (size_t)json_integer_value(value);
-    return json_is_integer(value) && json_integer_value(value) >= 0;
+    if (!list || list->kind != TREE_LIST)
+        return NULL;
+    size_t *sizes = pool_alloc(pool, list->count, sizeof *sizes);
+    for (size_t i = 0; i < list->count; i++)
+        if (!tree_json_count(list->entries[i].value, &sizes[i]))
+            return NULL;
+    return sizes;
 }
 
-/* Also counts the elements, over all the axes, even those past MAX_RANK. */
-static bool read_shape(const json_t *list, Shape *shape, size_t *elements)
+static bool read_entry(const SafetensorsReader *reader, const Tree *json, TensorEntry *entry)
 {
-    *elements = 1;
-    shape->rank = json_array_size(list);
-    for (size_t i = 0; i < shape->rank; i++) {
-        size_t extent;
-        if (!read_size(list, i, &extent))
-            return false;
-        *elements = size_mul(*elements, extent);
-        if (i < MAX_RANK)
-            shape->dims[i] = extent;
-    }
-    return json_is_array(list);
-}
-
-static bool read_offsets(const json_t *list, TensorEntry *entry)
-{
-    if (json_array_size(list) != 2)
-        return false;
-    if (!read_size(list, 0, &entry->begin) || !read_size(list, 1, &entry->end))
-        return false;
-    return entry->begin <= entry->end;
-}
-
-static bool read_entry(const SafetensorsReader *reader, TensorEntry *entry)
-{
-    const json_t *shape = json_object_get(entry->json, "shape");
-    const json_t *offsets = json_object_get(entry->json, "data_offsets");
-    const char *dtype = json_text_at(entry->json, "dtype", NULL);
-    size_t elements;
-    if (!dtype || !read_shape(shape, &entry->shape, &elements) || !read_offsets(offsets, entry))
+    const Tree *shape = tree_get(json, "shape"), *range = tree_get(json, "data_offsets");
+    const size_t *extents = read_sizes(reader->scratch, shape);
+    const size_t *offsets = read_sizes(reader->scratch, range);
+    const char *dtype = tree_json_string(tree_get(json, "dtype"), NULL);
+    if (!dtype || !extents || !offsets || range->count != 2 || offsets[0] > offsets[1])
         return damaged(reader, "tensor '%s' lacks a valid dtype, shape or data_offsets",
                        entry->name);
+    entry->dtype = dtype;
+    entry->seed = safetensors_seed(entry->name, dtype, extents, shape->count);
+    entry->begin = offsets[0];
+    entry->end = offsets[1];
+    entry->shape.rank = shape->count;
+    memcpy(entry->shape.dims, extents, size_min(shape->count, MAX_RANK) * sizeof *extents);
+    size_t elements = 1;
+    for (size_t i = 0; i < shape->count; i++)
+        elements = size_mul(elements, extents[i]);
     for (size_t i = 0; i < COUNT_OF(dtypes); i++)
         if (text_equal(dtype, dtypes[i].name))
             entry->type = &dtypes[i];
@@ -227,37 +230,56 @@ static bool check_coverage(const SafetensorsReader *reader, TensorEntry *entries
     return true;
 }
 
-static bool read_metadata(const SafetensorsReader *reader, json_t *metadata, Safetensors *content)
+static bool read_metadata(const SafetensorsReader *reader, const Tree *metadata,
+                          Safetensors *content)
 {
-    if (metadata && !json_is_null(metadata) && !json_is_object(metadata))
+    if (!metadata || metadata->kind == TREE_NULL)
+        return true;
+    if (metadata->kind != TREE_MAP)
         return damaged(reader, "%s is not an object", SAFETENSORS_METADATA);
     MemoryPool *pool = reader->pool;
-    const char *key;
-    json_t *value;
-    json_object_foreach (metadata, key, value) {
-        if (!json_is_string(value))
+    for (size_t i = 0; i < metadata->count; i++) {
+        const char *key = metadata->entries[i].key;
+        const char *value = tree_json_string(metadata->entries[i].value, NULL);
+        if (!value)
             return damaged(reader, "its metadata '%s' is not a string", key);
         if (!text_equal(key, SAFETENSORS_CHECKSUM))
             POOL_PUSH(pool, content->metadata, content->metadata_count,
-                      (Metadatum){pool_text(pool, key), pool_text(pool, json_string_value(value))});
+                      (Metadatum){pool_text(pool, key), pool_text(pool, value)});
     }
     return true;
 }
 
-static bool verify(const SafetensorsReader *reader, json_t *metadata, const TensorEntry *entries,
-                   Safetensors *content)
+static bool add_tensor_hashes(const SafetensorsReader *reader, const TensorEntry *entries,
+                              size_t count, uint64_t *sum)
 {
-    const char *expected = json_text_at(metadata, SAFETENSORS_CHECKSUM, NULL);
+    const SafetensorsFile *file = reader->file;
+    Hasher *hasher = hasher_new(reader->scratch);
+    char *piece = pool_alloc(reader->scratch, size_min(reader->data_size, HASHED_BYTES), 1);
+    for (const TensorEntry *entry = entries; entry < entries + count; entry++) {
+        hasher_begin(hasher, entry->seed);
+        for (size_t at = entry->begin; at < entry->end; at += HASHED_BYTES) {
+            size_t size = size_min(entry->end - at, HASHED_BYTES);
+            if (!read_at(file, file->data_offset + at, piece, size, reader->error))
+                return false;
+            hasher_add(hasher, piece, size);
+        }
+        *sum += hasher_result(hasher);
+    }
+    return true;
+}
+
+static bool verify(const SafetensorsReader *reader, const Tree *metadata,
+                   const TensorEntry *entries, Safetensors *content)
+{
+    const char *expected = tree_json_string(tree_get(metadata, SAFETENSORS_CHECKSUM), NULL);
     if (!expected)
         return true;
-    uint64_t sum = safetensors_hash_metadata(metadata);
-    /* The tensors follow the header, which has just been read, and each other. */
-    for (const TensorEntry *entry = entries; entry < entries + content->tensor_count; entry++) {
-        uint64_t hash, seed = safetensors_seed(entry->name, entry->json);
-        if (!hash_file(reader->file->stream, entry->end - entry->begin, seed, &hash))
-            return fail_to_read(reader->file, reader->error);
-        sum += hash;
-    }
+    uint64_t sum = 0;
+    for (size_t i = 0; i < content->metadata_count; i++)
+        sum += safetensors_hash_metadatum(content->metadata[i].key, content->metadata[i].value);
+    if (!add_tensor_hashes(reader, entries, content->tensor_count, &sum))
+        return false;
     content->verified = text_equal(expected, hash_digits(sum).text);
     if (content->verified)
         return true;
@@ -276,22 +298,20 @@ static NamedTensor describe_tensor(MemoryPool *pool, const TensorEntry *entry)
     }
     tensor.shape = entry->shape;
     if (!entry->type || !entry->type->to_float)
-        tensor.unusable =
-            pool_printf(pool, "is of type %s", json_text_at(entry->json, "dtype", ""));
+        tensor.unusable = pool_printf(pool, "is of type %s", entry->dtype);
     return tensor;
 }
 
-static bool read_content(const SafetensorsReader *reader, json_t *header, Safetensors *content)
+static bool read_content(const SafetensorsReader *reader, const Tree *header, Safetensors *content)
 {
-    TensorEntry *entries = pool_alloc(reader->pool, json_object_size(header), sizeof *entries);
-    json_t *metadata = json_object_get(header, SAFETENSORS_METADATA), *value;
-    const char *key;
-    json_object_foreach (header, key, value) {
-        if (text_equal(key, SAFETENSORS_METADATA))
+    TensorEntry *entries = pool_alloc(reader->pool, header->count, sizeof *entries);
+    const Tree *metadata = tree_get(header, SAFETENSORS_METADATA);
+    for (size_t i = 0; i < header->count; i++) {
+        if (header->entries[i].value == metadata)
             continue;
         TensorEntry *entry = &entries[content->tensor_count++];
-        *entry = (TensorEntry){.name = key, .json = value};
-        if (!read_entry(reader, entry))
+        entry->name = header->entries[i].key;
+        if (!read_entry(reader, header->entries[i].value, entry))
             return false;
     }
     if (!check_coverage(reader, entries, content->tensor_count))
@@ -307,67 +327,63 @@ static bool read_content(const SafetensorsReader *reader, json_t *header, Safete
     return true;
 }
 
-/* Null on failure. `scratch` holds its text. */
-static json_t *parse_header(const SafetensorsReader *reader, MemoryPool *scratch)
+/* A map, since it begins with a brace; or null on failure. */
+static const Tree *parse_header(const SafetensorsReader *reader)
 {
     size_t size = reader->file->data_offset - SAFETENSORS_PREFIX;
-    char *text = pool_alloc_large(scratch, size, reader->path, reader->error);
+    char *text = pool_alloc_large(reader->scratch, size + 1, reader->path, reader->error);
     if (!text)
         return NULL;
     if (!read_at(reader->file, SAFETENSORS_PREFIX, text, size, reader->error))
         return NULL;
-    json_error_t problem;
-    json_t *header = json_loadb(text, size, JSON_REJECT_DUPLICATES, &problem);
+    const Tree *header =
+        tree_parse_json(reader->scratch, (Bytes){text, size}, (Place){0}, reader->error);
     if (!header)
-        error_set(reader->error, STATUS_DATA, "%s: is damaged: its header is not valid JSON: %s",
-                  reader->path, problem.text);
+        error_prepend(reader->error,
+                      "%s: is damaged: its header is not valid JSON: ", reader->path);
     return header;
 }
 
-/* A pipe can be read only once, so it is held in memory. */
-static bool open_stream(MemoryPool *pool, SafetensorsFile *file, size_t *size, Error *error)
+static bool read_file(MemoryPool *pool, SafetensorsFile *file, Error *error)
 {
-    if (path_is_regular(file->path)) {
-        file->stream = fopen(file->path, "rbe");
-    } else {
-        Bytes whole;
-        if (!file_read(pool, file->path, PTRDIFF_MAX, STATUS_DATA, &whole, error))
-            return false;
-        file->stream = fmemopen((void *)whole.data, whole.size, "r");
-    }
-    if (!file->stream && errno == ENOMEM)
-        memory_exhausted();
-    if (!file->stream)
-        return fail(error, STATUS_DATA, "%s: cannot open: %s", file->path, strerror(errno));
-    if (fseeko(file->stream, 0, SEEK_END) != 0)
-        return fail_to_read(file, error);
-    *size = (size_t)ftello(file->stream);
-    return true;
+    MemoryPool scratch = {0};
+    SafetensorsReader reader = {
+        .pool = pool, .scratch = &scratch, .path = file->path, .file = file, .error = error};
+    if (!find_header(&reader, file->bytes.size))
+        return false;
+    const Tree *header = parse_header(&reader);
+    bool ok = header && read_content(&reader, header, &file->content);
+    pool_free(&scratch);
+    return ok;
 }
 
 bool safetensors_open(MemoryPool *pool, const char *path, SafetensorsFile *file, Error *error)
 {
     *file = (SafetensorsFile){.path = pool_text(pool, path)};
-    SafetensorsReader reader = {.pool = pool, .path = path, .file = file, .error = error};
-    size_t size = 0;
-    if (!open_stream(pool, file, &size, error))
-        return false;
-    if (!find_header(&reader, size))
-        return false;
-    MemoryPool scratch = {0};
-    json_t *header = parse_header(&reader, &scratch);
-    pool_free(&scratch);
-    if (!header)
-        return false;
-    bool ok = read_content(&reader, header, &file->content);
-    json_decref(header);
-    return ok;
+    if (!path_is_regular(path)) { /* a pipe can be read only once, so it is held in memory */
+        if (!file_read(pool, path, PTRDIFF_MAX, STATUS_DATA, &file->bytes, error))
+            return false;
+        return read_file(pool, file, error);
+    }
+    file->descriptor = file_open_in(pool, path, 0);
+    struct stat info;
+    if (*file->descriptor < 0 || fstat(*file->descriptor, &info) != 0)
+        return fail(error, STATUS_DATA, "%s: cannot open: %s", path, strerror(errno));
+    file->bytes.size = (size_t)info.st_size;
+    return read_file(pool, file, error);
+}
+
+bool safetensors_open_bytes(MemoryPool *pool, const char *name, Bytes bytes, SafetensorsFile *file,
+                            Error *error)
+{
+    *file = (SafetensorsFile){.path = pool_text(pool, name), .bytes = bytes};
+    return read_file(pool, file, error);
 }
 
 void safetensors_close(SafetensorsFile *file)
 {
-    if (file->stream)
-        fclose(file->stream);
+    if (file->descriptor)
+        file_close(file->descriptor);
     *file = (SafetensorsFile){0};
 }
 

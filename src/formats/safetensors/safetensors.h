@@ -1,8 +1,6 @@
 /* safetensors files: named tensors and text metadata, with a checksum over both. */
 #pragma once
 
-#include <stdio.h>
-
 #include "base/os/file.h"
 #include "base/shape.h"
 
@@ -35,14 +33,21 @@ const char *safetensors_metadatum(const Safetensors *content, const char *key);
 typedef struct SafetensorsFile {
     Safetensors content;
     const char *path;
-    FILE *stream;
+    int *descriptor; /* null if it is in memory */
+    Bytes bytes;     /* all of it, if it is; or else only its size */
     size_t data_offset;
     struct TensorEntry *entries; /* one for each of content.tensors */
 } SafetensorsFile;
 
 /* Reads the header into `pool`, and checks all of the file against its checksum, in little memory.
- * Whatever is wrong with the file is a STATUS_DATA error that names it. Close it even then. */
+ * Whatever is wrong with the file is a STATUS_DATA error that names it. */
 bool safetensors_open(MemoryPool *pool, const char *path, SafetensorsFile *file, Error *error);
+
+/* The same for a file in memory, which must last as long as tensors are read. */
+bool safetensors_open_bytes(MemoryPool *pool, const char *name, Bytes bytes, SafetensorsFile *file,
+                            Error *error);
+
+/* Freeing the pool closes it too, and this must not come after that. */
 void safetensors_close(SafetensorsFile *file);
 
 /* Reads `count` elements of one of the file's usable tensors, from its element `first` on. F64, F16

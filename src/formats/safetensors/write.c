@@ -1,6 +1,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "base/text/json.h"
 #include "formats/safetensors/format.h"
 
 enum {
@@ -33,6 +34,16 @@ static json_t *describe_metadata(const Safetensors *content)
     return metadata;
 }
 
+static uint64_t hash_metadata(json_t *metadata)
+{
+    uint64_t sum = 0;
+    const char *key;
+    json_t *value;
+    json_object_foreach (metadata, key, value)
+        sum += safetensors_hash_metadatum(key, json_string_value(value));
+    return sum;
+}
+
 static json_t *describe_tensor(Shape shape, TensorExtent extent)
 {
     json_t *dims = json_array();
@@ -48,7 +59,7 @@ static bool describe(SafetensorsLayout *layout, const Safetensors *content, Text
 {
     json_t *metadata = describe_metadata(content);
     json_t *header = json_pack("{so}", SAFETENSORS_METADATA, metadata);
-    layout->metadata_hash = safetensors_hash_metadata(metadata);
+    layout->metadata_hash = hash_metadata(metadata);
     layout->count = content->tensor_count;
     layout->extents = memory_resize(layout->extents, layout->count, sizeof(TensorExtent));
     bool ok = true;
@@ -59,7 +70,8 @@ static bool describe(SafetensorsLayout *layout, const Safetensors *content, Text
                                  .size = size_mul(shape_size(tensor->shape), sizeof(float))};
         *size = size_add(*size, extent->size);
         json_t *entry = describe_tensor(tensor->shape, *extent);
-        extent->seed = safetensors_seed(tensor->name, entry);
+        extent->seed =
+            safetensors_seed(tensor->name, "F32", tensor->shape.dims, tensor->shape.rank);
         bool is_taken = json_object_get(header, tensor->name) != NULL;
         bool is_added = json_object_set_new(header, tensor->name, entry) == 0;
         if (is_taken || !is_added)

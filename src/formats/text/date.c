@@ -11,6 +11,7 @@
 #define DIGITS "0123456789"
 #define MAX_SECONDS 253402300799.0 /* the end of the year 9999 */
 
+enum { FEBRUARY = 1, MONTHS = 12, EPOCH_YEAR = 1970 };
 enum { TM_FIRST_YEAR = 1900, LEAST_YEAR = 1000, PACKED_DIGITS = 8 };
 
 /* Each list ends with a null. */
@@ -26,14 +27,35 @@ static const char *const time_formats[] = {"%I:%M:%S %p", "%I:%M %p", "%H:%M:%S"
 /* What a format leaves out. 1972 has a 29 February. */
 static const struct tm blank_time = {.tm_year = 1972 - TM_FIRST_YEAR, .tm_mday = 1};
 
-/* strptime accepts 31 February, which timegm then moves into March. */
+static bool is_leap(long year)
+{
+    return year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+}
+
+/* From the start of the year -399 to that of `year`, which is not before it. */
+static long days_before(long year)
+{
+    long past = year + 399;
+    return 365 * past + past / 4 - past / 100 + past / 400;
+}
+
+/* Not timegm, which reads the environment and the machine's zone. strptime accepts 31 February. */
 static ParsedDate to_date(struct tm parts, double fraction)
 {
-    int day = parts.tm_mday;
-    time_t seconds = timegm(&parts);
-    if (parts.tm_mday != day)
+    static const int month_starts[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
+    long year = (long)parts.tm_year + TM_FIRST_YEAR;
+    int month = parts.tm_mon;
+    if (month < 0 || month >= MONTHS || parts.tm_mday < 1)
         return (ParsedDate){0};
-    return (ParsedDate){.spelling = DATE_CERTAIN, .seconds = (double)seconds + fraction};
+    long day = month_starts[month] + (month > FEBRUARY && is_leap(year)) + parts.tm_mday - 1;
+    if (day >= month_starts[month + 1] + (month >= FEBRUARY && is_leap(year)))
+        return (ParsedDate){0};
+    double days = (double)(days_before(year) - days_before(EPOCH_YEAR) + day);
+    int time = (parts.tm_hour * 60 + parts.tm_min) * 60 + parts.tm_sec;
+    if (time >= SECONDS_A_DAY) /* a leap second */
+        return (ParsedDate){0};
+    return (ParsedDate){.spelling = DATE_CERTAIN,
+                        .seconds = days * SECONDS_A_DAY + time + fraction};
 }
 
 static bool is_zone_or_nothing(const char *text)

@@ -27,10 +27,10 @@ const char *encoding_find_utf16(Bytes head)
 
 char *encoding_to_utf8(MemoryPool *pool, Bytes text)
 {
+    if (unicode_is_valid(text.data, text.size))
+        return memcpy(pool_alloc(pool, text.size + 1, 1), text.data, text.size);
     size_t left = text.size, room = MAX_GROWTH * text.size;
     char *copy = pool_alloc(pool, room + 1, 1);
-    if (unicode_is_valid(text.data, text.size))
-        return memcpy(copy, text.data, text.size);
     iconv_t converter = iconv_open("UTF-8//IGNORE", "CP1252");
     if ((intptr_t)converter == -1)
         return memcpy(copy, text.data, text.size);

@@ -4,7 +4,7 @@
 
 #include "base/os/atomic_file.h"
 #include "formats/safetensors/safetensors.h"
-#include "predict/meaning.h"
+#include "runtime/meaning.h"
 
 /* The results for one sample. */
 typedef struct SinkSample {

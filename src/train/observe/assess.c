@@ -1,7 +1,7 @@
 #include "train/observe/assess.h"
 
 #include "base/random.h"
-#include "data/target_names.h"
+#include "runtime/target_names.h"
 #include "train/observe/classify.h"
 #include "train/observe/image_review.h"
 #include "train/observe/importance.h"

@@ -1,6 +1,6 @@
 #include "train/observe/source_columns.h"
 
-#include "data/sources/columns.h"
+#include "features/columns.h"
 
 static SourceColumns by_index(MemoryPool *pool, const PortDecoding *entry, size_t size)
 {

@@ -1,7 +1,7 @@
 #include "train/setup/initial_weights.h"
 
 #include "base/text/unicode.h"
-#include "data/sources/columns.h"
+#include "features/columns.h"
 
 enum { MAX_LISTED = 8 };
 

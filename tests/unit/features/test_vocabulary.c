@@ -47,7 +47,8 @@ static void a_text_comes_back_from_its_indices(void **state)
         const Vocabulary *vocabulary = fitted(box, cases[i].options, cases[i].text);
         assert_non_null(vocabulary);
         float *indices = pool_alloc(&box->pool, vocabulary->width, sizeof *indices);
-        vocabulary_encode(vocabulary, bytes_of_text(cases[i].text), indices);
+        vocabulary_encode(vocabulary, bytes_of_text(cases[i].text), 0,
+                          &(EncodedSample){.values = indices});
         Text tokens = {0};
         for (size_t j = 0; j < vocabulary->width; j++)
             text_printf(&tokens, "%s|", vocabulary_token(vocabulary, (size_t)indices[j]));

@@ -1,6 +1,6 @@
-#include "data/target_names.h"
+#include "runtime/target_names.h"
 
-#include "data/sources/columns.h"
+#include "features/columns.h"
 
 const char *const *target_column_names(const PortDecoding *entry, size_t count)
 {

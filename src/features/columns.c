@@ -1,4 +1,4 @@
-#include "data/sources/columns.h"
+#include "features/columns.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 #include "base/text/hint.h"
 #include "base/text/unicode.h"
 
-enum { MAX_COLUMNS = 1 << 20 };
+enum { ROOM_FOR_NAMES = 4096 }; /* bytes */
 
 typedef struct ColumnNames {
     const char *const *names; /* may be null */
@@ -30,15 +30,22 @@ static bool find_name(ColumnNames *header, const char *word,
 /* An accent may be a letter of its own, or a mark after one, as macOS writes it. */
 static int compare_loosely(const char *a, const char *b)
 {
-    MemoryPool pool = {0};
+    max_align_t room[ROOM_FOR_NAMES / sizeof(max_align_t)];
+    MemoryPool pool = pool_within(room, sizeof room);
     int order = unicode_compare_caseless(unicode_compose(&pool, a), unicode_compose(&pool, b));
     pool_free(&pool);
     return order;
 }
 
+static bool find_any_spelling(ColumnNames *header, const char *word, size_t *index)
+{
+    return find_name(header, word, strcmp, index) ||
+           find_name(header, word, compare_loosely, index);
+}
+
 static bool find_one(ColumnNames *header, const char *word, size_t *index)
 {
-    if (find_name(header, word, strcmp, index) || find_name(header, word, compare_loosely, index))
+    if (find_any_spelling(header, word, index))
         return true;
     char *end;
     long number = strtol(word, &end, 10);
@@ -102,11 +109,31 @@ bool columns_choose(MemoryPool *pool, const List *written, const char *const *na
                         "the range '%s' runs backwards, from column %zu to column %zu; swap its "
                         "ends, or list the columns",
                         word, first + 1, last + 1);
-        if (chosen->count + (last - first) >= MAX_COLUMNS)
+        if (chosen->count + (last - first) >= COLUMNS_MAX)
             return fail(error, STATUS_DATA, "at most %s columns can be chosen",
-                        format_count(MAX_COLUMNS).text);
+                        format_count(COLUMNS_MAX).text);
         for (size_t column = first; column <= last; column++)
             POOL_PUSH(pool, chosen->indices, chosen->count, column);
+    }
+    return true;
+}
+
+bool columns_find(const char *const *wanted, size_t count, const char *const *names, size_t width,
+                  size_t *positions, Error *error)
+{
+    ColumnNames header = {.names = names, .width = width};
+    for (size_t i = 0; i < count; i++) {
+        if (find_any_spelling(&header, wanted[i], &positions[i]))
+            continue;
+        error_set(error, STATUS_DATA, "the model reads the column '%s', but none has that name",
+                  wanted[i]);
+        Hint hint = {.given = wanted[i]};
+        for (size_t j = 0; j < width; j++)
+            hint_offer(&hint, names[j]);
+        if (hint_is_close(&hint))
+            error_append(error, "; if '%s' is meant, rename it", hint.nearest);
+        hint_free(&hint);
+        return false;
     }
     return true;
 }

@@ -3,6 +3,8 @@
 
 #include "spec/field.h"
 
+enum { COLUMNS_MAX = 1 << 20 }; /* that can be chosen */
+
 typedef struct ColumnList {
     size_t *indices;
     size_t count;
@@ -12,6 +14,11 @@ typedef struct ColumnList {
  * does not name the file. */
 bool columns_choose(MemoryPool *pool, const List *written, const char *const *names, size_t width,
                     ColumnList *chosen, Error *error);
+
+/* The same for `count` names alone: sets the position of each. It allocates only to explain a
+ * failure, or to compare very long names. */
+bool columns_find(const char *const *wanted, size_t count, const char *const *names, size_t width,
+                  size_t *positions, Error *error);
 
 /* Whether `written` has items, and each is one of the `names`. */
 bool columns_are_named(const List *written, const char *const *names, size_t width);

@@ -1,6 +1,6 @@
-#include "predict/meaning.h"
+#include "runtime/meaning.h"
 
-#include "data/target_names.h"
+#include "runtime/target_names.h"
 
 OutputMeaning meaning_of_output(MemoryPool *pool, const Network *network, size_t output)
 {
