@@ -78,6 +78,44 @@ static bool add_states(const PortFeed *feed, ColumnTally *tallies, json_t *state
 }
 
 /* The store has only the values, so the texts of the cells are read again. */
+static bool tally_feed(const SampleStore *store, const PortFeed *feed, FeatureFit fit, Error *error)
+{
+    if (feed_reads_tokens(feed)) {
+        long_text_count(feed->source, fit.rows, &fit.tallies[0].text);
+        return true;
+    }
+    fit.reader = feed_feature_reader(feed);
+    return feed_visit_cells(feed, store->feed_count, tally_row, &fit, error);
+}
+
+static bool features_pair_up(const PortFeed *a, const PortFeed *b)
+{
+    const List *left = &a->options.features, *right = &b->options.features;
+    if (left->count != right->count || feed_reads_tokens(a) || feed_reads_tokens(b))
+        return false;
+    for (size_t i = 0; i < left->count; i++)
+        if (LIST_AT(*left, Component, i).type != LIST_AT(*right, Component, i).type)
+            return false;
+    return true;
+}
+
+/* A shared layer has one row of weights for an index, so that index must stand for the same token
+ * in all the inputs that go into it. They are therefore fitted on each other's cells too. */
+static bool is_fitted_on(const PortFeed *feed, const PortFeed *other, const DataRequest *request)
+{
+    size_t set = request->ports[feed->column].twin_set;
+    if (other == feed || !set || request->ports[other->column].twin_set != set)
+        return other == feed;
+    if (features_pair_up(feed, other))
+        return true;
+    if (feed < other || !other->options.features.count)
+        notice_warn(request->notices,
+                    "%s and %s go into one shared layer, but are encoded differently; give them "
+                    "features of the same types, in the same order",
+                    feed_port_name(feed).text, feed_port_name(other).text);
+    return false;
+}
+
 static bool fit_to_rows(const SampleStore *store, const PortFeed *feed, const RowSet *samples,
                         const DataRequest *request, json_t *states, Error *error)
 {
@@ -86,12 +124,9 @@ static bool fit_to_rows(const SampleStore *store, const PortFeed *feed, const Ro
     RowSet rows = windows_rows(&pool, store, samples);
     FeatureFit fit = {.rows = &rows, .tallies = pool_alloc(&pool, count, sizeof(ColumnTally))};
     bool ok = true;
-    if (feed_reads_tokens(feed)) {
-        long_text_count(feed->source, &rows, &fit.tallies[0].text);
-    } else {
-        fit.reader = feed_feature_reader(feed);
-        ok = feed_visit_cells(feed, store->feed_count, tally_row, &fit, error);
-    }
+    for (size_t i = 0; ok && i < store->feed_count; i++)
+        if (is_fitted_on(feed, &store->file_feeds[i], request))
+            ok = tally_feed(store, &store->file_feeds[i], fit, error);
     if (ok)
         ok = add_states(feed, fit.tallies, states, request->notices, error);
     for (size_t i = 0; i < count; i++)

@@ -19,6 +19,7 @@ typedef struct Port {
     Shape shape; /* of one sample; rank 0 for a single label */
     PortKind kind;
     size_t classes;
+    size_t twin_set; /* inputs that go into one shared layer have the same, from 1; others 0 */
 } Port;
 
 /* Of PORT_INDICES. */

@@ -2,6 +2,7 @@
 
 #include "layers/losses/loss.h"
 #include "layers/metrics/metric.h"
+#include "model/sharing.h"
 #include "model/targets.h"
 
 /* Whether the keys of a section that may be a map by output are all outputs. */
@@ -188,6 +189,7 @@ bool objective_build(MemoryPool *pool, const ObjectiveSpec *spec, const Model *m
     objective->ports = pool_alloc(pool, objective->port_count, sizeof(Port));
     for (size_t i = 0; i < model->input_count; i++)
         objective->ports[i] = input_port(model->layers[i]);
+    sharing_mark_twins(model, objective->ports);
     if (!check_keys(&spec->loss, "loss", model, error))
         return false;
     if (!check_keys(&spec->loss_weights, "loss_weights", model, error))

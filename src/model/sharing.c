@@ -97,3 +97,34 @@ bool sharing_build(Layer *layer, Error *error)
     layer->adapts = false;
     return true;
 }
+
+/* The model's input that this is, or is made from without weights; otherwise null. */
+static const Layer *input_behind(const Layer *layer)
+{
+    while (layer->input_count == 1 && !layer_owner(layer)->weight_count)
+        layer = layer->inputs[0];
+    return layer->type ? NULL : layer;
+}
+
+static void make_twins(const Model *model, Port *ports, size_t a, size_t b)
+{
+    size_t set = ports[a].twin_set ? ports[a].twin_set : a + 1, former = ports[b].twin_set;
+    for (size_t i = 0; i < model->input_count; i++)
+        if (i == a || i == b || (former && ports[i].twin_set == former))
+            ports[i].twin_set = set;
+}
+
+void sharing_mark_twins(const Model *model, Port *ports)
+{
+    for (size_t i = model->input_count; i < model->layer_count; i++) {
+        const Layer *layer = model->layers[i], *original = layer->original;
+        if (!original || !original->weight_count)
+            continue;
+        for (size_t j = 0; j < size_min(layer->input_count, original->input_count); j++) {
+            const Layer *first = input_behind(original->inputs[j]);
+            const Layer *own = input_behind(layer->inputs[j]);
+            if (first && own && first != own)
+                make_twins(model, ports, first->index, own->index);
+        }
+    }
+}

@@ -5,6 +5,7 @@
  * each layer meets each once; layer_weight finds the original's. */
 #pragma once
 
+#include "layers/port.h"
 #include "model/model.h"
 
 /* If `layer` is a Shared, sets its original and its type. The layers are in the spec's order, and
@@ -13,3 +14,6 @@ bool sharing_link(const Model *model, Layer *layer, Error *error);
 
 /* Does what LayerType.build does, once the original is built. */
 bool sharing_build(Layer *layer, Error *error);
+
+/* Sets the `twin_set` of the ports of the model's inputs. */
+void sharing_mark_twins(const Model *model, Port *ports);

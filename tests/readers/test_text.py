@@ -92,3 +92,49 @@ def test_texts_give_the_same_weights_streamed_cached_and_resumed(cnet, pipeline)
     resumed = trained_weights(cnet, "--resume", run, "--epochs", 3)
     for name, expected in whole.items():
         np.testing.assert_array_equal(resumed[name], expected, err_msg=name)
+
+
+def write_pairs(cnet, left, right, tower):
+    """The last row has the same cell in both columns, whose other cells differ."""
+    rows = [["b b c", "a d", 1], ["b", "a a c", 0], ["a b", "a b", 1]]
+    write_table(cnet.folder / "t.csv", ["p", "q", "y"], rows)
+    x = {"left": {"p": left}, "right": {"q": right}}
+    x = {name: {"path": "t.csv", "features": features} for name, features in x.items()}
+    layers = [
+        {"type": "Tower", "name": "tower", "from": "left"},
+        {"type": "Shared", "name": "twin", "layer": "tower", "from": "right"},
+        {"type": "Dot", "axes": 1, "from": ["tower", "twin"]},
+    ]
+    spec = {
+        "data": {"train": {"x": x, "y": {"path": "t.csv", "columns": "y"}}},
+        "model": {"blocks": {"Tower": {"layers": tower}}, "layers": layers},
+        "loss": "mse",
+    }
+    (cnet.folder / "spec.yaml").write_text(yaml.safe_dump(spec, sort_keys=False))
+
+
+EMBEDS = [{"type": "Embedding", "output_dim": 3, "mask_zero": True}, "GlobalAveragePooling1D"]
+DROPS = [{"type": "Dropout", "rate": 0.1}, {"type": "Dense", "units": 3}]
+BAG = {"type": "TextVectorization", "output_mode": "tf_idf"}
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "tower"),
+    [
+        ("TextVectorization", {"type": "TextVectorization", "output_sequence_length": 7}, EMBEDS),
+        (BAG, BAG, DROPS),
+        ("Category", "Category", DROPS),
+    ],
+)
+def test_inputs_of_a_shared_layer_have_one_vocabulary(cnet, left, right, tower):
+    write_pairs(cnet, left, right, tower)
+    run = cnet.train("spec.yaml")["run_dir"]
+    made = cnet.json("predict", run, "--split", "train", "--fetch", "left,right")["predictions"]
+    ours, theirs = (np.trim_zeros(made[name][-1], "b") for name in ("left", "right"))
+    assert ours == theirs
+    assert len({tuple(np.trim_zeros(row, "b")) for row in made["left"] + made["right"]}) == 5
+
+
+def test_inputs_of_a_shared_layer_with_other_kinds_of_features_draw_a_warning(cnet):
+    write_pairs(cnet, "TextVectorization", {"type": "Category", "output_mode": "int"}, EMBEDS)
+    assert cnet("check", "spec.yaml").stderr.count("are encoded differently") == 1
