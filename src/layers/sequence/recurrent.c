@@ -160,8 +160,8 @@ bool direction_build(Layer *layer, CellDirection direction, Error *error)
     layer->varies |= options->dropout > 0 || options->recurrent_dropout > 0;
     layer->range = output_range(direction.recurrence);
     if (!direction_has_onnx_form(direction))
-        layer->not_in_onnx = "a recurrent cell with gelu, selu or swish; train it with another "
-                             "activation to export it";
+        layer->not_in_onnx = "a recurrent cell with gelu, selu, swish, hard_swish or relu6; train "
+                             "it with another activation to export it";
     add_weights(layer, direction);
     return true;
 }
