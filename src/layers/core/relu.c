@@ -55,6 +55,9 @@ static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inpu
     OnnxValue *x = inputs[0];
     if (is_plain(options))
         return onnx_activation(onnx, ACTIVATION_RELU, x);
+    /* As one op, which runtimes fuse with a convolution. */
+    if (is_relu6(options) && options->negative_slope == 0)
+        return onnx_activation(onnx, ACTIVATION_RELU6, x);
     if (is_leaky(options)) {
         OnnxValue *y = ONNX_OP(onnx, "LeakyRelu", x);
         onnx_set_float(onnx, "alpha", options->negative_slope);
