@@ -247,6 +247,8 @@ static bool update_cache(Predictor *predictor, Error *error)
 static size_t choose_chunk(const Prediction *prediction, size_t samples)
 {
     const Network *network = prediction->network;
+    if (prediction->most_samples)
+        samples = size_min(samples, prediction->most_samples);
     size_t floats = 1;
     for (size_t i = 0; i < prediction->layers.count; i++)
         floats += shape_size(prediction->layers.items[i]->shape);

@@ -24,6 +24,7 @@ typedef struct Prediction {
     bool with_loss;          /* only without a cache */
     const FetchCache *cache; /* may be null */
     size_t bytes_a_sample;   /* that the caller holds until the end */
+    size_t most_samples;     /* to run at a time; 0 leaves that to the network */
 
     const PredictedSample *sample; /* the latest; null after the last */
     const bool *computed;          /* by Layer.index */

@@ -36,6 +36,15 @@ entries() {
     equal "$(cat out.csv)" "$output"
 }
 
+@test "--batch-size changes no prediction beyond its rounding" {
+    succeeds predict --x test-x.idx --json
+    local whole
+    whole=$(json '[.predictions | .. | numbers] | tojson')
+    succeeds predict --x test-x.idx --json --batch-size 7
+    json_holds "[[.predictions | .. | numbers], $whole] | transpose | length == 90 and all(.[0] - .[1] | fabs < 1e-5)"
+    refuses 2 --batch-size -- predict --x test-x.idx --batch-size 0
+}
+
 @test "--json holds the predictions unless they go to a file" {
     succeeds predict --x test-x.idx --json
     json_holds '.samples == 30 and (.predictions.dense_1 | length) == 30 and .seconds > 0'

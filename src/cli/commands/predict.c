@@ -22,6 +22,7 @@ typedef struct PredictArguments {
     Texts x, text, y, fetch, keep, columns;
     const char *split, *data_dir, *threshold, *output, *cache, *cache_size;
     bool loss;
+    long batch_size;
     PromptArguments prompt;
 } PredictArguments;
 
@@ -60,6 +61,8 @@ static const Option options[] = {
      .help = "give these layers' outputs in place of the model's"},
     {OPTION("output", PredictArguments, output, TEXT), "FILE", .letter = 'o',
      .help = "write to a .csv, .npy or .safetensors file, or PNG images to DIR/"},
+    {OPTION("batch-size", PredictArguments, batch_size, COUNT), "N", .least = 1,
+     .help = "run at most this many samples at a time"},
     {OPTION("cache", PredictArguments, cache, TEXT), "DIR",
      .help = "keep what is fetched here, and reuse or continue from it"},
     {OPTION("cache-size", PredictArguments, cache_size, TEXT), "SIZE",
@@ -267,6 +270,7 @@ static bool add_member(PredictJob *job, Error *error)
     *member = (Prediction){
         .network = POOL_NEW(pool, Network),
         .with_loss = given->loss,
+        .most_samples = given->batch_size > 0 ? (size_t)given->batch_size : 0,
         .cache = given->cache ? &job->cache : NULL,
     };
     Spec *spec = POOL_NEW(pool, Spec);
