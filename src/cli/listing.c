@@ -1,6 +1,7 @@
 #include "cli/listing.h"
 
 #include "cli/table.h"
+#include "graph/work.h"
 #include "report/graphs/describe.h"
 
 static json_t *shape_to_json(Shape shape)
@@ -81,6 +82,25 @@ void listing_add_layers_with_flops(MemoryPool *pool, const Model *model, const d
     json_object_set_new(json, "trainable_parameters", json_integer((json_int_t)trained));
 }
 
+static void add_work(json_t *op, const Graph *graph, const Node *node)
+{
+    json_object_set_new(op, "flops", json_float(node->flops));
+    json_object_set_new(op, "floats", json_float((double)node_largest_operand(graph, node)));
+    json_object_set_new(op, "largest_share", json_float(node_largest_share(graph, node)));
+}
+
+static json_t *plan_to_json(const Program *program)
+{
+    const Schedule *schedule = plan_schedule(program->plan);
+    json_t *json = json_object();
+    json_object_set_new(json, "batch_size", json_integer((json_int_t)program->graph.batch_size));
+    json_object_set_new(json, "shards", json_integer((json_int_t)program->graph.shards));
+    json_object_set_new(json, "stages", json_integer((json_int_t)schedule->count));
+    json_object_set_new(json, "prologue", json_integer((json_int_t)schedule->prologue));
+    json_object_set_new(json, "bytes", json_float((double)plan_bytes(program->plan)));
+    return json;
+}
+
 void listing_add_ops(MemoryPool *pool, const Program *program, size_t width, Text *text,
                      json_t *json)
 {
@@ -93,21 +113,24 @@ void listing_add_ops(MemoryPool *pool, const Program *program, size_t width, Tex
         static const char *const splits[] = {
             [BY_SAMPLES] = "samples", [BY_FEATURES] = "features", [UNSPLIT] = "none"};
         const char *split = splits[node->split];
+        Shape shape = node_first_output(node)->shape;
         table_add(&table, "%zu", node->stage);
         table_add(&table, "%s", phase_name(node->phase));
         table_add(&table, "%s", node_title(node).text);
         table_add(&table, "%s", node_subject(node));
-        table_add(&table, "%s", format_shape(node->out[0]->shape).text);
+        table_add(&table, "%s", format_shape(shape).text);
         table_add(&table, "%s", split);
-        json_array_append_new(ops, json_pack("{sI ss ss so so ss}", "stage",
-                                             (json_int_t)node->stage, "phase",
-                                             phase_name(node->phase), "op", node_title(node).text,
-                                             "of", json_text(node_subject(node)), "shape",
-                                             shape_to_json(node->out[0]->shape), "split", split));
+        json_t *op =
+            json_pack("{sI ss ss so so ss}", "stage", (json_int_t)node->stage, "phase",
+                      phase_name(node->phase), "op", node_title(node).text, "of",
+                      json_text(node_subject(node)), "shape", shape_to_json(shape), "split", split);
+        add_work(op, graph, node);
+        json_array_append_new(ops, op);
     }
     table_write(&table, width, text);
     text_printf(text, "\n%zu ops for a batch of %zu in %zu shards, with %s of working memory\n",
                 graph->node_count, graph->batch_size, graph->shards,
                 format_bytes(plan_bytes(program->plan)).text);
     json_object_set_new(json, "ops", ops);
+    json_object_set_new(json, "plan", plan_to_json(program));
 }

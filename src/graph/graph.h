@@ -42,6 +42,11 @@ struct Value {
 
 typedef enum Phase { PHASE_FORWARD, PHASE_BACKWARD, PHASE_UPDATE } Phase;
 
+/* A result that shards divide into blocks: the arguments of task_block, for a full batch. */
+typedef struct Product {
+    size_t rows, grain, columns;
+} Product;
+
 struct Node {
     const Op *op;
     Split split;
@@ -56,6 +61,7 @@ struct Node {
     size_t scratch;    /* floats that each shard needs while it runs */
     size_t least_tile; /* samples that it needs at a time to run at full speed */
     double flops;      /* for a full batch; only matrix products count */
+    Product product;   /* for work.h; zeros if the op takes no blocks */
     const Layer *layer;
     Phase phase;
     size_t stage; /* set by the plan */
@@ -109,6 +115,15 @@ Value *node_shards_output(Graph *graph, Node *node, Shape shape);
 
 /* The same with a value that exists, such as a weight; or with null, to skip an optional output. */
 void node_writes(Node *node, Value *value);
+
+/* The first of its outputs that is not skipped. */
+static inline const Value *node_first_output(const Node *node)
+{
+    size_t index = 0;
+    while (!node->out[index])
+        index++;
+    return node->out[index];
+}
 
 /* The gradient of the node's OP_OUTPUT. */
 static inline Value *node_dy(const Node *node)

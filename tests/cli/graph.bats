@@ -57,3 +57,27 @@ load helpers
     refuses 2 "a spec's name" -- export --onnx tiny.yaml
     equal "$(cat tiny.yaml "$checkpoint" | sha256sum)" "$before"
 }
+
+@test "--ops gives each op's work and how the shards divide it" {
+    cat >one.yaml <<'END'
+model:
+  input_shape: [6, 6, 3]
+  layers: [{type: Conv2D, filters: 16, kernel_size: 3}, Flatten, {type: Dense, units: 48}]
+loss: mse
+fit: {batch_size: 15}
+END
+    local work='[.ops[] | select(.flops > 0) | [.flops, (.largest_share * 60 | round)]]'
+    succeeds graph one.yaml --ops --inference --threads 4 --json
+    json_holds "$work == [[207360, 16], [368640, 16]]" # 4 of 15 samples
+    succeeds graph one.yaml --ops --inference --threads 4 --json --set fit.batch_size=1
+    json_holds "$work == [[13824, 15], [24576, 20]]" # 4 of 16 places, and 1 of 3 panels
+    json_holds '.plan.shards == 4 and .plan.stages == .ops[-1].stage + 1'
+    refuses 2 "--inference goes with --ops" -- graph one.yaml --inference
+}
+
+@test "--ops lists a recurrent gradient that gives none to its input" {
+    echo '{model: {input_shape: [10, 3], layers: [{type: LSTM, units: 8}]}, loss: mse}' >lstm.yaml
+    succeeds graph lstm.yaml --ops
+    stdout_has recurrent_gradient
+    succeeds graph lstm.yaml --ops --dot
+}

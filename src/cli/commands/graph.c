@@ -14,7 +14,7 @@
 
 typedef struct GraphArguments {
     Texts set;
-    bool dot, svg, png, ops, expand;
+    bool dot, svg, png, ops, inference, expand;
     long depth;
     const char *output;
 } GraphArguments;
@@ -25,6 +25,8 @@ static const Option options[] = {
     {OPTION("png", GraphArguments, png, FLAG), .help = "draw it as PNG, with Graphviz"},
     {OPTION("ops", GraphArguments, ops, FLAG),
      .help = "show the forward, backward and update ops of a training step"},
+    {OPTION("inference", GraphArguments, inference, FLAG),
+     .help = "with --ops, show those of a prediction instead"},
     {OPTION("expand", GraphArguments, expand, FLAG),
      .help = "draw every layer, rather than one box for a block"},
     {OPTION("depth", GraphArguments, depth, COUNT), "N",
@@ -93,6 +95,22 @@ static bool choose_format(const Invocation *call, const GraphArguments *given, G
     return true;
 }
 
+static const Program *compile(Trainer *trainer, bool inference)
+{
+    const Spec *spec = &trainer->spec;
+    Network *network = &trainer->network;
+    const Model *model = &network->model;
+    ProgramRequest request = {.mode = inference ? MODE_PREDICT : MODE_TRAIN,
+                              .batch_size = (size_t)spec->fit.batch_size};
+    if (inference) {
+        request.fetches = (Layers){model->outputs, model->output_count};
+    } else {
+        request.clipping = optimizer_clipping(&spec->optimizer);
+        request.averaging = optimizer_averaging(&spec->optimizer);
+    }
+    return program_compile(&network->pool, model, &network->objective, &network->engine, request);
+}
+
 /* As DOT, or as a table. */
 static void describe(Invocation *call, const GraphArguments *given, bool dot, Trainer *trainer,
                      Text *text)
@@ -105,14 +123,7 @@ static void describe(Invocation *call, const GraphArguments *given, bool dot, Tr
     Text *table = dot ? &unwanted : text;
     size_t width = given->output ? 0 : console_width(stdout);
     if (given->ops) {
-        ProgramRequest request = {
-            .mode = MODE_TRAIN,
-            .batch_size = (size_t)spec->fit.batch_size,
-            .clipping = optimizer_clipping(&spec->optimizer),
-            .averaging = optimizer_averaging(&spec->optimizer),
-        };
-        const Program *program = program_compile(&network->pool, &network->model,
-                                                 &network->objective, &network->engine, request);
+        const Program *program = compile(trainer, given->inference);
         listing_add_ops(call->pool, program, width, table, call->result);
         if (dot)
             graph_write_dot(&program->graph, spec->name, text);
@@ -157,6 +168,8 @@ static bool build(Invocation *call, const GraphArguments *given, Trainer *traine
 static bool graph(Invocation *call, const void *parsed, Error *error)
 {
     const GraphArguments *given = parsed;
+    if (given->inference && !given->ops)
+        return fail(error, STATUS_USAGE, "--inference goes with --ops");
     GraphFormat format;
     if (!choose_format(call, given, &format, error))
         return false;

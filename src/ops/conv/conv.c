@@ -176,6 +176,7 @@ static Value *emit_forward(Graph *graph, const Patches *patches, Value *image, V
 {
     Node *node = conv_node(graph, &op_conv_forward, cost_image_split(graph), patches,
                            VALUES([CONV_X] = image, [CONV_KERNEL] = kernel, [CONV_BIAS] = bias));
+    node->product = (Product){graph->batch_size * patches->places, 1, patches->shape.filters};
     return node_batch_output(graph, node, conv_grid_shape(patches->shape, image->shape.rank));
 }
 
@@ -194,8 +195,10 @@ static void add_weight_gradients(Graph *graph, const Node *node, Value *image, V
 {
     Value *kernel = node->in[CONV_KERNEL];
     Split split = cost_conv_gradient_split(graph, image, grid, &kernel->layout);
-    Node *sum = conv_node(graph, &op_conv_backward_weights, split, node->params,
+    const Patches *patches = node->params;
+    Node *sum = conv_node(graph, &op_conv_backward_weights, split, patches,
                           VALUES([CONV_DW_IMAGE] = image, [CONV_DW_GRID] = grid));
+    sum->product = (Product){patches->depth, 1, patches->shape.filters};
     Value *gradient =
         node_gradient_sum(graph, sum, kernel->shape, kernel->layout, grid->layout.rows);
     graph_add_gradient(graph, kernel, gradient);

@@ -204,5 +204,6 @@ Value *emit_depthwise(Graph *graph, ConvShape shape, Value *image, Value *kernel
         graph, &op_depthwise_forward, cost_image_split(graph),
         pool_copy(graph->pool, &shape, sizeof shape),
         VALUES([OP_INPUT] = image, [PRODUCT_KERNEL] = kernel, [PRODUCT_BIAS] = bias));
+    node->product = (Product){graph->batch_size * shape.down.out, 1, shape.filters};
     return node_batch_output(graph, node, conv_grid_shape(shape, image->shape.rank));
 }

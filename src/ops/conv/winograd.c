@@ -254,11 +254,13 @@ static void rewrite(Graph *graph, Node *node, const Op *op, const Tiling *tiling
     node->least_tile = divide_up(tiling->most_tiles, tiling->tiles);
     node->flops = 2.0 * graph->batch_size * tiling->tiles * tiling->points * tiling->channels *
                   tiling->filters;
+    node->product = (Product){graph->batch_size * tiling->tiles, 1, tiling->filters};
 }
 
 static Value *emit_kernel_points(Graph *graph, const Op *op, const Tiling *tiling, Value *kernel)
 {
     Node *node = graph_node(graph, op, BY_FEATURES, tiling, VALUES(kernel));
+    node->product = (Product){tiling->channels, 1, tiling->filters};
     Shape shape = SHAPE(tiling->points, kernel_point_stride(tiling->channels, tiling->filters));
     return node_output(graph, node, STORAGE_ONCE, shape, layout_plain(shape));
 }
@@ -290,6 +292,7 @@ void winograd_rewrite_backward_weights(Graph *graph, Node *node)
     make_gradient_phased(graph, shape_of(node), node);
     rewrite(graph, node, &op_backward_weights, tiling,
             VALUES(node->in[CONV_DW_IMAGE], node->in[CONV_DW_GRID]));
+    node->product = (Product){tiling->channels, PANEL, tiling->filters};
     size_t shards = node->split == BY_FEATURES ? graph->shards : 1;
     Block largest = block_share(tiling->channels, PANEL, tiling->filters, 0, shards);
     node->scratch +=
