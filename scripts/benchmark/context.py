@@ -52,9 +52,16 @@ class Context:
     def cnet(self, *arguments: str | Path, env: Mapping[str, str] | None = None) -> Finished:
         return run([os.environ.get("CNET") or REPO / "build/cnet", *arguments], env)
 
-    def peer(self, requirements: str, module: str, *arguments: str | Path) -> Finished:
+    def peer(
+        self,
+        requirements: str,
+        module: str,
+        *arguments: str | Path,
+        env: Mapping[str, str] | None = None,
+    ) -> Finished:
         """Run peers/MODULE.py in the Python that has those requirements."""
         command = [python_with(requirements), "-m", f"benchmark.peers.{module}", *arguments]
+        path = os.pathsep.join(map(str, [SCRIPTS, REPO / "tests/keras"]))
         # Every contender gets the same processor, and nothing else.
-        env = {"PYTHONPATH": str(SCRIPTS), "CUDA_VISIBLE_DEVICES": "", "JAX_PLATFORMS": "cpu"}
-        return run([str(word) for word in command], env)
+        usual = {"PYTHONPATH": path, "CUDA_VISIBLE_DEVICES": "", "JAX_PLATFORMS": "cpu"}
+        return run([str(word) for word in command], {**usual, **(env or {})})

@@ -1,26 +1,37 @@
 """How much arithmetic a model takes, and how much the processor can do."""
 
-import math
 import os
 import subprocess
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from benchmark.context import SCRIPTS, Context
 from benchmark.pairs import run
 
 
-def training_flops(context: Context, spec: Path, *options: str) -> float:
-    """The plain count for one sample: the products of the forward and backward passes, whatever
-    cnet finds a way to leave out."""
-    total, weights_before = 0.0, False
-    for layer in context.cnet("graph", spec, "--json", *options).json()["layers"]:
-        if layer["type"] in ("Dense", "Conv2D"):
-            *positions, units = layer["shape"]
-            passes = 3 if weights_before else 2
-            total += 2 * passes * (layer["parameters"] - units) * math.prod(positions)
-        weights_before |= layer["parameters"] > 0
-    return total
+@dataclass(frozen=True)
+class Plan:
+    """What runs for each batch, without what only prepares the weights for inference."""
+
+    ops: list[dict[str, Any]]
+    batch_size: int
+    barriers: int
+    working_bytes: float
+
+    def flops(self) -> float:
+        return float(sum(op["flops"] for op in self.ops))
+
+
+def plan_of(context: Context, spec: Path, *options: str, fuse: bool = True) -> Plan:
+    """Without fusions, the products are those that the layers define. With them, they are those
+    that cnet executes: fewer by Winograd's method, for one."""
+    env = {} if fuse else {"CNET_FUSE": "0"}
+    listing = context.cnet("graph", spec, "--ops", "--json", *options, env=env).json()
+    plan = listing["plan"]
+    ops = [op for op in listing["ops"] if op["stage"] >= plan["prologue"]]
+    return Plan(ops, plan["batch_size"], plan["stages"] - plan["prologue"], plan["bytes"])
 
 
 def peak_gflops(context: Context) -> float:

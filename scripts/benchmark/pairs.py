@@ -49,11 +49,18 @@ class Comparison:
     peer: str | None
     ours: list[Sample] = field(default_factory=list)
     theirs: list[Sample] = field(default_factory=list)
-    flops: float | None = None  # Of what each sample timed, if that is known.
+    flops: float | None = None  # Of what each sample timed, as the layers define them.
     peak_gflops: float | None = None  # The processor's, just before and after.
+    executed_flops: float | None = None  # The part of `flops` that cnet does, if that is known.
 
     def gflops(self) -> float | None:
         return self.flops and self.flops / median(sample.seconds for sample in self.ours) / 1e9
+
+    def share_of_peak(self) -> float | None:
+        if not self.executed_flops or not self.peak_gflops:
+            return None
+        seconds = median(sample.seconds for sample in self.ours)
+        return self.executed_flops / seconds / 1e9 / self.peak_gflops
 
     def ratios(self) -> list[float]:
         """How many times as fast as the peer cnet was, in each pair."""

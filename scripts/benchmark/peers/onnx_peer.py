@@ -1,8 +1,9 @@
-"""An exported model in ONNX Runtime, over the images of an IDX file.
+"""An exported model in ONNX Runtime, over the images of an IDX or .npy file.
 
 tune     finds the fastest batch size, and whether to divide the batches or each op among threads
 whole    reads, predicts once and saves, as a user's script would
 warm     times a second pass alone, over images that are floats already
+single   the same, one image at a time, with the batch size fixed at 1
 """
 
 import argparse
@@ -22,6 +23,7 @@ from benchmark.peers import common
 
 CORES = len(os.sched_getaffinity(0))
 BATCHES = 16, 64, 256, 1024, 10000
+WARM_UP = 20
 
 
 def predictor(model: Path, batch: int, workers: int) -> Callable[[NDArray[Any]], NDArray[Any]]:
@@ -29,6 +31,8 @@ def predictor(model: Path, batch: int, workers: int) -> Callable[[NDArray[Any]],
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
     options.intra_op_num_threads = CORES // workers
     options.add_session_config_entry("session.set_denormal_as_zero", "1")
+    if batch == 1:
+        options.add_free_dimension_override_by_name("batch", 1)
     session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
     (port,) = session.get_inputs()
 
@@ -52,18 +56,28 @@ def warm_seconds(model: Path, images: NDArray[Any], batch: int, workers: int) ->
     return time.perf_counter() - start
 
 
+def single_seconds(model: Path, images: NDArray[Any], expected: NDArray[Any]) -> float:
+    predict = predictor(model, 1, 1)
+    np.testing.assert_allclose(predict(images[:WARM_UP]), expected[:WARM_UP], atol=1e-3)
+    start = time.perf_counter()
+    predict(images)
+    return time.perf_counter() - start
+
+
 def main() -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument("task", choices=["tune", "whole", "warm"])
+    parser.add_argument("task", choices=["tune", "whole", "warm", "single"])
     parser.add_argument("model", type=Path)
     parser.add_argument("x", type=Path)
     parser.add_argument("--batch", type=int, default=256)
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--output", type=Path, help="for whole")
-    parser.add_argument("--expect", type=Path, help="for tune: what the results must agree with")
+    parser.add_argument(
+        "--expect", type=Path, help="for tune and single: what the results must agree with"
+    )
     given = parser.parse_args()
     common.keep_freed_memory()
-    images = common.read_idx(given.x)
+    images = common.read_array(given.x)
     result: dict[str, Any] = {"version": f"onnxruntime {onnxruntime.__version__}"}
     if given.task == "tune":
         choices = [(batch, workers) for batch in BATCHES for workers in {1, CORES}]
@@ -73,6 +87,8 @@ def main() -> None:
         result["batch"], result["workers"] = best
     elif given.task == "whole":
         np.save(given.output, predictor(given.model, given.batch, given.workers)(images))
+    elif given.task == "single":
+        result["seconds"] = single_seconds(given.model, images, np.load(given.expect))
     else:
         result["seconds"] = warm_seconds(given.model, images, given.batch, given.workers)
     print(json.dumps(result))

@@ -1,83 +1,68 @@
-"""The models in PyTorch, with fused Adam, channels last and denormals flushed.
+"""A spec in PyTorch, with a fused optimizer, channels last and denormals flushed.
 
-PyTorch has no batch renormalisation, so its MLP does a little less than cnet.
+It runs eagerly, because torch.compile measured slower on two cores. PyTorch has no batch
+renormalisation, so there it does a little less than cnet.
 """
 
-import time
 from typing import Any
 
 import torch
-from torch import nn
+from torch.nn import functional
 
-from benchmark.peers import common
-
-
-def mlp() -> list[Any]:
-    stack = [nn.Flatten()]
-    for inputs, units in (784, 300), (300, 300), (300, 10):
-        stack += [nn.BatchNorm1d(inputs, 1e-3, 0.01), nn.Linear(inputs, units), nn.ReLU()]
-    return stack[:-1]
+from benchmark.peers import training
+from benchmark.peers.torch_model import Model
 
 
-def cnn() -> list[Any]:
-    stack = []
-    for channels, filters in (1, 32), (32, 64):
-        stack += [nn.Conv2d(channels, filters, 3), nn.ReLU(), nn.MaxPool2d(2)]
-    return [*stack, nn.Flatten(), nn.Dropout(0.5), nn.Linear(1600, 10)]
+def make_optimizer(options: dict[str, Any], weights: list[Any]) -> Any:
+    rate = options.get("learning_rate", 1e-3)
+    match options["type"]:
+        case "Adam":
+            amsgrad = options.get("amsgrad", False)
+            return torch.optim.Adam(weights, rate, eps=1e-7, amsgrad=amsgrad, fused=True)
+        case "SGD":
+            return torch.optim.SGD(weights, rate, options.get("momentum", 0), fused=True)
+    raise NotImplementedError(options["type"])
 
 
-def pilot() -> list[Any]:
-    stack = []
-    for sizes in (3, 24, 5, 2), (24, 36, 5, 2), (36, 48, 5, 2), (48, 64, 3, 1), (64, 64, 3, 1):
-        stack += [nn.Conv2d(*sizes), nn.ReLU()]
-    stack.append(nn.Flatten())
-    for inputs, units in (1152, 100), (100, 50), (50, 10), (10, 1):
-        stack += [nn.Linear(inputs, units), nn.ReLU()]
-    return stack[:-1]
-
-
-MODELS = {"mlp": mlp, "cnn": cnn, "pilot": pilot}
-
-
-def penalise_and_clip(weights: list[Any], penalised: list[Any]) -> None:
-    """L2 of 0.05, then each gradient's norm held to 5."""
+def penalise(penalised: dict[float, list[Any]]) -> None:
     with torch.no_grad():
-        torch._foreach_add_([weight.grad for weight in penalised], penalised, alpha=0.1)
-        gradients = [weight.grad for weight in weights]
-        norms = torch.stack(torch._foreach_norm(gradients))
-        torch._foreach_mul_(gradients, list((5 / norms.clamp(min=5)).unbind()))
+        for l2, weights in penalised.items():
+            torch._foreach_add_([weight.grad for weight in weights], weights, alpha=2 * l2)
 
 
-def main() -> None:
-    arguments = common.argument_parser(list(MODELS)).parse_args()
-    common.keep_freed_memory()
+def clip(weights: list[Any], most: float) -> None:
+    """Each gradient by its own norm, as Keras's clipnorm does."""
+    gradients = [weight.grad for weight in weights]
+    norms = torch.stack(torch._foreach_norm(gradients))
+    torch._foreach_mul_(gradients, list((most / norms.clamp(min=most)).unbind()))
+
+
+def prepare(job: training.Job) -> training.Trainer:
     torch.set_flush_denormal(True)
-    x, y = map(torch.from_numpy, common.load(arguments.x, arguments.y))
-    x = x.permute(0, 3, 1, 2)  # NCHW by name, and still NHWC in memory.
-    if y.is_floating_point():
-        y, measure = y[:, None], nn.MSELoss()
-    else:
-        y, measure = y.long(), nn.CrossEntropyLoss()
+    x, y = torch.from_numpy(job.x), torch.from_numpy(job.y)
+    if job.classifies:
+        y = y.long()
+    model = Model(job.layers, x[:2])
+    optimizer = make_optimizer(job.optimizer, model.weights)
 
-    is_mlp = arguments.model == "mlp"
-    model = nn.Sequential(*MODELS[arguments.model]()).to(memory_format=torch.channels_last)
-    weights = list(model.parameters())
-    penalised = [*model[2].parameters(), *model[5].parameters()] if is_mlp else []
-    optimizer = torch.optim.Adam(weights, 1e-3, eps=1e-7, amsgrad=is_mlp, fused=True)
+    def measure(output: Any, want: Any) -> Any:
+        if job.classifies:
+            return functional.cross_entropy(output.flatten(0, -2), want.flatten())
+        return functional.mse_loss(output, want)
 
-    seconds = []
-    for _ in range(arguments.epochs):
-        start = time.perf_counter()
-        for rows in torch.randperm(len(x)).split(arguments.batch):
+    def epoch() -> float:
+        for rows in torch.randperm(len(x)).split(job.batch):
             optimizer.zero_grad()
             loss = measure(model(x[rows]), y[rows])
             loss.backward()
-            if is_mlp:
-                penalise_and_clip(weights, penalised)
+            penalise(model.penalised)
+            if "clipnorm" in job.optimizer:
+                clip(model.weights, job.optimizer["clipnorm"])
             optimizer.step()
-        seconds.append(time.perf_counter() - start)
-    common.report(f"torch {torch.__version__}", seconds, loss.item())
+        return float(loss.item())
+
+    return training.Trainer(epoch, sum(weight.numel() for weight in model.weights))
 
 
 if __name__ == "__main__":
-    main()
+    training.main(f"torch {torch.__version__}", prepare)

@@ -10,9 +10,10 @@ from functools import partial
 from pathlib import Path
 
 from benchmark.context import REPO, Context
+from benchmark.inputs import Spec
 from benchmark.pairs import BenchError, Comparison, Sample, compare
 from benchmark.sections import Workload
-from benchmark.sections.training import PEERS, mnist
+from benchmark.sections.training import TRAININGS, run_peer
 
 
 def first_batch_time(folder: Path) -> float:
@@ -33,8 +34,8 @@ def time_cnet(context: Context) -> Sample:
     return Sample(done - launched, process.sample.peak_mb)
 
 
-def time_peer(context: Context, peer: str) -> Sample:
-    process = context.peer(PEERS[peer][0], "launch_peer", peer, "mlp", *mnist(context))
+def time_peer(context: Context, peer: str, spec: Spec) -> Sample:
+    process = run_peer(context, peer, spec, "--one-step")
     # Counted back from its exit, since the peer may first have had to be installed.
     launched = time.time() - process.sample.seconds
     result = process.json()
@@ -43,7 +44,8 @@ def time_peer(context: Context, peer: str) -> Sample:
 
 def launch(context: Context) -> list[Comparison]:
     names = context.chosen(["jax", "torch", "keras"])
-    peers = {name: partial(time_peer, context, name) for name in names}
+    spec = TRAININGS["mlp-b32"].spec_with_data(context)
+    peers = {name: partial(time_peer, context, name, spec) for name in names}
     return compare("launch", partial(time_cnet, context), peers, context.rounds)
 
 

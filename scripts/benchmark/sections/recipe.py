@@ -9,7 +9,7 @@ from dataclasses import replace
 from benchmark.context import REPO, Context
 from benchmark.pairs import Comparison, Sample
 from benchmark.sections import Workload
-from benchmark.sections.training import MNIST_ROWS, TRAININGS, mnist, time_peer
+from benchmark.sections.training import MNIST_ROWS, TRAININGS, time_peer
 
 SEEDS = range(1, 6)
 KERAS_EPOCHS, KERAS_ROWS = 15, 54_000
@@ -26,9 +26,9 @@ def train_and_gate(context: Context, seed: int) -> Sample:
 
 def recipe(context: Context) -> list[Comparison]:
     """The seeds are run around the peer's one turn, and each is held against it."""
-    cnn = next(training for training in TRAININGS if training.model == "cnn")
+    cnn = TRAININGS["cnn-b128"].spec_with_data(context)
     ours = [train_and_gate(context, seed) for seed in SEEDS[:2]]
-    peers = [time_peer(context, cnn, name, *mnist(context)) for name in context.chosen(["keras"])]
+    peers = [time_peer(context, name, cnn) for name in context.chosen(["keras"])]
     ours += [train_and_gate(context, seed) for seed in SEEDS[2:]]
     scale = KERAS_EPOCHS * KERAS_ROWS / MNIST_ROWS
     theirs = [replace(epoch, seconds=epoch.seconds * scale) for epoch in peers for _ in SEEDS]

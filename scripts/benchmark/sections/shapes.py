@@ -9,7 +9,7 @@ from statistics import median
 from typing import Any
 
 from benchmark.context import Context
-from benchmark.flops import training_flops
+from benchmark.flops import plan_of
 from benchmark.pairs import Comparison, Sample, compare
 from benchmark.sections import Workload
 
@@ -69,7 +69,7 @@ def time_epoch(context: Context, spec: Path, env: dict[str, str]) -> Sample:
 
 def point(context: Context, name: str, layers: Layers, batch: int) -> list[Comparison]:
     spec = write_spec(context, layers, batch)
-    flops = training_flops(context, spec)
+    flops = plan_of(context, spec, fuse=False).flops() / batch
     steps = min(max(round(FLOPS_AN_EPOCH / flops / batch), LEAST_STEPS), MOST_STEPS)
     write_noise(context, steps * batch)
     peers = {"openblas": partial(time_epoch, context, spec, PLAIN)}
