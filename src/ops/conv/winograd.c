@@ -118,7 +118,7 @@ static void convolve(const Task *task)
         TilePoints y = tile_points_at(tiling, tile_points_end(tiling, x), tiles, own.columns);
         tiles_from_inputs(task, tiling, x, images);
         multiply_by_kernel(task, y, x);
-        tiles_to_outputs(task, tiling, grids, y, task_in(task, CONV_BIAS).data);
+        tiles_to_outputs(task, tiling, grids, y, images, task_in(task, CONV_BIAS).data);
     }
 }
 

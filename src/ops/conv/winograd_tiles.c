@@ -1,5 +1,7 @@
 #include "ops/conv/winograd_tiles.h"
 
+#include "ops/conv/blanks.h"
+
 static size_t taps_in_phase(WindowAxis axis)
 {
     return divide_up(axis.size, axis.stride);
@@ -42,7 +44,9 @@ static size_t phased_depth(const TiledSide *side)
 
 Tiling tiling_of(ConvShape shape, bool backward)
 {
-    Tiling tiling = {.in = {.depth = backward ? shape.filters : shape.channels},
+    Tiling tiling = {.shape = shape,
+                     .backward = backward,
+                     .in = {.depth = backward ? shape.filters : shape.channels},
                      .out = {.depth = backward ? shape.channels : shape.filters}};
     tiling.down = cut_axis(shape.down, backward, &tiling.in.down, &tiling.out.down);
     tiling.across = cut_axis(shape.across, backward, &tiling.in.across, &tiling.out.across);
@@ -93,6 +97,7 @@ typedef struct TilePass {
     Matrix samples;
     float *outside; /* stands for a pixel past the edge */
     const float *bias;
+    Matrix inputs; /* of the convolution, if blank outputs must be exact */
     void (*transform)(const WinogradTile *tile);
     WinogradTile tile;
 } TilePass;
@@ -114,6 +119,24 @@ static void find_pixels(TilePass *pass, float *sample, size_t top, size_t left)
     }
 }
 
+/* Makes each of the tile's outputs that reads only zeros exactly its bias. */
+static void settle_blanks(const TilePass *pass, const float *input, size_t top, size_t left)
+{
+    const Tiling *tiling = pass->tiling;
+    const WinogradTile *tile = &pass->tile;
+    for (size_t i = 0; i < tile->height; i++) {
+        for (size_t j = 0; j < tile->width; j++) {
+            size_t row = top + i * tiling->out.down.phases;
+            size_t column = left + j * tiling->out.across.phases;
+            float *pixel = tile->pixels[i][j];
+            if (!pixel || !conv_is_blank_at(&tiling->shape, tiling->backward, input, row, column))
+                continue;
+            for (size_t c = 0; c < tile->channels; c++)
+                pixel[c] = !tile->bias || (tile->relu && tile->bias[c] < 0) ? 0 : tile->bias[c];
+        }
+    }
+}
+
 /* The channels of `points` lie in one phase, from `channel` of its pixels on. */
 static void transform_phase(TilePass *pass, TilePoints points, size_t phase, size_t channel)
 {
@@ -127,11 +150,13 @@ static void transform_phase(TilePass *pass, TilePoints points, size_t phase, siz
     pass->tile.point_stride = points.point_stride;
     pass->tile.bias = pass->bias ? pass->bias + channel : NULL;
     for (size_t t = 0; t < points.tiles.count; t++) {
-        find_pixels(pass, matrix_row(pass->samples, sample) + channel,
-                    top + down * tiling->down.step * rows.phases,
-                    left + across * tiling->across.step * columns.phases);
+        size_t row = top + down * tiling->down.step * rows.phases;
+        size_t column = left + across * tiling->across.step * columns.phases;
+        find_pixels(pass, matrix_row(pass->samples, sample) + channel, row, column);
         pass->tile.points = points.data + t * points.stride;
         pass->transform(&pass->tile);
+        if (pass->inputs.data)
+            settle_blanks(pass, matrix_row(pass->inputs, sample), row, column);
 
         if (++across < tiling->across.tiles)
             continue;
@@ -181,9 +206,11 @@ void tiles_from_outputs(const Task *task, const Tiling *tiling, TilePoints to, M
 }
 
 void tiles_to_outputs(const Task *task, const Tiling *tiling, Matrix outputs, TilePoints from,
-                      const float *bias)
+                      Matrix inputs, const float *bias)
 {
     TilePass pass = output_pass(tiling, outputs);
+    if (conv_blanks_meet_kink(bias, tiling->out.depth, task->node->relu))
+        pass.inputs = inputs;
     pass.bias = bias;
     pass.tile.relu = task->node->relu;
     pass.transform = task->kernels->winograd_combine;

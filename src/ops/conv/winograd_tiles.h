@@ -27,6 +27,8 @@ typedef struct TileAxis {
 } TileAxis;
 
 typedef struct Tiling {
+    ConvShape shape;
+    bool backward; /* the input is the grid, and the output the image */
     TileAxis down, across;
     TiledSide in, out;
     size_t channels, filters; /* of the two sides, in all their phases */
@@ -66,4 +68,4 @@ static inline float *tile_points_end(const Tiling *tiling, TilePoints points)
 void tiles_from_inputs(const Task *task, const Tiling *tiling, TilePoints to, Matrix inputs);
 void tiles_from_outputs(const Task *task, const Tiling *tiling, TilePoints to, Matrix outputs);
 void tiles_to_outputs(const Task *task, const Tiling *tiling, Matrix outputs, TilePoints from,
-                      const float *bias);
+                      Matrix inputs, const float *bias);
