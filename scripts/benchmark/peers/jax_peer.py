@@ -104,7 +104,8 @@ def prepare(job: Job) -> training.Trainer:
         jax.block_until_ready(state)
         return float(np.asarray(losses)[-1])
 
-    return training.Trainer(epoch, sum(weight.size for weight in jax.tree.leaves(state[0])))
+    parameters = sum(weight.size for weight in jax.tree.leaves(state[0]))
+    return training.Trainer(training.repeated(epoch), parameters)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ The model is built as for the tests that hold cnet against Keras. With BENCH_XLA
 """
 
 import os
+from collections.abc import Callable
 
 import tf_keras as keras
 
@@ -18,13 +19,17 @@ def prepare(job: training.Job) -> training.Trainer:
     parameters = sum(weight.shape.num_elements() for weight in model.trainable_weights)
     if len(job.x) <= job.batch:  # For one step, tracing does not pay.
         model.compile(optimizer, job.loss, run_eagerly=True)
-        return training.Trainer(lambda: float(model.train_on_batch(job.x, job.y)), parameters)
+        step = training.repeated(lambda: float(model.train_on_batch(job.x, job.y)))
+        return training.Trainer(step, parameters)
 
-    def epoch() -> float:
-        return float(model.fit(job.x, job.y, job.batch, verbose=0).history["loss"][0])
+    def fit(epochs: int, after_each: Callable[[], None]) -> float:
+        """In one call, since each sets up its data anew."""
+        clock = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: after_each())
+        fitted = model.fit(job.x, job.y, job.batch, epochs, verbose=0, callbacks=[clock])
+        return float(fitted.history["loss"][-1])
 
     model.compile(optimizer, job.loss, jit_compile=xla, steps_per_execution=64 if xla else 8)
-    return training.Trainer(epoch, parameters)
+    return training.Trainer(fit, parameters)
 
 
 if __name__ == "__main__":

@@ -61,7 +61,9 @@ def prepare(job: training.Job) -> training.Trainer:
             optimizer.step()
         return float(loss.item())
 
-    return training.Trainer(epoch, sum(weight.numel() for weight in model.weights))
+    return training.Trainer(
+        training.repeated(epoch), sum(weight.numel() for weight in model.weights)
+    )
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from numpy.typing import NDArray
 from benchmark.peers import common
 
 Layer = dict[str, Any]
+# Trains so many epochs, calls the function after each, and returns a loss.
+Fit = Callable[[int, Callable[[], None]], float]
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,18 @@ class Job:
 
 @dataclass(frozen=True)
 class Trainer:
-    epoch: Callable[[], float]  # Returns a loss.
+    fit: Fit
     parameters: int  # The trainable ones.
+
+
+def repeated(epoch: Callable[[], float]) -> Fit:
+    def fit(epochs: int, after_each: Callable[[], None]) -> float:
+        for _ in range(epochs):
+            loss = epoch()
+            after_each()
+        return loss
+
+    return fit
 
 
 def read_job(spec: dict[str, Any], rows: int | None) -> Job:
@@ -73,9 +86,7 @@ def main(version: str, prepare: Callable[[Job], Trainer]) -> None:
     spec = json.loads(given.spec.read_text())
     trainer = prepare(read_job(spec, spec["fit"]["batch_size"] if given.one_step else None))
 
-    seconds = []
-    for _ in range(1 if given.one_step else spec["fit"]["epochs"]):
-        start = time.perf_counter()
-        loss = trainer.epoch()
-        seconds.append(time.perf_counter() - start)
+    epochs, moments = 1 if given.one_step else spec["fit"]["epochs"], [time.perf_counter()]
+    loss = trainer.fit(epochs, lambda: moments.append(time.perf_counter()))
+    seconds = [end - start for start, end in pairwise(moments)]
     common.report(version, seconds, loss, parameters=trainer.parameters, done=time.time())
