@@ -4,7 +4,7 @@
 # make bench                       the benchmark beside its peers (scripts/bench)
 # make man                         man pages in build/man
 # make reference                   man/cnet-components.5.md, after a change to what a spec may hold
-# make install                     under PREFIX (/usr/local) and DESTDIR; also make uninstall
+# make install                     under PREFIX (/usr/local), LIBDIR and DESTDIR; also make uninstall
 # make deb                         a Debian package in build/
 # make SANITIZE=address,undefined  an instrumented build/address-undefined/cnet; also SANITIZE=thread
 # make WERROR=1                    warnings are errors
@@ -55,12 +55,14 @@ MAN_PAGES := $(patsubst %.md,$(BUILD)/%,$(wildcard man/*.[1-8].md))
 VERSION := $(shell sed -n 's/.*CNET_VERSION "\(.*\)"/\1/p' src/base/version.h)
 # Its number changes only if a program that was built with an earlier cnet.h would break.
 SONAME := libcnet.so.1
-SHARED := $(SONAME).$(VERSION)
 LIBRARY_PACKAGES := yaml-0.1 jansson libxxhash libutf8proc
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARY_PACKAGES)) -lm $(LDLIBS)
 
 PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
 BIN = $(DESTDIR)$(PREFIX)/bin
+LIB = $(DESTDIR)$(LIBDIR)
+HEADER = $(DESTDIR)$(PREFIX)/include/cnet.h
 SHARE = $(DESTDIR)$(PREFIX)/share
 ZSH_COMPLETIONS ?= zsh/site-functions
 # The scripts that become commands, with cnet- before their names.
@@ -76,7 +78,7 @@ SHIPPED := $(wildcard specs/*.yaml specs/blocks/*.yaml scripts/*-example* script
 .DELETE_ON_ERROR:
 
 all: $(PROGRAM) library
-library: $(BUILD)/lib/$(SHARED) $(BUILD)/lib/libcnet.a
+library: $(BUILD)/lib/$(SONAME) $(BUILD)/lib/libcnet.a
 unit-tests: $(UNIT_TESTS)
 man: $(MAN_PAGES)
 
@@ -93,6 +95,12 @@ reference: $(BUILD)/cnet
 
 install: all man
 	install -D -m 755 $(PROGRAM) "$(BIN)/cnet"
+	install -D -m 644 src/library/cnet.h "$(HEADER)"
+	install -D -m 644 -t "$(LIB)" $(BUILD)/lib/$(SONAME) $(BUILD)/lib/libcnet.a
+	ln -sf $(SONAME) "$(LIB)/libcnet.so"
+	sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(strip $(LIBRARY_LIBS))|' \
+		src/library/cnet.pc.in >$(BUILD)/cnet.pc
+	install -D -m 644 $(BUILD)/cnet.pc "$(LIB)/pkgconfig/cnet.pc"
 	for file in $(SHIPPED); do \
 		install -D -m $$([ -x $$file ] && echo 755 || echo 644) $$file "$(SHARE)/cnet/$$file" || exit; \
 	done
@@ -107,6 +115,7 @@ install: all man
 uninstall:
 	rm -f "$(BIN)/cnet" $(TOOLS:%="$(BIN)/cnet-%") "$(SHARE)/bash-completion/completions/cnet" \
 		"$(SHARE)/$(ZSH_COMPLETIONS)/_cnet"
+	rm -f "$(HEADER)" $(patsubst %,"$(LIB)/%",$(SONAME) libcnet.so libcnet.a pkgconfig/cnet.pc)
 	for page in $(notdir $(MAN_PAGES)); do rm -f "$(SHARE)/man/man$${page##*.}/$$page"; done
 	for file in $(SHIPPED); do rm -f "$(SHARE)/cnet/$$file"; done
 	[ ! -d "$(SHARE)/cnet" ] || find "$(SHARE)/cnet" -type d -empty -delete
@@ -137,8 +146,16 @@ $(BUILD)/objects.a: $(OBJECTS)
 # Both forms of the library hold just what the functions of cnet.h reach, and show no other name.
 LIBRARY_OBJECTS := $(filter $(BUILD)/src/library/%,$(OBJECTS)) $(BUILD)/objects.a
 
-$(BUILD)/lib/cnet.o: $(LIBRARY_OBJECTS)
-	@mkdir -p $(@D)
+# Packed relocations save 80 kB. They work if both the C library and the linker know their version.
+PACK := -z pack-relative-relocs
+PACK_IF_KNOWN = $(shell grep -qs GLIBC_ABI_DT_RELR "$$($(CC) -print-file-name=libc.so.6)" && \
+	$(LINK) -shared $(PACK) -o $@.trial -xc /dev/null -Wl,--no-as-needed -lc 2>/dev/null && \
+	grep -q GLIBC_ABI_DT_RELR $@.trial && echo $(PACK); rm -f $@.trial)
+
+$(BUILD)/lib:
+	@mkdir -p $@
+
+$(BUILD)/lib/cnet.o: $(LIBRARY_OBJECTS) | $(BUILD)/lib
 	$(CC) -r -nostdlib -Wl,--gc-sections,--gc-keep-exported -o $@ $^
 	$(OBJCOPY) --localize-hidden $@
 	$(OBJCOPY) --strip-unneeded $@
@@ -147,11 +164,9 @@ $(BUILD)/lib/libcnet.a: $(BUILD)/lib/cnet.o
 	@rm -f $@
 	$(AR) rcs $@ $<
 
-$(BUILD)/lib/$(SHARED): $(LIBRARY_OBJECTS)
-	@mkdir -p $(@D)
+$(BUILD)/lib/$(SONAME): $(LIBRARY_OBJECTS) | $(BUILD)/lib
 	$(LINK) -shared -Wl,-soname,$(SONAME),--gc-sections,--as-needed $(if $(SANITIZE),,-z defs) \
-		-o $@ $^ $(LIBRARY_LIBS)
-	ln -sf $(SHARED) $(@D)/$(SONAME)
+		$(PACK_IF_KNOWN) -o $@ $^ $(LIBRARY_LIBS)
 	ln -sf $(SONAME) $(@D)/libcnet.so
 
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/objects.a
@@ -191,7 +206,7 @@ $(BUILD)/man/%: man/%.md
 
 # A stamp a file, after its object, so that clang-tidy sees again only what was compiled again.
 TIDY_SOURCES := $(SOURCES) src/cli/main.c $(MPI_SOURCE) $(wildcard tests/unit/*/*.c) \
-	tests/cli/cgroup.c tests/readers/inject.c scripts/benchmark/peak.c
+	tests/cli/cgroup.c tests/readers/inject.c tests/readers/starve.c scripts/benchmark/peak.c
 tidy: $(TIDY_SOURCES:%.c=$(BUILD)/%.tidy)
 
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy

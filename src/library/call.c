@@ -2,6 +2,7 @@
 
 #include <fenv.h>
 #include <locale.h>
+#include <pthread.h>
 
 #include "base/text/unicode.h"
 #include "base/version.h"
@@ -24,9 +25,12 @@ static bool work_as_at_home(MemoryWork *work, void *context, Error *error)
     fenv_t host_mode;
     fegetenv(&host_mode);
     fesetenv(FE_DFL_ENV);
+    int host_cancels;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &host_cancels);
 
     bool ok = memory_try(work, context, error);
 
+    pthread_setcancelstate(host_cancels, NULL);
     fesetenv(&host_mode);
     uselocale(host_locale);
     freelocale(plain);

@@ -7,5 +7,5 @@
 #include "library/cnet.h"
 
 /* Gives the calling thread that locale and mode, does `work` under memory_try, and puts back what
- * the thread had. `error` may be null. */
+ * the thread had. The thread cannot be cancelled meanwhile. `error` may be null. */
 CnetStatus library_call(MemoryWork *work, void *context, CnetError *error);

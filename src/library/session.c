@@ -84,10 +84,14 @@ static bool create(void *context, Error *error)
     };
     own->session = session_new(&own->pool, network, request, error);
     if (!own->session)
-        return false;
+        return fail(error, STATUS_RESOURCE,
+                    "out of memory for a batch of %zu samples; lower the session's batch_size",
+                    request.capacity);
     own->engine.team = team_new(threads, threads, error);
+    if (!own->engine.team)
+        return fail(error, STATUS_RESOURCE, "out of memory or of threads for a session");
     call->session = own;
-    return own->engine.team != NULL;
+    return true;
 }
 
 CnetSession *cnet_session_new(const CnetModel *model, const CnetSessionOptions *options,

@@ -38,6 +38,11 @@ static void set_places(const Tree *fresh, Place place)
 /* An error in a default is reported at the map that left the key out. */
 static const Tree *fallback_of(MemoryPool *pool, const Field *field, Place place)
 {
+    if (!strpbrk(field->fallback, "[{")) { /* most are one word, which needs no parser */
+        Tree *word = tree_scalar(pool, field->fallback, place);
+        word->kind = text_equal(word->text, "null") ? TREE_NULL : TREE_SCALAR;
+        return word;
+    }
     Error error;
     const Tree *tree =
         tree_parse(pool, (Bytes){field->fallback, strlen(field->fallback)}, "default", &error);

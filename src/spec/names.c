@@ -102,11 +102,14 @@ const char **component_aliases(MemoryPool *pool, const ComponentType *type)
     return aliases;
 }
 
-static bool has_name(MemoryPool *pool, const ComponentType *type, const char *name)
+static bool has_name(const ComponentType *type, const char *name)
 {
-    for (const char **alias = component_aliases(pool, type); *alias; alias++)
-        if (text_equal(*alias, name))
+    for (const char *rest = type->aliases; rest && *rest; rest += strspn(rest, " ")) {
+        size_t length = strcspn(rest, " ");
+        if (strncmp(rest, name, length) == 0 && !name[length])
             return true;
+        rest += length;
+    }
     return text_equal(type->name, name);
 }
 
@@ -135,7 +138,7 @@ const ComponentType *names_find_type(MemoryPool *pool, const Family *family, con
                                      Error *error)
 {
     for (const ComponentType *const *type = family->types; *type; type++)
-        if (has_name(pool, *type, name->text))
+        if (has_name(*type, name->text))
             return *type;
     unknown_type(pool, family, name, error);
     return NULL;

@@ -84,10 +84,17 @@ static const char *copy_no_break_spaces(Text *out, const char *at, char before)
     return end;
 }
 
+static bool bytes_have(Bytes bytes, const char *text)
+{
+    return memmem(bytes.data, bytes.size, text, strlen(text)) != NULL;
+}
+
 Bytes tidy_yaml(MemoryPool *pool, Bytes yaml)
 {
     /* UTF-16 is left as it is, and so is whatever libyaml will refuse. */
     if (!yaml.size || memchr(yaml.data, 0, yaml.size) || !unicode_is_valid(yaml.data, yaml.size))
+        return yaml;
+    if (!bytes_have(yaml, NO_BREAK_SPACE) && !bytes_have(yaml, "\\u"))
         return yaml;
     Text out = {0};
     char before = 0, last_mark = 0; /* the previous character, and the previous that is no blank */

@@ -7,7 +7,8 @@ load helpers
 make_here() {
     mkdir -p build
     ln -sf "$CNET" build/cnet
-    expect_exit 0 make -s -C "$REPO" -o "$PWD/build/cnet" BUILD="$PWD/build" DESTDIR="$PWD/the root" \
+    ln -sfT "$(dirname "$CNET")/lib" build/lib
+    expect_exit 0 make -s -C "$REPO" -o all BUILD="$PWD/build" DESTDIR="$PWD/the root" \
         PREFIX=/opt "$1"
 }
 
@@ -15,6 +16,7 @@ make_here() {
     make_here install
     local top="$PWD/the root/opt"
     ls "$top"/share/{man/man1/cnet.1,man/man5/cnet-spec.5,bash-completion/completions/cnet,zsh/site-functions/_cnet}
+    ls "$top"/{include/cnet.h,lib/libcnet.{a,so,so.1},lib/pkgconfig/cnet.pc,share/man/man3/libcnet.3}
     write_fake_mnist mirror >"$top/share/cnet/scripts/lib/datasets.sha256"
     export CNET_DATA_MIRROR=file://$PWD/mirror
     find "$top" >before

@@ -50,5 +50,6 @@ does_the_job() {
     stdout_has libopenblas0 libyaml libc6
     expect_exit 0 lintian --fail-on error cnet.deb
     dpkg-deb --extract cnet.deb root
+    ls root/usr/{include/cnet.h,lib/*/libcnet.{a,so,so.1},lib/*/pkgconfig/cnet.pc}
     does_the_job "$place/root/usr"
 }

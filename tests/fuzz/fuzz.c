@@ -18,7 +18,8 @@ static const struct {
     {"csv", fuzz_csv},           {"tfrecord", fuzz_tfrecord},
     {"features", fuzz_features}, {"date", fuzz_date},
     {"init", fuzz_init},         {"checkpoint", fuzz_checkpoint},
-    {"run", fuzz_run},           {"text", fuzz_text},
+    {"library", fuzz_library},   {"run", fuzz_run},
+    {"text", fuzz_text},
 };
 
 /* Where the targets work. atexit passes no context. */

@@ -5,7 +5,8 @@ load ../cli/helpers
 load sanitizer
 
 setup_file() {
-    build_sanitized cnet tests/unit/{exec/test_team,data/test_queue,runs/test_runs,model/test_random_models}
+    build_sanitized cnet tests/unit/{exec/test_team,data/test_queue,runs/test_runs,model/test_random_models} \
+        tests/unit/library/test_library
 }
 
 @test "the thread team" {
@@ -22,6 +23,10 @@ setup_file() {
 
 @test "the stages of a few random models" {
     has_no_race tests/unit/model/test_random_models 0 5
+}
+
+@test "the sessions that share a model of the library" {
+    has_no_race tests/unit/library/test_library
 }
 
 @test "a streamed and logged run, resumed, evaluated and used" {

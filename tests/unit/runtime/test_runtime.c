@@ -1,5 +1,4 @@
-/* Inference stands alone. The Makefile links this test with the folders from base/ to runtime/ and
- * no others, so it does not build if any of those calls into the data pipeline or training. */
+/* A stored checkpoint, loaded and run with nothing of the data pipeline or of training. */
 #include "features/classes.h"
 #include "runtime/network.h"
 
