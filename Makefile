@@ -206,7 +206,7 @@ $(BUILD)/man/%: man/%.md
 
 # A stamp a file, after its object, so that clang-tidy sees again only what was compiled again.
 TIDY_SOURCES := $(SOURCES) src/cli/main.c $(MPI_SOURCE) $(wildcard tests/unit/*/*.c) \
-	tests/cli/cgroup.c tests/readers/inject.c tests/readers/starve.c scripts/benchmark/peak.c
+	tests/cli/cgroup.c tests/readers/inject.c tests/readers/starve.c $(wildcard scripts/benchmark/*.c)
 tidy: $(TIDY_SOURCES:%.c=$(BUILD)/%.tidy)
 
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
