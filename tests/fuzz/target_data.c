@@ -14,18 +14,21 @@ enum { CHOICES = 5 };
 #define CHOOSE(table, letter) (table)[(uint8_t)((letter) - 'a') % COUNT_OF(table)]
 
 static const Port inputs[] = {
-    {"in", false, {1, {3}}, PORT_VALUES, 0},       {"in", false, {1, {1}}, PORT_VALUES, 0},
-    {"in", false, {3, {4, 5, 3}}, PORT_VALUES, 0}, {"in", false, {3, {2, 3, 1}}, PORT_VALUES, 0},
-    {"in", false, {1, {3}}, PORT_INDICES, 100},    {"in", false, {3, {2, 2, 4}}, PORT_VALUES, 0},
+    {.name = "in", .shape = {1, {3}}, .kind = PORT_VALUES},
+    {.name = "in", .shape = {1, {1}}, .kind = PORT_VALUES},
+    {.name = "in", .shape = {3, {4, 5, 3}}, .kind = PORT_VALUES},
+    {.name = "in", .shape = {3, {2, 3, 1}}, .kind = PORT_VALUES},
+    {.name = "in", .shape = {1, {3}}, .kind = PORT_INDICES, .classes = 100},
+    {.name = "in", .shape = {3, {2, 2, 4}}, .kind = PORT_VALUES},
 };
 
 static const Port targets[] = {
     {0},
-    {"out", true, {0}, PORT_INDICES, 3},
-    {"out", true, {1, {3}}, PORT_ONE_HOT, 3},
-    {"out", true, {1, {1}}, PORT_BINARY, 2},
-    {"out", true, {1, {3}}, PORT_VALUES, 0},
-    {"out", true, {2, {2, 3}}, PORT_INDICES, 200},
+    {.name = "out", .is_target = true, .kind = PORT_INDICES, .classes = 3},
+    {.name = "out", .is_target = true, .shape = {1, {3}}, .kind = PORT_ONE_HOT, .classes = 3},
+    {.name = "out", .is_target = true, .shape = {1, {1}}, .kind = PORT_BINARY, .classes = 2},
+    {.name = "out", .is_target = true, .shape = {1, {3}}, .kind = PORT_VALUES},
+    {.name = "out", .is_target = true, .shape = {2, {2, 3}}, .kind = PORT_INDICES, .classes = 200},
 };
 
 static const char *const options[] = {
