@@ -7,6 +7,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,26 @@ def text_of(value: Any) -> str:
     return value.decode() if isinstance(value, bytes) else str(value)
 
 
+def find_repeats(model: Options) -> dict[Address, list[Address]]:
+    """Each layer or model that an earlier model has too, with where that may be. Keras marks only
+    the later one, so the earlier is known by its class and its name."""
+    repeats: dict[Address, list[Address]] = {}
+    namesakes: dict[tuple[str, str], list[Address]] = {}
+
+    def visit(parent: Options, outer: Address) -> None:
+        for layer in parent["config"]["layers"] if is_model(parent) else []:
+            address = (*outer, name_of(layer))
+            earlier = namesakes.setdefault((layer["class_name"], name_of(layer)), [])
+            if earlier and "shared_object_id" in layer:
+                repeats[address] = list(earlier)
+            else:
+                earlier.append(address)
+                visit(layer, address)
+
+    visit(model, ())
+    return repeats
+
+
 @dataclass
 class Archive:
     model: Options
@@ -49,6 +70,10 @@ class Archive:
     version: int  # Keras's major one
     store: Any  # an open HDF5 file
     legacy: bool  # whether it is an .h5
+
+    @cached_property
+    def repeats(self) -> dict[Address, list[Address]]:
+        return find_repeats(self.model)
 
     def find(self, path: str) -> Any:
         """What the store holds there. A link could lead to another file, so none is followed."""
@@ -85,6 +110,9 @@ class Archive:
         for layer in model["config"]["layers"]:
             kind, address = layer["class_name"], (*outer, name_of(layer))
             path = f"{group}{container}/{snake_case(kind)}" + (f"_{seen[kind]}" * bool(seen[kind]))
+            if address in self.repeats:  # Keras 3 leaves its number out, and Keras 2 passes it on
+                seen[kind] += path not in self.store
+                continue
             seen[kind] += 1
             path += "/layer" * (kind == "TimeDistributed")
             if is_model(layer):

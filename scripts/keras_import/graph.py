@@ -118,7 +118,7 @@ class Flattener:
         self.problems = problems
         self.layers: list[Layer] = []
         self.first_calls: dict[Address, Layer] = {}  # of the layers with weights
-        self.owners: dict[Any, Address] = {}  # by Keras's shared_object_id
+        self.repeats = archive.repeats
 
     def input(self, name: str, config: Options, saved: Any, alone: bool) -> tuple[Layer, list[int]]:
         translator = Translator(self.problems, f"input '{name}'")
@@ -199,6 +199,16 @@ class Flattener:
     def translator(self, saved: Options, scope: Scope) -> Translator:
         return Translator(self.problems, f"layer '{'/'.join((*scope.address, name_of(saved)))}'")
 
+    def first_address(self, saved: Options, scope: Scope) -> Address:
+        """What is part of several models goes by its place in the first, which has its weights."""
+        address = (*scope.address, name_of(saved))
+        first, *others = self.repeats.get(address, [address])
+        if others and (is_model(saved) or weight_roles(saved["class_name"], saved["config"])):
+            self.translator(saved, scope).refuse(
+                "it is shared with another model, but several have one of this name; rename it"
+            )
+        return first
+
     def share_weights(self, layer: Layer, translator: Translator) -> None:
         """A layer without weights is simply written once for each call."""
         first = self.first_calls.setdefault(layer.address, layer) if layer.roles else layer
@@ -222,7 +232,7 @@ class Flattener:
 
     def call(self, saved: Options, sources: list[Layer], scope: Scope) -> list[Layer]:
         kind, config = saved["class_name"], saved["config"]
-        address = (*scope.address, name_of(saved))
+        address = self.first_address(saved, scope)
         if is_model(saved):
             return self.model(saved, sources, replace(scope, address=address))
         translator = self.translator(saved, scope)
@@ -243,12 +253,6 @@ class Flattener:
         layer = Layer(address, kind, output_rank(kind, config, ranks), sources)
         layer.roles = weight_roles(kind, config)
         layer.constants = saved.get("constants", {})
-        if layer.roles and (identity := saved.get("shared_object_id")) is not None:
-            owner = self.owners.setdefault(identity, address)
-            if owner != address:
-                translator.refuse(
-                    f"it is shared with '{'/'.join(owner)}' of another model; call one model twice"
-                )
         frozen = bool(layer.roles) and not (scope.trainable and is_trainable(kind, config))
         if frozen and self.version >= 3:  # it leaves out a frozen layer's penalties
             config = without_penalties(config)

@@ -216,6 +216,21 @@ def siamese() -> Case:
     return model, {"left": normal(3), "right": normal(3)}, {"score": normal(1)}
 
 
+def overlapping() -> Case:
+    """Two models that have a layer and a model in common, each followed by another of its class."""
+    common = layers.Dense(3, "tanh")
+    inner = keras.Sequential([keras.Input((3,)), layers.Dense(3, "tanh")])
+    ends = []
+    for _ in range(2):
+        entry = keras.Input((3,))
+        own = keras.Sequential([keras.Input((3,)), layers.Dense(3)])
+        ends.append(keras.Model(entry, own(inner(layers.Dense(3)(common(entry))))))
+    left, right = keras.Input((3,), name="left"), keras.Input((3,), name="right")
+    gap = layers.Subtract()([ends[0](left), ends[1](right)])
+    model = keras.Model([left, right], layers.Dense(1, name="score")(common(gap)))
+    return model, {"left": normal(3), "right": normal(3)}, {"score": normal(1)}
+
+
 def refused() -> Any:
     """One of each kind of thing that cnet lacks."""
     sequence = keras.Input((None, 2), name="sequence")
@@ -276,6 +291,7 @@ def main() -> None:
     record(transfer(), folder / f"keras{VERSION}-transfer", (".h5" if VERSION == 2 else ".keras",))
     record(siamese(), folder / f"keras{VERSION}-siamese")
     save(refused(), folder / f"keras{VERSION}-refused")
+    record(overlapping(), folder / f"keras{VERSION}-overlapping", (".keras",))
 
 
 if __name__ == "__main__":

@@ -97,6 +97,14 @@ def test_layers_and_models_that_are_called_twice_keep_one_set_of_weights(cnet, c
     assert cnet.json("graph", f"{path.stem}.yaml")["parameters"] == 12 + 12 + 12 + 12 + 4
 
 
+@pytest.mark.parametrize("version", [2, 3])
+def test_so_does_what_is_part_of_several_models(cnet, convert, version):
+    path = MODELS / f"keras{version}-overlapping.keras"
+    convert(path)
+    assert_predicts_as_keras(cnet, f"{path.stem}.safetensors", path.stem)
+    assert cnet.json("graph", f"{path.stem}.yaml")["parameters"] == 6 * 12 + 4
+
+
 @pytest.mark.parametrize("saved", SAVED)
 def test_masks_are_carried_over(cnet, convert, saved):
     path = MODELS / saved.format("padded")
