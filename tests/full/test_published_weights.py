@@ -55,7 +55,7 @@ def test_the_logits_are_those_of_pytorch(cnet, repo, torch_python, block):
     (cnet.folder / "spec.yaml").write_text(SPEC.format(weights=weights, block=block))
     assert str(weights) not in cnet("check", "spec.yaml").stderr
     cnet("predict", cnet.train("spec.yaml")["run_dir"], "--x", x, "-o", "ours.npy")
-    np.testing.assert_allclose(np.load(cnet.folder / "ours.npy"), np.load(theirs), 0, 1e-3)
+    np.testing.assert_allclose(np.load(cnet.folder / "ours.npy"), np.load(theirs), 0, 2e-4)
 
 
 def test_three_commands_fine_tune_on_a_folder_of_photos(cnet, repo):
