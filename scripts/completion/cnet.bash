@@ -7,7 +7,9 @@ _cnet() {
         words="$("$cnet" --help 2>/dev/null | sed -n 's/^  \([a-z]\+\) .*/\1/p') --help --version"
     else
         help=$("$cnet" "$command" --help 2>/dev/null) || return 0
-        if [[ $word == -* ]]; then
+        if [[ $word == - && ($before == --[xy] || $before == --text) ]]; then
+            words=- # standard input
+        elif [[ $word == -* ]]; then
             words=$(sed -n 's/^  \(-., \)\?\(--[a-z-]\+\).*/\2/p' <<<"$help")
         elif [[ $before == --split ]]; then
             words="test validation train"

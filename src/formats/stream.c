@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <iconv.h>
 #include <libdeflate.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 #include <zlib.h>
 
 #include "base/os/inputs.h"
+#include "base/os/interrupt.h"
 #include "base/os/machine.h"
 #include "base/os/pipe.h"
 #include "base/text/text.h"
@@ -21,6 +23,7 @@ enum {
     BUFFER_SIZE = 64 << 10,
     DIRECT_READ_SIZE = 256 << 10, /* small enough to be checksummed while it is in the cache */
     MAX_CHARACTER = 4,            /* bytes, in UTF-8 and in UTF-16 */
+    SIGNAL_MILLISECONDS = 250,    /* between looks for a signal that another thread has caught */
     MAX_GZIP_LAYERS = 4,
     MAX_DEFLATE_RATIO = 1032,
     GZIP_WINDOW = 16 + MAX_WBITS, /* zlib's way to ask for a gzip wrapper */
@@ -40,6 +43,8 @@ struct Stream {
 
     int descriptor; /* a file */
     size_t offset, file_size;
+    StreamIdler *idle; /* if it is read live */
+    void *idle_context;
     ArchiveReader *member; /* or a member */
     z_stream inflater;     /* or deflated data */
     bool is_gzip, is_zlib, finished;
@@ -70,6 +75,30 @@ static bool produce_from_file(Stream *stream, void *out, size_t room, size_t *go
         return fail(error, STATUS_DATA, "%s: cannot read: %s", stream->path, strerror(errno));
     *got = (size_t)size;
     stream->offset += *got;
+    return true;
+}
+
+static bool is_ready(const Stream *stream, int milliseconds)
+{
+    return poll(&(struct pollfd){.fd = stream->descriptor, .events = POLLIN}, 1, milliseconds) > 0;
+}
+
+static bool produce_live(Stream *stream, void *out, size_t room, size_t *got, Error *error)
+{
+    if (stream->finished) /* a terminal would go on after its end */
+        return true;
+    if (!is_ready(stream, 0)) {
+        if (!stream->idle(stream->idle_context, error))
+            return false;
+        while (!is_ready(stream, SIGNAL_MILLISECONDS))
+            if (interrupt_pending())
+                return fail(error, interrupt_pending(), "interrupted");
+    }
+    ssize_t size = file_get_some(stream->descriptor, out, room);
+    if (size < 0)
+        return fail(error, STATUS_DATA, "%s: cannot read: %s", stream->path, strerror(errno));
+    *got = (size_t)size;
+    stream->finished = !size;
     return true;
 }
 
@@ -171,6 +200,23 @@ bool stream_peek(Stream *stream, size_t wanted, Bytes *ahead, Error *error)
     return true;
 }
 
+static bool is_live(const Stream *stream)
+{
+    return stream->inner ? is_live(stream->inner) : stream->produce == produce_live;
+}
+
+bool stream_peek_head(Stream *stream, size_t wanted, Bytes *head, Error *error)
+{
+    if (!is_live(stream))
+        return stream_peek(stream, wanted, head, error);
+    for (size_t known = 0;; known = head->size) {
+        if (!stream_peek(stream, known + 1, head, error))
+            return false;
+        if (head->size == known || head->size >= wanted || bytes_contain(*head, '\n'))
+            return true;
+    }
+}
+
 void stream_consume(Stream *stream, size_t size)
 {
     stream->start += size;
@@ -254,24 +300,20 @@ static Stream *open_member(const char *path, const ArchiveMember *member, Error 
     return stream;
 }
 
-Stream *stream_open(const char *path, const ArchiveMember *member, Error *error)
+/* Takes off any gzip or zlib. It closes `stream` on failure. */
+static Stream *unwrap(Stream *stream, Error *error)
 {
-    if (member)
-        return open_member(path, member, error);
-    Stream *stream = open_file(path, error);
-    if (!stream)
-        return NULL;
     for (int layers = 0;; layers++) {
         Bytes head;
-        if (!stream_peek(stream, MAGIC_ZLIB_HEAD_SIZE, &head, error))
+        if (!stream_peek_head(stream, MAGIC_ZLIB_HEAD_SIZE, &head, error))
             break;
         if (magic_is_zlib_tfrecord(head))
             return add_inflater(stream, ZLIB_WINDOW);
         if (!magic_is_gzip(head))
             return stream;
         if (layers == MAX_GZIP_LAYERS) {
-            error_set(error, STATUS_DATA, "%s is gzipped more than %d times; unpack it", path,
-                      MAX_GZIP_LAYERS);
+            error_set(error, STATUS_DATA, "%s is gzipped more than %d times; unpack it",
+                      stream->path, MAX_GZIP_LAYERS);
             break;
         }
         stream = add_inflater(stream, GZIP_WINDOW);
@@ -280,11 +322,49 @@ Stream *stream_open(const char *path, const ArchiveMember *member, Error *error)
     return NULL;
 }
 
+Stream *stream_open(const char *path, const ArchiveMember *member, Error *error)
+{
+    if (member)
+        return open_member(path, member, error);
+    Stream *stream = open_file(path, error);
+    return stream ? unwrap(stream, error) : NULL;
+}
+
+Stream *stream_open_live(const char *path, StreamIdler *idle, void *context, Error *error)
+{
+    inputs_add(path);
+    int descriptor = file_open_to_read(path, 0);
+    if (descriptor < 0) {
+        error_set(error, STATUS_DATA, "%s: cannot read: %s", path, strerror(errno));
+        return NULL;
+    }
+    Stream *stream = new_layer(path, produce_live);
+    stream->descriptor = descriptor;
+    stream->idle = idle;
+    stream->idle_context = context;
+    return unwrap(stream, error);
+}
+
+bool stream_give_back(Stream *stream, Error *error)
+{
+    while (path_is_pipe(stream->path)) {
+        Bytes ahead;
+        if (!stream_peek(stream, 1, &ahead, error))
+            return false;
+        if (!ahead.size)
+            break;
+        if (!pipe_give_back(stream->path, ahead, error))
+            return false;
+        stream_consume(stream, ahead.size);
+    }
+    return true;
+}
+
 /* Returns `stream` or a layer over it; null on failure. */
 static Stream *decode_text(Stream *stream, Error *error)
 {
     Bytes head;
-    if (!stream_peek(stream, MAX_CHARACTER, &head, error))
+    if (!stream_peek_head(stream, MAX_CHARACTER, &head, error))
         return NULL;
     const char *utf16 = encoding_find_utf16(head);
     stream_consume(stream, encoding_bom_size(head));
@@ -301,15 +381,18 @@ static Stream *decode_text(Stream *stream, Error *error)
     return text;
 }
 
-Stream *stream_open_text(const char *path, Error *error)
+Stream *stream_as_text(Stream *stream, Error *error)
 {
-    Stream *stream = stream_open(path, NULL, error);
-    if (!stream)
-        return NULL;
     Stream *text = decode_text(stream, error);
     if (!text)
         stream_close(stream);
     return text;
+}
+
+Stream *stream_open_text(const char *path, Error *error)
+{
+    Stream *stream = stream_open(path, NULL, error);
+    return stream ? stream_as_text(stream, error) : NULL;
 }
 
 void stream_close(Stream *stream)

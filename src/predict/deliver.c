@@ -14,6 +14,14 @@ static void count_non_finite(Layers layers, const SinkSample *sample, NonFiniteS
     non_finite->count++;
 }
 
+bool deliver_sample(Sink *sink, const SinkSample *sample, NonFiniteSamples *non_finite,
+                    Error *error)
+{
+    if (!sample->error)
+        count_non_finite(sink->layers, sample, non_finite);
+    return sink->format->put(sink, sample, error);
+}
+
 bool deliver_predictions(Ensemble *ensemble, KeptCells *kept, Sink *sink,
                          NonFiniteSamples *non_finite, Error *error)
 {
@@ -33,8 +41,7 @@ bool deliver_predictions(Ensemble *ensemble, KeptCells *kept, Sink *sink,
             .values = ensemble->values,
             .loss = holder->sample->loss,
         };
-        count_non_finite(sink->layers, &sample, non_finite);
-        if (!sink->format->put(sink, &sample, error))
+        if (!deliver_sample(sink, &sample, non_finite, error))
             return false;
         if (!ensemble_next(ensemble, error))
             return false;

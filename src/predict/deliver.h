@@ -11,6 +11,10 @@ typedef struct NonFiniteSamples {
     size_t first; /* its position */
 } NonFiniteSamples;
 
+/* Puts one sample into a sink that has begun. */
+bool deliver_sample(Sink *sink, const SinkSample *sample, NonFiniteSamples *non_finite,
+                    Error *error);
+
 /* Runs the ensemble, and puts each sample with its kept cells into the sink, which has begun. */
 bool deliver_predictions(Ensemble *ensemble, KeptCells *kept, Sink *sink,
                          NonFiniteSamples *non_finite, Error *error);

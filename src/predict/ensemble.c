@@ -1,62 +1,6 @@
 #include "predict/ensemble.h"
 
-#include <float.h>
-
-/* The mean of one layer's output for one sample. */
-typedef struct LayerMean {
-    const Classes *classes;
-    size_t terms;  /* how many numbers are summed: the output's, or its classes if it is logits */
-    double *sums;  /* zero between samples */
-    float *values; /* the result, and until then room for probabilities */
-} LayerMean;
-
-static LayerMean *means_new(const Ensemble *ensemble)
-{
-    Layers layers = ensemble->members[0].layers;
-    LayerMean *means = pool_alloc(ensemble->pool, layers.count, sizeof *means);
-    for (size_t i = 0; i < layers.count; i++) {
-        const Classes *classes = &ensemble->outputs[i].classes;
-        size_t size = shape_size(layers.items[i]->shape);
-        size_t terms = classes->from_logits ? classes->count : size;
-        means[i] = (LayerMean){
-            .classes = classes,
-            .terms = terms,
-            .sums = pool_alloc(ensemble->pool, terms, sizeof(double)),
-            .values = pool_alloc(ensemble->pool, terms, sizeof(float)),
-        };
-    }
-    return means;
-}
-
-/* A classifier's logits are averaged as the probabilities that they stand for. */
-static void mean_add(LayerMean *mean, const float *output)
-{
-    if (mean->classes->from_logits) {
-        classes_decide(mean->classes, output, mean->values);
-        output = mean->values;
-    }
-    for (size_t i = 0; i < mean->terms; i++)
-        mean->sums[i] += output[i];
-}
-
-/* It stays finite for a probability of 0, and NaN for NaN. */
-static float log_probability(float probability)
-{
-    return logf(probability < FLT_MIN ? FLT_MIN : probability);
-}
-
-static const float *mean_finish(LayerMean *mean, size_t count)
-{
-    bool logits = mean->classes->from_logits;
-    for (size_t i = 0; i < mean->terms; i++) {
-        float value = (float)(mean->sums[i] / (double)count);
-        mean->values[i] = logits ? log_probability(value) : value;
-        mean->sums[i] = 0;
-    }
-    if (logits && mean->classes->binary)
-        mean->values[0] = mean->values[1] - mean->values[0];
-    return mean->values;
-}
+#include "predict/mean.h"
 
 static bool holds(const Prediction *member, uint32_t id)
 {
@@ -86,8 +30,8 @@ static const float *const *average(const Ensemble *ensemble)
     for (size_t i = 0; i < ensemble->holder->layers.count; i++) {
         for (size_t m = 0; m < ensemble->count; m++)
             if (holds(&ensemble->members[m], sample->id))
-                mean_add(&ensemble->means[i], ensemble->members[m].sample->values[i]);
-        ensemble->averaged[i] = mean_finish(&ensemble->means[i], holders);
+                layer_mean_add(&ensemble->means[i], ensemble->members[m].sample->values[i]);
+        ensemble->averaged[i] = layer_mean_finish(&ensemble->means[i], holders);
     }
     return ensemble->averaged;
 }
@@ -120,7 +64,8 @@ bool ensemble_begin(Ensemble *ensemble, Error *error)
 {
     if (ensemble->count > 1) {
         size_t layer_count = ensemble->members[0].layers.count;
-        ensemble->means = means_new(ensemble);
+        ensemble->means =
+            layer_means_new(ensemble->pool, ensemble->members[0].layers, ensemble->outputs);
         ensemble->averaged = pool_alloc(ensemble->pool, layer_count, sizeof(float *));
     }
     for (size_t i = 0; i < ensemble->count; i++)

@@ -244,7 +244,7 @@ static bool update_cache(Predictor *predictor, Error *error)
     return true;
 }
 
-static size_t choose_chunk(const Prediction *prediction, size_t samples)
+size_t prediction_chunk(const Prediction *prediction, size_t samples)
 {
     const Network *network = prediction->network;
     if (prediction->most_samples)
@@ -261,7 +261,7 @@ size_t prediction_bytes(const void *context, size_t samples)
     const Prediction *prediction = context;
     ProgramRequest request = {
         .mode = prediction->with_loss ? MODE_SCORE : MODE_PREDICT,
-        .batch_size = choose_chunk(prediction, samples),
+        .batch_size = prediction_chunk(prediction, samples),
         .fetches = prediction->layers,
         .fit_machine = true,
     };
@@ -274,7 +274,7 @@ bool prediction_budget(const Prediction *prediction, Error *error)
     MemoryBudget *budget = &prediction->network->budget;
     size_t samples = dataset_count(prediction->data);
     budget_add(budget, MEMORY_PREDICTIONS, size_mul(prediction->bytes_a_sample, samples));
-    DataPass pass = {.batch_size = choose_chunk(prediction, samples)};
+    DataPass pass = {.batch_size = prediction_chunk(prediction, samples)};
     dataset_budget_pass(prediction->data, pass, budget);
     return budget_check(budget, error);
 }
@@ -331,7 +331,7 @@ bool prediction_begin(Prediction *prediction, Error *error)
         .pool = pool,
         .prediction = prediction,
         .sources = pool_alloc(pool, layer_count, sizeof(LayerSource)),
-        .chunk = choose_chunk(prediction, dataset_count(prediction->data)),
+        .chunk = prediction_chunk(prediction, dataset_count(prediction->data)),
         .values = pool_alloc(pool, prediction->layers.count, sizeof(Matrix)),
         .sample.batch = &predictor->batch,
         .sample.values = pool_alloc(pool, prediction->layers.count, sizeof(float *)),

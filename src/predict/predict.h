@@ -32,6 +32,9 @@ typedef struct Prediction {
     struct Predictor *predictor;
 } Prediction;
 
+/* How many of so many samples to run at a time. */
+size_t prediction_chunk(const Prediction *prediction, size_t samples);
+
 /* What a Prediction will take for so many samples, besides its network and its data. It fits
  * MemoryForecast. */
 size_t prediction_bytes(const void *context, size_t samples);

@@ -149,6 +149,11 @@ const RowEncoder *row_encoder_new(MemoryPool *pool, const Network *network, Erro
     return NULL;
 }
 
+const size_t *row_encoder_columns_of(const RowEncoder *encoder, size_t input)
+{
+    return encoder->inputs[input].columns;
+}
+
 bool row_encoder_find(const RowEncoder *encoder, const char *const *names, size_t count,
                       size_t *positions, Error *error)
 {

@@ -25,6 +25,9 @@ const RowEncoder *row_encoder_new(MemoryPool *pool, const Network *network, Erro
 bool row_encoder_find(const RowEncoder *encoder, const char *const *names, size_t count,
                       size_t *positions, Error *error);
 
+/* Where among `columns` an input has each of its own. */
+const size_t *row_encoder_columns_of(const RowEncoder *encoder, size_t input);
+
 /* Fills one input's sample from `cells`: `rows` rows of `column_count` cells, in the order of
  * `columns`. Numbers have training's decimal mark, unless `decimal` gives another. A failure is
  * STATUS_DATA, and names the column.

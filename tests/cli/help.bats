@@ -97,6 +97,7 @@ options_in_manual() {
     equal "$(offers train --ep)" --epochs
     equal "$(offers graph --outp)" --output
     equal "$(offers eval --split v)" validation
+    equal "$(offers predict --x -)" -
     equal "$(offers help Dens)" Dense
     equal "$(offers train tin)" ""
 }

@@ -19,7 +19,7 @@ static const struct {
     {"features", fuzz_features}, {"date", fuzz_date},
     {"init", fuzz_init},         {"checkpoint", fuzz_checkpoint},
     {"library", fuzz_library},   {"run", fuzz_run},
-    {"text", fuzz_text},
+    {"text", fuzz_text},         {"lines", fuzz_lines},
 };
 
 /* Where the targets work. atexit passes no context. */

@@ -9,7 +9,7 @@
 typedef bool FuzzTarget(MemoryPool *pool, Bytes input, Error *error);
 
 FuzzTarget fuzz_spec, fuzz_set, fuzz_idx, fuzz_npy, fuzz_csv, fuzz_tfrecord, fuzz_checkpoint,
-    fuzz_features, fuzz_date, fuzz_init, fuzz_library, fuzz_run, fuzz_text;
+    fuzz_features, fuzz_date, fuzz_init, fuzz_library, fuzz_lines, fuzz_run, fuzz_text;
 
 /* Ends the process, as a finding, unless `promise` is kept. */
 void fuzz_expect(bool kept, const char *promise);

@@ -8,7 +8,7 @@
 #include "base/os/inputs.h"
 #include "base/os/interrupt.h"
 #include "base/text/float_text.h"
-#include "cli/commands/predict_prompt.h"
+#include "cli/commands/predict_lines.h"
 #include "data/pixel_recall.h"
 #include "features/units.h"
 #include "predict/deliver.h"
@@ -18,33 +18,11 @@
 #define DEFAULT_CACHE_SIZE "2G"
 #define MAX_CACHE_SIZE 1e18 /* fits a size_t */
 
-typedef struct PredictArguments {
-    Texts x, text, y, fetch, keep, columns;
-    const char *split, *data_dir, *threshold, *output, *cache, *cache_size;
-    bool loss;
-    long batch_size;
-    PromptArguments prompt;
-} PredictArguments;
-
-/* One use of the command. It must not move. */
-typedef struct PredictJob {
-    Invocation *call;
-    const PredictArguments *given;
-    ModelFiles model;
-    SplitName split;    /* unless the data is that of --x */
-    AtomicFlags naming; /* of the output */
-    FetchCache cache;
-    Sink sink;
-    Ensemble ensemble;
-    KeptCells kept;
-    NonFiniteSamples non_finite;
-} PredictJob;
-
 static const Option options[] = {
     {OPTION("x", PredictArguments, x, TEXTS), "FILE",
-     .help = "the inputs; NAME=FILE for each of several"},
+     .help = "the inputs; NAME=FILE for each of several; - answers line by line"},
     {OPTION("text", PredictArguments, text, TEXTS), "TEXT",
-     .help = "one sample for a model of texts, in place of --x"},
+     .help = "one sample for a model of texts, in place of --x; - reads one a line"},
     {OPTION("split", PredictArguments, split, TEXT), "NAME",
      .help = "the spec's train, validation or test data, in place of --x"},
     {DATA_DIR_OPTION(PredictArguments)},
@@ -60,7 +38,7 @@ static const Option options[] = {
     {OPTION("fetch", PredictArguments, fetch, TEXTS), "LAYER,...",
      .help = "give these layers' outputs in place of the model's"},
     {OPTION("output", PredictArguments, output, TEXT), "FILE", .letter = 'o',
-     .help = "write to a .csv, .npy or .safetensors file, or PNG images to DIR/"},
+     .help = "write a .csv, .jsonl, .npy or .safetensors file, or PNGs to DIR/"},
     {OPTION("batch-size", PredictArguments, batch_size, COUNT), "N", .least = 1,
      .help = "run at most this many samples at a time"},
     {OPTION("cache", PredictArguments, cache, TEXT), "DIR",
@@ -125,14 +103,16 @@ static bool check_usage(const PredictArguments *given, Error *error)
 static bool choose_format(PredictJob *job, Error *error)
 {
     const PredictArguments *given = job->given;
-    const SinkFormat *format = job->call->json ? &sink_json : &sink_csv;
+    const SinkFormat *format = &sink_csv;
+    if (job->call->json)
+        format = job->stated_input || job->reads_texts ? &sink_json_lines : &sink_json;
     if (given->output)
         format = image_folder_is_meant(given->output) ? &sink_images
                                                       : sink_format_of(given->output, error);
     if (!format)
         return false;
     job->sink.format = format;
-    if (given->columns.count && format != &sink_csv)
+    if (given->columns.count && !format->has_lines)
         return fail(error, STATUS_USAGE, "--columns picks the columns of a CSV; give -o FILE.csv");
     if (format == &sink_images && (given->keep.count || given->loss))
         return fail(error, STATUS_USAGE,
@@ -160,6 +140,8 @@ static bool read_usage(PredictJob *job, Error *error)
 {
     const PredictArguments *given = job->given;
     if (!check_usage(given, error))
+        return false;
+    if (!predict_lines_read_usage(job, error))
         return false;
     if (!choose_format(job, error))
         return false;
@@ -232,13 +214,15 @@ static bool describe_outputs(PredictJob *job, Error *error)
     return true;
 }
 
-static Dataset *open_data(const PredictJob *job, Spec *spec, const Prediction *member, Error *error)
+static Dataset *open_data(const PredictJob *job, size_t index, Error *error)
 {
+    const Prediction *member = &job->ensemble.members[index];
+    Spec *spec = &job->specs[index];
     const PredictArguments *given = job->given;
     /* A split that is cut from the training files may have been drawn by the labels. */
     bool has_own_files = !given->split || (job->split == SPLIT_TEST && spec->data.test.x.count);
     /* What the first reading of the files has to say speaks for all. */
-    Notices *notices = member == job->ensemble.members ? &job->call->notices : NULL;
+    Notices *notices = index == 0 ? &job->call->notices : NULL;
     DataRequest request =
         spec_data_request(spec, member->network, given->loss || !has_own_files, notices);
     request.forecast = (MemoryForecast){.bytes = prediction_bytes, .context = member};
@@ -259,7 +243,7 @@ static Dataset *open_data(const PredictJob *job, Spec *spec, const Prediction *m
     return NULL;
 }
 
-/* Loads the next checkpoint, and opens the data as it was trained to read it. */
+/* Loads the next checkpoint. */
 static bool add_member(PredictJob *job, Error *error)
 {
     const PredictArguments *given = job->given;
@@ -273,7 +257,7 @@ static bool add_member(PredictJob *job, Error *error)
         .most_samples = given->batch_size > 0 ? (size_t)given->batch_size : 0,
         .cache = given->cache ? &job->cache : NULL,
     };
-    Spec *spec = POOL_NEW(pool, Spec);
+    Spec *spec = &job->specs[index];
     Overrides overrides = NO_OVERRIDES;
     overrides.data_dir = given->data_dir;
     if (!locate_load(job->call, checkpoint, overrides, spec, member->network, error))
@@ -288,12 +272,8 @@ static bool add_member(PredictJob *job, Error *error)
     }
     if (index == 0 && !describe_outputs(job, error))
         return false;
-    if (!ensemble_check_member(job->ensemble.members[0].network, member->network, checkpoint,
-                               error))
-        return false;
-    member->bytes_a_sample = index == 0 ? sink_bytes_a_sample(&job->sink) : 0;
-    member->data = open_data(job, spec, member, error);
-    return member->data && prediction_budget(member, error);
+    return ensemble_check_member(job->ensemble.members[0].network, member->network, checkpoint,
+                                 error);
 }
 
 static bool is_out_of_fold(const PredictJob *job)
@@ -315,23 +295,40 @@ static size_t count_samples(const PredictJob *job)
     return total / size_max(holders, 1);
 }
 
-static bool prepare(PredictJob *job, Error *error)
+static bool load_members(PredictJob *job, Error *error)
+{
+    const PredictArguments *given = job->given;
+    const char *folds_dir = job->model.folds_dir;
+    MemoryPool *pool = job->call->pool;
+    Ensemble *ensemble = &job->ensemble;
+    if (folds_dir && given->fetch.count)
+        return run_refuse_folds(folds_dir, "--fetch", error);
+    if (folds_dir && given->loss && !is_out_of_fold(job))
+        return run_refuse_folds(folds_dir, "--loss, except with --split validation,", error);
+    ensemble->members = pool_alloc(pool, job->model.checkpoints.count, sizeof *ensemble->members);
+    job->specs = pool_alloc(pool, job->model.checkpoints.count, sizeof *job->specs);
+    do {
+        if (!add_member(job, error))
+            return false;
+    } while (ensemble->count < job->model.checkpoints.count);
+    return true;
+}
+
+/* Each member reads the data as it was trained to. */
+static bool open_samples(PredictJob *job, Error *error)
 {
     const PredictArguments *given = job->given;
     const char *folds_dir = job->model.folds_dir;
     MemoryPool *pool = job->call->pool;
     Ensemble *ensemble = &job->ensemble;
     Sink *sink = &job->sink;
-    if (folds_dir && given->fetch.count)
-        return run_refuse_folds(folds_dir, "--fetch", error);
-    if (folds_dir && given->loss && !is_out_of_fold(job))
-        return run_refuse_folds(folds_dir, "--loss, except with --split validation,", error);
-    ensemble->members = pool_alloc(pool, job->model.checkpoints.count, sizeof *ensemble->members);
-    do {
-        if (!add_member(job, error))
+    for (size_t i = 0; i < ensemble->count; i++) {
+        Prediction *member = &ensemble->members[i];
+        member->bytes_a_sample = i == 0 ? sink_bytes_a_sample(sink) : 0;
+        member->data = open_data(job, i, error);
+        if (!member->data || !prediction_budget(member, error))
             return false;
-    } while (ensemble->count < job->model.checkpoints.count);
-
+    }
     const Dataset *data = ensemble->members[0].data;
     if (folds_dir && given->split && job->split == SPLIT_TRAIN && dataset_has_windows(data))
         return run_refuse_folds(folds_dir, "--split train, for windows,", error);
@@ -343,6 +340,24 @@ static bool prepare(PredictJob *job, Error *error)
     sink->with_files = dataset_sample_name(data, 0) != NULL;
     sink->with_folds = is_out_of_fold(job);
     return !sink->images || image_folder_plan(pool, sink->images, data, error);
+}
+
+static bool prepare(PredictJob *job, Error *error)
+{
+    if (!load_members(job, error))
+        return false;
+    if (!predict_lines_open(job, error))
+        return false;
+    return job->lines || open_samples(job, error);
+}
+
+static bool deliver(PredictJob *job, Error *error)
+{
+    if (!job->lines)
+        return deliver_predictions(&job->ensemble, &job->kept, &job->sink, &job->non_finite, error);
+    bool ok = line_answers_run(job->lines, error);
+    job->sink.samples = job->lines->count;
+    return ok;
 }
 
 static bool write_predictions(PredictJob *job, Error *error)
@@ -361,7 +376,9 @@ static bool write_predictions(PredictJob *job, Error *error)
         return false;
     if (!sink_begin(sink, error))
         return false;
-    if (!deliver_predictions(&job->ensemble, &job->kept, sink, &job->non_finite, error))
+    if (!given->output && sink->format == &sink_json_lines)
+        job->call->json = false; /* its lines take the place of the one object */
+    if (!deliver(job, error))
         return false;
     return sink_end(sink, error);
 }
@@ -436,6 +453,7 @@ static void job_start(PredictJob *job, Invocation *call, const PredictArguments 
 
 static void job_close(PredictJob *job)
 {
+    predict_lines_close(job);
     sink_close(&job->sink);
     kept_cells_close(&job->kept);
     ensemble_close(&job->ensemble);
@@ -492,6 +510,7 @@ static bool predict(Invocation *call, const void *parsed, Error *error)
     if (ok) {
         explain(&job);
         report(&job);
+        ok = predict_lines_report(&job, error);
     }
     job_close(&job);
     return ok;
@@ -501,7 +520,9 @@ const Command predict_command = {
     .name = "predict",
     .operand = "[MODEL]",
     .summary = "give a trained model's outputs, or any layer's, for some inputs",
-    .details = MODEL_HELP "\n\nWithout -o, the results go to standard output as CSV.",
+    .details = MODEL_HELP
+    "\n\nWithout -o, the results go to standard output as CSV. With --x -, each line\n"
+    "of CSV or JSON on standard input is answered as it comes.",
     .options = options,
     .size = sizeof(PredictArguments),
     .computes = true,

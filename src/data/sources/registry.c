@@ -39,6 +39,14 @@ static bool choose_format(DataSource *source, Bytes head, Error *error)
     return false;
 }
 
+bool source_is_binary(Bytes head)
+{
+    for (size_t i = 0; head.size && i < COUNT_OF(formats); i++)
+        if (formats[i] != &csv_format && formats[i]->recognise(head))
+            return true;
+    return magic_wrong_format(head) != NULL;
+}
+
 static bool read_head(const char *path, char head[HEAD_SIZE], size_t *size, Error *error)
 {
     Stream *stream = stream_open(path, NULL, error);

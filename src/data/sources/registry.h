@@ -6,6 +6,9 @@
 /* Finds the files that source->path means, and by their content their format. */
 bool source_identify(DataSource *source, Error *error);
 
+/* Whether a file that begins so is in some format other than text, be it one that cnet refuses. */
+bool source_is_binary(Bytes head);
+
 /* No content shows these two: .txt files of one text each, and the values of --text. */
 extern const SourceFormat texts_format, given_texts_format;
 

@@ -5,7 +5,7 @@
 #include "base/text/text.h"
 #include "formats/text/encoding.h"
 
-enum { MAX_LINE_BYTES = 32 << 20, SNIFF_BYTES = 256 << 10, SNIFF_LINES = 8 };
+enum { SNIFF_BYTES = 256 << 10, SNIFF_LINES = 8 };
 
 bool csv_recognise(Bytes head)
 {
@@ -32,7 +32,7 @@ bool csv_read_layout(MemoryPool *pool, Stream *text, const char *path, CsvOption
         if (!stream_peek(text, wanted, &start, error))
             return false;
         is_whole = start.size < wanted;
-        if (is_whole || wanted >= MAX_LINE_BYTES || has_lines_to_sniff(start))
+        if (is_whole || wanted >= CSV_MAX_LINE_BYTES || has_lines_to_sniff(start))
             break;
     }
     if (csv_sniff(pool, start, is_whole, options, layout, error))
@@ -45,14 +45,14 @@ static bool refuse_length(const char *path, size_t line, Error *error)
 {
     return fail(error, STATUS_DATA,
                 "%s: row %zu is longer than the limit of %s; is a quote in it never closed?", path,
-                line, format_bytes(MAX_LINE_BYTES).text);
+                line, format_bytes(CSV_MAX_LINE_BYTES).text);
 }
 
 /* Sets row->text. */
 static bool read_line(Stream *text, const char *path, const CsvDialect *dialect, CsvRow *row,
                       Error *error)
 {
-    const size_t longest = MAX_LINE_BYTES + strlen("\r\n");
+    const size_t longest = CSV_MAX_LINE_BYTES + strlen("\r\n");
     Bytes ahead;
     for (size_t wanted = 1;; wanted = size_min(2 * ahead.size, longest)) {
         if (!stream_peek(text, wanted, &ahead, error))
@@ -60,12 +60,12 @@ static bool read_line(Stream *text, const char *path, const CsvDialect *dialect,
         Bytes rest = ahead;
         if (csv_line(dialect, &rest, &row->text)) {
             stream_consume(text, ahead.size - rest.size);
-            return row->text.size <= MAX_LINE_BYTES || refuse_length(path, row->line, error);
+            return row->text.size <= CSV_MAX_LINE_BYTES || refuse_length(path, row->line, error);
         }
         if (ahead.size < wanted || ahead.size >= longest)
             break;
     }
-    if (ahead.size > MAX_LINE_BYTES)
+    if (ahead.size > CSV_MAX_LINE_BYTES)
         return refuse_length(path, row->line, error);
     /* The file ends, and what is left of it is a line without its newline. */
     if (bytes_contain(ahead, dialect->newline) && bytes_count(ahead, '"', SIZE_MAX) % 2)
@@ -92,7 +92,7 @@ static bool repeats_header(const CsvLayout *layout, Bytes line)
     return isnan(cell_to_number(bytes_of_text(layout->names[layout->width - 1])));
 }
 
-static bool is_data(const CsvLayout *layout, Bytes line)
+bool csv_is_data(const CsvLayout *layout, Bytes line)
 {
     return !csv_is_blank(&layout->dialect, line) && !is_comment(layout, line) &&
            !repeats_header(layout, line);
@@ -123,7 +123,7 @@ bool csv_read_row(Stream *text, const char *path, const CsvLayout *layout, size_
             return true;
         }
         *lines += 1 + bytes_count(row->text, layout->dialect.newline, SIZE_MAX);
-        if (is_data(layout, row->text))
+        if (csv_is_data(layout, row->text))
             return true;
         if (!is_empty_row(layout, row->text))
             continue;

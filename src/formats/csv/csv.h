@@ -5,6 +5,8 @@
 #include "formats/csv/sniff.h"
 #include "formats/stream.h"
 
+enum { CSV_MAX_LINE_BYTES = 32 << 20 };
+
 /* Text, though a cell may hold a stray control character. */
 bool csv_recognise(Bytes head);
 
@@ -18,6 +20,9 @@ typedef struct CsvRow {
     /* The rows of empty cells that were passed over just before it, and the line of the first. */
     size_t empty_rows, first_empty;
 } CsvRow;
+
+/* Whether the line is neither blank, nor a comment, nor the header again. */
+bool csv_is_data(const CsvLayout *layout, Bytes line);
 
 /* The next row of data from a stream that is past the layout's preamble. It passes over blank
  * lines, comments, and the header again where files were joined. `*lines` counts the lines

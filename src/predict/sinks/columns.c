@@ -95,6 +95,9 @@ static ColumnOffer offer_all(const Sink *sink)
         offer_layer(&all, sink, i);
     if (sink->with_loss)
         offer(&all, (SinkColumn){.heading = "loss", .cell = SINK_LOSS});
+    if (sink->with_errors)
+        offer(&all, (SinkColumn){
+                        .heading = SINK_ERROR_HEADING, .cell = SINK_ERROR, .only_if_picked = true});
     make_headings_distinct(&all);
     return all;
 }
@@ -172,8 +175,16 @@ static bool check_headings_differ(const Sink *sink, Error *error)
     return true;
 }
 
+void sink_columns_decide(Sink *sink, const SinkSample *sample)
+{
+    for (size_t i = 0; !sample->error && i < sink->layers.count; i++)
+        if (sink->outputs[i].classes.count)
+            sink->decided[i] = sink_decide(sink, i, sample->values[i]);
+}
+
 bool sink_columns_choose(Sink *sink, Error *error)
 {
+    sink->decided = pool_alloc(sink->pool, sink->layers.count, sizeof *sink->decided);
     ColumnOffer all = offer_all(sink);
     if (!sink->pick_count) {
         sink->columns = all.columns;

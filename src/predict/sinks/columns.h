@@ -1,7 +1,9 @@
-/* Which columns a CSV of predictions has, and under which headings. */
+/* Which columns the lines of predictions have, and under which headings. */
 #pragma once
 
 #include "predict/sinks/sink.h"
+
+#define SINK_ERROR_HEADING "error"
 
 typedef enum SinkCell {
     SINK_KEPT,
@@ -14,6 +16,7 @@ typedef enum SinkCell {
     SINK_LABELS,
     SINK_VALUE,
     SINK_LOSS,
+    SINK_ERROR,
 } SinkCell;
 
 typedef struct SinkColumn {
@@ -28,3 +31,12 @@ typedef struct SinkColumn {
 /* Sets the sink's columns: the usual ones, or those of its picks. Each of those is a list of COLUMN
  * or HEADING=COLUMN, with commas between. A failure is STATUS_USAGE. */
 bool sink_columns_choose(Sink *sink, Error *error);
+
+/* Sets sink->decided, and the probabilities, for the sample whose cells are to be written. */
+void sink_columns_decide(Sink *sink, const SinkSample *sample);
+
+/* Whether a line that has an error in place of values still has this cell. */
+static inline bool sink_column_is_of_input(const SinkColumn *column)
+{
+    return column->cell == SINK_KEPT || column->cell == SINK_ROW;
+}

@@ -56,7 +56,8 @@ static void add_cell(Sink *sink, const SinkColumn *column, const SinkSample *sam
     size_t class = sink->decided[column->layer];
     switch (column->cell) {
     case SINK_KEPT:
-        add_verbatim(sink, sample->kept[column->index]);
+        if (sample->kept[column->index].data)
+            add_verbatim(sink, sample->kept[column->index]);
         break;
     case SINK_ROW:
         text_printf(&sink->text, "%zu", sample->row);
@@ -87,6 +88,8 @@ static void add_cell(Sink *sink, const SinkColumn *column, const SinkSample *sam
     case SINK_LOSS:
         add_number(sink, sample->loss);
         break;
+    case SINK_ERROR:
+        break;
     }
 }
 
@@ -97,7 +100,6 @@ static void end_cell(Sink *sink, size_t column)
 
 static bool begin(Sink *sink, Error *error)
 {
-    sink->decided = pool_alloc(sink->pool, sink->layers.count, sizeof *sink->decided);
     if (!sink_columns_choose(sink, error))
         return false;
     for (size_t i = 0; i < sink->column_count; i++) {
@@ -107,14 +109,40 @@ static bool begin(Sink *sink, Error *error)
     return true;
 }
 
+/* The column of errors, if it was picked; or else the first of the results, so that nobody takes
+ * the line for an answer. */
+static size_t place_of_error(const Sink *sink)
+{
+    size_t place = sink->column_count - 1;
+    for (size_t i = sink->column_count; i-- > 0;) {
+        if (sink->columns[i].cell == SINK_ERROR)
+            return i;
+        if (!sink_column_is_of_input(&sink->columns[i]))
+            place = i;
+    }
+    return place;
+}
+
+/* A message may quote a cell, whose newlines must not break the line. */
+static void add_error(Sink *sink, const char *message)
+{
+    Text cell = {0};
+    text_add(&cell, "error: ");
+    unicode_add_visible(&cell, message);
+    text_add_csv(&sink->text, text_get(&cell));
+    text_free(&cell);
+}
+
 static bool put(Sink *sink, const SinkSample *sample, Error *error)
 {
-    for (size_t i = 0; i < sink->layers.count; i++)
-        if (sink->outputs[i].classes.count)
-            sink->decided[i] = sink_decide(sink, i, sample->values[i]);
+    sink_columns_decide(sink, sample);
     size_t start = sink->text.length;
+    size_t error_place = sample->error ? place_of_error(sink) : SIZE_MAX;
     for (size_t i = 0; i < sink->column_count; i++) {
-        add_cell(sink, &sink->columns[i], sample);
+        if (i == error_place)
+            add_error(sink, sample->error);
+        else if (!sample->error || sink_column_is_of_input(&sink->columns[i]))
+            add_cell(sink, &sink->columns[i], sample);
         /* Readers pass over an empty line, and the samples after it would shift. */
         if (sink->column_count == 1 && sink->text.length == start)
             text_add(&sink->text, "\"\"");
@@ -123,4 +151,4 @@ static bool put(Sink *sink, const SinkSample *sample, Error *error)
     return sink_drain(sink, error);
 }
 
-const SinkFormat sink_csv = {.begin = begin, .put = put};
+const SinkFormat sink_csv = {.begin = begin, .put = put, .has_lines = true};

@@ -7,10 +7,8 @@ static const struct {
     const char *ending;
     const SinkFormat *format;
 } formats[] = {
-    {".csv", &sink_csv},
-    {".txt", &sink_csv},
-    {".npy", &sink_npy},
-    {".safetensors", &sink_safetensors},
+    {".csv", &sink_csv},           {".txt", &sink_csv}, {".jsonl", &sink_json_lines},
+    {".ndjson", &sink_json_lines}, {".npy", &sink_npy}, {".safetensors", &sink_safetensors},
 };
 
 const SinkFormat *sink_format_of(const char *path, Error *error)
@@ -22,8 +20,8 @@ const SinkFormat *sink_format_of(const char *path, Error *error)
         if (strcasecmp(ending, formats[i].ending) == 0)
             return formats[i].format;
     error_set(error, STATUS_USAGE,
-              "%s: predictions are not written as %s; end the name in .csv, .npy or .safetensors, "
-              "or in / for a folder of images",
+              "%s: predictions are not written as %s; end the name in .csv, .jsonl, .npy or "
+              ".safetensors, or in / for a folder of images",
               path, ending);
     return NULL;
 }

@@ -39,7 +39,7 @@ bool sink_begin(Sink *sink, Error *error)
     return sink->format->begin(sink, error);
 }
 
-static bool flush(Sink *sink, Error *error)
+bool sink_flush(Sink *sink, Error *error)
 {
     Bytes pending = {sink->text.bytes, sink->text.length};
     sink->text.length = 0;
@@ -50,7 +50,7 @@ bool sink_drain(Sink *sink, Error *error)
 {
     if (sink->text.length < WRITE_BYTES)
         return true;
-    return flush(sink, error);
+    return sink_flush(sink, error);
 }
 
 bool sink_end(Sink *sink, Error *error)
@@ -59,7 +59,7 @@ bool sink_end(Sink *sink, Error *error)
         return false;
     if (!sink->file.open)
         return true;
-    if (!flush(sink, error))
+    if (!sink_flush(sink, error))
         return false;
     return atomic_file_commit(&sink->file, error);
 }

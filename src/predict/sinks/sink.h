@@ -16,6 +16,7 @@ typedef struct SinkSample {
     const Bytes *kept;
     const float *const *values; /* one for each layer */
     float loss;
+    const char *error; /* why its line has no values; otherwise null */
 } SinkSample;
 
 typedef struct Sink Sink;
@@ -27,10 +28,13 @@ typedef struct SinkFormat {
     bool (*end)(Sink *sink, Error *error);
     size_t bytes_a_number; /* that it holds until the end */
     bool only_numbers;     /* the layers' outputs, with no class, loss or cell beside them */
+    bool has_lines;        /* one for each sample, of the columns in columns.h */
 } SinkFormat;
 
-/* CSV and .npy take the same memory for any number of samples, and .npy holds one layer. */
-extern const SinkFormat sink_csv, sink_npy, sink_safetensors, sink_json, sink_images;
+/* The two with lines and .npy take the same memory for any number of samples, and .npy holds one
+ * layer. */
+extern const SinkFormat sink_csv, sink_json_lines, sink_npy, sink_safetensors, sink_json,
+    sink_images;
 
 /* The caller sets the first group of members, and zeroes the rest. */
 struct Sink {
@@ -41,7 +45,9 @@ struct Sink {
     size_t samples;
     const char *const *kept; /* the names of each sample's kept cells */
     size_t kept_count;
+    bool kept_are_json; /* for sink_json_lines: each is a JSON value already */
     bool with_files, with_loss;
+    bool with_errors;         /* a sample may be one; only for a format with lines */
     bool with_folds;          /* each sample was predicted by one fold */
     float threshold;          /* see sink_decide; NaN if none was given */
     const char *const *picks; /* of CSV's columns: see sink_columns_choose */
@@ -53,9 +59,10 @@ struct Sink {
 
     Text text;             /* not written yet */
     float **probabilities; /* by layer: see sink_decide */
-    size_t *decided;       /* by layer, for CSV */
+    size_t *decided;       /* by layer: see sink_columns_decide */
     struct SinkColumn *columns;
     size_t column_count;
+    struct JsonWords *words;
     Safetensors tensors;
     SafetensorsBuffer buffer;
 };
@@ -67,6 +74,9 @@ const SinkFormat *sink_format_of(const char *path, Error *error);
 size_t sink_bytes_a_sample(const Sink *sink);
 
 bool sink_begin(Sink *sink, Error *error);
+
+/* Writes all that has been put. */
+bool sink_flush(Sink *sink, Error *error);
 
 /* Completes the file. */
 bool sink_end(Sink *sink, Error *error);
