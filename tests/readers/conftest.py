@@ -95,6 +95,20 @@ def cnet(cnet_in, tmp_path):
 
 
 @pytest.fixture(scope="session")
+def install(tmp_path_factory):
+    """install(cnet, prefix) installs the build under test. Nothing is built but the man pages."""
+
+    def make(cnet, prefix):
+        build = tmp_path_factory.mktemp("build")
+        for name in "cnet", "lib":
+            (build / name).symlink_to(cnet.binary.parent / name)
+        settings = f"BUILD={build}", f"PREFIX={prefix}"
+        subprocess.run(["make", "-s", "-C", REPO, "-o", "all", *settings, "install"], check=True)
+
+    return make
+
+
+@pytest.fixture(scope="session")
 def write_idx():
     """write_idx(path, array) saves an array of any type that IDX has."""
 

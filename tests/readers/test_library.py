@@ -164,23 +164,8 @@ def checkpoints(cnet, folder):
 
 
 @pytest.fixture(scope="module")
-def prefix(cnet, repo, folder):
-    """Where the build under test is installed. Nothing is built but the man pages."""
-    build = folder / "build"
-    build.mkdir()
-    for name in "cnet", "lib":
-        (build / name).symlink_to(cnet.binary.parent / name)
-    run(
-        "make",
-        "-s",
-        "-C",
-        repo,
-        "-o",
-        "all",
-        f"BUILD={build}",
-        f"PREFIX={folder}/a prefix",
-        "install",
-    )
+def prefix(cnet, install, folder):
+    install(cnet, folder / "a prefix")
     return folder / "a prefix"
 
 
