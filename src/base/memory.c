@@ -126,11 +126,12 @@ bool memory_try(MemoryWork *work, void *context, Error *error)
     attempt = &own;
     bool ok = work_or_escape(work, context, error);
     attempt = NULL;
-    while (own.newest) {
+    for (PoolBlock *block = own.newest, *older; block; block = older) {
+        older = block->older;
         if (ok)
-            leave_attempt(own.newest);
+            leave_attempt(block);
         else
-            free_block(own.newest);
+            free_block(block);
     }
     return ok;
 }

@@ -58,7 +58,7 @@ static long take_unit(JsonParser *parser)
 static long take_escape(JsonParser *parser)
 {
     static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
-    const char *letter = memchr(letters, parser->at[1], strlen(letters));
+    const char *letter = parser->at[1] ? strchr(letters, parser->at[1]) : NULL;
     if (letter) {
         parser->at += 2;
         return meanings[letter - letters];
