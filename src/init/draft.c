@@ -99,9 +99,6 @@ const char *draft_path(Draft *draft, const char *path)
 {
     MemoryPool *pool = draft->pool;
     if (path_is_descriptor(path)) {
-        notice_note(draft->notices,
-                    "the spec names the pipe as \"-\", which is standard input; pipe the same data "
-                    "to the commands that read it, or write a file's name there");
         return "\"-\"";
     }
     if (path_is_folder(path))

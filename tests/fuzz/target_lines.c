@@ -111,6 +111,7 @@ bool fuzz_lines(MemoryPool *pool, Bytes input, Error *error)
     OutputMeaning meaning = {0};
     SourceSpec stated = source_spec_of_path(pool, "-", (Place){.file = "--x"});
     LineReader reader = {.pool = pool,
+                         .origin = LINES_PATH,
                          .form = sample_form(pool, network),
                          .stated = &stated,
                          .keep = keep,

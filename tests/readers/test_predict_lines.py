@@ -183,6 +183,30 @@ def test_json_lines_give_the_same_numbers(table):
     expect_same(objects_of((table.folder / "answers.jsonl").read_text()), expected)
 
 
+def test_a_file_of_json_lines_is_for_predictions_alone(table):
+    (table.folder / "new.jsonl.gz").write_bytes(gzip.compress(as_lines(records()).encode()))
+    expect_same(objects_of(filed(table, "new.jsonl.gz")), filed(table, "table.csv"))
+    assert "is JSON; save it as CSV" in table("eval", "--x", "new.jsonl.gz", status=3).stderr
+
+
+@pytest.mark.parametrize(
+    ("run", "data"),
+    [("version-1", "test.csv"), ("version-2", "test.csv"), ("table-2/run", "table-2/table.csv")],
+)
+def test_runs_of_earlier_versions(cnet, repo, run, data):
+    run, data = (repo / "tests/data/stored" / name for name in (run, data))
+    assert pipe(cnet, data.read_bytes(), run)[0] == filed(cnet, data, run)
+
+
+def test_labels_are_a_list_in_json(cnet):
+    (cnet.folder / "table.csv").write_text("a,tags\n" + "1,x y\n2,y\n3,z x\n" * 3)
+    x, y = {"path": "table.csv", "columns": "a"}, {"path": "table.csv", "columns": "tags"}
+    layers = [{"type": "Dense", "units": 3, "activation": "sigmoid"}]
+    train(cnet, x, y | {"separator": " "}, layers=layers, loss="binary_crossentropy")
+    assert objects_of(pipe(cnet, "[1]", "--threshold", 0)[0])[0]["labels"] == ["x", "y", "z"]
+    assert objects_of(pipe(cnet, "[1]", "--threshold", 1)[0])[0]["labels"] == []
+
+
 def test_kept_json_values_keep_their_types(table):
     tags = [7, "007", None, {"a": [1.5]}, "é\n"]
     content = as_lines(records()[0] | {"error": tag} for tag in tags)

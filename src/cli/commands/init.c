@@ -93,6 +93,11 @@ static bool init(Invocation *call, const void *parsed, Error *error)
     bool ok = init_draft(&draft, error);
     if (ok)
         ok = deliver(call, given->output, &draft.yaml, error);
+    if (ok &&
+        (path_is_descriptor(request.data) || (request.test && path_is_descriptor(request.test))))
+        notice_note(&call->notices,
+                    "the spec names the pipe as \"-\", which is standard input; pipe the same data "
+                    "to the commands that read it, or write a file's name there");
     text_free(&draft.yaml);
     return ok;
 }

@@ -27,7 +27,7 @@ typedef struct PredictJob {
     KeptCells kept;
     NonFiniteSamples non_finite;
 
-    const SourceSpec *stated_input; /* of --x, if that is - */
+    const SourceSpec *stated_input; /* of --x, if that is - or JSON Lines */
     bool reads_texts;               /* --text is - */
     LineAnswers *lines;             /* null unless standard input is answered line by line */
 } PredictJob;

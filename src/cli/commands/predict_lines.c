@@ -4,6 +4,20 @@
 #include "data/sources/registry.h"
 #include "formats/magic.h"
 
+static bool is_named_as_json_lines(const char *path)
+{
+    static const char *const endings[] = {".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (text_ends_with(path, endings[i]))
+            return true;
+    return false;
+}
+
+static const char *input_path(const PredictJob *job)
+{
+    return job->stated_input ? job->stated_input->path : PATH_STANDARD_INPUT;
+}
+
 bool predict_lines_read_usage(PredictJob *job, Error *error)
 {
     const PredictArguments *given = job->given;
@@ -14,7 +28,8 @@ bool predict_lines_read_usage(PredictJob *job, Error *error)
     if (!source_specs_from_arguments(job->call->pool, "--x", given->x.items, 1, &sources, error))
         return false;
     const SourceSpec *source = sources.items;
-    if (text_equal(tree_get(source->written, "path")->text, "-") && !sources.keys)
+    bool is_dash = text_equal(tree_get(source->written, "path")->text, "-");
+    if ((is_dash || is_named_as_json_lines(source->path)) && !sources.keys)
         job->stated_input = source;
     return true;
 }
@@ -40,9 +55,8 @@ static bool leave_to_files(PredictJob *job, const char *obstacle, Error *error)
         return fail(error, STATUS_USAGE, "%s answered line by line, which does not go with %s",
                     job->reads_texts ? "--text - is" : "JSON Lines are", obstacle);
     if (obstacle)
-        notice_note(&job->call->notices,
-                    "reading all of standard input before the first answer, because of %s",
-                    obstacle);
+        notice_note(&job->call->notices, "reading all of %s before the first answer, because of %s",
+                    reader->origin, obstacle);
     bool ok = stream_give_back(reader->lines.text, error);
     predict_lines_close(job);
     return ok;
@@ -55,6 +69,7 @@ static void start(PredictJob *job)
     *reader = (LineReader){
         .pool = pool,
         .notices = &job->call->notices,
+        .origin = path_is_descriptor(input_path(job)) ? "standard input" : input_path(job),
         .form = sample_form(pool, job->ensemble.members[0].network),
         .stated = job->stated_input,
         .keep = job->given->keep.items,
@@ -75,7 +90,7 @@ static bool open_input(const PredictJob *job, Error *error)
 {
     LineReader *reader = job->lines->reader;
     Stream **input = &reader->lines.text;
-    *input = stream_open_live(PATH_STANDARD_INPUT, line_answers_flush, job->lines, error);
+    *input = stream_open_live(input_path(job), line_answers_flush, job->lines, error);
     Bytes head;
     if (!*input || !stream_peek_head(*input, MAGIC_ZLIB_HEAD_SIZE, &head, error))
         return false;
@@ -113,7 +128,7 @@ bool predict_lines_report(const PredictJob *job, Error *error)
         return true;
     json_object_set_new(job->call->result, "bad_lines", json_integer((json_int_t)lines->bad_count));
     if (!lines->count)
-        notice_warn(&job->call->notices, LINES_ORIGIN " had no samples");
+        notice_warn(&job->call->notices, "%s had no samples", lines->reader->origin);
     if (!lines->bad_count)
         return true;
     return fail(error, STATUS_DATA, "%zu of the %zu answers %s; the first is for %s",

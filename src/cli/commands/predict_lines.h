@@ -1,4 +1,5 @@
-/* cnet predict --x - and --text -, which answer standard input line by line. Each of these does
+/* cnet predict --x - and --text -, which answer standard input line by line, as they do a file of
+ * JSON Lines. Each of these does
  * nothing for a job with other inputs. */
 #pragma once
 

@@ -78,6 +78,11 @@ bool source_identify(DataSource *source, Error *error)
         const char *wrong = magic_wrong_format(head);
         if (wrong)
             return fail(error, STATUS_DATA, "%s is %s", source->files[i], wrong);
+        if (bytes_start_with(head, "{\"") || bytes_start_with(head, "[{"))
+            return fail(error, STATUS_DATA,
+                        "%s is JSON; save it as CSV. Only cnet predict reads JSON Lines, from a "
+                        ".jsonl file or with --x -",
+                        source->files[i]);
         return choose_format(source, head, error);
     }
     return fail(error, STATUS_DATA, "%s is empty; download or write it again",

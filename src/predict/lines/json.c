@@ -240,7 +240,8 @@ static const json_t *value_of_input(const SampleForm *form, size_t input, const 
         return find_member(pool, value, form->names[0], error);
     const json_t *member = json_object_get(value, name);
     if (!member)
-        error_set(error, STATUS_DATA, "it lacks input '%s'; write {\"%s\": [...]}", name, name);
+        error_set(error, STATUS_DATA, "it lacks input '%s'; write {\"%s\": %s}", name, name,
+                  form->takes_image ? "\"PATH\"" : "[...]");
     return member;
 }
 

@@ -4,14 +4,13 @@
 #include "formats/text/lines.h"
 #include "predict/lines/form.h"
 
-#define LINES_ORIGIN "standard input" /* in messages */
-
 typedef struct LineSyntax LineSyntax;
 
 /* The caller of line_reader_begin sets the first group of members, and zeroes the rest. */
 typedef struct LineReader {
     MemoryPool *pool;
     Notices *notices;
+    const char *origin; /* of the lines, for messages */
     SampleForm form;
     const SourceSpec *stated; /* the options of --x; null for plain texts */
     LineStream lines;

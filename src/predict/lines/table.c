@@ -318,7 +318,7 @@ static bool begin(LineReader *reader, Error *error)
     }
     pool_free(&scratch);
     if (!ok && outcome != LINE_FAILED) {
-        error_prepend(error, LINES_ORIGIN ": line %zu: ", reader->lines.number);
+        error_prepend(error, "%s: line %zu: ", reader->origin, reader->lines.number);
         error_append(error, "; " AS_A_FILE);
     }
     return ok;
