@@ -57,8 +57,11 @@ static bool load(void *context, Error *error)
     Checkpoint checkpoint = {0};
     if (!open_checkpoint(call, &checkpoint, error))
         return false;
-    if (!network_restore(&model->network, &checkpoint, error))
+    if (!network_restore(&model->network, &checkpoint, error)) {
+        if (error->status == STATUS_USAGE) /* the caller did not write its spec */
+            error->status = STATUS_DATA;
         return false;
+    }
     checkpoint_close(&checkpoint);
 
     describe_ports(model);

@@ -44,12 +44,14 @@ bool network_restore(Network *network, const Checkpoint *checkpoint, Error *erro
         return false;
     network->written = tree;
     NetworkSpec spec;
-    if (!network_spec_read(&network->pool, tree, &spec, error) || !build(network, spec, error)) {
+    if (!network_spec_read(&network->pool, tree, &spec, error)) {
         error->status = STATUS_DATA; /* the fault is the file's, not the user's */
         return false;
     }
     if (!spec.name)
-        network->spec.name = network_default_name(&network->pool, checkpoint->path);
+        spec.name = network_default_name(&network->pool, checkpoint->path);
+    if (!build(network, spec, error))
+        return false;
     budget_add(&network->budget, MEMORY_WEIGHTS, model_bytes(&network->model, 0));
     if (!budget_check(&network->budget, error))
         return false;

@@ -80,6 +80,8 @@ bool fuzz_library(MemoryPool *pool, Bytes input, Error *error)
     Bytes file = fuzz_mend_checkpoint(pool, input);
     CnetError refusal;
     CnetModel *model = cnet_model_load_memory(file.data, file.size, &refusal);
+    fuzz_expect(model || refusal.status != CNET_ERROR_USAGE,
+                "a bad file is not the caller's fault");
     if (!model)
         return fail(error, (Status)refusal.status, "%s", refusal.message);
     use(pool, model);
