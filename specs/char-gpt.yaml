@@ -24,52 +24,18 @@ data:
       window: {stride: 64}
 
 model:
+  import: transformer # blocks/transformer.yaml
   layers:
     - {type: Embedding, name: characters, output_dim: 128, embeddings_initializer: normal}
     - {type: PositionEmbedding, name: places, sequence_length: 64, initializer: normal}
     - {type: Add, name: embedded, from: [characters, places]}
-
-    - &norm {type: LayerNormalization, epsilon: 1e-05}
-    - &attend
-      type: MultiHeadAttention
-      name: attend1
-      num_heads: 4
-      key_dim: 32
-      use_causal_mask: true
-      kernel_initializer: {type: RandomNormal, stddev: 0.03}
-    - {type: Add, name: mixed1, from: [embedded, attend1]}
-    - *norm
-    - &widen {type: Dense, name: widen1, units: 512, activation: gelu}
-    - &narrow {type: Dense, name: narrow1, units: 128, kernel_initializer: {type: RandomNormal, stddev: 0.01}}
-    - {type: Add, name: block1, from: [mixed1, narrow1]}
-
-    - *norm
-    - {<<: *attend, name: attend2}
-    - {type: Add, name: mixed2, from: [block1, attend2]}
-    - *norm
-    - {<<: *widen, name: widen2}
-    - {<<: *narrow, name: narrow2}
-    - {type: Add, name: block2, from: [mixed2, narrow2]}
-
-    - *norm
-    - {<<: *attend, name: attend3}
-    - {type: Add, name: mixed3, from: [block2, attend3]}
-    - *norm
-    - {<<: *widen, name: widen3}
-    - {<<: *narrow, name: narrow3}
-    - {type: Add, name: block3, from: [mixed3, narrow3]}
-
-    - *norm
-    - {<<: *attend, name: attend4}
-    - {type: Add, name: mixed4, from: [block3, attend4]}
-    - *norm
-    - {<<: *widen, name: widen4}
-    - {<<: *narrow, name: narrow4}
-    - {type: Add, name: block4, from: [mixed4, narrow4]}
-
-    - *norm
+    - {type: Transformer, name: block, repeat: 4, width: 128, heads: 4, causal: true}
+    - {type: LayerNormalization, name: norm, epsilon: 1e-05}
     # The 65 characters, and the indices for padding and for an unknown one.
     - {type: Dense, name: next, units: 67, activation: softmax}
+  set:
+    block.*.attention.kernel_initializer: {type: RandomNormal, stddev: 0.03}
+    block.*.contract.kernel_initializer: {type: RandomNormal, stddev: 0.01}
 
 loss: sparse_categorical_crossentropy
 optimizer:
