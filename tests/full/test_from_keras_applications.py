@@ -13,11 +13,6 @@ REPO = Path(__file__).resolve().parents[2]
 PYTHON = os.environ.get("FROM_KERAS_PYTHON", sys.executable)
 APPLICATIONS = ["ResNet50", "DenseNet121", "Xception", "EfficientNetB0"]
 APPLICATIONS += ["MobileNetV2", "MobileNetV3Small", "MobileNetV3Large"]
-IN_TENSORFLOW = """
-source "$0/scripts/lib/common.bash"
-need_venv "$CACHE/venv-tf" "$0/scripts/requirements/tf.txt"
-"$CACHE/venv-tf/bin/python" "$@"
-"""
 
 
 def assert_predicts(got, wanted):
@@ -48,10 +43,9 @@ def check(cnet, model):
 
 @pytest.mark.parametrize("version", ["2", "3"])
 @pytest.mark.parametrize("name", APPLICATIONS)
-def test_whole_without_its_top_and_nested(cnet, name, version):
+def test_whole_without_its_top_and_nested(cnet, python_with, name, version):
     script = REPO / "tests/from_keras/save_applications.py"
-    command = ["bash", "-ec", IN_TENSORFLOW, REPO, script, version, cnet.folder, name]
-    subprocess.run(command, check=True)
+    subprocess.run([python_with("tf"), script, version, cnet.folder, name], check=True)
     models = [*cnet.folder.glob("*.keras"), *cnet.folder.glob("*.h5")]
     assert len(models) == 3
     for model in models:

@@ -35,22 +35,14 @@ def pictures():
     return np.stack([Image.fromarray(each).resize((224, 224)) for each in coarse])
 
 
-@pytest.fixture
-def torch_python(repo, monkeypatch):
-    monkeypatch.syspath_prepend(repo / "scripts")
-    from benchmark.context import python_with
-
-    return python_with("torch")
-
-
 @pytest.mark.parametrize("block", ["ResNet18", "ResNet50"])
-def test_the_logits_are_those_of_pytorch(cnet, repo, torch_python, block):
+def test_the_logits_are_those_of_pytorch(cnet, repo, python_with, block):
     weights = fetch(repo, block.lower())
     x, theirs = cnet.folder / "x.npy", cnet.folder / "theirs.npy"
     np.save(x, pictures())
     np.save(cnet.folder / "y.npy", np.arange(3))
     peer = repo / "scripts/benchmark/peers/torch_resnet.py"
-    subprocess.run([torch_python, peer, weights, x, theirs], check=True)
+    subprocess.run([python_with("torch"), peer, weights, x, theirs], check=True)
 
     (cnet.folder / "spec.yaml").write_text(SPEC.format(weights=weights, block=block))
     assert str(weights) not in cnet("check", "spec.yaml").stderr
