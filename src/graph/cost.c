@@ -27,6 +27,9 @@ enum {
     /* A convolution's gemm reads all weights, or all their gradients, for so many patches. */
     GROUP_PLACES = 192,
     GROUP_FLOATS = 1 << 16,
+    /* Where all layers put out more floats than this, memory is worth a few passes more. */
+    MANY_ACTIVATIONS = 1 << 25,
+    MAX_RECOMPUTED_LINKS = 3,
     /* With more, each would fetch so many others' cache lines that a barrier takes less time. */
     MAX_REPEATING_SHARDS = 16,
     /* A split within images costs barriers, so it must save more than one part in this many. */
@@ -39,6 +42,9 @@ enum {
     WINOGRAD_TILES = 48,
     /* Few of a tile's activations are alive at once, so together they may exceed the cache. */
     CACHES_PER_TILE = 3,
+    TILE_FLOATS_PER_WEIGHT = 3,
+    /* A core's share of the last level, in L2 caches. */
+    CACHES_IN_LAST_LEVEL = 8,
 };
 
 /* Winograd's method rounds a little worse, so it must promise a clear gain. */
@@ -46,6 +52,7 @@ enum {
 
 /* Something must move between cores. If shards own samples, it is the weights, their gradients and
  * the optimizer's slots; if they own units, it is the activations, which can then not be tiled.
+ * The latter also needs the shards' copies of the gradient to outweigh the layer's own operands.
  * Without updates the weights stay put in every cache, unless there are too few samples to share.
  */
 Split cost_matmul_split(const Graph *graph, const Value *x, const Layout *kernel)
@@ -56,7 +63,9 @@ Split cost_matmul_split(const Graph *graph, const Value *x, const Layout *kernel
         return graph->batch_size < graph->shards ? BY_FEATURES : BY_SAMPLES;
     size_t moving_weights = size_mul(kernel->size, ACTIVATIONS_PER_WEIGHT);
     size_t moving_activations = size_mul(graph->activations, graph->batch_size);
-    return moving_weights > moving_activations ? BY_FEATURES : BY_SAMPLES;
+    size_t copies = size_mul(kernel->size, size_max(graph->shards, 2));
+    size_t operands = size_mul(kernel->rows + kernel->columns, graph->batch_size);
+    return moving_weights > moving_activations && copies > operands ? BY_FEATURES : BY_SAMPLES;
 }
 
 /* Behind convolutions a tile holds only a few samples, and each tile would pass over the whole
@@ -67,6 +76,18 @@ Split cost_matmul_gradient_split(const Graph *graph, const Value *x, const Layou
     bool minor = size_mul(kernel->rows + kernel->columns, MINOR_LAYER_RATIO) < graph->activations;
     bool divisible = x->shape.rank == 1 && kernel->columns >= MIN_SPLIT_COLUMNS;
     return minor && divisible ? BY_FEATURES : forward;
+}
+
+/* A shard that owns a feature needs nobody else for its statistics. But among Dense layers that are
+ * split by samples, a barrier costs less than moving every activation to another core and back. */
+Split cost_batch_norm_split(const Graph *graph, const Value *x)
+{
+    if (x->shape.rank != 1)
+        return BY_SAMPLES;
+    size_t width = size_max(x->layout.columns, MIN_SPLIT_COLUMNS);
+    Layout square = layout_plain(SHAPE(width, width));
+    bool owned = graph->shards == 1 || value_split(x) == BY_FEATURES;
+    return owned ? BY_FEATURES : cost_matmul_split(graph, x, &square);
 }
 
 /* By samples, the step takes as long as the shard with the most of them. */
@@ -132,6 +153,12 @@ size_t cost_conv_group(const Graph *graph, size_t places, size_t image_floats)
     return size_max(size_min(images, graph->batch_size), 1);
 }
 
+size_t cost_recomputed_links(const Graph *graph)
+{
+    bool large = size_mul(graph->activations, graph->batch_size) > MANY_ACTIVATIONS;
+    return large ? MAX_RECOMPUTED_LINKS : 0;
+}
+
 bool cost_favors_repetition(const Graph *graph)
 {
     return graph->training && graph->shards <= MAX_REPEATING_SHARDS;
@@ -150,19 +177,23 @@ bool cost_favors_winograd(const Graph *graph, Split split, WinogradWork work)
     return work.points * point < WINOGRAD_MARGIN * samples * work.direct;
 }
 
-/* Tiles that will not stay in cache anyway should make the most of each pass over the kernel. */
-size_t cost_winograd_tiles(const Graph *graph, size_t tile_floats)
+/* The tiles' points should stay in cache. But a kernel that comes from main memory should serve as
+ * many tiles as it can on each pass. */
+size_t cost_winograd_tiles(const Graph *graph, size_t tile_floats, size_t kernel_floats)
 {
-    bool fits = WINOGRAD_TILES * tile_floats * sizeof(float) <= graph->cache_bytes;
-    return fits ? WINOGRAD_TILES : 2 * WINOGRAD_TILES;
+    size_t cache_floats = graph->cache_bytes / sizeof(float);
+    if (kernel_floats > CACHES_IN_LAST_LEVEL * cache_floats)
+        return 2 * WINOGRAD_TILES;
+    return WINOGRAD_TILES * tile_floats <= cache_floats ? WINOGRAD_TILES : WINOGRAD_TILES / 2;
 }
 
-/* A tile should stay in cache. But each tile reads the weights again, so it may be at least as
- * large as they are. */
+/* A tile should stay in cache. But each tile passes over the weights, their transposes and
+ * their gradients again, so it may be as large as those are. */
 size_t cost_tile_samples(const Graph *graph, size_t sample_floats, size_t weight_floats,
                          size_t least)
 {
-    size_t room = size_max(CACHES_PER_TILE * graph->cache_bytes / sizeof(float), weight_floats);
+    size_t room = size_max(CACHES_PER_TILE * graph->cache_bytes / sizeof(float),
+                           size_mul(weight_floats, graph->training ? TILE_FLOATS_PER_WEIGHT : 1));
     size_t samples = size_max(room / size_max(sample_floats, 1), least);
     return size_min(samples, divide_up(graph->batch_size, graph->shards));
 }

@@ -15,6 +15,9 @@ Split cost_matmul_split(const Graph *graph, const Value *x, const Layout *kernel
 Split cost_matmul_gradient_split(const Graph *graph, const Value *x, const Layout *kernel,
                                  Split forward);
 
+/* How to split a batch norm of x whose gamma and beta train. */
+Split cost_batch_norm_split(const Graph *graph, const Value *x);
+
 /* How to split an op on images that can also divide a single one. */
 Split cost_image_split(const Graph *graph);
 
@@ -46,6 +49,10 @@ bool cost_favors_searched_conv_gradient(size_t run, size_t places);
 /* How many images a convolution puts into one gemm, given the patches and the floats in each. */
 size_t cost_conv_group(const Graph *graph, size_t places, size_t image_floats);
 
+/* Through how many residual connections the backward pass should compute a batch norm's output
+ * again, rather than store it. */
+size_t cost_recomputed_links(const Graph *graph);
+
 /* Whether every shard should add up all shards' sums for itself, rather than meet the others once
  * more. */
 bool cost_favors_repetition(const Graph *graph);
@@ -64,7 +71,7 @@ typedef struct WinogradWork {
 bool cost_favors_winograd(const Graph *graph, Split split, WinogradWork work);
 
 /* How many tiles, of so many floats each, that method should multiply at a time. */
-size_t cost_winograd_tiles(const Graph *graph, size_t tile_floats);
+size_t cost_winograd_tiles(const Graph *graph, size_t tile_floats, size_t kernel_floats);
 
 /* The most samples that a shard should take through a stage at a time, given the floats that the
  * stage puts out for one sample and those that it reads for all. Its ops ask for `least`. */

@@ -22,6 +22,11 @@ static size_t position_of(const Graph *graph, const Node *node)
     return n;
 }
 
+bool node_precedes(const Graph *graph, const Node *node, const Node *other)
+{
+    return position_of(graph, node) < position_of(graph, other);
+}
+
 void node_move_before(Graph *graph, const Node *node, const Node *other)
 {
     size_t from = position_of(graph, node), to = position_of(graph, other);

@@ -55,7 +55,7 @@ struct Node {
     /* An optional operand that is missing is null, also beyond the counts. */
     Value **in, *out[OP_MAX_OPERANDS];
     size_t in_count, out_count;
-    bool relu;         /* apply it to OP_OUTPUT */
+    Rectifier relu;    /* applied to OP_OUTPUT */
     bool long_sum;     /* see node_gradient_sum */
     bool late;         /* runs as late as its readers allow, rather than as early as it can */
     size_t scratch;    /* floats that each shard needs while it runs */
@@ -103,6 +103,8 @@ Node *graph_node(Graph *graph, const Op *op, Split split, const void *params, Va
 
 /* Makes `node` another op, with the same outputs. */
 void node_rewrite(Graph *graph, Node *node, const Op *op, const void *params, Values inputs);
+
+bool node_precedes(const Graph *graph, const Node *node, const Node *other);
 
 /* Moves `node` up to just before `other`, if it comes later. */
 void node_move_before(Graph *graph, const Node *node, const Node *other);

@@ -48,11 +48,14 @@ typedef struct Operand {
 enum { OP_MAX_OPERANDS = 8 };
 
 /* An op with more operands names them in an enum of its own. These are the usual ones. */
-enum { OP_INPUT };                         /* the only input, or the one that the op transforms */
-enum { OP_OUTPUT };                        /* the only output, or the result */
-enum { BINARY_A, BINARY_B };               /* of a op b */
-enum { PRODUCT_KERNEL = 1, PRODUCT_BIAS }; /* after the input of an op that `projects` */
-enum { BACKWARD_DY, BACKWARD_SAVED };      /* a gradient, and what the forward pass kept for it */
+enum { OP_INPUT };                    /* the only input, or the one that the op transforms */
+enum { OP_OUTPUT };                   /* the only output, or the result */
+enum { BINARY_A, BINARY_B };          /* of a op b */
+enum { BACKWARD_DY, BACKWARD_SAVED }; /* a gradient, and what the forward pass kept for it */
+/* After the input of an op that `projects`; the last two if it `has_epilogue`. Both are shaped like
+ * its result, which is relu(product + addend), and 0 wherever the gate is not positive. */
+enum { PRODUCT_KERNEL = 1, PRODUCT_BIAS, PRODUCT_ADDEND, PRODUCT_GATE };
+#define EPILOGUE_INPUTS(PART) [PRODUCT_ADDEND] = OPTIONAL(PART), [PRODUCT_GATE] = OPTIONAL(PART)
 
 typedef struct Op {
     const char *name; /* as --ops and --profile print it */
@@ -63,8 +66,9 @@ typedef struct Op {
      * flows through the op. */
     void (*backward)(Graph *graph, const Node *node);
     Operand inputs[OP_MAX_OPERANDS], outputs[OP_MAX_OPERANDS];
-    bool variadic;   /* takes any number of inputs, each like the first */
-    bool takes_relu; /* honours Node.relu */
+    bool variadic;     /* takes any number of inputs, each like the first */
+    bool takes_relu;   /* honours Node.relu */
+    bool has_epilogue; /* takes EPILOGUE_INPUTS */
     bool projects;   /* each column of its result is linear in that of its kernel, plus its bias */
     bool repeatable; /* is cheap, and works on the parts that task.h gives it, so it may be UNSPLIT
                       */

@@ -12,6 +12,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "kernels/rectifier.h"
+
 typedef struct DepthwiseAxis {
     ptrdiff_t places, taps;     /* either may be 0 */
     ptrdiff_t y_place, x_place; /* floats from one place to the next */
@@ -23,5 +25,6 @@ typedef struct Depthwise {
     size_t channels;
     float *y;
     const float *x, *w, *bias;
-    bool accumulate, relu;
+    bool accumulate;
+    Rectifier relu;
 } Depthwise;

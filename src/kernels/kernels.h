@@ -9,6 +9,7 @@
 #include "base/text/text.h"
 #include "kernels/cells.h"
 #include "kernels/depthwise.h"
+#include "kernels/rectifier.h"
 #include "kernels/winograd.h"
 
 /* GEMM reads its B a panel at a time. A panel is this many adjacent columns, of every row. */
@@ -76,9 +77,26 @@ typedef struct Gemm {
     size_t c_panel;
     const float *bias; /* [columns], added to each row */
     bool accumulate;   /* add to C; its rows may then overlap */
-    bool relu;
-    Prefetch prefetch; /* a hint: memory to fetch while the arithmetic runs */
+    Rectifier relu;
+    /* Each is laid out as C, or is null. */
+    const float *addend; /* added in place of the old C, so not with `accumulate` */
+    const float *gate;   /* C becomes 0 wherever this is not positive: a ReLU's gradient */
+    Prefetch prefetch;   /* a hint: memory to fetch while the arithmetic runs */
 } Gemm;
+
+/* So many gemms of one shape, in order. Each operand is so many floats past the one before. */
+typedef struct GemmBatch {
+    size_t count, a_step, b_step, c_step;
+} GemmBatch;
+
+static inline Gemm gemm_of_batch(const Gemm *first, GemmBatch batch, size_t index)
+{
+    Gemm gemm = *first;
+    gemm.a += index * batch.a_step;
+    gemm.b += index * batch.b_step;
+    gemm.c += index * batch.c_step;
+    return gemm;
+}
 
 /* The gradients of a Dense layer that follows a batch normalization, x * scale + shift, without
  * forming that input. W is the packed kernel, D the gradient of the layer's output, H = x^T D and
@@ -150,15 +168,16 @@ typedef struct Affine {
     const float *scale, *shift;
     Matrix extra;
     const float *extra_scale;
-    bool relu;
+    Rectifier relu;
 } Affine;
 
 /* sums[j] and products[j] get the sums over i of a(i, j) and of a(i, j) * b(i, j), in one pass. If
- * `gate` has data, a counts as 0 wherever the gate is not positive, and is written so to `gated`.
- */
+ * `gate` has data, it is the output of `relu`. Then a counts as 0 wherever that clamped, and is
+ * written so to `gated`. */
 typedef struct ColumnMoments {
     CenteredMatrix a, b;
     Matrix gate, gated;
+    Rectifier relu;
     float *sums, *products;
 } ColumnMoments;
 
@@ -315,6 +334,7 @@ typedef struct Kernels {
     bool packs; /* its gemm wants weight matrices packed: stored panel by panel */
 
     void (*gemm)(const Gemm *gemm);
+    void (*gemm_batch)(const Gemm *first, GemmBatch batch); /* with no addend or gate */
     void (*bn_dense_gradient)(const BnDenseGradient *gradient);
     /* `out` is [x.columns, x.rows]. */
     void (*transpose)(Matrix out, Matrix x);
@@ -328,6 +348,8 @@ typedef struct Kernels {
     void (*activation)(ActivationFn function, Matrix y, Matrix x);
     /* dx = dy * f'. `at` is the activation's output or input: see activation_slope_from_output. */
     void (*activation_backward)(ActivationFn function, Matrix dx, Matrix dy, Matrix at);
+    /* y = f(x) and slope = f'(x), which share most of their work. */
+    void (*activation_with_slope)(ActivationFn function, Matrix y, Matrix slope, Matrix x);
     void (*cell)(const CellStep *step);
     void (*cell_backward)(const CellStep *step);
 

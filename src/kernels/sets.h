@@ -9,6 +9,7 @@ extern const Kernels kernels_reference, kernels_blas, kernels_avx2, kernels_avx5
 /* clang-format off */
 #define KERNEL_FUNCTIONS \
     .gemm = gemm, \
+    .gemm_batch = gemm_batch, \
     .bn_dense_gradient = bn_dense_gradient, \
     .transpose = transpose, \
     .u8_to_f32 = u8_to_f32, \
@@ -18,6 +19,7 @@ extern const Kernels kernels_reference, kernels_blas, kernels_avx2, kernels_avx5
     .dropout = dropout, \
     .activation = activation, \
     .activation_backward = activation_backward, \
+    .activation_with_slope = activation_with_slope, \
     .affine = affine, \
     .column_moments = column_moments, \
     .column_sums = column_sums, \

@@ -14,6 +14,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "kernels/rectifier.h"
+
 enum { WINOGRAD_POINTS = 6 };
 
 /* Pixels [height, width] and their points [6, 6], each a run of `channels` floats. A tile of height
@@ -26,9 +28,12 @@ typedef struct WinogradTile {
     size_t point_stride;
     bool scaled; /* `evaluate` and `combine` multiply the points by s */
 
-    /* For `combine`: pixel = relu(result + bias + pixel), as in a Gemm. */
+    /* For `combine`: pixel = relu(result + bias + addend), and gated, as in a Gemm. */
     const float *bias;
-    bool accumulate, relu;
+    bool accumulate;
+    Rectifier relu;
+    ptrdiff_t addend_offset; /* floats from a pixel to its addend, if it accumulates */
+    ptrdiff_t gate_offset;   /* and to its gate; 0 for none */
 } WinogradTile;
 
 /* The rows of points that a tile of this height has. */

@@ -7,6 +7,7 @@
     X(fuse_bn_fold) \
     X(fuse_bn_residual) \
     X(fuse_relu_epilogue) \
+    X(fuse_relu6_epilogue) \
     X(fuse_pad_conv) \
     X(fuse_conv_crop) \
     X(fuse_pad_max_pool) \
@@ -27,6 +28,10 @@
     X(fuse_bn_bias_gradient) \
     X(fuse_bn_statistics) \
     X(fuse_bn_gradient_sums) \
+    X(fuse_expand_depthwise) \
+    X(fuse_addend_epilogue) \
+    X(fuse_relu_after_addend) \
+    X(fuse_gate_epilogue) \
     X(fuse_bn_recompute)
 
 #define DECLARE(name) extern const Fusion name;

@@ -58,7 +58,7 @@ def test_a_block_is_one_box_unless_it_is_opened(cnet, repo):
         return {lines[0]: lines[1:] for lines in boxes.values()}, named
 
     boxes, edges = picture()
-    assert boxes["layer1"] == ["3 x Residual, 21 layers", "[32, 32, 16]", "14,208 parameters"]
+    assert boxes["layer1"] == ["3 x BasicBlock, 24 layers", "[32, 32, 16]", "14,208 parameters"]
     assert {edge for edge in edges if "layer2" in edge} == {
         ("layer1", "layer2"),
         ("layer2", "layer3"),

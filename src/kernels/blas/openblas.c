@@ -137,14 +137,20 @@ static void gemm_scattered(const Gemm *p, const Kernels *elementwise)
     }
 }
 
-static void apply_bias_and_relu(const Gemm *p, const Kernels *elementwise)
+static void apply_epilogue(const Gemm *p, const Kernels *elementwise)
 {
     for (size_t i = 0; i < p->rows; i++) {
         Matrix c = row_of_c(p, i);
         if (p->bias)
             elementwise->add(c, c, row_vector((float *)p->bias, p->columns));
+        if (p->addend)
+            elementwise->add(c, c, row_vector((float *)p->addend + (c.data - p->c), p->columns));
         if (p->relu)
-            elementwise->activation(FN_RELU, c, c);
+            elementwise->activation(p->relu == RELU6 ? FN_RELU6 : FN_RELU, c, c);
+        if (p->gate) {
+            Matrix gate = row_vector((float *)p->gate + (c.data - p->c), p->columns);
+            elementwise->activation_backward(FN_RELU, c, c, gate);
+        }
     }
 }
 
@@ -167,6 +173,6 @@ void blas_gemm(const Gemm *gemm, const Kernels *elementwise)
         if (gemm->depth)
             gemm_scattered(gemm, elementwise);
     }
-    if (gemm->bias || gemm->relu)
-        apply_bias_and_relu(gemm, elementwise);
+    if (gemm->bias || gemm->addend || gemm->relu || gemm->gate)
+        apply_epilogue(gemm, elementwise);
 }

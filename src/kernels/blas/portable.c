@@ -35,4 +35,12 @@ static void gemm(const Gemm *p)
     blas_gemm(p, &kernels_blas);
 }
 
+static void gemm_batch(const Gemm *first, GemmBatch batch)
+{
+    for (size_t i = 0; i < batch.count; i++) {
+        Gemm next = gemm_of_batch(first, batch, i);
+        gemm(&next);
+    }
+}
+
 const Kernels kernels_blas = {.name = "blas", KERNEL_FUNCTIONS};

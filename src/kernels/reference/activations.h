@@ -96,3 +96,15 @@ static void activation_backward(ActivationFn fn, Matrix dx, Matrix dy, Matrix at
             matrix_row(dx, i)[j] =
                 (float)(matrix_row(dy, i)[j] * derivative_at(fn, matrix_row(at, i)[j]));
 }
+
+static void activation_with_slope(ActivationFn fn, Matrix y, Matrix slope, Matrix x)
+{
+    for (size_t i = 0; i < y.rows; i++) {
+        for (size_t j = 0; j < y.columns; j++) {
+            double in = matrix_row(x, i)[j], out = activation_at(fn, in);
+            matrix_row(y, i)[j] = (float)out;
+            matrix_row(slope, i)[j] =
+                (float)derivative_at(fn, activation_slope_from_output(fn) ? out : in);
+        }
+    }
+}

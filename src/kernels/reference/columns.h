@@ -17,7 +17,7 @@ static void affine(Matrix out, const Affine *f)
             double sum = centered_at(f->x, i, j) * f->scale[j] + (f->shift ? f->shift[j] : 0);
             if (f->extra.data)
                 sum += matrix_row(f->extra, i)[j] * (f->extra_scale ? f->extra_scale[j] : 1.0);
-            matrix_row(out, i)[j] = f->relu && sum < 0 ? 0 : (float)sum;
+            matrix_row(out, i)[j] = rectify(f->relu, (float)sum);
         }
     }
 }
@@ -29,7 +29,8 @@ static void column_moments(const ColumnMoments *m)
         for (size_t i = 0; i < m->a.block.rows; i++) {
             double a = centered_at(m->a, i, j);
             if (m->gate.data) {
-                a = matrix_row(m->gate, i)[j] > 0 ? a : 0;
+                float at = matrix_row(m->gate, i)[j];
+                a = at > 0 && at < rectifier_ceiling(m->relu) ? a : 0;
                 matrix_row(m->gated, i)[j] = (float)a;
             }
             sum += a;

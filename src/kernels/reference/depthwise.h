@@ -23,7 +23,7 @@ static void depthwise(const Depthwise *p)
                 double sum = sum_taps(p, x + c, p->w + c);
                 sum += p->bias ? p->bias[c] : 0;
                 sum += p->accumulate ? y[c] : 0;
-                y[c] = p->relu && sum < 0 ? 0 : (float)sum;
+                y[c] = rectify(p->relu, (float)sum);
             }
         }
     }

@@ -12,8 +12,19 @@ static void gemm(const Gemm *p)
             double sum = (p->bias ? p->bias[j] : 0.0) + (p->accumulate ? *c : 0.0);
             for (size_t k = 0; k < p->depth; k++)
                 sum += (double)a[gemm_axis_at(p->a_depth, k)] * b[k * p->b_stride];
-            *c = p->relu && sum < 0 ? 0 : (float)sum;
+            sum += p->addend ? p->addend[c - p->c] : 0;
+            *c = rectify(p->relu, (float)sum);
+            if (p->gate && !(p->gate[c - p->c] > 0))
+                *c = 0;
         }
+    }
+}
+
+static void gemm_batch(const Gemm *first, GemmBatch batch)
+{
+    for (size_t i = 0; i < batch.count; i++) {
+        Gemm next = gemm_of_batch(first, batch, i);
+        gemm(&next);
     }
 }
 

@@ -69,12 +69,15 @@ static void winograd_evaluate(const WinogradTile *tile)
 static void combine_pixel(const WinogradTile *tile, size_t i, size_t j)
 {
     float *pixel = tile->pixels[i][j];
+    const float *addend = pixel + tile->addend_offset;
     for (size_t c = 0; c < tile->channels; c++) {
-        double sum = (tile->bias ? tile->bias[c] : 0.0) + (tile->accumulate ? pixel[c] : 0.0);
+        double sum = (tile->bias ? tile->bias[c] : 0.0) + (tile->accumulate ? addend[c] : 0.0);
         for (size_t p = 0; p < winograd_rows(tile->height) * WINOGRAD_POINTS; p++)
             sum += coupling(tile, power_coefficient, p, i, j) *
                    tile->points[p * tile->point_stride + c];
-        pixel[c] = tile->relu && sum < 0 ? 0 : (float)sum;
+        pixel[c] = rectify(tile->relu, (float)sum);
+        if (tile->gate_offset && !((pixel + tile->gate_offset)[c] > 0))
+            pixel[c] = 0;
     }
 }
 

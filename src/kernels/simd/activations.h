@@ -133,23 +133,79 @@ SPECIALIZED Vec activation_backward_at(ActivationFn fn, Vec dy, Vec at)
         return vec_select(vec_abs(at) < 3, dy * (at * (1.F / 3) + 0.5F), outside);
     }
     default: { /* FN_SWISH */
-        Vec gate = vec_sigmoid(at);
-        return dy * gate * (1 + at * (1 - gate));
+        Vec odds = vec_exp(-at), gate = 1 / (1 + odds);
+        return dy * gate * (1 + at * (odds * gate)); /* 1 - gate would cancel */
     }
     }
+}
+
+typedef struct VecActivated {
+    Vec value, slope;
+} VecActivated;
+
+SPECIALIZED VecActivated activate_inline(ActivationFn fn, Vec x)
+{
+    Vec y = activation_at(fn, x), at = activation_slope_from_output(fn) ? y : x;
+    return (VecActivated){y, activation_backward_at(fn, vec_splat(1), at)};
+}
+
+static __attribute__((noinline)) VecActivated activate_unusual(ActivationFn fn, Vec x)
+{
+    return activate_inline(fn, x);
+}
+
+typedef enum ActivationPass { PASS_VALUE, PASS_BACKWARD, PASS_WITH_SLOPE } ActivationPass;
+
+/* `other` is dy going back, and else the slope. */
+SPECIALIZED void activate_lanes(ActivationPass pass, ActivationFn fn, float *out, float *other,
+                                const float *at, size_t left)
+{
+    Vec x = vec_get(at, left);
+    if (pass == PASS_VALUE) {
+        vec_put(out, activation_at(fn, x), left);
+    } else if (pass == PASS_BACKWARD) {
+        vec_put(out, activation_backward_at(fn, vec_get(other, left), x), left);
+    } else {
+        VecActivated y = activate_inline(fn, x);
+        vec_put(out, y.value, left);
+        vec_put(other, y.slope, left);
+    }
+}
+
+SPECIALIZED void activate_rows(ActivationPass pass, ActivationFn fn, Matrix out, Matrix other,
+                               Matrix at)
+{
+    for (size_t i = 0; i < out.rows; i++)
+        for (size_t j = 0; j < out.columns; j += LANES)
+            activate_lanes(pass, fn, matrix_row(out, i) + j, matrix_row(other, i) + j,
+                           matrix_row(at, i) + j, out.columns - j);
+}
+
+/* The usual functions get loops of their own, with their constants in registers. */
+SPECIALIZED void dispatch_activation(ActivationPass pass, ActivationFn fn, Matrix out, Matrix other,
+                                     Matrix at)
+{
+    if (fn == FN_GELU && pass != PASS_BACKWARD)
+        activate_rows(pass, FN_GELU, out, other, at);
+    else if (fn == FN_SWISH && pass != PASS_BACKWARD)
+        activate_rows(pass, FN_SWISH, out, other, at);
+    else if (fn == FN_RELU && pass != PASS_WITH_SLOPE)
+        activate_rows(pass, FN_RELU, out, other, at);
+    else
+        activate_rows(pass, fn, out, other, at);
 }
 
 static void activation(ActivationFn fn, Matrix y, Matrix x)
 {
-    for (size_t i = 0; i < y.rows; i++)
-        for (size_t j = 0; j < y.columns; j += LANES)
-            matrix_put(y, i, j, activation_at(fn, matrix_get(x, i, j)));
+    dispatch_activation(PASS_VALUE, fn, y, y, x);
 }
 
 static void activation_backward(ActivationFn fn, Matrix dx, Matrix dy, Matrix at)
 {
-    for (size_t i = 0; i < dx.rows; i++)
-        for (size_t j = 0; j < dx.columns; j += LANES)
-            matrix_put(dx, i, j,
-                       activation_backward_at(fn, matrix_get(dy, i, j), matrix_get(at, i, j)));
+    dispatch_activation(PASS_BACKWARD, fn, dx, dy, at);
+}
+
+static void activation_with_slope(ActivationFn fn, Matrix y, Matrix slope, Matrix x)
+{
+    dispatch_activation(PASS_WITH_SLOPE, fn, y, slope, x);
 }

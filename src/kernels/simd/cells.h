@@ -17,21 +17,6 @@ typedef struct CellVariant {
     ActivationFn a, s;
 } CellVariant;
 
-typedef struct VecActivated {
-    Vec value, slope;
-} VecActivated;
-
-SPECIALIZED VecActivated activate_inline(ActivationFn fn, Vec x)
-{
-    Vec y = activation_at(fn, x), at = activation_slope_from_output(fn) ? y : x;
-    return (VecActivated){y, activation_backward_at(fn, vec_splat(1), at)};
-}
-
-static __attribute__((noinline)) VecActivated activate_unusual(ActivationFn fn, Vec x)
-{
-    return activate_inline(fn, x);
-}
-
 /* A copy of every activation in every gate would take longer to compile than all other kernels. */
 SPECIALIZED VecActivated activate(ActivationFn fn, Vec x)
 {

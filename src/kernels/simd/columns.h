@@ -34,18 +34,24 @@ SPECIALIZED void affine_band(Matrix out, const Affine *f, size_t first, size_t e
                              size_t vectors, size_t left)
 {
     const Matrix x = f->x.block, extra = f->extra;
-    const Vec floor = vec_splat(f->relu ? 0 : -INFINITY);
+    const Rectifier relu = f->relu;
     AffineFactors by[AFFINE_VECTORS];
     FOR_UP_TO (v, vectors, AFFINE_VECTORS)
         by[v] = affine_factors(f, j + v * LANES, left);
     for (size_t i = first; i < end; i++) {
         FOR_UP_TO (v, vectors, AFFINE_VECTORS) {
             size_t at = j + v * LANES;
+            if (v * LANES % PANEL == 0) {
+                prefetch_past(matrix_row(x, i) + at, (end - first) * x.stride);
+                prefetch_past(matrix_row(out, i) + at, (end - first) * out.stride);
+                if (extra.data)
+                    prefetch_past(matrix_row(extra, i) + at, (end - first) * extra.stride);
+            }
             Vec value = vec_get(matrix_row(x, i) + at, left) - by[v].center;
             value = vec_fma(value, by[v].scale, by[v].shift);
             if (extra.data)
                 value = vec_fma(vec_get(matrix_row(extra, i) + at, left), by[v].extra_scale, value);
-            vec_put(matrix_row(out, i) + at, vec_max(floor, value), left);
+            vec_put(matrix_row(out, i) + at, vec_rectify(relu, value), left);
         }
     }
 }
@@ -165,11 +171,18 @@ SPECIALIZED void add_band_moments(VecDouble totals[2], const ColumnMoments *m, s
     const Matrix a = m->a.block, b = m->b.block, gate = m->gate, gated = m->gated;
     const Vec a_center = m->a.center ? vec_get(m->a.center + j, left) : vec_zero();
     const Vec b_center = m->b.center ? vec_get(m->b.center + j, left) : vec_zero();
+    const size_t ahead = BAND_ROWS;
+    const float ceiling = rectifier_ceiling(m->relu);
     Vec sum = vec_zero(), products = vec_zero();
     for (size_t i = first; i < end; i++) {
         Vec term = vec_get(matrix_row(a, i) + j, left) - a_center;
+        prefetch_past(matrix_row(b, i) + j, ahead * b.stride);
         if (gate.data) {
-            term = vec_select(vec_get(matrix_row(gate, i) + j, left) > 0, term, vec_zero());
+            prefetch_past(matrix_row(a, i) + j, ahead * a.stride);
+            prefetch_past(matrix_row(gate, i) + j, ahead * gate.stride);
+            prefetch_past(matrix_row(gated, i) + j, ahead * gated.stride);
+            Vec at = vec_get(matrix_row(gate, i) + j, left);
+            term = vec_select((at > 0) & (at < ceiling), term, vec_zero());
             vec_put(matrix_row(gated, i) + j, term, left);
         }
         sum += term;

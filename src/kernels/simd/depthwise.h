@@ -40,7 +40,7 @@ SPECIALIZED void depthwise_vectors(const Depthwise *p, const DepthwiseTile *tile
             Vec sum = sums[k][v] + bias;
             if (p->accumulate)
                 sum += vec_get(y, lanes);
-            vec_put(y, p->relu ? vec_max(vec_zero(), sum) : sum, lanes);
+            vec_put(y, vec_rectify(p->relu, sum), lanes);
         }
     }
 }

@@ -101,7 +101,7 @@ SPECIALIZED void sparse_micro_kernel(const Gemm p, const uint64_t *nonzeros, Pre
         const float *a = p.a + i * p.a_rows.stride;
         float *c = p.c + gemm_axis_at(p.c_rows, i);
         prefetch_some(prefetch, panels);
-        if (!nonzeros[i] && p.accumulate && !p.bias && !p.relu)
+        if (!nonzeros[i] && p.accumulate && !p.bias && !p.relu && !p.gate && !p.addend)
             continue;
         Vec sums[SPARSE_VECTORS] = {0};
         FOR_UP_TO (v, vectors, SPARSE_VECTORS) {
@@ -122,9 +122,15 @@ SPECIALIZED void sparse_micro_kernel(const Gemm p, const uint64_t *nonzeros, Pre
             size_t left = v < whole ? LANES : p.columns - size_min(v * LANES, p.columns);
             if (left && p.accumulate && add_last)
                 sums[v] += vec_get(c + panel_at(p.c_panel, v * LANES), left);
+            if (left && p.addend)
+                sums[v] += vec_get(p.addend + (c - p.c) + panel_at(p.c_panel, v * LANES), left);
+            if (p.relu)
+                sums[v] = vec_rectify(p.relu, sums[v]);
+            if (left && p.gate)
+                sums[v] = vec_gate(
+                    vec_get(p.gate + (c - p.c) + panel_at(p.c_panel, v * LANES), left), sums[v]);
             if (left)
-                vec_put(c + panel_at(p.c_panel, v * LANES),
-                        p.relu ? vec_max(vec_zero(), sums[v]) : sums[v], left);
+                vec_put(c + panel_at(p.c_panel, v * LANES), sums[v], left);
         }
     }
 }
@@ -164,13 +170,16 @@ static void sparse_gemm(const Gemm *whole)
             p.depth = size_min(SPARSE_DEPTH, whole->depth - done);
             p.a = whole->a + row * p.a_rows.stride + done * p.a_depth.stride;
             p.accumulate = whole->accumulate || done;
-            p.relu = whole->relu && done + p.depth == whole->depth;
+            const bool last = done + p.depth == whole->depth;
+            p.relu = last ? whole->relu : NO_RELU;
             find_nonzeros(&p, nonzeros);
             for (size_t panel = 0, left = divide_up(panels, SPARSE_PANELS); left; left--) {
                 size_t taken = divide_up(panels - panel, left);
                 p.columns = size_min(taken * PANEL, whole->columns - panel * PANEL);
                 p.b = whole->b + done * p.b_stride + panel * p.b_panel;
                 p.c = c + panel * p.c_panel;
+                p.addend = whole->addend && last ? whole->addend + (p.c - whole->c) : NULL;
+                p.gate = whole->gate && last ? whole->gate + (p.c - whole->c) : NULL;
                 p.bias = whole->bias && !done ? whole->bias + panel * PANEL : NULL;
                 run_sparse_micro_kernel(&p, nonzeros, &prefetch, add_last);
                 panel += taken;

@@ -52,6 +52,12 @@ SPECIALIZED void vec_put(float *at, Vec value, size_t left)
         vec_store_part(at, value, left);
 }
 
+/* Asks for the cache line so many floats past `at`, which need not exist. */
+SPECIALIZED void prefetch_past(const float *at, size_t floats)
+{
+    __builtin_prefetch((const void *)((uintptr_t)at + floats * sizeof *at));
+}
+
 SPECIALIZED Vec vec_zero(void)
 {
     return vec_splat(0);
@@ -71,6 +77,16 @@ SPECIALIZED Vec vec_abs(Vec x)
 SPECIALIZED Vec vec_clamp(Vec x, float low, float high)
 {
     return vec_min(vec_splat(high), vec_max(vec_splat(low), x));
+}
+
+SPECIALIZED Vec vec_rectify(Rectifier relu, Vec x)
+{
+    return vec_clamp(x, rectifier_floor(relu), rectifier_ceiling(relu));
+}
+
+SPECIALIZED Vec vec_gate(Vec gate, Vec x)
+{
+    return vec_select(gate > 0, x, vec_zero());
 }
 
 /* The sum of the lanes. */

@@ -92,8 +92,12 @@ SPECIALIZED void put_pixel(const WinogradTile *tile, float *pixel, size_t c, Vec
     if (!pixel)
         return;
     if (tile->accumulate)
-        value += vec_get(pixel + c, left);
-    vec_put(pixel + c, tile->relu ? vec_max(vec_zero(), value) : value, left);
+        value += vec_get(pixel + tile->addend_offset + c, left);
+    if (tile->relu)
+        value = vec_rectify(tile->relu, value);
+    if (tile->gate_offset)
+        value = vec_gate(vec_get(pixel + tile->gate_offset + c, left), value);
+    vec_put(pixel + c, value, left);
 }
 
 /* One vector of channels from `c`, of which `left` exist. */

@@ -40,6 +40,8 @@ static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
     const ReluOptions *options = layer->spec.options;
     if (is_plain(options))
         return emit_activation(graph, ACTIVATION_RELU, call->inputs[0]);
+    if (is_relu6(options) && options->negative_slope == 0)
+        return emit_activation(graph, ACTIVATION_RELU6, call->inputs[0]);
     float slope = (float)options->negative_slope;
     LeakyRelu relu = {.ceiling = isnan(options->max_value) ? INFINITY : (float)options->max_value,
                       .slope = slope,

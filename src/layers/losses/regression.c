@@ -1,6 +1,7 @@
 /* Losses of the difference between an output and its target. */
 #include "layers/losses/regression.h"
 
+#include "graph/task.h"
 #include "layers/losses/loss.h"
 
 static float half_squares(const ScoreRow *row)
@@ -15,8 +16,22 @@ static float half_squares(const ScoreRow *row)
     return (float)sum / 2;
 }
 
+/* The same in vectors, which repay their calls if the row is wide. */
+static float wide_mean_squared_error(const ScoreRow *row)
+{
+    const Kernels *kernels = row->kernels;
+    Matrix gradient = matrix_dense(row->gradient, 1, row->width);
+    kernels->rescale(gradient, matrix_dense((float *)row->target, 1, row->width), -1, 0);
+    kernels->add(gradient, gradient, matrix_dense((float *)row->prediction, 1, row->width));
+    float squares = kernels->dot(gradient.data, gradient.data, row->width);
+    kernels->rescale(gradient, gradient, 2 / (float)row->width, 0);
+    return squares / (float)row->width;
+}
+
 float row_mean_squared_error(const ScoreRow *row)
 {
+    if (row->gradient && row->width >= 2 * PANEL)
+        return wide_mean_squared_error(row);
     float share = 2 / (float)row->width, sum = half_squares(row);
     for (size_t i = 0; row->gradient && i < row->width; i++)
         row->gradient[i] *= share;

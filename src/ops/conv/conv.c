@@ -17,6 +17,14 @@ static Matrix group_at(const Task *task, Matrix images, size_t first)
     return matrix_rows(images, first, size_min(most, images.rows - first));
 }
 
+/* The element of one of the epilogue's inputs that belongs to the result's at `c`, or null. */
+static const float *beside_result(const Task *task, size_t input, const float *c)
+{
+    if (!task->node->in[input])
+        return NULL;
+    return task_in(task, input).data + (c - task_out(task, OP_OUTPUT).data);
+}
+
 /* Runs a gemm whose columns are the filters from `first` on. Each run of them that has channels of
  * its own takes a gemm of its own. */
 static void gemm_over_filters(const Task *task, const Gemm *whole, size_t first)
@@ -31,6 +39,8 @@ static void gemm_over_filters(const Task *task, const Gemm *whole, size_t first)
         part.b = whole->b + j;
         part.c = whole->c + j;
         part.bias = whole->bias ? whole->bias + j : NULL;
+        part.addend = beside_result(task, PRODUCT_ADDEND, part.c);
+        part.gate = beside_result(task, PRODUCT_GATE, part.c);
         task->kernels->gemm(&part);
     }
 }
@@ -226,9 +236,11 @@ const Op op_conv_forward = {
     .backward = differentiate_forward,
     .inputs = {[CONV_X] = REQUIRED(WHOLE),
                [CONV_KERNEL] = REQUIRED(WHOLE),
-               [CONV_BIAS] = OPTIONAL(WHOLE)},
+               [CONV_BIAS] = OPTIONAL(WHOLE),
+               EPILOGUE_INPUTS(WHOLE)},
     .outputs = {REQUIRED(WHOLE)},
     .takes_relu = true,
+    .has_epilogue = true,
     .projects = true,
 };
 

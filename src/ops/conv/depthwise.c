@@ -12,22 +12,29 @@
 enum { IN_IMAGE, IN_GRID }; /* of the kernel's gradient */
 
 /* Runs the part of `whole`, which points at one sample, that two stretches cover. */
-static void run_part(const Task *task, Depthwise whole, const Stretch *down, const Stretch *across)
+static void run_part(const Kernels *kernels, Depthwise whole, const Stretch *down,
+                     const Stretch *across)
 {
     whole.down = down->axis;
     whole.across = across->axis;
     whole.y += down->y + across->y;
     whole.x += down->x + across->x;
     whole.w += down->w + across->w;
-    task->kernels->depthwise(&whole);
+    kernels->depthwise(&whole);
 }
 
 /* Some rows of one sample's grid: to compute them, or to add their terms of the kernel's gradient.
  */
-static void run_grid_rows(const Task *task, Depthwise whole, Span rows, bool for_kernel)
+static void run_grid_rows(const Kernels *kernels, const ConvShape *shape, Depthwise whole,
+                          ImageBand image, Span rows, bool for_kernel)
 {
-    const SlidingAxis down = sliding_down(task->node->params);
-    const SlidingAxis across = sliding_across(task->node->params);
+    SlidingAxis down = sliding_down(shape), across = sliding_across(shape);
+    across.image_step = (ptrdiff_t)image.depth;
+    down.image_step = across.in * across.image_step;
+    down.before += (ptrdiff_t)image.rows.first;
+    down.in = (ptrdiff_t)image.rows.count;
+    whole.x = image.data;
+
     const ptrdiff_t end = (ptrdiff_t)span_end(rows);
     for (ptrdiff_t row = (ptrdiff_t)rows.first; row < end;) {
         Stretch band = stretch_of_grid(&down, row, end);
@@ -37,9 +44,29 @@ static void run_grid_rows(const Task *task, Depthwise whole, Span rows, bool for
             Stretch piece = stretch_of_grid(&across, column, across.out);
             column += piece.axis.places;
             piece = for_kernel ? stretch_exchanged(piece) : piece;
-            run_part(task, whole, &band, &piece);
+            run_part(kernels, whole, &band, &piece);
         }
     }
+}
+
+Span depthwise_reach(const ConvShape *shape, Span grid_rows)
+{
+    const WindowAxis axis = shape->down;
+    size_t end = (span_end(grid_rows) - 1) * axis.stride + axis.size;
+    end = size_min(size_sub(end, axis.before), axis.in);
+    size_t first = size_min(window_first(axis, grid_rows.first), end);
+    return (Span){first, end - first};
+}
+
+void depthwise_from_band(const Kernels *kernels, const ConvShape *shape, Depthwise whole,
+                         ImageBand band, Span grid_rows)
+{
+    run_grid_rows(kernels, shape, whole, band, grid_rows, false);
+}
+
+static ImageBand whole_image(const ConvShape *shape, const float *data)
+{
+    return (ImageBand){.data = data, .rows = {0, shape->down.in}, .depth = shape->filters};
 }
 
 static size_t image_pixels(const ConvShape *shape)
@@ -89,9 +116,9 @@ static void forward(const Task *task)
     for (size_t row = own.rows.first; row < span_end(own.rows); row += rows.count) {
         rows.first = row % height;
         rows.count = size_min(span_end(own.rows) - row, height - rows.first);
-        whole.x = widened(task, matrix_row(images, row / height)) + own.columns.first;
+        const float *x = widened(task, matrix_row(images, row / height)) + own.columns.first;
         whole.y = matrix_row(grids, row / height) + own.columns.first;
-        run_grid_rows(task, whole, rows, false);
+        depthwise_from_band(task->kernels, shape, whole, whole_image(shape, x), rows);
     }
 }
 
@@ -105,9 +132,10 @@ static void backward_weights(const Task *task)
             memset(matrix_row(gradient, tap), 0, gradient.columns * sizeof *gradient.data);
     Depthwise whole = {.channels = gradient.columns, .y = gradient.data, .accumulate = true};
     for (size_t sample = 0; sample < task->samples.count; sample++) {
-        whole.x = widened(task, matrix_row(image, sample * image_pixels(shape)));
+        const float *x = widened(task, matrix_row(image, sample * image_pixels(shape)));
         whole.w = matrix_row(grid, sample * shape->down.out * shape->across.out);
-        run_grid_rows(task, whole, (Span){0, shape->down.out}, true);
+        run_grid_rows(task->kernels, shape, whole, whole_image(shape, x),
+                      (Span){0, shape->down.out}, true);
     }
 }
 
@@ -118,7 +146,7 @@ static void run_image_band(const Task *task, Depthwise whole, const Stretch *ban
         for (ptrdiff_t column = phase; column < across.in;) {
             Stretch piece = stretch_of_image(&across, column);
             column += piece.axis.places * across.stride;
-            run_part(task, whole, band, &piece);
+            run_part(task->kernels, whole, band, &piece);
         }
     }
 }

@@ -3,10 +3,13 @@
 #include <string.h>
 
 #include "graph/cost.h"
+#include "graph/edit.h"
 #include "ops/conv/conv.h"
 #include "ops/conv/phased_kernel.h"
 #include "ops/conv/winograd_tiles.h"
 #include "ops/dense/transpose.h"
+#include "ops/norm/batch_norm.h"
+#include "ops/norm/columns.h"
 
 /* A kernel at its points is a packed matrix [channels, filters] for each, a cache line apart. */
 static size_t kernel_point_stride(size_t channels, size_t filters)
@@ -82,7 +85,7 @@ static Span run_of_tiles(const Tiling *tiling, Span tiles, size_t index)
     return run;
 }
 
-/* At each point: y = x kernel. The table of offsets spares each small gemm from making its own. */
+/* At each point: y = x kernel. */
 static void multiply_by_kernel(const Task *task, TilePoints y, TilePoints x)
 {
     const Tiling *tiling = task->node->params;
@@ -90,19 +93,21 @@ static void multiply_by_kernel(const Task *task, TilePoints y, TilePoints x)
     Gemm gemm = {.rows = x.tiles.count,
                  .columns = y.channels.count,
                  .depth = tiling->channels,
+                 .a = x.data,
                  .a_rows = {.stride = x.stride},
-                 .a_depth = {.offsets = tiling->count},
+                 .a_depth = {.stride = 1},
+                 .b = kernel,
                  .b_stride = PANEL,
                  .b_panel = tiling->channels * PANEL,
                  .b_padded = true,
+                 .c = y.data,
                  .c_rows = {.stride = y.stride},
                  .c_panel = PANEL};
-    for (size_t p = 0; p < tiling->points; p++) {
-        gemm.a = x.data + p * x.point_stride;
-        gemm.b = kernel + p * kernel_point_stride(tiling->channels, tiling->filters);
-        gemm.c = y.data + p * y.point_stride;
-        task->kernels->gemm(&gemm);
-    }
+    GemmBatch batch = {.count = tiling->points,
+                       .a_step = x.point_stride,
+                       .b_step = kernel_point_stride(tiling->channels, tiling->filters),
+                       .c_step = y.point_stride};
+    task->kernels->gemm_batch(&gemm, batch);
 }
 
 static void convolve(const Task *task)
@@ -114,19 +119,20 @@ static void convolve(const Task *task)
         return;
     for (size_t run = 0; run * tiling->most_tiles < own.rows.count; run++) {
         Span tiles = run_of_tiles(tiling, own.rows, run);
-        TilePoints x = tile_points_at(tiling, task->scratch, tiles, (Span){0, tiling->channels});
-        TilePoints y = tile_points_at(tiling, tile_points_end(tiling, x), tiles, own.columns);
+        TilePoints y = tile_points_at(tiling, task->scratch, tiles, own.columns);
+        TilePoints x = tile_points_ahead_of(tiling, y, (Span){0, tiling->channels});
         tiles_from_inputs(task, tiling, x, images);
         multiply_by_kernel(task, y, x);
-        tiles_to_outputs(task, tiling, grids, y, images, task_in(task, CONV_BIAS).data);
+        tiles_to_outputs(task, tiling, y);
     }
 }
 
 #define CONVOLVE_OPERANDS                       \
     .inputs = {[CONV_X] = REQUIRED(WHOLE),      \
                [CONV_KERNEL] = REQUIRED(WHOLE), \
-               [CONV_BIAS] = OPTIONAL(WHOLE)},  \
-    .outputs = {REQUIRED(WHOLE)}
+               [CONV_BIAS] = OPTIONAL(WHOLE),   \
+               EPILOGUE_INPUTS(WHOLE)},         \
+    .outputs = {REQUIRED(WHOLE)}, .has_epilogue = true
 
 static const Op op_forward = {
     .name = "winograd", .run = convolve, CONVOLVE_OPERANDS, .takes_relu = true};
@@ -140,20 +146,22 @@ static void add_products(const Task *task, float *sums, TilePoints x, TilePoints
     Gemm gemm = {.rows = x.channels.count,
                  .columns = dy.channels.count,
                  .depth = x.tiles.count,
-                 .a_rows = {.offsets = tiling->count},
+                 .a = x.data,
+                 .a_rows = {.stride = 1},
                  .a_depth = {.stride = x.stride},
+                 .b = dy.data,
                  .b_stride = dy.stride,
                  .b_panel = PANEL,
                  .b_padded = true,
+                 .c = sums,
                  .c_rows = {.stride = PANEL},
                  .c_panel = x.channels.count * PANEL,
                  .accumulate = !first};
-    for (size_t p = 0; p < tiling->points; p++) {
-        gemm.a = x.data + p * x.point_stride;
-        gemm.b = dy.data + p * dy.point_stride;
-        gemm.c = sums + p * kernel_point_stride(gemm.rows, gemm.columns);
-        task->kernels->gemm(&gemm);
-    }
+    GemmBatch batch = {.count = tiling->points,
+                       .a_step = x.point_stride,
+                       .b_step = dy.point_stride,
+                       .c_step = kernel_point_stride(gemm.rows, gemm.columns)};
+    task->kernels->gemm_batch(&gemm, batch);
 }
 
 /* The optimizer reads the last panel's padding, which must be zero. */
@@ -242,8 +250,13 @@ bool winograd_suits(const Graph *graph, const Node *node)
 static const Tiling *tiling_for(Graph *graph, const Node *node, bool backward)
 {
     Tiling tiling = tiling_of(shape_of(node), backward);
+    /* Only gradients mind the kink, and a batch norm moves the blanks away from it. */
+    const Value *result = node->out[OP_OUTPUT];
+    tiling.exact_blanks = graph->training && node->phase == PHASE_FORWARD &&
+                          !graph_find_reader(graph, result, &op_batch_norm, AFFINE_X);
     size_t floats = tiling.points * (tiling.channels + tiling.filters);
-    return tiling_new(graph, tiling, cost_winograd_tiles(graph, floats));
+    size_t kernel = size_mul(tiling.points * tiling.channels, tiling.filters);
+    return tiling_new(graph, tiling, cost_winograd_tiles(graph, floats, kernel));
 }
 
 static void rewrite(Graph *graph, Node *node, const Op *op, const Tiling *tiling, Values inputs)

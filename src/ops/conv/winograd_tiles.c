@@ -60,10 +60,6 @@ Tiling tiling_of(ConvShape shape, bool backward)
 const Tiling *tiling_new(Graph *graph, Tiling tiling, size_t most_tiles)
 {
     size_t widest = size_max(tiling.channels, tiling.filters);
-    uint32_t *count = pool_alloc(graph->pool, widest, sizeof *count);
-    for (size_t i = 0; i < widest; i++)
-        count[i] = (uint32_t)i;
-    tiling.count = count;
     tiling.zeros = pool_alloc(graph->pool, widest, sizeof *tiling.zeros);
     tiling.most_tiles = size_min(most_tiles, size_mul(tiling.tiles, graph->batch_size));
     return pool_copy(graph->pool, &tiling, sizeof tiling);
@@ -88,6 +84,13 @@ TilePoints tile_points_at(const Tiling *tiling, float *data, Span tiles, Span ch
                         .channels = channels,
                         .stride = stride,
                         .point_stride = point_stride(tiling->most_tiles, stride)};
+}
+
+TilePoints tile_points_ahead_of(const Tiling *tiling, TilePoints y, Span channels)
+{
+    TilePoints x = tile_points_at(tiling, y.data + y.point_stride, y.tiles, channels);
+    x.data += (tiling->points - 1) * size_sub(y.point_stride, x.point_stride);
+    return x;
 }
 
 /* A transform between one side's pixels and the points. */
@@ -131,8 +134,10 @@ static void settle_blanks(const TilePass *pass, const float *input, size_t top, 
             float *pixel = tile->pixels[i][j];
             if (!pixel || !conv_is_blank_at(&tiling->shape, tiling->backward, input, row, column))
                 continue;
+            const float *addend = tile->accumulate ? pixel + tile->addend_offset : NULL;
             for (size_t c = 0; c < tile->channels; c++)
-                pixel[c] = !tile->bias || (tile->relu && tile->bias[c] < 0) ? 0 : tile->bias[c];
+                pixel[c] = rectify(tile->relu,
+                                   (tile->bias ? tile->bias[c] : 0) + (addend ? addend[c] : 0));
         }
     }
 }
@@ -205,14 +210,24 @@ void tiles_from_outputs(const Task *task, const Tiling *tiling, TilePoints to, M
     transform_tiles(&pass, to);
 }
 
-void tiles_to_outputs(const Task *task, const Tiling *tiling, Matrix outputs, TilePoints from,
-                      Matrix inputs, const float *bias)
+/* How far one of the epilogue's inputs is from the result; 0 if there is none. */
+static ptrdiff_t offset_from_result(const Task *task, size_t input)
 {
-    TilePass pass = output_pass(tiling, outputs);
-    if (conv_blanks_meet_kink(bias, tiling->out.depth, task->node->relu))
-        pass.inputs = inputs;
-    pass.bias = bias;
+    const float *data = task_in(task, input).data;
+    return data ? data - task_out(task, OP_OUTPUT).data : 0;
+}
+
+void tiles_to_outputs(const Task *task, const Tiling *tiling, TilePoints from)
+{
+    TilePass pass = output_pass(tiling, task_flat_out(task, OP_OUTPUT));
+    pass.bias = task_in(task, PRODUCT_BIAS).data;
     pass.tile.relu = task->node->relu;
+    pass.tile.addend_offset = offset_from_result(task, PRODUCT_ADDEND);
+    pass.tile.accumulate = pass.tile.addend_offset != 0;
+    pass.tile.gate_offset = offset_from_result(task, PRODUCT_GATE);
+    if (tiling->exact_blanks &&
+        conv_blanks_meet_kink(pass.bias, tiling->out.depth, task->node->relu))
+        pass.inputs = task_flat_in(task, OP_INPUT);
     pass.transform = task->kernels->winograd_combine;
     transform_tiles(&pass, from);
 }

@@ -34,9 +34,9 @@ typedef struct Tiling {
     size_t channels, filters; /* of the two sides, in all their phases */
     size_t points;            /* of a tile */
     size_t tiles;             /* of a sample */
+    bool exact_blanks;        /* see blanks.h */
     size_t most_tiles;        /* that one product takes */
     float *zeros;             /* a pixel of padding */
-    const uint32_t *count;    /* 0, 1, 2, ...: as a gemm's table of offsets */
 } Tiling;
 
 /* Whether the method applies at all. */
@@ -59,6 +59,10 @@ typedef struct TilePoints {
 size_t tile_points_size(const Tiling *tiling, size_t channels);
 TilePoints tile_points_at(const Tiling *tiling, float *data, Span tiles, Span channels);
 
+/* Points that share their memory with `y`, such that each matrix of y overwrites only earlier ones
+ * of these. A product then writes where it has just read, and needs half the cache. */
+TilePoints tile_points_ahead_of(const Tiling *tiling, TilePoints y, Span channels);
+
 static inline float *tile_points_end(const Tiling *tiling, TilePoints points)
 {
     return points.data + tiling->points * points.point_stride;
@@ -67,5 +71,6 @@ static inline float *tile_points_end(const Tiling *tiling, TilePoints points)
 /* `inputs` and `outputs` have a row for each sample. */
 void tiles_from_inputs(const Task *task, const Tiling *tiling, TilePoints to, Matrix inputs);
 void tiles_from_outputs(const Task *task, const Tiling *tiling, TilePoints to, Matrix outputs);
-void tiles_to_outputs(const Task *task, const Tiling *tiling, Matrix outputs, TilePoints from,
-                      Matrix inputs, const float *bias);
+
+/* Finishes the result of the task's node, whose operands are a product's. */
+void tiles_to_outputs(const Task *task, const Tiling *tiling, TilePoints from);

@@ -56,7 +56,9 @@ static void forward(const Task *task)
                  .c_rows = {.stride = y.stride},
                  .c_panel = PANEL,
                  .bias = task_in(task, MATMUL_BIAS).data,
-                 .relu = task->node->relu};
+                 .relu = task->node->relu,
+                 .addend = task_in(task, PRODUCT_ADDEND).data,
+                 .gate = task_in(task, PRODUCT_GATE).data};
     const Value *kernel = task->node->in[MATMUL_KERNEL];
     gemm_read_weights(&gemm, kernel, task_columns(task, kernel->layout.columns));
     /* With this hint the kernels choose a method by the zeros of the whole batch. */
@@ -140,8 +142,12 @@ const Op op_matmul_backward_data = {
 const Op op_matmul_by_transposed = {
     .name = "matmul_input_gradient",
     .run = forward,
-    .inputs = {[MATMUL_X] = REQUIRED(WHOLE), [MATMUL_KERNEL] = REQUIRED(WHOLE)},
+    .inputs = {[MATMUL_X] = REQUIRED(WHOLE),
+               [MATMUL_KERNEL] = REQUIRED(WHOLE),
+               [MATMUL_BIAS] = OPTIONAL(COLUMNS),
+               EPILOGUE_INPUTS(COLUMNS)},
     .outputs = {REQUIRED(COLUMNS)},
+    .has_epilogue = true,
 };
 
 static const uint32_t *column_offsets(MemoryPool *pool, const Layout *layout)
@@ -197,9 +203,11 @@ const Op op_matmul = {
     .backward = backward,
     .inputs = {[MATMUL_X] = REQUIRED(WHOLE),
                [MATMUL_KERNEL] = REQUIRED(COLUMNS),
-               [MATMUL_BIAS] = OPTIONAL(COLUMNS)},
+               [MATMUL_BIAS] = OPTIONAL(COLUMNS),
+               EPILOGUE_INPUTS(COLUMNS)},
     .outputs = {REQUIRED(COLUMNS)},
     .takes_relu = true,
+    .has_epilogue = true,
     .projects = true,
 };
 

@@ -70,7 +70,7 @@ static void forward(const Task *task)
                 if (x.values[i] != 0)
                     add_scaled(sum, panel + element_at(x, i) * kernel.b_stride, x.values[i], width);
             for (size_t j = 0; j < width; j++)
-                matrix_row(y, row)[first + j] = task->node->relu && sum[j] < 0 ? 0 : sum[j];
+                matrix_row(y, row)[first + j] = rectify(task->node->relu, sum[j]);
         }
     }
 }

@@ -9,26 +9,36 @@ typedef struct ActivationOps {
     const Op *forward, *gradient;
 } ActivationOps;
 
+enum { OUT_SLOPE = OP_OUTPUT + 1 };
+
 static void forward(const Task *task)
 {
     const ActivationOps *ops = task->node->params;
-    task->kernels->activation(ops->function, task_flat_out(task, OP_OUTPUT),
-                              task_flat_in(task, OP_INPUT));
+    Matrix x = task_flat_in(task, OP_INPUT), y = task_flat_out(task, OP_OUTPUT);
+    if (task->node->out[OUT_SLOPE])
+        task->kernels->activation_with_slope(ops->function, y, task_flat_out(task, OUT_SLOPE), x);
+    else
+        task->kernels->activation(ops->function, y, x);
 }
 
 static void gradient(const Task *task)
 {
     const ActivationOps *ops = task->node->params;
-    task->kernels->activation_backward(ops->function, task_flat_out(task, OP_OUTPUT),
-                                       task_flat_in(task, BACKWARD_DY),
-                                       task_flat_in(task, BACKWARD_SAVED));
+    Matrix dy = task_flat_in(task, BACKWARD_DY), saved = task_flat_in(task, BACKWARD_SAVED);
+    Matrix dx = task_flat_out(task, OP_OUTPUT);
+    if (activation_slope_from_output(ops->function))
+        task->kernels->activation_backward(ops->function, dx, dy, saved);
+    else
+        task->kernels->multiply(dx, dy, saved);
 }
 
+/* A slope that does not follow from the output is computed along with it, and kept. */
 static void backward(Graph *graph, const Node *node)
 {
     const ActivationOps *ops = node->params;
-    bool from_output = activation_slope_from_output(ops->function);
-    Value *saved = from_output ? node->out[OP_OUTPUT] : node->in[OP_INPUT];
+    Value *saved = node->out[OP_OUTPUT];
+    if (!activation_slope_from_output(ops->function))
+        saved = node_batch_output(graph, saved->producer, saved->shape);
     emit_input_gradient(graph, node, ops->gradient, VALUES(node_dy(node), saved));
 }
 
@@ -36,7 +46,7 @@ static void backward(Graph *graph, const Node *node)
 /* clang-format off */
 #define FORWARD_OP(NAME) \
     {.name = (NAME), .run = forward, .backward = backward, \
-     .inputs = {REQUIRED(FLAT)}, .outputs = {REQUIRED(FLAT)}}
+     .inputs = {REQUIRED(FLAT)}, .outputs = {REQUIRED(FLAT), [OUT_SLOPE] = OPTIONAL(FLAT)}}
 #define GRADIENT_OP(NAME) \
     {.name = NAME "_gradient", .run = gradient, \
      .inputs = {REQUIRED(FLAT), REQUIRED(FLAT)}, .outputs = {REQUIRED(FLAT)}}
@@ -45,6 +55,8 @@ static void backward(Graph *graph, const Node *node)
 
 const Op op_relu = FORWARD_OP("relu");
 const Op op_relu_gradient = GRADIENT_OP("relu");
+const Op op_relu6 = FORWARD_OP("relu6");
+const Op op_relu6_gradient = GRADIENT_OP("relu6");
 
 static const ActivationOps elementwise[] = {
     [ACTIVATION_RELU] = {FN_RELU, &op_relu, &op_relu_gradient},
@@ -56,7 +68,7 @@ static const ActivationOps elementwise[] = {
     [ACTIVATION_SILU] = {FN_SWISH, OPS_NAMED("silu")},
     [ACTIVATION_SELU] = {FN_SELU, OPS_NAMED("selu")},
     [ACTIVATION_SOFTPLUS] = {FN_SOFTPLUS, OPS_NAMED("softplus")},
-    [ACTIVATION_RELU6] = {FN_RELU6, OPS_NAMED("relu6")},
+    [ACTIVATION_RELU6] = {FN_RELU6, &op_relu6, &op_relu6_gradient},
     [ACTIVATION_HARD_SIGMOID] = {FN_HARD_SIGMOID, OPS_NAMED("hard_sigmoid")},
     [ACTIVATION_HARD_SWISH] = {FN_HARD_SWISH, OPS_NAMED("hard_swish")},
     [ACTIVATION_HARD_SILU] = {FN_HARD_SWISH, OPS_NAMED("hard_silu")},

@@ -29,5 +29,5 @@ float sigmoid(float logit);
 /* What the kernels call it. It must not be softmax. */
 ActivationFn activation_function(Activation activation);
 
-/* For fusions. The gradient takes BACKWARD_DY and, as BACKWARD_SAVED, the ReLU's output. */
-extern const Op op_relu, op_relu_gradient;
+/* For fusions. A gradient takes BACKWARD_DY and, as BACKWARD_SAVED, the ReLU's output. */
+extern const Op op_relu, op_relu_gradient, op_relu6, op_relu6_gradient;

@@ -7,6 +7,7 @@
 #include "ops/norm/batch_norm.h"
 
 #include "graph/autodiff.h"
+#include "graph/cost.h"
 #include "graph/task.h"
 #include "ops/norm/columns.h"
 #include "ops/shape/mask.h"
@@ -267,8 +268,7 @@ const Op op_batch_norm = {
 
 Value *emit_batch_norm(Graph *graph, const BatchNorm *options, Value *x, BatchNormWeights weights)
 {
-    /* A shard that owns a feature needs nobody else for its statistics. */
-    Split split = x->shape.rank == 1 ? BY_FEATURES : BY_SAMPLES;
+    Split split = cost_batch_norm_split(graph, x);
     Value *mean = emit_column_mean(graph, split, x);
     Value *variance = emit_column_variance(graph, split, x, mean);
     Value *const *factor = emit_factors(graph, options,
@@ -391,7 +391,7 @@ Value *emit_fixed_batch_norm(Graph *graph, const BatchNorm *options, Value *x,
     Value *const *factor =
         emit_factors(graph, options, VALUES(mean, variance, weights.gamma, weights.beta));
     Node *node = graph_node(
-        graph, &op_fixed_batch_norm, x->shape.rank == 1 ? BY_FEATURES : BY_SAMPLES, options,
+        graph, &op_fixed_batch_norm, cost_batch_norm_split(graph, x), options,
         VALUES(x, mean, factor[FACTOR_SCALE],
                factor[FACTOR_SHIFT], [NORM_GAMMA] = weights.gamma, [NORM_BETA] = weights.beta));
     return node_batch_output(graph, node, x->shape);

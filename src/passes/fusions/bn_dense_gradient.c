@@ -146,7 +146,7 @@ static bool match(const Graph *graph, const Node *backward_data, BnDenseMatch *f
     const Value *y = backward_weights->in[MATMUL_DW_X];
     if (y->producer->op != &op_batch_norm || y->gradient != dy)
         return false;
-    if (y->producer->relu || y->producer->in[AFFINE_EXTRA])
+    if (y->producer->relu || y->producer->in[AFFINE_EXTRA] || y->producer->split != BY_FEATURES)
         return false;
 
     *found = (BnDenseMatch){.norm = y->producer,

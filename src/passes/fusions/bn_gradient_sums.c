@@ -20,6 +20,7 @@ static void sum_gradients(const Task *task)
                              .b = {task_in(task, IN_X), task_in(task, IN_MEAN).data},
                              .gate = task_in(task, IN_RELU_OUTPUT),
                              .gated = task_out(task, OUT_GATED),
+                             .relu = *(const Rectifier *)task->node->params,
                              .sums = task->accumulate ? task->scratch : sums,
                              .products = task->accumulate ? task->scratch + width : products};
     task->kernels->column_moments(&moments);
@@ -65,13 +66,15 @@ static void apply(Graph *graph, Node *dot)
     if (!sum)
         return;
     const Node *relu = dy->producer;
-    bool gates = relu->op == &op_relu_gradient && relu->split == dot->split;
+    bool is_relu6 = relu->op == &op_relu6_gradient;
+    bool gates = (is_relu6 || relu->op == &op_relu_gradient) && relu->split == dot->split;
+    static const Rectifier plain = RELU, capped = RELU6;
 
     graph_insert_before(graph, sum);
     if (gates)
         graph->cursor = relu;
     Node *node = graph_node(
-        graph, &op_gradient_sums, dot->split, NULL,
+        graph, &op_gradient_sums, dot->split, is_relu6 ? &capped : &plain,
         VALUES([IN_DY] = gates ? relu->in[BACKWARD_DY] : dy, [IN_X] = x, [IN_MEAN] = mean,
                [IN_RELU_OUTPUT] = gates ? relu->in[BACKWARD_SAVED] : NULL));
     node_adopt(node, sum->out[OP_OUTPUT]);

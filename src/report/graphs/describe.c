@@ -80,7 +80,11 @@ ShortText layer_window(const Layer *layer)
 
 ShortText node_title(const Node *node)
 {
-    return short_printf("%s%s", node->op->name, node->relu ? "+relu" : "");
+    static const char *const suffixes[] = {[NO_RELU] = "", [RELU] = "+relu", [RELU6] = "+relu6"};
+    bool adds = node->op->has_epilogue && node->in[PRODUCT_ADDEND];
+    bool gated = node->op->has_epilogue && node->in[PRODUCT_GATE];
+    return short_printf("%s%s%s", node->op->name, adds ? "+add" : "",
+                        gated ? "+relu_gradient" : suffixes[node->relu]);
 }
 
 const char *node_subject(const Node *node)

@@ -87,6 +87,12 @@ static void add_array(Footprint *footprint, Touched array)
 {
     if (!array.data)
         return;
+    /* A value that is two operands may be read wherever either allows. */
+    for (size_t i = 0; i < footprint->count && !array.written; i++) {
+        Touched *known = &footprint->arrays[i];
+        if (known->data == array.data && known->partition == PARTITION_WHOLE)
+            return;
+    }
     size_t bytes = element_count(array.value) * sizeof(float);
     array.before = pool_copy(&footprint->pool, array.data, bytes);
     POOL_PUSH(&footprint->pool, footprint->arrays, footprint->count, array);

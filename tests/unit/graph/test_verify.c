@@ -28,7 +28,7 @@ static void drop_an_operand(Graph *graph)
 static void add_an_operand(Graph *graph)
 {
     Node *matmul = node_of(graph, &op_matmul);
-    matmul->in[MATMUL_BIAS + 1] = matmul->in[MATMUL_BIAS];
+    matmul->in[PRODUCT_GATE + 1] = matmul->in[MATMUL_BIAS];
 }
 
 static void read_indices_as_floats(Graph *graph)
@@ -82,7 +82,7 @@ static void hide_a_value(Graph *graph)
 
 static void fuse_relu_into_pooling(Graph *graph)
 {
-    node_of(graph, &op_max_pool)->relu = true;
+    node_of(graph, &op_max_pool)->relu = RELU;
 }
 
 static void pad_a_view(Graph *graph)
@@ -99,7 +99,7 @@ static void each_broken_rule_is_named(void **state)
         const char *message;
     } faults[] = {
         {drop_an_operand, "(matmul): input 1 is missing"},
-        {add_an_operand, "(matmul): input 3 is more than the op takes"},
+        {add_an_operand, "(matmul): input 5 is more than the op takes"},
         {read_indices_as_floats, "(max_pool_gradient): input 0 has the wrong element type"},
         {split_pooling_by_features, "needs a split by samples"},
         {split_update_by_samples, "needs a split by features"},

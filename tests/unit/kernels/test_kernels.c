@@ -7,7 +7,7 @@
 #include "base/random.h"
 #include "graph/layout.h"
 
-enum { MAX_OUTPUTS = 4 };
+enum { MAX_OUTPUTS = 5 };
 
 /* The same random inputs, and outputs that start alike, for each set in turn. */
 typedef struct Trial {
@@ -105,6 +105,11 @@ static float *with_zeros(Trial *trial, size_t count)
     return values;
 }
 
+static Rectifier any_relu(Trial *trial)
+{
+    return (Rectifier)pick(trial, NO_RELU, RELU6);
+}
+
 static void run_gemm(Trial *trial)
 {
     Gemm p = {.b_panel = PANEL, .c_panel = PANEL};
@@ -140,9 +145,28 @@ static void run_gemm(Trial *trial)
         p.c_rows = scattered(trial, p.rows, (p.rows - 1) * c.stride); /* rows overlap */
     } else {
         p.bias = maybe_numbers(trial, p.columns);
-        p.relu = pick(trial, 0, 1);
+        p.relu = any_relu(trial);
+        p.addend = p.accumulate ? NULL : maybe_numbers(trial, p.rows * c.stride);
+        p.gate = pick(trial, 0, 2) ? NULL : with_zeros(trial, p.rows * c.stride);
     }
     trial->kernels->gemm(&p);
+}
+
+static void run_gemm_batch(Trial *trial)
+{
+    Gemm p = {.a_depth = {.stride = 1}, .b_panel = PANEL, .c_panel = PANEL};
+    p.rows = pick(trial, 0, pick(trial, 0, 3) ? 30 : 200);
+    p.columns = p.b_stride = p.c_rows.stride = pick(trial, 1, 70);
+    p.depth = p.a_rows.stride = pick(trial, 1, pick(trial, 0, 3) ? 40 : 300);
+    GemmBatch batch = {.count = pick(trial, 0, 3),
+                       .a_step = p.rows * p.depth + 1,
+                       .b_step = p.depth * p.columns,
+                       .c_step = p.rows * p.columns + 2};
+    p.a = numbers(trial, batch.count * batch.a_step);
+    p.b = numbers(trial, batch.count * batch.b_step);
+    p.c = output(trial, batch.count * batch.c_step);
+    p.accumulate = pick(trial, 0, 1);
+    trial->kernels->gemm_batch(&p, batch);
 }
 
 static void run_bn_dense_gradient(Trial *trial)
@@ -256,6 +280,8 @@ static void run_activation(Trial *trial)
     Matrix dx = matrix(trial, y.rows, y.columns, output);
     trial->kernels->activation(fn, y, x);
     trial->kernels->activation_backward(fn, dx, dy, activation_slope_from_output(fn) ? y : x);
+    Matrix again = matrix(trial, y.rows, y.columns, output);
+    trial->kernels->activation_with_slope(fn, again, matrix(trial, y.rows, y.columns, output), x);
     trial->kernels->activation(fn, (Matrix){output(trial, 1), 1, 1, 1},
                                (Matrix){(float[]){NAN}, 1, 1, 1});
 }
@@ -292,7 +318,7 @@ static void run_columns(Trial *trial)
     const float *scale = numbers(trial, out.columns), *shift = maybe_numbers(trial, out.columns);
     Affine affine = {.x = a, .scale = scale, .shift = shift, .extra = b.block};
     affine.extra_scale = maybe_numbers(trial, out.columns);
-    affine.relu = pick(trial, 0, 1);
+    affine.relu = any_relu(trial);
     trial->kernels->affine(out, &affine);
     float *sums = output(trial, out.columns);
     trial->kernels->column_sums(sums, a, b, 0.25F, pick(trial, 0, 1));
@@ -303,8 +329,12 @@ static void run_moments(Trial *trial)
     ColumnMoments moments = {.gated = any_output(trial)};
     moments.a = centered_like(trial, moments.gated);
     moments.b = centered_like(trial, moments.gated);
-    if (pick(trial, 0, 1))
+    moments.relu = any_relu(trial);
+    if (moments.relu) {
         moments.gate = input_like(trial, moments.gated);
+        for (size_t i = 0; i < moments.gate.rows * moments.gate.stride; i++)
+            moments.gate.data[i] = rectify(moments.relu, 10 * moments.gate.data[i]);
+    }
     moments.sums = output(trial, moments.gated.columns);
     moments.products = output(trial, moments.gated.columns);
     trial->kernels->column_moments(&moments);
@@ -356,7 +386,7 @@ static void run_depthwise(Trial *trial)
     p.w = numbers(trial, w_size) + w;
     p.bias = maybe_numbers(trial, p.channels);
     p.accumulate = pick(trial, 0, 1);
-    p.relu = pick(trial, 0, 1);
+    p.relu = any_relu(trial);
     trial->kernels->depthwise(&p);
 }
 
@@ -374,7 +404,11 @@ static void run_winograd(Trial *trial)
     tile.scaled = pick(trial, 0, 1);
     tile.bias = maybe_numbers(trial, tile.channels);
     tile.accumulate = pick(trial, 0, 1);
-    tile.relu = pick(trial, 0, 1);
+    tile.relu = any_relu(trial);
+    if (pick(trial, 0, 1))
+        tile.addend_offset = numbers(trial, height * width * tile.channels) - tile.pixels[0][0];
+    if (pick(trial, 0, 1))
+        tile.gate_offset = with_zeros(trial, height * width * tile.channels) - tile.pixels[0][0];
     tile.pixels[0][pick(trial, 0, width)] = NULL;
     trial->kernels->winograd_combine(&tile);
 }
@@ -506,6 +540,7 @@ static void run_update(Trial *trial)
 
 /* clang-format off */
 MATCHES(gemm, 400, 2e-5)
+MATCHES(gemm_batch, 40, 2e-5)
 MATCHES(bn_dense_gradient, 100, 2e-6)
 MATCHES(transpose, 100, 0)
 MATCHES(elementwise, 100, 1e-6)
@@ -542,6 +577,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gemm_kernels_match_the_reference),
+        cmocka_unit_test(gemm_batch_kernels_match_the_reference),
         cmocka_unit_test(bn_dense_gradient_kernels_match_the_reference),
         cmocka_unit_test(transpose_kernels_match_the_reference),
         cmocka_unit_test(elementwise_kernels_match_the_reference),

@@ -140,7 +140,7 @@ static void check_gemm(const Data *data, const Kernels *kernels, const GemmCase 
         .c_panel = PANEL,
         .bias = g->bias,
         .accumulate = true,
-        .relu = form == FORM_FORWARD,
+        .relu = form == FORM_FORWARD ? RELU : NO_RELU,
     };
     if (form == FORM_GRADIENT) {
         gemm.a = g->a_transposed;

@@ -3,6 +3,7 @@
 #include "support/rig.h"
 
 #include "ops/dense/matmul.h"
+#include "ops/norm/columns.h"
 #include "report/graphs/describe.h"
 
 enum { ROWS = 21, STEPS = 3 };
@@ -191,6 +192,62 @@ static void a_depthwise_kernel_takes_in_its_norm(void **state)
     rig_close(&plain);
 }
 
+/* Wide enough for several bands, with one window that lies wholly in the padding. */
+static void an_expansion_is_filtered_a_band_at_a_time(void **state)
+{
+    (void)state;
+    static const char spec[] =
+        "{model: {input_shape: [27, 130, 3], layers: [{type: Conv2D, filters: 37, kernel_size: 1}, "
+        "{type: BatchNormalization, beta_initializer: RandomNormal}, {type: ReLU, max_value: 6}, "
+        "{type: ZeroPadding2D, padding: [[4, 1], [1, 0]]}, {type: DepthwiseConv2D, kernel_size: 3, "
+        "strides: 2, bias_initializer: RandomNormal, activation: relu}, Flatten, "
+        "{type: Dense, units: 3}]}, loss: mse}";
+    for (size_t rows = 1; rows <= 2; rows++) {
+        Rig plain;
+        rig_open(&plain, spec, (Setting){.kernels = "reference", .shards = 1}, rows);
+        double want = rig_run(&plain, rig_program(&plain, MODE_SCORE, NULL), rows);
+        for (size_t shards = 1; shards <= 9; shards += 4) {
+            Rig rig;
+            rig_open(&rig, spec, (Setting){.shards = shards, .fuse = true}, rows);
+            const Program *scoring = rig_program(&rig, MODE_SCORE, NULL);
+            assert_true(has_op(scoring, "expand_depthwise+relu") ==
+                        rig.network.engine.kernels->packs);
+            assert_true(fabs(rig_run(&rig, scoring, rows) - want) <= 2e-6 * want);
+            rig_close(&rig);
+        }
+        rig_close(&plain);
+    }
+}
+
+static size_t count_recomputed_residuals(const Program *program)
+{
+    size_t count = 0;
+    for (size_t n = 0; n < program->graph.node_count; n++)
+        count += program->graph.nodes[n]->late && program->graph.nodes[n]->in[AFFINE_EXTRA];
+    return count;
+}
+
+/* RepeatVector makes the model large enough. Of its five residuals, the fourth is stored. */
+static void residuals_are_computed_again_in_a_large_model(void **state)
+{
+    (void)state;
+    const char *spec =
+        "{model: {input_shape: [4, 3, 5], blocks: {Link: {layers: [{type: Conv2D, filters: 5, "
+        "kernel_size: 1}, {type: BatchNormalization, name: n}, {type: Add, from: [input, n]}, "
+        "ReLU]}}, layers: [{type: Link, repeat: 5}, Flatten, {type: RepeatVector, n: 27000}, "
+        "GlobalAveragePooling1D, {type: Dense, units: 3}]}, loss: mse, optimizer: SGD}";
+    Rig want, got;
+    rig_open(&want, spec, (Setting){.shards = 1}, ROWS);
+    rig_open(&got, spec, (Setting){.shards = 3, .fuse = true}, ROWS);
+    const Program *program = rig_program(&got, MODE_TRAIN, NULL);
+    assert_int_equal(count_recomputed_residuals(program), 1 + 2 + 3 + 1);
+    rig_run(&want, rig_program(&want, MODE_TRAIN, NULL), ROWS);
+    rig_run(&got, program, ROWS);
+    assert_same_weights(&got, &want, 0);
+    rig_close(&got);
+    rig_close(&want);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -198,6 +255,8 @@ int main(void)
         cmocka_unit_test(large_dense_gradients_are_packed),
         cmocka_unit_test(one_image_is_divided_among_the_shards),
         cmocka_unit_test(weights_are_prepared_again_only_when_they_may_have_changed),
+        cmocka_unit_test(an_expansion_is_filtered_a_band_at_a_time),
+        cmocka_unit_test(residuals_are_computed_again_in_a_large_model),
         cmocka_unit_test(a_depthwise_kernel_takes_in_its_norm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
