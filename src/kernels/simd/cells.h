@@ -20,9 +20,7 @@ typedef struct CellVariant {
 /* A copy of every activation in every gate would take longer to compile than all other kernels. */
 SPECIALIZED VecActivated activate(ActivationFn fn, Vec x)
 {
-    if (fn == FN_TANH || fn == FN_SIGMOID)
-        return activate_inline(fn, x);
-    return activate_unusual(fn, x);
+    return __builtin_constant_p(fn) ? activate_inline(fn, x) : activate_unusual(fn, x);
 }
 
 SPECIALIZED Vec part_get(CellLanes at, const float *parts, size_t index)

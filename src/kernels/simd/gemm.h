@@ -138,20 +138,17 @@ SPECIALIZED void micro_kernel(GemmStrip *strip, size_t row, RegisterTile tile)
 
     const uint32_t *offset = strip->depth_offsets, *end = offset + p->depth;
     Prefetch *prefetch = &strip->p.prefetch;
-    /* A rank-1 update follows every second prefetch, so that the FMA units stay busy. */
-    for (; prefetch->count && end - offset >= 2; prefetch->count--, prefetch->offsets++) {
-        UNROLL
-        for (size_t i = 0; i < COUNT_OF(prefetch->arrays); i++) {
-            prefetch_for_writing(prefetch->arrays[i] + *prefetch->offsets);
-            if (i % 2) {
-                rank1_update(sums, a, *offset++, b, b_panel, tile, last_lanes);
-                b += b_stride;
-            }
+    while (offset < end) {
+        /* Prefetches are spread among the rank-1 updates, so that the FMA units stay busy. */
+        const uint32_t *stop = end;
+        if (prefetch->count && end - offset >= 2) {
+            prefetch_next(prefetch);
+            stop = offset + 2;
         }
-    }
 #pragma GCC unroll 2
-    for (; offset < end; b += b_stride)
-        rank1_update(sums, a, *offset++, b, b_panel, tile, last_lanes);
+        for (; offset < stop; b += b_stride)
+            rank1_update(sums, a, *offset++, b, b_panel, tile, last_lanes);
+    }
 
     if (strip->has_epilogue)
         store_tile(strip, row, sums, tile, true);
@@ -174,6 +171,12 @@ SPECIALIZED size_t max_tile_rows(size_t vectors, TileEdge edge)
 {
     size_t spare = REGISTERS - vectors - 1 - (!FREE_MASKED_LOADS && edge != EDGE_FULL);
     return size_min(spare / vectors, TILE_ROWS);
+}
+
+/* With one vector the loads set the pace, and with four the gain is small. */
+SPECIALIZED bool has_half_edge(size_t vectors)
+{
+    return CHEAP_HALF_FMA && (vectors == 2 || vectors == 3);
 }
 
 /* The dispatch functions turn a tile's shape into constants, one member each, so that a
@@ -213,7 +216,7 @@ SPECIALIZED void dispatch_vectors(GemmStrip *strip, size_t row, size_t end, Regi
     dispatch_edge(strip, row, end, tile, EDGE_MASKED);
     if (!FREE_MASKED_LOADS)
         dispatch_edge(strip, row, end, tile, EDGE_FULL);
-    if (CHEAP_HALF_FMA && vectors > 1)
+    if (has_half_edge(vectors))
         dispatch_edge(strip, row, end, tile, EDGE_HALF);
 }
 
@@ -238,7 +241,7 @@ static void gemm_strip(GemmStrip *strip, size_t columns)
     for (size_t j = 0; j < columns; j += LANES)
         vec_store(strip->bias + j, p->bias ? vec_get(p->bias + j, columns - j) : vec_zero());
 
-    bool half = CHEAP_HALF_FMA && vectors > 1 && strip->last_lanes <= LANES / 2;
+    bool half = has_half_edge(vectors) && strip->last_lanes <= LANES / 2;
     TileEdge edge = half ? EDGE_HALF : EDGE_MASKED;
     if (!FREE_MASKED_LOADS && (strip->last_lanes == LANES || p->b_padded))
         edge = EDGE_FULL;

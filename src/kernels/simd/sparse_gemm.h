@@ -77,19 +77,21 @@ static void find_nonzeros(const Gemm *p, uint64_t *nonzeros)
     }
 }
 
-/* Fetches the line at `at` into L2. */
-SPECIALIZED void prefetch_for_writing(const float *at)
+/* Fetches the lines at the next offset into L2, and takes it off the list. */
+SPECIALIZED void prefetch_next(Prefetch *prefetch)
 {
     enum { FOR_WRITING = 1, MODERATE_LOCALITY = 2 };
-    __builtin_prefetch(at, FOR_WRITING, MODERATE_LOCALITY);
+    const size_t offset = *prefetch->offsets++;
+    prefetch->count--;
+    UNROLL
+    for (size_t i = 0; i < COUNT_OF(prefetch->arrays); i++)
+        __builtin_prefetch(prefetch->arrays[i] + offset, FOR_WRITING, MODERATE_LOCALITY);
 }
 
-/* Fetches the lines at up to `most` offsets, and takes those off the list. */
 static void prefetch_some(Prefetch *prefetch, size_t most)
 {
-    for (; most && prefetch->count; most--, prefetch->count--, prefetch->offsets++)
-        for (size_t i = 0; i < COUNT_OF(prefetch->arrays); i++)
-            prefetch_for_writing(prefetch->arrays[i] + *prefetch->offsets);
+    for (; most && prefetch->count; most--)
+        prefetch_next(prefetch);
 }
 
 /* Computes one block. Its columns fill `panels` panels, of which only the last may be partial. */

@@ -56,16 +56,16 @@ SPECIALIZED Line combine_line(Line line, size_t count)
     Line sums = {{m[0] + even_1 + even_2, plus_times(odd_1, 2, odd_2),
                   plus_times(even_1, 4, even_2), plus_times(odd_1, 8, odd_2),
                   plus_times(even_1, 16, even_2)}};
-    FOR_POINTS(i, count)
-    if (i + 1 == count)
-        sums.at[i] += m[5];
+    FOR_POINTS (i, count)
+        if (i + 1 == count)
+            sums.at[i] += m[5];
     return sums;
 }
 
 SPECIALIZED Line scale_line(Line line)
 {
-    FOR_POINTS(i, WINOGRAD_POINTS - 1)
-    line.at[i] *= winograd_scale(i);
+    FOR_POINTS (i, WINOGRAD_POINTS - 1)
+        line.at[i] *= winograd_scale(i);
     return line;
 }
 
@@ -87,17 +87,30 @@ SPECIALIZED Line transform_line(TileForm form, Line line, size_t pixels)
     return form.scaled ? scale_line(line) : line;
 }
 
-SPECIALIZED void put_pixel(const WinogradTile *tile, float *pixel, size_t c, Vec value, size_t left)
+/* Finishes and stores the pixels, from columns of results. The outer loop is left rolled, since its
+ * branches would otherwise make up most of the code. */
+SPECIALIZED void put_pixels(const WinogradTile *tile, TileForm form, const Line *columns, size_t c,
+                            size_t left)
 {
-    if (!pixel)
-        return;
-    if (tile->accumulate)
-        value += vec_get(pixel + tile->addend_offset + c, left);
-    if (tile->relu)
-        value = vec_rectify(tile->relu, value);
-    if (tile->gate_offset)
-        value = vec_gate(vec_get(pixel + tile->gate_offset + c, left), value);
-    vec_put(pixel + c, value, left);
+    const Vec bias = tile->bias ? vec_get(tile->bias + c, left) : vec_zero();
+    const ptrdiff_t addend = tile->addend_offset, gate = tile->gate_offset;
+    const bool accumulate = tile->accumulate;
+    const Rectifier relu = tile->relu;
+    for (size_t i = 0; i < form.height; i++) {
+        FOR_UP_TO (j, form.width, WINOGRAD_POINTS - 1) {
+            if (!tile->pixels[i][j])
+                continue;
+            float *pixel = tile->pixels[i][j] + c;
+            Vec value = columns[j].at[i] + bias;
+            if (accumulate)
+                value += vec_get(pixel + addend, left);
+            if (relu)
+                value = vec_rectify(relu, value);
+            if (gate)
+                value = vec_gate(vec_get(pixel + gate, left), value);
+            vec_put(pixel, value, left);
+        }
+    }
 }
 
 /* One vector of channels from `c`, of which `left` exist. */
@@ -111,53 +124,64 @@ SPECIALIZED void transform_lanes(const WinogradTile *tile, TileForm form, size_t
     float *point = tile->points + c;
 
     Line rows[WINOGRAD_POINTS] = {0};
-    FOR_POINTS(i, rows_in)
-    {
+    FOR_POINTS (i, rows_in) {
         Line row = {0};
-        FOR_POINTS(j, columns_in)
-        {
+        FOR_POINTS (j, columns_in) {
             row.at[j] = vec_get(combines ? point : tile->pixels[i][j] + c, left);
             point += combines ? stride : 0;
         }
         rows[i] = transform_line(form, row, form.width);
     }
 
-    const Vec bias = combines && tile->bias ? vec_get(tile->bias + c, left) : vec_zero();
-    FOR_POINTS(j, combines ? form.width : WINOGRAD_POINTS)
-    {
+    Line results[WINOGRAD_POINTS];
+    FOR_POINTS (j, combines ? form.width : WINOGRAD_POINTS) {
         Line column = {0};
-        FOR_POINTS(i, rows_in)
-        column.at[i] = rows[i].at[j];
+        FOR_POINTS (i, rows_in)
+            column.at[i] = rows[i].at[j];
         if (form.height > 1)
             column = transform_line(form, column, form.height);
-        FOR_POINTS(i, rows_out)
-        {
+        FOR_POINTS (i, rows_out) {
             if (combines)
-                put_pixel(tile, tile->pixels[i][j], c, column.at[i] + bias, left);
+                results[j].at[i] = column.at[i];
             else
                 vec_put(point + (i * WINOGRAD_POINTS + j) * stride, column.at[i], left);
         }
     }
+    if (combines)
+        put_pixels(tile, form, results, c, left);
 }
 
-SPECIALIZED void transform_tile(const WinogradTile *tile, TileForm form)
+/* Whole vectors from channel 0. Returns where they end. */
+SPECIALIZED size_t transform_vectors(const WinogradTile *tile, TileForm form)
 {
     size_t c = 0;
     for (; c + LANES <= tile->channels; c += LANES)
         transform_lanes(tile, form, c, LANES);
-    if (c < tile->channels)
-        transform_lanes(tile, form, c, tile->channels - c);
+    return c;
 }
 
-/* The tiles and the taps of a 3x3 kernel get code of their own. */
+SPECIALIZED void transform_tile(const WinogradTile *tile, TileForm form)
+{
+    size_t c = transform_vectors(tile, form);
+    if (c < tile->channels)
+        transform_lanes(tile, form, c, tile->channels % LANES);
+}
+
+/* The tiles and the taps of a kernel of size 3 get code of their own. */
 SPECIALIZED void transform_any_tile(const WinogradTile *tile, LineTransform transform)
 {
-    if (tile->height == 4 && tile->width == 4 && !tile->scaled)
+    const TileForm any = {transform, tile->height, tile->width, tile->scaled};
+    size_t c = 0;
+    if (any.height == 4 && any.width == 4 && !any.scaled) {
         transform_tile(tile, (TileForm){transform, 4, 4, false});
-    else if (tile->height == 3 && tile->width == 3 && tile->scaled)
-        transform_tile(tile, (TileForm){transform, 3, 3, true});
-    else
-        transform_tile(tile, (TileForm){transform, tile->height, tile->width, tile->scaled});
+        return;
+    }
+    if (any.height == 1 && any.width == 4 && !any.scaled)
+        c = transform_vectors(tile, (TileForm){transform, 1, 4, false});
+    else if (any.height == 3 && any.width == 3 && any.scaled)
+        c = transform_vectors(tile, (TileForm){transform, 3, 3, true});
+    for (; c < tile->channels; c += LANES)
+        transform_lanes(tile, any, c, tile->channels - c);
 }
 
 static void winograd_window(const WinogradTile *tile)
