@@ -226,10 +226,10 @@ static ConvShape shape_of(const Node *node)
     return ((const Patches *)node->params)->shape;
 }
 
-/* A transform takes whole vectors, in each phase. */
+/* A transform takes whole vectors, in each row of phases. */
 static size_t transformed_floats(const TiledSide *side)
 {
-    return side->down.phases * side->across.phases * round_up(side->depth, PANEL / 2);
+    return side->down.phases * round_up(side->across.phases * side->depth, PANEL / 2);
 }
 
 bool winograd_suits(const Graph *graph, const Node *node)

@@ -142,26 +142,54 @@ static void settle_blanks(const TilePass *pass, const float *input, size_t top, 
     }
 }
 
-/* The channels of `points` lie in one phase, from `channel` of its pixels on. */
-static void transform_phase(TilePass *pass, TilePoints points, size_t phase, size_t channel)
+/* One tile of one sample, at the pixels from (top, left). */
+typedef struct TilePlace {
+    size_t sample, top, left;
+} TilePlace;
+
+/* So many floats of each pixel, from `channel` on. They may run on into the next pixels. */
+static void transform_at(TilePass *pass, TilePlace place, float *points, Span channels)
+{
+    find_pixels(pass, matrix_row(pass->samples, place.sample) + channels.first, place.top,
+                place.left);
+    pass->tile.points = points;
+    pass->tile.channels = channels.count;
+    pass->transform(&pass->tile);
+    if (pass->inputs.data)
+        settle_blanks(pass, matrix_row(pass->inputs, place.sample), place.top, place.left);
+}
+
+/* The phases along a row are adjacent pixels, so they fill the vectors better as one run. That
+ * fails only where the image's edge cuts between them. */
+static bool edge_parts_phases(const TilePass *pass, size_t left)
+{
+    const PhasedAxis axis = pass->side->across;
+    for (size_t j = 0; j < pass->tile.width; j++, left += axis.phases)
+        if ((left < axis.pixels) != (left + axis.phases - 1 < axis.pixels))
+            return true;
+    return false;
+}
+
+/* The channels of `points` begin at `channel` of a phase. They end within it, or else are all the
+ * phases of a row. */
+static void transform_phases(TilePass *pass, TilePoints points, size_t phase, size_t channel)
 {
     const Tiling *tiling = pass->tiling;
     const PhasedAxis rows = pass->side->down, columns = pass->side->across;
+    const size_t depth = pass->side->depth, count = points.channels.count;
     const size_t top = phase / columns.phases - rows.before;
     const size_t left = phase % columns.phases - columns.before;
     size_t sample = points.tiles.first / tiling->tiles, index = points.tiles.first % tiling->tiles;
     size_t down = index / tiling->across.tiles, across = index % tiling->across.tiles;
-    pass->tile.channels = points.channels.count;
     pass->tile.point_stride = points.point_stride;
     pass->tile.bias = pass->bias ? pass->bias + channel : NULL;
     for (size_t t = 0; t < points.tiles.count; t++) {
-        size_t row = top + down * tiling->down.step * rows.phases;
-        size_t column = left + across * tiling->across.step * columns.phases;
-        find_pixels(pass, matrix_row(pass->samples, sample) + channel, row, column);
-        pass->tile.points = points.data + t * points.stride;
-        pass->transform(&pass->tile);
-        if (pass->inputs.data)
-            settle_blanks(pass, matrix_row(pass->inputs, sample), row, column);
+        TilePlace place = {.sample = sample,
+                           .top = top + down * tiling->down.step * rows.phases,
+                           .left = left + across * tiling->across.step * columns.phases};
+        size_t run = count > depth && edge_parts_phases(pass, place.left) ? depth : count;
+        for (size_t c = 0; c < count; c += run, place.left++)
+            transform_at(pass, place, points.data + t * points.stride + c, (Span){channel, run});
 
         if (++across < tiling->across.tiles)
             continue;
@@ -176,9 +204,12 @@ static void transform_phase(TilePass *pass, TilePoints points, size_t phase, siz
 static void transform_tiles(TilePass *pass, TilePoints points)
 {
     const size_t depth = pass->side->depth, end = span_end(points.channels);
+    const size_t row = pass->side->across.phases * depth;
+    const bool may_join = !pass->bias && !pass->inputs.data; /* those belong to one pixel */
     for (size_t first = points.channels.first; first < end; first = span_end(points.channels)) {
-        points.channels = (Span){first, size_min(end - first, depth - first % depth)};
-        transform_phase(pass, points, first / depth, first % depth);
+        bool joins = may_join && first % row == 0 && end - first >= row;
+        points.channels = (Span){first, joins ? row : size_min(end - first, depth - first % depth)};
+        transform_phases(pass, points, first / depth, first % depth);
         points.data += points.channels.count;
     }
 }
