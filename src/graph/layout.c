@@ -35,16 +35,21 @@ Layout layout_sample(Shape shape)
     return layout;
 }
 
+/* A band of rows at a time, so that both layouts are read or written in runs of several lines. */
 static void copy(const Layout *to_layout, float *to, const Layout *from_layout, const float *from)
 {
-    for (size_t row = 0; row < to_layout->rows; row++) {
-        for (size_t column = 0; column < to_layout->columns; column += PANEL) {
-            float *out = to + layout_at(to_layout, row, column);
-            const float *in = from + layout_at(from_layout, row, column);
-            if (to_layout->columns - column >= PANEL)
-                memcpy(out, in, PANEL * sizeof *in);
-            else
-                memcpy(out, in, (to_layout->columns - column) * sizeof *in);
+    enum { BAND = 8 };
+    const size_t rows = to_layout->rows, columns = to_layout->columns;
+    for (size_t top = 0; top < rows; top += BAND) {
+        for (size_t column = 0; column < columns; column += PANEL) {
+            for (size_t row = top; row < size_min(top + BAND, rows); row++) {
+                float *out = to + layout_at(to_layout, row, column);
+                const float *in = from + layout_at(from_layout, row, column);
+                if (columns - column >= PANEL)
+                    memcpy(out, in, PANEL * sizeof *in);
+                else
+                    memcpy(out, in, (columns - column) * sizeof *in);
+            }
         }
     }
 }
