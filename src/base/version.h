@@ -1,3 +1,3 @@
 #pragma once
 
-#define CNET_VERSION "0.1.0"
+#define CNET_VERSION "0.2.0"
