@@ -378,6 +378,16 @@ def test_a_table_without_names_and_with_decimal_commas(cnet):
     assert [i for i, line in enumerate(lines) if "error" in line] == [1, 22]
 
 
+def test_true_is_spelled_as_each_column_had_it(cnet):
+    rows = "True,TRUE,1,1,x\nFalse,FALSE,0,0,y\nTrue,FALSE,1,0,z\n"
+    (cnet.folder / "flags.csv").write_text("a,b,c,d,kind\n" + rows)
+    features = dict.fromkeys("abc", "Category") | {"d": "Number"}
+    x, y = {"path": "flags.csv", "features": features}, {"path": "flags.csv", "columns": "kind"}
+    train(cnet, x, y)
+    flags = [[True] * 4, [False] * 4, [True, False] * 2]
+    expect_same(objects_of(pipe(cnet, as_lines(flags))[0]), filed(cnet, "flags.csv"))
+
+
 def test_tensors_and_several_inputs(cnet):
     random = np.random.default_rng(0)
     arrays = {"a": random.normal(size=(6, 2, 3)).astype("f4"), "b": random.integers(0, 5, (6, 2))}

@@ -10,26 +10,39 @@
 
 #define MAX_EXACT_INTEGER 0x1p53
 
+/* How a column of the training table spelled false and true. */
+typedef struct Truths {
+    const char *spellings[2];
+} Truths;
+
 typedef struct JsonLines {
-    const char *truths[2]; /* how the training table spelled false and true */
-    size_t width;          /* of flat arrays, once one has fitted */
+    Truths *truths; /* of each of the encoder's columns */
+    size_t width;   /* of flat arrays, once one has fitted */
 } JsonLines;
 
-static void find_truths(const Decoding *decoding, const char *truths[2])
+static void learn_truths(const List *vocabulary, Truths *truths)
 {
     static const char *const words[] = {"false", "true"};
-    truths[0] = "0";
-    truths[1] = "1";
-    for (size_t p = 0; p < decoding->count; p++) {
-        const FeatureSet *features = decoding->ports[p].features;
-        for (size_t f = 0; features && f < features->count; f++) {
-            const List *values = &features->items[f].vocabulary;
-            for (size_t i = 0; i < values->count; i++)
-                for (size_t truth = 0; truth < COUNT_OF(words); truth++)
-                    if (strcasecmp(LIST_AT(*values, char *, i), words[truth]) == 0)
-                        truths[truth] = LIST_AT(*values, char *, i);
-        }
+    for (size_t truth = 0; truth < COUNT_OF(words); truth++)
+        for (size_t i = vocabulary->count; i-- > 0;) /* the commonest is first, and wins */
+            if (strcasecmp(LIST_AT(*vocabulary, char *, i), words[truth]) == 0)
+                truths->spellings[truth] = LIST_AT(*vocabulary, char *, i);
+}
+
+static Truths *find_truths(MemoryPool *pool, const SampleForm *form)
+{
+    const Network *network = form->network;
+    Truths *truths = pool_alloc(pool, form->encoder->column_count, sizeof *truths);
+    for (size_t i = 0; i < form->encoder->column_count; i++)
+        truths[i] = (Truths){{"0", "1"}};
+    for (size_t input = 0; input < network->model.input_count; input++) {
+        const Port *port = &network->objective.ports[input];
+        const FeatureSet *features = decoding_find(network->decoding, port)->features;
+        const size_t *columns = row_encoder_columns_of(form->encoder, input);
+        for (size_t f = 0; features && f < features->count; f++)
+            learn_truths(&features->items[f].vocabulary, &truths[columns[f]]);
     }
+    return truths;
 }
 
 static bool begin(LineReader *reader, Error *error)
@@ -40,7 +53,8 @@ static bool begin(LineReader *reader, Error *error)
             "a line of JSON cannot hold this model's inputs; give it files, as in training");
     JsonLines *state = POOL_NEW(reader->pool, JsonLines);
     reader->state = state;
-    find_truths(reader->form.network->decoding, state->truths);
+    if (reader->form.encoder)
+        state->truths = find_truths(reader->pool, &reader->form);
     line_reader_keep_by_name(reader);
     return true;
 }
@@ -93,7 +107,7 @@ static bool spell_cell(const LineReader *reader, const json_t *value, size_t col
     if (json_is_null(value))
         *cell = bytes_of_text("");
     else if (json_is_boolean(value))
-        *cell = bytes_of_text(state->truths[json_is_true(value)]);
+        *cell = bytes_of_text(state->truths[column].spellings[json_is_true(value)]);
     else if (json_is_number(value))
         *cell = bytes_of_text(spell_number(pool, value, form->dialect.decimal.symbol));
     else if (json_is_string(value))
