@@ -67,7 +67,7 @@ static bool add_states(const PortFeed *feed, ColumnTally *tallies, json_t *state
                         "%s: column '%s' has only gaps in the training rows; leave it out of the "
                         "features",
                         feed->source->path, features->keys[i]);
-        json_t *state = feature_type_of(feature)->fit(feature->options, &tallies[i], error);
+        json_t *state = feature_fit_state(feature, &tallies[i], error);
         if (!state) {
             error_prepend(error, "%s: column '%s': ", feed->source->path, features->keys[i]);
             return false;

@@ -92,7 +92,7 @@ static bool expects_others(const ColumnTally *tally, const json_t *vocabulary)
     return (double)(rows - familiar) >= OPEN_SHARE * (double)rows;
 }
 
-static json_t *fit(const void *options, const ColumnTally *tally, Error *error)
+json_t *feature_category_fit(const void *options, const ColumnTally *tally, Error *error)
 {
     const CategoryOptions *category = options;
     json_t *vocabulary = choose_vocabulary(category, tally);
@@ -189,7 +189,6 @@ const FeatureType feature_category = {
     .state = {.size = sizeof(CategoryState), .fields = state_fields},
     .counts_tokens = true,
     .read = read_category,
-    .fit = fit,
     .prepare = prepare,
     .encode = encode,
     .is_unexpected = is_unexpected,

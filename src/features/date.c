@@ -70,7 +70,7 @@ static bool phase_varies(const ColumnTally *tally, double days)
 }
 
 /* A cycle that stood still in training, as the day does if there are no times, is left out. */
-static json_t *fit(const void *options, const ColumnTally *tally, Error *error)
+json_t *feature_date_fit(const void *options, const ColumnTally *tally, Error *error)
 {
     (void)options, (void)error;
     static const double day_week_year[] = {1, 7, 365.2425};
@@ -155,7 +155,6 @@ const FeatureType feature_date = {
     .spelling = "format order",
     .sniff = sniff,
     .read = read_date,
-    .fit = fit,
     .prepare = prepare,
     .encode = encode,
     .is_unexpected = is_unexpected,

@@ -5,7 +5,7 @@
  * Reading needs only the feature's options, so a table is held as one value a cell, however it is
  * later split. Encoding needs the feature's state, which is fitted on the training rows.
  *
- * A new type is a file in this folder, like number.c, and a line in feature.c.
+ * A new type is a file in this folder, like number.c, and a line in feature.c's list.
  */
 #pragma once
 
@@ -24,8 +24,8 @@ typedef struct FeatureCell {
 
 typedef struct FeatureType {
     ComponentType component;
-    Record state;         /* reads what `fit` returns */
-    bool counts_tokens;   /* `fit` needs the cells' texts, and not their values */
+    Record state;         /* reads what its FeatureFitter returns */
+    bool counts_tokens;   /* fitting needs the cells' texts, and not their values */
     bool is_text;         /* its options are TextOptions, and its cells are taken as written */
     const char *spelling; /* the options that only say how cells are written; may be null */
 
@@ -35,9 +35,6 @@ typedef struct FeatureType {
 
     /* The value is finite. A failure says what the cell is, as in "is not a number". */
     bool (*read)(const void *options, FeatureCell cell, double *value, Error *error);
-
-    /* Null on failure. */
-    json_t *(*fit)(const void *options, const ColumnTally *tally, Error *error);
 
     /* Sets `width`, `index_count` and `vocabulary`, and may derive members of the state. */
     void (*prepare)(MemoryPool *pool, Feature *feature);
@@ -64,6 +61,14 @@ struct Feature {
 };
 
 extern const Family feature_family;
+
+/* Returns a state, or null on failure. Each type has one of these, named after it with `_fit`. It
+ * is no member of the type, so that the library links without it, and so without Jansson. */
+typedef json_t *FeatureFitter(const void *options, const ColumnTally *tally, Error *error);
+FeatureFitter feature_number_fit, feature_category_fit, feature_date_fit, feature_text_fit;
+
+/* Calls the fitter of the feature's type. */
+json_t *feature_fit_state(const Component *feature, const ColumnTally *tally, Error *error);
 
 static inline const FeatureType *feature_type_of(const Component *feature)
 {

@@ -89,7 +89,7 @@ static void fit_bins(const ColumnTally *tally, size_t bins, json_t *state)
 }
 
 /* A flag that training never raised would add its untrained weights to a prediction. */
-static json_t *fit(const void *options, const ColumnTally *tally, Error *error)
+json_t *feature_number_fit(const void *options, const ColumnTally *tally, Error *error)
 {
     (void)error;
     const NumberOptions *number = options;
@@ -171,7 +171,6 @@ const FeatureType feature_number = {
     .state = {.size = sizeof(NumberState), .fields = state_fields, .check = check_state},
     .spelling = "unit",
     .read = read_number,
-    .fit = fit,
     .prepare = prepare,
     .encode = encode,
     .is_unexpected = is_unexpected,

@@ -13,7 +13,7 @@ static bool read_text(const void *options, FeatureCell cell, double *value, Erro
     return true;
 }
 
-static json_t *fit(const void *options, const ColumnTally *tally, Error *error)
+json_t *feature_text_fit(const void *options, const ColumnTally *tally, Error *error)
 {
     return vocabulary_fit(options, &tally->text, error);
 }
@@ -48,7 +48,6 @@ const FeatureType feature_text = {
     .state = {.size = sizeof(Vocabulary), .fields = vocabulary_fields},
     .is_text = true,
     .read = read_text,
-    .fit = fit,
     .prepare = prepare,
     .is_unexpected = is_unexpected,
 };
