@@ -35,8 +35,8 @@ typedef enum Partition {
 typedef struct Operand {
     /* In a node split by features. An op that is only ever split by samples says PARTITION_SAMPLES
      * of its batches. */
-    Partition partition;
-    Dtype dtype;
+    Partition partition : 8;
+    Dtype dtype : 8;
     bool optional;
 } Operand;
 

@@ -109,9 +109,10 @@ static const Tree *wrapped(MemoryPool *pool, const char *key, const Tree *value)
 /* Whether `value` has only options of the field's record, and lacks what they are options of. */
 static bool lacks_shorthand(const Field *field, const Tree *value)
 {
-    const Record *record = field->item ? field->item->record : field->record;
-    if (!record || !record->shorthand || !value || value->kind != TREE_MAP)
+    const Field *one = field_has_items(field) ? field->item : field;
+    if (!field_shorthand(one) || !value || value->kind != TREE_MAP)
         return false;
+    const Record *record = one->record;
     for (size_t i = 0; i < value->count; i++)
         if (!names_has_field(record, value->entries[i].key))
             return false;
@@ -260,7 +261,7 @@ static const Tree *as_list(MemoryPool *pool, const Tree *tree)
 /* Whether a map is one component or record, rather than one for each name. */
 static bool is_one_item(const Field *item, const Tree *map)
 {
-    const char *shorthand = item->record ? item->record->shorthand : NULL;
+    const char *shorthand = field_shorthand(item);
     return tree_get(map, "type") || (shorthand && tree_get(map, shorthand)) ||
            (item->kind == FIELD_LIST && is_numbered(map));
 }

@@ -97,21 +97,35 @@ typedef struct Range {
 #define FROM_UP_TO(low, high) {.bounded = true, .below_max = true, .min = (low), .max = (high)}
 /* clang-format on */
 
+/* There are hundreds of these, so the members are in the order that needs least padding. */
 struct Field {
     const char *name;
-    size_t offset;
-    FieldKind kind;
     const char *fallback; /* the default, as YAML; "null" also allows null; null if required */
+    const char *help;     /* a phrase in lower case, with no full stop */
+    unsigned offset;
+    FieldKind kind : 8;
     bool null_is_default; /* as where Keras's signature says None but means a value */
     bool null_is_first;   /* CHOICE: null means the first choice, though the default is another */
-    const char *help;     /* a phrase in lower case, with no full stop */
-    Range range;          /* INT, NUMBER, PAIR, SINGLE */
     bool is_path;         /* TEXT: a ~ at its start is the home folder */
-    const char *const *choices; /* CHOICE, up to a null */
-    const Record *record;       /* RECORD */
-    const Family *family;       /* COMPONENT */
-    const Field *item;          /* LIST, MAP, EACH: its name and offset are unused */
+    Range range;          /* INT, NUMBER, PAIR, SINGLE */
+    union {
+        const char *const *choices; /* CHOICE, up to a null */
+        const Record *record;       /* RECORD */
+        const Family *family;       /* COMPONENT */
+        const Field *item;          /* LIST, MAP, EACH: its name and offset are unused */
+    };
 };
+
+static inline bool field_has_items(const Field *field)
+{
+    return field->kind == FIELD_LIST || field->kind == FIELD_MAP || field->kind == FIELD_EACH;
+}
+
+/* Null unless the field is a record that has one. */
+static inline const char *field_shorthand(const Field *field)
+{
+    return field->kind == FIELD_RECORD ? field->record->shorthand : NULL;
+}
 
 /* The start of a table's row: {FIELD(Dense, units, INT), .range = AT_LEAST(1), .help = "..."}. */
 #define FIELD(Struct, member, KIND) \

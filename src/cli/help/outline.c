@@ -32,7 +32,7 @@ static void visit_record(Outline *outline, const Record *record, const char *pre
 {
     for (const Field *field = record->fields; field && field->name; field++) {
         const Field *leaf = field;
-        while (leaf->item)
+        while (field_has_items(leaf))
             leaf = leaf->item;
         if (leaf->kind == FIELD_COMPONENT)
             add_family(outline, leaf->family);
@@ -108,7 +108,7 @@ static void add_kind(const Outline *outline, const Field *field, const char *quo
         break;
     default:
         text_add(text, phrases[field->kind]);
-        if (field->item)
+        if (field_has_items(field))
             add_kind(outline, field->item, quote, text);
     }
 }

@@ -96,7 +96,7 @@ static json_t *map_schema(const Outline *outline, const Field *item)
 
 static json_t *each_schema(const Outline *outline, const Field *item)
 {
-    const char *shorthand = item->record ? item->record->shorthand : NULL;
+    const char *shorthand = field_shorthand(item);
     json_t *is_one = either(json_pack("{s[s]}", "required", "type"),
                             json_pack("{s[s]}", "required", shorthand ? shorthand : "type"));
     return branch(json_pack("{ss so}", "type", "object", "not", is_one), map_schema(outline, item),
