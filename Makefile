@@ -25,7 +25,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 INSTRUMENT := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -DCNET_SANITIZED)
 # One set of objects serves the program and the library, which keeps only the sections that it uses.
 CODE := -pthread -fno-math-errno -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
-COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) $(CODE) $(INSTRUMENT) $(CFLAGS) -MMD -MP
+COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) $(CODE) $(INSTRUMENT) $(CFLAGS) $(SMALLER) -MMD -MP
 LINK = $(CC) -pthread $(INSTRUMENT) $(CFLAGS) $(LDFLAGS)
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -ldl $(LDLIBS)
 
@@ -55,7 +55,7 @@ MAN_PAGES := $(patsubst %.md,$(BUILD)/%,$(wildcard man/*.[1-8].md))
 VERSION := $(shell sed -n 's/.*CNET_VERSION "\(.*\)"/\1/p' src/base/version.h)
 # Its number changes only if a program that was built with an earlier cnet.h would break.
 SONAME := libcnet.so.1
-LIBRARY_PACKAGES := yaml-0.1 jansson libxxhash libutf8proc
+LIBRARY_PACKAGES := yaml-0.1 libxxhash libutf8proc
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARY_PACKAGES)) -lm $(LDLIBS)
 
 PREFIX ?= /usr/local
@@ -138,6 +138,17 @@ $(MPI_OBJECT) $(MPI_OBJECT:.o=.tidy): private PREPROCESS += \
 	$(patsubst -I%,-isystem %,$(call mpi_flags,compile))
 
 $(BUILD)/tests/unit/%: private PREPROCESS += -Itests/unit
+
+# An -O2 build keeps the library under 1 MB. Code that runs once for a model, rather than for each
+# sample, is compiled for size. No exception or cancellation unwinds cnet's frames, so the tables
+# for that are left out; -g still gives debuggers and profilers theirs.
+COLD := src/spec/% src/layers/% src/model/% src/cli/%
+HOT := src/spec/json_parse.c src/model/tally.c \
+	src/layers/losses/% src/layers/metrics/% src/layers/weights/%
+ifeq ($(filter -O%,$(CFLAGS))$(SANITIZE),-O2)
+SMALLER = -fno-asynchronous-unwind-tables -fno-unwind-tables \
+	$(if $(filter $(COLD),$(filter-out $(HOT),$<)),-Os)
+endif
 
 $(BUILD)/objects.a: $(OBJECTS)
 	@rm -f $@

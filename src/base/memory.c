@@ -14,7 +14,16 @@
 
 enum { HUGE_PAGE = 2 << 20 };
 
-/* Every allocation is the C library's or the kernel's own, so the sanitizers see each one. */
+/* Small allocations are cut from a shared block, since malloc and free would be a third of
+ * the work of loading a model. Sanitizers must see where each ends, so they share nothing. */
+enum { SHARED_BLOCK_BYTES = 4000, SMALL_BYTES = 512 };
+
+#ifdef CNET_SANITIZED
+#define SHARES_BLOCKS false
+#else
+#define SHARES_BLOCKS true
+#endif
+
 typedef struct PoolBlock {
     struct PoolBlock *next;
     struct PoolBlock *older, **link; /* its place in an Attempt; `link` is null if it is in none */
@@ -139,7 +148,7 @@ bool memory_try(MemoryWork *work, void *context, Error *error)
 void pool_free(MemoryPool *pool)
 {
     PoolBlock *block = pool->blocks;
-    pool->blocks = NULL;
+    *pool = (MemoryPool){0};
     while (block) {
         PoolBlock *next = block->next;
         free_block(block);
@@ -180,9 +189,14 @@ void *pool_own(MemoryPool *pool, size_t bytes, void (*release)(void *owned))
 
 void *pool_alloc(MemoryPool *pool, size_t count, size_t size)
 {
-    size_t bytes = size_mul(count, size), taken = round_up(bytes, alignof(max_align_t));
-    if (taken >= pool->room_bytes)
-        return pool_own(pool, bytes, NULL);
+    size_t bytes = size_mul(count, size);
+    size_t taken = round_up(size_max(bytes, 1), alignof(max_align_t));
+    if (taken >= pool->room_bytes) {
+        if (taken > SMALL_BYTES || !SHARES_BLOCKS)
+            return pool_own(pool, bytes, NULL);
+        pool->room = pool_own(pool, SHARED_BLOCK_BYTES, NULL);
+        pool->room_bytes = SHARED_BLOCK_BYTES;
+    }
     void *memory = memset(pool->room, 0, bytes);
     pool->room += taken;
     pool->room_bytes -= taken;

@@ -78,7 +78,7 @@ bool memory_check(size_t bytes, const char *what, Error *error);
  * time may use it. */
 typedef struct MemoryPool {
     struct PoolBlock *blocks;
-    char *room; /* what is left of the buffer of pool_within */
+    char *room; /* what is left of a shared block, or of the buffer of pool_within */
     size_t room_bytes;
 } MemoryPool;
 

@@ -223,7 +223,7 @@ Team *team_new(size_t threads, size_t shards, Error *error)
     team->claims = (ShardClaim *)(team + 1);
     team->members = pool_alloc(&pool, team->threads, sizeof *team->members);
     team->pool = pool;
-    int failure = start_members(team);
+    int failure = team->threads > 1 ? start_members(team) : 0;
     if (!failure)
         return team;
     error_set(error, STATUS_RESOURCE, "cannot start %zu threads: %s; ask for fewer with --threads",

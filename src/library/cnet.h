@@ -9,6 +9,7 @@
  *
  * A model never changes, so any threads may share it and its ports. A session serves one thread at
  * a time. All text is UTF-8. Names and ports belong to their model, and last as long as it does.
+ * A function that only describes a model or a port accepts null for it, and returns 0 or null.
  */
 #ifndef CNET_H
 #define CNET_H
@@ -27,7 +28,7 @@ typedef struct CnetModel CnetModel;
 typedef struct CnetPort CnetPort; /* one input or output of a model */
 typedef struct CnetSession CnetSession;
 
-/* The numbers are those with which the program cnet exits. */
+/* The numbers are those with which the program cnet exits. Later versions may add failures. */
 typedef enum CnetStatus {
     CNET_OK = 0,
     CNET_ERROR_USAGE = 2,   /* the call's arguments do not suit the model */
@@ -53,7 +54,9 @@ CnetModel *cnet_model_load_memory(const void *bytes, size_t size, CnetError *err
 /* Free its sessions first. Accepts null. */
 void cnet_model_free(CnetModel *model);
 
-/* In the order of the spec, from 0. Past the last, each returns null. */
+/* In the order of the spec, from 0. Null past the last. */
+size_t cnet_model_input_count(const CnetModel *model);
+size_t cnet_model_output_count(const CnetModel *model);
 const CnetPort *cnet_model_input(const CnetModel *model, size_t index);
 const CnetPort *cnet_model_output(const CnetModel *model, size_t index);
 
@@ -72,7 +75,7 @@ const char *cnet_port_name(const CnetPort *port);
 /* The floats in one sample. They are row-major, so an image is [height, width, channels]. */
 size_t cnet_port_size(const CnetPort *port);
 
-/* Returns the extents of one sample, and sets `*rank` to their number. */
+/* Returns the extents of one sample, and sets `*rank` to their number unless `rank` is null. */
 const size_t *cnet_port_shape(const CnetPort *port, size_t *rank);
 
 /* What an output's index'th float was called in training, such as "price"; or else null. */
@@ -85,9 +88,10 @@ const char *cnet_port_class_name(const CnetPort *port, size_t index);
 
 #define CNET_NO_CLASS ((size_t)-1)
 
-/* Reads one sample of an output, be it logits or probabilities. Writes the probability of each
- * class to `probabilities`, and returns the likeliest. Labels have a probability each, and these
- * need not add up to 1. Returns CNET_NO_CLASS if there are no classes or a value is not finite. */
+/* Reads one sample of an output, be it logits or probabilities. Writes cnet_port_class_count
+ * `probabilities`, which must not overlap `values`, and returns the likeliest class. Those of
+ * labels need not add up to 1. Returns CNET_NO_CLASS if there are no classes, if a pointer is null,
+ * or if a value is not finite. */
 size_t cnet_port_classify(const CnetPort *port, const float *values, float *probabilities);
 
 /* Sessions */
@@ -109,7 +113,8 @@ void cnet_session_free(CnetSession *session);
 
 /* Each of these runs any number of samples. `outputs` has a pointer for each output of the model,
  * to room for samples * cnet_port_size floats, or null for an output that is not wanted. After a
- * failure that room may be partly written, and the session is still good. */
+ * failure that room may be partly written, and the session is still good. With no samples, the
+ * pointers to inputs, cells and outputs may be null. */
 
 /* `inputs` likewise has a pointer for each input. Give the values as the training files had them,
  * such as pixels from 0 to 255: the data's `scale` and `offset` are applied here. */

@@ -93,19 +93,29 @@ void cnet_model_free(CnetModel *model)
     pool_free(&pool);
 }
 
+size_t cnet_model_input_count(const CnetModel *model)
+{
+    return model ? model->network.model.input_count : 0;
+}
+
+size_t cnet_model_output_count(const CnetModel *model)
+{
+    return model ? model->network.model.output_count : 0;
+}
+
 const CnetPort *cnet_model_input(const CnetModel *model, size_t index)
 {
-    return index < model->network.model.input_count ? &model->inputs[index] : NULL;
+    return index < cnet_model_input_count(model) ? &model->inputs[index] : NULL;
 }
 
 const CnetPort *cnet_model_output(const CnetModel *model, size_t index)
 {
-    return index < model->network.model.output_count ? &model->outputs[index] : NULL;
+    return index < cnet_model_output_count(model) ? &model->outputs[index] : NULL;
 }
 
 size_t cnet_model_column_count(const CnetModel *model)
 {
-    return model->encoder ? model->encoder->column_count : 0;
+    return model && model->encoder ? model->encoder->column_count : 0;
 }
 
 const char *cnet_model_column_name(const CnetModel *model, size_t index)
@@ -115,28 +125,31 @@ const char *cnet_model_column_name(const CnetModel *model, size_t index)
 
 size_t cnet_model_window(const CnetModel *model)
 {
+    if (!model)
+        return 0;
     return model->encoder ? model->encoder->rows : 1;
 }
 
 const char *cnet_port_name(const CnetPort *port)
 {
-    return port->layer->name;
+    return port ? port->layer->name : NULL;
 }
 
 size_t cnet_port_size(const CnetPort *port)
 {
-    return shape_size(port->layer->shape);
+    return port ? shape_size(port->layer->shape) : 0;
 }
 
 const size_t *cnet_port_shape(const CnetPort *port, size_t *rank)
 {
-    *rank = port->layer->shape.rank;
-    return port->layer->shape.dims;
+    if (rank)
+        *rank = port ? port->layer->shape.rank : 0;
+    return port ? port->layer->shape.dims : NULL;
 }
 
 const char *cnet_port_value_name(const CnetPort *port, size_t index)
 {
-    return port->meaning.names && index < cnet_port_size(port) ? port->meaning.names[index] : NULL;
+    return index < cnet_port_size(port) && port->meaning.names ? port->meaning.names[index] : NULL;
 }
 
 static const Classes *classes_of(const CnetPort *port)
@@ -146,12 +159,12 @@ static const Classes *classes_of(const CnetPort *port)
 
 size_t cnet_port_class_count(const CnetPort *port)
 {
-    return classes_of(port)->count;
+    return port ? classes_of(port)->count : 0;
 }
 
 const char *cnet_port_class_name(const CnetPort *port, size_t index)
 {
-    return index < classes_of(port)->count ? classes_of(port)->names[index] : NULL;
+    return index < cnet_port_class_count(port) ? classes_of(port)->names[index] : NULL;
 }
 
 typedef struct ClassifyCall {
@@ -178,7 +191,7 @@ size_t cnet_port_classify(const CnetPort *port, const float *values, float *prob
     _Static_assert(CNET_NO_CLASS == CLASS_NONE, "classes_decide's answer is passed on");
     ClassifyCall call = {
         .port = port, .values = values, .probabilities = probabilities, .likeliest = CNET_NO_CLASS};
-    if (cnet_port_class_count(port))
+    if (cnet_port_class_count(port) && values && probabilities)
         library_call(classify, &call, NULL);
     return call.likeliest;
 }

@@ -1,5 +1,7 @@
 #include "runtime/session.h"
 
+#include <pthread.h>
+
 #include "base/text/unicode.h"
 #include "formats/csv/lex.h"
 #include "library/call.h"
@@ -54,6 +56,16 @@ static size_t usual_batch_size(const Network *network, size_t threads)
     return size_min(size_max(network_chunk_limit(network), threads), USUAL_BATCH_SIZE * threads);
 }
 
+/* In place of the program's advice, which is about a spec. */
+static bool fail_for_batch(size_t samples, Error *error)
+{
+    if (samples == 1)
+        return fail(error, STATUS_RESOURCE, "out of memory, even for one sample at a time");
+    return fail(error, STATUS_RESOURCE,
+                "out of memory for a batch of %zu samples; lower the session's batch_size",
+                samples);
+}
+
 /* After a failure, library_call frees everything. The threads start last, so there are none. */
 static bool create(void *context, Error *error)
 {
@@ -84,9 +96,7 @@ static bool create(void *context, Error *error)
     };
     own->session = session_new(&own->pool, network, request, error);
     if (!own->session)
-        return fail(error, STATUS_RESOURCE,
-                    "out of memory for a batch of %zu samples; lower the session's batch_size",
-                    request.capacity);
+        return fail_for_batch(request.capacity, error);
     own->engine.team = team_new(threads, threads, error);
     if (!own->engine.team)
         return fail(error, STATUS_RESOURCE, "out of memory or of threads for a session");
@@ -105,7 +115,10 @@ void cnet_session_free(CnetSession *session)
 {
     if (!session)
         return;
+    int host_cancels; /* it waits for its threads, and a wait can be cancelled */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &host_cancels);
     engine_stop(&session->engine);
+    pthread_setcancelstate(host_cancels, NULL);
     MemoryPool pool = session->pool;
     pool_free(&pool);
 }
@@ -157,7 +170,7 @@ static bool run_samples(const RunCall *call, SampleAdder *add, Error *error)
 
 static bool check_pointers(const RunCall *call, const void *data, Error *error)
 {
-    if (call->own && call->outputs && data)
+    if (call->own && (!call->samples || (call->outputs && data)))
         return true;
     return fail(error, STATUS_USAGE, "a run needs a session, inputs and outputs, but one is null");
 }
@@ -238,6 +251,8 @@ static bool run_cells(void *context, Error *error)
     if (call->is_text && !model->encoder->is_one_text)
         return fail(error, STATUS_USAGE,
                     "the model takes something other than one text; use cnet_session_run_cells");
+    if (call->is_text && !*call->cells)
+        return fail(error, STATUS_USAGE, "the text is null; for no text, give an empty one");
     return find_columns(call, error) && run_samples(call, add_cells, error);
 }
 

@@ -1,5 +1,6 @@
 /* JSON to a tree, as RFC 8259 has it. Jansson cannot do this for the library: it survives a failed
- * allocation only by a hook, and that belongs to the whole process. */
+ * allocation only by a hook, and that belongs to the whole process. Nor can libyaml, since its YAML
+ * is no superset of JSON: in a category's name, it refuses U+007F and makes a space of U+0085. */
 #include "spec/json_parse.h"
 
 #include <limits.h>
@@ -85,10 +86,12 @@ static char *parse_string(JsonParser *parser)
         return refuse(parser, "a string is not UTF-8");
     char *text = pool_alloc(parser->pool, size + 1, 1), *out = text;
     while (parser->at < close) {
-        if (*parser->at != '\\') {
-            *out++ = *parser->at++;
-            continue;
-        }
+        const char *escape = memchr(parser->at, '\\', (size_t)(close - parser->at));
+        const char *plain_end = escape ? escape : close;
+        out = mempcpy(out, parser->at, (size_t)(plain_end - parser->at));
+        parser->at = plain_end;
+        if (!escape)
+            break;
         long code = take_escape(parser);
         if (code < 1)
             return refuse(parser, "a string has an invalid escape");

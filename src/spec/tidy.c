@@ -86,7 +86,8 @@ static const char *copy_no_break_spaces(Text *out, const char *at, char before)
 
 static bool bytes_have(Bytes bytes, const char *text)
 {
-    return memmem(bytes.data, bytes.size, text, strlen(text)) != NULL;
+    bool has_start = memchr(bytes.data, *text, bytes.size) != NULL; /* far faster, and rare */
+    return has_start && memmem(bytes.data, bytes.size, text, strlen(text));
 }
 
 Bytes tidy_yaml(MemoryPool *pool, Bytes yaml)

@@ -281,8 +281,8 @@ def test_the_manuals_program(how, cnet, folder, checkpoints, environment, manual
     run(*compiler, *strict, folder / "program.c", *flags, "-o", folder / "program")
 
     def program(model, *cells, pixels=b""):
-        words = run(folder / "program", checkpoints[model], *cells, input=pixels, env=environment)
-        return words.split()
+        command = "prlimit", "--stack=100000", folder / "program", checkpoints[model], *cells
+        return run(*command, input=pixels, env=environment).split()
 
     def first_row(model, *arguments):
         output = cnet("predict", checkpoints[model], *arguments, "--threads", 1).stdout
@@ -385,6 +385,31 @@ def test_two_tables_with_the_same_names(cnet, folder, checkpoints, library):
     assert_same(ours, predicted(cnet, checkpoints["twins"], "--split", "train"))
 
 
+def test_null_and_nothing(checkpoints, library):
+    model = Loaded(library, checkpoints["several"])
+    assert library.cnet_model_input_count(model.model) == len(model.outputs) == 2
+    assert library.cnet_model_output_count(model.model) == 2
+    zero, rank = c.c_size_t(0), c.c_size_t(7)
+    for name in "input_count", "output_count", "column_count", "window":
+        assert getattr(library, f"cnet_model_{name}")(None) == 0
+    for name in "input", "output", "column_name":
+        assert not getattr(library, f"cnet_model_{name}")(None, zero)
+    for name in "name", "size", "class_count":
+        assert not getattr(library, f"cnet_port_{name}")(None)
+    for name in "value_name", "class_name":
+        assert not getattr(library, f"cnet_port_{name}")(None, zero)
+    assert not library.cnet_port_shape(None, c.byref(rank))
+    assert rank.value == 0
+    assert library.cnet_port_classify(model.outputs[0], None, None) == c.c_size_t(-1).value
+
+    assert library.cnet_session_run(model.session, None, zero, None, None) == 0
+    assert library.cnet_session_run(model.session, None, c.c_size_t(1), None, None) == 2
+    assert library.cnet_session_run(None, None, zero, None, None) == 2
+    reader = Loaded(library, checkpoints["text"])
+    with pytest.raises(ValueError, match="the text is null"):
+        reader.call(library.cnet_session_run_text, 1, None)
+
+
 def test_a_host_with_a_decimal_comma(folder, checkpoints, library, monkeypatch):
     header, *rows = read_csv(folder / "table.csv")
     (usual,) = Loaded(library, checkpoints["table"]).cells(header, rows)
@@ -415,7 +440,7 @@ def starve(repo, folder, environment):
 )
 def test_each_allocation_fails_in_turn(name, cells, starve, checkpoints, environment):
     calls, in_runs = map(int, run(starve, checkpoints[name], *cells, env=environment).split())
-    assert calls > 1000
+    assert calls > 500
     assert in_runs == 0
 
 
@@ -426,23 +451,21 @@ def test_it_shows_only_the_names_of_its_header(prefix):
         assert {line.split()[0] for line in symbols.splitlines() if line[-1] != ":"} == declared
 
 
-def test_it_needs_few_libraries_and_is_small(cnet, folder, prefix):
-    shared = prefix / "lib/libcnet.so.1"
-    needed = re.findall(r"NEEDED.*\[lib([a-z0-9]+)", run("readelf", "--dynamic", shared))
-    assert set(needed) <= {"c", "m", "pthread", "yaml", "jansson", "xxhash", "utf8proc"}
+def test_it_needs_few_libraries(prefix):
+    dynamic = run("readelf", "--dynamic", prefix / "lib/libcnet.so.1")
+    needed = re.findall(r"NEEDED.*\[lib([a-z0-9]+)", dynamic)
+    assert set(needed) <= {"c", "m", "pthread", "yaml", "xxhash", "utf8proc"}
     used = set(re.findall(r" U (\w+)", run("nm", prefix / "lib/libcnet.a")))
     assert "memcpy" in used
     assert not used & {"exit", "_exit", "setenv", "setlocale", "signal", "sigaction", "dlopen"}
-    assert "json_set_alloc_funcs" not in used
 
-    run("strip", "-o", folder / "stripped.so", shared)
-    vector_sets = [
-        path
-        for name in ("avx2", "avx512", "neon")
-        for path in cnet.binary.parent.glob(f"src/kernels/{name}/*.o")
-    ]
-    kernels = int(run("size", "--totals", *vector_sets).splitlines()[-1].split()[0])
-    assert (folder / "stripped.so").stat().st_size - kernels < 800_000
+
+@pytest.mark.skipif(
+    bool({"CFLAGS", "LDFLAGS"} & set(os.environ)), reason="the size is that of the default flags"
+)
+def test_it_is_under_a_megabyte(folder, prefix):
+    run("strip", "-o", folder / "stripped.so", prefix / "lib/libcnet.so.1")
+    assert (folder / "stripped.so").stat().st_size < 1_000_000
 
 
 def test_its_version_is_the_programs(cnet, library, environment):

@@ -33,10 +33,16 @@ static size_t width_of(Character character)
 
 bool unicode_is_ascii(const char *bytes, size_t size)
 {
-    unsigned char bits = 0;
-    for (size_t i = 0; i < size; i++)
+    const uint64_t each_byte = UINT64_MAX / UINT8_MAX;
+    uint64_t bits = 0, word;
+    size_t i = 0;
+    for (; i + sizeof word <= size; i += sizeof word) {
+        memcpy(&word, bytes + i, sizeof word);
+        bits |= word;
+    }
+    for (; i < size; i++)
         bits |= (unsigned char)bytes[i];
-    return bits < ASCII_END;
+    return !(bits & ASCII_END * each_byte);
 }
 
 bool unicode_is_valid(const char *bytes, size_t size)

@@ -12,6 +12,7 @@ enum {
     START_BYTES = 100,        /* enough to tell what kind of file it is */
     CONVERTED_BYTES = 16384,  /* at a time */
     HASHED_BYTES = 256 << 10, /* likewise */
+    SMALL_FILE_BYTES = 64 << 10,
 };
 
 static float from_f64(const char *bytes)
@@ -357,6 +358,18 @@ static bool read_file(MemoryPool *pool, SafetensorsFile *file, Error *error)
     return ok;
 }
 
+/* One system call, in place of two for each tensor. */
+static bool hold_in_memory(MemoryPool *pool, SafetensorsFile *file, Error *error)
+{
+    char *bytes = pool_alloc(pool, file->bytes.size, 1);
+    if (!read_at(file, 0, bytes, file->bytes.size, error))
+        return false;
+    file_close(file->descriptor);
+    file->descriptor = NULL;
+    file->bytes.data = bytes;
+    return true;
+}
+
 bool safetensors_open(MemoryPool *pool, const char *path, SafetensorsFile *file, Error *error)
 {
     *file = (SafetensorsFile){.path = pool_text(pool, path)};
@@ -370,6 +383,8 @@ bool safetensors_open(MemoryPool *pool, const char *path, SafetensorsFile *file,
     if (*file->descriptor < 0 || fstat(*file->descriptor, &info) != 0)
         return fail(error, STATUS_DATA, "%s: cannot open: %s", path, strerror(errno));
     file->bytes.size = (size_t)info.st_size;
+    if (file->bytes.size <= SMALL_FILE_BYTES && !hold_in_memory(pool, file, error))
+        return false;
     return read_file(pool, file, error);
 }
 
