@@ -175,9 +175,11 @@ $(BUILD)/lib/libcnet.a: $(BUILD)/lib/cnet.o
 	@rm -f $@
 	$(AR) rcs $@ $<
 
+# Its names are bound when it is loaded. If they were bound at their first use, one that is missing
+# would end the host's process in the middle of a call.
 $(BUILD)/lib/$(SONAME): $(LIBRARY_OBJECTS) | $(BUILD)/lib
-	$(LINK) -shared -Wl,-soname,$(SONAME),--gc-sections,--as-needed $(if $(SANITIZE),,-z defs) \
-		$(PACK_IF_KNOWN) -o $@ $^ $(LIBRARY_LIBS)
+	$(LINK) -shared -Wl,-soname,$(SONAME),--gc-sections,--as-needed,-z,now \
+		$(if $(SANITIZE),,-z defs) $(PACK_IF_KNOWN) -o $@ $^ $(LIBRARY_LIBS)
 	ln -sf $(SONAME) $(@D)/libcnet.so
 
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/objects.a
