@@ -22,6 +22,13 @@ static inline Block task_block(const Task *task, size_t rows, size_t grain, size
     return block_share(rows, grain, columns, task->shard, task->shards);
 }
 
+/* Where `own` counts the rows of all samples, each of `height`: those from `row` to the end of its
+ * sample or of `own`, counted within that sample. */
+static inline Span rows_within_sample(Span own, size_t row, size_t height)
+{
+    return (Span){row % height, size_min(span_end(own) - row, height - row % height)};
+}
+
 /* A task's part of a matrix under PARTITION_COLUMNS. */
 static inline Block task_column_block(const Task *task, const Layout *layout)
 {

@@ -114,8 +114,7 @@ static void forward(const Task *task)
                        .relu = task->node->relu};
     Span rows;
     for (size_t row = own.rows.first; row < span_end(own.rows); row += rows.count) {
-        rows.first = row % height;
-        rows.count = size_min(span_end(own.rows) - row, height - rows.first);
+        rows = rows_within_sample(own.rows, row, height);
         const float *x = widened(task, matrix_row(images, row / height)) + own.columns.first;
         whole.y = matrix_row(grids, row / height) + own.columns.first;
         depthwise_from_band(task->kernels, shape, whole, whole_image(shape, x), rows);

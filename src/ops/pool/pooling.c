@@ -1,15 +1,35 @@
 #include "ops/pool/pooling.h"
 
 #include "graph/autodiff.h"
-#include "graph/task.h"
+#include "graph/block.h"
+#include "graph/cost.h"
+
+/* Some rows of one sample's result. Winners are counted from the first row that they read. */
+static void max_pool_rows(const Task *task, size_t sample, Span rows)
+{
+    Pooling part = *(const Pooling *)task->node->params;
+    const size_t top = window_first(part.down, rows.first);
+    part.down.before = size_sub(part.down.before, rows.first * part.down.stride);
+    part.down.in -= top;
+    part.down.out = rows.count;
+
+    const Value *winners = task->node->out[MAX_POOL_WINNERS];
+    const float *x = matrix_row(task_flat_in(task, OP_INPUT), sample);
+    float *y = matrix_row(task_flat_out(task, MAX_POOL_Y), sample);
+    task->kernels->max_pool(&part, y + rows.first * part.across.out * part.channels,
+                            winners ? task_indices(task, winners, sample) : NULL,
+                            x + top * part.across.in * part.channels);
+}
 
 static void max_pool(const Task *task)
 {
-    const Value *winners = task->node->out[MAX_POOL_WINNERS];
-    Matrix x = task_flat_in(task, OP_INPUT), y = task_flat_out(task, MAX_POOL_Y);
-    for (size_t i = 0; i < x.rows; i++)
-        task->kernels->max_pool(task->node->params, matrix_row(y, i),
-                                winners ? task_indices(task, winners, i) : NULL, matrix_row(x, i));
+    const size_t height = ((const Pooling *)task->node->params)->down.out;
+    Block block = task_block(task, task->samples.count * height, 1, 1);
+    Span own = block.columns.count ? block.rows : (Span){0}, rows;
+    for (size_t row = own.first; row < span_end(own); row += rows.count) {
+        rows = rows_within_sample(own, row, height);
+        max_pool_rows(task, row / height, rows);
+    }
 }
 
 static void max_unpool(const Task *task)
@@ -39,8 +59,8 @@ const Op op_max_pool = {
     .name = "max_pool",
     .run = max_pool,
     .backward = max_pool_backward,
-    .inputs = {REQUIRED(SAMPLES)},
-    .outputs = {[MAX_POOL_Y] = REQUIRED(SAMPLES),
+    .inputs = {REQUIRED(WHOLE)},
+    .outputs = {[MAX_POOL_Y] = REQUIRED(WHOLE),
                 [MAX_POOL_WINNERS] = {.partition = PARTITION_SAMPLES,
                                       .dtype = DTYPE_U32,
                                       .optional = true}},
@@ -49,9 +69,12 @@ const Op op_max_pool = {
 Value *emit_max_pool(Graph *graph, Pooling pooling, Value *x)
 {
     const Pooling *params = pool_copy(graph->pool, &pooling, sizeof pooling);
-    Node *node = graph_node(graph, &op_max_pool, BY_SAMPLES, params, VALUES(x));
+    bool has_winners = x->wants_gradient; /* which need whole images */
+    Split split = has_winners ? BY_SAMPLES : cost_image_split(graph);
+    Node *node = graph_node(graph, &op_max_pool, split, params, VALUES(x));
+    node->product = (Product){graph->batch_size * pooling.down.out, 1, 1};
     Value *y = node_batch_output(graph, node, pooled_shape(pooling, x->shape.rank));
-    if (x->wants_gradient)
+    if (has_winners)
         node_batch_output(graph, node, y->shape);
     return y;
 }

@@ -58,8 +58,7 @@ static void expand_depthwise(const Task *task)
     Block own = task_block(task, task->samples.count * height, 1, params->shape.filters);
     Span rows;
     for (size_t row = own.rows.first; row < span_end(own.rows); row += rows.count) {
-        rows.first = row % height;
-        rows.count = size_min(span_end(own.rows) - row, height - rows.first);
+        rows = rows_within_sample(own.rows, row, height);
         rows.count = size_min(rows.count, params->band_rows);
         for (size_t c = own.columns.first; c < span_end(own.columns); c += SLICE)
             run_slice(task, row / height, rows,

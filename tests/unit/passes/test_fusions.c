@@ -115,6 +115,7 @@ static void large_dense_gradients_are_packed(void **state)
     "{type: Conv2D, filters: 35, kernel_size: 3, padding: same},"                      \
     "{type: BatchNormalization, name: norm, momentum: 0.1, beta_initializer: normal}," \
     "{type: Add, from: [stem, norm]}, {type: Activation, activation: tanh},"           \
+    "{type: MaxPooling2D, pool_size: 5, strides: 1, padding: same},"                   \
     "{type: Conv2D, filters: 18, kernel_size: 3, strides: 2, padding: same},"          \
     "GlobalAveragePooling2D, {type: Dense, units: 3}]}, loss: mse, optimizer: SGD}"
 
@@ -142,6 +143,7 @@ static void one_image_is_divided_among_the_shards(void **state)
         const Program *scoring = rig_program(&got, MODE_SCORE, NULL);
         assert_float_equal(rig_run(&got, scoring, 1), loss, 1e-5 * loss);
         assert_true(is_split_within_samples(scoring, "convolution"));
+        assert_true(is_split_within_samples(scoring, "max_pool"));
         if (got.network.engine.kernels->packs)
             assert_true(is_split_within_samples(scoring, "winograd"));
         rig_close(&got);
