@@ -1,5 +1,7 @@
 #include "graph/block.h"
 
+#include <assert.h>
+
 #include "graph/cost.h"
 
 static Block cut(size_t rows, size_t grain, size_t columns, size_t shard, size_t down,
@@ -11,6 +13,7 @@ static Block cut(size_t rows, size_t grain, size_t columns, size_t shard, size_t
 
 Block block_share(size_t rows, size_t grain, size_t columns, size_t shard, size_t shards)
 {
+    assert(shard < shards);
     size_t best = 1, least = SIZE_MAX;
     for (size_t across = 1; across <= shards; across++) {
         if (shards % across)

@@ -55,6 +55,7 @@ SPECIALIZED void vec_put(float *at, Vec value, size_t left)
 /* Asks for the cache line so many floats past `at`, which need not exist. */
 SPECIALIZED void prefetch_past(const float *at, size_t floats)
 {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array */
     __builtin_prefetch((const void *)((uintptr_t)at + floats * sizeof *at));
 }
 

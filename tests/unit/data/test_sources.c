@@ -53,7 +53,8 @@ static void every_format_gives_the_same_rows(void **state)
 static void names_become_one_hot_rows(void **state)
 {
     Ports model = ports_of_labels(ROW, 3);
-    model.ports[1] = (Port){"out", true, SHAPE(3), PORT_ONE_HOT, 3};
+    model.ports[1] = (Port){
+        .name = "out", .is_target = true, .shape = SHAPE(3), .kind = PORT_ONE_HOT, .classes = 3};
     Samples named = samples_read(*state, &model, "{dir: fixtures/rows, train: classes}");
     Samples stored =
         samples_read(*state, &model,
