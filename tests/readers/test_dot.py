@@ -67,7 +67,7 @@ def test_a_block_is_one_box_unless_it_is_opened(cnet, repo):
     boxes, _ = picture("--expand")
     assert len(boxes) == len(cnet.json("graph", spec)["layers"])
     assert boxes["layer2.0.conv1"][0] == "Conv2D 3x3, stride 2"
-    assert "MaxPooling2D 1x1, stride 2" in cnet("graph", spec).stdout
+    assert "Conv2D 1x1, stride 2" in cnet("graph", spec).stdout
 
 
 @pytest.mark.parametrize("fuse", ["0", "1"])
