@@ -26,6 +26,7 @@ setup_file() {
 }
 
 @test "the sessions that share a model of the library" {
+    ln -s "$REPO/tests" tests # It reads the stored runs.
     has_no_race tests/unit/library/test_library
 }
 
