@@ -37,7 +37,13 @@ def trained_checkpoint(context: Context) -> Path:
     (context.scratch / "rows.csv").write_text("".join(",".join(row) + "\n" for row in rows))
     spec = context.scratch / "library.yaml"
     spec.write_text(SPEC)
-    trained = context.cnet("train", spec, "--log-dir", context.scratch / "logs", "--json")
+    folders: list[str | Path] = [
+        "--data-dir",
+        context.scratch,
+        "--log-dir",
+        context.scratch / "logs",
+    ]
+    trained = context.cnet("train", spec, *folders, "--json")
     return Path(trained.json()["run_dir"], "best.safetensors")
 
 
