@@ -1,6 +1,6 @@
 #include "train/setup/adapt.h"
 
-#include "model/program.h"
+#include "train/setup/sample_pass.h"
 
 enum { MOST_ROWS = 256, MOST_FLOATS = 1 << 20 }; /* of one batch */
 
@@ -10,12 +10,17 @@ typedef struct FeatureSums {
 } FeatureSums;
 
 typedef struct LayerSums {
+    const Value *x;
     FeatureSums *features;
     size_t width, count;
 } LayerSums;
 
-static void add_sample(LayerSums *sums, const float *sample, size_t size)
+static void add_sample(void *context, const Batch *batch, size_t index)
 {
+    (void)batch;
+    LayerSums *sums = context;
+    const float *sample = value_sample(sums->x, index);
+    const size_t size = shape_size(sums->x->shape);
     for (const float *row = sample; row < sample + size; row += sums->width) {
         for (size_t j = 0; j < sums->width; j++) {
             FeatureSums *feature = &sums->features[j];
@@ -26,23 +31,6 @@ static void add_sample(LayerSums *sums, const float *sample, size_t size)
             feature->squares += difference * difference;
         }
         sums->count++;
-    }
-}
-
-static bool measure(const Program *program, Dataset *data, LayerSums *sums, Error *error)
-{
-    const Value *x = program->fetched[0];
-    if (!dataset_begin(data, (DataPass){.batch_size = program->graph.batch_size}, error))
-        return false;
-    for (;;) {
-        Batch batch;
-        if (!dataset_next(data, &batch, error))
-            return false;
-        if (batch.rows == 0)
-            return true;
-        plan_run(program->plan, &(Step){.batch = batch, .total_rows = batch.rows});
-        for (size_t i = 0; i < batch.rows; i++)
-            add_sample(sums, value_sample(x, i), shape_size(x->shape));
     }
 }
 
@@ -81,7 +69,8 @@ static bool adapt_layer(MemoryPool *pool, const Model *model, const Layer *layer
     const Program *program = program_new(pool, model, NULL, engine, request, error);
     if (!program)
         return false;
-    if (!measure(program, data, &sums, error))
+    sums.x = program->fetched[0];
+    if (!visit_samples(program, data, add_sample, &sums, error))
         return false;
     if (sums.count)
         store(layer, &sums);

@@ -1,5 +1,7 @@
 #include "train/setup/masked_targets.h"
 
+#include "train/setup/sample_pass.h"
+
 typedef struct StepVisit {
     const Program *program; /* fetches the mask */
     size_t column;          /* of the targets */
@@ -9,8 +11,9 @@ typedef struct StepVisit {
     void *context;
 } StepVisit;
 
-static void visit_sample(const StepVisit *steps, const Batch *batch, size_t sample)
+static void visit_steps(void *context, const Batch *batch, size_t sample)
 {
+    const StepVisit *steps = context;
     const Value *mask = steps->program->fetched[0];
     for (size_t step = 0; step < shape_size(mask->shape); step++) {
         if (value_sample(mask, sample)[step] == 0)
@@ -18,23 +21,6 @@ static void visit_sample(const StepVisit *steps, const Batch *batch, size_t samp
         for (size_t i = 0; i < steps->width; i++)
             steps->step[i] = batch_element(batch, steps->column, sample, step * steps->width + i);
         steps->visit(steps->context, steps->step, steps->width);
-    }
-}
-
-static bool visit_all(const StepVisit *steps, Dataset *data, Error *error)
-{
-    const Program *program = steps->program;
-    if (!dataset_begin(data, (DataPass){.batch_size = program->graph.batch_size}, error))
-        return false;
-    for (;;) {
-        Batch batch;
-        if (!dataset_next(data, &batch, error))
-            return false;
-        if (batch.rows == 0)
-            return true;
-        plan_run(program->plan, &(Step){.batch = batch, .total_rows = batch.rows});
-        for (size_t i = 0; i < batch.rows; i++)
-            visit_sample(steps, &batch, i);
     }
 }
 
@@ -60,7 +46,7 @@ bool visit_masked_targets(const Network *network, Dataset *data, size_t output,
         .visit = visit,
         .context = context,
     };
-    bool ok = steps.program && visit_all(&steps, data, error);
+    bool ok = steps.program && visit_samples(steps.program, data, visit_steps, &steps, error);
     pool_free(&pool);
     return ok;
 }
