@@ -70,7 +70,7 @@ static bool adapt_layer(MemoryPool *pool, const Model *model, const Layer *layer
     if (!program)
         return false;
     sums.x = program->fetched[0];
-    if (!visit_samples(program, data, add_sample, &sums, error))
+    if (!visit_results(program, data, add_sample, &sums, error))
         return false;
     if (sums.count)
         store(layer, &sums);

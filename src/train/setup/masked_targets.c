@@ -46,7 +46,7 @@ bool visit_masked_targets(const Network *network, Dataset *data, size_t output,
         .visit = visit,
         .context = context,
     };
-    bool ok = steps.program && visit_samples(steps.program, data, visit_steps, &steps, error);
+    bool ok = steps.program && visit_results(steps.program, data, visit_steps, &steps, error);
     pool_free(&pool);
     return ok;
 }

@@ -1,6 +1,6 @@
 #include "train/setup/sample_pass.h"
 
-bool visit_samples(const Program *program, Dataset *data, SampleVisitor *visit, void *context,
+bool visit_results(const Program *program, Dataset *data, ResultVisitor *visit, void *context,
                    Error *error)
 {
     if (!dataset_begin(data, (DataPass){.batch_size = program->graph.batch_size}, error))

@@ -5,7 +5,7 @@
 #include "model/program.h"
 
 /* Called while the program's values hold the results of `batch`. */
-typedef void SampleVisitor(void *context, const Batch *batch, size_t sample);
+typedef void ResultVisitor(void *context, const Batch *batch, size_t sample);
 
-bool visit_samples(const Program *program, Dataset *data, SampleVisitor *visit, void *context,
+bool visit_results(const Program *program, Dataset *data, ResultVisitor *visit, void *context,
                    Error *error);
