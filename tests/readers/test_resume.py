@@ -124,6 +124,16 @@ def test_twenty_kills(cnet):
         assert not list(run.path.rglob("*.partial"))
 
 
+def test_a_long_run_keeps_its_best_weights_through_a_kill(cnet):
+    """Past 32 epochs, the checkpoint leaves the history to history.csv."""
+    with Broken(cnet, *OPTIONS) as run:
+        run.start()
+        run.until((run.path / "last.safetensors").exists)
+        run.until(lambda: state_of(run.path)["epoch"] > 40)
+        assert run.stop(signal.SIGKILL) == -signal.SIGKILL
+        run.finish_and_compare()
+
+
 @pytest.mark.parametrize("stream", ["false", "true"])
 def test_signals_within_epochs_and_on_other_thread_counts(cnet, stream):
     moments, positions = random.Random(4), []
