@@ -22,6 +22,14 @@ static bool is_relu6(const ReluOptions *options)
     return options->max_value == 6 && options->threshold == 0;
 }
 
+/* The activation that the options amount to, or ACTIVATION_LINEAR if there is none. */
+static Activation as_activation(const ReluOptions *options)
+{
+    if (is_plain(options))
+        return ACTIVATION_RELU;
+    return is_relu6(options) && options->negative_slope == 0 ? ACTIVATION_RELU6 : ACTIVATION_LINEAR;
+}
+
 static bool build(Layer *layer, Error *error)
 {
     (void)error;
@@ -38,10 +46,9 @@ static bool build(Layer *layer, Error *error)
 static Value *lower(Graph *graph, const Layer *layer, LayerCall *call)
 {
     const ReluOptions *options = layer->spec.options;
-    if (is_plain(options))
-        return emit_activation(graph, ACTIVATION_RELU, call->inputs[0]);
-    if (is_relu6(options) && options->negative_slope == 0)
-        return emit_activation(graph, ACTIVATION_RELU6, call->inputs[0]);
+    Activation activation = as_activation(options);
+    if (activation != ACTIVATION_LINEAR)
+        return emit_activation(graph, activation, call->inputs[0]);
     float slope = (float)options->negative_slope;
     LeakyRelu relu = {.ceiling = isnan(options->max_value) ? INFINITY : (float)options->max_value,
                       .slope = slope,
@@ -55,11 +62,9 @@ static OnnxValue *to_onnx(Onnx *onnx, const Layer *layer, OnnxValue *const *inpu
 {
     const ReluOptions *options = layer->spec.options;
     OnnxValue *x = inputs[0];
-    if (is_plain(options))
-        return onnx_activation(onnx, ACTIVATION_RELU, x);
-    /* As one op, which runtimes fuse with a convolution. */
-    if (is_relu6(options) && options->negative_slope == 0)
-        return onnx_activation(onnx, ACTIVATION_RELU6, x);
+    Activation activation = as_activation(options);
+    if (activation != ACTIVATION_LINEAR) /* as one op, which runtimes fuse with a convolution */
+        return onnx_activation(onnx, activation, x);
     if (is_leaky(options)) {
         OnnxValue *y = ONNX_OP(onnx, "LeakyRelu", x);
         onnx_set_float(onnx, "alpha", options->negative_slope);
