@@ -175,7 +175,7 @@ static bool fail_unfit(const char *source, Error *error)
                 source);
 }
 
-static bool restore_history(History *history, const json_t *json, const char *source, Error *error)
+bool state_read_history(History *history, const json_t *json, const char *source, Error *error)
 {
     const json_t *mark = json_object_get(json, "history_file");
     if (!mark)
@@ -191,7 +191,7 @@ bool state_from_json(TrainState *state, const json_t *json, const char *source, 
 {
     if (!counters_from_json(state, (json_t *)json))
         return fail_unfit(source, error);
-    if (!restore_history(&state->history, json, source, error))
+    if (!state_read_history(&state->history, json, source, error))
         return false;
     if (state->history.epochs != state->epoch)
         return fail_unfit(source, error);

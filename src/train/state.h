@@ -56,3 +56,6 @@ json_t *state_to_json(const TrainState *state, const HistoryFile *saved);
 
 /* Needs a started state. `source` is the checkpoint, beside which the history's file is. */
 bool state_from_json(TrainState *state, const json_t *json, const char *source, Error *error);
+
+/* Fills an empty history with that of a stored state, wherever state_to_json has left it. */
+bool state_read_history(History *history, const json_t *json, const char *source, Error *error);

@@ -134,6 +134,21 @@ def test_a_long_run_keeps_its_best_weights_through_a_kill(cnet):
         run.finish_and_compare()
 
 
+def test_a_long_run_whose_record_has_no_kept_epoch_gets_it_after_a_kill(cnet):
+    """As a run of the first release is, if its resume is killed just after the first checkpoint."""
+    stop = "{type: EarlyStopping, patience: 1000000, restore_best_weights: true, min_delta: 100}"
+    with Broken(cnet, *OPTIONS, *sets(f"callbacks=[{stop}]")) as run:
+        run.start()
+        run.until((run.path / "last.safetensors").exists)
+        run.until(lambda: state_of(run.path)["epoch"] > 40)
+    record = json.loads((run.path / "run.json").read_text())
+    assert record.pop("kept_epoch") == 1
+    (run.path / "run.json").write_text(json.dumps(record | {"scores": {"val_loss": 99}}))
+    [listed] = cnet.json("runs", run.path.parent)["runs"]
+    assert listed["kept_epoch"] == 1
+    assert listed["scores"]["val_loss"] == record["scores"]["val_loss"]
+
+
 @pytest.mark.parametrize("stream", ["false", "true"])
 def test_signals_within_epochs_and_on_other_thread_counts(cnet, stream):
     moments, positions = random.Random(4), []

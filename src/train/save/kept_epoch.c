@@ -1,8 +1,10 @@
 #include "train/save/kept_epoch.h"
 
+#include <math.h>
+
 #include "base/text/float_text.h"
-#include "runs/history.h"
 #include "runtime/checkpoint.h"
+#include "train/state.h"
 
 /* The options of the callback that restores the best weights, or null; and its place in the list.
  */
@@ -21,7 +23,7 @@ static const char *text_of(const Tree *options, const char *key)
     return value && value->kind == TREE_SCALAR ? value->text : "";
 }
 
-size_t kept_epoch_find(const Tree *spec, const json_t *state)
+size_t kept_epoch_find(const Tree *spec, const json_t *state, const History *history)
 {
     size_t index;
     const Tree *restorer = find_restorer(spec, &index);
@@ -31,25 +33,27 @@ size_t kept_epoch_find(const Tree *spec, const json_t *state)
     if (!number_parse(text_of(restorer, "start_from_epoch"), &unwatched))
         return 0;
     const json_t *callback = json_array_get(json_object_get(state, "callbacks"), index);
-    const json_t *best = json_object_get(callback, "best");
-    const json_t *values =
-        json_object_get(json_object_get(state, "history"), text_of(restorer, "monitor"));
+    double best = json_to_float(json_object_get(callback, "best"));
+    const double *values = history_find(history, text_of(restorer, "monitor"));
     /* The best only ever improves, so it was set by the first watched epoch with that value. If no
-     * value was finite, both are null, and the first watched epoch is indeed the one kept. */
-    for (size_t epoch = 0; epoch < json_array_size(values); epoch++)
-        if ((double)epoch >= unwatched && json_equal(json_array_get(values, epoch), best))
+     * value was finite, the best is NaN, and the first watched epoch is indeed the one kept. */
+    for (size_t epoch = 0; values && epoch < history->epochs; epoch++) {
+        bool is_best = isfinite(values[epoch]) ? values[epoch] == best : isnan(best);
+        if ((double)epoch >= unwatched && is_best)
             return epoch + 1;
+    }
     return 0;
 }
 
 static void set_from_state(json_t *record, const Tree *spec, const Checkpoint *checkpoint)
 {
     json_t *state = json_loads(checkpoint_metadata(checkpoint, "state"), 0, NULL);
-    size_t kept = kept_epoch_find(spec, state);
     History history = {0};
     Error ignored;
-    if (history_from_json(&history, json_object_get(state, "history"), "", &ignored))
+    if (state_read_history(&history, state, checkpoint->path, &ignored)) {
+        size_t kept = kept_epoch_find(spec, state, &history);
         history_record_scores(&history, kept ? kept : history.epochs, record);
+    }
     history_free(&history);
     json_decref(state);
 }

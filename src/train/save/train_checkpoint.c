@@ -125,22 +125,13 @@ static bool load_slots(const Checkpoint *checkpoint, const Component *optimizer,
     return true;
 }
 
-/* From the restored state, since a long run's checkpoint leaves its history to history.csv. */
-static size_t kept_epoch_of(const Spec *spec, const TrainState *state)
-{
-    json_t *json = state_to_json(state, NULL);
-    json_object_set_new(json, "restoring", json_true());
-    size_t epoch = kept_epoch_find(spec->resolved, json);
-    json_decref(json);
-    return epoch;
-}
-
 bool train_checkpoint_restore(const Checkpoint *checkpoint, const Spec *spec, Network *network,
                               TrainState *state, Error *error)
 {
     json_t *json = json_loads(checkpoint_metadata(checkpoint, "state"), 0, NULL);
     bool has_snapshot = json_is_true(json_object_get(json, "restoring"));
     bool ok = state_from_json(state, json, checkpoint->path, error);
+    size_t kept_epoch = kept_epoch_find(spec->resolved, json, &state->history);
     json_decref(json);
     if (!ok)
         return false;
@@ -148,7 +139,7 @@ bool train_checkpoint_restore(const Checkpoint *checkpoint, const Spec *spec, Ne
     const Model *model = &network->model;
     if (!checkpoint_load_weights(checkpoint, model, false, NULL, error))
         return false;
-    if (has_snapshot && !state_take_snapshot(state, kept_epoch_of(spec, state), network, error))
+    if (has_snapshot && !state_take_snapshot(state, kept_epoch, network, error))
         return false;
     for (size_t i = 0; i < model->weight_count; i++) {
         const Weight *weight = model->weights[i];
