@@ -70,6 +70,10 @@ entries() {
     refuses 2 "goes with --cache" -- predict --x test-x.idx --cache-size 1M
     refuses 3 test-y.idx -- predict --x test-y.idx
     refuses 5 missing/out.csv -- predict --x test-x.idx -o missing/out.csv
+    mkdir folder folder.csv folder.v2
+    refuses 5 "folder: cannot write" -- predict --x test-x.idx -o folder
+    refuses 5 "folder.csv: cannot write" -- predict --x test-x.idx -o folder.csv
+    refuses 2 "folder.v2: cannot write" "name a .csv" -- predict --x test-x.idx -o folder.v2
     refuses 5 tiny.yaml -- predict --x test-x.idx --cache tiny.yaml
 }
 

@@ -59,7 +59,9 @@ ImageFolder *image_folder_new(MemoryPool *pool, const char *path, const Network 
         images += image_form_applies(&form);
     }
     if (!images) {
-        error_set(error, STATUS_RESOURCE,
+        /* A name that no file of predictions could have either is a mistake in the command. */
+        Status status = sink_format_of(path, error) ? STATUS_RESOURCE : STATUS_USAGE;
+        error_set(error, status,
                   "%s: cannot write: a folder is for outputs that are images, and there is none; "
                   "name a .csv, .npy or .safetensors file",
                   path);
