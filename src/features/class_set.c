@@ -51,7 +51,7 @@ static bool check_distinct(const Tree *list, Error *error)
     bool ok = true;
     for (size_t i = 0; ok && i < set.count; i++) {
         const char *key = class_set_key(&set, &pool, label_of_name(set.names[i]));
-        if (name_index_find(&set.name_keys, key) != i)
+        if (name_table_find(&set.name_keys, key) != i)
             ok = fail_at(error, list->entries[i].place, "the class '%s' is listed twice",
                          set.names[i]);
     }
@@ -131,34 +131,31 @@ void class_set_apply(MemoryPool *pool, ClassSet *set, const Tree *option)
 
 void class_set_index(MemoryPool *pool, ClassSet *set)
 {
-    set->exact_names = set->name_keys = set->spelling_keys = (NameIndex){0};
+    set->exact_names = set->name_keys = set->spelling_keys = (NameTable){0};
     for (size_t i = 0; i < set->count; i++) {
         const char *key = class_set_key(set, pool, label_of_name(set->names[i]));
-        name_index_add(pool, &set->exact_names, set->names[i], i);
-        name_index_add(pool, &set->name_keys, key, i);
+        name_table_add(pool, &set->exact_names, set->names[i], i);
+        name_table_add(pool, &set->name_keys, key, i);
     }
     for (size_t i = 0; i < set->spelling_count; i++) {
         const char *key = class_set_key(set, pool, label_of_name(set->spellings[i].text));
-        name_index_add(pool, &set->spelling_keys, key, i);
+        name_table_add(pool, &set->spelling_keys, key, i);
     }
-    name_index_sort(&set->exact_names);
-    name_index_sort(&set->name_keys);
-    name_index_sort(&set->spelling_keys);
 }
 
 Label class_set_respell(const ClassSet *set, MemoryPool *scratch, Label label)
 {
     if (!set->spelling_count)
         return label;
-    size_t found = name_index_find(&set->spelling_keys, class_set_key(set, scratch, label));
+    size_t found = name_table_find(&set->spelling_keys, class_set_key(set, scratch, label));
     return found == NAME_ABSENT ? label : label_of_name(set->spellings[found].name);
 }
 
 /* The exact name comes first, because an older checkpoint may have two classes with one key. */
 size_t class_set_find(const ClassSet *set, MemoryPool *scratch, Label label)
 {
-    size_t found = name_index_find(&set->exact_names, label.text);
+    size_t found = name_table_find(&set->exact_names, label.text);
     if (found != NAME_ABSENT || !set->count)
         return found;
-    return name_index_find(&set->name_keys, class_set_key(set, scratch, label));
+    return name_table_find(&set->name_keys, class_set_key(set, scratch, label));
 }

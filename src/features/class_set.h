@@ -1,7 +1,7 @@
 /* The names of a port's classes, and which of them a label means. */
 #pragma once
 
-#include "base/text/name_index.h"
+#include "base/text/name_table.h"
 #include "spec/tree.h"
 
 /* A label as a file has it. */
@@ -23,7 +23,7 @@ typedef struct ClassSet {
     size_t spelling_count;
     bool by_value; /* numbers are names, and 3 is the same name as 3.0 */
 
-    NameIndex exact_names, name_keys, spelling_keys; /* see class_set_index */
+    NameTable exact_names, name_keys, spelling_keys; /* see class_set_index */
 } ClassSet;
 
 /* Whether `option` is what a source's `classes` may be: true or false, a list of names, or a map

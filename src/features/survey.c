@@ -1,6 +1,6 @@
 #include "features/survey.h"
 
-#include "base/text/name_index.h"
+#include "base/text/name_table.h"
 #include "base/text/unicode.h"
 
 enum { LEAST_ROWS = 20, MOST_ROWS = 1000, MAX_SHOWN = 40 };
@@ -8,7 +8,7 @@ enum { LEAST_ROWS = 20, MOST_ROWS = 1000, MAX_SHOWN = 40 };
 typedef struct Surprises {
     size_t count;
     const char *example;    /* null if all were gaps */
-    NameIndex exact, loose; /* the vocabulary, as it is and by loose_key */
+    NameTable exact, loose; /* the vocabulary, as it is and by loose_key */
     bool is_misspelt;       /* some value was only in the loose index */
 } Surprises;
 
@@ -34,11 +34,9 @@ static void index_vocabulary(MemoryPool *pool, const List *vocabulary, Surprises
 {
     for (size_t i = 0; i < vocabulary->count; i++) {
         const char *token = LIST_AT(*vocabulary, char *, i);
-        name_index_add(pool, &surprises->exact, token, i);
-        name_index_add(pool, &surprises->loose, loose_key(pool, token), i);
+        name_table_add(pool, &surprises->exact, token, i);
+        name_table_add(pool, &surprises->loose, loose_key(pool, token), i);
     }
-    name_index_sort(&surprises->exact);
-    name_index_sort(&surprises->loose);
 }
 
 static const char *keep_for_message(FeatureSurvey *survey, const char *text)
@@ -58,9 +56,9 @@ static void survey_cell(FeatureSurvey *survey, size_t index, const char *text, d
     }
     if (!text || !feature->vocabulary.count || surprises->is_misspelt)
         return;
-    if (name_index_find(&surprises->exact, text) != NAME_ABSENT)
+    if (name_table_find(&surprises->exact, text) != NAME_ABSENT)
         return;
-    size_t like = name_index_find(&surprises->loose, loose_key(scratch, text));
+    size_t like = name_table_find(&surprises->loose, loose_key(scratch, text));
     if (like == NAME_ABSENT)
         return;
     surprises->is_misspelt = true;

@@ -46,11 +46,8 @@ bool table_profile_open(MemoryPool *pool, const char *path, CsvOptions options, 
     if (!ok)
         return false;
     table->columns = pool_alloc(pool, table->layout.width, sizeof *table->columns);
-    for (size_t i = 0; table->layout.names && i < table->layout.width; i++)
-        name_index_add(pool, &table->by_name, table->layout.names[i], i);
-    name_index_sort(&table->by_name);
     for (size_t i = 0; table->layout.names && i < table->layout.width; i++) {
-        size_t first = name_index_find(&table->by_name, table->layout.names[i]);
+        size_t first = name_table_add(pool, &table->by_name, table->layout.names[i], i);
         if (first != i)
             table->columns[first].shares_name = table->columns[i].shares_name = true;
     }
@@ -69,7 +66,7 @@ const char *table_column_key(Draft *draft, const TableProfile *table, size_t col
         return draft_quote(draft, name);
     /* A name is tried before an index, so zeros lead one that is also a name. */
     const char *index = pool_printf(draft->pool, "%zu", column);
-    while (name_index_find(&table->by_name, index) != NAME_ABSENT)
+    while (name_table_find(&table->by_name, index) != NAME_ABSENT)
         index = pool_printf(draft->pool, "0%s", index);
     return *index == '0' && index[1] ? draft_quote(draft, index) : index;
 }
@@ -80,7 +77,7 @@ size_t table_find_counterpart(const TableProfile *table, size_t column, const Ta
     if (!table->layout.names || !layout->names)
         return layout->width == table->layout.width ? column : NAME_ABSENT;
     const char *name = table->layout.names[column];
-    size_t index = name_index_find(&other->by_name, name);
+    size_t index = name_table_find(&other->by_name, name);
     for (size_t i = 0; index == NAME_ABSENT && i < layout->width; i++)
         if (unicode_compare_caseless(layout->names[i], name) == 0)
             index = i;

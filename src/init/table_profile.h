@@ -2,7 +2,7 @@
  * looked for in every row. What only guides a guess is taken from a sample of bounded size. */
 #pragma once
 
-#include "base/text/name_index.h"
+#include "base/text/name_table.h"
 #include "features/columns.h"
 #include "formats/csv/sniff.h"
 #include "init/cell_pattern.h"
@@ -41,7 +41,7 @@ typedef struct TableProfile {
     const char *path;
     CsvLayout layout;
     ColumnProfile *columns;
-    NameIndex by_name;
+    NameTable by_name;
     bool header_is_stated;
     char stated_decimal; /* or 0 */
     ColumnList targets;

@@ -5,8 +5,13 @@
 
 enum { FIRST_SLOTS = 16 };
 
+typedef struct NameSlot {
+    const char *name; /* null if the slot is free */
+    size_t value;
+} NameSlot;
+
 /* The slot that has the name, or else the free one where it belongs. */
-static IndexedName *find_slot(const NameTable *table, const char *name)
+static NameSlot *find_slot(const NameTable *table, const char *name)
 {
     size_t mask = table->slot_count - 1, at = hash_text(name, 0) & mask;
     while (table->slots[at].name && !text_equal(table->slots[at].name, name))
@@ -28,9 +33,9 @@ size_t name_table_add(MemoryPool *pool, NameTable *table, const char *name, size
 {
     if (2 * table->count >= table->slot_count)
         grow(pool, table);
-    IndexedName *slot = find_slot(table, name);
+    NameSlot *slot = find_slot(table, name);
     if (!slot->name) {
-        *slot = (IndexedName){.name = name, .value = value};
+        *slot = (NameSlot){.name = name, .value = value};
         table->count++;
     }
     return slot->value;
@@ -38,6 +43,6 @@ size_t name_table_add(MemoryPool *pool, NameTable *table, const char *name, size
 
 size_t name_table_find(const NameTable *table, const char *name)
 {
-    const IndexedName *slot = table->count ? find_slot(table, name) : NULL;
+    const NameSlot *slot = table->count ? find_slot(table, name) : NULL;
     return slot && slot->name ? slot->value : NAME_ABSENT;
 }

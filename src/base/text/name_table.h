@@ -1,11 +1,13 @@
-/* Finds a number by its name, by a hash. Unlike a NameIndex, it may be searched as it grows. */
+/* Finds a number by its name, by a hash. Any thread may search while none adds. */
 #pragma once
 
-#include "base/text/name_index.h"
+#include "base/memory.h"
+
+#define NAME_ABSENT SIZE_MAX
 
 /* Zero is an empty one. */
 typedef struct NameTable {
-    IndexedName *slots; /* a free one has no name */
+    struct NameSlot *slots;
     size_t count, slot_count;
 } NameTable;
 

@@ -126,16 +126,15 @@ static size_t pair_up(const NameParts *left, const NameParts *right, NameRule ru
     MemoryPool pool = {0};
     const char **left_keys = keys_by_rule(&pool, left, rule);
     const char **right_keys = keys_by_rule(&pool, right, rule);
-    NameIndex index = {0};
+    NameTable index = {0};
     for (size_t i = 0; i < right->count; i++)
-        name_index_add(&pool, &index, right_keys[i], i);
-    name_index_sort(&index);
+        name_table_add(&pool, &index, right_keys[i], i);
     bool *is_taken = pool_alloc(&pool, right->count, sizeof *is_taken);
     size_t pairs = 0;
     for (size_t i = 0; i < left->count; i++) {
         /* Of several equal keys, the one in the same row is the partner. */
         bool is_level = i < right->count && text_equal(left_keys[i], right_keys[i]);
-        size_t partner = is_level ? i : name_index_find(&index, left_keys[i]);
+        size_t partner = is_level ? i : name_table_find(&index, left_keys[i]);
         partners[i] = NAME_ABSENT;
         if (partner == NAME_ABSENT || is_taken[partner])
             continue;

@@ -1,7 +1,7 @@
 /* Which names of two lists stand for the same samples, as 7.jpg and 7_mask.png do. */
 #pragma once
 
-#include "base/text/name_index.h"
+#include "base/text/name_table.h"
 
 typedef struct NameList {
     const char **names; /* paths, or cells of a table */

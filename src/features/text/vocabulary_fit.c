@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/text/name_index.h"
+#include "base/text/name_table.h"
 #include "features/text/vocabulary.h"
 #include "formats/text/encoding.h"
 
@@ -96,15 +96,12 @@ static bool check_given(MemoryPool *pool, const TextOptions *options, const Chos
         return fail_at(error, place, "the vocabulary has no tokens");
     if (options->max_tokens > 0 && size > (size_t)options->max_tokens)
         return fail_at(error, place, "the vocabulary needs %zu indices; raise max_tokens", size);
-    NameIndex index = {0};
-    for (size_t i = 0; i < chosen->count; i++)
-        name_index_add(pool, &index, chosen->items[i].token, i);
-    name_index_sort(&index);
+    NameTable seen = {0};
     for (size_t i = 0; i < chosen->count; i++) {
         const char *token = chosen->items[i].token;
         if (!*token)
             return fail_at(error, place, "the vocabulary has an empty token; remove it");
-        if (name_index_find(&index, token) != i)
+        if (name_table_add(pool, &seen, token, i) != i)
             return fail_at(error, place, "the vocabulary has '%.80s' twice; remove one", token);
     }
     return true;
