@@ -142,9 +142,7 @@ $(BUILD)/tests/unit/%: private PREPROCESS += -Itests/unit
 # An -O2 build keeps the library under 1 MB. Code that runs once for a model, rather than for each
 # sample, is compiled for size. No exception or cancellation unwinds cnet's frames, so the tables
 # for that are left out; -g still gives debuggers and profilers theirs.
-COLD := src/spec/% src/layers/% src/model/% src/cli/% \
-	src/features/decoding.c src/features/source_spec.c \
-	src/runtime/meaning.c src/runtime/network% src/runtime/target_names.c
+COLD := src/spec/% src/layers/% src/model/% src/cli/%
 HOT := src/spec/json_parse.c src/model/tally.c \
 	src/layers/losses/% src/layers/metrics/% src/layers/weights/%
 ifeq ($(filter -O%,$(CFLAGS))$(SANITIZE),-O2)

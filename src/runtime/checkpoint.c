@@ -5,7 +5,6 @@
 
 #include "base/os/inputs.h"
 #include "runtime/pytorch.h"
-#include "spec/simple_yaml.h"
 
 enum { PIECE_FLOATS = 1 << 16 }; /* of a tensor, read at a time */
 
@@ -86,9 +85,7 @@ const Tree *checkpoint_spec_tree(const Checkpoint *checkpoint, MemoryPool *pool,
         return NULL;
     }
     const char *source = pool_printf(pool, "%s (its spec)", checkpoint->path);
-    const Tree *tree = simple_yaml_parse(pool, text, source);
-    if (!tree)
-        tree = tree_parse(pool, (Bytes){text, strlen(text)}, source, error);
+    const Tree *tree = tree_parse(pool, (Bytes){text, strlen(text)}, source, error);
     if (!tree)
         error->status = STATUS_DATA;
     return tree;

@@ -7,7 +7,7 @@
 bool names_has_field(const Record *record, const char *name)
 {
     for (const Field *field = record->fields; field && field->name; field++)
-        if (*field->name == *name && text_equal(field->name, name))
+        if (text_equal(field->name, name))
             return true;
     return false;
 }

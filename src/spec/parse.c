@@ -5,7 +5,6 @@
 
 #include "base/text/hint.h"
 #include "base/text/name_table.h"
-#include "spec/simple_yaml.h"
 #include "spec/syntax_error.h"
 #include "spec/tidy.h"
 
@@ -74,6 +73,12 @@ static bool parse_alias(TreeParser *parser, size_t depth, ParsedNode *out)
     return false;
 }
 
+static bool means_null(const char *text)
+{
+    return !*text || text_equal(text, "~") || text_equal(text, "null") ||
+           text_equal(text, "Null") || text_equal(text, "NULL");
+}
+
 static bool parse_scalar(TreeParser *parser, ParsedNode *out)
 {
     const char *text = (const char *)parser->event.data.scalar.value;
@@ -83,7 +88,7 @@ static bool parse_scalar(TreeParser *parser, ParsedNode *out)
     Tree *scalar = tree_scalar(parser->pool, text, here(parser));
     scalar->is_text = parser->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE ||
                       (tag && text_equal(tag, YAML_STR_TAG));
-    if (!scalar->is_text && simple_yaml_is_null(text))
+    if (!scalar->is_text && means_null(text))
         scalar->kind = TREE_NULL;
     *out = (ParsedNode){.tree = scalar, .nodes = 1};
     return true;

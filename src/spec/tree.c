@@ -47,11 +47,10 @@ void tree_add(MemoryPool *pool, Tree *parent, const char *key, const Tree *value
               (TreeEntry){.key = key, .place = value->place, .value = value});
 }
 
-/* The first letter rules out most keys without a call. */
 const Tree *tree_get(const Tree *map, const char *key)
 {
     for (size_t i = 0; map && map->kind == TREE_MAP && i < map->count; i++)
-        if (*map->entries[i].key == *key && text_equal(map->entries[i].key, key))
+        if (text_equal(map->entries[i].key, key))
             return map->entries[i].value;
     return NULL;
 }

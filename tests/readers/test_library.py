@@ -25,7 +25,6 @@ HEADER = ["area", "town", "sold", "note", "a", "b", "user", "kind", "tags", "pri
 TEXT = "{type: TextVectorization, output_mode: tf_idf, ngrams: 2}"
 SPECS = {
     "table": f"""
-name: Zürich  # a spec that is not ASCII is left to libyaml
 data:
   train:
     x:
@@ -441,7 +440,7 @@ def starve(repo, folder, environment):
 )
 def test_each_allocation_fails_in_turn(name, cells, starve, checkpoints, environment):
     calls, in_runs = map(int, run(starve, checkpoints[name], *cells, env=environment).split())
-    assert calls > (500 if name == "table" else 50)  # libyaml allocates for each scalar
+    assert calls > 500
     assert in_runs == 0
 
 
