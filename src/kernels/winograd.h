@@ -24,6 +24,7 @@ typedef struct WinogradTile {
     size_t height, width; /* 6 for a window, and else 2 to 5 */
     size_t channels;
     float *pixels[WINOGRAD_POINTS][WINOGRAD_POINTS]; /* `combine` skips those that are null */
+    size_t shift; /* floats to add to each of those, so that one table can serve many tiles */
     float *points;
     size_t point_stride;
     bool scaled; /* `evaluate` and `combine` multiply the points by s */

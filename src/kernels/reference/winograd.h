@@ -50,7 +50,8 @@ static void pixels_to_points(const WinogradTile *tile, Coefficient *coefficient)
             double sum = 0;
             for (size_t i = 0; i < tile->height; i++)
                 for (size_t j = 0; j < tile->width; j++)
-                    sum += coupling(tile, coefficient, p, i, j) * tile->pixels[i][j][c];
+                    sum +=
+                        coupling(tile, coefficient, p, i, j) * tile->pixels[i][j][tile->shift + c];
             tile->points[p * tile->point_stride + c] = (float)sum;
         }
     }
@@ -68,7 +69,7 @@ static void winograd_evaluate(const WinogradTile *tile)
 
 static void combine_pixel(const WinogradTile *tile, size_t i, size_t j)
 {
-    float *pixel = tile->pixels[i][j];
+    float *pixel = tile->pixels[i][j] + tile->shift;
     const float *addend = pixel + tile->addend_offset;
     for (size_t c = 0; c < tile->channels; c++) {
         double sum = (tile->bias ? tile->bias[c] : 0.0) + (tile->accumulate ? addend[c] : 0.0);

@@ -96,11 +96,12 @@ SPECIALIZED void put_pixels(const WinogradTile *tile, TileForm form, const Line 
     const ptrdiff_t addend = tile->addend_offset, gate = tile->gate_offset;
     const bool accumulate = tile->accumulate;
     const Rectifier relu = tile->relu;
+    const size_t at = tile->shift + c;
     for (size_t i = 0; i < form.height; i++) {
         FOR_UP_TO (j, form.width, WINOGRAD_POINTS - 1) {
             if (!tile->pixels[i][j])
                 continue;
-            float *pixel = tile->pixels[i][j] + c;
+            float *pixel = tile->pixels[i][j] + at;
             Vec value = columns[j].at[i] + bias;
             if (accumulate)
                 value += vec_get(pixel + addend, left);
@@ -121,13 +122,14 @@ SPECIALIZED void transform_lanes(const WinogradTile *tile, TileForm form, size_t
     const size_t rows_in = combines ? point_rows : form.height;
     const size_t rows_out = combines ? form.height : point_rows;
     const size_t columns_in = combines ? WINOGRAD_POINTS : form.width;
+    const size_t at = tile->shift + c;
     float *point = tile->points + c;
 
     Line rows[WINOGRAD_POINTS] = {0};
     FOR_POINTS (i, rows_in) {
         Line row = {0};
         FOR_POINTS (j, columns_in) {
-            row.at[j] = vec_get(combines ? point : tile->pixels[i][j] + c, left);
+            row.at[j] = vec_get(combines ? point : tile->pixels[i][j] + at, left);
             point += combines ? stride : 0;
         }
         rows[i] = transform_line(form, row, form.width);

@@ -103,11 +103,22 @@ typedef struct TilePass {
     Matrix inputs; /* of the convolution, if blank outputs must be exact */
     void (*transform)(const WinogradTile *tile);
     WinogradTile tile;
+    bool holds_inner; /* tile.pixels are those of the tile at the start of `samples` */
 } TilePass;
 
-/* Points the tile at the pixels from (top, left) of one sample. One before the edge has wrapped
- * round, and so is past the other. */
-static void find_pixels(TilePass *pass, float *sample, size_t top, size_t left)
+/* One tile of one sample, at the pixels from (top, left). One before the edge has wrapped round,
+ * and so is past the other. */
+typedef struct TilePlace {
+    size_t sample, top, left;
+} TilePlace;
+
+static bool lies_within(PhasedAxis axis, size_t first, size_t places)
+{
+    return first < axis.pixels && first + (places - 1) * axis.phases < axis.pixels;
+}
+
+/* Lists the pixels from (top, left) of one sample. */
+static void list_pixels(TilePass *pass, float *sample, size_t top, size_t left)
 {
     const TiledSide side = *pass->side;
     const size_t height = pass->tile.height, width = pass->tile.width;
@@ -122,6 +133,23 @@ static void find_pixels(TilePass *pass, float *sample, size_t top, size_t left)
     }
 }
 
+/* Points the tile at its pixels, from `channel` on. With few channels, listing them takes nearly as
+ * long as the transform, so tiles that meet no edge shift one list. */
+static void find_pixels(TilePass *pass, TilePlace place, size_t channel)
+{
+    const TiledSide *side = pass->side;
+    WinogradTile *tile = &pass->tile;
+    size_t start = place.sample * pass->samples.stride + channel;
+    bool inner = lies_within(side->down, place.top, tile->height) &&
+                 lies_within(side->across, place.left, tile->width);
+    if (!inner)
+        list_pixels(pass, pass->samples.data + start, place.top, place.left);
+    else if (!pass->holds_inner)
+        list_pixels(pass, pass->samples.data, 0, 0);
+    pass->holds_inner = inner;
+    tile->shift = inner ? start + (place.top * side->across.pixels + place.left) * side->depth : 0;
+}
+
 /* Makes each of the tile's outputs that reads only zeros exactly its bias. */
 static void settle_blanks(const TilePass *pass, const float *input, size_t top, size_t left)
 {
@@ -131,9 +159,10 @@ static void settle_blanks(const TilePass *pass, const float *input, size_t top, 
         for (size_t j = 0; j < tile->width; j++) {
             size_t row = top + i * tiling->out.down.phases;
             size_t column = left + j * tiling->out.across.phases;
-            float *pixel = tile->pixels[i][j];
-            if (!pixel || !conv_is_blank_at(&tiling->shape, tiling->backward, input, row, column))
+            if (!tile->pixels[i][j] ||
+                !conv_is_blank_at(&tiling->shape, tiling->backward, input, row, column))
                 continue;
+            float *pixel = tile->pixels[i][j] + tile->shift;
             const float *addend = tile->accumulate ? pixel + tile->addend_offset : NULL;
             for (size_t c = 0; c < tile->channels; c++)
                 pixel[c] = rectify(tile->relu,
@@ -142,16 +171,10 @@ static void settle_blanks(const TilePass *pass, const float *input, size_t top, 
     }
 }
 
-/* One tile of one sample, at the pixels from (top, left). */
-typedef struct TilePlace {
-    size_t sample, top, left;
-} TilePlace;
-
 /* So many floats of each pixel, from `channel` on. They may run on into the next pixels. */
 static void transform_at(TilePass *pass, TilePlace place, float *points, Span channels)
 {
-    find_pixels(pass, matrix_row(pass->samples, place.sample) + channels.first, place.top,
-                place.left);
+    find_pixels(pass, place, channels.first);
     pass->tile.points = points;
     pass->tile.channels = channels.count;
     pass->transform(&pass->tile);
