@@ -49,11 +49,17 @@ static inline size_t panel_at(size_t panel, size_t column)
 
 enum { RULE_SLOTS = 3 }; /* arrays that an optimizer's rule may keep beside each weight */
 
-/* Cache lines to prefetch: those at each of the `count` offsets from each of the arrays. */
+/* `count` cache lines, `stride` floats apart. */
+typedef struct LineRun {
+    const float *first;
+    size_t stride, count;
+} LineRun;
+
+/* Runs of lines to fetch, in order. */
 typedef struct Prefetch {
-    const float *arrays[1 + RULE_SLOTS];
-    const uint32_t *offsets;
+    const LineRun *runs;
     size_t count;
+    size_t lines_done; /* of the first run */
 } Prefetch;
 
 /* A general matrix multiplication, C = relu(A B + bias + C), in which relu, bias and the old C are
@@ -71,7 +77,8 @@ typedef struct Gemm {
     GemmAxis a_rows, a_depth;
     const float *b;
     size_t b_stride, b_panel;
-    bool b_padded; /* a hint: B's rows may be read to the end of their last panel */
+    bool b_padded;   /* promises that B's rows may be read to the end of their last panel */
+    bool rows_apart; /* how a row of C rounds must not depend on the zeros in other rows of A */
     float *c;
     GemmAxis c_rows;
     size_t c_panel;
@@ -84,7 +91,8 @@ typedef struct Gemm {
     Prefetch prefetch;   /* a hint: memory to fetch while the arithmetic runs */
 } Gemm;
 
-/* So many gemms of one shape, in order. Each operand is so many floats past the one before. */
+/* So many gemms of one shape, in order. Each A, B and C is so many floats past the one before; the
+ * rest is the same for all. */
 typedef struct GemmBatch {
     size_t count, a_step, b_step, c_step;
 } GemmBatch;
@@ -401,7 +409,7 @@ typedef struct Kernels {
     /* The sum of (g + l1 sign(w) + 2 l2 w) squared. */
     float (*gradient_squares)(const float *g, const float *w, size_t count, float l1, float l2);
     /* Returns whether `limit` changed any element. */
-    bool (*update)(const Update *update, UpdateSlice slice);
+    bool (*update)(const Update *update, const UpdateSlice *slice);
 } Kernels;
 
 /* The set called `name`, or with null or "" the fastest that this machine can run. */

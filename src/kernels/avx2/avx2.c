@@ -4,7 +4,7 @@
 
 typedef float Vec __attribute__((vector_size(32)));
 
-enum { LANES = 8, TILE_VECTORS = 3, REGISTERS = 16, FREE_MASKED_LOADS = 0, CHEAP_HALF_FMA = 0 };
+enum { LANES = 8, TILE_VECTORS = 3, REGISTERS = 16, CHEAP_PARTS = 0, CHEAP_HALF_FMA = 0 };
 #define vec_fma_half vec_fma
 
 static inline __m256i first_lanes(size_t count)

@@ -4,7 +4,7 @@
 
 typedef float Vec __attribute__((vector_size(64)));
 
-enum { LANES = 16, TILE_VECTORS = 4, REGISTERS = 32, FREE_MASKED_LOADS = 1, CHEAP_HALF_FMA = 1 };
+enum { LANES = 16, TILE_VECTORS = 4, REGISTERS = 32, CHEAP_PARTS = 1, CHEAP_HALF_FMA = 1 };
 
 static inline __mmask16 first_lanes(size_t count)
 {

@@ -3,7 +3,7 @@
 
 #include "kernels/simd/four_lanes.h"
 
-enum { TILE_VECTORS = 4, REGISTERS = 32, FREE_MASKED_LOADS = 0, CHEAP_HALF_FMA = 0 };
+enum { TILE_VECTORS = 4, REGISTERS = 32, CHEAP_PARTS = 0, CHEAP_HALF_FMA = 0 };
 #define vec_fma_half vec_fma
 
 static inline Vec vec_fma(Vec a, Vec b, Vec c)

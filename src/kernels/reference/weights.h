@@ -100,18 +100,18 @@ static float (*const rule_steps[])(const Update *u, float *const *slots, size_t 
     [RULE_RMSPROP] = rmsprop_step,
 };
 
-static bool update(const Update *u, UpdateSlice slice)
+static bool update(const Update *u, const UpdateSlice *slice)
 {
     bool clamped = false;
-    for (size_t i = 0; i < slice.count; i++) {
-        float w = slice.weights[i];
-        float g = regularized_gradient(slice.gradient[i], w, u->l1, u->l2) * u->scale;
+    for (size_t i = 0; i < slice->count; i++) {
+        float w = slice->weights[i];
+        float g = regularized_gradient(slice->gradient[i], w, u->l1, u->l2) * u->scale;
         if (u->limit > 0 && fabsf(g) > u->limit) {
             g = copysignf(u->limit, g);
             clamped = true;
         }
         w -= w * u->shrink;
-        slice.weights[i] = w + rule_steps[u->rule](u, slice.slots, i, g);
+        slice->weights[i] = w + rule_steps[u->rule](u, slice->slots, i, g);
     }
     return clamped;
 }

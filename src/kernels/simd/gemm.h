@@ -3,296 +3,137 @@
  *
  *   gemm_batch     blocks of depth and of rows, sized for the caches
  *   gemm_block     strips of columns, each one register tile wide
- *   gemm_strip     register tiles, down a strip
- *   micro_kernel   one tile of C, held in registers through the block's depth
+ *   gemm_strip     register tiles, down a strip: see micro_kernel.h
  *
- * Besides the list in simd/vector.h, the instruction set defines:
- *
- *   TILE_VECTORS        the width of the widest tile, in vectors: at least a panel
- *   REGISTERS           the number of vector registers
- *   FREE_MASKED_LOADS   whether vec_load_part costs no more than vec_load
- *   vec_fma_half        vec_fma, of which only the lower half of the lanes need be right
- *   CHEAP_HALF_FMA      whether that can cost less than vec_fma
+ * An operand that is too large to be in L2 is fetched while the strip before runs.
  */
 #pragma once
 
-#include <assert.h>
-
+#include "kernels/simd/micro_kernel.h"
 #include "kernels/simd/sparse_gemm.h"
 
 enum {
-    TILE_ROWS = 8,     /* each takes a general register for its pointer into A */
-    DEPTH_BLOCK = 512, /* with ROW_BLOCK, keeps the parts of A and B in use within L2 */
-    ROW_BLOCK = 96,
+    DEPTH_BLOCK = 512,    /* with STRIP_ROWS, keeps the parts of A and B in use within L2 */
+    SHALLOW_BLOCK = 128,  /* keeps a strip of B within L1 */
+    FAR_FLOATS = 3 << 16, /* an operand of this size is taken not to be in L2 */
+    LEAST_PREFETCH_GAP = 2,
 };
 
-/* How much of the last vector in a row of B is read. */
-typedef enum TileEdge {
-    EDGE_FULL,   /* all of it */
-    EDGE_MASKED, /* the lanes that exist */
-    EDGE_HALF,   /* likewise, and they are all in the lower half */
-} TileEdge;
+/* Which operands are fetched ahead. */
+typedef struct FarOperands {
+    bool a, b, c;
+} FarOperands;
 
-/* The shape of a tile of C: [rows, vectors * LANES]. It is a constant in each micro-kernel. */
-typedef struct RegisterTile {
-    size_t rows, vectors;
-    TileEdge edge;
-} RegisterTile;
+/* Where a strip begins in each operand. One that is not worth fetching ahead is null. */
+typedef struct StripCorners {
+    const float *a, *b, *c;
+} StripCorners;
 
-/* A GEMM cut down to one tile's width, one block of rows and one block of depth. */
-typedef struct GemmStrip {
-    Gemm p;                                            /* to accumulate, its addend is C */
-    const uint32_t *depth_offsets;                     /* a_depth as a table */
-    size_t last_lanes;                                 /* how much of the last vector exists */
-    bool has_epilogue;                                 /* more than a plain store */
-    float ceiling;                                     /* of p.relu */
-    float bias[TILE_VECTORS * LANES];                  /* padded with zeros */
-    size_t first_row;                                  /* of the block that the tables hold */
-    size_t a_offsets[ROW_BLOCK], c_offsets[ROW_BLOCK]; /* a_rows and c_rows as tables */
-} GemmStrip;
+/* A strip, and what moves it through a GEMM. */
+typedef struct GemmWalk {
+    GemmStrip strip;
+    size_t first_row; /* of the block that the strip's tables hold */
+    FarOperands far;
+    LineRun runs[STRIP_ROWS + 2 * TILE_VECTORS]; /* for the strip's prefetch */
+    bool has_copy;                               /* of this block of depth's last strip of B */
+    Vec copy[SHALLOW_BLOCK * TILE_VECTORS];
+} GemmWalk;
 
-typedef Vec TileSums[TILE_ROWS][TILE_VECTORS];
-
-/* Loads and stores a row's v'th vector, of which the last may be partial. */
-SPECIALIZED Vec tile_get(const float *at, size_t v, RegisterTile tile, size_t last_lanes)
+static StripOfB b_in_place(const Gemm *p)
 {
-    if (v + 1 < tile.vectors)
-        return vec_load(at);
-    return FREE_MASKED_LOADS ? vec_load_part(at, last_lanes) : vec_get(at, last_lanes);
+    return (StripOfB){.data = p->b, .stride = p->b_stride, .panel = p->b_panel};
 }
 
-SPECIALIZED void tile_put(float *at, Vec value, size_t v, RegisterTile tile, size_t last_lanes)
+/* Whether B's rows end within a vector, and have no padding. */
+static bool b_ends_short(const Gemm *p)
 {
-    if (v + 1 < tile.vectors)
-        vec_store(at, value);
-    else if (FREE_MASKED_LOADS)
-        vec_store_part(at, value, last_lanes);
-    else
-        vec_put(at, value, last_lanes);
+    return !p->b_padded && p->columns % LANES != 0;
 }
 
-/* A row at a time, since the rows of C may overlap. */
-SPECIALIZED void store_tile(const GemmStrip *strip, size_t row, TileSums sums, RegisterTile tile,
-                            bool epilogue)
+/* For such a B. A masked load in the micro-kernel would take time from the FMA units. */
+static StripOfB b_padded_copy(GemmWalk *walk, size_t columns)
 {
-    const size_t panel = strip->p.c_panel, last_lanes = strip->last_lanes;
-    const bool relu = epilogue && strip->p.relu;
-    const float *const addend = epilogue ? strip->p.addend : NULL;
-    const float *const gate = epilogue ? strip->p.gate : NULL;
-    const float ceiling = strip->ceiling;
-    float *const c = strip->p.c;
-    FOR_UP_TO (i, tile.rows, TILE_ROWS) {
-        const size_t at = strip->c_offsets[row + i];
-        Vec *line = sums[i];
-        if (addend)
-            FOR_UP_TO (v, tile.vectors, TILE_VECTORS)
-                line[v] += tile_get(addend + at + panel_at(panel, v * LANES), v, tile, last_lanes);
-        if (relu)
-            FOR_UP_TO (v, tile.vectors, TILE_VECTORS)
-                line[v] = vec_clamp(line[v], 0, ceiling);
-        if (gate)
-            FOR_UP_TO (v, tile.vectors, TILE_VECTORS)
-                line[v] = vec_gate(
-                    tile_get(gate + at + panel_at(panel, v * LANES), v, tile, last_lanes), line[v]);
-        FOR_UP_TO (v, tile.vectors, TILE_VECTORS)
-            tile_put(c + at + panel_at(panel, v * LANES), line[v], v, tile, last_lanes);
-    }
-}
-
-/* Adds the outer product of a column of A, a[i][offset], and the row of B at `b`. */
-SPECIALIZED void rank1_update(TileSums sums, const float *const *a, size_t offset, const float *b,
-                              size_t b_panel, RegisterTile tile, size_t last_lanes)
-{
-    Vec b_row[TILE_VECTORS] = {0};
-    FOR_UP_TO (v, tile.vectors, TILE_VECTORS) {
-        const float *at = b + panel_at(b_panel, v * LANES);
-        bool part = tile.edge != EDGE_FULL && v + 1 == tile.vectors;
-        b_row[v] = part ? vec_load_part(at, last_lanes) : vec_load(at);
-    }
-    FOR_UP_TO (i, tile.rows, TILE_ROWS) {
-        Vec a_element = vec_splat(a[i][offset]);
-        FOR_UP_TO (v, tile.vectors, TILE_VECTORS)
-            sums[i][v] = tile.edge == EDGE_HALF && v + 1 == tile.vectors
-                             /* NOLINTNEXTLINE(bugprone-branch-clone): alike in some sets */
-                             ? vec_fma_half(a_element, b_row[v], sums[i][v])
-                             : vec_fma(a_element, b_row[v], sums[i][v]);
-    }
-}
-
-/* Computes the tile whose first row in the strip is `row`. Its sums start as the bias. */
-SPECIALIZED void micro_kernel(GemmStrip *strip, size_t row, RegisterTile tile)
-{
-    const Gemm *p = &strip->p;
-    const size_t last_lanes = strip->last_lanes, b_stride = p->b_stride, b_panel = p->b_panel;
-    const float *a[TILE_ROWS] = {0}, *b = p->b;
-    TileSums sums = {0};
-    FOR_UP_TO (v, tile.vectors, TILE_VECTORS)
-        sums[0][v] = vec_load(strip->bias + v * LANES);
-    FOR_UP_TO (i, tile.rows, TILE_ROWS) {
-        a[i] = p->a + strip->a_offsets[row + i];
-        /* Keeps the pointer in a register, or the compiler would add up each address anew. */
-        __asm__("" : "+r"(a[i]));
-        FOR_UP_TO (v, tile.vectors, TILE_VECTORS)
-            sums[i][v] = sums[0][v];
-    }
-
-    const uint32_t *offset = strip->depth_offsets, *end = offset + p->depth;
-    Prefetch *prefetch = &strip->p.prefetch;
-    while (offset < end) {
-        /* Prefetches are spread among the rank-1 updates, so that the FMA units stay busy. */
-        const uint32_t *stop = end;
-        if (prefetch->count && end - offset >= 2) {
-            prefetch_next(prefetch);
-            stop = offset + 2;
-        }
-#pragma GCC unroll 2
-        for (; offset < stop; b += b_stride)
-            rank1_update(sums, a, *offset++, b, b_panel, tile, last_lanes);
-    }
-
-    if (strip->has_epilogue)
-        store_tile(strip, row, sums, tile, true);
-    else
-        store_tile(strip, row, sums, tile, false);
-}
-
-/* The tiles of this shape from `row` to `end`. */
-SPECIALIZED void micro_kernels(GemmStrip *strip, size_t row, size_t end, RegisterTile tile)
-{
-    for (; row < end; row += tile.rows) {
-        /* Keeps constants from being hoisted into the registers that the sums need. */
-        __asm__ volatile("" : "+r"(strip) : : "memory");
-        micro_kernel(strip, row, tile);
-    }
-}
-
-/* Besides the sums, the registers must hold a row of B, an element of A and perhaps a mask. */
-SPECIALIZED size_t max_tile_rows(size_t vectors, TileEdge edge)
-{
-    size_t spare = REGISTERS - vectors - 1 - (!FREE_MASKED_LOADS && edge != EDGE_FULL);
-    return size_min(spare / vectors, TILE_ROWS);
-}
-
-/* With one vector the loads set the pace, and with four the gain is small. */
-SPECIALIZED bool has_half_edge(size_t vectors)
-{
-    return CHEAP_HALF_FMA && (vectors == 2 || vectors == 3);
-}
-
-/* The dispatch functions turn a tile's shape into constants, one member each, so that a
- * micro-kernel is compiled for every shape that can occur. */
-SPECIALIZED void dispatch_rows(GemmStrip *strip, size_t row, size_t end, RegisterTile tile,
-                               size_t rows)
-{
-    if (tile.rows != rows || rows > max_tile_rows(tile.vectors, tile.edge))
-        return;
-    tile.rows = rows;
-    micro_kernels(strip, row, end, tile);
-}
-
-SPECIALIZED void dispatch_edge(GemmStrip *strip, size_t row, size_t end, RegisterTile tile,
-                               TileEdge edge)
-{
-    static_assert(TILE_ROWS == 8, "a line for each height");
-    if (tile.edge != edge)
-        return;
-    tile.edge = edge;
-    dispatch_rows(strip, row, end, tile, 1);
-    dispatch_rows(strip, row, end, tile, 2);
-    dispatch_rows(strip, row, end, tile, 3);
-    dispatch_rows(strip, row, end, tile, 4);
-    dispatch_rows(strip, row, end, tile, 5);
-    dispatch_rows(strip, row, end, tile, 6);
-    dispatch_rows(strip, row, end, tile, 7);
-    dispatch_rows(strip, row, end, tile, 8);
-}
-
-SPECIALIZED void dispatch_vectors(GemmStrip *strip, size_t row, size_t end, RegisterTile tile,
-                                  size_t vectors)
-{
-    if (tile.vectors != vectors || vectors > TILE_VECTORS)
-        return;
-    tile.vectors = vectors;
-    dispatch_edge(strip, row, end, tile, EDGE_MASKED);
-    if (!FREE_MASKED_LOADS)
-        dispatch_edge(strip, row, end, tile, EDGE_FULL);
-    if (has_half_edge(vectors))
-        dispatch_edge(strip, row, end, tile, EDGE_HALF);
-}
-
-static __attribute__((noinline)) void run_micro_kernels(GemmStrip *strip, size_t row, size_t end,
-                                                        size_t rows, size_t vectors, TileEdge edge)
-{
-    static_assert(TILE_VECTORS <= 4, "a line for each width");
-    RegisterTile tile = {.rows = rows, .vectors = vectors, .edge = edge};
-    dispatch_vectors(strip, row, end, tile, 1);
-    dispatch_vectors(strip, row, end, tile, 2);
-    dispatch_vectors(strip, row, end, tile, 3);
-    dispatch_vectors(strip, row, end, tile, 4);
-}
-
-/* Tiles are of nearly equal height, because a short one has too few independent sums to hide the
- * latency of an FMA. */
-static void gemm_strip(GemmStrip *strip, size_t columns)
-{
-    const Gemm *p = &strip->p;
+    const Gemm *p = &walk->strip.p;
     const size_t vectors = divide_up(columns, LANES);
-    strip->last_lanes = columns - (vectors - 1) * LANES;
-    for (size_t j = 0; j < columns; j += LANES)
-        vec_store(strip->bias + j, p->bias ? vec_get(p->bias + j, columns - j) : vec_zero());
+    for (size_t k = 0; k < p->depth && !walk->has_copy; k++) {
+        const float *row = p->b + k * p->b_stride;
+        for (size_t v = 0, j = 0; v < vectors; v++, j += LANES)
+            walk->copy[k * vectors + v] = vec_get(row + panel_at(p->b_panel, j), columns - j);
+    }
+    walk->has_copy = true;
+    return (StripOfB){.data = (float *)walk->copy, .stride = vectors * LANES, .panel = PANEL};
+}
 
-    bool half = has_half_edge(vectors) && strip->last_lanes <= LANES / 2;
-    TileEdge edge = half ? EDGE_HALF : EDGE_MASKED;
-    if (!FREE_MASKED_LOADS && (strip->last_lanes == LANES || p->b_padded))
-        edge = EDGE_FULL;
-    size_t tiles = divide_up(p->rows, max_tile_rows(vectors, edge));
-    size_t rows = p->rows / tiles, taller_end = p->rows % tiles * (rows + 1);
-    if (taller_end)
-        run_micro_kernels(strip, 0, taller_end, rows + 1, vectors, edge);
-    run_micro_kernels(strip, taller_end, p->rows, rows, vectors, edge);
+/* Spreads the lines of the strip's prefetch evenly over the rank-1 updates of so many strips. */
+static void pace_prefetch(GemmStrip *strip, size_t strips)
+{
+    const Gemm *p = &strip->p;
+    size_t updates = strips * divide_up(p->rows, max_tile_rows(TILE_VECTORS)) * p->depth;
+    size_t bursts = size_max(prefetch_bursts(p->prefetch), 1);
+    strip->prefetch_gap = size_max(updates / bursts, LEAST_PREFETCH_GAP);
+}
+
+/* Lists what the next strip reads first, taking it to be shaped like this one, and spreads those
+ * lines over this strip's arithmetic. */
+static void look_ahead(GemmWalk *walk, size_t columns, StripCorners next)
+{
+    Gemm *p = &walk->strip.p;
+    LineRun *run = walk->runs;
+    for (size_t j = 0; next.b && j < columns; j += PANEL)
+        *run++ = (LineRun){address_past(next.b, panel_at(p->b_panel, j)), p->b_stride, p->depth};
+    for (size_t j = 0; next.c && j < columns; j += PANEL)
+        *run++ =
+            (LineRun){address_past(next.c, panel_at(p->c_panel, j)), p->c_rows.stride, p->rows};
+    for (size_t i = 0; next.a && i < p->rows; i++)
+        *run++ = (LineRun){address_past(next.a, i * p->a_rows.stride), PANEL,
+                           divide_up(p->depth, PANEL)};
+    p->prefetch = (Prefetch){.runs = walk->runs, .count = (size_t)(run - walk->runs)};
+    pace_prefetch(&walk->strip, 1);
 }
 
 /* One block of rows and depth. Strips are whole panels and of nearly equal width, since a narrow
  * one would load more for each multiplication; the last may have part of a panel more. */
-static void gemm_block(GemmStrip *strip, size_t columns)
+static void gemm_block(GemmWalk *walk, StripCorners next_block)
 {
-    enum { WIDEST = TILE_VECTORS * LANES };
+    GemmStrip *strip = &walk->strip;
     Gemm *p = &strip->p;
+    const FarOperands far = walk->far;
     strip->has_epilogue = p->addend || p->relu || p->gate;
-    while (columns > WIDEST) {
+    size_t columns = p->columns;
+    while (columns > STRIP_COLUMNS) {
         size_t panels = divide_up(columns, PANEL);
-        panels = divide_up(panels, divide_up(panels, WIDEST / PANEL));
+        panels = divide_up(panels, divide_up(panels, STRIP_COLUMNS / PANEL));
+        const float *next_b = p->b + panels * p->b_panel;
+        float *next_c = p->c + panels * p->c_panel;
+        if (far.b || far.c)
+            look_ahead(walk, panels * PANEL,
+                       (StripCorners){.b = far.b ? next_b : NULL,
+                                      .c = far.c ? next_c + strip->c_offsets[0] : NULL});
+        strip->b = b_in_place(p);
         gemm_strip(strip, panels * PANEL);
         columns -= panels * PANEL;
-        p->b += panels * p->b_panel;
-        p->c += panels * p->c_panel;
+        p->b = next_b;
+        p->c = next_c;
         p->bias = p->bias ? p->bias + panels * PANEL : NULL;
         p->addend = p->addend ? p->addend + panels * p->c_panel : NULL;
         p->gate = p->gate ? p->gate + panels * p->c_panel : NULL;
     }
-    if (columns)
-        gemm_strip(strip, columns);
-}
-
-/* If B is contiguous, a full vector read at the end of a row runs harmlessly into the next rows,
- * which saves a masked load. Returns how many rows may be read so, or 0 if B is too shallow to
- * repay a separate block for the last ones. */
-static size_t rows_safe_to_overread(const Gemm *p)
-{
-    enum { WORTHWHILE_DEPTH = 128 };
-    bool gapless = p->b_panel == PANEL && p->b_stride == p->columns;
-    if (FREE_MASKED_LOADS || !gapless || p->columns % LANES == 0 || p->depth < WORTHWHILE_DEPTH)
-        return 0;
-    return p->depth - divide_up(LANES, p->columns);
+    if (!columns)
+        return;
+    if (far.a || far.b || far.c)
+        look_ahead(walk, columns, next_block);
+    strip->b = b_ends_short(p) ? b_padded_copy(walk, columns) : b_in_place(p);
+    gemm_strip(strip, columns);
 }
 
 /* Points the strip at the block of rows from `row`. */
-static void choose_rows(GemmStrip *strip, const Gemm *whole, size_t row)
+static void choose_rows(GemmWalk *walk, const Gemm *whole, size_t row)
 {
-    strip->p.rows = size_min(ROW_BLOCK, whole->rows - row);
-    if (strip->first_row == row)
+    GemmStrip *strip = &walk->strip;
+    strip->p.rows = size_min(STRIP_ROWS, whole->rows - row);
+    if (walk->first_row == row)
         return;
-    strip->first_row = row;
+    walk->first_row = row;
     for (size_t i = 0; i < strip->p.rows; i++) {
         strip->a_offsets[i] = gemm_axis_at(whole->a_rows, row + i);
         strip->c_offsets[i] = gemm_axis_at(whole->c_rows, row + i);
@@ -301,13 +142,40 @@ static void choose_rows(GemmStrip *strip, const Gemm *whole, size_t row)
 
 static size_t depth_block(const Gemm *p)
 {
-    /* Vectors that straddle cache lines load slowly from L2, so such a B gets blocks that fit L1.
-     */
-    size_t most = p->b_stride % LANES ? DEPTH_BLOCK / 4 : DEPTH_BLOCK;
+    /* Vectors that straddle cache lines load slowly from L2, and a copy has only so much room. */
+    size_t most = p->b_stride % LANES || b_ends_short(p) ? SHALLOW_BLOCK : DEPTH_BLOCK;
     /* Offsets within a block must fit in 32 bits. */
     if (p->a_depth.stride > UINT32_MAX / most)
         most = UINT32_MAX / p->a_depth.stride + 1;
     return p->depth <= most ? p->depth : divide_up(p->depth, divide_up(p->depth, most));
+}
+
+/* None, if the caller has a list of its own. The As and Cs of a batch count one by one, since
+ * Winograd's method has just made them. */
+static FarOperands far_operands(const Gemm *p, GemmBatch batch)
+{
+    if (p->prefetch.count)
+        return (FarOperands){0};
+    bool row_major_a = !p->a_rows.offsets && !p->a_depth.offsets && p->a_depth.stride == 1;
+    return (FarOperands){.a = row_major_a && p->rows * p->depth >= FAR_FLOATS,
+                         .b = batch.count * p->depth * p->columns >= FAR_FLOATS,
+                         .c = !p->c_rows.offsets && p->rows * p->columns >= FAR_FLOATS};
+}
+
+/* Where the block from `row` and `depth` begins, in the index'th gemm of a batch. */
+typedef struct BlockPlace {
+    size_t index, depth, row;
+} BlockPlace;
+
+static StripCorners far_corners(FarOperands far, const Gemm *first, GemmBatch batch,
+                                BlockPlace place)
+{
+    if (place.index == batch.count)
+        return (StripCorners){0};
+    const Gemm p = gemm_of_batch(first, batch, place.index);
+    return (StripCorners){.a = far.a ? p.a + place.row * p.a_rows.stride + place.depth : NULL,
+                          .b = far.b ? p.b + place.depth * p.b_stride : NULL,
+                          .c = far.c ? p.c + place.row * p.c_rows.stride : NULL};
 }
 
 /* The gemms of a batch share their tables of offsets. */
@@ -315,32 +183,39 @@ static void gemm_batch(const Gemm *whole, GemmBatch batch)
 {
     uint32_t strided_offsets[DEPTH_BLOCK];
     const GemmAxis along = whole->a_depth;
-    const size_t block = depth_block(whole), padded = rows_safe_to_overread(whole);
+    const size_t block = depth_block(whole);
     for (size_t k = 0; k < block && !along.offsets; k++)
         strided_offsets[k] = (uint32_t)(k * along.stride);
 
-    GemmStrip strip;
-    Gemm *p = &strip.p;
+    GemmWalk walk;
+    GemmStrip *strip = &walk.strip;
+    Gemm *p = &strip->p;
     *p = *whole;
-    strip.first_row = SIZE_MAX;
-    strip.ceiling = rectifier_ceiling(whole->relu);
+    walk.first_row = SIZE_MAX;
+    strip->ceiling = rectifier_ceiling(whole->relu);
+    walk.far = far_operands(whole, batch);
+    if (whole->prefetch.count)
+        pace_prefetch(strip, divide_up(whole->columns, STRIP_COLUMNS));
     for (size_t n = 0; n < batch.count; n++) {
         size_t done = 0;
         do {
-            p->depth = size_min(block, (done < padded ? padded : whole->depth) - done);
+            p->depth = size_min(block, whole->depth - done);
             const bool last = done + p->depth == whole->depth;
-            p->b_padded = whole->b_padded || done < padded;
             p->a = whole->a + n * batch.a_step + (along.offsets ? 0 : done * along.stride);
             p->relu = last ? whole->relu : NO_RELU;
-            strip.depth_offsets = along.offsets ? along.offsets + done : strided_offsets;
-            for (size_t row = 0; row < whole->rows; row += ROW_BLOCK) {
-                choose_rows(&strip, whole, row);
+            walk.has_copy = false;
+            strip->depth_offsets = along.offsets ? along.offsets + done : strided_offsets;
+            for (size_t row = 0; row < whole->rows; row += STRIP_ROWS) {
+                choose_rows(&walk, whole, row);
                 p->b = whole->b + n * batch.b_step + done * p->b_stride;
                 p->c = whole->c + n * batch.c_step;
                 p->bias = done ? NULL : whole->bias;
                 p->addend = whole->accumulate || done ? p->c : whole->addend;
                 p->gate = last ? whole->gate : NULL;
-                gemm_block(&strip, whole->columns);
+                BlockPlace next = {n, done, row + STRIP_ROWS};
+                if (next.row >= whole->rows)
+                    next = last ? (BlockPlace){n + 1, 0, 0} : (BlockPlace){n, done + p->depth, 0};
+                gemm_block(&walk, far_corners(walk.far, whole, batch, next));
             }
             done += p->depth;
         } while (done < whole->depth);

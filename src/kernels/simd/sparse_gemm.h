@@ -3,7 +3,7 @@
  * B is added to it. That takes a load for each FMA, so B is cut into blocks that stay in L1. */
 #pragma once
 
-#include "kernels/simd/vector.h"
+#include "kernels/simd/prefetch.h"
 
 /* The largest block that the micro-kernel takes. */
 enum {
@@ -20,7 +20,7 @@ static bool prefers_sparse_gemm(const Gemm *p)
 {
     enum { MIN_COLUMNS = 3 * PANEL, MIN_DEPTH = 16, SAMPLES = 64, MAX_NONZEROS = 26 };
     const uint32_t golden_ratio = 0x9E3779B9U; /* its fractional part, times 2^32 */
-    if (p->a_rows.offsets || p->a_depth.offsets || !p->b_padded)
+    if (p->a_rows.offsets || p->a_depth.offsets || !p->b_padded || p->rows_apart)
         return false;
     if (p->a_rows.stride != 1 && p->a_depth.stride != 1)
         return false;
@@ -75,23 +75,6 @@ static void find_nonzeros(const Gemm *p, uint64_t *nonzeros)
                 nonzeros[i + lane] |= (uint64_t)found[lane] << k;
         }
     }
-}
-
-/* Fetches the lines at the next offset into L2, and takes it off the list. */
-SPECIALIZED void prefetch_next(Prefetch *prefetch)
-{
-    enum { FOR_WRITING = 1, MODERATE_LOCALITY = 2 };
-    const size_t offset = *prefetch->offsets++;
-    prefetch->count--;
-    UNROLL
-    for (size_t i = 0; i < COUNT_OF(prefetch->arrays); i++)
-        __builtin_prefetch(prefetch->arrays[i] + offset, FOR_WRITING, MODERATE_LOCALITY);
-}
-
-static void prefetch_some(Prefetch *prefetch, size_t most)
-{
-    for (; most && prefetch->count; most--)
-        prefetch_next(prefetch);
 }
 
 /* Computes one block. Its columns fill `panels` panels, of which only the last may be partial. */

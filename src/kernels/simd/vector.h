@@ -52,11 +52,16 @@ SPECIALIZED void vec_put(float *at, Vec value, size_t left)
         vec_store_part(at, value, left);
 }
 
-/* Asks for the cache line so many floats past `at`, which need not exist. */
-SPECIALIZED void prefetch_past(const float *at, size_t floats)
+/* For a prefetch: the address so many floats past `at`, which need not exist. */
+SPECIALIZED const float *address_past(const float *at, size_t floats)
 {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array */
-    __builtin_prefetch((const void *)((uintptr_t)at + floats * sizeof *at));
+    return (const float *)((uintptr_t)at + floats * sizeof *at);
+}
+
+SPECIALIZED void prefetch_past(const float *at, size_t floats)
+{
+    __builtin_prefetch(address_past(at, floats));
 }
 
 SPECIALIZED Vec vec_zero(void)

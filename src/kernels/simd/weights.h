@@ -253,16 +253,17 @@ SPECIALIZED bool update_with_rule(UpdateRule rule, Update u, UpdateSlice slice)
     return u.limit > 0 && vec_sum(vec_select(clamped, vec_splat(1), vec_zero())) > 0;
 }
 
-static bool update(const Update *u, UpdateSlice slice)
+static bool update(const Update *u, const UpdateSlice *slice)
 {
     if (u->rule == RULE_ADAM && u->l1 == 0 && u->limit == 0 && u->shrink == 0) {
         Update usual = *u; /* with these as constants, the loop has fewer branches */
         usual.l1 = usual.limit = usual.shrink = 0;
-        return update_with_rule(RULE_ADAM, usual, slice);
+        return update_with_rule(RULE_ADAM, usual, *slice);
     }
     if (u->rule == RULE_SGD)
-        return update_with_rule(RULE_SGD, *u, slice);
+        return update_with_rule(RULE_SGD, *u, *slice);
     if (u->rule == RULE_ADAM)
-        return update_with_rule(RULE_ADAM, *u, slice);
-    return update_with_rule(u->rule, *u, slice); /* the rest wait for a root or for memory anyway */
+        return update_with_rule(RULE_ADAM, *u, *slice);
+    return update_with_rule(u->rule, *u,
+                            *slice); /* the rest wait for a root or for memory anyway */
 }

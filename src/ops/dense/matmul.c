@@ -52,6 +52,7 @@ static void forward(const Task *task)
                  .a = x.data,
                  .a_rows = {.stride = x.stride},
                  .a_depth = {.stride = 1},
+                 .rows_apart = task->step->samples_apart,
                  .c = y.data,
                  .c_rows = {.stride = y.stride},
                  .c_panel = PANEL,
@@ -61,9 +62,6 @@ static void forward(const Task *task)
                  .gate = task_in(task, PRODUCT_GATE).data};
     const Value *kernel = task->node->in[MATMUL_KERNEL];
     gemm_read_weights(&gemm, kernel, task_columns(task, kernel->layout.columns));
-    /* With this hint the kernels choose a method by the zeros of the whole batch. */
-    if (task->step->samples_apart)
-        gemm.b_padded = false;
     task->kernels->gemm(&gemm);
 }
 

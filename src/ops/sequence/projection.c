@@ -45,8 +45,6 @@ static void multiply_columns(const GateProjection *projection, Matrix sums, Matr
 {
     const Task *task = projection->task;
     const Layout *layout = &projection->kernel->layout;
-    /* With this hint the kernels choose a method by the zeros of all the rows. */
-    bool padded = layout->packed && columns.first % PANEL == 0 && !task->step->samples_apart;
     task->kernels->gemm(
         &(Gemm){.rows = x.rows,
                 .columns = columns.count,
@@ -57,7 +55,8 @@ static void multiply_columns(const GateProjection *projection, Matrix sums, Matr
                 .b = projection->kernel->data + layout_at(layout, 0, columns.first),
                 .b_stride = layout->stride,
                 .b_panel = layout->panel,
-                .b_padded = padded,
+                .b_padded = layout->packed && columns.first % PANEL == 0,
+                .rows_apart = task->step->samples_apart,
                 .c = sums.data + columns.first,
                 .c_rows = {.stride = sums.stride},
                 .c_panel = PANEL,

@@ -68,7 +68,7 @@ bool update_apply(const Task *task, const Update *update, Span part, const float
         .weights = weight->data + part.first, .gradient = gradient, .count = part.count};
     for (size_t i = 0; i < RULE_SLOTS; i++)
         slice.slots[i] = weight->slots[i] ? weight->slots[i] + part.first : NULL;
-    return task->kernels->update(update, slice);
+    return task->kernels->update(update, &slice);
 }
 
 void update_end(const Task *task, const Update *update, bool clamped)

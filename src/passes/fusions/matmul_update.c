@@ -14,7 +14,7 @@
 #include "passes/fusions/gram_norm.h"
 
 enum {
-    TILE_ROWS = 24,
+    TILE_ROWS = 48,
     TILE_PANELS = 5,
     TILE_FLOATS = TILE_ROWS * TILE_PANELS * PANEL,
 };
@@ -23,22 +23,18 @@ enum {
 enum { IN_X = UPDATE_SQUARED_NORM + 1, IN_DY, IN_BN_SUMS, IN_BN_SCALE, IN_BN_SHIFT };
 enum { OUT_BN_MOMENTS = UPDATE_CLIPPED + 1, OUT_BN_TOTALS };
 
-/* The cache lines of a tile of the weight, from its first. */
-static Prefetch lines_of_tile(const Weight *weight, size_t panels, uint32_t *offsets)
+/* Lists a tile's cache lines in the weight and in its slots. A row of a panel is one line. */
+static Prefetch lines_of_tile(const Weight *weight, size_t corner, const Gemm *tile, LineRun *runs)
 {
-    Prefetch prefetch = {.offsets = offsets};
-    for (size_t panel = 0; panel < panels; panel++)
-        for (size_t row = 0; row < TILE_ROWS; row++)
-            offsets[prefetch.count++] = (uint32_t)layout_at(&weight->layout, row, panel * PANEL);
+    Prefetch prefetch = {.runs = runs};
+    for (size_t j = 0; j < tile->columns; j += PANEL) {
+        size_t at = corner + panel_at(weight->layout.panel, j);
+        runs[prefetch.count++] = (LineRun){weight->data + at, PANEL, tile->rows};
+        for (size_t i = 0; i < RULE_SLOTS; i++)
+            if (weight->slots[i])
+                runs[prefetch.count++] = (LineRun){weight->slots[i] + at, PANEL, tile->rows};
+    }
     return prefetch;
-}
-
-/* The weight stands in for a slot that the optimizer lacks. */
-static void aim_at_tile(Prefetch *prefetch, const Weight *weight, size_t corner)
-{
-    prefetch->arrays[0] = weight->data + corner;
-    for (size_t i = 0; i < RULE_SLOTS; i++)
-        prefetch->arrays[1 + i] = (weight->slots[i] ? weight->slots[i] : weight->data) + corner;
 }
 
 /* A few panels of this shard's columns, from top to bottom. While a tile of the gradient is being
@@ -52,7 +48,7 @@ static bool update_strip(const Task *task, const Update *update, Span strip,
     Matrix x = task_in(task, IN_X), dy = task_in(task, IN_DY);
     size_t first = task_columns(task, layout->columns).first + strip.first;
     size_t panels = divide_up(strip.count, PANEL);
-    uint32_t offsets[TILE_ROWS * TILE_PANELS];
+    LineRun runs[TILE_PANELS * (1 + RULE_SLOTS)];
     Gemm tile = {.columns = strip.count,
                  .depth = x.rows,
                  .a_rows = {.stride = 1},
@@ -63,8 +59,7 @@ static bool update_strip(const Task *task, const Update *update, Span strip,
                  .b_padded = dy.stride % PANEL == 0,
                  .c = task->scratch,
                  .c_rows = {.stride = PANEL},
-                 .c_panel = TILE_ROWS * PANEL,
-                 .prefetch = lines_of_tile(weight, panels, offsets)};
+                 .c_panel = TILE_ROWS * PANEL};
     memset(tile.c, 0, panels * tile.c_panel * sizeof *tile.c); /* for the padding */
 
     bool clamped = false;
@@ -72,7 +67,7 @@ static bool update_strip(const Task *task, const Update *update, Span strip,
         size_t corner = layout_at(layout, row, first);
         tile.rows = size_min(TILE_ROWS, layout->rows - row);
         tile.a = x.data + row;
-        aim_at_tile(&tile.prefetch, weight, corner);
+        tile.prefetch = lines_of_tile(weight, corner, &tile, runs);
         task->kernels->gemm(&tile);
         if (bn) {
             BnDenseGradient part = bn_dense_gradient_part(bn, (Span){row, tile.rows}, strip);

@@ -136,6 +136,7 @@ static void run_gemm(Trial *trial)
     p.b_stride = b.stride;
     p.b_panel = b.panel;
     p.b_padded = pick(trial, 0, 3) && b.packed;
+    p.rows_apart = !pick(trial, 0, 4);
 
     Matrix c = matrix(trial, p.rows, p.columns, output);
     p.c = c.data;
@@ -349,7 +350,8 @@ static WinogradTile winograd_tile(Trial *trial, size_t height, size_t width,
     tile.channels = pick(trial, 1, 40);
     tile.point_stride = tile.channels + pick(trial, 0, 3);
     tile.points = make_points(trial, WINOGRAD_POINTS * WINOGRAD_POINTS * tile.point_stride);
-    float *pixels = make(trial, height * width * tile.channels);
+    tile.shift = pick(trial, 0, 5);
+    float *pixels = make(trial, tile.shift + height * width * tile.channels);
     for (size_t i = 0; i < height * width; i++)
         tile.pixels[i / width][i % width] = pixels + i * tile.channels;
     return tile;
@@ -405,10 +407,11 @@ static void run_winograd(Trial *trial)
     tile.bias = maybe_numbers(trial, tile.channels);
     tile.accumulate = pick(trial, 0, 1);
     tile.relu = any_relu(trial);
+    size_t floats = tile.shift + height * width * tile.channels;
     if (pick(trial, 0, 1))
-        tile.addend_offset = numbers(trial, height * width * tile.channels) - tile.pixels[0][0];
+        tile.addend_offset = numbers(trial, floats) - tile.pixels[0][0];
     if (pick(trial, 0, 1))
-        tile.gate_offset = with_zeros(trial, height * width * tile.channels) - tile.pixels[0][0];
+        tile.gate_offset = with_zeros(trial, floats) - tile.pixels[0][0];
     tile.pixels[0][pick(trial, 0, width)] = NULL;
     trial->kernels->winograd_combine(&tile);
 }
@@ -528,7 +531,7 @@ static void run_update(Trial *trial)
         slice.slots[1][i] = fabsf(slice.slots[1][i]) + (u.rule == RULE_RMSPROP ? 1.5F : 0.1F);
     for (size_t i = 0; u.rule == RULE_ADADELTA && i < slice.count; i++)
         slice.slots[0][i] = fabsf(slice.slots[0][i]);
-    slice.weights[slice.count] = trial->kernels->update(&u, slice);
+    slice.weights[slice.count] = trial->kernels->update(&u, &slice);
 }
 
 #define MATCHES(kind, seeds, tolerance)                          \

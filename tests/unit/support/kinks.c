@@ -53,10 +53,10 @@ static void watch_max_pool(const Pooling *p, float *y, uint32_t *winners, const 
     }
 }
 
-static bool watch_update(const Update *update, UpdateSlice slice)
+static bool watch_update(const Update *update, const UpdateSlice *slice)
 {
     if (update->l1 != 0)
-        kinks_note((Matrix){.data = slice.weights, .rows = 1, .columns = slice.count});
+        kinks_note((Matrix){.data = slice->weights, .rows = 1, .columns = slice->count});
     return reference->update(update, slice);
 }
 
