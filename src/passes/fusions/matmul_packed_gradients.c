@@ -6,8 +6,11 @@
 #include "ops/dense/transpose.h"
 #include "passes/fusion.h"
 
-/* The rows of x and dy that are copied at a time, and the stride of x' in its copy. */
-enum { CHUNK = 256, CHUNK_STRIDE = CHUNK + PANEL };
+enum {
+    CHUNK = 256,                  /* rows of x and dy that one product sums over */
+    CHUNK_STRIDE = CHUNK + PANEL, /* of the copy of x' */
+    BAND = 96,                    /* rows of x' that are copied at a time, and so stay in cache */
+};
 
 static void pack_panels(const Kernels *kernels, float *packed, Matrix x)
 {
@@ -19,32 +22,47 @@ static void pack_panels(const Kernels *kernels, float *packed, Matrix x)
     }
 }
 
+/* Writes x' dy to the gradient, or adds it if the task accumulates. `dy` is in panels. */
+static void multiply_chunk(const Task *task, Matrix x, const float *dy)
+{
+    const Value *gradient = task->node->out[OP_OUTPUT];
+    Block own = task_column_block(task, &gradient->layout);
+    for (size_t top = 0; top < x.columns; top += BAND) {
+        own.rows = (Span){top, size_min(BAND, x.columns - top)};
+        Matrix band = x;
+        band.data += top;
+        band.columns = own.rows.count;
+        Matrix band_t = {
+            .data = task->scratch, .rows = band.columns, .columns = x.rows, .stride = CHUNK_STRIDE};
+        task->kernels->transpose(band_t, band);
+
+        Gemm gemm = {.depth = x.rows,
+                     .a = band_t.data,
+                     .a_rows = {.stride = band_t.stride},
+                     .a_depth = {.stride = 1},
+                     .b = dy,
+                     .b_stride = PANEL,
+                     .b_panel = x.rows * PANEL,
+                     .b_padded = true};
+        gemm_write_gradient(&gemm, task, gradient, own);
+        task->kernels->gemm(&gemm);
+    }
+}
+
 static void backward_weights(const Task *task)
 {
     Matrix x = task_in(task, MATMUL_DW_X), dy = task_in(task, MATMUL_DW_DY);
-    const Value *gradient = task->node->out[OP_OUTPUT];
     if (!dy.columns)
         return;
-    Matrix x_t = {.data = task->scratch, .rows = x.columns, .stride = CHUNK_STRIDE};
-    float *packed = matrix_row(x_t, x_t.rows);
-    Gemm gemm = {.a = x_t.data,
-                 .a_rows = {.stride = x_t.stride},
-                 .a_depth = {.stride = 1},
-                 .b = packed,
-                 .b_stride = PANEL,
-                 .b_padded = true};
-    gemm_write_gradient(&gemm, task, gradient, task_column_block(task, &gradient->layout));
-
+    float *packed = task->scratch + BAND * CHUNK_STRIDE;
+    Task part = *task;
     /* With no rows there is one chunk of no depth, which writes zeros. */
     size_t chunks = size_max(divide_up(x.rows, CHUNK), 1);
     for (size_t chunk = 0; chunk < chunks; chunk++) {
         Span rows = span_share(x.rows, 1, chunk, chunks);
-        gemm.depth = x_t.columns = rows.count;
-        gemm.b_panel = rows.count * PANEL;
-        task->kernels->transpose(x_t, matrix_rows(x, rows.first, rows.count));
         pack_panels(task->kernels, packed, matrix_rows(dy, rows.first, rows.count));
-        task->kernels->gemm(&gemm);
-        gemm.accumulate = true;
+        multiply_chunk(&part, matrix_rows(x, rows.first, rows.count), packed);
+        part.accumulate = true;
     }
 }
 
@@ -62,7 +80,7 @@ static void pack_backward_weights(Graph *graph, Node *node)
     if (!kernel->packed || !cost_favors_packed_kernel_gradient(kernel, rows))
         return;
     node->op = &op_packed_backward_weights;
-    node->scratch = kernel->rows * CHUNK_STRIDE + CHUNK * round_up(kernel->columns, PANEL);
+    node->scratch = BAND * CHUNK_STRIDE + CHUNK * round_up(kernel->columns, PANEL);
 }
 
 static void pack_backward_data(Graph *graph, Node *node)

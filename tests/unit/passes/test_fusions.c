@@ -95,7 +95,8 @@ static void large_dense_gradients_are_packed(void **state)
     (void)state;
     enum { MANY = 301 };
     const char *spec = "{model: {input_shape: [2], layers: [{type: Dense, units: 201, activation: "
-                       "tanh}, {type: Dense, units: 203}]}, loss: mse, optimizer: SGD}";
+                       "tanh}, {type: Dense, units: 203}]}, loss: mse, "
+                       "optimizer: {type: SGD, learning_rate: 1}}";
     Rig want, got;
     rig_open(&want, spec, (Setting){"reference", 1, false}, MANY);
     rig_open(&got, spec, (Setting){.shards = 3, .fuse = true}, MANY);
