@@ -20,6 +20,8 @@
     X(fuse_winograd_backward_weights) \
     X(fuse_bn_dense_gradient) \
     X(fuse_matmul_partial_gradients) \
+    X(fuse_embedding_mean) \
+    X(fuse_masked_embedding_mean) \
     X(fuse_embedding_update) \
     X(fuse_matmul_update) \
     X(fuse_bn_sparse_input) \

@@ -6,8 +6,6 @@
 #include "graph/batch_sum.h"
 #include "graph/task.h"
 
-enum { EMBEDDING_INDICES, EMBEDDING_TABLE };
-
 static void forward(const Task *task)
 {
     Matrix indices = task_flat_in(task, EMBEDDING_INDICES), table = task_in(task, EMBEDDING_TABLE);
@@ -21,7 +19,7 @@ static void forward(const Task *task)
     }
 }
 
-static size_t run_length(const float *indices, size_t count)
+size_t embedding_run_length(const float *indices, size_t count)
 {
     size_t run = 1;
     while (run < count && indices[run] == indices[0])
@@ -33,7 +31,7 @@ static size_t run_length(const float *indices, size_t count)
 void embedding_add_run(const Kernels *kernels, Matrix sum, Matrix dy, Matrix indices, size_t sample,
                        size_t step)
 {
-    size_t run = run_length(matrix_row(indices, sample) + step, indices.columns - step);
+    size_t run = embedding_run_length(matrix_row(indices, sample) + step, indices.columns - step);
     Matrix terms = matrix_dense(matrix_row(dy, sample) + step * sum.columns, run, sum.columns);
     if (run == 1)
         kernels->add(sum, sum, terms);
@@ -51,7 +49,8 @@ static void backward_table(const Task *task)
     memset(matrix_row(table, own.first), 0, own.count * table.columns * sizeof *table.data);
     for (size_t i = 0; i < indices.rows; i++) {
         const float *sample = matrix_row(indices, i);
-        for (size_t j = 0; j < indices.columns; j += run_length(sample + j, indices.columns - j)) {
+        for (size_t j = 0; j < indices.columns;
+             j += embedding_run_length(sample + j, indices.columns - j)) {
             size_t index = (size_t)sample[j];
             if (index >= own.first && index < span_end(own))
                 embedding_add_run(task->kernels, matrix_rows(table, index, 1), dy, indices, i, j);
@@ -74,7 +73,7 @@ static void backward(Graph *graph, const Node *node)
     graph_add_gradient(graph, table, node_batch_sum(graph, sum, table->shape, table->layout));
 }
 
-static const Op op_embedding = {
+const Op op_embedding = {
     .name = "embedding",
     .run = forward,
     .backward = backward,

@@ -10,8 +10,12 @@ Value *emit_embedding(Graph *graph, Value *indices, Value *table);
 /* A batch of indices that count 0, 1, 2, ... along the last axis of `shape`. */
 Value *emit_positions(Graph *graph, Shape shape);
 
-/* For fusions: the op that makes the table's gradient from dy and the indices. */
-extern const Op op_embedding_backward;
+/* For fusions. The second op makes the table's gradient from dy and the indices. */
+enum { EMBEDDING_INDICES, EMBEDDING_TABLE };
+extern const Op op_embedding, op_embedding_backward;
+
+/* How many of `count` indices, from the first on, are equal. */
+size_t embedding_run_length(const float *indices, size_t count);
 
 /* Adds to `sum`, one row, the dy of the run of equal indices that begins at a sample's step. `dy`
  * and `indices` have a row for each sample. */

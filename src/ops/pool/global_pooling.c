@@ -57,11 +57,7 @@ Value *emit_global_max(Graph *graph, Value *x, Shape shape)
     return node_batch_output(graph, node, shape);
 }
 
-/* SOURCE is x going forward, and dy going back. */
-enum { MEAN_SOURCE, MEAN_MASK };
-
-/* The weight of each kept step in the mean. */
-static float share_of_step(const float *mask, size_t steps)
+float masked_mean_share(const float *mask, size_t steps)
 {
     size_t kept = 0;
     for (size_t step = 0; step < steps; step++)
@@ -85,7 +81,7 @@ static void masked_mean(const Task *task)
     for (size_t i = 0; i < y.rows; i++) {
         Matrix steps = places_of(x, i, y.columns);
         const float *mask = matrix_row(masks, i);
-        float *mean = matrix_row(y, i), share = share_of_step(mask, steps.rows);
+        float *mean = matrix_row(y, i), share = masked_mean_share(mask, steps.rows);
         memset(mean, 0, y.columns * sizeof *mean);
         for (size_t first = 0, count; first < steps.rows; first += count) {
             count = count_alike(mask, first, steps.rows);
@@ -103,7 +99,7 @@ static void masked_mean_gradient(const Task *task)
     for (size_t i = 0; i < dy.rows; i++) {
         Matrix steps = places_of(dx, i, dy.columns);
         const float *mask = matrix_row(masks, i);
-        float share = share_of_step(mask, steps.rows);
+        float share = masked_mean_share(mask, steps.rows);
         for (size_t first = 0, count; first < steps.rows; first += count) {
             count = count_alike(mask, first, steps.rows);
             task->kernels->rescale(matrix_rows(steps, first, count),
@@ -113,7 +109,7 @@ static void masked_mean_gradient(const Task *task)
     }
 }
 
-static const Op op_masked_mean_gradient = {
+const Op op_masked_mean_gradient = {
     .name = "masked_mean_gradient",
     .run = masked_mean_gradient,
     .inputs = {[MEAN_SOURCE] = REQUIRED(SAMPLES), [MEAN_MASK] = REQUIRED(SAMPLES)},
@@ -126,7 +122,7 @@ static void masked_mean_backward(Graph *graph, const Node *node)
                         VALUES(node_dy(node), node->in[MEAN_MASK]));
 }
 
-static const Op op_masked_mean = {
+const Op op_masked_mean = {
     .name = "masked_mean",
     .run = masked_mean,
     .backward = masked_mean_backward,

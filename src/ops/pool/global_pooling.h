@@ -12,3 +12,9 @@ Value *emit_masked_mean(Graph *graph, Value *x, Value *mask, Shape shape);
 /* For fusions. */
 enum { GLOBAL_MAX_DY, GLOBAL_MAX_X, GLOBAL_MAX_Y };
 extern const Op op_global_max_gradient;
+
+enum { MEAN_SOURCE, MEAN_MASK }; /* the source is x going forward, and dy going back */
+extern const Op op_masked_mean, op_masked_mean_gradient;
+
+/* The weight of each kept step in such a mean. */
+float masked_mean_share(const float *mask, size_t steps);

@@ -4,12 +4,6 @@
 #include "graph/task.h"
 #include "ops/shape/reshape.h"
 
-typedef struct RepeatParams {
-    Repetition repetition;
-    float scale;
-    bool sums; /* from large to small */
-} RepeatParams;
-
 /* Goes through one level of the large sample in order, and returns how far it came. `run` counts
  * the runs of the small sample that precede this part of it. */
 static float *walk(const Task *task, size_t depth, float *large, float *small, size_t run,
@@ -56,7 +50,7 @@ static void backward(Graph *graph, const Node *node)
     graph_add_gradient(graph, x, dx);
 }
 
-static const Op op_repeat = {
+const Op op_repeat = {
     .name = "repeat",
     .run = repeat_or_sum,
     .backward = backward,
@@ -64,7 +58,7 @@ static const Op op_repeat = {
     .outputs = {REQUIRED(SAMPLES)},
 };
 
-static const Op op_reduce_sum = {
+const Op op_reduce_sum = {
     .name = "collapse",
     .run = repeat_or_sum,
     .backward = backward,

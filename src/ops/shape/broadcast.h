@@ -23,3 +23,12 @@ Shape shape_with_rank(Shape shape, size_t rank);
 
 /* Stretches x's axes of length 1, and those that it lacks at the front, to `shape`. */
 Value *emit_broadcast(Graph *graph, Value *x, Shape shape);
+
+/* For fusions: the ops of emit_repeat and emit_reduce_sum, and their params. */
+extern const Op op_repeat, op_reduce_sum;
+
+typedef struct RepeatParams {
+    Repetition repetition;
+    float scale;
+    bool sums; /* from large to small */
+} RepeatParams;

@@ -61,6 +61,22 @@ const FusionExample fusion_examples[] = {
     {"embedding_update", "[3]",
      "{type: Embedding, input_dim: 90, output_dim: 100, embeddings_regularizer: l2}, Flatten",
      "SGD"},
+    {"-embedding", "[9]", "{type: Embedding, input_dim: 4, output_dim: 21}, GlobalAveragePooling1D",
+     ADAM()},
+    {"-masked_mean_gradient", "[9]",
+     "{type: Embedding, input_dim: 3, output_dim: 5, mask_zero: true}, GlobalAveragePooling1D",
+     "SGD"},
+    {"embedding_mean", "[2]",
+     "{type: Embedding, input_dim: 2, output_dim: 5, mask_zero: true}, GlobalAveragePooling1D",
+     ADAM(", clipnorm: 0.1")},
+    {"-repeat", "[6]",
+     "{type: Embedding, input_dim: 40, output_dim: 16}, {type: Reshape, target_shape: [2, 3, 16]},"
+     "GlobalAveragePooling2D",
+     "SGD"},
+    {"embedding_update", "[6]", /* a mean of half rows, which is not one of embeddings */
+     "{type: Embedding, input_dim: 40, output_dim: 32}, {type: Reshape, target_shape: [12, 16]},"
+     "GlobalAveragePooling1D",
+     "SGD"},
     {"phase_kernel", "[16, 23, 23]", WIDE_CONV("5", ", strides: 2, padding: same") ", Flatten",
      "SGD"},
     {"merge_moments", "[6, 5, 2]",
