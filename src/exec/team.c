@@ -15,10 +15,12 @@
 #include "kernels/kernels.h"
 
 /* How long a thread waits, in seconds, before it takes the shards that nobody has begun, before
- * it offers its core to other processes, and before it sleeps. */
+ * it offers its core to other processes, and before it sleeps. Within a job it waits longer,
+ * since a thread that has slept comes back late and to a cold cache. */
 #define STEAL_AFTER 4e-6
 #define YIELD_AFTER 50e-6
-#define SLEEP_AFTER 500e-6
+#define SLEEP_BETWEEN_JOBS_AFTER 500e-6
+#define SLEEP_WITHIN_JOB_AFTER 5e-3
 
 typedef struct TeamMember {
     Team *team;
@@ -96,9 +98,9 @@ static bool spin_until(const atomic_size_t *counter, size_t goal, double patienc
     }
 }
 
-static void wait_until(Team *team, const atomic_size_t *counter, size_t goal)
+static void wait_until(Team *team, const atomic_size_t *counter, size_t goal, double patience)
 {
-    if (spin_until(counter, goal, SLEEP_AFTER))
+    if (spin_until(counter, goal, patience))
         return;
     for (;;) {
         unsigned bell = atomic_load(&team->bell);
@@ -160,7 +162,7 @@ static size_t work(Team *team, size_t member)
         if (spin_until(&team->done, goal, STEAL_AFTER))
             continue;
         steal(team, stage);
-        wait_until(team, &team->done, goal);
+        wait_until(team, &team->done, goal, SLEEP_WITHIN_JOB_AFTER);
     }
 }
 
@@ -173,7 +175,7 @@ static void *serve(void *argument)
         size_t stages = work(team, member->index);
         if (atomic_load(&team->stopping))
             return NULL;
-        wait_until(team, &team->released, stages + 1);
+        wait_until(team, &team->released, stages + 1, SLEEP_BETWEEN_JOBS_AFTER);
     }
 }
 
