@@ -21,6 +21,10 @@ typedef struct Engine {
  * rank may use, and with `shards` 0 one for each thread. */
 bool engine_start(Engine *engine, long threads, size_t shards, Error *error);
 
+/* Lowers the shards to `most`, and so the threads that run plans, unless CNET_ALL_THREADS is 1.
+ * Nothing may have been compiled for the engine yet. */
+bool engine_limit_shards(Engine *engine, size_t most, Error *error);
+
 /* One that asks neither the environment nor another library for anything. It has one shard, and
  * needs a team before it can run a plan. */
 Engine engine_standalone(void);

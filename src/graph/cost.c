@@ -1,6 +1,11 @@
 #include "graph/cost.h"
 
 enum {
+    /* In a training step, multiplications of the forward pass that stand for as much time as an
+     * activation and as a weight; and those that a shard needs to repay its barriers. */
+    MULTIPLIES_PER_ACTIVATION = 40,
+    MULTIPLIES_PER_UPDATE = 8,
+    MULTIPLIES_PER_SHARD = 400000,
     /* A Dense layer with fewer units has no panel to give to a second shard. */
     MIN_SPLIT_COLUMNS = 2 * PANEL,
     /* A weight that moves between cores takes its gradient and its slots along, and is written as
@@ -10,6 +15,8 @@ enum {
     MINOR_LAYER_RATIO = 16,
     /* Floats of dx that shards can exchange for the cost of sharing one weight. */
     EXCHANGES_PER_WEIGHT = 2,
+    /* Floats of a gradient that a tile adds to while one activation moves between cores. */
+    PASSES_PER_EXCHANGE = 2,
     /* Beyond this batch size, x and dy no longer stay in cache from tile to tile. */
     MAX_TILED_UPDATE_BATCH = 128,
     /* Multiplications in a gemm that take as long as storing one float and reading it back. */
@@ -50,6 +57,13 @@ enum {
 /* Winograd's method rounds a little worse, so it must promise a clear gain. */
 #define WINOGRAD_MARGIN 0.85
 
+size_t cost_useful_shards(StepWork work, size_t most)
+{
+    double multiplies = work.multiplies + MULTIPLIES_PER_ACTIVATION * work.activations +
+                        MULTIPLIES_PER_UPDATE * work.weights;
+    return size_max((size_t)fmin(multiplies / MULTIPLIES_PER_SHARD, (double)most), 1);
+}
+
 /* Something must move between cores. If shards own samples, it is the weights, their gradients and
  * the optimizer's slots; if they own units, it is the activations, which can then not be tiled.
  * The latter also needs the shards' copies of the gradient to outweigh the layer's own operands.
@@ -69,13 +83,18 @@ Split cost_matmul_split(const Graph *graph, const Value *x, const Layout *kernel
 }
 
 /* Behind convolutions a tile holds only a few samples, and each tile would pass over the whole
- * gradient. The layer's own operands are then small enough to keep, and to multiply in one go. */
+ * gradient. The layer's own operands are then small enough to keep, and to multiply in one go,
+ * although they must move between cores for that. */
 Split cost_matmul_gradient_split(const Graph *graph, const Value *x, const Layout *kernel,
                                  Split forward)
 {
-    bool minor = size_mul(kernel->rows + kernel->columns, MINOR_LAYER_RATIO) < graph->activations;
-    bool divisible = x->shape.rank == 1 && kernel->columns >= MIN_SPLIT_COLUMNS;
-    return minor && divisible ? BY_FEATURES : forward;
+    if (x->shape.rank != 1 || kernel->columns < MIN_SPLIT_COLUMNS)
+        return forward;
+    size_t operands = kernel->rows + kernel->columns;
+    bool minor = size_mul(operands, MINOR_LAYER_RATIO) < graph->activations;
+    size_t tile = cost_tile_samples(graph, graph->activations, 0, 1);
+    bool repays = kernel->size > size_mul(operands, tile * PASSES_PER_EXCHANGE);
+    return minor && repays ? BY_FEATURES : forward;
 }
 
 /* A shard that owns a feature needs nobody else for its statistics. But among Dense layers that are
@@ -109,8 +128,12 @@ Split cost_conv_gradient_split(const Graph *graph, const Value *image, const Val
     return cost_image_split(graph);
 }
 
+/* Columns of W that do not fit in their owner's cache must be fetched anyway. */
 bool cost_favors_partial_gradients(const Graph *graph, const Layout *kernel)
 {
+    bool cached = kernel->size / graph->shards <= graph->cache_bytes / sizeof(float);
+    if (!cached && cost_favors_transposed_kernel(graph))
+        return false;
     size_t exchanged = round_up(graph->batch_size, PANEL) * graph->shards; /* for each row of W */
     return graph->shards > 1 && exchanged <= EXCHANGES_PER_WEIGHT * kernel->columns;
 }

@@ -10,6 +10,14 @@
 /* The L2 cache that plans assume when their bits must be the same on every machine. */
 enum { COST_PORTABLE_CACHE_BYTES = 512 * 1024 };
 
+/* One forward pass over a batch, roughly. */
+typedef struct StepWork {
+    double multiplies, activations, weights;
+} StepWork;
+
+/* How many shards, from 1 to `most`, a training step of that size should have. */
+size_t cost_useful_shards(StepWork work, size_t most);
+
 /* How to split x W, and the gradient of its W. */
 Split cost_matmul_split(const Graph *graph, const Value *x, const Layout *kernel);
 Split cost_matmul_gradient_split(const Graph *graph, const Value *x, const Layout *kernel,

@@ -95,7 +95,7 @@ static bool check_alike(const Trainer *trainer, Error *error)
         {.what = "number of threads",
          .value = engine->shards,
          .status = STATUS_USAGE,
-         .fix = "give every rank the same --threads"},
+         .fix = "give every rank the same --threads and CNET_ALL_THREADS"},
     };
     for (size_t i = 0; i < COUNT_OF(traits); i++) {
         size_t rank = cluster_find_different(&engine->cluster, traits[i].value);

@@ -208,6 +208,40 @@ TABLE
     CNET_THREADS=3 threads_are 2 "$CNET" train "${wide[@]}" --threads 2
 }
 
+@test "a step too small to share trains on fewer threads, with the bits of that number" {
+    local alone
+    unset CNET_ALL_THREADS
+    expect_exit 0 "$CNET" train tiny.yaml --json --threads 1
+    alone=$(tensor_sum "$(json .run_dir)/last.safetensors")
+    expect_exit 0 "$CNET" train tiny.yaml --json --threads 4
+    equal "$(jq -c '[.threads, .shards]' "$(json .run_dir)/run.json")" '[4,1]'
+    equal "$(tensor_sum "$(json .run_dir)/last.safetensors")" "$alone"
+
+    shards_are() {
+        expect_exit 0 "$CNET" graph tiny.yaml --ops --json --threads 4 "${@:2}"
+        equal "$(json .plan.shards)" "$1"
+    }
+    shards_are 1
+    shards_are 4 --inference
+    shards_are 4 --set fit.batch_size=4096
+    shards_are 4 --set 'model.input_shape=[512, 4]' --set fit.batch_size=2 \
+        --set 'model.layers=[{type: MultiHeadAttention, num_heads: 2, key_dim: 4},
+            GlobalAveragePooling1D, {type: Dense, units: 3, activation: softmax}]'
+    CNET_ALL_THREADS=1 shards_are 4
+    CNET_ALL_THREADS=yes refuses 2 CNET_ALL_THREADS "0 or 1" -- train tiny.yaml
+}
+
+@test "a run that was cut for more threads than its step needs resumes to the same bits" {
+    local whole dir
+    expect_exit 0 "$CNET" train tiny.yaml --json --threads 3 --epochs 3
+    whole=$(tensor_sum "$(json .run_dir)/last.safetensors")
+    expect_exit 0 "$CNET" train tiny.yaml --json --threads 3 --epochs 1
+    dir=$(json .run_dir)
+    CNET_ALL_THREADS=0 expect_exit 0 "$CNET" train --resume "$dir" --epochs 3
+    equal "$(jq .shards "$dir/run.json")" 3
+    equal "$(tensor_sum "$dir/last.safetensors")" "$whole"
+}
+
 @test "SIGINT and SIGTERM end a run with 130 and 143" {
     local pair
     for pair in INT:130 TERM:143; do

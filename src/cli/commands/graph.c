@@ -10,7 +10,7 @@
 #include "report/graphs/describe.h"
 #include "report/graphs/graphviz.h"
 #include "train/optimizers/optimizer.h"
-#include "train/trainer.h"
+#include "train/setup/shards.h"
 
 typedef struct GraphArguments {
     Texts set;
@@ -162,7 +162,11 @@ static bool build(Invocation *call, const GraphArguments *given, Trainer *traine
     overrides.assignment_count = given->set.count;
     if (!locate_spec(call, overrides, &trainer->network.pool, &trainer->spec, error))
         return false;
-    return trainer_build(trainer, call->threads, 0, error);
+    if (!trainer_build(trainer, call->threads, 0, error))
+        return false;
+    if (!given->ops || given->inference)
+        return true;
+    return shards_fit_step(trainer, error);
 }
 
 static bool graph(Invocation *call, const void *parsed, Error *error)

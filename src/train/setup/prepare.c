@@ -12,6 +12,7 @@
 #include "train/setup/estimate.h"
 #include "train/setup/infer_shapes.h"
 #include "train/setup/initial_weights.h"
+#include "train/setup/shards.h"
 #include "train/setup/standardize.h"
 
 bool trainer_build(Trainer *trainer, long threads, size_t shards, Error *error)
@@ -41,6 +42,8 @@ bool prepare_model(Trainer *trainer, long threads, size_t shards, Error *error)
     if (!data_has(&spec->data, SPLIT_TRAIN))
         return fail_at(error, tree_place(spec->written, "data"),
                        "there is nothing to train on; add data: {train: {x: FILE, y: FILE}}");
+    if (!shards && !shards_fit_step(trainer, error))
+        return false;
     if (!estimate_model(trainer, error))
         return false;
     state_start(&trainer->state, network, &spec->optimizer, trainer->callbacks.count,
