@@ -5,6 +5,7 @@
 
 #include "base/os/inputs.h"
 #include "runtime/pytorch.h"
+#include "spec/json_parse.h"
 
 enum { PIECE_FLOATS = 1 << 16 }; /* of a tensor, read at a time */
 
@@ -88,6 +89,18 @@ const Tree *checkpoint_spec_tree(const Checkpoint *checkpoint, MemoryPool *pool,
     const Tree *tree = tree_parse(pool, (Bytes){text, strlen(text)}, source, error);
     if (!tree)
         error->status = STATUS_DATA;
+    return tree;
+}
+
+const Tree *checkpoint_network_tree(const Checkpoint *checkpoint, MemoryPool *pool, Error *error)
+{
+    const char *text = checkpoint_metadata(checkpoint, "network");
+    if (!*text || !checkpoint->file.content.verified)
+        return checkpoint_spec_tree(checkpoint, pool, error);
+    Place place = {.file = pool_printf(pool, "%s (its network)", checkpoint->path)};
+    const Tree *tree = tree_parse_json(pool, (Bytes){text, strlen(text)}, place, error);
+    if (!tree)
+        error_prepend(error, "%s: ", place.file);
     return tree;
 }
 

@@ -5,7 +5,7 @@
  *   state/<layer>/<weight>/<slot>  the optimizer's slots
  *   state/<layer>/<weight>/live    the weights being trained, if Keras would end with others
  *
- * The metadata holds format_version, spec, decoding and, with the state/ tensors, state.
+ * The metadata holds format_version, spec, network, decoding and, with the state/ tensors, state.
  */
 #pragma once
 
@@ -45,6 +45,10 @@ const char *checkpoint_metadata(const Checkpoint *checkpoint, const char *key);
 
 /* The spec that it was trained with, in `pool`; null on failure. */
 const Tree *checkpoint_spec_tree(const Checkpoint *checkpoint, MemoryPool *pool, Error *error);
+
+/* At least those parts of it that run the model. They are stored again as JSON, because reading the
+ * YAML is half the work of loading a small model. Only a checksum vouches that the two agree. */
+const Tree *checkpoint_network_tree(const Checkpoint *checkpoint, MemoryPool *pool, Error *error);
 
 /* The tensor `name`, if it has floats in the shape of `weight`; or else null, with an error. */
 const NamedTensor *checkpoint_find_tensor(const Checkpoint *checkpoint, const char *name,

@@ -39,7 +39,7 @@ bool network_load(Network *network, const Checkpoint *checkpoint, long threads, 
 
 bool network_restore(Network *network, const Checkpoint *checkpoint, Error *error)
 {
-    const Tree *tree = checkpoint_spec_tree(checkpoint, &network->pool, error);
+    const Tree *tree = checkpoint_network_tree(checkpoint, &network->pool, error);
     if (!tree)
         return false;
     network->written = tree;

@@ -17,7 +17,7 @@ typedef struct Network {
     MemoryPool pool;     /* owns the model, its weights and its programs */
     MemoryBudget budget; /* of those and of whatever works with them; may be opened beforehand */
     NetworkSpec spec;
-    const Tree *written; /* all of the spec, if it came from a checkpoint */
+    const Tree *written; /* see checkpoint_network_tree; null if it came from a spec */
     Engine engine;
     Model model;
     Objective objective;

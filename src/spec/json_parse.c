@@ -31,10 +31,16 @@ static void *refuse(JsonParser *parser, const char *problem)
     return NULL;
 }
 
+static void skip_blanks(JsonParser *parser)
+{
+    while (*parser->at == ' ' || *parser->at == '\n' || *parser->at == '\t' || *parser->at == '\r')
+        parser->at++;
+}
+
 /* Moves past blanks, and then past `mark` if it comes next. */
 static bool take(JsonParser *parser, char mark)
 {
-    parser->at += strspn(parser->at, " \t\r\n");
+    skip_blanks(parser);
     if (*parser->at != mark)
         return false;
     parser->at++;
@@ -195,7 +201,9 @@ const Tree *tree_parse_json(MemoryPool *pool, Bytes json, Place place, Error *er
     const char *start = json.data;
     JsonParser parser = {.pool = pool, .place = place, .at = start, .end = start + json.size};
     const Tree *tree = parse_value(&parser, 0);
-    if (tree && parser.at + strspn(parser.at, " \t\r\n") != parser.end)
+    if (tree)
+        skip_blanks(&parser);
+    if (tree && parser.at != parser.end)
         tree = refuse(&parser, "more follows its end");
     if (!tree)
         error_set(error, STATUS_DATA, "%s, near byte %zu", parser.problem,

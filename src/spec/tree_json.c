@@ -13,7 +13,7 @@ static json_t *scalar_to_json(const Tree *scalar)
 
 json_t *tree_to_json(const Tree *tree)
 {
-    if (tree->kind == TREE_NULL)
+    if (!tree || tree->kind == TREE_NULL)
         return json_null();
     if (tree->kind == TREE_SCALAR)
         return scalar_to_json(tree);

@@ -440,6 +440,14 @@ def starve(repo, folder, environment):
 )
 def test_each_allocation_fails_in_turn(name, cells, starve, checkpoints, environment):
     calls, in_runs = map(int, run(starve, checkpoints[name], *cells, env=environment).split())
+    assert calls > 50
+    assert in_runs == 0
+
+
+def test_each_allocation_fails_in_turn_while_yaml_is_read(repo, starve, environment):
+    """The first release's checkpoints have their model only in the spec."""
+    released = repo / "tests/data/stored/version-1/best.safetensors"
+    calls, in_runs = map(int, run(starve, released, env=environment).split())
     assert calls > 500
     assert in_runs == 0
 

@@ -1,5 +1,7 @@
 """The safetensors package reads our checkpoints, and we read its files."""
 
+import json
+
 import numpy as np
 import pytest
 import yaml
@@ -96,3 +98,26 @@ def test_a_checkpoint_saved_again_by_the_package_is_whole_unless_changed(cnet):
     tensors["dense/bias"] = tensors["dense/bias"] + 1
     save_file(tensors, cnet.folder / "copy.safetensors", metadata)
     assert "checksum" in cnet("eval", "copy.safetensors", "--split", "train", status=3).stderr
+
+
+def test_the_network_is_stored_again_as_the_spec_has_it(cnet):
+    awkward = sets("model.layers.0={type: Rescaling, scale: 1/255, offset: 1e-9, name: '1e3'}")
+    path = cnet.train("digits.yaml", *awkward)["run_dir"] / "last.safetensors"
+    with safe_open(path, "np") as file:
+        network = json.loads(file.metadata()["network"])
+        spec = yaml.safe_load(file.metadata()["spec"])
+    assert network.pop("fit") == {"batch_size": spec["fit"]["batch_size"]}
+    assert network.pop("data") == {"train": {"x": spec["data"]["train"]["x"]}}
+    assert network == {k: spec[k] for k in ("name", "model", "loss", "loss_weights", "metrics")}
+
+
+def test_without_a_checksum_the_spec_alone_says_what_the_model_is(cnet, data):
+    path = cnet.train("digits.yaml")["run_dir"] / "last.safetensors"
+    with safe_open(path, "np") as file:
+        metadata = {key: file.metadata()[key] for key in ("spec", "network")}
+    assert "activation: softmax" in metadata["spec"]
+    metadata["spec"] = metadata["spec"].replace("activation: softmax", "activation: linear")
+    save_file(weights_of(path), cnet.folder / "edited.safetensors", metadata)
+    np.save(cnet.folder / "x.npy", data[0])
+    cnet("predict", "edited.safetensors", "--x", "x.npy", "-o", "logits.npy")
+    assert np.load(cnet.folder / "logits.npy").min() < 0

@@ -1,6 +1,7 @@
 #include "train/save/train_checkpoint.h"
 
 #include "base/version.h"
+#include "spec/tree_json.h"
 #include "train/optimizers/optimizer.h"
 #include "train/save/kept_epoch.h"
 
@@ -55,6 +56,21 @@ static void add_json(CheckpointBuilder *builder, const char *key, const json_t *
     text_free(&text);
 }
 
+/* What checkpoint_network_tree reads: NetworkSpec's sections, and the names of the inputs' files.
+ */
+static void add_network(CheckpointBuilder *builder, const Tree *spec)
+{
+    static const char *const sections[] = {"name", "model", "loss", "loss_weights", "metrics"};
+    const Tree *inputs = tree_get(tree_get(tree_get(spec, "data"), "train"), "x");
+    const Tree *batch_size = tree_get(tree_get(spec, "fit"), "batch_size");
+    json_t *json = json_pack("{s{s{so}}, s{so}}", "data", "train", "x", tree_to_json(inputs), "fit",
+                             "batch_size", tree_to_json(batch_size));
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        json_object_set_new(json, sections[i], tree_to_json(tree_get(spec, sections[i])));
+    add_json(builder, "network", json);
+    json_decref(json);
+}
+
 static void add_state(CheckpointBuilder *builder, const Component *optimizer, const Model *model,
                       const TrainState *state, const HistoryFile *saved)
 {
@@ -81,6 +97,7 @@ bool train_checkpoint_encode(SafetensorsBuffer *buffer, const Spec *spec, const 
     add_text(&builder, "format_version", short_printf("%d", CHECKPOINT_FORMAT_VERSION).text);
     add_text(&builder, "generator", "cnet " CNET_VERSION);
     add_text(&builder, "spec", spec_text(&builder.pool, spec));
+    add_network(&builder, spec->resolved);
     add_text(&builder, "decoding", decoding_to_text(&builder.pool, network->decoding));
     for (size_t i = 0; i < model->weight_count; i++) {
         const Weight *weight = model->weights[i];
