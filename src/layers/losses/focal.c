@@ -16,31 +16,48 @@ static Differential focus(const FocalOptions *options, float miss)
     return (Differential){.value = value, .slope = miss > 0 ? gamma * value / miss : 0};
 }
 
-/* The probability of yes, as a function of a unit's prediction. */
-static Differential probability_at(const ScoreRow *row, size_t unit)
+static Differential sigmoid_of(float x)
 {
-    if (!row->logits)
-        return (Differential){.value = row->prediction[unit], .slope = 1};
-    float p = sigmoid(row->prediction[unit]);
+    float p = sigmoid(x);
     return (Differential){.value = p, .slope = p * (1 - p)};
 }
 
+/* The model's own output, as a function of a unit's prediction. A softmax's slope leaves out the
+ * part that goes through its `normalizer`. */
+static Differential output_at(const ScoreRow *row, size_t unit, double normalizer)
+{
+    float x = row->prediction[unit];
+    if (row->squash == SQUASH_SOFTMAX) {
+        float share = (float)exp(x - normalizer);
+        return (Differential){.value = share, .slope = share};
+    }
+    return row->squash == SQUASH_SIGMOID ? sigmoid_of(x) : (Differential){.value = x, .slope = 1};
+}
+
+/* As in Keras, only the cross-entropy looks behind an activation. The focus takes the output as it
+ * is, and with from_logits its sigmoid. */
 static float binary(const ScoreRow *row)
 {
     const FocalOptions *options = row->options;
+    const bool softmax = row->squash == SQUASH_SOFTMAX;
     float share = 1 / (float)row->width, alpha = (float)LIST_AT(options->alpha, double, 0);
-    double sum = 0;
+    double normalizer = softmax ? row_softmax(row, NULL) : 0, sum = 0, through_normalizer = 0;
     for (size_t i = 0; i < row->width; i++) {
         float y = binary_target_at(row, i);
-        Differential entropy = binary_entropy_at(row, i), p = probability_at(row, i);
+        Differential entropy = binary_entropy_at(row, i), output = output_at(row, i, normalizer);
+        Differential p = options->entropy.from_logits ? sigmoid_of(output.value)
+                                                      : (Differential){output.value, 1};
         Differential factor = focus(options, 1 - (y * p.value + (1 - y) * (1 - p.value)));
         float balance = options->apply_class_balancing ? y * alpha + (1 - y) * (1 - alpha) : 1;
         sum += balance * factor.value * entropy.value;
         if (!row->gradient)
             continue;
-        float through_focus = factor.slope * (1 - 2 * y) * p.slope * entropy.value;
+        float through_focus = factor.slope * (1 - 2 * y) * p.slope * output.slope * entropy.value;
         row->gradient[i] = share * balance * (through_focus + factor.value * entropy.slope);
+        through_normalizer += share * balance * through_focus;
     }
+    for (size_t i = 0; softmax && row->gradient && i < row->width; i++)
+        row->gradient[i] -= (float)through_normalizer * output_at(row, i, normalizer).value;
     return (float)sum * share;
 }
 

@@ -38,7 +38,9 @@ Value *emit_loss(Graph *graph, const Component *loss, OutputForm form, double we
                        .summed = loss_is_summed(loss),
                        .weight = (float)weight,
                        .class_weights = class_weights};
-    if (form == FORM_SQUASHED)
+    if (form == FORM_SQUASHED) {
+        scoring.squash = value_is_softmax(scored.prediction) ? SQUASH_SOFTMAX : SQUASH_SIGMOID;
         scored.prediction = scored.prediction->logits;
+    }
     return emit_loss_score(graph, scoring, scored);
 }

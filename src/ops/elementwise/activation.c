@@ -121,6 +121,11 @@ static const Op op_softmax = {
     .outputs = {REQUIRED(SAMPLES)},
 };
 
+bool value_is_softmax(const Value *value)
+{
+    return value->producer && value->producer->op == &op_softmax;
+}
+
 Value *emit_activation(Graph *graph, Activation activation, Value *x)
 {
     if (activation == ACTIVATION_LINEAR)

@@ -31,3 +31,6 @@ ActivationFn activation_function(Activation activation);
 
 /* For fusions. A gradient takes BACKWARD_DY and, as BACKWARD_SAVED, the ReLU's output. */
 extern const Op op_relu, op_relu_gradient, op_relu6, op_relu6_gradient;
+
+/* Whether emit_activation made it, as a softmax. */
+bool value_is_softmax(const Value *value);

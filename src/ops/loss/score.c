@@ -41,7 +41,8 @@ static ScoreSum measure_sample(const Task *task, size_t sample)
                     .options = scoring->options,
                     .width = prediction.columns,
                     .target_width = target.columns,
-                    .logits = scoring->logits};
+                    .logits = scoring->logits,
+                    .squash = scoring->squash};
     ScoreSum total = {0};
     for (size_t i = 0; i < rows; i++) {
         row.prediction = matrix_row(prediction, sample * rows + i);

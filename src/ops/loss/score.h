@@ -5,19 +5,25 @@
 
 #include "graph/graph.h"
 
+/* What made the model's output from the logits that a loss is given in its place. */
+typedef enum Squash { SQUASH_NONE, SQUASH_SIGMOID, SQUASH_SOFTMAX } Squash;
+
 typedef struct ScoreRow {
     const Kernels *kernels; /* of a loss */
     const void *options;
     const float *prediction, *target;
     size_t width, target_width;
-    bool logits;     /* `prediction` has yet to go through a softmax or a sigmoid */
+    bool logits; /* `prediction` has yet to go through a softmax or a sigmoid */
+    Squash squash;
     float *gradient; /* if not null, a loss writes its derivative by `prediction` here */
 } ScoreRow;
 
 typedef struct Scoring {
     float (*measure)(const ScoreRow *row);
-    const void *options; /* for each row */
-    bool logits;         /* likewise */
+    /* For each row. */
+    const void *options;
+    bool logits;
+    Squash squash;
 
     bool is_loss;               /* the rest is for a loss */
     bool summed;                /* over rows and samples, rather than averaged */

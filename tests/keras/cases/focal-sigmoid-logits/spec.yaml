@@ -1,0 +1,10 @@
+# from_logits after a sigmoid: the binary focal loss squashes the output again, for its focus alone.
+data: {train: {x: x.idx, y: y.idx}, validation_split: 0.3}
+model:
+  input_shape: [5]
+  layers:
+    - {type: Dense, units: 6, activation: tanh}
+    - {type: Dense, units: 3, activation: sigmoid}
+loss: {type: BinaryFocalCrossentropy, apply_class_balancing: true, from_logits: true}
+optimizer: {type: SGD, learning_rate: 0.5}
+fit: {epochs: 2, batch_size: 8, shuffle: false}
