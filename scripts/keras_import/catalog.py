@@ -308,6 +308,7 @@ NEUTRAL: Options = {
     "decay": 0,
     "dtype": "float32",
     "groups": 1,
+    "label_smoothing": 0,
     "lora_rank": 0,
     "value_range": [0, 255],
 }

@@ -222,6 +222,18 @@ def test_zero_and_none_are_not_taken_for_defaults(convert, tmp_path, option, tex
     assert text in convert(edited(tmp_path, change), status=2)
 
 
+def test_a_sparse_loss_converts_unless_it_smooths_its_labels(convert, tmp_path):
+    """Keras 3.16 saves the option, which earlier versions and cnet lack."""
+
+    def smoothed(share):
+        loss = {"module": "keras.losses", "class_name": "SparseCategoricalCrossentropy"}
+        loss["config"] = {"label_smoothing": share}
+        return edited(tmp_path, lambda config: config["compile_config"].update(loss=loss))
+
+    assert "no label_smoothing=0.1" in convert(smoothed(0.1), status=2)
+    convert(smoothed(0.0))
+
+
 def test_a_norm_over_no_particular_axis_is_over_all(convert, tmp_path):
     def change(config):
         limit = {"class_name": "MaxNorm", "config": {"max_value": 1, "axis": None}}
