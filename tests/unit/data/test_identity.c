@@ -18,9 +18,8 @@ static void put_image(Sandbox *box, const char *path, char which)
     assert_true(file_read(&box->pool, fixture, SIZE_MAX / 2, STATUS_DATA, &content, &box->error));
     assert_true(folder_make(path_folder(&box->pool, path), &box->error));
     FILE *file = fopen(path, "wb");
-    assert_non_null(file);
-    assert_int_equal(fwrite(content.data, 1, content.size, file), content.size);
-    assert_int_equal(fclose(file), 0);
+    assert_true(file && fwrite(content.data, 1, content.size, file) == content.size &&
+                fclose(file) == 0);
 }
 
 static void put_images(Sandbox *box, const char *folder, const char *affix)
