@@ -16,6 +16,12 @@ typedef struct NetworkSpec {
  * if the spec has none. */
 bool network_spec_read(MemoryPool *pool, const Tree *tree, NetworkSpec *spec, Error *error);
 
+/* data.train.x, which tells the inputs that were read from one file; null if the spec has none. */
+const Tree *network_spec_sources(const Tree *tree);
+
+/* A whole spec, cut down to what those two functions read. */
+const Tree *network_spec_excerpt(MemoryPool *pool, const Tree *tree);
+
 /* What a network is called if its spec, in the file at `path`, has no name: that file's stem. */
 const char *network_default_name(MemoryPool *pool, const char *path);
 

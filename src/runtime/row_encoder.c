@@ -80,8 +80,8 @@ static bool check_fit(const InputEncoder *input, Error *error)
 /* As the spec had it; empty if it does not say. */
 static const char *training_path(const Network *network, const Port *port)
 {
-    const Tree *sources = tree_get(tree_get(tree_get(network->written, "data"), "train"), "x");
-    const Tree *path = tree_get(tree_get(sources, port->name), "path");
+    const Tree *source = tree_get(network_spec_sources(network->written), port->name);
+    const Tree *path = tree_get(source, "path");
     return path && path->kind == TREE_SCALAR ? path->text : "";
 }
 

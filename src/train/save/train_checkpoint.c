@@ -56,17 +56,10 @@ static void add_json(CheckpointBuilder *builder, const char *key, const json_t *
     text_free(&text);
 }
 
-/* What checkpoint_network_tree reads: NetworkSpec's sections, and the names of the inputs' files.
- */
+/* What checkpoint_network_tree reads. */
 static void add_network(CheckpointBuilder *builder, const Tree *spec)
 {
-    static const char *const sections[] = {"name", "model", "loss", "loss_weights", "metrics"};
-    const Tree *inputs = tree_get(tree_get(tree_get(spec, "data"), "train"), "x");
-    const Tree *batch_size = tree_get(tree_get(spec, "fit"), "batch_size");
-    json_t *json = json_pack("{s{s{so}}, s{so}}", "data", "train", "x", tree_to_json(inputs), "fit",
-                             "batch_size", tree_to_json(batch_size));
-    for (size_t i = 0; i < COUNT_OF(sections); i++)
-        json_object_set_new(json, sections[i], tree_to_json(tree_get(spec, sections[i])));
+    json_t *json = tree_to_json(network_spec_excerpt(&builder->pool, spec));
     add_json(builder, "network", json);
     json_decref(json);
 }
