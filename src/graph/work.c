@@ -2,6 +2,14 @@
 
 #include "graph/block.h"
 
+double graph_flops(const Graph *graph)
+{
+    double flops = 0;
+    for (size_t n = 0; n < graph->node_count; n++)
+        flops += graph->nodes[n]->flops;
+    return flops;
+}
+
 static size_t floats_of(const Graph *graph, const Value *value)
 {
     if (!value)

@@ -1,8 +1,12 @@
-/* How much work a node is, and how evenly its shards divide it. These are for reports: no choice in
- * a plan depends on them. */
+/* How much work a graph or a node is, and how evenly the shards divide it. */
 #pragma once
 
 #include "graph/graph.h"
+
+/* Those of its matrix products, for a full batch. */
+double graph_flops(const Graph *graph);
+
+/* The rest is for reports: no choice in a plan depends on it. */
 
 /* The floats of its largest operand, for a full batch: the measure of an op that has no product. */
 size_t node_largest_operand(const Graph *graph, const Node *node);

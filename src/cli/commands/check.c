@@ -3,6 +3,7 @@
 #include "cli/listing.h"
 #include "cli/locate.h"
 #include "cli/table.h"
+#include "graph/work.h"
 #include "train/trainer.h"
 
 typedef struct CheckArguments {
@@ -118,16 +119,15 @@ static void add_memory(Figures *figures, const MemoryBudget *budget)
 }
 
 /* Adds each node's to its layer's, unless `by_layer` is null, and returns the sum. */
-static double count_flops(const Graph *graph, double *by_layer)
+static const double *flops_by_layer(MemoryPool *pool, const Model *model, const Graph *graph)
 {
-    double total = 0;
+    double *flops = pool_alloc(pool, model->layer_count, sizeof *flops);
     for (size_t n = 0; n < graph->node_count; n++) {
         const Node *node = graph->nodes[n];
-        total += node->flops;
-        if (by_layer && node->layer)
-            by_layer[node->layer->index] += node->flops;
+        if (node->layer)
+            flops[node->layer->index] += node->flops;
     }
-    return total;
+    return flops;
 }
 
 static void report(Invocation *call, const Trainer *trainer, const Dataset *test)
@@ -141,11 +141,11 @@ static void report(Invocation *call, const Trainer *trainer, const Dataset *test
         .batch_size = 1,
         .fetches = {model->outputs, model->output_count},
     };
-    double *by_layer = pool_alloc(call->pool, model->layer_count, sizeof *by_layer);
     const Program *predictor = program_compile(call->pool, model, NULL, &plain, request);
-    double forward = count_flops(&predictor->graph, by_layer);
+    const double *by_layer = flops_by_layer(call->pool, model, &predictor->graph);
+    double forward = graph_flops(&predictor->graph);
     const Graph *graph = &trainer->program->graph;
-    double step = count_flops(graph, NULL);
+    double step = graph_flops(graph);
 
     Text text = {0};
     json_object_set_new(call->result, "name", json_text(network->spec.name));

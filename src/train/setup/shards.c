@@ -1,6 +1,7 @@
 #include "train/setup/shards.h"
 
 #include "graph/cost.h"
+#include "graph/work.h"
 #include "train/ranks.h"
 
 /* Those of the forward pass, as the layers define them. */
@@ -13,10 +14,7 @@ static double multiplies_per_sample(const Network *network)
     ProgramRequest request = {
         .mode = MODE_PREDICT, .batch_size = 1, .fetches = {model->outputs, model->output_count}};
     MemoryPool pool = {0};
-    const Graph *graph = &program_compile(&pool, model, NULL, &plain, request)->graph;
-    double flops = 0;
-    for (size_t n = 0; n < graph->node_count; n++)
-        flops += graph->nodes[n]->flops;
+    double flops = graph_flops(&program_compile(&pool, model, NULL, &plain, request)->graph);
     pool_free(&pool);
     return flops / 2;
 }
