@@ -201,10 +201,11 @@ const Tree *tree_parse_json(MemoryPool *pool, Bytes json, Place place, Error *er
     const char *start = json.data;
     JsonParser parser = {.pool = pool, .place = place, .at = start, .end = start + json.size};
     const Tree *tree = parse_value(&parser, 0);
-    if (tree)
+    if (tree) {
         skip_blanks(&parser);
-    if (tree && parser.at != parser.end)
-        tree = refuse(&parser, "more follows its end");
+        if (parser.at != parser.end)
+            tree = refuse(&parser, "more follows its end");
+    }
     if (!tree)
         error_set(error, STATUS_DATA, "%s, near byte %zu", parser.problem,
                   (size_t)(parser.at - start));

@@ -264,6 +264,6 @@ static bool update(const Update *u, const UpdateSlice *slice)
         return update_with_rule(RULE_SGD, *u, *slice);
     if (u->rule == RULE_ADAM)
         return update_with_rule(RULE_ADAM, *u, *slice);
-    return update_with_rule(u->rule, *u,
-                            *slice); /* the rest wait for a root or for memory anyway */
+    /* The rest wait for a root or for memory anyway. */
+    return update_with_rule(u->rule, *u, *slice);
 }
