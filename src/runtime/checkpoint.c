@@ -97,7 +97,9 @@ const Tree *checkpoint_network_tree(const Checkpoint *checkpoint, MemoryPool *po
     const char *text = checkpoint_metadata(checkpoint, "network");
     if (!*text || !checkpoint->file.content.verified)
         return checkpoint_spec_tree(checkpoint, pool, error);
-    Place place = {.file = pool_printf(pool, "%s (its network)", checkpoint->path)};
+    /* With no line, it would be read by the looser rules of --set. */
+    Place place = {
+        .file = pool_printf(pool, "%s (its network)", checkpoint->path), .line = 1, .column = 1};
     const Tree *tree = tree_parse_json(pool, (Bytes){text, strlen(text)}, place, error);
     if (!tree)
         error_prepend(error, "%s: ", place.file);

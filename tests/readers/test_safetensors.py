@@ -111,6 +111,16 @@ def test_the_network_is_stored_again_as_the_spec_has_it(cnet):
     assert network == {k: spec[k] for k in ("name", "model", "loss", "loss_weights", "metrics")}
 
 
+def test_an_output_named_by_a_number_keeps_its_metrics(cnet):
+    """{"0": [...]} is a list only where --set made it."""
+    spec = yaml.safe_load((cnet.folder / "digits.yaml").read_text())
+    spec["model"]["layers"][-1]["name"] = "0"
+    spec["metrics"] = {"0": ["accuracy"]}
+    (cnet.folder / "numbered.yaml").write_text(yaml.safe_dump(spec))
+    run = cnet.train("numbered.yaml")["run_dir"]
+    assert "accuracy" in cnet.json("eval", run, "--split", "train")
+
+
 def test_without_a_checksum_the_spec_alone_says_what_the_model_is(cnet, data):
     path = cnet.train("digits.yaml")["run_dir"] / "last.safetensors"
     with safe_open(path, "np") as file:
