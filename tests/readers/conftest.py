@@ -98,12 +98,12 @@ def cnet(cnet_in, tmp_path):
 def install(tmp_path_factory):
     """install(cnet, prefix) installs the build under test. Nothing is built but the man pages."""
 
-    def make(cnet, prefix):
+    def make(cnet, prefix, goal="install"):
         build = tmp_path_factory.mktemp("build")
         for name in "cnet", "lib":
             (build / name).symlink_to(cnet.binary.parent / name)
         settings = f"BUILD={build}", f"PREFIX={prefix}"
-        subprocess.run(["make", "-s", "-C", REPO, "-o", "all", *settings, "install"], check=True)
+        subprocess.run(["make", "-s", "-C", REPO, "-o", "all", *settings, goal], check=True)
 
     return make
 

@@ -303,15 +303,12 @@ def test_a_python_without_the_packages_says_how_to_get_them(convert):
     assert "pip install -r" in convert("model", status=2, command=(PYTHON, "-S", SCRIPT))
 
 
-def test_it_works_when_installed_and_leaves_nothing_behind(cnet, convert):
-    build, prefix = cnet.folder / "build", cnet.folder / "prefix"
-    build.mkdir()
-    (build / "cnet").symlink_to(cnet.binary)
-    make = ["make", "-s", "-C", REPO, "-o", build / "cnet", f"BUILD={build}", f"PREFIX={prefix}"]
-    subprocess.run([*make, "install"], check=True)
+def test_it_works_when_installed_and_leaves_nothing_behind(cnet, convert, install):
+    prefix = cnet.folder / "prefix"
+    install(cnet, prefix)
     convert(MODELS / "keras2-decoder.h5", command=(PYTHON, prefix / "bin/cnet-from-keras"))
     assert_predicts_as_keras(cnet, "keras2-decoder.safetensors", "keras2-decoder")
-    subprocess.run([*make, "uninstall"], check=True)
+    install(cnet, prefix, "uninstall")
     assert [path for path in prefix.rglob("*") if not path.is_dir()] == []
 
 
