@@ -440,7 +440,7 @@ def starve(repo, folder, environment):
 )
 def test_each_allocation_fails_in_turn(name, cells, starve, checkpoints, environment):
     calls, in_runs = map(int, run(starve, checkpoints[name], *cells, env=environment).split())
-    assert calls > 50
+    assert calls > 70
     assert in_runs == 0
 
 
