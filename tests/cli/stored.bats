@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Runs that earlier versions of cnet stored (tests/data/stored), and those of later ones.
+# Runs and sweeps that earlier versions of cnet stored (tests/data/stored), and runs of later ones.
 
 load helpers
 
@@ -76,6 +76,22 @@ versions() {
     equal "$(cut -d, -f 1-4 <<<"$output")" "$(cut -d, -f 1-4 folds-1/out_of_fold.csv)"
     succeeds train --resume folds-1 --json
     json_holds '.status == "finished" and (.folds | length) == 2 and .scores.loss.std > 0'
+}
+
+@test "a stored sweep is listed, resumed where it stopped, and ranked" {
+    local before
+    before=$(cat sweep-1/trial-2/history.csv)
+    cp -r sweep-1/trial-1 finished
+    succeeds runs sweep-1 --json
+    json_holds '[.runs[].epochs] | sort == [3, 12]'
+    succeeds sweep --resume sweep-1 --data-dir . --json
+    json_holds '[.trials[] | [.trial, .status, .epochs]] ==
+        [[1, "finished", 12], [2, "finished", 12], [3, "finished", 12]]'
+    json_holds '.best.score - 0.0790937 | fabs < 1e-6'
+    diff -r -x .lock finished sweep-1/trial-1
+    equal "$(head -n 4 sweep-1/trial-2/history.csv)" "$before"
+    succeeds eval sweep-1 --data-dir . --split validation --json
+    json_holds '.loss - 0.0790937 | fabs < 1e-5'
 }
 
 @test "a stored run with features and a standardized target predicts as it did, and resumes" {

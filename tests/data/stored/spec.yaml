@@ -1,8 +1,9 @@
 # Synthetic data, and a model with every kind of stored state. Each version-N beside this file is a
 # run of it by a cnet of that format version, less the event files and the report, which nothing
 # reads again. Never change one: when a format changes, train this again and add a folder.
-# Version 2 is that of features, so its run was given three Numbers with --set; see its run.json.
-# folds-1 is the same for --folds 2.
+# Version 2 is that of features, so its runs were given three Numbers with --set; see run.json. Of
+# the two, version-2-network has the optional key `network`. folds-1 is the same for --folds 2, and
+# sweep-1 for a sweep, which was interrupted in the second of its three trials.
 name: stored
 data:
   train: {x: train.csv, y: {path: train.csv, columns: kind}}
