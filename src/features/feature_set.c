@@ -1,6 +1,7 @@
 #include "features/feature_set.h"
 
 #include "base/text/unicode.h"
+#include "formats/csv/lex.h"
 #include "formats/text/encoding.h"
 
 enum { MAX_QUOTED = 80 }; /* bytes of a cell or a name in a message */
@@ -19,18 +20,26 @@ static Bytes without_zero_fraction(Bytes cell)
 
 static const char *usual_spelling(MemoryPool *pool, Bytes cell)
 {
-    return unicode_compose(pool, encoding_to_utf8(pool, without_zero_fraction(cell)));
+    char *text = encoding_to_utf8(pool, cell);
+    /* Only now is a no-break space in Windows-1252 known for one. */
+    Bytes bare = without_zero_fraction(csv_trim(bytes_of_text(text)));
+    text += (const char *)bare.data - text;
+    text[bare.size] = '\0';
+    return unicode_compose(pool, text);
+}
+
+const char *feature_gap_mark(MemoryPool *pool, const SourceSpec *source, size_t index)
+{
+    return usual_spelling(pool, bytes_of_text(LIST_AT(source->missing, char *, index)));
 }
 
 static bool is_gap(const SourceSpec *source, const char *text, MemoryPool *scratch)
 {
     if (!source->lists_missing)
         return cell_is_missing(bytes_of_text(text));
-    for (size_t i = 0; i < source->missing.count; i++) {
-        Bytes mark = bytes_of_text(LIST_AT(source->missing, char *, i));
-        if (text_equal(text, usual_spelling(scratch, mark)))
+    for (size_t i = 0; i < source->missing.count; i++)
+        if (text_equal(text, feature_gap_mark(scratch, source, i)))
             return true;
-    }
     return false;
 }
 
@@ -48,7 +57,7 @@ FeatureCell feature_cell(const FeatureReader *reader, size_t index, Bytes cell, 
     if (!cell.size)
         return (FeatureCell){0};
     const char *text = usual_spelling(scratch, cell);
-    if (is_gap(reader->source, text, scratch))
+    if (!*text || is_gap(reader->source, text, scratch))
         return (FeatureCell){0};
     return (FeatureCell){.text = text, .decimal = reader->decimal};
 }

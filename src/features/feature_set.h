@@ -14,6 +14,9 @@ typedef struct FeatureReader {
 /* `grouped` is as in SourceTraits. */
 FeatureReader feature_reader(const SourceSpec *source, bool grouped);
 
+/* One of the source's `missing`, as cells are spelt before they are compared with it. */
+const char *feature_gap_mark(MemoryPool *pool, const SourceSpec *source, size_t index);
+
 /* A cell as the feature at `index` sees it. Its text is null for a gap. */
 FeatureCell feature_cell(const FeatureReader *reader, size_t index, Bytes cell,
                          MemoryPool *scratch);

@@ -80,25 +80,25 @@ static json_t *describe_feature(const PortDecoding *entry, size_t index, json_t 
     return json;
 }
 
-static json_t *list_gaps(const SourceSpec *options)
+static json_t *list_gaps(MemoryPool *pool, const SourceSpec *options)
 {
     json_t *gaps = json_pack("[s]", "");
     for (size_t i = 0; i < options->missing.count; i++)
-        json_array_append_new(gaps, json_text(LIST_AT(options->missing, char *, i)));
+        json_array_append_new(gaps, json_text(feature_gap_mark(pool, options, i)));
     for (size_t i = 0; !options->lists_missing && cell_missing_marks[i]; i++)
         if (*cell_missing_marks[i])
             json_array_append_new(gaps, json_string(cell_missing_marks[i]));
     return gaps;
 }
 
-static void put_features(json_t *input, const PortDecoding *entry)
+static void put_features(MemoryPool *pool, json_t *input, const PortDecoding *entry)
 {
     const json_t *columns = json_object_get(input, "columns");
     json_t *features = json_array();
     for (size_t i = 0; i < entry->features->count; i++)
         json_array_append_new(features, describe_feature(entry, i, json_array_get(columns, i)));
     json_object_set_new(input, "features", features);
-    json_object_set_new(input, "missing", list_gaps(&entry->options));
+    json_object_set_new(input, "missing", list_gaps(pool, &entry->options));
 }
 
 static json_t *describe_image(const SourceSpec *options)
@@ -108,6 +108,12 @@ static json_t *describe_image(const SourceSpec *options)
                      options->resize[0] ? list_of_counts(options->resize, 2) : json_null(), "bits",
                      is_deep ? 16 : 8, "apply_exif_orientation",
                      options->exif_orientation == EXIF_ORIENTATION_APPLY);
+}
+
+static json_t *describe_window(const WindowSpec *window)
+{
+    return json_pack("{s:I, s:I, s:I}", "length", (json_int_t)window->length, "sampling_rate",
+                     (json_int_t)window->sampling_rate, "offset", (json_int_t)window->offset);
 }
 
 static json_t *describe_input(MemoryPool *pool, const Network *network, const Port *port)
@@ -123,13 +129,11 @@ static json_t *describe_input(MemoryPool *pool, const Network *network, const Po
     if (columns)
         json_object_set_new(input, "columns", columns);
     if (entry->features)
-        put_features(input, entry);
+        put_features(pool, input, entry);
     if (entry->traits.images)
         json_object_set_new(input, "image", describe_image(options));
     if (options->window.length)
-        json_object_set_new(input, "window",
-                            json_pack("{s:I, s:I}", "length", (json_int_t)options->window.length,
-                                      "sampling_rate", (json_int_t)options->window.sampling_rate));
+        json_object_set_new(input, "window", describe_window(&options->window));
     if (options->transpose)
         json_object_set_new(input, "transpose", json_true());
     if (decoding_vocabulary(network->decoding, entry))

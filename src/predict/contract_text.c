@@ -106,6 +106,8 @@ static void add_input(Text *text, const json_t *input)
                 steps);
     if (number_at(window, "sampling_rate") > 1)
         text_printf(text, ", %.0f %s apart", number_at(window, "sampling_rate"), steps);
+    if (number_at(window, "offset") > 0)
+        text_printf(text, ", after an offset of %.0f", number_at(window, "offset"));
 }
 
 static void add_values(Text *text, const json_t *output)

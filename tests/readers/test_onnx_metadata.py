@@ -112,6 +112,31 @@ def test_logits(both, column, units, loss):
     expect_same_classes(*both({"features": TABLE}, {"columns": column}, [dense(units)], loss))
 
 
+def test_a_mark_for_gaps_is_listed_as_the_caller_spells_cells(both, cnet):
+    write_table(cnet.folder / "new.csv", 20, 1, price="-999.0")
+    x = {"features": {"price": "Number"}, "missing": ["-999.0"]}
+    expect_same_classes(*both(x, {"columns": "kind"}, [dense(3, activation="softmax")], SPARSE))
+
+
+def test_the_offset_of_a_window(cnet):
+    (cnet.folder / "t.csv").write_text("a,b\n" + "".join(f"{i},{i % 3}\n" for i in range(9)))
+
+    def window(column, **options):
+        return {"path": "t.csv", "columns": column, "window": options}
+
+    x = {"past": window("a", length=2), "plan": window("b", length=2, offset=2)}
+    layers = [{"type": "Concatenate", "from": list(x)}, "Flatten", dense(1)]
+    data = {"train": {"x": x, "y": window("a", offset=3)}}
+    spec = {"data": data, "model": {"layers": layers}, "loss": "mse"}
+    (cnet.folder / "spec.yaml").write_text(yaml.safe_dump(spec))
+    cnet.train("spec.yaml", "--threads", 1)
+    result = cnet.json("export", "--onnx", "model.onnx")
+    assert [port["window"]["offset"] for port in result["metadata"]["inputs"].values()] == [0, 2]
+    past, plan = result["instructions"].splitlines()[:2]
+    assert "offset" not in past
+    assert "after an offset of 2" in plan
+
+
 def test_plain_columns_and_scaled_targets(both, cnet):
     x = {"columns": ["price", "flat"], "scale": 0.001, "offset": -5}
     predicted, called = both(x, {"columns": "price", "scale": 0.01}, [dense(1)], "mse")
