@@ -185,8 +185,8 @@ static bool read_plain(const InputEncoder *input, Bytes cell, DecimalMark decima
         return fail(error, STATUS_DATA, "is too large for float32");
     if (number.spelling == SPELLS_AMBIGUOUS)
         return fail(error, STATUS_DATA,
-                    "could have a decimal mark or a separator of thousands; write it as training's "
-                    "numbers were, with '%c' and no separator",
+                    "could have a decimal mark or a separator of thousands; write it with no "
+                    "separator, and with '%c' as the mark",
                     decimal.symbol);
     if (cell_is_missing(cell))
         return fail(error, STATUS_DATA,

@@ -144,7 +144,7 @@ def test_a_piped_table_gives_what_its_file_does(table, options):
     [
         rewritten(["note", "paid", "kind", "town", "size"]),
         rewritten(list(FEATURES), header=False),
-        rewritten(list(FEATURES), delimiter=";", quoting=csv.QUOTE_ALL),
+        rewritten(list(FEATURES), delimiter=";", quoting=csv.QUOTE_ALL).replace(".", ","),
         rewritten(list(FEATURES), header=False, delimiter="\t"),
         "\ufeff\n# a comment\n" + HEADER.upper() + "\n  \n".join(ROWS).rstrip(),
         HEADER + "".join(ROWS[:9]) + HEADER + "".join(ROWS[9:]),
@@ -168,6 +168,15 @@ def test_a_piped_table_gives_what_its_file_does(table, options):
 )
 def test_tables_as_people_send_them(table, content):
     assert pipe(table, content)[0] == filed(table, "table.csv")
+
+
+def test_between_semicolons_a_point_may_group_thousands(table):
+    content = "size;town;paid;note\n1.200;Oslo;True;w\n1.2;Oslo;True;w\n1,2;Oslo;True;w\n"
+    unclear, point, comma = rows_of(pipe(table, content, status=3)[0])
+    assert "'1.200' could have a decimal mark or a separator" in unclear["class"]
+    assert point == comma
+    stated = "--x", '{path: "-", decimal: "."}'
+    assert rows_of(pipe(table, content, source=stated)[0])[0] == point
 
 
 def test_json_lines_give_the_same_numbers(table):
@@ -388,6 +397,24 @@ def test_true_is_spelled_as_each_column_had_it(cnet):
     expect_same(objects_of(pipe(cnet, as_lines(flags))[0]), filed(cnet, "flags.csv"))
 
 
+def test_a_number_finds_the_category_of_its_value(cnet):
+    rows = "2.50,007,1.10,x\n3.00,010,1.1,y\n1e3,123,1.10,z\n"
+    (cnet.folder / "codes.csv").write_text("a,b,c,kind\n" + rows)
+    x = {"path": "codes.csv", "features": dict.fromkeys("abc", "Category")}
+    train(cnet, x, {"path": "codes.csv", "columns": "kind"})
+    values = [[2.5, 7, "1.10"], [3, 10.0, 1.1], [1000, 123, "1.10"]]
+    expect_same(objects_of(pipe(cnet, as_lines(values))[0]), filed(cnet, "codes.csv"))
+
+
+@pytest.mark.parametrize("columns", [[2, 0, 1], [2, 0]])
+def test_a_flat_array_is_a_row_of_the_training_array(cnet, columns):
+    x = np.random.default_rng(0).normal(size=(6, 3)).astype("f4")
+    np.save(cnet.folder / "x.npy", x)
+    np.save(cnet.folder / "y.npy", np.arange(6) % 3)
+    train(cnet, {"path": "x.npy", "columns": columns}, "y.npy")
+    expect_same(objects_of(pipe(cnet, as_lines(x.tolist()))[0]), filed(cnet, "x.npy"))
+
+
 def test_tensors_and_several_inputs(cnet):
     random = np.random.default_rng(0)
     arrays = {"a": random.normal(size=(6, 2, 3)).astype("f4"), "b": random.integers(0, 5, (6, 2))}
@@ -449,3 +476,9 @@ def test_a_window_is_an_array_of_rows(cnet):
     arrays = [[list(row.values()) for row in window] for window in windows]
     for values in windows, arrays:
         expect_same(objects_of(pipe(cnet, as_lines(values))[0]), expected)
+    assert (
+        'write {"t": ..., "input": [...]}'
+        in pipe(cnet, as_lines(windows), "--keep", "t", status=3)[1]
+    )
+    named = as_lines({"id": i, "input": window} for i, window in enumerate(windows))
+    assert [item["id"] for item in objects_of(pipe(cnet, named, "--keep", "id")[0])] == [*range(10)]

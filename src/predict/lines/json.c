@@ -4,45 +4,82 @@
 #include <strings.h>
 
 #include "base/text/float_text.h"
+#include "base/text/name_table.h"
 #include "features/columns.h"
 #include "formats/text/json_line.h"
 #include "predict/lines/syntax.h"
 
 #define MAX_EXACT_INTEGER 0x1p53
 
-/* How a column of the training table spelled false and true. */
-typedef struct Truths {
-    const char *spellings[2];
-} Truths;
+/* JSON does not keep how a number or a truth was spelled, but a category is known by its spelling:
+ * 2.5 may have been 2.50, 7 may have been 007, and true may have been TRUE. */
+typedef struct Spellings {
+    const List *vocabulary; /* of the column; null if it has none */
+    NameTable by_value;     /* from how this file spells a value to its place there */
+} Spellings;
 
 typedef struct JsonLines {
-    Truths *truths; /* of each of the encoder's columns */
-    size_t width;   /* of flat arrays, once one has fitted */
+    Spellings *spellings; /* of each of the encoder's columns */
+    size_t width;         /* of flat arrays, once one has fitted */
 } JsonLines;
 
-static void learn_truths(const List *vocabulary, Truths *truths)
+static const char *const truths[] = {"false", "true"};
+
+static const char *spell_real(MemoryPool *pool, double number, char decimal)
 {
-    static const char *const words[] = {"false", "true"};
-    for (size_t truth = 0; truth < COUNT_OF(words); truth++)
-        for (size_t i = vocabulary->count; i-- > 0;) /* the commonest is first, and wins */
-            if (strcasecmp(LIST_AT(*vocabulary, char *, i), words[truth]) == 0)
-                truths->spellings[truth] = LIST_AT(*vocabulary, char *, i);
+    if (number == floor(number) && fabs(number) < MAX_EXACT_INTEGER)
+        return pool_printf(pool, "%lld", (long long)number);
+    char *text = pool_text(pool, format_number(number).text), *point = strchr(text, '.');
+    if (point)
+        *point = decimal;
+    return text;
 }
 
-static Truths *find_truths(MemoryPool *pool, const SampleForm *form)
+/* Null unless it is a truth, or a number that a double tells from its neighbours. */
+static const char *spell_value_of(MemoryPool *pool, const char *token, DecimalMark decimal)
+{
+    for (size_t i = 0; i < COUNT_OF(truths); i++)
+        if (strcasecmp(token, truths[i]) == 0)
+            return truths[i];
+    double number = cell_parse_number(bytes_of_text(token), decimal).value;
+    return fabs(number) < MAX_EXACT_INTEGER ? spell_real(pool, number, decimal.symbol) : NULL;
+}
+
+/* Of several tokens with one value, the plainly spelled one wins, and then the commonest. */
+static Spellings learn_spellings(MemoryPool *pool, const List *vocabulary, DecimalMark decimal)
+{
+    Spellings spellings = {.vocabulary = vocabulary};
+    for (size_t i = 0; i < vocabulary->count; i++)
+        name_table_add(pool, &spellings.by_value, LIST_AT(*vocabulary, char *, i), i);
+    for (size_t i = 0; i < vocabulary->count; i++) {
+        const char *value = spell_value_of(pool, LIST_AT(*vocabulary, char *, i), decimal);
+        if (value)
+            name_table_add(pool, &spellings.by_value, value, i);
+    }
+    return spellings;
+}
+
+static Spellings *find_spellings(MemoryPool *pool, const SampleForm *form)
 {
     const Network *network = form->network;
-    Truths *truths = pool_alloc(pool, form->encoder->column_count, sizeof *truths);
-    for (size_t i = 0; i < form->encoder->column_count; i++)
-        truths[i] = (Truths){{"0", "1"}};
+    Spellings *spellings = pool_alloc(pool, form->encoder->column_count, sizeof *spellings);
     for (size_t input = 0; input < network->model.input_count; input++) {
         const Port *port = &network->objective.ports[input];
         const FeatureSet *features = decoding_find(network->decoding, port)->features;
         const size_t *columns = row_encoder_columns_of(form->encoder, input);
         for (size_t f = 0; features && f < features->count; f++)
-            learn_truths(&features->items[f].vocabulary, &truths[columns[f]]);
+            if (features->items[f].vocabulary.count)
+                spellings[columns[f]] =
+                    learn_spellings(pool, &features->items[f].vocabulary, form->dialect.decimal);
     }
-    return truths;
+    return spellings;
+}
+
+static const char *as_in_training(const Spellings *spellings, const char *value,
+                                  const char *otherwise)
+{
+    size_t place = name_table_find(&spellings->by_value, value);
+    return place == NAME_ABSENT ? otherwise : LIST_AT(*spellings->vocabulary, char *, place);
 }
 
 static bool begin(LineReader *reader, Error *error)
@@ -54,7 +91,7 @@ static bool begin(LineReader *reader, Error *error)
     JsonLines *state = POOL_NEW(reader->pool, JsonLines);
     reader->state = state;
     if (reader->form.encoder)
-        state->truths = find_truths(reader->pool, &reader->form);
+        state->spellings = find_spellings(reader->pool, &reader->form);
     line_reader_keep_by_name(reader);
     return true;
 }
@@ -81,17 +118,18 @@ static const json_t *find_member(MemoryPool *pool, const json_t *object, const c
     return NULL;
 }
 
-static const char *spell_number(MemoryPool *pool, const json_t *value, char decimal)
+static const char *spell_number(MemoryPool *pool, const json_t *value, const Spellings *spellings,
+                                char decimal)
 {
-    if (json_is_integer(value))
-        return pool_printf(pool, "%lld", (long long)json_integer_value(value));
-    double number = json_real_value(value);
-    if (number == floor(number) && fabs(number) < MAX_EXACT_INTEGER)
-        return pool_printf(pool, "%lld", (long long)number);
-    char *text = pool_text(pool, format_number(number).text), *point = strchr(text, '.');
-    if (point)
-        *point = decimal;
-    return text;
+    const char *plain = json_is_integer(value)
+                            ? pool_printf(pool, "%lld", (long long)json_integer_value(value))
+                            : spell_real(pool, json_real_value(value), decimal);
+    return as_in_training(spellings, plain, plain);
+}
+
+static const char *spell_truth(bool truth, const Spellings *spellings)
+{
+    return as_in_training(spellings, truths[truth], truth ? "1" : "0");
 }
 
 static Bytes copy_string(MemoryPool *pool, const json_t *string)
@@ -104,12 +142,13 @@ static bool spell_cell(const LineReader *reader, const json_t *value, size_t col
 {
     const JsonLines *state = reader->state;
     const SampleForm *form = &reader->form;
+    const Spellings *spellings = &state->spellings[column];
     if (json_is_null(value))
         *cell = bytes_of_text("");
     else if (json_is_boolean(value))
-        *cell = bytes_of_text(state->truths[column].spellings[json_is_true(value)]);
+        *cell = bytes_of_text(spell_truth(json_is_true(value), spellings));
     else if (json_is_number(value))
-        *cell = bytes_of_text(spell_number(pool, value, form->dialect.decimal.symbol));
+        *cell = bytes_of_text(spell_number(pool, value, spellings, form->dialect.decimal.symbol));
     else if (json_is_string(value))
         *cell = csv_trim(copy_string(pool, value));
     else
@@ -218,6 +257,19 @@ static bool read_table(const LineReader *reader, const json_t *value, MemoryPool
     return form_read_cells(pool, form, cells, form->dialect.decimal, sample, error);
 }
 
+/* A flat array is a row, from which training may have picked some columns. */
+static bool pick_columns(MemoryPool *pool, const SampleForm *form, JsonTensor *tensor, Error *error)
+{
+    const size_t *positions = form_place_cells(pool, form, tensor->count, error);
+    if (!positions)
+        return false;
+    JsonTensor picked = {.shape = SHAPE(form->cell_count)};
+    for (size_t i = 0; i < form->cell_count; i++)
+        POOL_PUSH(pool, picked.items, picked.count, tensor->items[positions[i]]);
+    *tensor = picked;
+    return true;
+}
+
 /* Numbers, or the path of an image. Null on failure. */
 static const float *read_tensor(const SampleForm *form, size_t input, const json_t *value,
                                 MemoryPool *pool, Error *error)
@@ -226,6 +278,9 @@ static const float *read_tensor(const SampleForm *form, size_t input, const json
         return form_read_image(pool, form, input, json_string_value(value), error);
     JsonTensor tensor;
     if (!json_tensor_read(pool, value, &tensor, error))
+        return NULL;
+    bool is_row = form->positions && !form->takes_image && tensor.shape.rank == 1;
+    if (is_row && !pick_columns(pool, form, &tensor, error))
         return NULL;
     if (!check_shape(form, input, tensor.shape, error))
         return NULL;
@@ -283,14 +338,23 @@ static const json_t *find_kept(MemoryPool *pool, const json_t *value, const char
     return end != name && !*end ? json_array_get(value, index) : NULL;
 }
 
+static bool lacks_kept(const LineReader *reader, const json_t *value, const char *name,
+                       Error *error)
+{
+    error_set(error, STATUS_DATA, "--keep: there is no column '%s'", name);
+    if (json_is_array(value))
+        error_append(error, " beside the array; write {\"%s\": ..., \"%s\": [...]}", name,
+                     reader->form.network->objective.ports[0].name);
+    return false;
+}
+
 static bool read_kept(const LineReader *reader, const json_t *value, MemoryPool *pool, Bytes *kept,
                       Error *error)
 {
     for (size_t i = 0; i < reader->kept_count; i++) {
         const json_t *member = find_kept(pool, value, reader->kept_names[i], error);
         if (!member)
-            return fail(error, STATUS_DATA, "--keep: there is no column '%s'",
-                        reader->kept_names[i]);
+            return lacks_kept(reader, value, reader->kept_names[i], error);
         Text text = {0};
         if (!reader->keeps_json && json_is_string(member))
             text_add(&text, json_string_value(member));

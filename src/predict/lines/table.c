@@ -129,6 +129,8 @@ static DecimalMark find_decimal(const LineReader *reader, char delimiter)
         return trained->decimal;
     if (delimiter == ',')
         return (DecimalMark){.symbol = '.'};
+    if (delimiter == ';')
+        return (DecimalMark){.symbol = ','};
     return (DecimalMark){.symbol = trained->decimal.symbol};
 }
 
