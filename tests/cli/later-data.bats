@@ -194,3 +194,29 @@ names_are() {
     trains
     names_are t.csv $'["caf\xc3\xa9","tea","caf\xc3\xa9"]' '[0,1,0]'
 }
+
+# trains_on TEXT FEATURES: a table with those features, and a column y.
+trains_on() {
+    printf '%b' "$1" >t.csv
+    write_spec "{train: {x: {path: t.csv, features: $2}, y: {path: t.csv, columns: y}}}"
+    trains --set model.input_shape=null
+}
+
+@test "among words alone, a header with other names draws a warning" {
+    trains_on 'c,d,y\na,u,1\nb,v,2\na,v,1\n' '{c: Category, d: Category}'
+    printf 'colour,size\na,u\n' >later.csv
+    succeeds predict "$run_dir" --x later.csv
+    stderr_has "later.csv: row 1 has none of the training table's names"
+    succeeds predict "$run_dir" --x '{path: later.csv, header: false}'
+    stderr_lacks warning
+}
+
+@test "a no-break space around a category is trimmed in Windows-1252 too" {
+    trains_on 'c,y\ncaf\xc3\xa9,1\ntea,2\n' '{c: Category}'
+    reads_as 'c\ncaf\xe9\xa0\n\xa0tea\n' '[[0, 0, 1, 0], [0, 0, 0, 1]]'
+}
+
+@test "a gap that opens a table of one column is not its header" {
+    trains_on 'a,y\n1,1\n3,2\n' '{a: Number}'
+    reads_as 'a\nNA\n2\n2\n' '[[0], [0], [0]]'
+}

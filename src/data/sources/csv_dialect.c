@@ -230,6 +230,22 @@ static DecimalMark choose_decimal(const DataSource *source, const ColumnList *ch
     return is_in_doubt ? (DecimalMark){.symbol = usual.symbol} : own;
 }
 
+/* Without a column of numbers or images, nothing tells a header with other names from a row. */
+static void tell_of_lost_header(const DataSource *source, const PortDecoding *trained,
+                                const CsvLayout *layout)
+{
+    if (layout->names || source->learns || !trained || !trained->options.header)
+        return;
+    for (size_t i = 0; i < layout->width; i++)
+        if (layout->kinds[i] == CSV_NUMBER || layout->kinds[i] == CSV_IMAGE)
+            return;
+    if (stated_options(source).header == CSV_HEADER_AUTO)
+        notice_warn(source->notices,
+                    "%s: row %zu has none of the training table's names, so it is taken as data; "
+                    "begin the file with those names, or set header: false",
+                    source->path, layout->preamble_lines + 1);
+}
+
 static void set_character(MemoryPool *pool, SourceSpec *options, const char *option, char value)
 {
     const char text[] = {value, '\0'};
@@ -240,6 +256,7 @@ void csv_dialect_settle(DataSource *source, const ColumnList *chosen, CsvLayout 
 {
     MemoryPool *pool = source->pool;
     const PortDecoding *trained = trained_table(source);
+    tell_of_lost_header(source, trained, layout);
     layout->dialect.decimal = choose_decimal(source, chosen, layout);
     SourceTraits traits = {
         .width = layout->width,

@@ -299,6 +299,8 @@ static bool is_heading(const CsvPreview *preview, const CsvLayout *layout, size_
     }
     if (!typed)
         return is_heading_of_text(preview, index);
+    if (index && layout->width == 1 && cell_is_missing(line->cells[0]))
+        return false;
     if (2 * matching < typed)
         return words || line->filled <= 1 || line->width < layout->width;
     return index + 1 < preview->count && is_numbered_heading(line, line + 1, words);
