@@ -1,6 +1,7 @@
 #include "cli/locate.h"
 
 #include "base/os/inputs.h"
+#include "base/os/pipe.h"
 #include "base/text/hint.h"
 #include "data/sources/inherit.h"
 #include "runs/run.h"
@@ -95,7 +96,10 @@ bool locate_files_of_model(Invocation *call, ModelFiles *files, Error *error)
 {
     *files = (ModelFiles){0};
     const char *path = call->operand;
-    if (!names_checkpoint(operand_of(call))) {
+    const char *file = pipe_as_file(operand_of(call), error);
+    if (!file)
+        return false;
+    if (!names_checkpoint(file)) {
         RunInfo run;
         if (!find_run_with_model(call, &run, error))
             return false;
@@ -106,13 +110,14 @@ bool locate_files_of_model(Invocation *call, ModelFiles *files, Error *error)
             return false;
         if (!run_has_record(operand_of(call)))
             notice_note(&call->notices, "using %s", path);
+        file = path;
     }
     json_object_set_new(call->result, "checkpoint", json_text(path));
     Texts *checkpoints = &files->checkpoints;
     if (files->folds_dir)
         return folds_find_checkpoints(call->pool, path, &checkpoints->items, &checkpoints->count,
                                       error);
-    POOL_PUSH(call->pool, checkpoints->items, checkpoints->count, path);
+    POOL_PUSH(call->pool, checkpoints->items, checkpoints->count, file);
     return true;
 }
 

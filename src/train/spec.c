@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/os/home.h"
+#include "base/os/pipe.h"
 #include "model/blocks/blocks.h"
 #include "runs/inspect.h"
 #include "train/callbacks/callback_list.h"
@@ -224,15 +225,26 @@ void spec_mark_stored(Spec *spec)
     spec->data.pipeline.cache_is_read_only = true;
 }
 
-/* Filling in the defaults can make a spec many times as long as the user may write one. */
-static const Tree *load_tree(MemoryPool *pool, const char *path, Error *error)
+/* Places in the tree name `path`. */
+static const Tree *read_tree(MemoryPool *pool, const char *file, const char *path, size_t limit,
+                             Error *error)
 {
-    if (!path_is_regular(path) || !run_has_record(path_folder(pool, path)))
-        return tree_load(pool, path, error);
     Bytes yaml;
-    if (!file_read(pool, path, MAX_RESOLVED_BYTES, STATUS_USAGE, &yaml, error))
+    if (!file_read(pool, file, limit, STATUS_USAGE, &yaml, error))
         return NULL;
     return tree_parse(pool, yaml, path, error);
+}
+
+static const Tree *load_tree(MemoryPool *pool, const char *path, Error *error)
+{
+    /* Filling in the defaults can make a spec many times as long as the user may write one. */
+    if (path_is_regular(path) && run_has_record(path_folder(pool, path)))
+        return read_tree(pool, path, path, MAX_RESOLVED_BYTES, error);
+    if (!pipe_bytes(path))
+        return tree_load(pool, path, error);
+    /* The pipe has been read already, in case it held a checkpoint. */
+    const char *copy = pipe_as_file(path, error);
+    return copy ? read_tree(pool, copy, path, TREE_MAX_BYTES, error) : NULL;
 }
 
 bool spec_check_storable(const Spec *spec, Error *error)

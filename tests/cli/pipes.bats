@@ -60,6 +60,21 @@ losses() {
     equal "$("$CNET" predict --x - < <(gzip <test-x.idx))" "$("$CNET" predict --x test-x.idx)"
 }
 
+@test "a model comes through a pipe, as a checkpoint or as its spec" {
+    succeeds train <(cat plain.yaml) --json
+    local model expected
+    model=$(json .run_dir)/last.safetensors
+    expected=$("$CNET" predict "$model" --x table.csv)
+    succeeds predict <(cat "$model") --x - <table.csv
+    equal "$output" "$expected"
+    succeeds predict - --x table.csv < <(cat "$model")
+    equal "$output" "$expected"
+    succeeds predict <(cat plain.yaml) --x table.csv
+    equal "$output" "$expected"
+    succeeds export <(cat "$model") --onnx model.onnx
+    refuses 3 damaged -- eval <(head -c -4 "$model" && echo abc)
+}
+
 @test "one image comes through a pipe too" {
     local image=$REPO/tests/data/images/rgb.png
     mkdir -p photos/{a,b}
