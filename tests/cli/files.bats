@@ -162,9 +162,11 @@ contents() {
     refuses 3 "trial-1: is a link" -- sweep --resume "$dir"
 }
 
-@test "a checkpoint cannot be put among the run's own files" {
+@test "a checkpoint cannot take the place of the run's own files, but may lie beside its events" {
     local path
-    for path in train/x ./run.json/x sweep.json kept/a.tfevents; do
+    succeeds train spec.yaml --json --set 'callbacks=[{type: ModelCheckpoint, filepath: train/x}]'
+    succeeds eval "$(json .run_dir)/train/x" --split train
+    for path in train/a.tfevents ./run.json/x sweep.json kept/a.tfevents; do
         refuses 2 "its own files" -- check spec.yaml --set "callbacks=[{type: ModelCheckpoint, filepath: $path}]"
     done
 }

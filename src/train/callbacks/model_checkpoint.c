@@ -132,8 +132,8 @@ static bool stays_in_run(const char *path)
            !text_ends_with(path, ".") && !strstr(path, "../");
 }
 
-/* Whether a path goes into or through a name that the run itself uses. TensorBoard takes any name
- * with "tfevents" in it for its own. */
+/* Whether a path goes through one of the run's own files, or takes the place of a file or a folder.
+ * TensorBoard takes any name with "tfevents" in it for its own. */
 static bool meets_own_files(const char *path, const Spec *spec)
 {
     while (text_starts_with(path, "./"))
@@ -143,10 +143,11 @@ static bool meets_own_files(const char *path, const Spec *spec)
     long collection = spec->logs.collections.keys ? list_find(&spec->logs.collections, top) : -1;
     bool is_collection =
         collection >= 0 && LIST_AT(spec->logs.collections, CollectionSpec, collection).in_batches;
-    bool meets = logs_name_is_taken(top) || is_collection || text_equal(top, RUN_SWEEP) ||
-                 text_starts_with(path, CHECKPOINT_BEST "/") || strstr(path, "tfevents");
+    bool is_folder = is_collection || logs_name_is_folder(top);
+    bool meets =
+        is_folder ? text_equal(path, top) : logs_name_is_taken(top) || text_equal(top, RUN_SWEEP);
     pool_free(&pool);
-    return meets;
+    return meets || text_starts_with(path, CHECKPOINT_BEST "/") || strstr(path, "tfevents");
 }
 
 static bool check_options(void *record, const Tree *written, Error *error)

@@ -70,15 +70,20 @@ static const Field logs_fields[] = {
     {0},
 };
 
+bool logs_name_is_folder(const char *name)
+{
+    return text_equal(name, "train") || text_equal(name, "validation") ||
+           text_equal(name, LOGS_BATCH_FOLDER);
+}
+
 bool logs_name_is_taken(const char *name)
 {
-    static const char *const taken[] = {RUN_RECORD,   RUN_SPEC,    CHECKPOINT_LAST,
-                                        REPORT_FILE,  RUN_HISTORY, "train",
-                                        "validation", ".lock",     LOGS_BATCH_FOLDER};
-    for (size_t i = 0; i < COUNT_OF(taken); i++)
-        if (text_equal(name, taken[i]))
+    static const char *const files[] = {RUN_RECORD,  RUN_SPEC,    CHECKPOINT_LAST,
+                                        REPORT_FILE, RUN_HISTORY, ".lock"};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (text_equal(name, files[i]))
             return true;
-    return false;
+    return logs_name_is_folder(name);
 }
 
 static bool can_name_folder(const char *name)

@@ -24,5 +24,7 @@ extern const Record logs_record;
 /* Where the TensorBoard callback's update_freq logs to. */
 #define LOGS_BATCH_FOLDER "train_batches"
 
-/* Whether every run keeps something of its own under this name. */
+/* Whether every run keeps something of its own under this name, and whether that is a folder of
+ * events. */
 bool logs_name_is_taken(const char *name);
+bool logs_name_is_folder(const char *name);
