@@ -54,6 +54,7 @@ names_are() {
     local mae
     mae=$(json '.history.val_mae[0]')
     json_holds '.history.val_mae[0] < 20'
+    stderr_has "t.csv with scale: 0.001, offset: 1, as in training"
     for where in "--split validation" "--split test" "--x t.csv"; do
         # shellcheck disable=SC2086
         succeeds eval "$run_dir" $where --json

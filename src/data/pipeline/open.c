@@ -171,10 +171,17 @@ static void record_training(SampleStore *store, const PortFeed *feeds, const Dat
         PortDecoding entry = feed_decoding(&feeds[i]);
         entry.pixels = pixel_survey(&store->pool, &feeds[i]);
         decoding_add(data->decoding, &entry);
+    }
+}
+
+/* The spec does not show these options where they apply, and the file may not need them. */
+static void tell_inherited(SampleStore *store, const PortFeed *feeds, const DataRequest *data)
+{
+    for (size_t i = 0; i < data->port_count; i++) {
         const char *changes = feed_inherited_changes(&store->pool, &feeds[i]);
         if (*changes)
-            notice_note(data->notices, "reading %s with %s, as for the initial weights",
-                        feeds[i].source->path, changes);
+            notice_note(data->notices, "reading %s with %s, as %s", feeds[i].source->path, changes,
+                        feeds[i].source->learns ? "for the initial weights" : "in training");
     }
 }
 
@@ -213,6 +220,8 @@ static bool read_sources(SampleStore *store, const StoreRequest *request, Error 
         return false;
     if (store_has_windows(store))
         chronology_check(store->sources[0], request->data->notices);
+    if (!request->from_command_line)
+        tell_inherited(store, feeds, request->data);
     if (feeds[0].source->learns && request->split == SPLIT_TRAIN && request->data->decoding)
         record_training(store, feeds, request->data);
     return true;
