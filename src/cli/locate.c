@@ -59,7 +59,10 @@ static bool find_run_with_model(Invocation *call, RunInfo *run, Error *error)
 {
     if (!find_run(call, run, error))
         return false;
-    inputs_add(path_join(call->pool, run->path, RUN_RECORD));
+    /* Not all of these are read, but none can be had again. */
+    static const char *const own[] = {RUN_RECORD, RUN_SPEC, RUN_HISTORY, CHECKPOINT_BEST};
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        inputs_add(path_join(call->pool, run->path, own[i]));
     if (run->status != RUN_FINISHED && run_is_sweep(run->path))
         return fail(
             error, STATUS_DATA,

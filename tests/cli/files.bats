@@ -171,6 +171,16 @@ contents() {
     done
 }
 
+@test "predictions do not replace the files of the run that makes them" {
+    trains --set 'callbacks=[{type: ModelCheckpoint, save_best_only: true, monitor: loss}]'
+    cp -r "$dir" before
+    local file
+    for file in best.safetensors history.csv; do
+        refuses 2 "$file" -- predict "$dir" --split train -o "$dir/$file"
+    done
+    diff -r before "$dir"
+}
+
 @test "a refused resume leaves the run as it was" {
     trains
     rm "$dir/.lock"
