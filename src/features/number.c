@@ -25,9 +25,7 @@ static bool read_number(const void *options, FeatureCell cell, double *value, Er
     if (isfinite((float)number.value))
         return true;
     if (number.spelling == SPELLS_AMBIGUOUS)
-        return fail(error, STATUS_DATA,
-                    "could have a decimal mark or a separator of thousands; set decimal to \".\" "
-                    "or \",\"");
+        return fail(error, STATUS_DATA, CELL_AMBIGUITY "; " CELL_SET_DECIMAL);
     if (number.spelling == SPELLS_NUMBER)
         return fail(error, STATUS_DATA, "is too large for float32");
     return fail(error, STATUS_DATA,

@@ -183,10 +183,12 @@ static bool read_plain(const InputEncoder *input, Bytes cell, DecimalMark decima
         return true;
     if (number.spelling == SPELLS_NUMBER)
         return fail(error, STATUS_DATA, "is too large for float32");
+    if (number.spelling == SPELLS_AMBIGUOUS && decimal.is_doubtful)
+        return fail(error, STATUS_DATA, CELL_AMBIGUITY "; " CELL_SET_DECIMAL);
     if (number.spelling == SPELLS_AMBIGUOUS)
         return fail(error, STATUS_DATA,
-                    "could have a decimal mark or a separator of thousands; write it with no "
-                    "separator, and with '%c' as the mark",
+                    CELL_AMBIGUITY "; write it as training's numbers were, with '%c' and no "
+                                   "separator",
                     decimal.symbol);
     if (cell_is_missing(cell))
         return fail(error, STATUS_DATA,

@@ -207,7 +207,7 @@ trains_on() {
     trains_on 'c,d,y\na,u,1\nb,v,2\na,v,1\n' '{c: Category, d: Category}'
     printf 'colour,size\na,u\n' >later.csv
     succeeds predict "$run_dir" --x later.csv
-    stderr_has "later.csv: row 1 has none of the training table's names"
+    stderr_has "later.csv: row 1 is no header with the training table's names"
     succeeds predict "$run_dir" --x '{path: later.csv, header: false}'
     stderr_lacks warning
 }

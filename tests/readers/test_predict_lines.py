@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import os
+import re
 import select
 import signal
 import subprocess
@@ -144,7 +145,9 @@ def test_a_piped_table_gives_what_its_file_does(table, options):
     [
         rewritten(["note", "paid", "kind", "town", "size"]),
         rewritten(list(FEATURES), header=False),
-        rewritten(list(FEATURES), delimiter=";", quoting=csv.QUOTE_ALL).replace(".", ","),
+        re.sub(
+            r"\.\d+", r"\g<0>000", rewritten(list(FEATURES), delimiter=";", quoting=csv.QUOTE_ALL)
+        ),
         rewritten(list(FEATURES), header=False, delimiter="\t"),
         "\ufeff\n# a comment\n" + HEADER.upper() + "\n  \n".join(ROWS).rstrip(),
         HEADER + "".join(ROWS[:9]) + HEADER + "".join(ROWS[9:]),
@@ -170,13 +173,22 @@ def test_tables_as_people_send_them(table, content):
     assert pipe(table, content)[0] == filed(table, "table.csv")
 
 
-def test_between_semicolons_a_point_may_group_thousands(table):
-    content = "size;town;paid;note\n1.200;Oslo;True;w\n1.2;Oslo;True;w\n1,2;Oslo;True;w\n"
-    unclear, point, comma = rows_of(pipe(table, content, status=3)[0])
-    assert "'1.200' could have a decimal mark or a separator" in unclear["class"]
+@pytest.mark.parametrize("kind", ["features", "columns", "array"])
+def test_between_semicolons_either_mark_may_group_thousands(cnet, kind):
+    (cnet.folder / "t.csv").write_text("a,b,kind\n1.5,2,x\n2,3,y\n4,1,z\n")
+    np.save(cnet.folder / "x.npy", np.ones((3, 2)))
+    x = {
+        "features": {"path": "t.csv", "features": {"a": "Number", "b": "Number"}},
+        "columns": {"path": "t.csv", "columns": ["a", "b"]},
+        "array": "x.npy",
+    }[kind]
+    train(cnet, x, {"path": "t.csv", "columns": "kind"})
+    content = "1.2;1\n1,2;1\n1.200;1\n1,200;1\n"
+    point, comma, *unclear = rows_of(pipe(cnet, content, status=3)[0])
     assert point == comma
+    assert [row["class"].count("of thousands; set decimal") for row in unclear] == [1, 1]
     stated = "--x", '{path: "-", decimal: "."}'
-    assert rows_of(pipe(table, content, source=stated)[0])[0] == point
+    assert rows_of(pipe(cnet, content, source=stated)[0])[2] == point
 
 
 def test_json_lines_give_the_same_numbers(table):
@@ -398,11 +410,11 @@ def test_true_is_spelled_as_each_column_had_it(cnet):
 
 
 def test_a_number_finds_the_category_of_its_value(cnet):
-    rows = "2.50,007,1.10,x\n3.00,010,1.1,y\n1e3,123,1.10,z\n"
-    (cnet.folder / "codes.csv").write_text("a,b,c,kind\n" + rows)
-    x = {"path": "codes.csv", "features": dict.fromkeys("abc", "Category")}
-    train(cnet, x, {"path": "codes.csv", "columns": "kind"})
-    values = [[2.5, 7, "1.10"], [3, 10.0, 1.1], [1000, 123, "1.10"]]
+    rows = "2.50,007,1.10,1,x\n3.00,010,1.1,2,y\n1e3,123,1.10,-9.90,z\n"
+    (cnet.folder / "codes.csv").write_text("a,b,c,d,kind\n" + rows)
+    x = {"path": "codes.csv", "features": dict.fromkeys("abc", "Category") | {"d": "Number"}}
+    train(cnet, x | {"missing": ["-9.90"]}, {"path": "codes.csv", "columns": "kind"})
+    values = [[2.5, 7, "1.10", 1], [3, 10.0, 1.1, 2], [1000, 123, "1.10", -9.9]]
     expect_same(objects_of(pipe(cnet, as_lines(values))[0]), filed(cnet, "codes.csv"))
 
 
@@ -412,7 +424,9 @@ def test_a_flat_array_is_a_row_of_the_training_array(cnet, columns):
     np.save(cnet.folder / "x.npy", x)
     np.save(cnet.folder / "y.npy", np.arange(6) % 3)
     train(cnet, {"path": "x.npy", "columns": columns}, "y.npy")
-    expect_same(objects_of(pipe(cnet, as_lines(x.tolist()))[0]), filed(cnet, "x.npy"))
+    for rows in x, x[:, None]:
+        expect_same(objects_of(pipe(cnet, as_lines(rows.tolist()))[0]), filed(cnet, "x.npy"))
+    assert "earlier rows had 3" in pipe(cnet, "[1, 2, 3]\n[2, 3]\n", status=3)[0]
 
 
 def test_tensors_and_several_inputs(cnet):

@@ -176,8 +176,7 @@ static const char *describe_bad_cell(Bytes cell, CellSpelling spelling, CsvCellK
     if (spelling == SPELLS_NUMBER)
         return "is too large for float32";
     if (spelling == SPELLS_AMBIGUOUS)
-        return "could have a decimal mark or a separator of thousands; set decimal to \".\" or "
-               "\",\"";
+        return CELL_AMBIGUITY "; " CELL_SET_DECIMAL;
     if (!cell.size && column_kind == CSV_EMPTY)
         return "is a missing value, and " EMPTY_COLUMN;
     if (cell_is_missing(cell) && !is_input)

@@ -240,10 +240,11 @@ static void tell_of_lost_header(const DataSource *source, const PortDecoding *tr
         if (layout->kinds[i] == CSV_NUMBER || layout->kinds[i] == CSV_IMAGE)
             return;
     if (stated_options(source).header == CSV_HEADER_AUTO)
-        notice_warn(source->notices,
-                    "%s: row %zu has none of the training table's names, so it is taken as data; "
-                    "begin the file with those names, or set header: false",
-                    source->path, layout->preamble_lines + 1);
+        notice_warn(
+            source->notices,
+            "%s: row %zu is no header with the training table's names, so it is taken as data; "
+            "begin the file with those names, or set header: false",
+            source->path, layout->preamble_lines + 1);
 }
 
 static void set_character(MemoryPool *pool, SourceSpec *options, const char *option, char value)

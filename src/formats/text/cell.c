@@ -108,7 +108,8 @@ CellNumber cell_parse_number(Bytes cell, DecimalMark decimal)
     bool is_unclear = groups_end && groups_end == separator + 1 + GROUP_DIGITS &&
                       is_point_or_comma(*separator) && !is_point_or_comma(*groups_end);
     if (is_unclear) {
-        bool is_decimal = *groups_end || *separator == (decimal.symbol ? decimal.symbol : '.');
+        bool is_mark = *separator == (decimal.symbol ? decimal.symbol : '.');
+        bool is_decimal = *groups_end || (is_mark && !decimal.is_doubtful);
         if (is_decimal)
             groups_end = NULL;
         else if (!decimal.is_certain)

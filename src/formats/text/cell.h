@@ -6,7 +6,8 @@
 /* Which of '.' and ',' is the decimal mark. Zero is "not known". */
 typedef struct DecimalMark {
     char symbol;
-    bool is_certain; /* enough to take the other one for a separator of thousands */
+    bool is_certain;  /* enough to take the other one for a separator of thousands */
+    bool is_doubtful; /* enough that it could be such a separator itself */
 } DecimalMark;
 
 typedef enum CellSpelling {
@@ -14,6 +15,10 @@ typedef enum CellSpelling {
     SPELLS_NUMBER,
     SPELLS_AMBIGUOUS, /* 1,234, where the decimal mark is not certain */
 } CellSpelling;
+
+/* What to say of such a cell. */
+#define CELL_AMBIGUITY "could have a decimal mark or a separator of thousands"
+#define CELL_SET_DECIMAL "set decimal to \".\" or \",\""
 
 typedef struct CellNumber {
     CellSpelling spelling;

@@ -166,14 +166,17 @@ static const float *parse_numbers(MemoryPool *pool, const SampleForm *form, cons
     float *numbers = pool_alloc(pool, form->cell_count, sizeof *numbers);
     for (size_t i = 0; i < form->cell_count; i++) {
         CsvCells plain = csv_cells(&(CsvDialect){.delimiter = '\n'}, cells[i]);
-        if (csv_plain_cells(&plain, decimal.symbol, &numbers[i], 1) && !plain.at)
+        if (!decimal.is_doubtful && csv_plain_cells(&plain, decimal.symbol, &numbers[i], 1) &&
+            !plain.at)
             continue;
-        numbers[i] = (float)cell_parse_number(cells[i], decimal).value;
+        CellNumber number = cell_parse_number(cells[i], decimal);
+        numbers[i] = (float)number.value;
         if (isfinite(numbers[i]))
             continue;
         Bytes quoted = {cells[i].data, size_min(cells[i].size, MAX_QUOTED)};
-        error_set(error, STATUS_DATA, "value %zu: '%s' is not a finite number", i + 1,
-                  encoding_to_utf8(pool, quoted));
+        error_set(error, STATUS_DATA, "value %zu: '%s' %s", i + 1, encoding_to_utf8(pool, quoted),
+                  number.spelling == SPELLS_AMBIGUOUS ? CELL_AMBIGUITY "; " CELL_SET_DECIMAL
+                                                      : "is not a finite number");
         return NULL;
     }
     return form_read_numbers(pool, form, 0, numbers, error);

@@ -11,11 +11,12 @@
 
 #define MAX_EXACT_INTEGER 0x1p53
 
-/* JSON does not keep how a number or a truth was spelled, but a category is known by its spelling:
- * 2.5 may have been 2.50, 7 may have been 007, and true may have been TRUE. */
+/* JSON does not keep how a number or a truth was spelled, but a column's categories and its marks
+ * for gaps are known by their spelling: 2.5 may have been 2.50, and true may have been TRUE. */
 typedef struct Spellings {
-    const List *vocabulary; /* of the column; null if it has none */
-    NameTable by_value;     /* from how this file spells a value to its place there */
+    const char **tokens;
+    size_t count;
+    NameTable by_value; /* from a value, as spell_value_of has it, to its place among those */
 } Spellings;
 
 typedef struct JsonLines {
@@ -45,18 +46,25 @@ static const char *spell_value_of(MemoryPool *pool, const char *token, DecimalMa
     return fabs(number) < MAX_EXACT_INTEGER ? spell_real(pool, number, decimal.symbol) : NULL;
 }
 
-/* Of several tokens with one value, the plainly spelled one wins, and then the commonest. */
-static Spellings learn_spellings(MemoryPool *pool, const List *vocabulary, DecimalMark decimal)
+static void add_spelling(MemoryPool *pool, Spellings *spellings, const char *value,
+                         const char *token)
 {
-    Spellings spellings = {.vocabulary = vocabulary};
-    for (size_t i = 0; i < vocabulary->count; i++)
-        name_table_add(pool, &spellings.by_value, LIST_AT(*vocabulary, char *, i), i);
-    for (size_t i = 0; i < vocabulary->count; i++) {
-        const char *value = spell_value_of(pool, LIST_AT(*vocabulary, char *, i), decimal);
+    if (name_table_add(pool, &spellings->by_value, value, spellings->count) == spellings->count)
+        POOL_PUSH(pool, spellings->tokens, spellings->count, token);
+}
+
+/* Of several tokens with one value, the plainly spelled one wins, and then the first. */
+static void learn_spellings(MemoryPool *pool, const List *tokens, DecimalMark decimal,
+                            Spellings *spellings)
+{
+    for (size_t i = 0; i < tokens->count; i++)
+        add_spelling(pool, spellings, LIST_AT(*tokens, char *, i), LIST_AT(*tokens, char *, i));
+    for (size_t i = 0; i < tokens->count; i++) {
+        const char *token = LIST_AT(*tokens, char *, i);
+        const char *value = spell_value_of(pool, token, decimal);
         if (value)
-            name_table_add(pool, &spellings.by_value, value, i);
+            add_spelling(pool, spellings, value, token);
     }
-    return spellings;
 }
 
 static Spellings *find_spellings(MemoryPool *pool, const SampleForm *form)
@@ -64,13 +72,15 @@ static Spellings *find_spellings(MemoryPool *pool, const SampleForm *form)
     const Network *network = form->network;
     Spellings *spellings = pool_alloc(pool, form->encoder->column_count, sizeof *spellings);
     for (size_t input = 0; input < network->model.input_count; input++) {
-        const Port *port = &network->objective.ports[input];
-        const FeatureSet *features = decoding_find(network->decoding, port)->features;
+        const PortDecoding *entry =
+            decoding_find(network->decoding, &network->objective.ports[input]);
         const size_t *columns = row_encoder_columns_of(form->encoder, input);
-        for (size_t f = 0; features && f < features->count; f++)
-            if (features->items[f].vocabulary.count)
-                spellings[columns[f]] =
-                    learn_spellings(pool, &features->items[f].vocabulary, form->dialect.decimal);
+        for (size_t f = 0; entry->features && f < entry->features->count; f++) {
+            const Feature *feature = &entry->features->items[f];
+            Spellings *own = &spellings[columns[f]];
+            learn_spellings(pool, &feature->vocabulary, form->dialect.decimal, own);
+            learn_spellings(pool, &entry->options.missing, form->dialect.decimal, own);
+        }
     }
     return spellings;
 }
@@ -79,7 +89,7 @@ static const char *as_in_training(const Spellings *spellings, const char *value,
                                   const char *otherwise)
 {
     size_t place = name_table_find(&spellings->by_value, value);
-    return place == NAME_ABSENT ? otherwise : LIST_AT(*spellings->vocabulary, char *, place);
+    return place == NAME_ABSENT ? otherwise : spellings->tokens[place];
 }
 
 static bool begin(LineReader *reader, Error *error)
@@ -171,17 +181,27 @@ static bool read_object(const LineReader *reader, const json_t *object, MemoryPo
 }
 
 /* Rows have one width, so that one which has lost a value is not taken for another kind of row. */
+static const size_t *place_row(const LineReader *reader, size_t width, MemoryPool *pool,
+                               Error *error)
+{
+    JsonLines *state = reader->state;
+    if (state->width && width != state->width) {
+        error_set(error, STATUS_DATA, "it has %zu value%s, but earlier rows had %zu", width,
+                  width == 1 ? "" : "s", state->width);
+        return NULL;
+    }
+    const size_t *positions = form_place_cells(pool, &reader->form, width, error);
+    if (positions)
+        state->width = width;
+    return positions;
+}
+
 static bool read_array(const LineReader *reader, const json_t *const *items, size_t width,
                        MemoryPool *pool, Bytes *cells, Error *error)
 {
-    JsonLines *state = reader->state;
-    if (state->width && width != state->width)
-        return fail(error, STATUS_DATA, "it has %zu value%s, but earlier rows had %zu", width,
-                    width == 1 ? "" : "s", state->width);
-    const size_t *positions = form_place_cells(pool, &reader->form, width, error);
+    const size_t *positions = place_row(reader, width, pool, error);
     if (!positions)
         return false;
-    state->width = width;
     for (size_t i = 0; i < reader->form.cell_count; i++)
         if (!spell_cell(reader, items[positions[i]], i, pool, &cells[i], error))
             return false;
@@ -257,10 +277,18 @@ static bool read_table(const LineReader *reader, const json_t *value, MemoryPool
     return form_read_cells(pool, form, cells, form->dialect.decimal, sample, error);
 }
 
-/* A flat array is a row, from which training may have picked some columns. */
-static bool pick_columns(MemoryPool *pool, const SampleForm *form, JsonTensor *tensor, Error *error)
+/* Whether it is a row from which training picked some columns. */
+static bool is_whole_row(const SampleForm *form, const JsonTensor *tensor)
 {
-    const size_t *positions = form_place_cells(pool, form, tensor->count, error);
+    return form->positions && !form->takes_image &&
+           (tensor->shape.rank == 1 || tensor->count == form->trained_width);
+}
+
+static bool pick_columns(const LineReader *reader, JsonTensor *tensor, MemoryPool *pool,
+                         Error *error)
+{
+    const SampleForm *form = &reader->form;
+    const size_t *positions = place_row(reader, tensor->count, pool, error);
     if (!positions)
         return false;
     JsonTensor picked = {.shape = SHAPE(form->cell_count)};
@@ -271,16 +299,16 @@ static bool pick_columns(MemoryPool *pool, const SampleForm *form, JsonTensor *t
 }
 
 /* Numbers, or the path of an image. Null on failure. */
-static const float *read_tensor(const SampleForm *form, size_t input, const json_t *value,
+static const float *read_tensor(const LineReader *reader, size_t input, const json_t *value,
                                 MemoryPool *pool, Error *error)
 {
+    const SampleForm *form = &reader->form;
     if (json_is_string(value) && (form->takes_image || form_stored_shape(form, input).rank >= 2))
         return form_read_image(pool, form, input, json_string_value(value), error);
     JsonTensor tensor;
     if (!json_tensor_read(pool, value, &tensor, error))
         return NULL;
-    bool is_row = form->positions && !form->takes_image && tensor.shape.rank == 1;
-    if (is_row && !pick_columns(pool, form, &tensor, error))
+    if (is_whole_row(form, &tensor) && !pick_columns(reader, &tensor, pool, error))
         return NULL;
     if (!check_shape(form, input, tensor.shape, error))
         return NULL;
@@ -314,14 +342,15 @@ static const json_t *value_of_input(const SampleForm *form, size_t input, const 
     return member;
 }
 
-static bool read_tensors(const SampleForm *form, const json_t *value, MemoryPool *pool,
+static bool read_tensors(const LineReader *reader, const json_t *value, MemoryPool *pool,
                          LineSample *sample, Error *error)
 {
+    const SampleForm *form = &reader->form;
     size_t count = form->network->model.input_count;
     *sample = (LineSample){.tensors = pool_alloc(pool, count, sizeof *sample->tensors)};
     for (size_t i = 0; i < count; i++) {
         const json_t *own = value_of_input(form, i, value, pool, error);
-        sample->tensors[i] = own ? read_tensor(form, i, own, pool, error) : NULL;
+        sample->tensors[i] = own ? read_tensor(reader, i, own, pool, error) : NULL;
         if (!sample->tensors[i])
             return false;
     }
@@ -372,7 +401,7 @@ static bool read_value(LineReader *reader, Bytes line, MemoryPool *pool, LineSam
     bool ok = value && read_kept(reader, value, pool, kept, error);
     if (ok)
         ok = reader->form.encoder ? read_table(reader, value, pool, sample, error)
-                                  : read_tensors(&reader->form, value, pool, sample, error);
+                                  : read_tensors(reader, value, pool, sample, error);
     json_decref(value);
     return ok;
 }

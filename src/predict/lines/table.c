@@ -129,9 +129,8 @@ static DecimalMark find_decimal(const LineReader *reader, char delimiter)
         return trained->decimal;
     if (delimiter == ',')
         return (DecimalMark){.symbol = '.'};
-    if (delimiter == ';')
-        return (DecimalMark){.symbol = ','};
-    return (DecimalMark){.symbol = trained->decimal.symbol};
+    char symbol = trained->decimal.symbol;
+    return (DecimalMark){.symbol = symbol, .is_doubtful = delimiter == ';' && symbol == '.'};
 }
 
 /* pandas names columns 0, 1, 2, ... */
