@@ -22,7 +22,9 @@ void features_survey(const PortFeed *feed, const FeatureSet *set, size_t column_
                      Notices *notices)
 {
     MemoryPool pool = {0};
-    FileSurvey file = {.survey = survey_new(&pool, set, feed->source->path, notices),
+    /* A forecast rests on the last rows. */
+    size_t rows = feed->options.window.length ? SIZE_MAX : SURVEY_USUAL_ROWS;
+    FileSurvey file = {.survey = survey_new(&pool, set, rows, feed->source->path, notices),
                        .reader = feed_feature_reader(feed)};
     Error ignored; /* the file has just been read whole, and a pass would report any change */
     feed_visit_cells(feed, column_count, survey_row, &file, &ignored);

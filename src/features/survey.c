@@ -3,10 +3,10 @@
 #include "base/text/name_table.h"
 #include "base/text/unicode.h"
 
-enum { LEAST_ROWS = 20, MOST_ROWS = 1000, MAX_SHOWN = 40 };
+enum { LEAST_ROWS = 20, MAX_SHOWN = 40 };
 
 typedef struct Surprises {
-    size_t count;
+    size_t count, gaps;     /* the gaps are among those counted */
     const char *example;    /* null if all were gaps */
     NameTable exact, loose; /* the vocabulary, as it is and by loose_key */
     bool is_misspelt;       /* some value was only in the loose index */
@@ -19,7 +19,7 @@ struct FeatureSurvey {
     Notices *notices;
     const char *const *names; /* of the columns, once there has been a row */
     Surprises *surprises;     /* of each feature */
-    size_t rows;
+    size_t rows, most_rows;
     bool is_finished;
 };
 
@@ -51,6 +51,7 @@ static void survey_cell(FeatureSurvey *survey, size_t index, const char *text, d
     Surprises *surprises = &survey->surprises[index];
     if (feature->type->is_unexpected(feature, value)) {
         surprises->count++;
+        surprises->gaps += !text;
         if (text && !surprises->example)
             surprises->example = keep_for_message(survey, text);
     }
@@ -69,10 +70,22 @@ static void survey_cell(FeatureSurvey *survey, size_t index, const char *text, d
                 keep_for_message(survey, LIST_AT(feature->vocabulary, char *, like)));
 }
 
+/* A few such gaps are common, and seldom a mistake. */
+static void tell_of_gaps(const FeatureSurvey *survey, size_t index)
+{
+    notice_note(survey->notices,
+                "%s: column '%s' has gaps in %zu of its first %zu rows, and had none in training, "
+                "so predictions from those rows may be far off",
+                survey->origin, survey->names[index], survey->surprises[index].gaps, survey->rows);
+}
+
 static void warn_of_column(const FeatureSurvey *survey, size_t index)
 {
     Surprises surprises = survey->surprises[index];
-    if (surprises.is_misspelt || survey->rows < LEAST_ROWS || 2 * surprises.count <= survey->rows)
+    bool is_mostly = survey->rows >= LEAST_ROWS && 2 * surprises.count > survey->rows;
+    if (!is_mostly && surprises.gaps)
+        tell_of_gaps(survey, index);
+    if (!is_mostly || surprises.is_misspelt)
         return;
     if (surprises.example)
         notice_warn(
@@ -87,13 +100,14 @@ static void warn_of_column(const FeatureSurvey *survey, size_t index)
                     survey->origin, survey->names[index], surprises.count, survey->rows);
 }
 
-FeatureSurvey *survey_new(MemoryPool *pool, const FeatureSet *set, const char *origin,
-                          Notices *notices)
+FeatureSurvey *survey_new(MemoryPool *pool, const FeatureSet *set, size_t most_rows,
+                          const char *origin, Notices *notices)
 {
     FeatureSurvey *survey = POOL_NEW(pool, FeatureSurvey);
     *survey = (FeatureSurvey){
         .pool = pool,
         .set = set,
+        .most_rows = most_rows,
         .origin = origin,
         .notices = notices,
         .surprises = pool_alloc(pool, set->count, sizeof(Surprises)),
@@ -125,6 +139,6 @@ void survey_add(FeatureSurvey *survey, const FeatureReader *reader, const Bytes 
     survey->names = reader->source->features.keys;
     for (size_t i = 0; i < survey->set->count; i++)
         survey_cell(survey, i, feature_cell(reader, i, cells[i], scratch).text, values[i], scratch);
-    if (++survey->rows == MOST_ROWS)
+    if (++survey->rows == survey->most_rows)
         survey_finish(survey);
 }

@@ -6,12 +6,14 @@
 
 typedef struct FeatureSurvey FeatureSurvey;
 
+enum { SURVEY_USUAL_ROWS = 1000 };
+
 /* Its warnings begin with `origin`. */
-FeatureSurvey *survey_new(MemoryPool *pool, const FeatureSet *set, const char *origin,
-                          Notices *notices);
+FeatureSurvey *survey_new(MemoryPool *pool, const FeatureSet *set, size_t most_rows,
+                          const char *origin, Notices *notices);
 
 /* Takes a cell for each feature, and warns of a known value in another spelling. It finishes by
- * itself once it has had enough rows. */
+ * itself once it has had `most_rows`. */
 void survey_add(FeatureSurvey *survey, const FeatureReader *reader, const Bytes *cells,
                 MemoryPool *scratch);
 

@@ -114,8 +114,8 @@ bool line_reader_begin(LineReader *reader, Error *error)
     for (size_t i = 0; i < count_surveys(reader); i++) {
         const FeatureSet *features = entry_of(reader, i)->features;
         if (features)
-            reader->surveys[i] =
-                survey_new(reader->pool, features, reader->origin, reader->notices);
+            reader->surveys[i] = survey_new(reader->pool, features, SURVEY_USUAL_ROWS,
+                                            reader->origin, reader->notices);
     }
     return reader->syntax->begin(reader, error);
 }
