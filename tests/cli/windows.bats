@@ -177,6 +177,14 @@ checks_dates() {
     stderr_has 'jump in 1 of the rows, first at index 4'
     checks_dates 01/0{3,4,5,8,9}/2024
     stderr_lacks 'the dates'
+    checks_dates 10/2{7,6,5,4,3,2}/23
+    stderr_has 'run backwards in 5 of the rows'
+    checks_dates 1{1,2,3,4,5,6}-Oct-23
+    stderr_lacks 'dates'
+    checks_dates 2024-01-0{6,5} NA 2024-01-0{3,2,1}
+    stderr_has 'run backwards in 3 of the rows'
+    checks_dates 2024-01-0{1,1,2,2,3,3}
+    stderr_has "note" 'have several rows'
 }
 
 @test "a run on windows resumes exactly" {

@@ -3,43 +3,59 @@
 #include <stdlib.h>
 
 #include "data/table_reader.h"
+#include "formats/text/cell.h"
 #include "formats/text/date.h"
 
 #define JUMP 1.5 /* times the usual step, which leaves room for months of all lengths */
 
 enum { DAYS_A_WEEK = 7, FIRST_SATURDAY = 2, LONGEST_WEEKEND = 5 }; /* in days, of 1970 */
 
-/* A column's dates in one of the two orders of day and month. */
+static const char *const short_formats[] = {DATE_SHORT_FORMATS};
+
+/* A column's dates in one way of reading them. */
 typedef struct Timeline {
     DateOrder order;
-    double *seconds; /* of each row; null once a cell is no date in this order */
+    const char *format; /* if not null, in place of the order */
+    double *seconds;    /* of each row, or NaN for a gap; null once a cell is no such date */
+    double usual_step;
     size_t backwards, repeats, jumps;
     size_t first_backwards, first_repeat, first_jump;
 } Timeline;
 
-static ParsedDate parse_cell(Bytes cell, DateOrder order)
+enum { ORDERS = 2, TIMELINES = ORDERS + COUNT_OF(short_formats) };
+
+static ParsedDate parse_cell(Bytes cell, const Timeline *line)
 {
-    ShortText text = short_printf("%.*s", (int)cell.size, cell.size ? (const char *)cell.data : "");
-    return date_parse(text.text + strspn(text.text, " "), order);
+    ShortText copy = short_printf("%.*s", (int)cell.size, cell.size ? (const char *)cell.data : "");
+    const char *text = copy.text + strspn(copy.text, " ");
+    return line->format ? date_parse_format(text, line->format) : date_parse(text, line->order);
 }
 
-/* By the first row; the table's width if there is none. */
-static size_t find_dates(const TableReader *table)
+/* Finds the column by the first row, and begins the lines that can read it. Returns the table's
+ * width if there is none. */
+static size_t find_dates(MemoryPool *pool, const TableReader *table, Timeline lines[TIMELINES])
 {
-    size_t column = 0;
-    while (column < table->width &&
-           parse_cell(table->cells[column], DATE_ORDER_UNKNOWN).spelling == DATE_NONE)
-        column++;
-    return column;
+    for (size_t column = 0; column < table->width; column++) {
+        bool found = false;
+        for (Timeline *line = lines; line < lines + TIMELINES; line++) {
+            if (parse_cell(table->cells[column], line).spelling == DATE_NONE)
+                continue;
+            line->seconds = pool_alloc(pool, table->source->rows, sizeof *line->seconds);
+            found = true;
+        }
+        if (found)
+            return column;
+    }
+    return table->width;
 }
 
 static void add_date(Timeline *line, size_t row, Bytes cell)
 {
     if (!line->seconds)
         return;
-    ParsedDate date = parse_cell(cell, line->order);
-    line->seconds[row] = date.seconds;
-    if (date.spelling == DATE_NONE)
+    ParsedDate date = parse_cell(cell, line);
+    line->seconds[row] = date.spelling == DATE_NONE ? NAN : date.seconds;
+    if (date.spelling == DATE_NONE && !cell_is_missing(cell))
         line->seconds = NULL;
 }
 
@@ -52,10 +68,12 @@ static int compare_numbers(const void *a, const void *b)
 static double median_step(const double *seconds, size_t rows)
 {
     double *steps = memory_new(rows - 1, sizeof *steps);
+    size_t count = 0;
     for (size_t row = 1; row < rows; row++)
-        steps[row - 1] = seconds[row] - seconds[row - 1];
-    qsort(steps, rows - 1, sizeof *steps, compare_numbers);
-    double median = steps[(rows - 2) / 2];
+        if (!isnan(seconds[row] - seconds[row - 1]))
+            steps[count++] = seconds[row] - seconds[row - 1];
+    qsort(steps, count, sizeof *steps, compare_numbers);
+    double median = count ? steps[(count - 1) / 2] : NAN;
     free(steps);
     return median;
 }
@@ -77,10 +95,12 @@ static void note_fault(size_t *count, size_t *first, size_t row)
     ++*count;
 }
 
-/* Working days skip weekends and holidays. Dates that mostly repeat have their times elsewhere. */
+/* Working days skip weekends and holidays. Dates that mostly repeat may have their times
+ * elsewhere. */
 static void find_faults(Timeline *line, size_t rows)
 {
     double usual = median_step(line->seconds, rows), longest = JUMP * usual;
+    line->usual_step = usual;
     if (usual == SECONDS_A_DAY && !has_weekends(line->seconds, rows))
         longest = LONGEST_WEEKEND * SECONDS_A_DAY;
     for (size_t row = 1; row < rows; row++) {
@@ -96,7 +116,7 @@ static void find_faults(Timeline *line, size_t rows)
 
 static size_t count_faults(const Timeline *line)
 {
-    return line->seconds ? line->backwards + line->repeats + line->jumps : SIZE_MAX;
+    return line->backwards + line->repeats + line->jumps;
 }
 
 static void warn(const DataSource *source, const char *column, const Timeline *line,
@@ -120,10 +140,15 @@ static void warn(const DataSource *source, const char *column, const Timeline *l
                     "%s: the dates in column '%s' %s in %zu of the rows, first at index %zu, but "
                     "windows take rows for even steps in time; %s",
                     source->path, column, fault, count, source->first_row + row, fix);
+    else if (line->usual_step == 0)
+        notice_note(notices,
+                    "%s: most dates in column '%s' have several rows, which windows take for steps "
+                    "in time; if they are several series, give each columns of its own",
+                    source->path, column);
 }
 
-/* Reads the dates into both `lines`, and returns their column, or the width if there is none. */
-static size_t read_dates(TableReader *table, Timeline lines[2])
+/* Reads the dates into the `lines`, and returns their column, or the width if there is none. */
+static size_t read_dates(MemoryPool *pool, TableReader *table, Timeline lines[TIMELINES])
 {
     size_t none = table->layout->width, column = none;
     table->width = none;
@@ -132,9 +157,9 @@ static size_t read_dates(TableReader *table, Timeline lines[2])
         Error ignored; /* the file has just been read whole */
         bool ok = table_reader_read(table, row, &scratch, &ignored);
         if (ok && row == 0)
-            column = find_dates(table);
+            column = find_dates(pool, table, lines);
         ok = ok && column != none;
-        for (size_t i = 0; ok && i < 2; i++)
+        for (size_t i = 0; ok && i < TIMELINES; i++)
             add_date(&lines[i], row, table->cells[column]);
         pool_free(&scratch);
         if (!ok)
@@ -150,18 +175,20 @@ void chronology_check(const DataSource *source, Notices *notices)
     TableReader table;
     if (!notices || source->rows < 2 || !table_reader_open(&table, &pool, source))
         return;
-    Timeline lines[] = {
-        {.order = DATE_DAY_FIRST, .seconds = pool_alloc(&pool, source->rows, sizeof(double))},
-        {.order = DATE_MONTH_FIRST, .seconds = pool_alloc(&pool, source->rows, sizeof(double))},
-    };
-    size_t column = read_dates(&table, lines);
+    Timeline lines[TIMELINES] = {{.order = DATE_DAY_FIRST}, {.order = DATE_MONTH_FIRST}};
+    for (size_t i = 0; i < COUNT_OF(short_formats); i++)
+        lines[ORDERS + i].format = short_formats[i];
+    size_t column = read_dates(&pool, &table, lines);
     table_reader_close(&table);
-    if (column < table.layout->width) {
-        for (size_t i = 0; i < COUNT_OF(lines); i++)
-            if (lines[i].seconds)
-                find_faults(&lines[i], source->rows);
-        const Timeline *likelier = &lines[count_faults(&lines[1]) < count_faults(&lines[0])];
-        warn(source, table_reader_heading(&table, &pool, column), likelier, notices);
+    const Timeline *likeliest = NULL;
+    for (size_t i = 0; column < table.layout->width && i < TIMELINES; i++) {
+        if (!lines[i].seconds)
+            continue;
+        find_faults(&lines[i], source->rows);
+        if (!likeliest || count_faults(&lines[i]) < count_faults(likeliest))
+            likeliest = &lines[i];
     }
+    if (likeliest)
+        warn(source, table_reader_heading(&table, &pool, column), likeliest, notices);
     pool_free(&pool);
 }

@@ -23,5 +23,10 @@ typedef struct ParsedDate {
  * time of day. The year has four digits. */
 ParsedDate date_parse(const char *text, DateOrder order);
 
+/* The usual formats that have a year of two digits, which date_parse does not read. */
+#define DATE_SHORT_FORMATS                                                              \
+    "%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%m-%y", "%m-%d-%y", "%y-%m-%d", "%d-%b-%y", \
+        "%d %b %y", "%d/%m/%y %H:%M", "%m/%d/%y %H:%M"
+
 /* Reads all of `text` by a format of strptime(3). */
 ParsedDate date_parse_format(const char *text, const char *format);
