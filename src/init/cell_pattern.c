@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/text/text.h"
 #include "formats/text/date.h"
 
 #define DIGITS "0123456789"
@@ -10,10 +11,7 @@
 
 static const char *const signs[] = {"$", "€", "£", "¥", "₹", "%"};
 
-static const char *const formats[] = {
-    "%d/%m/%y", "%m/%d/%y",       "%d.%m.%y",       "%d-%m-%y", "%m-%d-%y", "%y-%m-%d", "%d-%b-%y",
-    "%d %b %y", "%d/%m/%y %H:%M", "%m/%d/%y %H:%M", "%H:%M:%S", "%H:%M",    "%I:%M %p",
-};
+static const char *const formats[] = {DATE_SHORT_FORMATS, "%H:%M:%S", "%H:%M", "%I:%M %p"};
 
 /* A sign, or a last word after a space, as in 12 kg. Without the space it may be a code: 12a. */
 static const char *find_unit(MemoryPool *pool, const char *text)
@@ -50,7 +48,7 @@ static bool fits_formats(CellPattern *pattern, const char *text)
 bool cell_pattern_offer(MemoryPool *pool, CellPattern *pattern, const char *text,
                         DecimalMark decimal)
 {
-    if (pattern->is_broken || !strpbrk(text, DIGITS))
+    if (pattern->is_broken || !strpbrk(text, DIGITS) || text_equal(text, "#DIV/0!"))
         return false;
     if (!pattern->count) {
         pattern->formats = (1U << COUNT_OF(formats)) - 1;

@@ -15,7 +15,7 @@ typedef struct CellPattern {
 } CellPattern;
 
 /* Whether the cell fits. The first one sets the pattern. One without a digit, which may stand for a
- * gap, neither fits nor breaks it. */
+ * gap, neither fits nor breaks it, and nor does a spreadsheet's #DIV/0!. */
 bool cell_pattern_offer(MemoryPool *pool, CellPattern *pattern, const char *text,
                         DecimalMark decimal);
 

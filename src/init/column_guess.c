@@ -28,6 +28,13 @@ static bool is_named_as_id(const char *name)
     return strchr("_-. ", before) || (islower(before) && name[length - 2] == 'I');
 }
 
+/* pandas writes its index first and with no heading, and reads that back as "Unnamed: 0". */
+static bool is_index_of_frame(const TableProfile *table, size_t index)
+{
+    const char *name = table_column_name(table, index);
+    return (table->layout.names && index == 0 && !*name) || text_starts_with(name, "Unnamed: 0");
+}
+
 static bool mostly_differ(const ColumnProfile *column)
 {
     return column->present >= LEAST_ID_ROWS && 2 * column->distinct > column->present;
@@ -91,6 +98,10 @@ static ColumnGuess guess_category(MemoryPool *pool, const TableProfile *table, s
     guess.feature = "Category";
     if (table->layout.kinds[index] == CSV_IMAGE)
         return left_out(guess, FLAW_UNUSABLE, "names of images, which need an input of their own");
+    if (column->words && column->numbers + column->pattern.count > column->words)
+        return left_out(guess, FLAW_UNUSABLE,
+                        pool_printf(pool, "many cells, such as '%.40s', are unlike its numbers",
+                                    column->first_words[0]));
     guess.may_be_text = is_words && text_survey_has_words(&column->text, 2);
     return left_out(guess, FLAW_UNUSABLE, "an id or a name, since few values repeat");
 }
@@ -131,7 +142,8 @@ static ColumnGuess guess_number(MemoryPool *pool, const TableProfile *table, siz
         .use = COLUMN_NUMBER, .feature = "Number", .comment = describe_strays(pool, column)};
     if (!column->has_fractions) {
         bool is_id = is_named_as_id(table_column_name(table, index));
-        if (numbers_the_rows(table, column) || (is_id && mostly_differ(column)))
+        if (numbers_the_rows(table, column) || is_index_of_frame(table, index) ||
+            (is_id && mostly_differ(column)))
             return left_out(guess, FLAW_UNUSABLE, "an id");
         if (is_id || (column->has_padding && !mostly_differ(column)))
             return guess_category(pool, table, index);
@@ -171,6 +183,8 @@ static ColumnGuess guess_by_pattern(MemoryPool *pool, const TableProfile *table,
     }
     guess.use = COLUMN_DATE;
     guess.feature = pool_printf(pool, "{type: Date, format: \"%s\"}", cell_pattern_format(pattern));
+    if (!guess.comment && strstr(cell_pattern_format(pattern), "%y"))
+        guess.comment = "its years are read as 1969 to 2068";
     if (cell_pattern_has_rival_formats(pattern))
         return left_out(guess, FLAW_UNUSABLE, "no date shows the order of its parts");
     return guess;

@@ -34,6 +34,13 @@ static bool is_sound_series(const Forecast *forecast, size_t column)
            count_faults(forecast->table, column) * MOST_LENGTH <= forecast->table->rows;
 }
 
+static const char *number_without_bins(MemoryPool *pool, const ColumnProfile *column)
+{
+    if (!column->pattern.count)
+        return "Number";
+    return pool_printf(pool, "{type: Number, unit: \"%s\"}", column->pattern.unit);
+}
+
 /* A date's trend would leave the range that training saw with the very first forecast. */
 static void sort_column(Forecast *forecast, size_t column)
 {
@@ -54,7 +61,8 @@ static void sort_column(Forecast *forecast, size_t column)
     } else if (guess->use != COLUMN_NUMBER && guess->use != COLUMN_CATEGORY) {
         *guess = (ColumnGuess){.flaw = FLAW_UNUSABLE, .comment = "a text"};
     } else if (!guess->flaw) {
-        guess->feature = guess->use == COLUMN_NUMBER ? "Number" : guess->feature;
+        if (guess->use == COLUMN_NUMBER)
+            guess->feature = number_without_bins(pool, &table->columns[column]);
         POOL_PUSH(pool, forecast->others.indices, forecast->others.count, column);
     }
 }
@@ -101,8 +109,7 @@ static void write_input(const Forecast *forecast, const char *name, const char *
     const TableProfile *table = forecast->table;
     draft_line(draft, comment, "      %s:", name);
     draft_line(draft, NULL, "        path: %s", draft_path(draft, table->path));
-    if (table->layout.doubtful_header || table->header_is_stated)
-        draft_line(draft, "the first row could also be data", "        header: true");
+    table_write_dialect(draft, table, "        ");
     draft_line(draft, "the rows that the model reads", "        window: %zu", forecast->length);
     draft_line(draft, NULL, "        features:");
     for (size_t i = 0; i < columns.count; i++)

@@ -112,6 +112,18 @@ static bool check_test_columns(const TableProfile *train, const TableProfile *te
                 test->path, train->path);
 }
 
+/* A header above words and empty cells looks like data, until training's names are found in it. */
+static void look_for_header(Draft *draft, const TableProfile *train, CsvOptions options,
+                            TableProfile *test)
+{
+    TableProfile headed;
+    Error ignored;
+    options.header = CSV_HEADER_YES;
+    if (table_profile_open(draft->pool, test->path, options, &headed, &ignored) &&
+        check_test_columns(train, &headed, &ignored))
+        *test = headed;
+}
+
 static bool read_test(Draft *draft, const TableProfile *train, TableProfile *test, Error *error)
 {
     DataSource source = {.path = draft->request.test, .dir = ".", .pool = draft->pool};
@@ -124,6 +136,8 @@ static bool read_test(Draft *draft, const TableProfile *train, TableProfile *tes
                           .decimal = train->stated_decimal};
     if (!table_profile_open(draft->pool, source.files[0], options, test, error))
         return false;
+    if (train->layout.names && !test->layout.names)
+        look_for_header(draft, train, options, test);
     if (!check_test_columns(train, test, error))
         return false;
     for (size_t i = 0; i < train->targets.count; i++) {

@@ -108,6 +108,27 @@ static void add_strays(json_t *strays, const ColumnProfile *column)
         json_object_set_new_nocheck(strays, column->first_words[i], json_null());
 }
 
+/* The marks hold for every column, and a category has only one place for gaps. */
+static void warn_of_merged_values(const TableInputs *inputs, const json_t *marks, size_t index)
+{
+    const ColumnProfile *column = &inputs->train->columns[index];
+    const char *first = NULL;
+    for (size_t i = 0; i < column->first_word_count; i++) {
+        const char *word = column->first_words[i];
+        if (!json_object_get(marks, word))
+            continue;
+        if (first) {
+            notice_warn(inputs->draft->notices,
+                        "'%.40s' and '%.40s' are gaps in a column of numbers or dates, so the "
+                        "column %s cannot tell them apart; empty those cells among the numbers or "
+                        "dates, and run this again",
+                        first, word, table_column_key(inputs->draft, inputs->train, index));
+            return;
+        }
+        first = word;
+    }
+}
+
 /* The words among numbers and dates. A list replaces the usual marks, so it repeats them. */
 static void write_missing(const TableInputs *inputs)
 {
@@ -122,6 +143,9 @@ static void write_missing(const TableInputs *inputs)
         add_strays(marks, &inputs->train->columns[i]);
         add_strays(marks, counterpart(inputs, i));
     }
+    for (size_t i = 0; i < inputs->train->layout.width; i++)
+        if (is_used(&inputs->guesses[i]) && inputs->guesses[i].use == COLUMN_CATEGORY)
+            warn_of_merged_values(inputs, marks, i);
     Text list = {0};
     const char *mark;
     json_object_foreach (marks, mark, ignored)
@@ -235,11 +259,7 @@ bool table_inputs_write(Draft *draft, const TableProfile *train, const TableProf
         return refuse_all_columns(&inputs, error);
     draft_line(draft, NULL, "    x:");
     draft_line(draft, NULL, "      path: %s", draft_path(draft, train->path));
-    if (train->layout.doubtful_header || train->header_is_stated)
-        draft_line(draft, "the first row could also be data", "      header: true");
-    if (train->stated_decimal)
-        draft_line(draft, "so the other mark is taken to group thousands", "      decimal: \"%c\"",
-                   train->stated_decimal);
+    table_write_dialect(draft, train, "      ");
     note_unusable(&inputs);
     if (suit_ranges(&inputs))
         write_ranges(&inputs);

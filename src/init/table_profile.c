@@ -71,6 +71,15 @@ const char *table_column_key(Draft *draft, const TableProfile *table, size_t col
     return *index == '0' && index[1] ? draft_quote(draft, index) : index;
 }
 
+void table_write_dialect(Draft *draft, const TableProfile *table, const char *indent)
+{
+    if (table->layout.doubtful_header || table->header_is_stated)
+        draft_line(draft, "the first row could also be data", "%sheader: true", indent);
+    if (table->stated_decimal)
+        draft_line(draft, "so the other mark is taken to group thousands", "%sdecimal: \"%c\"",
+                   indent, table->stated_decimal);
+}
+
 size_t table_find_counterpart(const TableProfile *table, size_t column, const TableProfile *other)
 {
     const CsvLayout *layout = &other->layout;

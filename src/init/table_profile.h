@@ -61,6 +61,9 @@ const char *table_column_name(const TableProfile *table, size_t column);
 /* What the option `columns` calls it: its name if that is safe, or else its index. */
 const char *table_column_key(Draft *draft, const TableProfile *table, size_t column);
 
+/* Writes the options of a source that training could not find for itself. */
+void table_write_dialect(Draft *draft, const TableProfile *table, const char *indent);
+
 /* Where `other` has the table's column, by name or failing names by position; or NAME_ABSENT. */
 size_t table_find_counterpart(const TableProfile *table, size_t column, const TableProfile *other);
 

@@ -1,5 +1,6 @@
 #include "init/target.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "base/text/float_text.h"
@@ -124,6 +125,12 @@ static size_t count_parts(MemoryPool *pool, const TargetValues *values, const ch
     return count < target_values_distinct(values) ? count : 0;
 }
 
+/* Training takes labels that look like numbers for class numbers, unless it is told otherwise. */
+static bool may_pass_for_numbers(const TargetValues *values)
+{
+    return values->numbers || isdigit((unsigned char)values->first_word.text[0]);
+}
+
 static bool choose_labels(const Draft *draft, const TargetValues *values, TargetChoice *choice)
 {
     static const char *const separators[] = {"|", ";", ","};
@@ -133,7 +140,8 @@ static bool choose_labels(const Draft *draft, const TargetValues *values, Target
             continue;
         *choice = (TargetChoice){
             .head = {.kind = HEAD_LABELS, .units = labels},
-            .option = pool_printf(draft->pool, ", separator: \"%s\"", separators[i]),
+            .option = pool_printf(draft->pool, ", separator: \"%s\"%s", separators[i],
+                                  may_pass_for_numbers(values) ? ", classes: true" : ""),
             .comment = pool_printf(draft->pool, "%zu labels, several to a cell", labels),
         };
         return true;
@@ -179,7 +187,7 @@ bool target_choose(const Draft *draft, const TargetValues *values, const char *w
     bool could_be_amounts = task == INIT_GUESS && !values->words && distinct > 2;
     *choice = (TargetChoice){
         .head = head_of_classes(distinct),
-        .option = !values->numbers || count_from(values, 0) ? "" : ", classes: true",
+        .option = may_pass_for_numbers(values) && !count_from(values, 0) ? ", classes: true" : "",
         .comment = pool_printf(draft->pool, "%zu classes%s", distinct,
                                could_be_amounts ? "; --task regress takes them as amounts" : ""),
     };

@@ -174,6 +174,50 @@ def test_a_test_table_may_lack_the_target_and_other_columns(cnet, random):
     assert comment_on(text, "later") == "left out: the test file lacks it"
 
 
+def test_a_test_table_of_dates_may_have_its_targets_blank(cnet, random):
+    write_table(cnet.folder / "t.csv", {"day": days("%F"), "y": random.normal(size=ROWS)})
+    write_table(cnet.folder / "test.csv", {"day": days("%F"), "y": [""] * ROWS})
+    assert "no targets" in cnet("init", "t.csv", "--target", "y", "--test", "test.csv").stderr
+
+
+def test_what_pandas_and_spreadsheets_leave_in_a_table(cnet, random):
+    amounts = random.uniform(0, 90, ROWS)
+    columns = {
+        "": np.cumsum(random.integers(1, 4, ROWS)),
+        "margin": ["#DIV/0!", *(f"{x:.1f}%" for x in amounts[1:])],
+        "profit": [f"{x:.2f}" if i % 9 else f"({x:.2f})" for i, x in enumerate(amounts)],
+        "y": random.integers(0, 2, ROWS),
+    }
+    write_table(cnet.folder / "t.csv", columns)
+    spec, text = init(cnet, "t.csv", "--target", "y")
+    assert features(spec) == {"margin": "Number"}
+    assert comment_on(text, "0") == "left out: an id"
+    assert f"such as '({amounts[0]:.2f})'" in comment_on(text, "profit")
+
+
+def test_marks_for_gaps_that_merge_categories_draw_a_warning(cnet, random):
+    columns = {
+        "glucose": ["Low", "High", *random.uniform(size=ROWS - 2)],
+        "risk": random.choice(["Low", "Mid", "High"], ROWS),
+        "y": random.integers(0, 2, ROWS),
+    }
+    write_table(cnet.folder / "t.csv", columns)
+    assert "column risk cannot tell them apart" in cnet("init", "t.csv", "--target", "y").stderr
+
+
+@pytest.mark.parametrize(
+    "labels", [["1", "2", "3", "1;2", "2;3"], ["1234567890123456788", "1234567890123456789"]]
+)
+def test_labels_that_are_codes_are_names(cnet, random, labels):
+    chosen = random.integers(0, len(labels), ROWS)
+    columns = {"a": chosen + random.uniform(0, 0.5, ROWS), "y": np.take(labels, chosen)}
+    write_table(cnet.folder / "t.csv", columns)
+    init(cnet, "t.csv", "--target", "y")
+    assert cnet.train("spec.yaml")["scores"]["val_auc"] > 0.9
+    headings = cnet("predict", "--x", "t.csv").stdout.splitlines()[0]
+    assert all(label in headings for label in labels[:2])
+
+
 def test_paths_start_from_the_spec(cnet, random):
     a, y = random.normal(size=(2, ROWS))
     write_table(cnet.folder / "data/t.csv", {"a": a, "y": y})

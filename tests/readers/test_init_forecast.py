@@ -49,6 +49,23 @@ def test_a_target_follows_the_past_of_another_column(cnet):
     assert list(found.values()) == pytest.approx(50 + 10 * rain[-30:-6], abs=3)
 
 
+def test_units_and_thousands_reach_the_spec(cnet):
+    sales = [f"{round(value * 1.5):,}" for value in SALES[:ROWS]]
+    prices = [f"${i % 23 / 4:.2f}" for i in range(ROWS)]
+    write_series(cnet.folder / "series.csv", {"sales": sales, "price": prices})
+    assert forecast(cnet, "--target", "sales")["sales+1"] == pytest.approx(
+        1.5 * SALES[ROWS], rel=0.05
+    )
+
+
+def test_gaps_in_the_last_rows_are_told_of(cnet):
+    write_series(cnet.folder / "series.csv", {"sales": SALES[:ROWS]})
+    forecast(cnet)
+    write_series(cnet.folder / "later.csv", {"sales": [*SALES[:ROWS]] * 8 + ["", ""]})
+    said = cnet("predict", "--x", "later.csv").stderr
+    assert "column 'sales' has gaps in 2 of its first 1202 rows" in said
+
+
 def test_the_shipped_spec_has_the_usual_test_windows(cnet, repo):
     values = np.random.default_rng(0).integers(0, 9, size=(7, 14500))
     names = ["HUFL", "HULL", "MUFL", "MULL", "LUFL", "LULL", "OT"]
