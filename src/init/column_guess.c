@@ -98,7 +98,8 @@ static ColumnGuess guess_category(MemoryPool *pool, const TableProfile *table, s
     guess.feature = "Category";
     if (table->layout.kinds[index] == CSV_IMAGE)
         return left_out(guess, FLAW_UNUSABLE, "names of images, which need an input of their own");
-    if (column->words && column->numbers + column->pattern.count > column->words)
+    size_t amounts = (column->has_fractions ? column->numbers : 0) + column->pattern.count;
+    if (column->words && amounts > column->words)
         return left_out(guess, FLAW_UNUSABLE,
                         pool_printf(pool, "many cells, such as '%.40s', are unlike its numbers",
                                     column->first_words[0]));

@@ -118,7 +118,6 @@ static void add_memory(Figures *figures, const MemoryBudget *budget)
     add_figure(figures, "memory", "total", (double)total, "  in all", format_bytes(total));
 }
 
-/* Adds each node's to its layer's, unless `by_layer` is null, and returns the sum. */
 static const double *flops_by_layer(MemoryPool *pool, const Model *model, const Graph *graph)
 {
     double *flops = pool_alloc(pool, model->layer_count, sizeof *flops);

@@ -1,96 +1,16 @@
 /* JSON Lines. For a model that was trained on a table, each value is spelled as that table would
  * have it, and so is encoded as a cell is. */
 #include <stdlib.h>
-#include <strings.h>
 
-#include "base/text/float_text.h"
-#include "base/text/name_table.h"
 #include "features/columns.h"
 #include "formats/text/json_line.h"
+#include "predict/lines/spellings.h"
 #include "predict/lines/syntax.h"
 
-#define MAX_EXACT_INTEGER 0x1p53
-
-/* JSON does not keep how a number or a truth was spelled, but a column's categories and its marks
- * for gaps are known by their spelling: 2.5 may have been 2.50, and true may have been TRUE. */
-typedef struct Spellings {
-    const char **tokens;
-    size_t count;
-    NameTable by_value; /* from a value, as spell_value_of has it, to its place among those */
-} Spellings;
-
 typedef struct JsonLines {
-    Spellings *spellings; /* of each of the encoder's columns */
-    size_t width;         /* of flat arrays, once one has fitted */
+    const Spellings *spellings; /* of each of the encoder's columns */
+    size_t width;               /* of flat arrays, once one has fitted */
 } JsonLines;
-
-static const char *const truths[] = {"false", "true"};
-
-static const char *spell_real(MemoryPool *pool, double number, char decimal)
-{
-    if (number == floor(number) && fabs(number) < MAX_EXACT_INTEGER)
-        return pool_printf(pool, "%lld", (long long)number);
-    char *text = pool_text(pool, format_number(number).text), *point = strchr(text, '.');
-    if (point)
-        *point = decimal;
-    return text;
-}
-
-/* Null unless it is a truth, or a number that a double tells from its neighbours. */
-static const char *spell_value_of(MemoryPool *pool, const char *token, DecimalMark decimal)
-{
-    for (size_t i = 0; i < COUNT_OF(truths); i++)
-        if (strcasecmp(token, truths[i]) == 0)
-            return truths[i];
-    double number = cell_parse_number(bytes_of_text(token), decimal).value;
-    return fabs(number) < MAX_EXACT_INTEGER ? spell_real(pool, number, decimal.symbol) : NULL;
-}
-
-static void add_spelling(MemoryPool *pool, Spellings *spellings, const char *value,
-                         const char *token)
-{
-    if (name_table_add(pool, &spellings->by_value, value, spellings->count) == spellings->count)
-        POOL_PUSH(pool, spellings->tokens, spellings->count, token);
-}
-
-/* Of several tokens with one value, the plainly spelled one wins, and then the first. */
-static void learn_spellings(MemoryPool *pool, const List *tokens, DecimalMark decimal,
-                            Spellings *spellings)
-{
-    for (size_t i = 0; i < tokens->count; i++)
-        add_spelling(pool, spellings, LIST_AT(*tokens, char *, i), LIST_AT(*tokens, char *, i));
-    for (size_t i = 0; i < tokens->count; i++) {
-        const char *token = LIST_AT(*tokens, char *, i);
-        const char *value = spell_value_of(pool, token, decimal);
-        if (value)
-            add_spelling(pool, spellings, value, token);
-    }
-}
-
-static Spellings *find_spellings(MemoryPool *pool, const SampleForm *form)
-{
-    const Network *network = form->network;
-    Spellings *spellings = pool_alloc(pool, form->encoder->column_count, sizeof *spellings);
-    for (size_t input = 0; input < network->model.input_count; input++) {
-        const PortDecoding *entry =
-            decoding_find(network->decoding, &network->objective.ports[input]);
-        const size_t *columns = row_encoder_columns_of(form->encoder, input);
-        for (size_t f = 0; entry->features && f < entry->features->count; f++) {
-            const Feature *feature = &entry->features->items[f];
-            Spellings *own = &spellings[columns[f]];
-            learn_spellings(pool, &feature->vocabulary, form->dialect.decimal, own);
-            learn_spellings(pool, &entry->options.missing, form->dialect.decimal, own);
-        }
-    }
-    return spellings;
-}
-
-static const char *as_in_training(const Spellings *spellings, const char *value,
-                                  const char *otherwise)
-{
-    size_t place = name_table_find(&spellings->by_value, value);
-    return place == NAME_ABSENT ? otherwise : spellings->tokens[place];
-}
 
 static bool begin(LineReader *reader, Error *error)
 {
@@ -101,7 +21,7 @@ static bool begin(LineReader *reader, Error *error)
     JsonLines *state = POOL_NEW(reader->pool, JsonLines);
     reader->state = state;
     if (reader->form.encoder)
-        state->spellings = find_spellings(reader->pool, &reader->form);
+        state->spellings = spellings_of_columns(reader->pool, &reader->form);
     line_reader_keep_by_name(reader);
     return true;
 }
@@ -128,20 +48,6 @@ static const json_t *find_member(MemoryPool *pool, const json_t *object, const c
     return NULL;
 }
 
-static const char *spell_number(MemoryPool *pool, const json_t *value, const Spellings *spellings,
-                                char decimal)
-{
-    const char *plain = json_is_integer(value)
-                            ? pool_printf(pool, "%lld", (long long)json_integer_value(value))
-                            : spell_real(pool, json_real_value(value), decimal);
-    return as_in_training(spellings, plain, plain);
-}
-
-static const char *spell_truth(bool truth, const Spellings *spellings)
-{
-    return as_in_training(spellings, truths[truth], truth ? "1" : "0");
-}
-
 static Bytes copy_string(MemoryPool *pool, const json_t *string)
 {
     return bytes_of_text(pool_text(pool, json_string_value(string)));
@@ -156,9 +62,10 @@ static bool spell_cell(const LineReader *reader, const json_t *value, size_t col
     if (json_is_null(value))
         *cell = bytes_of_text("");
     else if (json_is_boolean(value))
-        *cell = bytes_of_text(spell_truth(json_is_true(value), spellings));
+        *cell = bytes_of_text(spellings_truth(spellings, json_is_true(value)));
     else if (json_is_number(value))
-        *cell = bytes_of_text(spell_number(pool, value, spellings, form->dialect.decimal.symbol));
+        *cell =
+            bytes_of_text(spellings_number(pool, spellings, value, form->dialect.decimal.symbol));
     else if (json_is_string(value))
         *cell = csv_trim(copy_string(pool, value));
     else
