@@ -126,7 +126,7 @@ static const char *declared_delimiter(Bytes text)
     if (!bytes_start_with(text, prefix) || text.size <= strlen(prefix) + 1)
         return NULL;
     const char *delimiter = bytes_after(text, strlen(prefix)).data;
-    return strchr(",;\t|", *delimiter) ? delimiter : NULL;
+    return *delimiter && strchr(",;\t|", *delimiter) ? delimiter : NULL;
 }
 
 /* The one that cuts most lines into the same number of cells. A comma may also be a decimal mark,
