@@ -173,9 +173,10 @@ static void add_row(MemoryPool *pool, TableProfile *table, Bytes row, MemoryPool
     for (size_t i = 0; i < table->layout.width; i++) {
         ColumnProfile *column = &table->columns[i];
         Bytes cell = csv_cell(&cells, scratch);
-        if (cell_is_missing(cell)) {
+        Bytes text = {cell.data, strnlen(cell.data, cell.size)}; /* as training reads a name */
+        if (cell_is_missing(text)) {
             column->gaps++;
-            column->empty += !cell.size;
+            column->empty += !text.size;
             is_unlabelled |= column->is_target;
             continue;
         }
