@@ -441,7 +441,7 @@ static void find_header(MemoryPool *pool, const CsvPreview *preview, CsvHeaderOp
             header = line;
     }
     if (!header && option == CSV_HEADER_YES)
-        header = line;
+        header = line < preview->lines + preview->count ? line : line - 1;
     for (const PreviewLine *title = header ? header : line; title > preview->lines; title--)
         if (could_be_data(preview, title - 1))
             layout->doubtful_title = title[-1].number + 1;
