@@ -191,6 +191,18 @@ def test_between_semicolons_either_mark_may_group_thousands(cnet, kind):
     assert rows_of(pipe(cnet, content, source=stated)[0])[2] == point
 
 
+def test_the_name_of_a_row_does_not_shift_its_cells(cnet):
+    (cnet.folder / "t.csv").write_text("a,b,kind\n1,2,x\n2,,y\n4,1,z\n")
+    x = {"path": "t.csv", "features": {"a": "Number", "b": "Number"}}
+    train(cnet, x, {"path": "t.csv", "columns": "kind"})
+    named = '"1",4,\n"2",4,2\n'
+    refused = rows_of(pipe(cnet, '"a","b"\n' + named, status=3)[0])
+    assert [row["class"].count("row.names = FALSE") for row in refused] == [1, 1]
+    expected = pipe(cnet, "a,b\n4,\n4,2\n")[0]
+    assert pipe(cnet, '"","a","b"\n' + named)[0] == expected
+    assert pipe(cnet, '"a","b"\n4,,\n4,2,\n')[0] == expected
+
+
 def test_json_lines_give_the_same_numbers(table):
     expected = filed(table, "table.csv")
     objects = as_lines(records())

@@ -345,6 +345,14 @@ static void read_kept(const TableLines *table, Bytes line, MemoryPool *pool, Byt
     }
 }
 
+/* R's write.table quotes the header, and puts a quoted name before each row. If the row's last cell
+ * is empty, it would pass for one that ends in a delimiter, with every cell in the wrong column. */
+static bool may_have_row_name(MemoryPool *pool, const CsvLayout *layout, Bytes line)
+{
+    return bytes_start_with(layout->header, "\"") && bytes_start_with(line, "\"") &&
+           cut_row(pool, &layout->dialect, line).width == layout->width + 1;
+}
+
 static bool read_row(LineReader *reader, Bytes line, MemoryPool *pool, LineSample *sample,
                      Bytes *kept, Error *error)
 {
@@ -353,6 +361,10 @@ static bool read_row(LineReader *reader, Bytes line, MemoryPool *pool, LineSampl
     read_kept(table, line, pool, kept);
     if (!layout->width && !settle_width(reader, cut_row(pool, &layout->dialect, line), error))
         return false;
+    if (may_have_row_name(pool, layout, line))
+        return fail(error, STATUS_DATA,
+                    "it has one cell more than the header, as when R writes the names of rows; "
+                    "write it with row.names = FALSE, or give the header a cell for each column");
     if (!csv_check_width(layout, line, pool, error))
         return false;
     Bytes *cells = pool_alloc(pool, layout->width, sizeof *cells);
