@@ -349,8 +349,10 @@ static void read_kept(const TableLines *table, Bytes line, MemoryPool *pool, Byt
  * is empty, it would pass for one that ends in a delimiter, with every cell in the wrong column. */
 static bool may_have_row_name(MemoryPool *pool, const CsvLayout *layout, Bytes line)
 {
-    return bytes_start_with(layout->header, "\"") && bytes_start_with(line, "\"") &&
-           cut_row(pool, &layout->dialect, line).width == layout->width + 1;
+    if (!bytes_start_with(layout->header, "\"") || !bytes_start_with(line, "\""))
+        return false;
+    CsvCells cells = csv_cells(&layout->dialect, line);
+    return csv_skip(&cells, layout->width + 2, pool) == layout->width + 1;
 }
 
 static bool read_row(LineReader *reader, Bytes line, MemoryPool *pool, LineSample *sample,
